@@ -1,0 +1,114 @@
+PREFIX ?= /usr/local
+BUILD ?= build
+CFLAGS ?= -O2 -g
+PKG_CONFIG ?= pkg-config
+PYTHON ?= /usr/bin/python3
+
+PACKAGES := libcurl libcrypto libcjson zlib
+WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes \
+	-Wmissing-prototypes -Wwrite-strings -Wvla -Wundef $(if $(WERROR),-Werror)
+SOURCE_FLAGS := -std=c11 -D_GNU_SOURCE -Iinclude -Isrc \
+	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --silence-errors --cflags $(PACKAGES)))
+LIBS := $(shell $(PKG_CONFIG) --silence-errors --libs $(PACKAGES)) -ldl
+COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) -fPIC -fvisibility=hidden -MMD -MP $(CPPFLAGS) $(CFLAGS)
+LINK = $(CC) $(CFLAGS) $(LDFLAGS)
+
+PROGRAM_SOURCES := $(wildcard src/cli/*.c src/helper/*.c)
+LIBRARY_SOURCES := $(filter-out $(PROGRAM_SOURCES),$(wildcard src/*/*.c))
+EMBEDDED := $(sort $(wildcard index/*.json index/*/*.json src/*/*.py kernels/probe.*))
+C_FILES := $(wildcard include/*.h src/*/*.[ch] tests/*/*.[ch])
+
+objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
+LIBRARY_OBJECTS := $(call objects,$(LIBRARY_SOURCES)) $(BUILD)/embedded.o
+
+.PHONY: all install demo test test-sanitized test-real conformance lint format ptx clean
+.DELETE_ON_ERROR:
+
+all: $(BUILD)/wheelfit $(BUILD)/libwheelfit.a $(BUILD)/libwheelfit.so.0
+
+$(BUILD)/wheelfit: $(call objects,$(PROGRAM_SOURCES)) $(BUILD)/libwheelfit.a
+$(BUILD)/unit-tests: $(call objects,$(wildcard tests/unit/*.c)) $(BUILD)/libwheelfit.a
+$(BUILD)/packaging-cases: $(BUILD)/tests/conformance/packaging.o $(BUILD)/libwheelfit.a
+$(BUILD)/wheelfit $(BUILD)/unit-tests $(BUILD)/packaging-cases:
+	$(LINK) -o $@ $^ $(LIBS)
+
+$(BUILD)/libwheelfit.a: $(LIBRARY_OBJECTS)
+	rm -f $@
+	$(AR) rcs $@ $^
+
+$(BUILD)/libwheelfit.so.0: $(LIBRARY_OBJECTS)
+	$(LINK) -shared -Wl,-soname,$(@F) -o $@ $^ $(LIBS)
+
+$(BUILD)/%.o: %.c | $(BUILD)/.packages
+	@mkdir -p $(@D)
+	$(COMPILE) -c -o $@ $<
+
+$(BUILD)/embedded.o: $(BUILD)/embedded.c
+	$(COMPILE) -c -o $@ $<
+
+# The folders are listed so that removing a file counts as a change.
+$(BUILD)/embedded.c: tools/embed $(EMBEDDED) index/packages index/publishers | $(BUILD)/.packages
+	tools/embed $(EMBEDDED) > $@
+
+$(BUILD)/.packages:
+	@$(PKG_CONFIG) --exists $(PACKAGES) || \
+		{ echo "wheelfit needs $(PACKAGES); on Debian or Ubuntu run: tools/need build"; exit 1; }
+	@mkdir -p $(@D) && touch $@
+
+install: all
+	install -D -m 755 $(BUILD)/wheelfit "$(DESTDIR)$(PREFIX)/bin/wheelfit"
+	install -D -m 644 include/wheelfit.h "$(DESTDIR)$(PREFIX)/include/wheelfit.h"
+	install -D -m 644 $(BUILD)/libwheelfit.a "$(DESTDIR)$(PREFIX)/lib/libwheelfit.a"
+	install -D -m 755 $(BUILD)/libwheelfit.so.0 "$(DESTDIR)$(PREFIX)/lib/libwheelfit.so.0"
+	ln -sf libwheelfit.so.0 "$(DESTDIR)$(PREFIX)/lib/libwheelfit.so"
+
+# These install system packages first, so they build in a second make that can see them.
+SUBMAKE_FLAGS = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+PYTEST = WHEELFIT_TEST_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest $(PYTEST_FLAGS)
+
+demo:
+	@tools/need build python
+	@$(MAKE) $(SUBMAKE_FLAGS) -s all
+	@tools/demo $(BUILD)/wheelfit $(PYTHON)
+
+test:
+	@tools/need build python test
+	@$(MAKE) $(SUBMAKE_FLAGS) -s all $(BUILD)/unit-tests
+	$(PYTEST) tests --ignore=tests/real
+
+test-sanitized:
+	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/sanitized \
+		CFLAGS="-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all"
+
+test-real:
+	@tools/need build python test
+	@$(MAKE) $(SUBMAKE_FLAGS) -s all
+	$(PYTEST) tests/real
+
+# Other projects' cases, which are not part of this repository; see docs/testing.md.
+CASES ?= ../shared
+conformance: $(BUILD)/packaging-cases $(BUILD)/wheelfit
+	$(BUILD)/packaging-cases $(CASES)/data/packaging
+
+lint:
+	clang-format --dry-run -Werror $(C_FILES) kernels/probe.cu
+	printf '%s\n' $(filter %.c,$(C_FILES)) | \
+		xargs -P "$$(nproc)" -I {} clang-tidy --quiet {} -- $(SOURCE_FLAGS) -fno-caret-diagnostics
+	ruff check .
+	ruff format --check .
+	mypy
+
+format:
+	clang-format -i $(C_FILES) kernels/probe.cu
+	ruff format .
+
+# clang, not nvcc: it can still write PTX old enough for every driver.
+ptx:
+	clang -x cuda --cuda-device-only --cuda-gpu-arch=sm_50 -nocudainc -nocudalib -O2 -S \
+		--cuda-path=/nonexistent -include __clang_cuda_builtin_vars.h \
+		'-D__global__=__attribute__((global))' -o kernels/probe.ptx kernels/probe.cu
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(wildcard $(BUILD)/*.d $(BUILD)/*/*/*.d)

@@ -1,0 +1,236 @@
+#include "base/file.h"
+
+#include "base/folder.h"
+#include "base/path.h"
+#include "base/units.h"
+
+#include <errno.h>
+#include <linux/fs.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+bool wf_exists(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) == 0;
+}
+
+bool wf_is_file(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+bool wf_is_folder(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+int64_t wf_modified_ns(const struct stat *status)
+{
+    return status->st_mtim.tv_sec * 1000000000 + status->st_mtim.tv_nsec;
+}
+
+static void close_descriptor(void *fd)
+{
+    close((int)(intptr_t)fd);
+}
+
+void wf_close_with(wf_scope *s, int fd)
+{
+    wf_defer(s, close_descriptor, (void *)(intptr_t)fd);
+}
+
+int wf_open(wf_scope *s, int *fd, const char *path, int flags, mode_t mode)
+{
+    *fd = open(path, flags | O_CLOEXEC, mode);
+    if (*fd < 0 && errno == ENOENT && (flags & O_CREAT)) {
+        WF_TRY(wf_folder_make(s, wf_path_parent(s, path)));
+        *fd = open(path, flags | O_CLOEXEC, mode);
+    }
+    if (*fd < 0)
+        return wf_fail_errno(s, "cannot %s %s", flags & O_CREAT ? "write" : "read", path);
+    wf_close_with(s, *fd);
+    return WHEELFIT_OK;
+}
+
+bool wf_write_all(int fd, const void *bytes, size_t size)
+{
+    for (const char *at = bytes, *end = at + size; at < end;) {
+        ssize_t written = write(fd, at, (size_t)(end - at));
+        if (written < 0 && errno != EINTR)
+            return false;
+        at += WF_MAX(written, 0);
+    }
+    return true;
+}
+
+int wf_file_read(wf_scope *s, wf_bytes *content, const char *path, size_t limit)
+{
+    WF_SCOPE(scratch, s);
+    int fd;
+    WF_TRY(wf_open(scratch, &fd, path, O_RDONLY, 0));
+    wf_buffer buffer = {0};
+    char chunk[65536];
+    for (ssize_t size; (size = read(fd, chunk, sizeof chunk)) != 0;) {
+        if (size < 0)
+            return wf_fail_errno(s, "cannot read %s", path);
+        if (buffer.size + (size_t)size > limit)
+            return wf_fail(s, WHEELFIT_FAILED, "%s is larger than the limit of %s", path,
+                           wf_size_text(s, limit));
+        wf_append_bytes(scratch, &buffer, chunk, (size_t)size);
+    }
+    *content = (wf_bytes){wf_copy_bytes(s, wf_buffer_text(&buffer), buffer.size), buffer.size};
+    return WHEELFIT_OK;
+}
+
+const char *wf_file_peek(wf_scope *s, const char *path)
+{
+    wf_bytes content;
+    if (access(path, R_OK) != 0 || wf_file_read(s, &content, path, 64 * WF_MIB) != WHEELFIT_OK)
+        return NULL;
+    return content.data;
+}
+
+struct mapping {
+    void *address;
+    size_t size;
+};
+
+static void unmap(void *resource)
+{
+    const struct mapping *mapping = resource;
+    munmap(mapping->address, mapping->size);
+}
+
+int wf_file_map(wf_scope *s, wf_bytes *content, const char *path)
+{
+    WF_SCOPE(scratch, s);
+    int fd;
+    struct stat status;
+    WF_TRY(wf_open(scratch, &fd, path, O_RDONLY | O_NONBLOCK, 0));
+    if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode))
+        return wf_fail(s, WHEELFIT_FAILED, "%s is not a regular file", path);
+    *content = (wf_bytes){"", 0};
+    if (status.st_size == 0)
+        return WHEELFIT_OK;
+
+    struct mapping *mapping = WF_NEW(s, struct mapping);
+    mapping->size = (size_t)status.st_size;
+    mapping->address = mmap(NULL, mapping->size, PROT_READ, MAP_PRIVATE, fd, 0);
+    if (mapping->address == MAP_FAILED)
+        return wf_fail_errno(s, "cannot map %s", path);
+    wf_defer(s, unmap, mapping);
+    *content = (wf_bytes){mapping->address, mapping->size};
+    return WHEELFIT_OK;
+}
+
+/* Opens a file beside `path` that goes with the scope unless it has been renamed. */
+static int open_draft(wf_scope *s, int *fd, const char **draft, const char *path, mode_t mode)
+{
+    /* Not mkstemp, which ignores the umask; not a pid, which machines sharing a folder repeat. */
+    unsigned long long unique;
+    if (getentropy(&unique, sizeof unique) != 0)
+        return wf_fail_errno(s, "cannot name a file beside %s", path);
+    *draft = wf_format(s, "%s/.draft-%llx", wf_path_parent(s, path), unique);
+    wf_remove_with(s, *draft);
+    if (wf_open(s, fd, *draft, O_WRONLY | O_CREAT | O_EXCL, mode) != WHEELFIT_OK)
+        return wf_fail_errno(s, "cannot write %s", path);
+    return WHEELFIT_OK;
+}
+
+int wf_file_write(wf_scope *s, const char *path, wf_bytes content, mode_t mode)
+{
+    WF_SCOPE(scratch, s);
+    int fd;
+    const char *draft;
+    WF_TRY(open_draft(scratch, &fd, &draft, path, mode));
+    if (!wf_write_all(fd, content.data, content.size) || rename(draft, path) != 0)
+        return wf_fail_errno(s, "cannot write %s", path);
+    return WHEELFIT_OK;
+}
+
+int wf_file_write_text(wf_scope *s, const char *path, const char *text)
+{
+    return wf_file_write(s, path, (wf_bytes){text, strlen(text)}, 0666);
+}
+
+static bool copy_content(int to, int from)
+{
+    if (ioctl(to, FICLONE, from) == 0)
+        return true;
+    char chunk[65536];
+    ssize_t size;
+    while ((size = read(from, chunk, sizeof chunk)) > 0)
+        if (!wf_write_all(to, chunk, (size_t)size))
+            return false;
+    return size == 0;
+}
+
+static int open_source(wf_scope *s, int *fd, mode_t *mode, const char *path)
+{
+    struct stat status;
+    WF_TRY(wf_open(s, fd, path, O_RDONLY, 0));
+    if (fstat(*fd, &status) != 0)
+        return wf_fail_errno(s, "cannot read %s", path);
+    *mode = status.st_mode & 0777;
+    return WHEELFIT_OK;
+}
+
+int wf_file_copy(wf_scope *s, const char *path, const char *source)
+{
+    WF_SCOPE(scratch, s);
+    int from, to;
+    mode_t mode;
+    const char *draft;
+    WF_TRY(open_source(scratch, &from, &mode, source));
+    WF_TRY(open_draft(scratch, &to, &draft, path, mode));
+    if (!copy_content(to, from) || rename(draft, path) != 0)
+        return wf_fail_errno(s, "cannot copy %s to %s", source, path);
+    return WHEELFIT_OK;
+}
+
+int wf_file_move(wf_scope *s, const char *path, const char *source)
+{
+    WF_SCOPE(scratch, s);
+    WF_TRY(wf_folder_make(scratch, wf_path_parent(scratch, path)));
+    if (rename(source, path) == 0)
+        return WHEELFIT_OK;
+    if (errno == EXDEV) {
+        WF_TRY(wf_file_copy(scratch, path, source));
+        if (unlink(source) == 0)
+            return WHEELFIT_OK;
+    }
+    return wf_fail_errno(s, "cannot move %s to %s", source, path);
+}
+
+int wf_file_share(wf_scope *s, const char *path, const char *source)
+{
+    WF_SCOPE(scratch, s);
+    int from, to;
+    mode_t mode;
+    WF_TRY(open_source(scratch, &from, &mode, source));
+    WF_TRY(wf_open(scratch, &to, path, O_WRONLY | O_CREAT | O_EXCL, mode));
+    if (ioctl(to, FICLONE, from) == 0 || (unlink(path) == 0 && link(source, path) == 0))
+        return WHEELFIT_OK;
+    return wf_file_copy(scratch, path, source);
+}
+
+int wf_file_lock(wf_scope *s, const char *path, const char *what)
+{
+    int fd;
+    WF_TRY(wf_open(s, &fd, path, O_RDWR | O_CREAT, 0666));
+    for (unsigned tries = 1; flock(fd, LOCK_EX | LOCK_NB) != 0; tries++) {
+        if (errno != EWOULDBLOCK)
+            return wf_fail_errno(s, "cannot lock %s", path);
+        if (tries == 50)
+            wf_note(s, "Waiting for another process that is using %s", what);
+        WF_TRY(wf_sleep(s, 0.02));
+    }
+    return WHEELFIT_OK;
+}

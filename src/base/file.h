@@ -1,0 +1,41 @@
+/* Single files. Descriptors and mappings belong to the scope. */
+#ifndef WF_BASE_FILE_H
+#define WF_BASE_FILE_H
+
+#include "base/text.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+/* True for a dangling link too. */
+bool wf_exists(const char *path);
+bool wf_is_file(const char *path);
+bool wf_is_folder(const char *path);
+int64_t wf_modified_ns(const struct stat *status);
+
+void wf_close_with(wf_scope *s, int fd);
+int wf_open(wf_scope *s, int *fd, const char *path, int flags, mode_t mode);
+
+/* Returns false with errno set. Allocates nothing, so callbacks may use it. */
+bool wf_write_all(int fd, const void *bytes, size_t size);
+
+int wf_file_read(wf_scope *s, wf_bytes *content, const char *path, size_t limit);
+
+/* A small file that may well be absent, such as one under /proc; or NULL. */
+const char *wf_file_peek(wf_scope *s, const char *path);
+
+int wf_file_map(wf_scope *s, wf_bytes *content, const char *path);
+
+/* These make missing folders, and replace `path` in one step. */
+int wf_file_write(wf_scope *s, const char *path, wf_bytes content, mode_t mode);
+int wf_file_write_text(wf_scope *s, const char *path, const char *text);
+int wf_file_copy(wf_scope *s, const char *path, const char *source);
+int wf_file_move(wf_scope *s, const char *path, const char *source);
+
+/* Makes a new file at the least cost: by reflink, else hard link, else copy. */
+int wf_file_share(wf_scope *s, const char *path, const char *source);
+
+/* Waits for an exclusive lock, which the kernel drops if we die. `what` is for the waiting note. */
+int wf_file_lock(wf_scope *s, const char *path, const char *what);
+
+#endif

@@ -1,0 +1,31 @@
+#ifndef WF_BASE_HASH_H
+#define WF_BASE_HASH_H
+
+#include "base/text.h"
+
+typedef struct wf_hash wf_hash;
+
+wf_hash *wf_sha256_start(wf_scope *s);
+
+/* By the name that RECORD uses; NULL for one that is unknown or weaker than SHA-256. */
+wf_hash *wf_hash_start(wf_scope *s, const char *algorithm);
+
+void wf_hash_add(wf_hash *hash, const void *bytes, size_t size);
+
+/* Adds one field of a key, so that ("ab", "c") and ("a", "bc") differ. NULL counts as "". */
+void wf_hash_add_field(wf_hash *hash, const char *text);
+int wf_hash_add_file(wf_scope *s, wf_hash *hash, const char *path);
+
+/* Either ends the hash. Base64 is RECORD's: URL-safe and unpadded. */
+const char *wf_hash_hex(wf_scope *s, wf_hash *hash);
+const char *wf_hash_base64(wf_scope *s, wf_hash *hash);
+
+int wf_sha256_file(wf_scope *s, const char **hex, const char *path);
+
+/* A file name that stands for these fields. */
+const char *wf_key(wf_scope *s, const wf_strings *fields);
+
+/* In lower case, or NULL if the text is not 64 hex digits. */
+const char *wf_sha256_parse(wf_scope *s, const char *text);
+
+#endif

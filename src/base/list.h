@@ -1,0 +1,61 @@
+/* Growable arrays in a scope. A zeroed list is empty. */
+#ifndef WF_BASE_LIST_H
+#define WF_BASE_LIST_H
+
+#include "base/scope.h"
+
+#include <stdlib.h>
+
+#define WF_COUNT(array) (sizeof(array) / sizeof *(array))
+#define WF_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define WF_MAX(a, b) ((a) > (b) ? (a) : (b))
+
+/* The sign of a - b, for comparison functions. */
+#define WF_ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
+#define WF_LIST(type)                                                                              \
+    struct {                                                                                       \
+        type *items;                                                                               \
+        size_t count, capacity;                                                                    \
+    }
+
+/* A zeroed item always follows the last one, so a list of strings can serve as an argv. */
+#define WF_PUSH(s, list, ...)                                                                      \
+    do {                                                                                           \
+        __typeof__(*(list)->items) pushed_ = (__VA_ARGS__);                                        \
+        (list)->items =                                                                            \
+            wf_list_reserve(s, (list)->items, (list)->count, &(list)->capacity, sizeof pushed_);   \
+        (list)->items[(list)->count++] = pushed_;                                                  \
+    } while (0)
+
+/* `item` points at each element in turn. The body must not push to the list. */
+#define WF_EACH(item, list)                                                                        \
+    for (__typeof__(*(list).items) *item = (list).items;                                           \
+         item && item != (list).items + (list).count; item++)
+
+#define WF_SORT(list, compare)                                                                     \
+    ((list).count ? qsort((list).items, (list).count, sizeof *(list).items, compare) : (void)0)
+
+/* Binary search in a sorted list. */
+#define WF_FIND(list, key, compare)                                                                \
+    ((list).count ? bsearch(key, (list).items, (list).count, sizeof *(list).items, compare) : NULL)
+
+__attribute__((returns_nonnull)) void *wf_list_reserve(wf_scope *s, void *items, size_t count,
+                                                       size_t *capacity, size_t item_size);
+
+typedef WF_LIST(const char *) wf_strings;
+
+#define WF_ADD(s, list, ...) wf_strings_extend(s, list, (const char *const[]){__VA_ARGS__, NULL})
+
+/* `more` ends with NULL, or is NULL. */
+void wf_strings_extend(wf_scope *s, wf_strings *list, const char *const *more);
+void wf_strings_add_once(wf_scope *s, wf_strings *list, const char *text);
+bool wf_strings_have(const wf_strings *list, const char *text);
+
+/* Whether any of the shell patterns matches the whole text. */
+bool wf_strings_match(const wf_strings *patterns, const char *text);
+
+/* For WF_SORT and WF_FIND, on strings and on structs whose first member is a string. */
+int wf_by_string(const void *a, const void *b);
+
+#endif

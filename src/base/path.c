@@ -1,0 +1,100 @@
+#include "base/path.h"
+
+#include "base/unicode.h"
+
+#include <limits.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+const char *wf_path_join(wf_scope *s, const char *folder, const char *name)
+{
+    if (*name == '/')
+        return wf_copy(s, name);
+    return wf_format(s, "%s%s%s", folder, wf_ends_with(folder, "/") ? "" : "/", name);
+}
+
+const char *wf_path_parent(wf_scope *s, const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    if (!slash)
+        return ".";
+    return slash == path ? "/" : wf_copy_bytes(s, path, (size_t)(slash - path));
+}
+
+const char *wf_path_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+const char *wf_path_absolute(wf_scope *s, const char *path)
+{
+    WF_SCOPE(scratch, s);
+    char folder[PATH_MAX];
+    if (*path != '/' && getcwd(folder, sizeof folder))
+        path = wf_path_join(scratch, folder, path);
+
+    wf_strings parts = wf_split(scratch, path, "/"), kept = {0};
+    WF_EACH (part, parts) {
+        if (wf_equal(*part, ".."))
+            kept.count -= kept.count > 0;
+        else if (!wf_equal(*part, "."))
+            WF_PUSH(scratch, &kept, *part);
+    }
+    return wf_format(s, "/%s", wf_join(scratch, &kept, "/"));
+}
+
+const char *wf_path_real(wf_scope *s, const char *path)
+{
+    char real[PATH_MAX];
+    return realpath(path, real) ? wf_copy(s, real) : NULL;
+}
+
+bool wf_path_is_inside(const char *path, const char *folder)
+{
+    return wf_skip(&path, folder) && *path && (*path == '/' || wf_equal(folder, "/"));
+}
+
+const char *wf_path_relative(wf_scope *s, const char *path, const char *folder)
+{
+    wf_buffer relative = {0};
+    while (!wf_path_is_inside(path, folder) && strlen(folder) > 1) {
+        wf_append(s, &relative, "../");
+        folder = wf_path_parent(s, folder);
+    }
+    path += strlen(folder);
+    wf_append(s, &relative, path + (*path == '/'));
+    return relative.data;
+}
+
+bool wf_path_is_confined(const char *name)
+{
+    if (strchr(name, '\\') || wf_has_control_character(name))
+        return false;
+    do {
+        size_t length = strcspn(name, "/");
+        if (length <= 2 && strspn(name, ".") == length)
+            return false;
+        name += length;
+    } while (*name++);
+    return true;
+}
+
+static bool is_program(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0;
+}
+
+const char *wf_path_find_program(wf_scope *s, const char *name)
+{
+    if (strchr(name, '/'))
+        return is_program(name) ? wf_path_absolute(s, name) : NULL;
+    wf_strings folders = wf_split(s, getenv("PATH"), ":");
+    WF_EACH (folder, folders) {
+        const char *path = wf_path_join(s, *folder, name);
+        if (is_program(path))
+            return wf_path_absolute(s, path);
+    }
+    return NULL;
+}

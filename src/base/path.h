@@ -1,0 +1,28 @@
+/* File names. Only wf_path_real and wf_path_find_program look at the disk. */
+#ifndef WF_BASE_PATH_H
+#define WF_BASE_PATH_H
+
+#include "base/text.h"
+
+/* An absolute `name` stands alone. */
+const char *wf_path_join(wf_scope *s, const char *folder, const char *name);
+const char *wf_path_parent(wf_scope *s, const char *path);
+const char *wf_path_name(const char *path);
+
+/* From the working folder, with "." and ".." folded away. Links stay as they are. */
+const char *wf_path_absolute(wf_scope *s, const char *path);
+
+/* With links resolved, or NULL if it does not exist. */
+const char *wf_path_real(wf_scope *s, const char *path);
+
+/* These two take absolute, folded paths. A folder is not inside itself. */
+bool wf_path_is_inside(const char *path, const char *folder);
+const char *wf_path_relative(wf_scope *s, const char *path, const char *folder);
+
+/* Whether a name from an archive stays below the folder it is joined to, in its only spelling. */
+bool wf_path_is_confined(const char *name);
+
+/* As a shell would find it, made absolute; or NULL. */
+const char *wf_path_find_program(wf_scope *s, const char *name);
+
+#endif

@@ -1,0 +1,55 @@
+/* Child processes. Each leads a process group, which is killed if it outlives its scope. */
+#ifndef WF_BASE_PROCESS_H
+#define WF_BASE_PROCESS_H
+
+#include "base/text.h"
+
+#include <sys/types.h>
+
+typedef enum {
+    WF_OUTPUT_MERGED,   /* collect stdout and stderr together */
+    WF_OUTPUT_SEPARATE, /* collect them apart */
+    WF_OUTPUT_LOG,      /* send both to `log` */
+    WF_OUTPUT_INHERIT,  /* share our stdin, stdout and stderr */
+} wf_output;
+
+typedef struct {
+    const char *const *argv;
+    wf_strings environment; /* changes to ours: "NAME=value" sets, "NAME" clears; the last wins */
+    const char *folder;
+    wf_output output;
+    int log;
+    double timeout;   /* seconds; 0 for none */
+    bool new_session; /* so that every descendant can be found, whatever its group */
+} wf_command;
+
+typedef struct {
+    pid_t pid;
+    bool ended, timed_out;
+    int status; /* as a shell reports it: 128 + N after signal N */
+    wf_buffer output, errors;
+    int pipes[2];
+    double deadline;
+    wf_scope *scope;
+} wf_process;
+
+/* Fails only if the program cannot be started. */
+int wf_process_start(wf_scope *s, wf_process **process, const wf_command *command);
+
+/* Collects output for a moment at most, or until `watched` (-1: none) is readable. */
+void wf_process_poll(wf_process *process, int watched);
+
+/* Until it ends or times out. Fails only if the caller cancels. */
+int wf_process_wait(wf_process *process);
+
+int wf_process_run(wf_scope *s, wf_process **process, const wf_command *command);
+
+/* What a quick query printed, or NULL if it failed. */
+const char *wf_process_ask(wf_scope *s, const char *const *argv);
+
+void wf_process_kill(wf_process *process);
+
+/* The value of a variable, with the empty string counted as unset. */
+const char *wf_getenv(const char *name);
+
+#endif

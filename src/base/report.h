@@ -1,0 +1,48 @@
+/*
+ * The error convention: a function that can fail returns a WHEELFIT_* status and takes its scope,
+ * then its outputs, then its inputs. The message is written where the failure happens and passed
+ * up. Parsers of a single value, whose callers know better what to say, return NULL or false
+ * instead.
+ */
+#ifndef WF_BASE_REPORT_H
+#define WF_BASE_REPORT_H
+
+#include "base/scope.h"
+
+#define WF_PRINTF(at) __attribute__((format(printf, at, (at) + 1)))
+
+#define WF_TRY(call)                                                                               \
+    do {                                                                                           \
+        int status_ = (call);                                                                      \
+        if (status_ != WHEELFIT_OK)                                                                \
+            return status_;                                                                        \
+    } while (0)
+
+/* Sets the message and yields the status. Arguments may include wf_error(s). */
+#define wf_fail(s, status, ...) (wf_set_error(s, __VA_ARGS__), (status))
+
+/* The same with errno's text appended. A full disk is WHEELFIT_RESOURCES. */
+#define wf_fail_errno(s, ...)                                                                      \
+    (wf_set_errno_error(s, __VA_ARGS__) ? WHEELFIT_RESOURCES : WHEELFIT_FAILED)
+
+WF_PRINTF(2) void wf_set_error(wf_scope *s, const char *format, ...);
+WF_PRINTF(2) bool wf_set_errno_error(wf_scope *s, const char *format, ...);
+const char *wf_error(const wf_scope *s);
+
+/* If `status` is a failure, puts "SUBJECT: " before its message. Returns `status`. */
+static inline int wf_about(wf_scope *s, const char *subject, int status)
+{
+    return status ? wf_fail(s, status, "%s: %s", subject, wf_error(s)) : WHEELFIT_OK;
+}
+
+/* Fails once the caller has cancelled. Every loop that waits calls it. */
+int wf_check_cancel(wf_scope *s);
+
+WF_PRINTF(3) void wf_emit(wf_scope *s, wheelfit_event_kind kind, const char *format, ...);
+#define wf_detail(s, ...) wf_emit(s, WHEELFIT_EVENT_DETAIL, __VA_ARGS__)
+#define wf_note(s, ...) wf_emit(s, WHEELFIT_EVENT_NOTE, __VA_ARGS__)
+#define wf_warn(s, ...) wf_emit(s, WHEELFIT_EVENT_WARNING, __VA_ARGS__)
+
+void wf_progress(wf_scope *s, uint64_t done, uint64_t total, const char *message);
+
+#endif

@@ -1,0 +1,53 @@
+/*
+ * The ownership rule: memory, descriptors, locks, children and temporary folders belong to the
+ * scope they were made in, and go when it closes. Nothing is freed by hand. A function returns its
+ * results in the scope it is given and opens a child scope for what it only borrows.
+ *
+ * Allocation cannot fail. When memory runs out, control jumps to the public function that opened
+ * the root scope, which closes it and so releases everything.
+ */
+#ifndef WF_BASE_SCOPE_H
+#define WF_BASE_SCOPE_H
+
+#include "wheelfit.h"
+
+#include <setjmp.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct wf_scope wf_scope;
+
+/* What a tree of scopes shares: the ways back to the library's caller. */
+typedef struct {
+    jmp_buf exhausted;
+    char error[8192];
+    wheelfit_event_fn *on_event;
+    void *user;
+    volatile sig_atomic_t cancelled;
+} wf_caller;
+
+/* Returns NULL when memory runs out; it is the only function here that does. */
+wf_scope *wf_scope_root(wf_caller *caller);
+wf_scope *wf_scope_open(wf_scope *parent);
+void wf_scope_close(wf_scope *s);
+wf_caller *wf_scope_caller(const wf_scope *s);
+
+void wf_scope_close_variable(wf_scope **s);
+
+/* Declares a child scope that closes with the enclosing block. */
+#define WF_SCOPE(name, parent)                                                                     \
+    wf_scope *name __attribute__((cleanup(wf_scope_close_variable))) = wf_scope_open(parent)
+
+/* Runs release(resource) when the scope closes, latest first. It must not allocate in a scope. */
+void wf_defer(wf_scope *s, void (*release)(void *), void *resource);
+
+/* Zeroed memory. */
+__attribute__((returns_nonnull)) void *wf_alloc(wf_scope *s, size_t size);
+#define WF_NEW(s, type) ((type *)wf_alloc(s, sizeof(type)))
+
+/* For allocations by other libraries: treats NULL as running out of memory. */
+__attribute__((returns_nonnull)) void *wf_require(wf_scope *s, void *allocation);
+
+#endif

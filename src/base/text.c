@@ -1,0 +1,201 @@
+#include "base/text.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+bool wf_ends_with(const char *text, const char *suffix)
+{
+    size_t length = strlen(text), tail = strlen(suffix);
+    return length >= tail && strcmp(text + length - tail, suffix) == 0;
+}
+
+bool wf_made_of(const char *text, const char *characters)
+{
+    return *text && !text[strspn(text, characters)];
+}
+
+bool wf_skip(const char **cursor, const char *prefix)
+{
+    if (!wf_starts_with(*cursor, prefix))
+        return false;
+    *cursor += strlen(prefix);
+    return true;
+}
+
+bool wf_skip_number(const char **cursor, uint64_t *value)
+{
+    const char *at = *cursor;
+    uint64_t number = 0;
+    for (; wf_is_digit(*at); at++)
+        if (__builtin_mul_overflow(number, 10, &number) ||
+            __builtin_add_overflow(number, *at - '0', &number))
+            return false;
+    if (at == *cursor)
+        return false;
+    *cursor = at;
+    *value = number;
+    return true;
+}
+
+const char *wf_after(const char *text, const char *marker)
+{
+    const char *found = text ? strstr(text, marker) : NULL;
+    return found ? found + strlen(marker) : NULL;
+}
+
+char *wf_copy(wf_scope *s, const char *text)
+{
+    return wf_copy_bytes(s, text, strlen(text));
+}
+
+char *wf_copy_bytes(wf_scope *s, const void *bytes, size_t size)
+{
+    return memcpy(wf_alloc(s, size + 1), bytes, size);
+}
+
+char *wf_copy_until(wf_scope *s, const char *text, const char *stops)
+{
+    return wf_copy_bytes(s, text, strcspn(text, stops));
+}
+
+char *wf_copy_while(wf_scope *s, const char *text, const char *characters)
+{
+    return wf_copy_bytes(s, text, strspn(text, characters));
+}
+
+char *wf_format(wf_scope *s, const char *format, ...)
+{
+    char small[512];
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vsnprintf(small, sizeof small, format, arguments);
+    va_end(arguments);
+
+    size_t size = length > 0 ? (size_t)length : 0;
+    if (size < sizeof small)
+        return wf_copy_bytes(s, small, size);
+    char *text = wf_alloc(s, size + 1);
+    va_start(arguments, format);
+    vsnprintf(text, size + 1, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+char *wf_lower(wf_scope *s, const char *text)
+{
+    char *lower = wf_copy(s, text);
+    for (char *c = lower; *c; c++)
+        if (*c >= 'A' && *c <= 'Z')
+            *c = (char)(*c - 'A' + 'a');
+    return lower;
+}
+
+char *wf_trim(wf_scope *s, const char *text)
+{
+    text += strspn(text, WF_SPACES);
+    size_t length = strlen(text);
+    while (length && wf_is_one_of(text[length - 1], WF_SPACES))
+        length--;
+    return wf_copy_bytes(s, text, length);
+}
+
+char *wf_replace(wf_scope *s, const char *text, const char *from, const char *to)
+{
+    wf_buffer result = {0};
+    for (const char *found; (found = strstr(text, from)); text = found + strlen(from)) {
+        wf_append_bytes(s, &result, text, (size_t)(found - text));
+        wf_append(s, &result, to);
+    }
+    wf_append(s, &result, text);
+    return result.data;
+}
+
+wf_strings wf_split(wf_scope *s, const char *text, const char *separators)
+{
+    wf_strings pieces = {0};
+    while (text && *(text += strspn(text, separators))) {
+        const char *piece = wf_copy_until(s, text, separators);
+        WF_PUSH(s, &pieces, piece);
+        text += strlen(piece);
+    }
+    return pieces;
+}
+
+const char *wf_join(wf_scope *s, const wf_strings *list, const char *separator)
+{
+    wf_buffer joined = {0};
+    WF_EACH (item, *list) {
+        wf_append(s, &joined, item == list->items ? "" : separator);
+        wf_append(s, &joined, *item);
+    }
+    return wf_buffer_text(&joined);
+}
+
+const char *wf_last_lines(wf_scope *s, const char *text, size_t count)
+{
+    wf_strings lines = wf_split(s, text, "\r\n");
+    if (lines.count > count)
+        lines = (wf_strings){.items = lines.items + lines.count - count, .count = count};
+    return wf_join(s, &lines, "\n");
+}
+
+const char *wf_shell_quote(wf_scope *s, const char *word)
+{
+    if (wf_made_of(word, WF_LETTERS WF_DIGITS "_-+=/.,:@%"))
+        return word;
+    return wf_format(s, "'%s'", wf_replace(s, word, "'", "'\\''"));
+}
+
+static size_t edit_distance(const char *a, const char *b)
+{
+    size_t row[64], length = strlen(b);
+    if (length >= WF_COUNT(row))
+        return SIZE_MAX;
+    for (size_t j = 0; j <= length; j++)
+        row[j] = j;
+    for (; *a; a++) {
+        size_t diagonal = row[0]++;
+        for (size_t j = 1; j <= length; j++) {
+            size_t replaced = diagonal + (*a != b[j - 1]);
+            size_t shifted = WF_MIN(row[j], row[j - 1]) + 1;
+            diagonal = row[j];
+            row[j] = WF_MIN(replaced, shifted);
+        }
+    }
+    return row[length];
+}
+
+const char *wf_nearest(const wf_strings *names, const char *typed)
+{
+    const char *nearest = NULL;
+    size_t best = strlen(typed) / 3 + 2;
+    WF_EACH (name, *names) {
+        size_t distance = edit_distance(typed, *name);
+        if (distance && distance < best) {
+            best = distance;
+            nearest = *name;
+        }
+    }
+    return nearest;
+}
+
+void wf_append(wf_scope *s, wf_buffer *buffer, const char *text)
+{
+    wf_append_bytes(s, buffer, text, strlen(text));
+}
+
+void wf_append_bytes(wf_scope *s, wf_buffer *buffer, const void *bytes, size_t size)
+{
+    if (!buffer->data || buffer->size + size >= buffer->capacity) {
+        buffer->capacity = 2 * (buffer->size + size) + 16;
+        buffer->data = memcpy(wf_alloc(s, buffer->capacity), wf_buffer_text(buffer), buffer->size);
+    }
+    memcpy(buffer->data + buffer->size, bytes, size);
+    buffer->size += size;
+    buffer->data[buffer->size] = '\0';
+}
+
+const char *wf_buffer_text(const wf_buffer *buffer)
+{
+    return buffer->data ? buffer->data : "";
+}

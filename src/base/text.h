@@ -1,0 +1,90 @@
+/* Strings. Character classes are ASCII, whatever the locale. */
+#ifndef WF_BASE_TEXT_H
+#define WF_BASE_TEXT_H
+
+#include "base/list.h"
+#include "base/report.h"
+
+#include <string.h>
+
+#define WF_DIGITS "0123456789"
+#define WF_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+#define WF_SPACES " \t\r\n\v\f"
+
+/* Bytes that need not be text. Those made in a scope are followed by a NUL. */
+typedef struct {
+    const char *data;
+    size_t size;
+} wf_bytes;
+
+/* A string under construction. A zeroed one is empty. */
+typedef struct {
+    char *data;
+    size_t size, capacity;
+} wf_buffer;
+
+static inline bool wf_is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+static inline bool wf_is_one_of(char c, const char *set)
+{
+    return c && strchr(set, c);
+}
+
+/* NULL equals only NULL. */
+static inline bool wf_equal(const char *a, const char *b)
+{
+    return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+static inline bool wf_starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool wf_ends_with(const char *text, const char *suffix);
+
+/* Whether the text is not empty and has only these characters. */
+bool wf_made_of(const char *text, const char *characters);
+
+/* If the text at the cursor starts with `prefix`, moves past it. */
+bool wf_skip(const char **cursor, const char *prefix);
+
+/* Reads decimal digits at the cursor. Fails on none and on overflow. */
+bool wf_skip_number(const char **cursor, uint64_t *value);
+
+/* The text that follows the first `marker`, or NULL. */
+const char *wf_after(const char *text, const char *marker);
+
+char *wf_copy(wf_scope *s, const char *text);
+char *wf_copy_bytes(wf_scope *s, const void *bytes, size_t size);
+
+/* The start of the text, up to any of the `stops`, or while it has only `characters`. */
+char *wf_copy_until(wf_scope *s, const char *text, const char *stops);
+char *wf_copy_while(wf_scope *s, const char *text, const char *characters);
+
+WF_PRINTF(2) char *wf_format(wf_scope *s, const char *format, ...);
+char *wf_lower(wf_scope *s, const char *text);
+char *wf_trim(wf_scope *s, const char *text);
+char *wf_replace(wf_scope *s, const char *text, const char *from, const char *to);
+
+/* Splits at any of the separators and drops empty pieces. NULL has no pieces. */
+wf_strings wf_split(wf_scope *s, const char *text, const char *separators);
+const char *wf_join(wf_scope *s, const wf_strings *list, const char *separator);
+
+/* The last `count` lines that are not empty. */
+const char *wf_last_lines(wf_scope *s, const char *text, size_t count);
+
+/* Quoted for /bin/sh, if it needs to be. */
+const char *wf_shell_quote(wf_scope *s, const char *word);
+
+/* The name that `typed` is most likely a slip for, or NULL if none is close. */
+const char *wf_nearest(const wf_strings *names, const char *typed);
+
+void wf_append(wf_scope *s, wf_buffer *buffer, const char *text);
+void wf_append_bytes(wf_scope *s, wf_buffer *buffer, const void *bytes, size_t size);
+const char *wf_buffer_text(const wf_buffer *buffer);
+
+#endif

@@ -1,0 +1,22 @@
+/* Sizes and times, as people write them. */
+#ifndef WF_BASE_UNITS_H
+#define WF_BASE_UNITS_H
+
+#include "base/scope.h"
+
+#define WF_KIB ((uint64_t)1 << 10)
+#define WF_MIB ((uint64_t)1 << 20)
+#define WF_GIB ((uint64_t)1 << 30)
+
+/* "16G", "1.5GiB", "1500m" or bytes. Units are binary. */
+bool wf_size_parse(uint64_t *size, const char *text);
+const char *wf_size_text(wf_scope *s, uint64_t size);
+const char *wf_duration_text(wf_scope *s, double seconds);
+
+/* Seconds on a clock that never jumps. */
+double wf_now(void);
+
+/* Fails if the caller cancels meanwhile. */
+int wf_sleep(wf_scope *s, double seconds);
+
+#endif
