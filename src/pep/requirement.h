@@ -1,0 +1,26 @@
+/* Requirements (PEP 508), such as `mamba-ssm[causal-conv1d]>=2; os_name == "posix"`. */
+#ifndef WF_PEP_REQUIREMENT_H
+#define WF_PEP_REQUIREMENT_H
+
+#include "pep/marker.h"
+#include "pep/specifier.h"
+
+typedef struct {
+    const char *name; /* normalised */
+    wf_strings extras;
+    const wf_specifier *specifier; /* NULL with a URL */
+    const char *url, *marker;      /* or NULL */
+} wf_requirement;
+
+typedef WF_LIST(wf_requirement) wf_requirements;
+
+int wf_requirement_parse(wf_scope *s, wf_requirement *requirement, const char *text);
+
+/* Without its marker. */
+const char *wf_requirement_text(wf_scope *s, const wf_requirement *requirement);
+
+/* Parses `texts` and appends those whose markers hold, with no extra or with one of `extras`. */
+int wf_requirements_select(wf_scope *s, wf_requirements *selected, const wf_strings *texts,
+                           const wf_marker_environment *environment, const wf_strings *extras);
+
+#endif

@@ -1,0 +1,249 @@
+#include "pep/version.h"
+
+#include <inttypes.h>
+
+static const char separators[] = "-_.";
+
+/* Reads a suffix such as ".post1" or "-RC_2" whose word is one of `words`. Returns its index. */
+static int skip_suffix(const char **cursor, uint64_t *number, const char *const *words)
+{
+    const char *at = *cursor + wf_is_one_of(**cursor, separators);
+    for (int i = 0; words[i]; i++) {
+        if (!wf_skip(&at, words[i]))
+            continue;
+        /* A separator with no number belongs to what follows, if anything does. */
+        if (wf_is_one_of(*at, separators) && (wf_is_digit(at[1]) || !at[1] || at[1] == '+'))
+            at++;
+        wf_skip_number(&at, number);
+        *cursor = at;
+        return i;
+    }
+    return -1;
+}
+
+static bool skip_release(wf_scope *s, wf_version *version, const char **cursor)
+{
+    uint64_t number;
+    if (!wf_skip_number(cursor, &number))
+        return false;
+    if (wf_skip(cursor, "!")) {
+        version->epoch = number;
+        if (!wf_skip_number(cursor, &number))
+            return false;
+    }
+    WF_PUSH(s, &version->release, number);
+    while (**cursor == '.' && wf_is_digit((*cursor)[1])) {
+        ++*cursor;
+        if (!wf_skip_number(cursor, &number))
+            return false;
+        WF_PUSH(s, &version->release, number);
+    }
+    return true;
+}
+
+static void skip_suffixes(wf_version *version, const char **cursor)
+{
+    static const char *const pre[] = {"alpha", "a", "beta", "b", "preview", "pre", "rc", "c", NULL};
+    static const char *const post[] = {"post", "rev", "r", NULL};
+    static const char *const dev[] = {"dev", NULL};
+
+    int word = skip_suffix(cursor, &version->pre, pre);
+    version->phase = word < 0   ? WF_FINAL
+                     : word < 2 ? WF_ALPHA
+                     : word < 4 ? WF_BETA
+                                : WF_RELEASE_CANDIDATE;
+    if (**cursor == '-' && wf_is_digit((*cursor)[1])) {
+        ++*cursor;
+        version->is_post = wf_skip_number(cursor, &version->post);
+    } else {
+        version->is_post = skip_suffix(cursor, &version->post, post) >= 0;
+    }
+    version->is_dev = skip_suffix(cursor, &version->dev, dev) >= 0;
+}
+
+/* Normalises in place: separators become dots and numbers lose their leading zeros. */
+static bool normalize_local(char *local)
+{
+    char *end = local;
+    for (const char *at = local;; at++) {
+        size_t length = strspn(at, WF_LETTERS WF_DIGITS);
+        if (length == 0)
+            return false;
+        if (strspn(at, WF_DIGITS) == length)
+            for (; length > 1 && *at == '0'; length--)
+                at++;
+        end = (char *)memmove(end, at, length) + length;
+        at += length;
+        if (!*at) {
+            *end = '\0';
+            return true;
+        }
+        if (!wf_is_one_of(*at, separators))
+            return false;
+        *end++ = '.';
+    }
+}
+
+static const char *normal_text(wf_scope *s, const wf_version *version)
+{
+    static const char *const phases[] = {"a", "b", "rc"};
+    WF_SCOPE(scratch, s);
+    wf_buffer text = {0};
+    if (version->epoch)
+        wf_append(scratch, &text, wf_format(scratch, "%" PRIu64 "!", version->epoch));
+    WF_EACH (number, version->release)
+        wf_append(
+            scratch, &text,
+            wf_format(scratch, "%s%" PRIu64, number == version->release.items ? "" : ".", *number));
+    if (version->phase != WF_FINAL)
+        wf_append(scratch, &text,
+                  wf_format(scratch, "%s%" PRIu64, phases[version->phase], version->pre));
+    if (version->is_post)
+        wf_append(scratch, &text, wf_format(scratch, ".post%" PRIu64, version->post));
+    if (version->is_dev)
+        wf_append(scratch, &text, wf_format(scratch, ".dev%" PRIu64, version->dev));
+    if (version->local)
+        wf_append(scratch, &text, wf_format(scratch, "+%s", version->local));
+    return wf_copy(s, wf_buffer_text(&text));
+}
+
+/* Python counts these as white space too, and a version pasted from a web page may carry them. */
+static const char *trim_unicode(wf_scope *s, const char *text)
+{
+    static const char *const spaces[] = {
+        "\x1c",   "\x1d",   "\x1e",   "\x1f",   "\xc2\x85", "\u00a0", "\u1680", "\u2000",
+        "\u2001", "\u2002", "\u2003", "\u2004", "\u2005",   "\u2006", "\u2007", "\u2008",
+        "\u2009", "\u200a", "\u2028", "\u2029", "\u202f",   "\u205f", "\u3000"};
+    bool is_plain = wf_made_of(text, WF_LETTERS WF_DIGITS ".+-_!");
+    for (size_t i = 0; !is_plain && i < WF_COUNT(spaces); i++)
+        if (strstr(text, spaces[i]))
+            text = wf_replace(s, text, spaces[i], " ");
+    return wf_trim(s, text);
+}
+
+const wf_version *wf_version_parse(wf_scope *s, const char *text)
+{
+    if (!text)
+        return NULL;
+    WF_SCOPE(scratch, s);
+    wf_version *version = WF_NEW(s, wf_version);
+    const char *cursor = wf_lower(scratch, trim_unicode(scratch, text));
+    wf_skip(&cursor, "v");
+    if (!skip_release(s, version, &cursor))
+        return NULL;
+    skip_suffixes(version, &cursor);
+    if (wf_skip(&cursor, "+")) {
+        char *local = wf_copy(s, cursor);
+        if (!normalize_local(local))
+            return NULL;
+        version->local = local;
+    } else if (*cursor) {
+        return NULL;
+    }
+    version->text = normal_text(s, version);
+    return version;
+}
+
+const wf_version *wf_version_parse_start(wf_scope *s, const char *text)
+{
+    wf_version *version = WF_NEW(s, wf_version);
+    version->phase = WF_FINAL;
+    if (!text || !skip_release(s, version, &text))
+        return NULL;
+    version->text = normal_text(s, version);
+    return version;
+}
+
+const wf_version *wf_version_of(wf_scope *s, uint64_t major, uint64_t minor)
+{
+    return wf_version_parse(s, wf_format(s, "%" PRIu64 ".%" PRIu64, major, minor));
+}
+
+uint64_t wf_version_part(const wf_version *version, size_t index)
+{
+    return index < version->release.count ? version->release.items[index] : 0;
+}
+
+static int compare_release(const wf_version *a, const wf_version *b, size_t parts)
+{
+    int order = WF_ORDER(a->epoch, b->epoch);
+    parts = WF_MIN(parts, WF_MAX(a->release.count, b->release.count));
+    for (size_t i = 0; i < parts && !order; i++)
+        order = WF_ORDER(wf_version_part(a, i), wf_version_part(b, i));
+    return order;
+}
+
+bool wf_version_shares(const wf_version *a, const wf_version *b, size_t parts)
+{
+    return compare_release(a, b, parts) == 0;
+}
+
+/* 1.0.dev0 comes before 1.0a0. */
+static int phase_rank(const wf_version *version)
+{
+    bool bare_dev = version->phase == WF_FINAL && !version->is_post && version->is_dev;
+    return bare_dev ? -1 : (int)version->phase;
+}
+
+int wf_version_compare_public(const wf_version *a, const wf_version *b)
+{
+    const int orders[] = {
+        compare_release(a, b, SIZE_MAX), WF_ORDER(phase_rank(a), phase_rank(b)),
+        WF_ORDER(a->pre, b->pre),        WF_ORDER(a->is_post, b->is_post),
+        WF_ORDER(a->post, b->post),      WF_ORDER(b->is_dev, a->is_dev),
+    };
+    for (size_t i = 0; i < WF_COUNT(orders); i++)
+        if (orders[i])
+            return orders[i];
+    return WF_ORDER(a->dev, b->dev);
+}
+
+/* Segment by segment; numbers come after words. */
+static int compare_local(const char *a, const char *b)
+{
+    while (*a && *b) {
+        size_t a_length = strcspn(a, "."), b_length = strcspn(b, ".");
+        bool a_number = strspn(a, WF_DIGITS) == a_length;
+        bool b_number = strspn(b, WF_DIGITS) == b_length;
+        int order = WF_ORDER(a_number, b_number);
+        if (!order && (!a_number || a_length == b_length))
+            order = strncmp(a, b, WF_MIN(a_length, b_length));
+        if (order || a_length != b_length)
+            return order ? order : WF_ORDER(a_length, b_length);
+        a += a_length + (a[a_length] == '.');
+        b += b_length + (b[b_length] == '.');
+    }
+    return WF_ORDER(*a != '\0', *b != '\0');
+}
+
+int wf_version_compare(const wf_version *a, const wf_version *b)
+{
+    int order = wf_version_compare_public(a, b);
+    return order ? order : compare_local(a->local ? a->local : "", b->local ? b->local : "");
+}
+
+bool wf_version_is_prerelease(const wf_version *version)
+{
+    return version->phase != WF_FINAL || version->is_dev;
+}
+
+const wf_version *wf_version_newer(const wf_version *a, const wf_version *b)
+{
+    return !a || (b && wf_version_compare(b, a) > 0) ? b : a;
+}
+
+const char *wf_version_text(const wf_version *version)
+{
+    return version ? version->text : NULL;
+}
+
+const char *wf_version_public_text(wf_scope *s, const wf_version *version)
+{
+    return wf_copy_until(s, version->text, "+");
+}
+
+const char *wf_version_minor_text(wf_scope *s, const wf_version *version)
+{
+    return wf_format(s, "%" PRIu64 ".%" PRIu64, wf_version_part(version, 0),
+                     wf_version_part(version, 1));
+}
