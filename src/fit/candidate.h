@@ -1,0 +1,26 @@
+/* A file that could satisfy a request, and the order of preference among such files. */
+#ifndef WF_FIT_CANDIDATE_H
+#define WF_FIT_CANDIDATE_H
+
+#include "fit/needs.h"
+
+typedef struct {
+    const char *url; /* never with credentials */
+    const char *filename;
+    wf_filename file;
+    const char *sha256; /* as published, or NULL */
+    uint64_t size;      /* or 0 */
+    wf_needs needs;
+
+    const char *publisher;
+    unsigned order;         /* the publisher's place; lower is preferred */
+    const char *yanked;     /* the reason, maybe empty; NULL if it is not */
+    bool has_metadata_file; /* PEP 658 */
+} wf_candidate;
+
+typedef WF_LIST(wf_candidate *) wf_candidates;
+
+/* Negative if `a` is preferred. Different URLs never tie, so a listing's order cannot matter. */
+int wf_candidate_compare(const wf_candidate *a, const wf_candidate *b, const wf_host *host);
+
+#endif

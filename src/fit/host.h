@@ -1,0 +1,88 @@
+/* What a machine and one Python environment offer. NULL, 0 and WF_UNKNOWN mean "not known". */
+#ifndef WF_FIT_HOST_H
+#define WF_FIT_HOST_H
+
+#include "fit/target.h"
+#include "pep/marker.h"
+
+typedef enum { WF_UNKNOWN, WF_NO, WF_YES } wf_maybe;
+
+/* The GPU software that torch, or an extension, was built for. */
+typedef enum { WF_STACK_UNKNOWN, WF_STACK_CPU, WF_STACK_CUDA, WF_STACK_ROCM } wf_stack_kind;
+
+typedef struct {
+    wf_stack_kind kind;
+    const wf_version *version; /* may be a major alone */
+} wf_stack;
+
+/* Where each part of a wheel goes. */
+typedef struct {
+    const char *purelib, *platlib, *scripts, *headers, *data;
+} wf_scheme;
+
+typedef struct {
+    const wf_version *version;
+    const char *abi; /* cp312, cp313t */
+    wf_marker_environment markers;
+
+    /* Only for an interpreter on this machine. */
+    const char *executable, *prefix, *include;
+    wf_scheme scheme;
+    wf_strings path;
+    bool is_virtual, has_pip;
+    const char *externally_managed; /* the PEP 668 marker file, if it applies */
+} wf_python;
+
+typedef struct {
+    wf_maybe installed;
+    const wf_version *version;
+    wf_stack stack;
+    wf_maybe cxx11_abi;
+    const char *folder;
+} wf_torch;
+
+typedef struct {
+    wf_maybe usable;
+    const wf_version *cuda;
+    const char *status, *message; /* why it is not usable, or has no GPU */
+} wf_driver;
+
+typedef struct {
+    wf_target target;
+    const char *name;
+    uint64_t memory;
+    bool integrated;
+    const char *test; /* "passed", or what went wrong; NULL if not run */
+} wf_gpu;
+
+typedef struct {
+    wf_stack stack;
+    const char *path; /* its root, as CUDA_HOME would name it */
+} wf_toolkit;
+
+typedef struct {
+    const char *os, *arch, *distribution;
+    const char *libc; /* glibc or musl */
+    const wf_version *libc_version;
+    wf_python python;
+    wf_torch torch;
+    wf_driver driver;
+    WF_LIST(wf_gpu) gpus;
+    const char *gpu_source; /* where `gpus` came from, for people */
+    WF_LIST(wf_toolkit) toolkits;
+    uint64_t cpus, memory;
+} wf_host;
+
+static inline wf_maybe wf_maybe_of(bool known)
+{
+    return known ? WF_YES : WF_NO;
+}
+
+/* "CUDA 12.8", "ROCm", "the CPU only". */
+const char *wf_stack_text(wf_scope *s, const wf_stack *stack);
+const char *wf_stack_compiler(wf_stack_kind kind);
+
+/* The distinct targets among its GPUs that its torch could use. */
+wf_targets wf_host_targets(wf_scope *s, const wf_host *host);
+
+#endif

@@ -1,0 +1,87 @@
+#include "fit/needs.h"
+
+#include "fit/fields.h"
+
+/* "CUDA 12" adds nothing to "CUDA 12.8". */
+static bool says_more(const wf_stack *better, const wf_stack *known)
+{
+    if (better->kind != known->kind)
+        return better->kind != WF_STACK_UNKNOWN;
+    if (!better->version || !known->version)
+        return better->version;
+    return !wf_version_shares(better->version, known->version, better->version->release.count);
+}
+
+void wf_needs_overlay(wf_needs *needs, const wf_needs *better)
+{
+    if (better->tags)
+        needs->tags = better->tags;
+    if (better->python)
+        needs->python = better->python;
+    if (better->glibc)
+        needs->glibc = better->glibc;
+    if (better->torch)
+        needs->torch = better->torch;
+    if (better->built_for_torch)
+        needs->built_for_torch = better->built_for_torch;
+    if (says_more(&better->stack, &needs->stack))
+        needs->stack = better->stack;
+    if (better->cxx11_abi != WF_UNKNOWN)
+        needs->cxx11_abi = better->cxx11_abi;
+    if (better->gpu_code_known) {
+        needs->gpu_code_known = true;
+        needs->gpu_code = better->gpu_code;
+    }
+}
+
+wf_targets wf_needs_targets(wf_scope *s, const wf_needs *needs)
+{
+    wf_targets all = {0};
+    WF_EACH (code, needs->gpu_code)
+        WF_EACH (target, code->targets)
+            wf_targets_add(s, &all, *target);
+    return all;
+}
+
+static int read_targets(wf_scope *s, wf_needs *needs, const cJSON *object)
+{
+    wf_strings names = {0};
+    WF_TRY(wf_json_read_texts(s, &names, object, "targets"));
+    needs->gpu_code_known = wf_json_get(object, "targets");
+    wf_gpu_code code = {.units = 1};
+    WF_EACH (name, names) {
+        wf_target target;
+        WF_TRY(wf_read_target(s, &target, *name));
+        if (target.kind == WF_PTX && needs->stack.kind == WF_STACK_CUDA)
+            target.driver = needs->stack.version;
+        wf_targets_add(s, &code.targets, target);
+    }
+    if (names.count)
+        WF_PUSH(s, &needs->gpu_code, code);
+    return WHEELFIT_OK;
+}
+
+int wf_needs_read(wf_scope *s, wf_needs *needs, const cJSON *object)
+{
+    *needs = (wf_needs){0};
+    WF_TRY(wf_read_specifier(s, &needs->python, object, "python"));
+    WF_TRY(wf_read_version(s, &needs->glibc, object, "glibc"));
+    WF_TRY(wf_read_specifier(s, &needs->torch, object, "torch"));
+    WF_TRY(wf_read_stack(s, &needs->stack, object));
+    WF_TRY(wf_read_maybe(s, &needs->cxx11_abi, object, "cxx11_abi"));
+    return read_targets(s, needs, object);
+}
+
+void wf_needs_write(wf_json object, const wf_needs *needs)
+{
+    wf_json_add_known(object, "python", needs->python ? needs->python->text : NULL);
+    wf_json_add_known(object, "glibc", wf_version_text(needs->glibc));
+    wf_json_add_known(object, "torch", needs->torch ? needs->torch->text : NULL);
+    wf_write_stack(object, &needs->stack);
+    wf_write_maybe(object, "cxx11_abi", needs->cxx11_abi);
+    if (needs->gpu_code_known) {
+        wf_targets targets = wf_needs_targets(object.scope, needs);
+        wf_strings names = wf_targets_names(object.scope, &targets);
+        wf_json_add_texts(object, "targets", &names);
+    }
+}

@@ -1,0 +1,38 @@
+/* What an artifact requires. NULL and WF_UNKNOWN mean "not known", never "anything will do". */
+#ifndef WF_FIT_NEEDS_H
+#define WF_FIT_NEEDS_H
+
+#include "fit/host.h"
+#include "fit/verdict.h"
+#include "pep/filename.h"
+#include "pep/specifier.h"
+
+/* Translation units that hold code for the same GPUs. */
+typedef struct {
+    wf_targets targets;
+    size_t units;
+} wf_gpu_code;
+
+typedef struct {
+    const wf_tags *tags;
+    const wf_specifier *python;
+    const wf_version *glibc;
+    const wf_specifier *torch;
+    const wf_version *built_for_torch; /* to the patch, when the label says */
+    wf_stack stack;
+    wf_maybe cxx11_abi;
+    bool gpu_code_known;
+    WF_LIST(wf_gpu_code) gpu_code;
+} wf_needs;
+
+/* Overrules `needs`, field by field, with whatever `better` knows. */
+void wf_needs_overlay(wf_needs *needs, const wf_needs *better);
+
+/* Every target that some unit has. */
+wf_targets wf_needs_targets(wf_scope *s, const wf_needs *needs);
+
+/* The "needs" object of an index. `object` may be NULL. */
+int wf_needs_read(wf_scope *s, wf_needs *needs, const cJSON *object);
+void wf_needs_write(wf_json object, const wf_needs *needs);
+
+#endif

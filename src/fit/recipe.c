@@ -1,0 +1,84 @@
+#include "fit/recipe.h"
+
+#include "fit/judge.h"
+
+bool wf_variant_supports(const wf_variant *variant, const wf_target *gpu)
+{
+    if (variant->stack == WF_STACK_CPU)
+        return true;
+    if ((gpu->kind == WF_GFX) != (variant->stack == WF_STACK_ROCM))
+        return false;
+    WF_EACH (listed, variant->gpus)
+        if (gpu->kind == WF_GFX ? wf_target_runs_on(listed, gpu, NULL)
+                                : wf_target_level(listed) == wf_target_level(gpu))
+            return true;
+    return !variant->gpus.count && (!variant->oldest_gpu || gpu->sm >= variant->oldest_gpu->sm);
+}
+
+static bool suits_stack(const wf_variant *variant, wf_stack_kind stack)
+{
+    return variant->stack == stack || variant->stack == WF_STACK_CPU || stack == WF_STACK_UNKNOWN;
+}
+
+const wf_variant *wf_recipe_variant(const wf_recipe *recipe, const wf_version *version,
+                                    wf_stack_kind stack, const wf_targets *gpus)
+{
+    if (!recipe)
+        return NULL;
+    WF_EACH (variant, recipe->variants) {
+        bool suits = suits_stack(variant, stack) &&
+                     (!version || wf_specifier_allows(variant->versions, version));
+        WF_EACH (gpu, *gpus)
+            suits = suits && wf_variant_supports(variant, gpu);
+        if (suits)
+            return variant;
+    }
+    return NULL;
+}
+
+static const char *supported_gpus(wf_scope *s, const wf_variant *variant)
+{
+    if (variant->gpus.count)
+        return wf_targets_text(s, &variant->gpus);
+    if (variant->oldest_gpu)
+        return wf_format(s, "%s or newer", variant->oldest_gpu->name);
+    return variant->stack == WF_STACK_ROCM ? "an AMD GPU" : "an NVIDIA GPU";
+}
+
+static wf_targets judge_gpus(wf_scope *s, wf_verdict *verdict, const wf_recipe *recipe,
+                             const wf_host *host, const wf_variant *usual)
+{
+    wf_targets all = wf_host_targets(s, host), served = {0}, others = {0};
+    WF_EACH (gpu, all) {
+        wf_targets one = {.items = gpu, .count = 1};
+        bool supported = wf_recipe_variant(recipe, NULL, host->torch.stack.kind, &one);
+        wf_targets_add(s, supported ? &served : &others, *gpu);
+    }
+    if (others.count && served.count)
+        wf_doubt(s, verdict, WF_CODE_GPU, "ignoring %s: %s needs %s", wf_targets_text(s, &others),
+                 recipe->name, supported_gpus(s, usual));
+    else if (others.count)
+        wf_refuse(s, verdict, WF_CODE_GPU, "needs %s, the GPU is %s", supported_gpus(s, usual),
+                  wf_targets_text(s, &others));
+    return served.count ? served : all;
+}
+
+wf_targets wf_judge_package(wf_scope *s, wf_verdict *verdict, const wf_recipe *recipe,
+                            const wf_host *host)
+{
+    if (host->torch.installed == WF_NO) {
+        wf_refuse(s, verdict, WF_CODE_NO_TORCH, "needs torch, and %s has none",
+                  host->python.executable ? host->python.executable : "this host");
+    } else if (recipe) {
+        const wf_variant *usual =
+            wf_recipe_variant(recipe, NULL, host->torch.stack.kind, &(wf_targets){0});
+        wf_verdict stack = {0};
+        wf_judge_stack(s, &stack,
+                       &(wf_stack){.kind = (usual ? usual : recipe->variants.items)->stack}, host);
+        WF_EACH (problem, stack.problems)
+            wf_verdict_refuse(s, verdict, problem->code, problem->message);
+        if (usual)
+            return judge_gpus(s, verdict, recipe, host, usual);
+    }
+    return wf_host_targets(s, host);
+}

@@ -1,0 +1,52 @@
+/* What the index knows of one package; docs/index.md describes each field. */
+#ifndef WF_FIT_RECIPE_H
+#define WF_FIT_RECIPE_H
+
+#include "fit/host.h"
+#include "fit/verdict.h"
+#include "pep/specifier.h"
+
+/* How a package's build spells one GPU target. */
+typedef struct {
+    wf_target target;
+    const char *spelling;
+} wf_arch_value;
+
+/* One way of being the package: for one GPU stack, and maybe only some GPUs or versions. */
+typedef struct {
+    const char *name;
+    wf_stack_kind stack; /* WF_STACK_CPU: it needs no GPU stack */
+    const wf_specifier *versions;
+    wf_targets gpus;             /* the supported ones, if it is a closed list */
+    const wf_target *oldest_gpu; /* or NULL */
+    wf_strings modules;
+    const char *smoke_test;
+
+    bool compiles;
+    const wf_specifier *toolkit;
+    wf_strings requires, environment; /* as wf_command takes it */
+    const char *arch_variable;
+    WF_LIST(wf_arch_value) arch_values;
+    uint64_t unit_memory;
+} wf_variant;
+
+typedef struct {
+    const char *name;
+    const wf_version *oldest;
+    WF_LIST(wf_variant) variants;
+} wf_recipe;
+
+bool wf_variant_supports(const wf_variant *variant, const wf_target *gpu);
+
+/*
+ * Refuses what no wheel and no compile could mend, and returns the host's GPUs that the package is
+ * to serve. `recipe` may be NULL.
+ */
+wf_targets wf_judge_package(wf_scope *s, wf_verdict *verdict, const wf_recipe *recipe,
+                            const wf_host *host);
+
+/* The first variant for this version, stack and GPUs; or NULL. `version` may be NULL. */
+const wf_variant *wf_recipe_variant(const wf_recipe *recipe, const wf_version *version,
+                                    wf_stack_kind stack, const wf_targets *gpus);
+
+#endif

@@ -1,0 +1,140 @@
+#include "fit/target.h"
+
+enum { ORIN = 87, OLD_THOR = 101, THOR = 110 };
+
+wf_target wf_target_cuda(wf_scope *s, wf_target_kind kind, unsigned sm, char suffix)
+{
+    const char *name =
+        wf_format(s, "%s_%u%s", kind == WF_PTX ? "compute" : "sm", sm, (char[]){suffix, '\0'});
+    return (wf_target){.name = name, .kind = kind, .sm = sm, .suffix = suffix};
+}
+
+bool wf_target_parse(wf_scope *s, wf_target *target, const char *text)
+{
+    text = wf_lower(s, text);
+    if (wf_starts_with(text, "gfx")) {
+        *target = (wf_target){.name = text, .kind = WF_GFX};
+        return wf_is_digit(text[3]) && wf_made_of(text, WF_LETTERS WF_DIGITS ":+-");
+    }
+    wf_target_kind kind = wf_skip(&text, "compute_") ? WF_PTX : WF_CUBIN;
+    if (kind == WF_CUBIN && wf_skip(&text, "sm"))
+        wf_skip(&text, "_");
+    uint64_t sm;
+    if (!wf_skip_number(&text, &sm) || sm > 999)
+        return false;
+    if (wf_skip(&text, ".")) {
+        if (!wf_is_digit(*text))
+            return false;
+        sm = sm * 10 + (uint64_t)(*text++ - '0');
+    }
+    if (sm < 20 || sm > 499 || (*text && (text[1] || !wf_is_one_of(*text, "af"))))
+        return false;
+    *target = wf_target_cuda(s, kind, (unsigned)sm, *text);
+    return true;
+}
+
+int wf_gpus_parse(wf_scope *s, wf_targets *gpus, const char *text)
+{
+    wf_strings words = wf_split(s, wf_replace(s, wf_lower(s, text), "+ptx", ""), ",;" WF_SPACES);
+    if (!words.count)
+        WF_PUSH(s, &words, text);
+    WF_EACH (word, words) {
+        wf_target gpu;
+        if (!wf_target_parse(s, &gpu, *word))
+            return wf_fail(s, WHEELFIT_USAGE,
+                           "`%s` is not a GPU target; write it like sm_90, 9.0 or gfx1100", *word);
+        wf_targets_add(s, gpus, gpu.kind == WF_GFX ? gpu : wf_target_cuda(s, WF_CUBIN, gpu.sm, 0));
+    }
+    return WHEELFIT_OK;
+}
+
+static int compare_targets(const void *left, const void *right)
+{
+    const wf_target *a = left, *b = right;
+    if (a->kind != b->kind)
+        return WF_ORDER(a->kind, b->kind);
+    return a->sm != b->sm ? WF_ORDER(a->sm, b->sm) : strcmp(a->name, b->name);
+}
+
+void wf_targets_add(wf_scope *s, wf_targets *targets, wf_target target)
+{
+    if (WF_FIND(*targets, &target, compare_targets))
+        return;
+    WF_PUSH(s, targets, target);
+    WF_SORT(*targets, compare_targets);
+}
+
+wf_strings wf_targets_names(wf_scope *s, const wf_targets *targets)
+{
+    wf_strings names = {0};
+    WF_EACH (target, *targets)
+        WF_PUSH(s, &names, target->name);
+    return names;
+}
+
+const char *wf_targets_text(wf_scope *s, const wf_targets *targets)
+{
+    wf_strings names = wf_targets_names(s, targets);
+    return wf_join(s, &names, ", ");
+}
+
+const char *wf_target_dotted(wf_scope *s, const wf_target *target)
+{
+    if (target->kind == WF_GFX)
+        return target->name;
+    return wf_format(s, "%u.%u", target->sm / 10, target->sm % 10);
+}
+
+unsigned wf_target_level(const wf_target *target)
+{
+    return target->sm == OLD_THOR ? THOR : target->sm;
+}
+
+static bool is_tegra(unsigned sm)
+{
+    return sm == 53 || sm == 62 || sm == 72 || sm == ORIN || sm == THOR;
+}
+
+/* Processors match exactly; a feature such as ":xnack-" matters only if both sides state it. */
+static bool gfx_runs_on(const char *code, const char *gpu)
+{
+    size_t length = strcspn(code, ":");
+    const char *generic = strstr(code, "-generic");
+    if (generic) {
+        /* gfx10-3-generic serves gfx103X; gfx11-generic serves gfx11XY. */
+        size_t family = strcspn(code, "-");
+        bool has_minor = code + family != generic;
+        if (strncmp(code, gpu, family) != 0 || strcspn(gpu, ":") != family + 2 ||
+            (has_minor && code[family + 1] != gpu[family]))
+            return false;
+    } else if (strcspn(gpu, ":") != length || strncmp(code, gpu, length) != 0) {
+        return false;
+    }
+    for (const char *want = strchr(code, ':'); want; want = strchr(want + 1, ':'))
+        for (const char *have = strchr(gpu, ':'); have; have = strchr(have + 1, ':')) {
+            size_t name = strcspn(want, "+-");
+            if (strncmp(want, have, name) == 0 && want[name] != have[name])
+                return false;
+        }
+    return true;
+}
+
+bool wf_target_runs_on(const wf_target *code, const wf_target *gpu, const wf_version *cuda)
+{
+    if (code->kind == WF_GFX || gpu->kind == WF_GFX)
+        return code->kind == gpu->kind && gfx_runs_on(code->name, gpu->name);
+
+    unsigned built = wf_target_level(code), present = wf_target_level(gpu);
+    bool same_family = built / 10 == present / 10 && built <= present;
+    if (built == present || code->suffix == 'a')
+        return built == present;
+    if (code->suffix == 'f')
+        return same_family;
+    if (code->kind == WF_PTX)
+        return built <= present;
+
+    /* Tegra shares no cubins, except that Orin takes its family's from CUDA 13.2. */
+    bool orin_shares = cuda && wf_version_part(cuda, 0) * 100 + wf_version_part(cuda, 1) >= 1302;
+    return same_family && !is_tegra(built) &&
+           (!is_tegra(present) || (present == ORIN && orin_shares));
+}
