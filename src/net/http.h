@@ -1,0 +1,54 @@
+/* Fetching over HTTP(S), and from file:// URLs, with retries, mirrors and credentials. */
+#ifndef WF_NET_HTTP_H
+#define WF_NET_HTTP_H
+
+#include "base/text.h"
+
+typedef struct wf_net wf_net;
+
+typedef struct {
+    wf_strings mirrors; /* "PREFIX=PREFIX" */
+    const char *ca_bundle, *proxy;
+} wf_net_settings;
+
+typedef struct {
+    const char *url;
+    const char *accept, *token, *etag; /* each may be NULL */
+    const char *range;                 /* "0-99" */
+    uint64_t limit;                    /* on the size of the body; 0 for none */
+    bool may_be_missing;               /* 404 is an answer, not a failure */
+    const char *save_as;               /* a file for the body, in place of memory */
+    const char *label;                 /* shows progress under this name */
+} wf_request;
+
+typedef enum {
+    WF_WHOLE,
+    WF_PART,
+    WF_UNCHANGED, /* the ETag still holds */
+    WF_MISSING,
+    WF_RANGE_IGNORED, /* the body was not read */
+} wf_outcome;
+
+typedef struct {
+    wf_outcome outcome;
+    wf_bytes body;
+    const char *sha256;  /* of a saved body */
+    uint64_t total_size; /* of the whole file, also for a part */
+    const char *url;     /* after redirects: the base of the body's links */
+    const char *etag, *link;
+} wf_response;
+
+int wf_net_open(wf_scope *s, wf_net **net, const wf_net_settings *settings);
+
+/*
+ * Returns the URL without its credentials, and keeps them for requests to that origin alone. Every
+ * URL from outside passes through here, so that no message or document can show a password.
+ */
+const char *wf_net_adopt(wf_net *net, const char *url);
+
+/* After mirrors and with its credentials: the URL to hand to another program. */
+const char *wf_net_reveal(wf_scope *s, const wf_net *net, const char *url);
+
+int wf_net_get(wf_scope *s, wf_response *response, wf_net *net, const wf_request *request);
+
+#endif

@@ -1,0 +1,28 @@
+/* URLs. Local files are file:// URLs throughout. */
+#ifndef WF_NET_URL_H
+#define WF_NET_URL_H
+
+#include "base/text.h"
+
+bool wf_is_url(const char *text);
+
+/* A URL as it is, or a path as a file:// URL. */
+const char *wf_url_from_location(wf_scope *s, const char *location);
+
+/* The path that a file:// URL names; NULL for any other. */
+const char *wf_url_local_path(wf_scope *s, const char *url);
+
+/* `link` as seen from the page at `base`, without its fragment; NULL if it is malformed. */
+const char *wf_url_resolve(wf_scope *s, const char *base, const char *link);
+
+/* The last part of the path, decoded. A "+" stays a "+". */
+const char *wf_url_filename(wf_scope *s, const char *url);
+const char *wf_url_decode(wf_scope *s, const char *text);
+
+/* "https://host:port/", without credentials. */
+const char *wf_url_origin(wf_scope *s, const char *url);
+
+/* The URL without its "user:password@", which goes to `credentials` (else NULL) if asked for. */
+const char *wf_url_strip_credentials(wf_scope *s, const char **credentials, const char *url);
+
+#endif

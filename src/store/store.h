@@ -1,0 +1,31 @@
+/*
+ * The cache on disk. Everything in it can be made again, and appears by one rename, so that a
+ * reader never sees half an entry. docs/architecture.md has the layout.
+ */
+#ifndef WF_STORE_STORE_H
+#define WF_STORE_STORE_H
+
+#include "base/json.h"
+
+typedef struct {
+    const char *root; /* includes the format version */
+} wf_store;
+
+/* `folder` may be NULL for the user's cache. A throwaway store goes with the scope. */
+int wf_store_open(wf_scope *s, wf_store *store, const char *folder, bool throwaway);
+
+/* The place of an entry; nothing is made. */
+const char *wf_store_path(wf_scope *s, const wf_store *store, const char *area, const char *name);
+
+/* A folder on the cache's file system in which to prepare an entry. */
+int wf_store_workspace(wf_scope *s, const char **folder, const wf_store *store);
+
+/* Renames a prepared folder into place. If another process got there first, theirs stays. */
+int wf_store_publish(wf_scope *s, const char *entry, const char *prepared);
+
+/* Small JSON documents about a subject, such as a URL. Failing to save one is no error. */
+const cJSON *wf_store_recall(wf_scope *s, const wf_store *store, const char *area,
+                             const char *subject);
+void wf_store_remember(wf_json note, const wf_store *store, const char *area, const char *subject);
+
+#endif
