@@ -1,0 +1,34 @@
+/* A wheel, checked and unpacked into a folder. */
+#ifndef WF_WHEEL_WHEEL_H
+#define WF_WHEEL_WHEEL_H
+
+#include "pep/filename.h"
+#include "wheel/zip.h"
+
+typedef struct {
+    const char *path; /* in the archive */
+    const char *hash; /* as RECORD spells it */
+    uint64_t size;
+} wf_wheel_file;
+
+typedef struct {
+    const char *sha256; /* of the archive */
+    const char *folder;
+    const char *dist_info;        /* its name */
+    WF_LIST(wf_wheel_file) files; /* all but RECORD and its signatures */
+} wf_wheel;
+
+/* The name of the one .dist-info folder. */
+int wf_wheel_find_dist_info(wf_scope *s, const char **dist_info, const wf_zip *zip);
+
+/* Checks names, sizes and CRCs against RECORD, and its hashes too if `rehash`. */
+int wf_wheel_unpack(wf_scope *s, wf_wheel *wheel, const char *archive, const char *folder,
+                    bool rehash);
+
+/* A file of the .dist-info folder, or NULL. */
+const char *wf_wheel_info(wf_scope *s, const wf_wheel *wheel, const char *name);
+
+/* Fails unless it is the project and version that its file name claims. */
+int wf_wheel_check_identity(wf_scope *s, const wf_wheel *wheel, const wf_filename *claimed);
+
+#endif
