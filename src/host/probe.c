@@ -1,0 +1,85 @@
+#include "host/probe.h"
+
+#include "host/profile.h"
+#include "host/python.h"
+#include "host/system.h"
+#include "host/toolkit.h"
+
+static int probe_machine(wf_scope *s, wf_host *host, const wf_probe_settings *settings)
+{
+    /* Stated GPUs are often another machine's, and then this one's driver says nothing. */
+    bool ask_driver = settings->driver.test || (!settings->gpu && !settings->host);
+    wf_process *driver = NULL, *python;
+    if (ask_driver)
+        WF_TRY(wf_driver_start(s, &driver, &settings->driver));
+    WF_TRY(wf_python_start(s, &python, settings->python));
+    wf_system_read(s, host);
+    WF_TRY(wf_python_finish(s, host, python));
+    if (settings->find_toolkits)
+        WF_TRY(wf_toolkits_find(s, host, settings->toolkit));
+    if (driver)
+        WF_TRY(wf_driver_finish(s, host, driver, &settings->driver));
+    host->gpu_source = host->gpus.count ? "the visible GPUs" : NULL;
+    return WHEELFIT_OK;
+}
+
+static int apply_profile(wf_scope *s, wf_host *host, const wf_probe_settings *settings)
+{
+    wf_host saved;
+    WF_TRY(wf_profile_load(s, &saved, settings->host));
+    if (settings->profile_is_whole)
+        *host = saved;
+    host->gpus = saved.gpus;
+    host->driver = saved.driver;
+    if (saved.libc) {
+        host->libc = saved.libc;
+        host->libc_version = saved.libc_version;
+    }
+    host->gpu_source = host->gpus.count ? "--host" : NULL;
+    return WHEELFIT_OK;
+}
+
+static int state_gpus(wf_scope *s, wf_host *host, const char *list, const char *source)
+{
+    wf_targets targets = {0};
+    WF_TRY(wf_about(s, source, wf_gpus_parse(s, &targets, list)));
+    host->gpus.count = 0;
+    WF_EACH (target, targets)
+        WF_PUSH(s, &host->gpus, (wf_gpu){.target = *target});
+    host->gpu_source = source;
+    return WHEELFIT_OK;
+}
+
+static void take_gpus_from_variable(wf_scope *s, wf_host *host)
+{
+    const char *name =
+        host->torch.stack.kind == WF_STACK_ROCM ? "PYTORCH_ROCM_ARCH" : "TORCH_CUDA_ARCH_LIST";
+    /* It was set for torch, which takes names such as "Ampere" too. */
+    if (wf_getenv(name) && state_gpus(s, host, wf_getenv(name), name) != WHEELFIT_OK)
+        wf_warn(s, "ignoring %s", wf_error(s));
+}
+
+int wf_host_probe(wf_scope *s, wf_host *host, const wf_probe_settings *settings)
+{
+    *host = (wf_host){0};
+    bool from_profile_alone = settings->host && settings->profile_is_whole;
+    if (!from_profile_alone)
+        WF_TRY(probe_machine(s, host, settings));
+    if (settings->host)
+        WF_TRY(apply_profile(s, host, settings));
+    if (settings->gpu)
+        WF_TRY(state_gpus(s, host, settings->gpu, "--gpu"));
+    else if (!host->gpus.count && !from_profile_alone)
+        take_gpus_from_variable(s, host);
+
+    if (settings->driver_cuda) {
+        host->driver =
+            (wf_driver){.usable = WF_YES, .cuda = wf_version_parse(s, settings->driver_cuda)};
+        if (!host->driver.cuda || wf_version_part(host->driver.cuda, 0) >= 100)
+            return wf_fail(s, WHEELFIT_USAGE,
+                           "--driver-cuda takes the CUDA version that the driver supports, such as "
+                           "12.8, not `%s`",
+                           settings->driver_cuda);
+    }
+    return WHEELFIT_OK;
+}

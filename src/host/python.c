@@ -1,0 +1,96 @@
+#include "host/python.h"
+
+#include "base/embedded.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "host/torch.h"
+
+enum { QUERY_SECONDS = 120, OLDEST_MINOR = 8 };
+
+static const char *default_python(void)
+{
+    const char *environment = wf_getenv("VIRTUAL_ENV");
+    if (!environment)
+        environment = wf_getenv("CONDA_PREFIX");
+    if (!environment && wf_is_file(".venv/pyvenv.cfg"))
+        environment = ".venv";
+    return environment ? environment : "python3";
+}
+
+int wf_python_start(wf_scope *s, wf_process **query, const char *chosen)
+{
+    if (!chosen)
+        chosen = default_python();
+    /* Links are not resolved: a venv's python is one, and its target is another environment. */
+    const char *python = wf_path_find_program(s, chosen);
+    if (!python && wf_is_folder(chosen))
+        python = wf_path_find_program(s, wf_path_join(s, chosen, "bin/python"));
+    if (!python)
+        return wf_fail(s, WHEELFIT_USAGE,
+                       "found no Python interpreter at `%s`; name one with --python", chosen);
+    wf_command command = {
+        .argv = (const char *[]){python, "-B", "-c",
+                                 wf_embedded_text("src/host/describe_python.py"), NULL},
+        .output = WF_OUTPUT_SEPARATE,
+        .timeout = QUERY_SECONDS,
+    };
+    return wf_process_start(s, query, &command);
+}
+
+const cJSON *wf_python_answer(wf_scope *s, const wf_process *helper)
+{
+    const char *answer = wf_after(wf_buffer_text(&helper->output), "\nwheelfit:");
+    const cJSON *value;
+    if (!answer || helper->status != 0)
+        return NULL;
+    answer = wf_copy_until(s, answer, "\n");
+    return wf_json_parse(s, &value, (wf_bytes){answer, strlen(answer)}) == WHEELFIT_OK ? value
+                                                                                       : NULL;
+}
+
+static int read_paths(wf_scope *s, wf_python *python, const cJSON *answer)
+{
+    const cJSON *paths = wf_json_get(answer, "paths");
+    const char *stdlib;
+    WF_TRY(wf_json_need_text(s, &python->executable, answer, "executable"));
+    WF_TRY(wf_json_need_text(s, &python->prefix, answer, "prefix"));
+    WF_TRY(wf_json_need_text(s, &python->scheme.purelib, paths, "purelib"));
+    WF_TRY(wf_json_need_text(s, &python->scheme.platlib, paths, "platlib"));
+    WF_TRY(wf_json_need_text(s, &python->scheme.scripts, paths, "scripts"));
+    WF_TRY(wf_json_need_text(s, &python->scheme.headers, paths, "headers"));
+    WF_TRY(wf_json_need_text(s, &python->scheme.data, paths, "data"));
+    WF_TRY(wf_json_need_text(s, &python->include, paths, "include"));
+    WF_TRY(wf_json_need_text(s, &stdlib, paths, "stdlib"));
+    const char *marker = wf_path_join(s, stdlib, "EXTERNALLY-MANAGED");
+    python->externally_managed = !python->is_virtual && wf_is_file(marker) ? marker : NULL;
+    return wf_json_read_texts(s, &python->path, answer, "path");
+}
+
+int wf_python_finish(wf_scope *s, wf_host *host, wf_process *query)
+{
+    WF_TRY(wf_process_wait(query));
+    const cJSON *answer = wf_python_answer(s, query);
+    wf_python *python = &host->python;
+    *python = (wf_python){
+        .abi = wf_json_text(answer, "abi"),
+        .is_virtual = cJSON_IsTrue(wf_json_get(answer, "virtual")),
+        .has_pip = wf_json_text(answer, "pip"),
+    };
+    for (size_t i = 0; i < WF_MARKER_VARIABLES; i++)
+        python->markers.values[i] =
+            wf_json_text(wf_json_get(answer, "markers"), wf_marker_names[i]);
+    python->version = wf_version_parse_start(s, python->markers.values[WF_PYTHON_FULL_VERSION]);
+    if (!python->version || !python->abi || wf_version_part(python->version, 1) < OLDEST_MINOR) {
+        const char *said = wf_last_lines(s, wf_buffer_text(&query->errors), 1);
+        return wf_fail(s, WHEELFIT_USAGE,
+                       "the target interpreter is not a working Python 3.%d or later%s%s",
+                       OLDEST_MINOR, *said ? ": " : "", said);
+    }
+    WF_TRY(read_paths(s, python, answer));
+    if (cJSON_IsTrue(wf_json_get(answer, "musl"))) {
+        host->libc = "musl";
+        host->libc_version = NULL;
+    }
+    host->torch = wf_torch_read(s, wf_json_text(answer, "torch"));
+    return WHEELFIT_OK;
+}

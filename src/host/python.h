@@ -1,0 +1,18 @@
+/* The target interpreter. */
+#ifndef WF_HOST_PYTHON_H
+#define WF_HOST_PYTHON_H
+
+#include "base/json.h"
+#include "base/process.h"
+#include "fit/host.h"
+
+/* `chosen` is --python (an interpreter, its name, or an environment's folder), or NULL. */
+int wf_python_start(wf_scope *s, wf_process **query, const char *chosen);
+
+/* Fills in the host's python and torch. */
+int wf_python_finish(wf_scope *s, wf_host *host, wf_process *query);
+
+/* The JSON that one of our Python helpers printed after "wheelfit:"; or NULL. */
+const cJSON *wf_python_answer(wf_scope *s, const wf_process *helper);
+
+#endif
