@@ -1,0 +1,147 @@
+#include "catalog/recipes.h"
+
+#include "base/units.h"
+#include "fit/fields.h"
+#include "pep/name.h"
+
+static int read_stack(wf_scope *s, wf_stack_kind *stack, const cJSON *object)
+{
+    static const char *const names[] = {
+        [WF_STACK_CPU] = "any", [WF_STACK_CUDA] = "cuda", [WF_STACK_ROCM] = "rocm"};
+    const char *name = names[*stack];
+    WF_TRY(wf_json_read_text(s, &name, object, "stack"));
+    for (wf_stack_kind kind = WF_STACK_CPU; kind <= WF_STACK_ROCM; kind++)
+        if (wf_equal(name, names[kind])) {
+            *stack = kind;
+            return WHEELFIT_OK;
+        }
+    return wf_fail(s, WHEELFIT_USAGE, "\"stack\" must be \"cuda\", \"rocm\" or \"any\"");
+}
+
+static int read_gpus(wf_scope *s, wf_variant *variant, const cJSON *object)
+{
+    wf_strings names = {0};
+    WF_TRY(wf_json_read_texts(s, &names, object, "gpus"));
+    if (wf_json_get(object, "gpus")) {
+        variant->gpus = (wf_targets){0};
+        variant->oldest_gpu = NULL;
+    }
+    WF_EACH (name, names) {
+        wf_target *gpu = WF_NEW(s, wf_target);
+        bool is_bound = wf_skip(name, ">=");
+        WF_TRY(wf_read_target(s, gpu, *name));
+        if (is_bound)
+            variant->oldest_gpu = gpu;
+        else
+            wf_targets_add(s, &variant->gpus, *gpu);
+    }
+    return WHEELFIT_OK;
+}
+
+/* Adds to the variables inherited from the recipe; null clears one. */
+static int read_environment(wf_scope *s, wf_strings *environment, const cJSON *build)
+{
+    const cJSON *variables;
+    WF_TRY(wf_json_read_object(s, &variables, build, "env"));
+    environment->capacity = 0;
+    WF_JSON_EACH (variable, variables) {
+        const char *value = NULL;
+        WF_TRY(wf_json_read_text(s, &value, variables, variable->string));
+        WF_PUSH(s, environment,
+                value ? wf_format(s, "%s=%s", variable->string, value) : variable->string);
+    }
+    return WHEELFIT_OK;
+}
+
+static int read_arch(wf_scope *s, wf_variant *variant, const cJSON *build)
+{
+    const cJSON *values;
+    WF_TRY(wf_json_read_text(s, &variant->arch_variable, build, "arch_variable"));
+    WF_TRY(wf_json_read_object(s, &values, build, "arch_values"));
+    if (values)
+        variant->arch_values.count = variant->arch_values.capacity = 0;
+    WF_JSON_EACH (item, values) {
+        wf_arch_value value;
+        WF_TRY(wf_read_target(s, &value.target, item->string));
+        WF_TRY(wf_json_need_text(s, &value.spelling, values, item->string));
+        WF_PUSH(s, &variant->arch_values, value);
+    }
+    return WHEELFIT_OK;
+}
+
+static int read_build(wf_scope *s, wf_variant *variant, const cJSON *build)
+{
+    const char *memory = NULL;
+    WF_TRY(wf_json_read_bool(s, &variant->compiles, build, "compiles"));
+    WF_TRY(wf_read_specifier(s, &variant->toolkit, build, "toolkit"));
+    WF_TRY(wf_json_read_texts(s, &variant->requires, build, "requires"));
+    WF_TRY(read_environment(s, &variant->environment, build));
+    WF_TRY(read_arch(s, variant, build));
+    WF_TRY(wf_json_read_text(s, &memory, build, "unit_memory"));
+    if (memory && !wf_size_parse(&variant->unit_memory, memory))
+        return wf_fail(s, WHEELFIT_USAGE, "\"unit_memory\" must be a size such as \"4G\"");
+    return WHEELFIT_OK;
+}
+
+/* Lays `object` over what the variant already has. */
+static int read_variant(wf_scope *s, wf_variant *variant, const cJSON *object)
+{
+    const cJSON *build;
+    wf_strings test = {0};
+    WF_TRY(read_stack(s, &variant->stack, object));
+    WF_TRY(wf_read_specifier(s, &variant->versions, object, "versions"));
+    WF_TRY(read_gpus(s, variant, object));
+    if (wf_json_get(object, "modules"))
+        variant->modules = (wf_strings){0};
+    WF_TRY(wf_json_read_texts(s, &variant->modules, object, "modules"));
+    WF_TRY(wf_json_read_texts(s, &test, object, "smoke_test"));
+    if (wf_json_get(object, "smoke_test"))
+        variant->smoke_test = test.count ? wf_join(s, &test, "\n") : NULL;
+    WF_TRY(wf_json_read_object(s, &build, object, "build"));
+    return wf_about(s, "build", read_build(s, variant, build));
+}
+
+static int read_recipe(wf_scope *s, wf_recipe *recipe, const cJSON *object)
+{
+    const cJSON *variants;
+    wf_variant base = {.name = "default", .stack = WF_STACK_CUDA, .compiles = true};
+    if (wf_json_get(object, "format"))
+        WF_TRY(wf_json_check_format(s, object));
+    WF_TRY(wf_read_version(s, &recipe->oldest, object, "oldest"));
+    WF_TRY(read_variant(s, &base, object));
+    WF_TRY(wf_json_read_objects(s, &variants, object, "variants"));
+    WF_JSON_EACH (item, variants) {
+        wf_variant variant = base;
+        WF_TRY(wf_about(s, "variants", wf_json_need_text(s, &variant.name, item, "name")));
+        WF_TRY(wf_about(s, variant.name, read_variant(s, &variant, item)));
+        WF_PUSH(s, &recipe->variants, variant);
+    }
+    if (!recipe->variants.count)
+        WF_PUSH(s, &recipe->variants, base);
+    return WHEELFIT_OK;
+}
+
+int wf_recipes_add(wf_scope *s, wf_recipes *recipes, const cJSON *object)
+{
+    const char *name;
+    WF_TRY(wf_json_need_text(s, &name, object, "name"));
+    if (!wf_name_is_valid(name))
+        return wf_fail(s, WHEELFIT_USAGE, "\"%s\" is not a package name", name);
+    wf_recipe recipe = {.name = wf_name_normalize(s, name)};
+    WF_TRY(wf_about(s, name, read_recipe(s, &recipe, object)));
+    WF_EACH (known, *recipes)
+        if (wf_equal(known->name, recipe.name)) {
+            *known = recipe;
+            return WHEELFIT_OK;
+        }
+    WF_PUSH(s, recipes, recipe);
+    return WHEELFIT_OK;
+}
+
+const wf_recipe *wf_recipes_find(const wf_recipes *recipes, const char *name)
+{
+    WF_EACH (recipe, *recipes)
+        if (wf_equal(recipe->name, name))
+            return recipe;
+    return NULL;
+}
