@@ -1,0 +1,25 @@
+/* The environment being installed into, and the part of it that must never change. */
+#ifndef WF_INSTALL_ENVIRONMENT_H
+#define WF_INSTALL_ENVIRONMENT_H
+
+#include "host/dist.h"
+
+typedef struct {
+    const wf_host *host;
+    wf_dists dists;
+    wf_dists held; /* torch, with its triton and NVIDIA libraries */
+    wf_requirements torch_requires;
+} wf_environment;
+
+wf_environment wf_environment_read(wf_scope *s, const wf_host *host);
+
+/* Whether the name is torch's or a held distribution's, even if torch has no metadata. */
+bool wf_environment_holds(const wf_environment *environment, const char *name);
+
+/* PEP 668, and plain permissions. */
+int wf_environment_check_writable(wf_scope *s, const wf_python *python, bool break_system_packages);
+
+/* Excludes other wheelfits, and uv, until the scope closes. */
+int wf_environment_lock(wf_scope *s, const wf_python *python);
+
+#endif

@@ -1,0 +1,31 @@
+/* The user's pip or uv, for packages that are not torch extensions. Torch is held fixed. */
+#ifndef WF_INSTALL_INSTALLER_H
+#define WF_INSTALL_INSTALLER_H
+
+#include "host/pip_config.h"
+#include "install/environment.h"
+
+typedef struct {
+    const wf_environment *environment;
+    wf_pip_sources sources;
+    const char *cert;
+    bool break_system_packages;
+} wf_installer;
+
+/* Whether these, and all that they require in turn, are installed. Asks no program. */
+bool wf_requirements_met(wf_scope *s, const wf_environment *environment,
+                         const wf_requirements *requirements);
+
+/* A dry run. Requirements that cannot be met without changing torch are WHEELFIT_MISFIT. */
+int wf_installer_check(wf_scope *s, const wf_installer *installer,
+                       const wf_requirements *requirements);
+
+/* `added` gets "name version" for everything that appeared, also after a failure. */
+int wf_installer_install(wf_scope *s, wf_strings *added, const wf_installer *installer,
+                         const wf_requirements *requirements);
+
+/* Into a folder of their own, leaving the environment alone. */
+int wf_installer_install_apart(wf_scope *s, const wf_installer *installer,
+                               const wf_requirements *requirements, const char *folder);
+
+#endif

@@ -1,0 +1,153 @@
+#include "install/layout.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "install/scripts.h"
+#include "pep/metadata.h"
+#include "pep/name.h"
+
+#include <inttypes.h>
+#include <strings.h>
+
+struct planner {
+    const wf_wheel *wheel;
+    const wf_python *python;
+    const char *root; /* purelib or platlib, as WHEEL says */
+    const char *headers;
+    wf_layout *layout;
+    wf_launchers launchers;
+};
+
+static wf_placement place(wf_scope *s, const char *folder, const char *area, const char *name)
+{
+    return (wf_placement){.path = wf_path_join(s, folder, name),
+                          .staged = wf_path_join(s, area, name)};
+}
+
+static void add_written(wf_scope *s, const struct planner *p, wf_placement file, wf_bytes content)
+{
+    file.content = content;
+    file.row = wf_record_row_for(s, wf_path_relative(s, file.path, p->root), content);
+    WF_PUSH(s, p->layout, file);
+}
+
+static void add_shared(wf_scope *s, const struct planner *p, wf_placement file,
+                       const wf_wheel_file *member)
+{
+    file.source = wf_path_join(s, p->wheel->folder, member->path);
+    file.row = (wf_record_row){wf_path_relative(s, file.path, p->root), member->hash,
+                               wf_format(s, "%" PRIu64, member->size)};
+    WF_PUSH(s, p->layout, file);
+}
+
+static void add_script(wf_scope *s, const struct planner *p, const char *name, wf_bytes content)
+{
+    wf_placement file = place(s, p->python->scheme.scripts, "scripts", name);
+    file.executable = true;
+    add_written(s, p, file, content);
+}
+
+static int add_data(wf_scope *s, const struct planner *p, const wf_wheel_file *member)
+{
+    const wf_scheme *scheme = &p->python->scheme;
+    const char *name = wf_after(member->path, "/");
+    wf_bytes script;
+    if (wf_skip(&name, "purelib/")) {
+        add_shared(s, p, place(s, scheme->purelib, "site", name), member);
+    } else if (wf_skip(&name, "platlib/")) {
+        add_shared(s, p, place(s, scheme->platlib, "site", name), member);
+    } else if (wf_skip(&name, "data/")) {
+        add_shared(s, p, place(s, scheme->data, "data", name), member);
+    } else if (wf_skip(&name, "headers/")) {
+        add_shared(s, p, place(s, p->headers, "headers", name), member);
+    } else if (wf_skip(&name, "scripts/")) {
+        WF_EACH (launcher, p->launchers)
+            if (wf_equal(launcher->name, name))
+                return WHEELFIT_OK;
+        WF_TRY(wf_file_map(s, &script, wf_path_join(s, p->wheel->folder, member->path)));
+        add_script(s, p, name, wf_script_rewrite(s, script, p->python->executable));
+    } else {
+        return wf_fail(s, WHEELFIT_INVALID,
+                       "`%s` is in none of purelib, platlib, scripts, headers and data",
+                       member->path);
+    }
+    return WHEELFIT_OK;
+}
+
+static void add_dist_info(wf_scope *s, const struct planner *p, const wf_info_files *added)
+{
+    const char *info = p->wheel->dist_info;
+    wf_strings ours = {0};
+    /* The installer's own files are not the wheel's to bring. */
+    WF_ADD(s, &ours, "direct_url.json", "REQUESTED");
+    WF_EACH (file, *added) {
+        WF_PUSH(s, &ours, file->name);
+        add_written(s, p, place(s, p->root, "site", wf_path_join(s, info, file->name)),
+                    (wf_bytes){file->text, strlen(file->text)});
+    }
+    WF_EACH (member, p->wheel->files)
+        if (wf_path_is_inside(member->path, info) &&
+            !wf_strings_have(&ours, member->path + strlen(info) + 1))
+            add_shared(s, p, place(s, p->root, "site", member->path), member);
+
+    const char *name = wf_path_join(s, info, "RECORD");
+    wf_record record = {0};
+    WF_EACH (file, *p->layout)
+        WF_PUSH(s, &record, file->row);
+    WF_PUSH(s, &record, (wf_record_row){name, "", ""});
+    WF_SORT(record, wf_by_string);
+    const char *text = wf_record_text(s, &record);
+    add_written(s, p, place(s, p->root, "site", name), (wf_bytes){text, strlen(text)});
+}
+
+static int check_distinct(wf_scope *s, const wf_layout *layout)
+{
+    wf_strings paths = {0};
+    WF_EACH (file, *layout)
+        WF_PUSH(s, &paths, file->path);
+    WF_SORT(paths, wf_by_string);
+    for (size_t i = 1; i < paths.count; i++)
+        if (wf_equal(paths.items[i - 1], paths.items[i]))
+            return wf_fail(s, WHEELFIT_INVALID, "two of its files would both be %s",
+                           paths.items[i]);
+    return WHEELFIT_OK;
+}
+
+int wf_layout_plan(wf_scope *s, wf_layout *layout, const wf_wheel *wheel, const wf_python *python,
+                   const wf_info_files *added)
+{
+    *layout = (wf_layout){0};
+    const char *pure = wf_metadata_get(s, wf_wheel_info(s, wheel, "WHEEL"), "Root-Is-Purelib");
+    struct planner p = {.wheel = wheel, .python = python, .layout = layout};
+    p.root =
+        pure && strcasecmp(pure, "true") == 0 ? python->scheme.purelib : python->scheme.platlib;
+    p.headers = wf_path_join(s, python->scheme.headers,
+                             wf_name_normalize(s, wf_copy_until(s, wheel->dist_info, "-")));
+
+    WF_TRY(wf_launchers_make(s, &p.launchers, wf_wheel_info(s, wheel, "entry_points.txt"),
+                             python->executable));
+    WF_EACH (member, wheel->files) {
+        const char *top = wf_copy_until(s, member->path, "/");
+        if (wf_ends_with(top, ".data") && !wf_equal(top, member->path))
+            WF_TRY(add_data(s, &p, member));
+        else if (!wf_equal(top, wheel->dist_info))
+            add_shared(s, &p, place(s, p.root, "site", member->path), member);
+    }
+    WF_EACH (launcher, p.launchers)
+        add_script(s, &p, launcher->name, (wf_bytes){launcher->text, strlen(launcher->text)});
+    add_dist_info(s, &p, added);
+    return check_distinct(s, layout);
+}
+
+int wf_layout_stage(wf_scope *s, const wf_layout *layout, const char *folder)
+{
+    WF_EACH (file, *layout) {
+        WF_SCOPE(scratch, s);
+        const char *path = wf_path_join(scratch, folder, file->staged);
+        WF_TRY(wf_check_cancel(s));
+        WF_TRY(file->source
+                   ? wf_file_share(scratch, path, file->source)
+                   : wf_file_write(scratch, path, file->content, file->executable ? 0777 : 0666));
+    }
+    return WHEELFIT_OK;
+}
