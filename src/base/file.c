@@ -31,9 +31,13 @@ bool wf_is_folder(const char *path)
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
-int64_t wf_modified_ns(const struct stat *status)
+const char *wf_file_stamp(wf_scope *s, const char *path)
 {
-    return status->st_mtim.tv_sec * 1000000000 + status->st_mtim.tv_nsec;
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return "missing";
+    return wf_format(s, "%jd@%jd.%09ld", (intmax_t)status.st_size, (intmax_t)status.st_mtim.tv_sec,
+                     status.st_mtim.tv_nsec);
 }
 
 static void close_descriptor(void *fd)

@@ -11,7 +11,9 @@
 bool wf_exists(const char *path);
 bool wf_is_file(const char *path);
 bool wf_is_folder(const char *path);
-int64_t wf_modified_ns(const struct stat *status);
+
+/* Its size and time as one string, which changes when the file does. */
+const char *wf_file_stamp(wf_scope *s, const char *path);
 
 void wf_close_with(wf_scope *s, int fd);
 int wf_open(wf_scope *s, int *fd, const char *path, int flags, mode_t mode);

@@ -38,7 +38,7 @@ static wf_strings changed_environment(wf_scope *s, const wf_strings *changes)
     return result;
 }
 
-static bool reap(wf_process *process)
+bool wf_process_has_ended(wf_process *process)
 {
     int status = 0;
     if (process->ended)
@@ -57,7 +57,7 @@ void wf_process_kill(wf_process *process)
         return;
     kill(-process->pid, SIGKILL);
     /* A process stuck in a driver cannot die, and we must not wait with it. */
-    for (int waited_ms = 0; waited_ms < 1000 && !reap(process); waited_ms++)
+    for (int waited_ms = 0; waited_ms < 1000 && !wf_process_has_ended(process); waited_ms++)
         poll(NULL, 0, 1);
     process->ended = true;
     process->status = 128 + SIGKILL;
@@ -163,7 +163,7 @@ void wf_process_poll(wf_process *process, int watched)
     /* Once its pipes have closed, the exit is a moment away. */
     bool closed = process->pipes[0] < 0 && process->pipes[1] < 0;
     collect(process, watched, closed ? 1 : POLL_MS);
-    if (reap(process)) {
+    if (wf_process_has_ended(process)) {
         while (collect(process, -1, 0))
             continue;
     } else if (process->deadline > 0 && wf_now() > process->deadline) {

@@ -39,6 +39,9 @@ int wf_process_start(wf_scope *s, wf_process **process, const wf_command *comman
 /* Collects output for a moment at most, or until `watched` (-1: none) is readable. */
 void wf_process_poll(wf_process *process, int watched);
 
+/* Does not wait, and collects no output. */
+bool wf_process_has_ended(wf_process *process);
+
 /* Until it ends or times out. Fails only if the caller cancels. */
 int wf_process_wait(wf_process *process);
 

@@ -6,6 +6,8 @@
 #include "catalog/publisher.h"
 #include "net/url.h"
 
+#include <limits.h>
+
 struct wf_catalog {
     wf_net *net;
     wf_recipes recipes;
@@ -81,6 +83,10 @@ int wf_catalog_open(wf_scope *s, wf_catalog **catalog, wf_net *net,
         add_sources(s, c, &settings->configured);
     }
     add_sources(s, c, &settings->named);
+    /* A built-in recipe's repository is one more server that the user has ruled out. */
+    if (settings->no_default_index || settings->only.count)
+        WF_EACH (recipe, c->recipes)
+            recipe->sources.count = 0;
 
     wf_listing listing = {.net = net, .publisher = "--index", .found = &c->indexed};
     WF_EACH (index, settings->indexes) {
@@ -116,6 +122,29 @@ static void complete_needs(wf_scope *s, const wf_catalog *catalog, wf_candidate 
     wf_needs_overlay(&file->needs, &stated);
 }
 
+/* Pinned repositories stand in for the sdists that are missing or cannot be built. */
+static void apply_recipe_sources(wf_scope *s, wf_offer *offer, const wf_catalog *catalog,
+                                 const wf_recipe *recipe)
+{
+    wf_candidates kept = {0};
+    WF_EACH (item, offer->files) {
+        const wf_candidate *file = *item;
+        if (file->file.is_wheel || !wf_starts_with(file->url, catalog->pypi->files) ||
+            wf_specifier_allows(recipe->sdists, file->file.version))
+            WF_PUSH(s, &kept, *item);
+    }
+    WF_EACH (source, recipe->sources) {
+        wf_candidate *file = WF_NEW(s, wf_candidate);
+        *file = (wf_candidate){.url = wf_net_adopt(catalog->net, source->url),
+                               .file = {.name = recipe->name, .version = source->version},
+                               .publisher = "recipe",
+                               .order = UINT_MAX};
+        file->filename = file->url;
+        WF_PUSH(s, &kept, file);
+    }
+    offer->files = kept;
+}
+
 /* One source being down is no reason not to look at the others. */
 static int tolerate(wf_scope *s, wf_offer *offer, int status)
 {
@@ -149,6 +178,9 @@ int wf_catalog_find(wf_scope *s, wf_offer *offer, const wf_catalog *catalog, con
     }
     WF_EACH (file, offer->files)
         complete_needs(s, catalog, *file);
+    const wf_recipe *recipe = wf_catalog_recipe(catalog, name);
+    if (recipe)
+        apply_recipe_sources(s, offer, catalog, recipe);
     return WHEELFIT_OK;
 }
 

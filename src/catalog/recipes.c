@@ -69,18 +69,69 @@ static int read_arch(wf_scope *s, wf_variant *variant, const cJSON *build)
     return WHEELFIT_OK;
 }
 
+static int read_solitary(wf_scope *s, wf_variant *variant, const cJSON *build)
+{
+    wf_strings names = {0};
+    WF_TRY(wf_json_read_texts(s, &names, build, "solitary_gpus"));
+    if (names.count)
+        variant->solitary = (wf_targets){0};
+    WF_EACH (name, names)
+        WF_TRY(wf_gpus_parse(s, &variant->solitary, *name));
+    return WHEELFIT_OK;
+}
+
+static int read_features(wf_scope *s, wf_variant *variant, const cJSON *build)
+{
+    const cJSON *features, *object;
+    WF_TRY(wf_json_read_object(s, &features, build, "features"));
+    if (features)
+        variant->features.count = variant->features.capacity = 0;
+    WF_JSON_EACH (item, features) {
+        wf_feature feature = {.name = item->string};
+        WF_TRY(wf_json_read_object(s, &object, features, feature.name));
+        WF_TRY(wf_read_specifier(s, &feature.versions, object, "versions"));
+        WF_TRY(wf_json_read_texts(s, &feature.defines, object, "defines"));
+        WF_TRY(read_environment(s, &feature.environment, object));
+        WF_PUSH(s, &variant->features, feature);
+    }
+    return WHEELFIT_OK;
+}
+
+static int read_size(wf_scope *s, uint64_t *size, const cJSON *object, const char *key)
+{
+    const char *text = NULL;
+    WF_TRY(wf_json_read_text(s, &text, object, key));
+    if (text && !wf_size_parse(size, text))
+        return wf_fail(s, WHEELFIT_USAGE, "\"%s\" must be a size such as \"4G\"", key);
+    return WHEELFIT_OK;
+}
+
+static int read_costs(wf_scope *s, wf_variant *variant, const cJSON *build)
+{
+    const cJSON *times;
+    WF_TRY(wf_json_read_object(s, &times, build, "unit_seconds"));
+    if (times)
+        variant->unit_times.count = variant->unit_times.capacity = 0;
+    WF_JSON_EACH (item, times) {
+        wf_unit_time time = {.pattern = item->string};
+        WF_TRY(wf_json_read_count(s, &time.seconds, times, time.pattern));
+        WF_PUSH(s, &variant->unit_times, time);
+    }
+    WF_TRY(read_size(s, &variant->unit_memory, build, "unit_memory"));
+    return read_size(s, &variant->disk, build, "disk");
+}
+
 static int read_build(wf_scope *s, wf_variant *variant, const cJSON *build)
 {
-    const char *memory = NULL;
     WF_TRY(wf_json_read_bool(s, &variant->compiles, build, "compiles"));
     WF_TRY(wf_read_specifier(s, &variant->toolkit, build, "toolkit"));
+    variant->requires.capacity = 0;
     WF_TRY(wf_json_read_texts(s, &variant->requires, build, "requires"));
     WF_TRY(read_environment(s, &variant->environment, build));
     WF_TRY(read_arch(s, variant, build));
-    WF_TRY(wf_json_read_text(s, &memory, build, "unit_memory"));
-    if (memory && !wf_size_parse(&variant->unit_memory, memory))
-        return wf_fail(s, WHEELFIT_USAGE, "\"unit_memory\" must be a size such as \"4G\"");
-    return WHEELFIT_OK;
+    WF_TRY(read_solitary(s, variant, build));
+    WF_TRY(wf_about(s, "features", read_features(s, variant, build)));
+    return read_costs(s, variant, build);
 }
 
 /* Lays `object` over what the variant already has. */
@@ -94,11 +145,30 @@ static int read_variant(wf_scope *s, wf_variant *variant, const cJSON *object)
     if (wf_json_get(object, "modules"))
         variant->modules = (wf_strings){0};
     WF_TRY(wf_json_read_texts(s, &variant->modules, object, "modules"));
+    variant->optional.capacity = 0;
+    WF_TRY(wf_json_read_texts(s, &variant->optional, object, "optional"));
     WF_TRY(wf_json_read_texts(s, &test, object, "smoke_test"));
     if (wf_json_get(object, "smoke_test"))
         variant->smoke_test = test.count ? wf_join(s, &test, "\n") : NULL;
+    WF_TRY(wf_json_read_text(s, &variant->advice, object, "advice"));
     WF_TRY(wf_json_read_object(s, &build, object, "build"));
     return wf_about(s, "build", read_build(s, variant, build));
+}
+
+static int read_sources(wf_scope *s, wf_recipe *recipe, const cJSON *object)
+{
+    const cJSON *sources;
+    WF_TRY(wf_json_read_text(s, &recipe->repository, object, "repository"));
+    WF_TRY(wf_read_specifier(s, &recipe->sdists, object, "sdists"));
+    WF_TRY(wf_json_read_object(s, &sources, object, "sources"));
+    WF_JSON_EACH (item, sources) {
+        wf_pinned_source source = {.version = wf_version_parse(s, item->string)};
+        WF_TRY(wf_json_need_text(s, &source.url, sources, item->string));
+        if (!source.version || !wf_starts_with(source.url, "git+"))
+            return wf_fail(s, WHEELFIT_USAGE, "\"sources\" must map versions to git+URL@COMMIT");
+        WF_PUSH(s, &recipe->sources, source);
+    }
+    return WHEELFIT_OK;
 }
 
 static int read_recipe(wf_scope *s, wf_recipe *recipe, const cJSON *object)
@@ -108,6 +178,7 @@ static int read_recipe(wf_scope *s, wf_recipe *recipe, const cJSON *object)
     if (wf_json_get(object, "format"))
         WF_TRY(wf_json_check_format(s, object));
     WF_TRY(wf_read_version(s, &recipe->oldest, object, "oldest"));
+    WF_TRY(read_sources(s, recipe, object));
     WF_TRY(read_variant(s, &base, object));
     WF_TRY(wf_json_read_objects(s, &variants, object, "variants"));
     WF_JSON_EACH (item, variants) {

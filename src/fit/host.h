@@ -60,6 +60,8 @@ typedef struct {
     const char *path; /* its root, as CUDA_HOME would name it */
 } wf_toolkit;
 
+typedef WF_LIST(wf_toolkit) wf_toolkits;
+
 typedef struct {
     const char *os, *arch, *distribution;
     const char *libc; /* glibc or musl */
@@ -69,7 +71,7 @@ typedef struct {
     wf_driver driver;
     WF_LIST(wf_gpu) gpus;
     const char *gpu_source; /* where `gpus` came from, for people */
-    WF_LIST(wf_toolkit) toolkits;
+    wf_toolkits toolkits;
     uint64_t cpus, memory;
 } wf_host;
 

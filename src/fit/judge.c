@@ -151,7 +151,7 @@ void wf_judge(wf_scope *s, wf_verdict *verdict, const wf_needs *needs, const wf_
               const wf_targets *gpus)
 {
     judge_python(s, verdict, needs, host);
-    bool is_pure = needs->tags && wf_tags_are_pure(needs->tags);
+    bool is_pure = needs->tags && wf_tags_are_pure(needs->tags) && !needs->arch;
     /* What a publisher says of its compiled wheels does not bind its pure ones. */
     if (needs->torch || !is_pure)
         judge_torch_version(s, verdict, needs->torch, host->torch.version);

@@ -18,6 +18,11 @@ void wf_needs_overlay(wf_needs *needs, const wf_needs *better)
         needs->tags = better->tags;
     if (better->python)
         needs->python = better->python;
+    if (better->arch) {
+        needs->arch = better->arch;
+        needs->glibcxx = better->glibcxx;
+        needs->cxxabi = better->cxxabi;
+    }
     if (better->glibc)
         needs->glibc = better->glibc;
     if (better->torch)
@@ -32,6 +37,26 @@ void wf_needs_overlay(wf_needs *needs, const wf_needs *better)
         needs->gpu_code_known = true;
         needs->gpu_code = better->gpu_code;
     }
+}
+
+static bool are_alike(const wf_targets *a, const wf_targets *b)
+{
+    for (size_t i = 0; i < a->count && i < b->count; i++)
+        if (!wf_equal(a->items[i].name, b->items[i].name) ||
+            !wf_equal(wf_version_text(a->items[i].driver), wf_version_text(b->items[i].driver)))
+            return false;
+    return a->count == b->count;
+}
+
+void wf_needs_add_code(wf_scope *s, wf_needs *needs, const wf_gpu_code *code)
+{
+    WF_EACH (known, needs->gpu_code)
+        if (are_alike(&known->targets, &code->targets)) {
+            known->units += code->units;
+            return;
+        }
+    if (code->targets.count)
+        WF_PUSH(s, &needs->gpu_code, *code);
 }
 
 wf_targets wf_needs_targets(wf_scope *s, const wf_needs *needs)
@@ -56,8 +81,7 @@ static int read_targets(wf_scope *s, wf_needs *needs, const cJSON *object)
             target.driver = needs->stack.version;
         wf_targets_add(s, &code.targets, target);
     }
-    if (names.count)
-        WF_PUSH(s, &needs->gpu_code, code);
+    wf_needs_add_code(s, needs, &code);
     return WHEELFIT_OK;
 }
 
@@ -75,7 +99,10 @@ int wf_needs_read(wf_scope *s, wf_needs *needs, const cJSON *object)
 void wf_needs_write(wf_json object, const wf_needs *needs)
 {
     wf_json_add_known(object, "python", needs->python ? needs->python->text : NULL);
+    wf_json_add_known(object, "arch", needs->arch);
     wf_json_add_known(object, "glibc", wf_version_text(needs->glibc));
+    wf_json_add_known(object, "glibcxx", wf_version_text(needs->glibcxx));
+    wf_json_add_known(object, "cxxabi", wf_version_text(needs->cxxabi));
     wf_json_add_known(object, "torch", needs->torch ? needs->torch->text : NULL);
     wf_write_stack(object, &needs->stack);
     wf_write_maybe(object, "cxx11_abi", needs->cxx11_abi);

@@ -16,6 +16,8 @@ typedef struct {
 typedef struct {
     const wf_tags *tags;
     const wf_specifier *python;
+    const char *arch; /* only a binary says this, and the next two */
+    const wf_version *glibcxx, *cxxabi;
     const wf_version *glibc;
     const wf_specifier *torch;
     const wf_version *built_for_torch; /* to the patch, when the label says */
@@ -27,6 +29,9 @@ typedef struct {
 
 /* Overrules `needs`, field by field, with whatever `better` knows. */
 void wf_needs_overlay(wf_needs *needs, const wf_needs *better);
+
+/* Counts the units in with any others for the same GPUs. Those with no targets are dropped. */
+void wf_needs_add_code(wf_scope *s, wf_needs *needs, const wf_gpu_code *code);
 
 /* Every target that some unit has. */
 wf_targets wf_needs_targets(wf_scope *s, const wf_needs *needs);

@@ -15,6 +15,15 @@ bool wf_variant_supports(const wf_variant *variant, const wf_target *gpu)
     return !variant->gpus.count && (!variant->oldest_gpu || gpu->sm >= variant->oldest_gpu->sm);
 }
 
+const wf_feature *wf_variant_feature(const wf_variant *variant, const char *name)
+{
+    if (variant)
+        WF_EACH (feature, variant->features)
+            if (wf_equal(feature->name, name))
+                return feature;
+    return NULL;
+}
+
 static bool suits_stack(const wf_variant *variant, wf_stack_kind stack)
 {
     return variant->stack == stack || variant->stack == WF_STACK_CPU || stack == WF_STACK_UNKNOWN;

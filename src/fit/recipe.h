@@ -12,6 +12,24 @@ typedef struct {
     const char *spelling;
 } wf_arch_value;
 
+typedef struct {
+    const char *pattern; /* for the name of a source file */
+    uint64_t seconds;
+} wf_unit_time;
+
+/* A part of the package that --without leaves out. */
+typedef struct {
+    const char *name;
+    const wf_specifier *versions; /* those that refuse what was left out, and do not ignore it */
+    wf_strings defines, environment;
+} wf_feature;
+
+/* A release whose sdist is missing or unusable. */
+typedef struct {
+    const wf_version *version;
+    const char *url; /* git+URL@COMMIT, as pip spells it */
+} wf_pinned_source;
+
 /* One way of being the package: for one GPU stack, and maybe only some GPUs or versions. */
 typedef struct {
     const char *name;
@@ -20,23 +38,34 @@ typedef struct {
     wf_targets gpus;             /* the supported ones, if it is a closed list */
     const wf_target *oldest_gpu; /* or NULL */
     wf_strings modules;
+    wf_strings optional; /* patterns for the libraries that it works without */
     const char *smoke_test;
+    const char *advice; /* what its user must know; or NULL */
 
     bool compiles;
     const wf_specifier *toolkit;
     wf_strings requires, environment; /* as wf_command takes it */
     const char *arch_variable;
     WF_LIST(wf_arch_value) arch_values;
-    uint64_t unit_memory;
+    wf_targets solitary; /* GPUs that cannot share a build with any other */
+    WF_LIST(wf_feature) features;
+    WF_LIST(wf_unit_time) unit_times; /* the first match counts */
+    uint64_t unit_memory, disk;
 } wf_variant;
 
 typedef struct {
     const char *name;
     const wf_version *oldest;
+    const char *repository;     /* the last part of its git URL, in lower case; or NULL */
+    const wf_specifier *sdists; /* the versions whose sdists can be built */
+    WF_LIST(wf_pinned_source) sources;
     WF_LIST(wf_variant) variants;
 } wf_recipe;
 
 bool wf_variant_supports(const wf_variant *variant, const wf_target *gpu);
+
+/* `variant` may be NULL. NULL if it has none of that name. */
+const wf_feature *wf_variant_feature(const wf_variant *variant, const char *name);
 
 /*
  * Refuses what no wheel and no compile could mend, and returns the host's GPUs that the package is

@@ -23,6 +23,9 @@ static const char *const code_names[WF_CODES] = {
     [WF_CODE_NO_SOURCE] = "no-source",
     [WF_CODE_NO_HASH] = "no-hash",
     [WF_CODE_DEPENDENCY] = "dependency",
+    [WF_CODE_DAMAGED] = "damaged",
+    [WF_CODE_TRIMMED] = "trimmed",
+    [WF_CODE_SMOKE_TEST] = "smoke-test",
 };
 
 const char *wf_code_name(wf_code code)

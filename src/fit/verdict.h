@@ -28,6 +28,9 @@ typedef enum {
     WF_CODE_NO_SOURCE,
     WF_CODE_NO_HASH,
     WF_CODE_DEPENDENCY,
+    WF_CODE_DAMAGED,
+    WF_CODE_TRIMMED,
+    WF_CODE_SMOKE_TEST,
     WF_CODES,
 } wf_code;
 

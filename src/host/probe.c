@@ -12,9 +12,14 @@ static int probe_machine(wf_scope *s, wf_host *host, const wf_probe_settings *se
     wf_process *driver = NULL, *python;
     if (ask_driver)
         WF_TRY(wf_driver_start(s, &driver, &settings->driver));
-    WF_TRY(wf_python_start(s, &python, settings->python));
+    int status = wf_python_start(s, &python, settings->python);
     wf_system_read(s, host);
-    WF_TRY(wf_python_finish(s, host, python));
+    if (status == WHEELFIT_OK)
+        status = wf_python_finish(s, host, python);
+    if (status == WHEELFIT_USAGE && settings->python_is_optional && !settings->python)
+        host->python = (wf_python){0};
+    else
+        WF_TRY(status);
     if (settings->find_toolkits)
         WF_TRY(wf_toolkits_find(s, host, settings->toolkit));
     if (driver)

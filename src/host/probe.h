@@ -10,6 +10,7 @@ typedef struct {
     wf_driver_query driver;
     bool profile_is_whole; /* given a profile, probe nothing */
     bool find_toolkits;
+    bool python_is_optional; /* unless --python names one */
 } wf_probe_settings;
 
 int wf_host_probe(wf_scope *s, wf_host *host, const wf_probe_settings *settings);

@@ -16,7 +16,8 @@ int wf_store_open(wf_scope *s, wf_store *store, const char *folder, bool throwaw
         folder = wf_path_join(s, caches, "wheelfit");
     if (!folder && home)
         folder = wf_path_join(s, home, ".cache/wheelfit");
-    if (!folder || throwaway)
+    store->is_throwaway = !folder || throwaway;
+    if (store->is_throwaway)
         WF_TRY(wf_folder_temporary(s, &folder, NULL));
     store->root = wf_path_join(s, wf_path_absolute(s, folder), "v1");
     return WHEELFIT_OK;
@@ -25,6 +26,13 @@ int wf_store_open(wf_scope *s, wf_store *store, const char *folder, bool throwaw
 const char *wf_store_path(wf_scope *s, const wf_store *store, const char *area, const char *name)
 {
     return wf_format(s, "%s/%s/%s", store->root, area, name);
+}
+
+const char *wf_store_log_path(wf_scope *s, const wf_store *store, const char *name)
+{
+    if (store->is_throwaway)
+        return wf_format(s, "%s-%s.log", wf_path_parent(s, store->root), name);
+    return wf_store_path(s, store, "logs", wf_format(s, "%s.log", name));
 }
 
 int wf_store_workspace(wf_scope *s, const char **folder, const wf_store *store)

@@ -9,6 +9,7 @@
 
 typedef struct {
     const char *root; /* includes the format version */
+    bool is_throwaway;
 } wf_store;
 
 /* `folder` may be NULL for the user's cache. A throwaway store goes with the scope. */
@@ -16,6 +17,9 @@ int wf_store_open(wf_scope *s, wf_store *store, const char *folder, bool throwaw
 
 /* The place of an entry; nothing is made. */
 const char *wf_store_path(wf_scope *s, const wf_store *store, const char *area, const char *name);
+
+/* Where to write a log, which must outlast a throwaway store. */
+const char *wf_store_log_path(wf_scope *s, const wf_store *store, const char *name);
 
 /* A folder on the cache's file system in which to prepare an entry. */
 int wf_store_workspace(wf_scope *s, const char **folder, const wf_store *store);

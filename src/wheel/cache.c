@@ -93,13 +93,9 @@ int wf_fetch_archive(wf_scope *s, wf_archive *archive, wf_net *net, const wf_sto
     return WHEELFIT_OK;
 }
 
-/* Size and time as one string, since JSON's numbers cannot hold nanoseconds. */
 static const char *stamp_of(wf_scope *s, const char *folder, const char *path)
 {
-    struct stat status;
-    if (stat(wf_path_join(s, folder, path), &status) != 0)
-        return "missing";
-    return wf_format(s, "%jd@%" PRId64, (intmax_t)status.st_size, wf_modified_ns(&status));
+    return wf_file_stamp(s, wf_path_join(s, folder, path));
 }
 
 static int save_entry(wf_scope *s, const char *entry, const wf_wheel *wheel)
@@ -170,6 +166,15 @@ int wf_fetch_wheel(wf_scope *s, wf_wheel *wheel, wf_net *net, const wf_store *st
                             unpack_entry(s, wheel, store, &archive, !candidate->sha256)));
     }
     return wf_about(s, candidate->filename, wf_wheel_check_identity(s, wheel, &candidate->file));
+}
+
+int wf_admit_archive(wf_scope *s, wf_candidate *local, const wf_store *store)
+{
+    const char *path = wf_url_local_path(s, local->url);
+    WF_TRY(wf_sha256_file(s, &local->sha256, path));
+    const char *archive = archive_path(s, store, local->sha256);
+    WF_TRY(wf_folder_make(s, wf_path_parent(s, archive)));
+    return wf_exists(archive) ? WHEELFIT_OK : wf_file_share(s, archive, path);
 }
 
 bool wf_recall_wheel(wf_scope *s, wf_wheel *wheel, const wf_store *store,

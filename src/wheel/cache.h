@@ -19,7 +19,10 @@ int wf_fetch_archive(wf_scope *s, wf_archive *archive, wf_net *net, const wf_sto
 int wf_fetch_wheel(wf_scope *s, wf_wheel *wheel, wf_net *net, const wf_store *store,
                    const wf_candidate *candidate);
 
-/* The same if an earlier run left it in the cache. Never downloads. */
+/* Saves copying a wheel that is already on the cache's file system. Sets its hash. */
+int wf_admit_archive(wf_scope *s, wf_candidate *local, const wf_store *store);
+
+/* The unpacked wheel if an earlier run left it in the cache. Never downloads. */
 bool wf_recall_wheel(wf_scope *s, wf_wheel *wheel, const wf_store *store,
                      const wf_candidate *candidate);
 

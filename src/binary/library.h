@@ -1,0 +1,43 @@
+/* One shared object of a package, and what it says of its own needs. */
+#ifndef WF_BINARY_LIBRARY_H
+#define WF_BINARY_LIBRARY_H
+
+#include "binary/elf.h"
+#include "fit/needs.h"
+
+typedef struct {
+    const char *path; /* where it is, or would be, installed */
+    const char *file; /* where to read it */
+    const char *name; /* within the package */
+
+    wf_elf elf;
+    const char *python_abi; /* that its name claims, as in cp312; or NULL */
+    bool links_torch;
+    wf_needs needs;
+    wf_maybe loads;
+} wf_library;
+
+typedef WF_LIST(wf_library) wf_libraries;
+
+bool wf_is_library_name(const char *path);
+
+/* Whether a mangled or C name is one of torch's. */
+bool wf_is_torch_symbol(const char *name);
+
+/* Which std::string a symbol's name involves. */
+wf_maybe wf_symbol_cxx11_abi(const char *name);
+
+bool wf_elf_links_torch(const wf_elf *elf);
+
+/* Fills in everything after `name` but `loads`. */
+int wf_library_read(wf_scope *s, wf_library *library, wf_bytes content);
+
+/* Reads each from its file, and drops those that are only text, such as linker scripts. */
+int wf_libraries_read(wf_scope *s, wf_libraries *libraries);
+
+/* What they need together. */
+wf_needs wf_libraries_needs(wf_scope *s, const wf_libraries *libraries);
+
+void wf_libraries_write(wf_json object, const wf_libraries *libraries);
+
+#endif

@@ -1,0 +1,129 @@
+#include "host/audit.h"
+
+#include "base/path.h"
+#include "binary/link.h"
+#include "fit/judge.h"
+
+/* "pkg._C" for "pkg/_C.cpython-312-x86_64-linux-gnu.so". */
+static const char *module_of(wf_scope *s, const wf_library *library)
+{
+    const char *name = wf_path_name(library->name);
+    size_t length = (size_t)(name - library->name) + strcspn(name, ".");
+    return wf_replace(s, wf_copy_bytes(s, library->name, length), "/", ".");
+}
+
+static bool suits_python(const wf_library *library, const wf_host *host)
+{
+    return !library->python_abi || !host->python.abi ||
+           wf_equal(library->python_abi, host->python.abi);
+}
+
+/* One wheel may carry the same module for several Pythons. */
+static bool is_for_other_python(wf_scope *s, const wf_library *library, const wf_libraries *all,
+                                const wf_host *host)
+{
+    WF_EACH (other, *all)
+        if (!suits_python(library, host) && suits_python(other, host) &&
+            wf_equal(module_of(s, other), module_of(s, library)))
+            return true;
+    return false;
+}
+
+static bool is_optional(const wf_library *library, const wf_variant *variant)
+{
+    return variant && wf_strings_match(&variant->optional, library->name);
+}
+
+static void judge_modules(wf_scope *s, wf_verdict *verdict, const wf_libraries *libraries,
+                          const wf_variant *variant)
+{
+    wf_strings present = {0};
+    WF_EACH (library, *libraries)
+        WF_PUSH(s, &present, module_of(s, library));
+    WF_EACH (module, variant->modules)
+        if (!wf_strings_have(&present, *module))
+            wf_refuse(s, verdict, WF_CODE_NO_EXTENSION, "lacks the extension module %s", *module);
+}
+
+/* A build that finds no GPU or toolkit often succeeds, and leaves the kernels out. */
+static void judge_presence(wf_scope *s, wf_verdict *verdict, const wf_needs *read,
+                           const wf_audit_setting *setting)
+{
+    const wf_variant *variant = setting->variant;
+    if (variant && variant->stack != WF_STACK_CPU && variant->modules.count &&
+        read->gpu_code_known && !read->gpu_code.count)
+        wf_refuse(s, verdict, WF_CODE_GPU, "has no GPU code at all%s%s",
+                  setting->gpus->count ? ", and the GPU is " : "",
+                  wf_targets_text(s, setting->gpus));
+}
+
+/* Returns whether the loader would get as far as its symbols. */
+static bool judge_kind(wf_scope *s, wf_verdict *verdict, const wf_library *library,
+                       const wf_host *host)
+{
+    if (!suits_python(library, host))
+        wf_refuse(s, verdict, WF_CODE_PYTHON, "%s is for Python %s, this one is %s", library->name,
+                  library->python_abi, host->python.abi);
+    if (!host->arch || wf_equal(library->elf.arch, host->arch))
+        return true;
+    wf_refuse(s, verdict, WF_CODE_PLATFORM, "%s is for %s, this machine is %s", library->name,
+              library->elf.arch, host->arch);
+    return false;
+}
+
+static void judge_loading(wf_scope *s, wf_verdict *verdict, wf_libraries *libraries,
+                          const wf_audit_setting *setting)
+{
+    wf_loader process = setting->runtime ? *setting->runtime : (wf_loader){0};
+    process.package = libraries;
+    wf_link_result *results = wf_alloc(s, libraries->count * sizeof *results), *result = results;
+    wf_strings brought = {0};
+    WF_EACH (library, *libraries) {
+        wf_verdict ignored = {0};
+        bool is_needed = !is_optional(library, setting->variant) &&
+                         !is_for_other_python(s, library, libraries, setting->host);
+        if (!judge_kind(s, is_needed ? verdict : &ignored, library, setting->host)) {
+            library->loads = WF_NO;
+        } else if (setting->runtime) {
+            wf_link_result linked = wf_link(s, &process, library, &setting->host->torch);
+            library->loads = wf_maybe_of(linked.loads);
+            if (is_needed)
+                *result = linked;
+            /* Libraries that need each other are all roots. */
+            if (is_needed && !wf_strings_have(&brought, library->path))
+                wf_strings_extend(s, &brought, linked.brought.items);
+        }
+        result++;
+    }
+    /* A bundled library counts as its user loads it, with that one's RPATH and symbols. */
+    for (size_t i = 0; i < libraries->count; i++)
+        if (!wf_strings_have(&brought, libraries->items[i].path))
+            wf_verdict_merge(s, verdict, &results[i].verdict);
+}
+
+static void skip_loading(wf_scope *s, wf_verdict *verdict)
+{
+    static const wf_code codes[] = {WF_CODE_LIBRARY, WF_CODE_LIBSTDCXX, WF_CODE_SYMBOL};
+    for (size_t i = 0; i < WF_COUNT(codes); i++)
+        wf_verdict_skip(s, verdict, codes[i],
+                        "there is no torch on this machine to resolve against");
+}
+
+void wf_audit(wf_scope *s, wf_verdict *verdict, wf_needs *needs, wf_libraries *libraries,
+              const wf_audit_setting *setting)
+{
+    wf_libraries needed = {0};
+    WF_EACH (library, *libraries)
+        if (!is_optional(library, setting->variant))
+            WF_PUSH(s, &needed, *library);
+    wf_needs read = wf_libraries_needs(s, &needed);
+    wf_needs_overlay(needs, &read);
+
+    wf_judge(s, verdict, needs, setting->host, setting->gpus);
+    if (setting->variant)
+        judge_modules(s, verdict, libraries, setting->variant);
+    judge_presence(s, verdict, &read, setting);
+    judge_loading(s, verdict, libraries, setting);
+    if (libraries->count && !setting->runtime)
+        skip_loading(s, verdict);
+}

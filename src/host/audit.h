@@ -1,0 +1,22 @@
+/* A package's files against the host: the gate for a wheel, and the check of an installed one. */
+#ifndef WF_HOST_AUDIT_H
+#define WF_HOST_AUDIT_H
+
+#include "binary/loader.h"
+#include "fit/recipe.h"
+
+typedef struct {
+    const wf_host *host;
+    const wf_loader *runtime;  /* or NULL */
+    const wf_variant *variant; /* or NULL */
+    const wf_targets *gpus;
+} wf_audit_setting;
+
+/*
+ * Overrules the claims in `needs` with what the libraries say, and judges the result. Sets each
+ * library's `loads`.
+ */
+void wf_audit(wf_scope *s, wf_verdict *verdict, wf_needs *needs, wf_libraries *libraries,
+              const wf_audit_setting *setting);
+
+#endif

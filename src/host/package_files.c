@@ -1,0 +1,89 @@
+#include "host/package_files.h"
+
+#include "base/file.h"
+#include "base/folder.h"
+#include "base/json.h"
+#include "base/path.h"
+#include "net/url.h"
+
+enum { DEEPEST_FOLDER = 5 };
+
+wf_libraries wf_wheel_libraries(wf_scope *s, const wf_wheel *wheel, const char *site)
+{
+    wf_libraries libraries = {0};
+    WF_EACH (file, wheel->files) {
+        if (!wf_is_library_name(file->path))
+            continue;
+        const char *name = file->path, *base = site;
+        if (wf_ends_with(wf_copy_until(s, name, "/"), ".data") && strchr(name, '/')) {
+            name = wf_after(name, "/");
+            if (wf_skip(&name, "data/"))
+                base = wf_path_absolute(s, wf_path_join(s, site, "../../.."));
+            else if (!wf_skip(&name, "platlib/") && !wf_skip(&name, "purelib/"))
+                continue;
+        }
+        WF_PUSH(s, &libraries,
+                (wf_library){.path = wf_path_join(s, base, name),
+                             .file = wf_path_join(s, wheel->folder, file->path),
+                             .name = name});
+    }
+    return libraries;
+}
+
+static void add_installed(wf_scope *s, wf_libraries *libraries, const char *root, const char *name)
+{
+    const char *path = wf_path_absolute(s, wf_path_join(s, root, name));
+    WF_PUSH(s, libraries, (wf_library){.path = path, .file = path, .name = name});
+}
+
+/* Follows Python packages only, and so stays out of build folders and environments. */
+static void add_tree(wf_scope *s, wf_libraries *libraries, const char *root, const char *name,
+                     int depth)
+{
+    const char *path = wf_path_join(s, root, name);
+    if (wf_is_library_name(name) && wf_is_file(path))
+        add_installed(s, libraries, root, name);
+    if (depth == DEEPEST_FOLDER || !wf_is_file(wf_path_join(s, path, "__init__.py")))
+        return;
+    wf_strings entries = wf_folder_list(s, path);
+    WF_EACH (entry, entries)
+        add_tree(s, libraries, root, wf_path_join(s, name, *entry), depth + 1);
+}
+
+static void add_top_level(wf_scope *s, wf_libraries *libraries, const char *root,
+                          const wf_strings *names)
+{
+    wf_strings entries = wf_folder_list(s, root);
+    WF_EACH (entry, entries)
+        if (!names || wf_strings_have(names, wf_copy_until(s, *entry, ".")))
+            add_tree(s, libraries, root, *entry, 0);
+}
+
+const char *wf_dist_editable_folder(wf_scope *s, const wf_dist *dist)
+{
+    const cJSON *origin = wf_json_peek(s, wf_path_join(s, dist->info, "direct_url.json"));
+    const char *url = wf_json_text(origin, "url");
+    bool is_editable = cJSON_IsTrue(wf_json_get(wf_json_get(origin, "dir_info"), "editable"));
+    return url && is_editable ? wf_url_local_path(s, url) : NULL;
+}
+
+wf_libraries wf_dist_libraries(wf_scope *s, const wf_dist *dist)
+{
+    WF_SCOPE(scratch, s);
+    wf_libraries libraries = {0};
+    const char *text = wf_dist_info(scratch, dist, "RECORD");
+    const char *project = wf_dist_editable_folder(s, dist);
+    wf_record record = {0};
+    if (project) {
+        add_top_level(s, &libraries, project, NULL);
+        add_top_level(s, &libraries, wf_path_join(s, project, "src"), NULL);
+    } else if (!text ||
+               (strstr(text, ".so") && wf_record_parse(scratch, &record, text) != WHEELFIT_OK)) {
+        wf_strings names = wf_split(s, wf_dist_info(s, dist, "top_level.txt"), WF_SPACES);
+        add_top_level(s, &libraries, dist->site, &names);
+    }
+    WF_EACH (row, record)
+        if (wf_is_library_name(row->path))
+            add_installed(s, &libraries, dist->site, wf_copy(s, row->path));
+    return libraries;
+}
