@@ -1,0 +1,36 @@
+/* From a source to a wheel, with the package's own build system, by way of the cache. */
+#ifndef WF_COMPILE_BUILD_H
+#define WF_COMPILE_BUILD_H
+
+#include "compile/source.h"
+#include "compile/supervisor.h"
+#include "compile/toolchain.h"
+#include "install/installer.h"
+
+typedef struct {
+    const char *name;
+    const wf_source *source;
+    const wf_variant *variant; /* or NULL */
+    wf_targets gpus;
+    wf_strings without; /* features of the variant */
+    const wf_toolchain *toolchain;
+
+    const wf_installer *installer;
+    const wf_store *store;
+    const char *helper, *build_dir; /* the second may be NULL */
+    wf_limits limits;
+
+    /* Called with the source's PKG-INFO, if it has one, before the compile. */
+    int (*approve)(wf_scope *s, void *context, const char *metadata);
+    void *context;
+} wf_build_request;
+
+typedef struct {
+    const char *wheel;
+    bool was_cached;
+    wf_build_summary summary;
+} wf_build_result;
+
+int wf_build(wf_scope *s, wf_build_result *result, const wf_build_request *request);
+
+#endif

@@ -1,0 +1,193 @@
+#include "compile/supervisor.h"
+
+#include "base/units.h"
+#include "compile/channel.h"
+#include "compile/progress.h"
+#include "compile/usage.h"
+#include "host/resources.h"
+
+#include <inttypes.h>
+#include <poll.h>
+#include <unistd.h>
+
+/* Between samples: a compiler can touch a gigabyte of new memory in a second. */
+static const double TIGHT_SECONDS = 0.02, ROOMY_SECONDS = 0.05;
+static const double REVIEW_SECONDS = 0.5;
+
+typedef struct {
+    wf_crew *crew;
+    wf_process *build;
+    const wf_limits *limits;
+    uint64_t other, anonymous, peak;
+    double sampled, reviewed, first_unit;
+} supervisor;
+
+static void sample(wf_scope *s, supervisor *self, double now)
+{
+    WF_SCOPE(scratch, s);
+    wf_crew *crew = self->crew;
+    WF_LIST(pid_t) groups = {0};
+    WF_EACH (shim, crew->shims)
+        if ((*shim)->group)
+            WF_PUSH(scratch, &groups, (*shim)->group);
+    wf_usages usages = wf_usage_sample(scratch, self->build->pid, groups.items);
+    WF_PUSH(scratch, &usages, wf_usage_of(getpid()));
+
+    self->other = self->anonymous = 0;
+    WF_EACH (usage, usages) {
+        self->other += usage->resident;
+        self->anonymous += usage->anonymous;
+    }
+    self->peak = WF_MAX(self->peak, self->other);
+    WF_EACH (item, crew->shims) {
+        wf_shim *shim = *item;
+        if (!shim->group)
+            continue;
+        uint64_t memory = 0;
+        WF_EACH (usage, usages)
+            memory += usage->group == shim->group ? usage->resident : 0;
+        self->other -= WF_MIN(memory, self->other);
+        wf_forecast_observe(&crew->scheduler.forecast, &shim->unit.curve, memory);
+        shim->seconds += shim->ordered == WF_RUNNING ? now - self->sampled : 0;
+    }
+    self->sampled = now;
+}
+
+/* Other programs come and go, so this is asked again and again. Part is left for them. */
+static uint64_t memory_limit(wf_scope *s, const wf_limits *limits, uint64_t held)
+{
+    uint64_t available = wf_resources_read(s, "").memory + held;
+    available -= WF_MIN(available / 16, 2 * WF_GIB);
+    return limits->memory ? WF_MIN(limits->memory, available) : available;
+}
+
+static int refuse_for_memory(wf_scope *s, const supervisor *self)
+{
+    const wf_scheduler *scheduler = &self->crew->scheduler;
+    const char *reached = wf_format(s, "the build reached %s", wf_size_text(s, scheduler->used));
+    WF_EACH (item, self->crew->shims) {
+        const wf_shim *shim = *item;
+        if (shim->group && shim->unit.state != WF_DYING)
+            reached = wf_format(s, "%s alone reached %s, beside %s for the rest of the build",
+                                shim->entry->name, wf_size_text(s, shim->unit.curve.memory),
+                                wf_size_text(s, self->other));
+    }
+    return wf_fail(s, WHEELFIT_RESOURCES,
+                   "not enough memory: %s, and %s is available\n"
+                   "hint: %s; finished units are kept",
+                   reached, wf_size_text(s, scheduler->limit),
+                   scheduler->limit == self->limits->memory
+                       ? "raise --memory"
+                       : "free some memory, or build on a larger machine");
+}
+
+static int step(wf_scope *s, supervisor *self)
+{
+    wf_crew *crew = self->crew;
+    wf_scheduler *scheduler = &crew->scheduler;
+    double interval = scheduler->used > scheduler->limit / 4 ? TIGHT_SECONDS : ROOMY_SECONDS;
+    wf_crew_listen(crew, self->sampled + interval - wf_now());
+
+    double now = wf_now();
+    if (now >= self->sampled + interval)
+        sample(s, self, now);
+    if (!self->first_unit && scheduler->units.count)
+        self->first_unit = now;
+    if (now >= self->reviewed + REVIEW_SECONDS) {
+        self->reviewed = now;
+        scheduler->limit = memory_limit(s, self->limits, self->anonymous);
+        wf_show_build_progress(s, crew, now - self->first_unit);
+    }
+    if (crew->lost)
+        return wf_fail(s, WHEELFIT_RESOURCES,
+                       "%s was killed or left no object %d times, the last while running alone\n"
+                       "hint: look for a full disk, or a memory limit that this process cannot see",
+                       crew->lost, WF_MOST_LOSSES);
+    if (!wf_scheduler_step(s, scheduler, self->other))
+        return refuse_for_memory(s, self);
+    wf_crew_obey(crew);
+    return wf_check_cancel(s);
+}
+
+static void end_build(void *resource)
+{
+    enum { GRACE_MS = 300 };
+    const supervisor *self = resource;
+    wf_crew_dismiss(self->crew);
+    /* The shims fail now, and a moment lets them and the build tidy up. */
+    for (int waited = 0; waited < GRACE_MS && !wf_process_has_ended(self->build); waited++)
+        poll(NULL, 0, 1);
+    wf_session_kill(self->build->pid);
+}
+
+static int run(wf_scope *s, supervisor *self, wf_command command, const char *socket)
+{
+    uint64_t jobs = self->crew->scheduler.slots;
+    command.new_session = true;
+    command.environment.capacity = 0;
+    WF_ADD(s, &command.environment, wf_format(s, WF_SUPERVISOR_VARIABLE "=%s", socket),
+           wf_format(s, "MAX_JOBS=%" PRIu64, jobs),
+           wf_format(s, "CMAKE_BUILD_PARALLEL_LEVEL=%" PRIu64, jobs));
+    WF_TRY(wf_process_start(s, &self->build, &command));
+    wf_defer(s, end_build, self);
+    while (!wf_process_has_ended(self->build))
+        WF_TRY(step(s, self));
+    /* The last shim's word may still be on its way. */
+    wf_crew_listen(self->crew, 0);
+    wf_crew_listen(self->crew, 0);
+    return WHEELFIT_OK;
+}
+
+static int join(wf_scope *s, wf_build_summary *summary, const wf_command *command)
+{
+    wf_process *build;
+    wf_detail(s, "Joining the wheelfit that this one runs under; its limits apply");
+    WF_TRY(wf_process_run(s, &build, command));
+    summary->status = build->status;
+    return WHEELFIT_OK;
+}
+
+int wf_supervise(wf_scope *s, wf_build_summary *summary, const wf_command *command,
+                 const wf_limits *limits, wf_ledger *ledger)
+{
+    WF_SCOPE(scratch, s);
+    *summary = (wf_build_summary){0};
+    if (wf_channel_connect(scratch) >= 0)
+        return join(scratch, summary, command);
+
+    double start = wf_now();
+    supervisor *self = WF_NEW(scratch, supervisor);
+    *self = (supervisor){.limits = limits, .sampled = start, .reviewed = start};
+    const char *socket;
+    WF_TRY(wf_crew_open(scratch, &self->crew, &socket, ledger));
+    wf_scheduler *scheduler = &self->crew->scheduler;
+    scheduler->limit = memory_limit(scratch, limits, 0);
+    scheduler->slots = limits->jobs ? limits->jobs : wf_resources_read(scratch, "").cpus;
+    scheduler->forecast =
+        wf_forecast_start(scheduler->limit, ledger->variant ? ledger->variant->unit_memory : 0);
+    wf_note(s, "Running up to %" PRIu64 " compilers in %s", scheduler->slots,
+            wf_size_text(scratch, scheduler->limit));
+
+    int status = run(scratch, self, *command, socket);
+    *summary = (wf_build_summary){self->build->status, ledger->compiled, ledger->cached,
+                                  self->crew->retried, self->peak,       scheduler->limit,
+                                  wf_now() - start};
+    const char *error = wf_copy(scratch, wf_error(s));
+    wf_ledger_save(ledger);
+    if (status != WHEELFIT_OK)
+        return wf_fail(s, status, "%s", error);
+    wf_note(s, "Compiled %zu units and reused %zu in %s; peak memory %s", summary->compiled,
+            summary->cached, wf_duration_text(scratch, summary->seconds),
+            wf_size_text(scratch, summary->peak_memory));
+    return WHEELFIT_OK;
+}
+
+void wf_build_summary_write(wf_json object, const wf_build_summary *summary)
+{
+    wf_json_add_count(object, "compiled", summary->compiled);
+    wf_json_add_count(object, "cached", summary->cached);
+    wf_json_add_count(object, "retried", summary->retried);
+    wf_json_add_count(object, "peak_memory", summary->peak_memory);
+    wf_json_add_count(object, "memory_limit", summary->memory_limit);
+    wf_json_add_count(object, "milliseconds", (uint64_t)(summary->seconds * 1000));
+}

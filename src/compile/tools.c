@@ -1,0 +1,64 @@
+#include "compile/tools.h"
+
+#include "base/file.h"
+#include "base/hash.h"
+#include "base/path.h"
+
+static bool is_present(wf_scope *s, const wf_build_tools *tools, const wf_requirement *requirement)
+{
+    const wf_environment *environment = tools->installer->environment;
+    const wf_dist *supplied = wf_dists_find(&tools->dists, requirement->name);
+    if (supplied)
+        return wf_specifier_allows(requirement->specifier, supplied->version);
+    /* Its package only carries the program. */
+    if (wf_equal(requirement->name, "ninja") && wf_path_find_program(s, "ninja"))
+        return true;
+    wf_requirement copy = *requirement;
+    return wf_environment_holds(environment, requirement->name) ||
+           wf_requirements_met(s, environment, &(wf_requirements){.items = &copy, .count = 1});
+}
+
+int wf_build_tools_supply(wf_scope *s, wf_build_tools *tools, const wf_strings *requirements)
+{
+    const wf_python *python = &tools->installer->environment->host->python;
+    wf_requirements wanted = {0}, missing = {0};
+    wf_strings names = {0};
+    WF_TRY(wf_requirements_select(s, &wanted, requirements, &python->markers, &(wf_strings){0}));
+    WF_EACH (requirement, wanted)
+        if (!is_present(s, tools, requirement)) {
+            WF_PUSH(s, &missing, *requirement);
+            WF_PUSH(s, &names, wf_requirement_text(s, requirement));
+        }
+    if (!missing.count)
+        return WHEELFIT_OK;
+
+    const char *list = wf_join(s, &names, ", ");
+    WF_PUSH(s, &names, python->executable);
+    WF_PUSH(s, &names, python->abi);
+    const char *folder = wf_store_path(s, tools->store, "tools", wf_key(s, &names));
+    if (!wf_is_folder(folder)) {
+        WF_SCOPE(scratch, s);
+        const char *workspace;
+        wf_note(s, "Fetching build tools, outside the environment: %s", list);
+        WF_TRY(wf_store_workspace(scratch, &workspace, tools->store));
+        WF_TRY(wf_about(s, wf_format(s, "cannot supply the build tools %s", list),
+                        wf_installer_install_apart(s, tools->installer, &missing, workspace)));
+        WF_TRY(wf_store_publish(s, folder, workspace));
+    }
+    /* A later requirement may ask for more than an earlier folder has. */
+    wf_strings folders = {0};
+    WF_PUSH(s, &folders, folder);
+    wf_strings_extend(s, &folders, tools->folders.items);
+    tools->folders = folders;
+    tools->dists = wf_dists_list(s, &(wf_python){.path = folders});
+    return WHEELFIT_OK;
+}
+
+wf_strings wf_build_tools_path(wf_scope *s, const wf_build_tools *tools)
+{
+    wf_strings path = {0};
+    WF_EACH (folder, tools->folders)
+        WF_PUSH(s, &path, wf_path_join(s, *folder, "bin"));
+    WF_PUSH(s, &path, tools->installer->environment->host->python.scheme.scripts);
+    return path;
+}

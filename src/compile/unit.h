@@ -1,0 +1,20 @@
+/* The shim's side of one compile: the cache, the supervisor's permission, and retries. */
+#ifndef WF_COMPILE_UNIT_H
+#define WF_COMPILE_UNIT_H
+
+#include "compile/invocation.h"
+#include "compile/shim_config.h"
+
+typedef struct {
+    int status;
+    wf_buffer output, errors;
+} wf_unit_result;
+
+/* Narrows the targets, and gives nvcc one thread and our host compiler. */
+void wf_unit_adapt(wf_scope *s, wf_invocation *call, const wf_shim_config *config, int channel);
+
+/* The compiler's own failure is in the result. If the supervisor hangs up, the status is 1. */
+int wf_unit_compile(wf_scope *s, wf_unit_result *result, const char *compiler,
+                    const wf_invocation *call, const wf_shim_config *config, int channel);
+
+#endif

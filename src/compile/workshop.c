@@ -1,0 +1,44 @@
+#include "compile/workshop.h"
+
+#include "base/file.h"
+#include "base/folder.h"
+#include "base/path.h"
+#include "base/units.h"
+
+#include <linux/magic.h>
+#include <sys/vfs.h>
+
+enum { WSL_1_DRIVE_MAGIC = 0x53464846 };
+
+void wf_workshop_inspect(wf_scope *s, const char *folder)
+{
+    struct statfs system;
+    if (statfs(folder, &system) != 0)
+        return;
+    if (system.f_type == TMPFS_MAGIC)
+        wf_warn(s, "%s is on tmpfs, so the build's files take memory from its compilers", folder);
+    bool is_shared = system.f_type == V9FS_MAGIC || system.f_type == WSL_1_DRIVE_MAGIC;
+    if (is_shared && wf_starts_with(folder, "/mnt/"))
+        wf_warn(s, "%s is on a Windows drive, where a build is many times slower", folder);
+}
+
+int wf_workshop_open(wf_scope *s, const char *folder, uint64_t disk)
+{
+    const char *parent = wf_path_parent(s, folder);
+    WF_TRY(wf_folder_make(s, parent));
+    WF_TRY(wf_file_lock(s, wf_format(s, "%s.lock", folder), folder));
+    if (!wf_remove(folder))
+        return wf_fail_errno(s, "cannot clear %s", folder);
+    wf_remove_with(s, folder);
+    wf_workshop_inspect(s, parent);
+
+    struct statfs system;
+    uint64_t room =
+        statfs(parent, &system) == 0 ? system.f_bavail * (uint64_t)system.f_bsize : disk;
+    if (room < disk)
+        return wf_fail(s, WHEELFIT_RESOURCES,
+                       "not enough disk: the build needs about %s, and %s has %s free\n"
+                       "hint: choose another folder with --build-dir",
+                       wf_size_text(s, disk), parent, wf_size_text(s, room));
+    return wf_folder_make(s, folder);
+}

@@ -1,0 +1,16 @@
+/* The folder in which one package is built. */
+#ifndef WF_COMPILE_WORKSHOP_H
+#define WF_COMPILE_WORKSHOP_H
+
+#include "base/text.h"
+
+/*
+ * Locks and empties `folder`, which goes with the scope. Its path must be the same from run to run,
+ * since it is part of each object's key. Fails unless there are `disk` bytes free.
+ */
+int wf_workshop_open(wf_scope *s, const char *folder, uint64_t disk);
+
+/* Warns of a file system that eats memory or is very slow. */
+void wf_workshop_inspect(wf_scope *s, const char *folder);
+
+#endif

@@ -1,0 +1,37 @@
+#include "helper/helper.h"
+
+#include "compile/shim_config.h"
+#include "host/driver.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+typedef int helper_main(wf_scope *s, int *status, const char *const *arguments);
+
+static wf_caller caller;
+
+static int run(wf_scope *s, helper_main *entry, const char *const *arguments)
+{
+    if (setjmp(caller.exhausted))
+        return WHEELFIT_RESOURCES;
+    int status = 0, failure = entry(s, &status, arguments);
+    if (failure != WHEELFIT_OK)
+        fprintf(stderr, "wheelfit: error: %s\n", caller.error);
+    return failure != WHEELFIT_OK ? failure : status;
+}
+
+void wf_helper_dispatch(char **argv)
+{
+    helper_main *entry = wf_equal(argv[1], WF_DRIVER_COMMAND) ? wf_driver_main
+                         : wf_equal(argv[1], WF_SHIM_COMMAND) ? wf_shim_main
+                                                              : NULL;
+    if (!entry)
+        return;
+    wf_scope *s = wf_scope_root(&caller);
+    int status = s ? run(s, entry, (const char *const *)argv + 2) : WHEELFIT_RESOURCES;
+    if (s)
+        wf_scope_close(s);
+    fflush(NULL);
+    /* The driver's exit handlers take a tenth of a second, or hang. */
+    _exit(status);
+}
