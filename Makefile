@@ -89,6 +89,7 @@ test-real:
 CASES ?= ../shared
 conformance: $(BUILD)/packaging-cases $(BUILD)/wheelfit
 	$(BUILD)/packaging-cases $(CASES)/data/packaging
+	$(PYTHON) $(CASES)/cases/run-selection $(BUILD)/wheelfit
 
 lint:
 	clang-format --dry-run -Werror $(C_FILES) kernels/probe.cu

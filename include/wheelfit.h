@@ -61,6 +61,7 @@ typedef struct {
     const char *argument; /* NULL for a switch, which is set to "1" or "0" */
     const char *group;
     const char *help;
+    const char *commands; /* those it affects, separated by spaces; NULL for all */
     int repeatable;
 } wheelfit_option;
 
@@ -88,6 +89,12 @@ void wheelfit_cancel(wheelfit *wf);
 int wheelfit_probe(wheelfit *wf);
 int wheelfit_plan(wheelfit *wf, const char *const *requirements);
 int wheelfit_install(wheelfit *wf, const char *const *requirements);
+int wheelfit_build(wheelfit *wf, const char *const *requirements);
+int wheelfit_inspect(wheelfit *wf, const char *file);
+int wheelfit_check(wheelfit *wf, const char *const *names); /* NULL or empty: all */
+
+/* Succeeds if the command ran to its end. Its exit status is the result's "status". */
+int wheelfit_throttle(wheelfit *wf, const char *const *command);
 
 /* The last operation's JSON document, also after a failure. Never NULL. */
 const char *wheelfit_result(const wheelfit *wf);

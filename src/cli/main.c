@@ -1,0 +1,110 @@
+#include "cli/render.h"
+#include "helper/helper.h"
+
+#include <limits.h>
+#include <signal.h>
+#include <stdlib.h>
+
+const command *const commands[] = {
+    &install_command, &plan_command,  &probe_command,    &inspect_command,
+    &check_command,   &build_command, &throttle_command, NULL};
+
+static wheelfit *running;
+static volatile sig_atomic_t caught;
+
+static void cancel(int signal)
+{
+    caught = signal;
+    wheelfit_cancel(running); // NOLINT(bugprone-signal-handler): it only sets a flag
+}
+
+static void handle_signals(void (*handler)(int))
+{
+    static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
+    for (size_t i = 0; i < COUNT_OF(signals); i++) {
+        struct sigaction old;
+        /* nohup, and a shell's background jobs, ignore some on purpose. */
+        if (sigaction(signals[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN)
+            sigaction(signals[i],
+                      &(struct sigaction){.sa_handler = handler, .sa_flags = SA_RESTART}, NULL);
+    }
+}
+
+static int refuse_usage(const command_line *line)
+{
+    cJSON *document = line->json ? cJSON_CreateObject() : NULL;
+    cJSON_AddNumberToObject(document, "format", 1);
+    cJSON *error = cJSON_AddObjectToObject(document, "error");
+    cJSON_AddStringToObject(error, "code", "usage");
+    cJSON_AddStringToObject(error, "message", line->error);
+    char *text = cJSON_Print(document);
+    if (text)
+        puts(text);
+    cJSON_free(text);
+    cJSON_Delete(document);
+    complain("error", "%s", line->error);
+    return WHEELFIT_USAGE;
+}
+
+static int run(wheelfit *wf, const command_line *line)
+{
+    char self[PATH_MAX];
+    if (realpath("/proc/self/exe", self))
+        wheelfit_set_helper(wf, self);
+    wheelfit_on_event(wf, terminal_event, NULL);
+    running = wf;
+    signal(SIGPIPE, SIG_IGN);
+    handle_signals(cancel);
+    int status = line->command->run(wf, line->operands);
+    handle_signals(SIG_DFL);
+    terminal_end_progress();
+
+    cJSON *result = cJSON_Parse(wheelfit_result(wf));
+    bool is_explained = false;
+    if (line->json)
+        puts(wheelfit_result(wf));
+    else if (line->command->show)
+        is_explained = line->command->show(result, status);
+    if (status != WHEELFIT_OK && (!is_explained || line->quiet))
+        complain("error", "%s", wheelfit_error(wf));
+    if (status == WHEELFIT_OK && line->command->runs_command)
+        status = (int)cJSON_GetNumberValue(member(result, "status"));
+    cJSON_Delete(result);
+    return status;
+}
+
+static int dispatch(wheelfit *wf, char **argv)
+{
+    command_line line = {0};
+    bool is_valid = parse_command_line(&line, wf, argv);
+    terminal_open(&line);
+    if (!is_valid)
+        return refuse_usage(&line);
+    if (line.version) {
+        printf("wheelfit %s\n", wheelfit_version());
+        return WHEELFIT_OK;
+    }
+    if (line.help || !line.command) {
+        show_help(line.help ? stdout : stderr, line.command);
+        return line.help ? WHEELFIT_OK : WHEELFIT_USAGE;
+    }
+    return run(wf, &line);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 1)
+        return WHEELFIT_USAGE;
+    wf_helper_dispatch(argv);
+    wheelfit *wf = wheelfit_new();
+    int status = wf ? dispatch(wf, argv) : WHEELFIT_RESOURCES;
+    wheelfit_free(wf);
+    if ((fflush(stdout) != 0 || ferror(stdout)) && status == WHEELFIT_OK) {
+        complain("error", "cannot write the result");
+        status = WHEELFIT_FAILED;
+    }
+    /* So that a shell's loop around us stops too. */
+    if (caught)
+        raise(caught);
+    return status;
+}

@@ -1,0 +1,24 @@
+/* Reading the library's documents, and the parts that several commands print. */
+#ifndef WF_CLI_RENDER_H
+#define WF_CLI_RENDER_H
+
+#include "cli/terminal.h"
+
+#define EACH(item, parent, key)                                                                    \
+    for (const cJSON *item = first_of(parent, key); item; item = item->next)
+
+const cJSON *member(const cJSON *object, const char *key);
+const cJSON *first_of(const cJSON *object, const char *key);
+const char *text_or(const cJSON *object, const char *key, const char *otherwise);
+bool has_text(const cJSON *object, const char *key, const char *expected);
+
+/* Prints "BEFOREa, b" and returns true, unless the list is empty. */
+bool print_list(const char *before, const cJSON *object, const char *key);
+
+/* Problems, warnings, skipped checks and hints, indented. */
+void print_verdict(const cJSON *verdict);
+
+/* A line for each package that an install has dealt with. Warnings and hints go to stderr. */
+void print_installed(const cJSON *plan);
+
+#endif

@@ -1,0 +1,23 @@
+/* Trying a staged package in a child, before it replaces anything. */
+#ifndef WF_INSTALL_SMOKE_H
+#define WF_INSTALL_SMOKE_H
+
+#include "binary/library.h"
+
+typedef enum {
+    WF_SMOKE_NOT_RUN,
+    WF_SMOKE_PASSED,
+    WF_SMOKE_INCONCLUSIVE,
+    WF_SMOKE_FAILED
+} wf_smoke_outcome;
+
+typedef struct {
+    wf_smoke_outcome outcome;
+    const char *message; /* unless it passed */
+} wf_smoke;
+
+/* Loads the libraries from `site`, then runs `test` (NULL: nothing more) on one of the `gpus`. */
+int wf_smoke_run(wf_scope *s, wf_smoke *smoke, const wf_python *python, const char *site,
+                 const wf_libraries *libraries, const char *test, const wf_targets *gpus);
+
+#endif

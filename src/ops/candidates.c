@@ -1,0 +1,90 @@
+#include "ops/choose.h"
+
+#include "net/url.h"
+
+static int by_preference(const void *a, const void *b, void *host)
+{
+    return wf_candidate_compare(*(wf_candidate *const *)a, *(wf_candidate *const *)b, host);
+}
+
+typedef bool file_test(const wf_candidate *file, const wf_choice *choice);
+
+static bool is_asked_for(const wf_candidate *file, const wf_choice *choice)
+{
+    return !file->file.version ||
+           wf_specifier_allows(choice->requirement.specifier, file->file.version);
+}
+
+static bool is_final(const wf_candidate *file, const wf_choice *choice)
+{
+    const wf_specifier *specifier = choice->requirement.specifier;
+    return !wf_version_is_prerelease(file->file.version) ||
+           (specifier && wf_specifier_names_prerelease(specifier));
+}
+
+static bool is_recent(const wf_candidate *file, const wf_choice *choice)
+{
+    const wf_recipe *recipe = choice->role.recipe;
+    return !recipe || !recipe->oldest ||
+           wf_version_compare(file->file.version, recipe->oldest) >= 0;
+}
+
+static wf_candidates passing(wf_scope *s, const wf_candidates *files, file_test *test,
+                             const wf_choice *choice)
+{
+    wf_candidates kept = {0};
+    WF_EACH (file, *files)
+        if (test(*file, choice))
+            WF_PUSH(s, &kept, *file);
+    return kept;
+}
+
+int wf_list_candidates(wf_scope *s, wf_candidates *candidates, wf_choice *choice, const wf_job *job)
+{
+    if (choice->direct) {
+        *candidates = passing(s, &(wf_candidates){.items = &choice->direct, .count = 1},
+                              is_asked_for, choice);
+        return WHEELFIT_OK;
+    }
+    if (!choice->offer) {
+        wf_offer *offer = WF_NEW(s, wf_offer);
+        WF_TRY(wf_catalog_find(s, offer, job->catalog, choice->requirement.name));
+        choice->offer = offer;
+    }
+    /* Old versions and pre-releases are taken only by a request that admits nothing else. */
+    const wf_specifier *specifier = choice->requirement.specifier;
+    *candidates = passing(s, &choice->offer->files, is_asked_for, choice);
+    wf_candidates fewer = passing(s, candidates, is_recent, choice);
+    if (fewer.count || !specifier || !specifier->clauses.count)
+        *candidates = fewer;
+    fewer = passing(s, candidates, is_final, choice);
+    if (fewer.count)
+        *candidates = fewer;
+    if (candidates->count)
+        qsort_r(candidates->items, candidates->count, sizeof(wf_candidate *), by_preference,
+                (void *)&job->host);
+    return WHEELFIT_OK;
+}
+
+void wf_judge_provenance(wf_scope *s, wf_verdict *verdict, const wf_candidate *file,
+                         const wf_choice *choice, const wf_job *job)
+{
+    const wf_specifier *specifier = choice->requirement.specifier;
+    const wf_clause *pin = specifier ? wf_specifier_pin(specifier) : NULL;
+    const char *yanked =
+        file->yanked ? wf_format(s, "was yanked%s%s", *file->yanked ? ": " : "", file->yanked)
+                     : NULL;
+    if (yanked && pin && !pin->wildcard)
+        wf_doubt(s, verdict, WF_CODE_YANKED, "%s", yanked);
+    else if (yanked)
+        wf_refuse(s, verdict, WF_CODE_YANKED, "%s", yanked);
+
+    /* A recipe's commit is its hash. */
+    if (file->sha256 || wf_equal(file->publisher, "recipe"))
+        return;
+    if (job->options.require_hashes)
+        wf_refuse(s, verdict, WF_CODE_NO_HASH,
+                  "has no published hash, and --require-hashes is set");
+    else if (!choice->direct || !wf_url_local_path(s, file->url))
+        wf_doubt(s, verdict, WF_CODE_NO_HASH, "has no published hash to check it against");
+}

@@ -1,0 +1,62 @@
+/* One package of a plan: what was asked for, what was passed over, and what is to be done. */
+#ifndef WF_OPS_CHOICE_H
+#define WF_OPS_CHOICE_H
+
+#include "compile/source.h"
+#include "compile/supervisor.h"
+#include "install/smoke.h"
+#include "ops/gate.h"
+
+typedef enum { WF_REFUSE, WF_KEEP, WF_WHEEL, WF_BUILD } wf_action;
+
+typedef struct {
+    const wf_candidate *file;
+    wf_findings problems;
+} wf_rejection;
+
+typedef struct wf_choice wf_choice;
+typedef WF_LIST(wf_choice *) wf_choices;
+
+struct wf_choice {
+    wf_requirement requirement;
+    bool is_requested;    /* and not only a dependency */
+    wf_candidate *direct; /* the file that the user named, or NULL */
+    wf_role role;
+    const wf_offer *offer; /* NULL until the sources have been asked */
+    WF_LIST(wf_rejection) rejected;
+
+    wf_action action;
+    const wf_version *version; /* NULL if refused, or for a source that has yet to say */
+    wf_candidate *file;        /* the wheel or the source */
+    wf_reading reading;        /* from claims alone, until the wheel is here */
+    wf_toolkits toolkits;
+    wf_strings without, hints;
+
+    /* Set on the way to installing it. */
+    bool is_prepared, is_visited, is_installed;
+    wf_source source;
+    wf_candidate *built;
+    wf_wheel wheel;
+    const wf_build_summary *summary;
+    wf_requirements for_installer; /* its dependencies that are left to pip or uv */
+    wf_choices dependencies;       /* and those that are not */
+    wf_smoke smoke;
+};
+
+void wf_choice_reject(wf_scope *s, wf_choice *choice, const wf_candidate *file,
+                      wf_findings problems);
+bool wf_choice_has_rejected(const wf_choice *choice, const wf_candidate *file);
+
+/* The rejected wheel that came closest to fitting, or NULL. */
+const wf_rejection *wf_choice_nearest_miss(const wf_choice *choice);
+
+/* "FILE needs this; needs that". */
+const char *wf_rejection_text(wf_scope *s, const wf_rejection *rejection);
+
+/* Fails with WHEELFIT_MISFIT, and says why, if the action is to refuse. */
+int wf_choice_check(wf_scope *s, const wf_choice *choice);
+
+/* Writes the plan's "packages", without those that an error kept from being decided. */
+void wf_choices_write(wf_json document, const wf_choices *choices, const wf_host *host);
+
+#endif

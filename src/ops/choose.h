@@ -1,0 +1,21 @@
+/* The rules of choosing: keep what is installed, take a wheel, compile, or refuse. */
+#ifndef WF_OPS_CHOOSE_H
+#define WF_OPS_CHOOSE_H
+
+#include "ops/choice.h"
+
+/* Sets the action. It downloads no whole file, and may be asked again after a rejection. */
+int wf_choose(wf_scope *s, wf_choice *choice, wf_job *job);
+
+/* The files that the request admits, best first. */
+int wf_list_candidates(wf_scope *s, wf_candidates *candidates, wf_choice *choice,
+                       const wf_job *job);
+
+/* Whether the file is yanked or lacks a hash. */
+void wf_judge_provenance(wf_scope *s, wf_verdict *verdict, const wf_candidate *file,
+                         const wf_choice *choice, const wf_job *job);
+
+/* For when no wheel fits: sets the action to compile one of the candidates, or to refuse. */
+int wf_choose_source(wf_scope *s, wf_choice *choice, wf_job *job, const wf_candidates *candidates);
+
+#endif

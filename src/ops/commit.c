@@ -1,0 +1,172 @@
+#include "ops/commit.h"
+
+#include "install/displace.h"
+#include "install/transaction.h"
+#include "ops/dependencies.h"
+#include "ops/prepare.h"
+
+static const char *receipt_text(wf_scope *s, const wf_choice *choice, const wf_host *host)
+{
+    wf_json receipt = wf_json_new_document(s), source = wf_json_add_object(receipt, "source");
+    wf_strings allowed = wf_code_set_names(s, choice->reading.verdict.overruled);
+    wf_json_add_text(source, "url", choice->file->url);
+    wf_json_add_text(source, "sha256", choice->file->sha256);
+    wf_json_add_bool(receipt, "built", choice->action == WF_BUILD);
+    wf_json_add_text(receipt, "sha256", choice->wheel.sha256);
+    wf_json_add_known(receipt, "torch", wf_version_text(host->torch.version));
+    wf_needs_write(wf_json_add_object(receipt, "needs"), &choice->reading.needs);
+    wf_json_add_texts(receipt, "without", &choice->reading.build.without);
+    wf_json_add_texts(receipt, "allowed", &allowed);
+    return wf_json_print(receipt);
+}
+
+/* PEP 610. */
+static const char *direct_url_text(wf_scope *s, const wf_choice *choice)
+{
+    const char *url = choice->file->url;
+    wf_source_kind kind = wf_source_kind_of(s, url);
+    wf_json origin = wf_json_new(s);
+    wf_json_add_text(origin, "url", kind == WF_GIT ? choice->source.url : url);
+    wf_json info = wf_json_add_object(origin, kind == WF_GIT      ? "vcs_info"
+                                              : kind == WF_FOLDER ? "dir_info"
+                                                                  : "archive_info");
+    const char *sha256 = choice->action == WF_WHEEL ? choice->wheel.sha256 : choice->file->sha256;
+    if (kind == WF_GIT) {
+        wf_json_add_text(info, "vcs", "git");
+        wf_json_add_text(info, "commit_id", choice->source.commit);
+        if (*choice->source.subdirectory)
+            wf_json_add_text(origin, "subdirectory", choice->source.subdirectory);
+    } else if (kind == WF_SDIST && sha256) {
+        wf_json_add_text(wf_json_add_object(info, "hashes"), "sha256", sha256);
+    }
+    return wf_json_print(origin);
+}
+
+/* Whether reading the binaries left something that only running them can show. */
+static bool is_unproven(const wf_choice *choice, const wf_host *host)
+{
+    const wf_reading *reading = &choice->reading;
+    const wf_version *built_for = reading->needs.built_for_torch, *torch = host->torch.version;
+    bool is_for_this_minor = reading->needs.torch && wf_specifier_pin(reading->needs.torch) &&
+                             (!built_for || !torch || wf_version_shares(built_for, torch, 2));
+    return choice->action == WF_BUILD || reading->verdict.overruled ||
+           wf_findings_have(&reading->verdict.warnings, WF_CODE_GPU) ||
+           (reading->libraries.count && !is_for_this_minor);
+}
+
+/* The driver has not been asked if the options named the GPUs. */
+static int find_own_gpu(wf_scope *s, bool *is_present, const wf_job *job)
+{
+    wf_host own = job->host;
+    wf_process *driver;
+    if (job->options.gpu || job->options.host) {
+        own = (wf_host){0};
+        WF_TRY(wf_driver_start(s, &driver, &job->probe.driver));
+        WF_TRY(wf_driver_finish(s, &own, driver, &job->probe.driver));
+    }
+    *is_present = own.gpus.count && own.gpus.items[0].name;
+    return WHEELFIT_OK;
+}
+
+static int smoke_test(wf_scope *s, wf_choice *choice, const wf_job *job, const char *site)
+{
+    const wf_reading *reading = &choice->reading;
+    const char *test = reading->variant ? reading->variant->smoke_test : NULL;
+    bool is_due = job->options.test;
+    if (!is_due && (test || reading->libraries.count) && is_unproven(choice, &job->host))
+        WF_TRY(find_own_gpu(s, &is_due, job));
+    if (!is_due)
+        return WHEELFIT_OK;
+    wf_note(s, "Testing %s", choice->requirement.name);
+    WF_TRY(wf_smoke_run(s, &choice->smoke, &job->host.python, site, &reading->libraries, test,
+                        &choice->role.gpus));
+    wf_verdict *verdict = &choice->reading.verdict;
+    if (choice->smoke.outcome == WF_SMOKE_INCONCLUSIVE)
+        wf_doubt(s, verdict, WF_CODE_SMOKE_TEST, "the smoke test was inconclusive: %s",
+                 choice->smoke.message);
+    if (choice->smoke.outcome == WF_SMOKE_FAILED) {
+        wf_refuse(s, verdict, WF_CODE_SMOKE_TEST,
+                  "%s failed its smoke test, and was not installed: %s", choice->version->text,
+                  choice->smoke.message);
+        choice->action = WF_REFUSE;
+    }
+    return wf_choice_check(s, choice);
+}
+
+static int plan_layout(wf_scope *s, wf_layout *layout, const wf_choice *choice, const wf_host *host)
+{
+    wf_info_files added = {0};
+    WF_PUSH(s, &added, (wf_info_file){"INSTALLER", "wheelfit\n"});
+    WF_PUSH(s, &added, (wf_info_file){WF_RECEIPT, receipt_text(s, choice, host)});
+    if (choice->is_requested)
+        WF_PUSH(s, &added, (wf_info_file){"REQUESTED", ""});
+    if (choice->direct)
+        WF_PUSH(s, &added, (wf_info_file){"direct_url.json", direct_url_text(s, choice)});
+    return wf_about(s, choice->file->filename,
+                    wf_layout_plan(s, layout, &choice->wheel, &host->python, &added));
+}
+
+/* Finds what is wrong with a wheel's paths before any dependency has been installed for it. */
+static int rehearse(wf_scope *s, const wf_choice *choice, const wf_job *job)
+{
+    WF_SCOPE(scratch, s);
+    wf_layout layout;
+    WF_TRY(plan_layout(scratch, &layout, choice, &job->host));
+    return wf_find_displaced(scratch, &(wf_strings){0}, &job->environment, choice->requirement.name,
+                             &layout);
+}
+
+static int commit(wf_scope *s, wf_choice *choice, const wf_job *job)
+{
+    WF_SCOPE(locked, s);
+    wf_layout layout;
+    wf_transaction *transaction;
+    wf_strings displaced = {0};
+    WF_TRY(plan_layout(locked, &layout, choice, &job->host));
+    WF_TRY(wf_transaction_begin(locked, &transaction, &job->host.python, &layout));
+    WF_TRY(smoke_test(s, choice, job, wf_transaction_site(s, transaction)));
+    /* Read again, now that no other installer can be at work. */
+    wf_environment environment = wf_environment_read(locked, &job->host);
+    WF_TRY(wf_find_displaced(locked, &displaced, &environment, choice->requirement.name, &layout));
+    WF_TRY(wf_transaction_commit(locked, transaction, &displaced));
+    choice->is_installed = true;
+    if (choice->reading.variant && choice->reading.variant->advice)
+        WF_PUSH(s, &choice->hints, choice->reading.variant->advice);
+    return WHEELFIT_OK;
+}
+
+/* Dependencies go first, since the smoke test imports them. */
+static int commit_tree(wf_scope *s, wf_choice *choice, const wf_job *job)
+{
+    if (choice->is_visited)
+        return WHEELFIT_OK;
+    choice->is_visited = true;
+    WF_EACH (needed, choice->dependencies)
+        WF_TRY(commit_tree(s, *needed, job));
+    return choice->action == WF_KEEP ? WHEELFIT_OK : commit(s, choice, job);
+}
+
+static int install(wf_scope *s, wf_strings *added, wf_choices *choices, wf_job *job)
+{
+    const wf_python *python = &job->host.python;
+    WF_TRY(wf_environment_check_writable(s, python, job->installer.break_system_packages));
+    WF_TRY(wf_transaction_recover(s, python));
+    job->environment = wf_environment_read(s, &job->host);
+    WF_TRY(wf_prepare_all(s, choices, job));
+    WF_EACH (choice, *choices)
+        if ((*choice)->action != WF_KEEP)
+            WF_TRY(rehearse(s, *choice, job));
+    WF_TRY(wf_dependencies_install(s, added, job, choices));
+    WF_EACH (choice, *choices)
+        WF_TRY(commit_tree(s, *choice, job));
+    return WHEELFIT_OK;
+}
+
+int wf_install_all(wf_scope *s, wf_json document, wf_choices *choices, wf_job *job)
+{
+    wf_strings added = {0};
+    int status = install(s, &added, choices, job);
+    wf_choices_write(document, choices, &job->host);
+    wf_json_add_texts(document, "dependencies", &added);
+    return status;
+}

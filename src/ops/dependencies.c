@@ -1,0 +1,80 @@
+#include "ops/dependencies.h"
+
+#include "ops/request.h"
+
+int wf_dependencies_read(wf_scope *s, wf_dependencies *dependencies, const wf_job *job,
+                         const wf_choice *choice, const char *metadata)
+{
+    wf_requirements all = {0};
+    *dependencies = (wf_dependencies){0};
+    if (job->options.no_deps)
+        return WHEELFIT_OK;
+    WF_TRY(wf_metadata_requirements(s, &all, metadata, &job->host.python,
+                                    &choice->requirement.extras));
+    WF_EACH (requirement, all) {
+        bool is_ours = wf_strings_have(wf_catalog_names(job->catalog), requirement->name) &&
+                       !wf_environment_holds(&job->environment, requirement->name);
+        /* The requirement on torch is part of the verdict. */
+        if (!wf_equal(requirement->name, "torch"))
+            WF_PUSH(s, is_ours ? &dependencies->ours : &dependencies->installers, *requirement);
+    }
+    return WHEELFIT_OK;
+}
+
+static bool is_planned(const wf_choices *choices, const char *name)
+{
+    WF_EACH (choice, *choices)
+        if (wf_equal((*choice)->requirement.name, name))
+            return true;
+    return false;
+}
+
+static wf_requirements gathered(wf_scope *s, const wf_choices *choices, const wf_requirements *more)
+{
+    wf_requirements all = {0};
+    WF_EACH (choice, *choices)
+        if ((*choice)->is_prepared)
+            WF_EACH (requirement, (*choice)->for_installer)
+                WF_PUSH(s, &all, *requirement);
+    WF_EACH (requirement, *more)
+        if (!is_planned(choices, requirement->name))
+            WF_PUSH(s, &all, *requirement);
+    return all;
+}
+
+int wf_dependencies_check(wf_scope *s, const wf_dependencies *dependencies, const wf_job *job,
+                          const wf_choices *choices)
+{
+    wf_requirements all = gathered(s, choices, &dependencies->installers);
+    if (!dependencies->installers.count || wf_requirements_met(s, &job->environment, &all))
+        return WHEELFIT_OK;
+    return wf_installer_check(s, &job->installer, &all);
+}
+
+int wf_dependencies_adopt(wf_scope *s, wf_choice *choice, wf_choices *choices, const wf_job *job,
+                          const wf_dependencies *dependencies)
+{
+    wf_requirements ours = dependencies->ours;
+    ours.capacity = 0;
+    choice->for_installer = (wf_requirements){0};
+    choice->dependencies = (wf_choices){0};
+    WF_EACH (requirement, dependencies->installers)
+        WF_PUSH(s, is_planned(choices, requirement->name) ? &ours : &choice->for_installer,
+                *requirement);
+    WF_EACH (requirement, ours) {
+        wf_choice *needed;
+        WF_TRY(wf_requests_add(s, &needed, choices, job, requirement));
+        WF_PUSH(s, &choice->dependencies, needed);
+    }
+    return WHEELFIT_OK;
+}
+
+int wf_dependencies_install(wf_scope *s, wf_strings *added, const wf_job *job,
+                            const wf_choices *choices)
+{
+    wf_requirements all = gathered(s, choices, &(wf_requirements){0});
+    if (wf_requirements_met(s, &job->environment, &all))
+        return WHEELFIT_OK;
+    wf_note(s, "Installing dependencies, with torch held fixed");
+    return wf_installer_install(s, added, &job->installer, &all);
+}

@@ -1,0 +1,39 @@
+/* Reading a wheel or an installed package, and judging what is really in it. */
+#ifndef WF_OPS_GATE_H
+#define WF_OPS_GATE_H
+
+#include "ops/job.h"
+#include "wheel/build_record.h"
+#include "wheel/wheel.h"
+
+/* In an installed package's .dist-info: where it came from, and what was allowed. */
+#define WF_RECEIPT "wheelfit.json"
+
+typedef struct {
+    const char *metadata;
+    wf_build_record build;
+    wf_libraries libraries;
+    const wf_variant *variant; /* or NULL */
+    wf_needs needs;
+    wf_verdict verdict;
+} wf_reading;
+
+/* What a package is judged as. */
+typedef struct {
+    const wf_recipe *recipe; /* or NULL */
+    wf_targets gpus;
+} wf_role;
+
+/* Narrows `needs` by Requires-Python and the requirement on torch. */
+int wf_needs_add_metadata(wf_scope *s, wf_needs *needs, const char *metadata, const wf_host *host);
+
+/* A damaged library is WHEELFIT_INVALID. */
+int wf_gate_wheel(wf_scope *s, wf_reading *reading, wf_job *job, const wf_role *role,
+                  const wf_candidate *file, const wf_wheel *wheel);
+
+/* A damaged library is a problem in the verdict. */
+wf_reading wf_gate_dist(wf_scope *s, wf_job *job, const wf_role *role, const wf_dist *dist);
+
+void wf_reading_write(wf_json object, const wf_reading *reading);
+
+#endif

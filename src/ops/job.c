@@ -1,0 +1,76 @@
+#include "ops/job.h"
+
+#include "host/runtime.h"
+#include "host/toolkit.h"
+
+enum { DRIVER_SECONDS = 20 };
+
+int wf_job_probe(wf_scope *s, wf_job **job, const wf_call *call, wf_probe_settings how)
+{
+    const wf_options *options = call->options;
+    if (!call->helper)
+        return wf_fail(s, WHEELFIT_USAGE,
+                       "the wheelfit program is not on PATH; name it with wheelfit_set_helper");
+    how.python = options->python;
+    how.gpu = options->gpu;
+    how.driver_cuda = options->driver_cuda;
+    how.host = options->host;
+    how.toolkit = options->toolkit;
+    how.driver.helper = call->helper;
+    how.driver.timeout = options->driver_timeout ? (double)options->driver_timeout : DRIVER_SECONDS;
+
+    wf_job *self = *job = WF_NEW(s, wf_job);
+    *self = (wf_job){.options = *options, .helper = call->helper, .probe = how, .scope = s};
+    self->has_toolkits = how.find_toolkits || (how.profile_is_whole && how.host);
+    WF_TRY(wf_code_set_parse(s, &self->allowed, &options->allow));
+    WF_TRY(wf_store_open(s, &self->store, options->cache_dir, options->no_cache));
+    return wf_host_probe(s, &self->host, &how);
+}
+
+static const char *ca_bundle(const wf_pip_config *pip)
+{
+    static const char *const variables[] = {"SSL_CERT_FILE", "CURL_CA_BUNDLE",
+                                            "REQUESTS_CA_BUNDLE"};
+    const char *path = pip->cert;
+    for (size_t i = 0; !path && i < WF_COUNT(variables); i++)
+        path = wf_getenv(variables[i]);
+    return path;
+}
+
+int wf_job_open(wf_scope *s, wf_job **job, const wf_call *call, wf_probe_settings how)
+{
+    WF_TRY(wf_job_probe(s, job, call, how));
+    wf_job *self = *job;
+    const wf_options *options = &self->options;
+    wf_pip_config pip = wf_pip_config_read(s, self->host.python.prefix);
+    WF_TRY(wf_net_open(s, &self->net,
+                       &(wf_net_settings){options->mirror, ca_bundle(&pip), pip.proxy}));
+    wf_catalog_settings sources = {
+        .indexes = options->index,
+        .only = options->only,
+        .no_default_index = options->no_default_index,
+        .named = {options->index_url, options->extra_index_url, options->find_links, false},
+        .configured = pip.sources,
+    };
+    WF_TRY(wf_catalog_open(s, &self->catalog, self->net, &sources));
+    self->environment = wf_environment_read(s, &self->host);
+    self->installer = (wf_installer){&self->environment, wf_catalog_pip_sources(s, self->catalog),
+                                     ca_bundle(&pip),
+                                     options->break_system_packages || pip.break_system_packages};
+    return WHEELFIT_OK;
+}
+
+int wf_job_find_toolkits(wf_job *job)
+{
+    if (!job->has_toolkits)
+        WF_TRY(wf_toolkits_find(job->scope, &job->host, job->options.toolkit));
+    job->has_toolkits = true;
+    return WHEELFIT_OK;
+}
+
+const wf_loader *wf_job_runtime(wf_job *job)
+{
+    if (!job->runtime)
+        job->runtime = wf_runtime_after_import(job->scope, &job->host);
+    return job->runtime;
+}

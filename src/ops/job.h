@@ -1,0 +1,45 @@
+/* What the operations work with: the host, its environment, the catalog and the cache. */
+#ifndef WF_OPS_JOB_H
+#define WF_OPS_JOB_H
+
+#include "binary/loader.h"
+#include "catalog/catalog.h"
+#include "host/probe.h"
+#include "install/installer.h"
+#include "ops/context.h"
+#include "store/store.h"
+
+typedef struct {
+    wf_options options;
+    const char *helper;
+    wf_code_set allowed;
+    wf_probe_settings probe;
+    wf_host host;
+    wf_environment environment;
+    wf_store store;
+    wf_net *net;
+    wf_catalog *catalog;
+    wf_installer installer;
+
+    /* Found when first asked for. */
+    wf_scope *scope;
+    bool has_toolkits;
+    const wf_loader *runtime;
+} wf_job;
+
+/* `how` need only say what is peculiar to the operation; the options fill in the rest. */
+int wf_job_probe(wf_scope *s, wf_job **job, const wf_call *call, wf_probe_settings how);
+
+/* The same, and opens everything else. */
+int wf_job_open(wf_scope *s, wf_job **job, const wf_call *call, wf_probe_settings how);
+
+int wf_job_find_toolkits(wf_job *job);
+const wf_loader *wf_job_runtime(wf_job *job);
+
+/* An empty verdict that knows what --allow allows. */
+static inline wf_verdict wf_job_verdict(const wf_job *job)
+{
+    return (wf_verdict){.allowed = job->allowed};
+}
+
+#endif

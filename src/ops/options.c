@@ -1,0 +1,154 @@
+#include "ops/options.h"
+
+#include "base/units.h"
+#include "fit/verdict.h"
+#include "host/pip_config.h"
+
+typedef enum { SWITCH, TEXT, TEXTS, NAMES, CODES, SIZE, COUNT, POLICY } option_kind;
+
+#define CHOOSERS "install plan build check"
+#define COMPILERS CHOOSERS " throttle"
+#define OPTION(kind, member, name, argument, group, commands, help)                                \
+    {                                                                                              \
+        {name, argument, group, help, commands, (kind) >= TEXTS && (kind) <= CODES}, kind,         \
+            offsetof(wf_options, member)                                                           \
+    }
+
+static const struct {
+    wheelfit_option shown;
+    option_kind kind;
+    size_t offset;
+} table[] = {
+    OPTION(TEXT, python, "python", "PATH", "Target", NULL,
+           "the interpreter or environment to serve"),
+    OPTION(TEXT, gpu, "gpu", "LIST", "Target", NULL,
+           "the GPUs to serve: sm_90, 9.0, 8.0;8.6, gfx1100"),
+    OPTION(TEXT, driver_cuda, "driver-cuda", "X.Y", "Target", NULL,
+           "the newest CUDA that their driver supports"),
+    OPTION(TEXT, host, "host", "FILE", "Target", NULL, "a profile from `wheelfit probe --json`"),
+    OPTION(COUNT, driver_timeout, "driver-timeout", "SECONDS", "Target", NULL,
+           "how long to wait for the driver (20)"),
+
+    OPTION(TEXTS, index, "index", "FILE_OR_URL", "Sources", CHOOSERS " inspect",
+           "a JSON index; repeatable"),
+    OPTION(SWITCH, no_default_index, "no-default-index", NULL, "Sources", CHOOSERS,
+           "contact neither the built-in publishers nor pip's sources"),
+    OPTION(TEXT, index_url, "index-url", "URL", "Sources", CHOOSERS, "as in pip"),
+    OPTION(TEXTS, extra_index_url, "extra-index-url", "URL", "Sources", CHOOSERS, "as in pip"),
+    OPTION(TEXTS, find_links, "find-links", "LOCATION", "Sources", CHOOSERS, "as in pip"),
+    OPTION(NAMES, only, "only", "NAME", "Sources", CHOOSERS,
+           "just these publishers; `pypi` is pip's index"),
+    OPTION(TEXTS, mirror, "mirror", "PREFIX=PREFIX", "Sources", CHOOSERS " inspect",
+           "fetch URLs that start one way from another"),
+    OPTION(SWITCH, require_hashes, "require-hashes", NULL, "Sources", CHOOSERS,
+           "refuse a file with no published hash"),
+
+    OPTION(SWITCH, no_deps, "no-deps", NULL, "Install", "install plan check",
+           "leave dependencies alone"),
+    OPTION(SWITCH, upgrade, "upgrade", NULL, "Install", "install plan",
+           "take a newer version even if the installed one fits"),
+    OPTION(SWITCH, reinstall, "reinstall", NULL, "Install", "install plan",
+           "replace the installed version in any case"),
+    OPTION(SWITCH, test, "test", NULL, "Install", "install check probe",
+           "always run the smoke test; in probe, a kernel on each GPU"),
+    OPTION(CODES, allow, "allow", "CODE", "Install", CHOOSERS " inspect",
+           "overrule one kind of problem, on the record"),
+    OPTION(SWITCH, break_system_packages, "break-system-packages", NULL, "Install", "install check",
+           "install into an externally managed Python"),
+    OPTION(SWITCH, fix, "fix", NULL, "Check", "check", "replace the packages that do not fit"),
+    OPTION(SWITCH, deep, "deep", NULL, "Check", "check", "also rehash their files"),
+
+    OPTION(POLICY, build, "build", "auto|never|always", "Compile", "install plan check",
+           "when to compile (auto: if no wheel fits)"),
+    OPTION(SIZE, memory, "memory", "SIZE", "Compile", COMPILERS,
+           "the most that a build may use: 16G, 1500M"),
+    OPTION(COUNT, jobs, "jobs", "N", "Compile", COMPILERS,
+           "the most compilers at once (the cores)"),
+    OPTION(TEXT, toolkit, "toolkit", "PATH", "Compile", COMPILERS " probe",
+           "the CUDA or ROCm toolkit to use"),
+    OPTION(TEXT, build_dir, "build-dir", "DIR", "Compile", CHOOSERS,
+           "where to build (in the cache)"),
+    OPTION(NAMES, without, "without", "FEATURE,...", "Compile", CHOOSERS,
+           "leave out features that the recipe offers"),
+    OPTION(TEXT, variant, "variant", "NAME", "Compile", CHOOSERS,
+           "one of the recipe's alternatives"),
+
+    OPTION(TEXT, output, "output", "DIR", "Output", "build", "the folder for the wheels; also -o"),
+    OPTION(TEXT, cache_dir, "cache-dir", "DIR", "Output", NULL, "the cache (~/.cache/wheelfit)"),
+    OPTION(SWITCH, no_cache, "no-cache", NULL, "Output", NULL,
+           "use a cache that is deleted afterwards"),
+};
+
+const wheelfit_option *wheelfit_option_at(size_t index)
+{
+    return index < WF_COUNT(table) ? &table[index].shown : NULL;
+}
+
+static bool parse_policy(wf_build_policy *policy, const char *value)
+{
+    static const char *const names[] = {"auto", "never", "always"};
+    for (size_t i = 0; i < WF_COUNT(names); i++)
+        if (wf_equal(value, names[i])) {
+            *policy = (wf_build_policy)i;
+            return true;
+        }
+    return false;
+}
+
+static bool parse_amount(uint64_t *amount, option_kind kind, const char *value)
+{
+    enum { LARGEST_COUNT = 100000 };
+    uint64_t parsed = 0;
+    bool is_valid = kind == SIZE ? wf_size_parse(&parsed, value) && parsed >= WF_MIB
+                                 : wf_skip_number(&value, &parsed) && !*value && parsed > 0 &&
+                                       parsed <= LARGEST_COUNT;
+    if (is_valid)
+        *amount = parsed;
+    return is_valid;
+}
+
+static int add_names(wf_scope *s, wf_strings *list, option_kind kind, const char *value)
+{
+    wf_strings names = wf_split(s, wf_lower(s, value), "," WF_SPACES);
+    if (kind == CODES)
+        WF_TRY(wf_code_set_parse(s, &(wf_code_set){0}, &names));
+    WF_EACH (name, names)
+        wf_strings_add_once(s, list, *name);
+    WF_SORT(*list, wf_by_string);
+    return WHEELFIT_OK;
+}
+
+static int store(wf_scope *s, void *member, option_kind kind, const char *value)
+{
+    static const char *const forms[] = {[SWITCH] = "1 or 0",
+                                        [SIZE] = "a size such as 16G or 1500M",
+                                        [COUNT] = "a positive number",
+                                        [POLICY] = "auto, never or always"};
+    if (kind != SWITCH && !*value)
+        return wf_fail(s, WHEELFIT_USAGE, "the value is empty");
+    if (kind == NAMES || kind == CODES)
+        return add_names(s, member, kind, value);
+    if (kind == TEXT)
+        *(const char **)member = wf_copy(s, value);
+    else if (kind == TEXTS)
+        WF_PUSH(s, (wf_strings *)member, wf_copy(s, value));
+    else if (kind == SWITCH   ? !wf_switch_parse(member, value)
+             : kind == POLICY ? !parse_policy(member, value)
+                              : !parse_amount(member, kind, value))
+        return wf_fail(s, WHEELFIT_USAGE, "expected %s, not `%s`", forms[kind], value);
+    return WHEELFIT_OK;
+}
+
+int wf_options_set(wf_scope *s, wf_options *options, const char *name, const char *value)
+{
+    wf_strings names = {0};
+    for (size_t i = 0; i < WF_COUNT(table); i++) {
+        if (wf_equal(name, table[i].shown.name))
+            return wf_about(s, wf_format(s, "--%s", name),
+                            store(s, (char *)options + table[i].offset, table[i].kind, value));
+        WF_PUSH(s, &names, table[i].shown.name);
+    }
+    const char *nearest = wf_nearest(&names, name);
+    return wf_fail(s, WHEELFIT_USAGE, "there is no option --%s%s", name,
+                   nearest ? wf_format(s, "\nhint: did you mean --%s?", nearest) : "");
+}

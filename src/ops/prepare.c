@@ -1,0 +1,145 @@
+#include "ops/prepare.h"
+
+#include "base/path.h"
+#include "ops/choose.h"
+#include "ops/dependencies.h"
+#include "wheel/cache.h"
+
+/* Each try is a download, and a dependency that no version can have is not worth them all. */
+enum { MOST_CONFLICTS = 4 };
+
+static int check_all(wf_scope *s, const wf_choices *choices)
+{
+    WF_EACH (choice, *choices)
+        WF_TRY(wf_choice_check(s, *choice));
+    return WHEELFIT_OK;
+}
+
+int wf_plan_all(wf_scope *s, wf_choices *choices, wf_job *job)
+{
+    for (size_t i = 0; i < choices->count; i++) {
+        wf_choice *choice = choices->items[i];
+        wf_dependencies dependencies;
+        WF_TRY(wf_choose(s, choice, job));
+        WF_TRY(wf_dependencies_read(s, &dependencies, job, choice, choice->reading.metadata));
+        WF_TRY(wf_dependencies_adopt(s, choice, choices, job, &dependencies));
+    }
+    return check_all(s, choices);
+}
+
+static void pass_over(wf_scope *s, wf_choice *choice, wf_findings problems)
+{
+    wf_choice_reject(s, choice, choice->file, problems);
+    wf_note(s, "Passing over %s",
+            wf_rejection_text(s, &choice->rejected.items[choice->rejected.count - 1]));
+}
+
+/* The other wheels of a version require the same. */
+static void pass_over_conflict(wf_scope *s, wf_choice *choice, bool gives_up)
+{
+    wf_findings problems = {0};
+    wf_findings_add(s, &problems, WF_CODE_DEPENDENCY, wf_copy(s, wf_error(s)));
+    pass_over(s, choice, problems);
+    if (choice->offer)
+        WF_EACH (file, choice->offer->files)
+            if ((gives_up ||
+                 wf_version_compare_public((*file)->file.version, choice->version) == 0) &&
+                !wf_choice_has_rejected(choice, *file))
+                wf_choice_reject(s, choice, *file, problems);
+}
+
+static void refuse(wf_scope *s, wf_choice *choice, const char *subject, const wf_findings *problems)
+{
+    wf_findings named = {0};
+    WF_EACH (problem, *problems)
+        wf_findings_add(s, &named, problem->code, wf_format(s, "%s%s", subject, problem->message));
+    choice->action = WF_REFUSE;
+    choice->reading.verdict.problems = named;
+}
+
+/* Whether these very bytes are installed, and still fit. */
+static bool is_installed(wf_scope *s, const wf_choice *choice, wf_job *job)
+{
+    const wf_dist *dist = wf_dists_find(&job->environment.dists, choice->requirement.name);
+    if (!dist || job->options.reinstall)
+        return false;
+    const cJSON *receipt = wf_json_peek(s, wf_path_join(s, dist->info, WF_RECEIPT));
+    if (!wf_equal(wf_json_text(receipt, "sha256"), choice->wheel.sha256))
+        return false;
+    wf_reading reading = wf_gate_dist(s, job, &choice->role, dist);
+    return wf_fits(&reading.verdict);
+}
+
+static int fetch_and_gate(wf_scope *s, wf_choice *choice, wf_job *job)
+{
+    const wf_candidate *file = choice->action == WF_BUILD ? choice->built : choice->file;
+    wf_findings warnings = choice->reading.verdict.warnings;
+    WF_TRY(wf_fetch_wheel(s, &choice->wheel, job->net, &job->store, file));
+    WF_TRY(wf_gate_wheel(s, &choice->reading, job, &choice->role, file, &choice->wheel));
+    WF_EACH (warning, warnings)
+        wf_findings_add(s, &choice->reading.verdict.warnings, warning->code, warning->message);
+    return WHEELFIT_OK;
+}
+
+/* One try. Sets `is_prepared`, or refuses, or rejects the file so that the next try takes another.
+ */
+static int try_choice(wf_scope *s, wf_choice *choice, wf_choices *choices, wf_job *job,
+                      size_t *conflicts)
+{
+    const wf_verdict *verdict = &choice->reading.verdict;
+    if (choice->action == WF_BUILD)
+        WF_TRY(wf_prepare_compile(s, choice, choices, job));
+    WF_TRY(wf_choice_check(s, choice));
+    if (choice->action != WF_KEEP)
+        WF_TRY(fetch_and_gate(s, choice, job));
+    if (!wf_fits(verdict)) {
+        if (choice->action == WF_BUILD)
+            refuse(s, choice, "the wheel that was compiled does not fit: ", &verdict->problems);
+        else
+            pass_over(s, choice, verdict->problems);
+        return wf_choice_check(s, choice);
+    }
+
+    wf_dependencies dependencies;
+    WF_TRY(wf_dependencies_read(s, &dependencies, job, choice, choice->reading.metadata));
+    int status = wf_dependencies_check(s, &dependencies, job, choices);
+    if (status == WHEELFIT_MISFIT && choice->action == WF_WHEEL) {
+        pass_over_conflict(s, choice, ++*conflicts == MOST_CONFLICTS);
+        return WHEELFIT_OK;
+    }
+    if (status == WHEELFIT_MISFIT) {
+        wf_finding conflict = {WF_CODE_DEPENDENCY, wf_error(s)};
+        refuse(s, choice, "", &(wf_findings){.items = &conflict, .count = 1});
+        return wf_choice_check(s, choice);
+    }
+    WF_TRY(status);
+    if (choice->action != WF_KEEP && is_installed(s, choice, job))
+        choice->action = WF_KEEP;
+    choice->is_prepared = true;
+    return wf_dependencies_adopt(s, choice, choices, job, &dependencies);
+}
+
+static wf_choice *next_unprepared(const wf_choices *choices)
+{
+    WF_EACH (choice, *choices)
+        if (!(*choice)->is_prepared)
+            return *choice;
+    return NULL;
+}
+
+int wf_prepare_all(wf_scope *s, wf_choices *choices, wf_job *job)
+{
+    /* One refusal must not come after another package's hour of compiling. */
+    WF_TRY(wf_plan_all(s, choices, job));
+    for (wf_choice *choice; (choice = next_unprepared(choices));) {
+        size_t conflicts = 0;
+        bool is_current = choice->action != WF_REFUSE && !choice->direct &&
+                          wf_specifier_allows(choice->requirement.specifier, choice->version);
+        for (; !choice->is_prepared; is_current = false) {
+            if (!is_current)
+                WF_TRY(wf_choose(s, choice, job));
+            WF_TRY(try_choice(s, choice, choices, job, &conflicts));
+        }
+    }
+    return WHEELFIT_OK;
+}

@@ -1,0 +1,103 @@
+#include "ops/prepare.h"
+
+#include "compile/build.h"
+#include "ops/choose.h"
+#include "ops/dependencies.h"
+
+typedef struct {
+    wf_choice *choice;
+    wf_choices *choices;
+    wf_job *job;
+} order;
+
+/* An error's hint becomes the choice's. */
+static int refuse(wf_scope *s, wf_choice *choice, wf_code code)
+{
+    const char *message = wf_error(s), *hint = wf_after(message, "\nhint: ");
+    wf_findings_add(s, &choice->reading.verdict.problems, code, wf_copy_until(s, message, "\n"));
+    if (hint)
+        WF_PUSH(s, &choice->hints, wf_copy(s, hint));
+    choice->action = WF_REFUSE;
+    return wf_choice_check(s, choice);
+}
+
+/* Dependencies that cannot be had should stop us before the compile, not after it. */
+static int approve(wf_scope *s, void *context, const char *metadata)
+{
+    const order *o = context;
+    wf_dependencies dependencies;
+    WF_TRY(wf_dependencies_read(s, &dependencies, o->job, o->choice, metadata));
+    int status = wf_dependencies_check(s, &dependencies, o->job, o->choices);
+    WF_TRY(status == WHEELFIT_MISFIT ? refuse(s, o->choice, WF_CODE_DEPENDENCY) : status);
+    WF_TRY(wf_dependencies_adopt(s, o->choice, o->choices, o->job, &dependencies));
+    WF_EACH (needed, o->choice->dependencies) {
+        if (!(*needed)->is_prepared && *needed != o->choice)
+            WF_TRY(wf_choose(s, *needed, o->job));
+        WF_TRY(wf_choice_check(s, *needed));
+    }
+    return WHEELFIT_OK;
+}
+
+static void announce(wf_scope *s, wf_choice *choice, const wf_job *job)
+{
+    const wf_recipe *recipe = wf_catalog_recipe(job->catalog, choice->requirement.name);
+    WF_EACH (hint, choice->hints)
+        wf_note(s, "%s: %s", choice->requirement.name, *hint);
+    choice->hints.count = 0;
+    if (choice->role.gpus.count)
+        wf_note(s, "The target is %s, from %s", wf_targets_text(s, &choice->role.gpus),
+                job->host.gpu_source);
+    if (recipe && recipe->variants.count > 1 && choice->reading.variant)
+        wf_note(s, "Using the %s variant", choice->reading.variant->name);
+}
+
+static int adopt_wheel(wf_scope *s, wf_choice *choice, const wf_job *job, const char *path)
+{
+    wf_candidate *built = choice->built = wf_catalog_adopt(s, job->catalog, path);
+    if (!built || !built->file.is_wheel)
+        return wf_fail(s, WHEELFIT_COMPILE, "the build made %s, which is not named as a wheel is",
+                       path);
+    /* The name of a folder or a repository was a guess. */
+    if (!choice->file->file.version && !choice->requirement.url) {
+        choice->requirement.name = built->file.name;
+        if (!choice->role.recipe || !wf_equal(choice->role.recipe->name, built->file.name))
+            choice->role.recipe = wf_catalog_recipe(job->catalog, built->file.name);
+    }
+    if (!wf_equal(built->file.name, choice->requirement.name) ||
+        wf_environment_holds(&job->environment, built->file.name))
+        return wf_fail(s, WHEELFIT_INVALID, "%s built a wheel of %s", choice->file->filename,
+                       built->file.name);
+    choice->version = built->file.version;
+    return wf_admit_archive(s, built, &job->store);
+}
+
+int wf_prepare_compile(wf_scope *s, wf_choice *choice, wf_choices *choices, wf_job *job)
+{
+    wf_toolchain toolchain;
+    wf_code cause;
+    int status = wf_toolchain_choose(s, &toolchain, &cause, &job->host, &choice->toolkits,
+                                     &choice->role.gpus, &job->store);
+    WF_TRY(status == WHEELFIT_MISFIT ? refuse(s, choice, cause) : status);
+    announce(s, choice, job);
+    WF_TRY(wf_source_fetch(s, &choice->source, job->net, &job->store, choice->file));
+
+    wf_build_result *result = WF_NEW(s, wf_build_result);
+    wf_build_request request = {
+        .name = choice->requirement.name,
+        .source = &choice->source,
+        .variant = choice->reading.variant,
+        .gpus = choice->role.gpus,
+        .without = choice->without,
+        .toolchain = &toolchain,
+        .installer = &job->installer,
+        .store = &job->store,
+        .helper = job->helper,
+        .build_dir = job->options.build_dir,
+        .limits = {job->options.memory, job->options.jobs},
+        .approve = approve,
+        .context = &(order){choice, choices, job},
+    };
+    WF_TRY(wf_build(s, result, &request));
+    choice->summary = result->was_cached ? NULL : &result->summary;
+    return adopt_wheel(s, choice, job, result->wheel);
+}

@@ -1,0 +1,195 @@
+#include "ops/request.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "compile/source.h"
+#include "net/url.h"
+#include "pep/metadata.h"
+#include "pep/name.h"
+
+/* A checkout's folder is often named otherwise than its package. */
+static const char *name_of_folder(wf_scope *s, const wf_job *job, const char *folder)
+{
+    const char *name =
+        wf_metadata_get(s, wf_file_peek(s, wf_path_join(s, folder, "PKG-INFO")), "Name");
+    if (name)
+        return name;
+    WF_EACH (known, *wf_catalog_names(job->catalog)) {
+        const char *module = wf_replace(s, *known, "-", "_");
+        if (wf_is_file(wf_format(s, "%s/%s/__init__.py", folder, module)))
+            return *known;
+    }
+    return wf_path_name(folder);
+}
+
+static const char *name_of_repository(wf_scope *s, const wf_job *job, const char *url)
+{
+    const char *egg = wf_after(url, "egg="), *subdirectory = wf_after(url, "subdirectory=");
+    if (egg)
+        return wf_copy_until(s, egg, "&[");
+    const char *name = wf_copy_until(s, wf_path_name(wf_copy_until(s, url, "#")), "@.");
+    WF_EACH (known, *wf_catalog_names(job->catalog)) {
+        const wf_recipe *recipe = wf_catalog_recipe(job->catalog, *known);
+        if (recipe && recipe->repository && wf_equal(wf_lower(s, name), recipe->repository) &&
+            !subdirectory)
+            return *known;
+    }
+    return name;
+}
+
+static wf_candidate *adopt_tree(wf_scope *s, const wf_job *job, const char *url, const char *name)
+{
+    const char *folder = wf_url_local_path(s, url);
+    if (!name)
+        name = folder ? name_of_folder(s, job, folder) : name_of_repository(s, job, url);
+    wf_candidate *file = WF_NEW(s, wf_candidate);
+    /* The user of an ssh address is no secret, and git needs it. */
+    file->url = wf_starts_with(url, "git+http")
+                    ? wf_format(s, "git+%s", wf_net_adopt(job->net, url + strlen("git+")))
+                    : url;
+    file->filename = folder ? folder : file->url;
+    file->file.name = wf_name_is_valid(name) ? wf_name_normalize(s, name) : "project";
+    return file;
+}
+
+/* `name` may be NULL. */
+static int adopt(wf_scope *s, wf_candidate **file, const wf_job *job, const char *location,
+                 const char *name)
+{
+    const char *url = wf_url_from_location(s, location), *path = wf_url_local_path(s, url);
+    if (path && !wf_exists(path))
+        return wf_fail(s, WHEELFIT_USAGE, "there is no file or folder %s", path);
+    *file = wf_source_kind_of(s, url) == WF_SDIST ? wf_catalog_adopt(s, job->catalog, url)
+                                                  : adopt_tree(s, job, url, name);
+    if (!*file)
+        return wf_fail(s, WHEELFIT_USAGE, "`%s` is not named as a wheel or an sdist is",
+                       wf_url_filename(s, url));
+    if (name && !wf_equal(name, (*file)->file.name))
+        return wf_fail(s, WHEELFIT_USAGE, "%s is not a file of %s", (*file)->filename, name);
+    return WHEELFIT_OK;
+}
+
+static void narrow(wf_scope *s, wf_choice *choice, const wf_requirement *more)
+{
+    wf_requirement *own = &choice->requirement;
+    size_t extras = own->extras.count;
+    WF_EACH (extra, more->extras)
+        wf_strings_add_once(s, &own->extras, *extra);
+    own->specifier = wf_specifier_both(s, own->specifier, more->specifier);
+    if (own->extras.count > extras ||
+        (choice->version && !wf_specifier_allows(own->specifier, choice->version)))
+        choice->is_prepared = false;
+}
+
+static int add(wf_scope *s, wf_choice **choice, wf_choices *choices, const wf_job *job,
+               const wf_requirement *requirement, wf_candidate *direct)
+{
+    if (wf_environment_holds(&job->environment, requirement->name))
+        return wf_fail(
+            s, WHEELFIT_USAGE,
+            "wheelfit never installs or changes %s\nhint: install it with pip or uv first",
+            requirement->name);
+    WF_EACH (known, *choices) {
+        if (!wf_equal((*known)->requirement.name, requirement->name))
+            continue;
+        *choice = *known;
+        if (direct && (*choice)->direct && !wf_equal(direct->url, (*choice)->direct->url))
+            return wf_fail(s, WHEELFIT_USAGE, "two different files are named for %s",
+                           requirement->name);
+        if (direct && !(*choice)->direct) {
+            (*choice)->direct = direct;
+            (*choice)->is_prepared = false;
+        }
+        narrow(s, *choice, requirement);
+        return WHEELFIT_OK;
+    }
+    *choice = WF_NEW(s, wf_choice);
+    **choice = (wf_choice){.requirement = *requirement, .direct = direct};
+    (*choice)->role.recipe = wf_catalog_recipe(job->catalog, requirement->name);
+    WF_PUSH(s, choices, *choice);
+    return WHEELFIT_OK;
+}
+
+int wf_requests_add(wf_scope *s, wf_choice **choice, wf_choices *choices, const wf_job *job,
+                    const wf_requirement *requirement)
+{
+    wf_candidate *direct = NULL;
+    if (requirement->url)
+        WF_TRY(adopt(s, &direct, job, requirement->url, requirement->name));
+    return add(s, choice, choices, job, requirement, direct);
+}
+
+/* As in pip, a bare word is a name even if a folder has it too. */
+static bool is_location(wf_scope *s, const char *text)
+{
+    const char *start = wf_copy_until(s, text, "@;<>=");
+    return wf_is_url(text) || *text == '.' || strchr(start, '/') || wf_ends_with(start, ".whl") ||
+           wf_ends_with(start, ".tar.gz") || wf_ends_with(start, ".zip");
+}
+
+/* "./folder[extra]" and "file.whl[extra]" too. */
+static int parse_location(wf_scope *s, wf_choice **choice, wf_choices *choices, const wf_job *job,
+                          const char *text)
+{
+    wf_requirement requirement = {0};
+    wf_candidate *file;
+    const char *bracket = wf_ends_with(text, "]") && !wf_exists(text) ? strrchr(text, '[') : NULL;
+    if (bracket) {
+        WF_TRY(wf_requirement_parse(s, &requirement, wf_format(s, "project%s", bracket)));
+        text = wf_copy_bytes(s, text, (size_t)(bracket - text));
+    }
+    WF_TRY(adopt(s, &file, job, text, NULL));
+    requirement.name = file->file.name;
+    return add(s, choice, choices, job, &requirement, file);
+}
+
+static int parse(wf_scope *s, wf_choices *choices, const wf_job *job, const char *text)
+{
+    wf_choice *choice = NULL;
+    wf_requirements applying = {0};
+    if (is_location(s, text))
+        WF_TRY(parse_location(s, &choice, choices, job, text));
+    else
+        WF_TRY(wf_requirements_select(s, &applying, &(wf_strings){.items = &text, .count = 1},
+                                      &job->host.python.markers, NULL));
+    if (applying.count)
+        WF_TRY(wf_requests_add(s, &choice, choices, job, applying.items));
+    if (choice)
+        choice->is_requested = true;
+    else
+        wf_note(s, "Ignoring %s: its marker does not match this environment", text);
+    return WHEELFIT_OK;
+}
+
+/* A slip in --without or --variant must not pass for a wish that was granted. */
+static int check_offered(wf_scope *s, const wf_choices *choices, const wf_options *options)
+{
+    wf_strings features = {0}, variants = {0};
+    WF_EACH (choice, *choices) {
+        if (!(*choice)->role.recipe)
+            continue;
+        WF_EACH (variant, (*choice)->role.recipe->variants) {
+            wf_strings_add_once(s, &variants, variant->name);
+            WF_EACH (feature, variant->features)
+                wf_strings_add_once(s, &features, feature->name);
+        }
+    }
+    WF_EACH (name, options->without)
+        if (!wf_strings_have(&features, *name))
+            return wf_fail(s, WHEELFIT_USAGE,
+                           "--without: `%s` is not a feature; the recipe offers %s", *name,
+                           features.count ? wf_join(s, &features, ", ") : "none");
+    if (options->variant && !wf_strings_have(&variants, options->variant))
+        return wf_fail(s, WHEELFIT_USAGE, "--variant: there is no `%s`; the recipe offers %s",
+                       options->variant, variants.count ? wf_join(s, &variants, ", ") : "none");
+    return WHEELFIT_OK;
+}
+
+int wf_requests_parse(wf_scope *s, wf_choices *choices, const wf_job *job, const wf_strings *texts)
+{
+    if (!texts->count)
+        return wf_fail(s, WHEELFIT_USAGE, "name at least one package, such as flash-attn");
+    WF_EACH (text, *texts)
+        WF_TRY(parse(s, choices, job, *text));
+    return check_offered(s, choices, &job->options);
+}

@@ -1,0 +1,61 @@
+#include "base/path.h"
+#include "compile/overlay.h"
+#include "compile/supervisor.h"
+#include "compile/workshop.h"
+#include "fit/toolkit.h"
+#include "ops/job.h"
+
+/* The command may have nothing to do with torch, or with a GPU, so no toolkit is no refusal. */
+static wf_toolkits usable_toolkits(wf_scope *s, const wf_job *job, const wf_targets *gpus)
+{
+    wf_verdict verdict = {.allowed = 1u << WF_CODE_TOOLKIT};
+    wf_toolkits toolkits = wf_judge_toolkits(s, &verdict, &job->host, NULL, gpus);
+    if (verdict.overruled)
+        wf_warn(s, "no toolkit suits both torch and the GPU; using %s", toolkits.items[0].path);
+    if (toolkits.count && gpus->count)
+        wf_note(s, "The target is %s, from %s", wf_targets_text(s, gpus), job->host.gpu_source);
+    else if (toolkits.count)
+        wf_note(s, "No GPU is visible or named, so the build's own targets stay; see --gpu");
+    return toolkits;
+}
+
+static int throttle(wf_scope *s, const wf_call *call)
+{
+    if (!call->arguments.count)
+        return wf_fail(s, WHEELFIT_USAGE, "name a command, as in `wheelfit throttle -- make -j`");
+    wf_job *job;
+    WF_TRY(wf_job_probe(s, &job, call,
+                        (wf_probe_settings){.find_toolkits = true, .python_is_optional = true}));
+    wf_targets gpus = {0};
+    WF_EACH (gpu, job->host.gpus)
+        wf_targets_add(s, &gpus, gpu->target);
+    wf_toolkits toolkits = usable_toolkits(s, job, &gpus);
+    wf_toolchain toolchain;
+    wf_code cause;
+    WF_TRY(wf_toolchain_choose(s, &toolchain, &cause, &job->host, &toolkits, &gpus, &job->store));
+
+    /* env looks the command up on the new PATH, so that it may itself be a compiler or ninja. */
+    wf_strings argv = {0};
+    WF_ADD(s, &argv, "env", "--");
+    wf_strings_extend(s, &argv, call->arguments.items);
+    wf_command command = {.argv = argv.items, .output = WF_OUTPUT_INHERIT};
+    wf_overlay_settings overlay = {.helper = job->helper, .toolchain = &toolchain, .gpus = gpus};
+    WF_TRY(wf_overlay_make(s, &command.environment, &job->store, &overlay));
+
+    const char *folder = wf_path_absolute(s, ".");
+    wf_workshop_inspect(s, folder);
+    wf_ledger ledger = wf_ledger_open(
+        s, &job->store, wf_format(s, "%s %s", folder, wf_targets_text(s, &gpus)), NULL);
+    wf_build_summary summary;
+    int status = wf_supervise(s, &summary, &command,
+                              &(wf_limits){job->options.memory, job->options.jobs}, &ledger);
+    if (status == WHEELFIT_OK)
+        wf_json_add_count(call->document, "status", (uint64_t)summary.status);
+    wf_build_summary_write(wf_json_add_object(call->document, "compile"), &summary);
+    return status;
+}
+
+int wheelfit_throttle(wheelfit *wf, const char *const *command)
+{
+    return wf_operate(wf, throttle, command);
+}
