@@ -22,7 +22,7 @@ static void show_package(const cJSON *package, const char *gpu_source)
     bool is_build = has_text(package, "action", "build");
     if (print_list("  for ", package, "targets"))
         print("%s%s\n", is_build ? ", from " : "", is_build ? gpu_source : "");
-    if (is_build && member(package, "variant"))
+    if (is_build && member(package, "variant") && !has_text(package, "variant", "default"))
         print("  as the %s variant\n", text_or(package, "variant", ""));
     if (print_list("  without ", package, "without"))
         print("\n");

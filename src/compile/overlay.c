@@ -4,6 +4,7 @@
 #include "base/folder.h"
 #include "base/hash.h"
 #include "base/path.h"
+#include "base/process.h"
 #include "compile/shim_config.h"
 #include "host/toolkit.h"
 
@@ -63,6 +64,12 @@ static int overlay_toolkit(wf_scope *s, wf_strings *environment, const overlay *
         WF_PUSH(s, environment,
                 wf_format(s, "%s=%s", is_rocm ? "PYTORCH_ROCM_ARCH" : "TORCH_CUDA_ARCH_LIST",
                           wf_join(s, &dotted, ";")));
+    /* Where there is no driver, -lcuda finds the stub. */
+    const char *stubs = wf_path_join(s, toolkit->path, "lib64/stubs"),
+               *own = wf_getenv("LIBRARY_PATH");
+    if (wf_is_folder(stubs))
+        WF_PUSH(s, environment,
+                wf_format(s, "LIBRARY_PATH=%s%s%s", own ? own : "", own ? ":" : "", stubs));
     if (is_rocm)
         WF_PUSH(s, environment, wf_format(s, "ROCM_HOME=%s", root));
     else

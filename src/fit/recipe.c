@@ -45,13 +45,20 @@ const wf_variant *wf_recipe_variant(const wf_recipe *recipe, const wf_version *v
     return NULL;
 }
 
-static const char *supported_gpus(wf_scope *s, const wf_variant *variant)
+static const char *supported_gpus(wf_scope *s, const wf_recipe *recipe, wf_stack_kind stack)
 {
-    if (variant->gpus.count)
-        return wf_targets_text(s, &variant->gpus);
-    if (variant->oldest_gpu)
-        return wf_format(s, "%s or newer", variant->oldest_gpu->name);
-    return variant->stack == WF_STACK_ROCM ? "an AMD GPU" : "an NVIDIA GPU";
+    wf_strings all = {0};
+    WF_EACH (variant, recipe->variants) {
+        if (!suits_stack(variant, stack))
+            continue;
+        WF_EACH (gpu, variant->gpus)
+            wf_strings_add_once(s, &all, gpu->name);
+        if (variant->oldest_gpu)
+            wf_strings_add_once(s, &all, wf_format(s, "%s or newer", variant->oldest_gpu->name));
+    }
+    if (all.count)
+        return wf_join(s, &all, ", ");
+    return stack == WF_STACK_ROCM ? "an AMD GPU" : "an NVIDIA GPU";
 }
 
 static wf_targets judge_gpus(wf_scope *s, wf_verdict *verdict, const wf_recipe *recipe,
@@ -65,10 +72,10 @@ static wf_targets judge_gpus(wf_scope *s, wf_verdict *verdict, const wf_recipe *
     }
     if (others.count && served.count)
         wf_doubt(s, verdict, WF_CODE_GPU, "ignoring %s: %s needs %s", wf_targets_text(s, &others),
-                 recipe->name, supported_gpus(s, usual));
+                 recipe->name, supported_gpus(s, recipe, usual->stack));
     else if (others.count)
-        wf_refuse(s, verdict, WF_CODE_GPU, "needs %s, the GPU is %s", supported_gpus(s, usual),
-                  wf_targets_text(s, &others));
+        wf_refuse(s, verdict, WF_CODE_GPU, "needs %s, the GPU is %s",
+                  supported_gpus(s, recipe, usual->stack), wf_targets_text(s, &others));
     return served.count ? served : all;
 }
 

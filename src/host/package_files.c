@@ -61,7 +61,10 @@ static void add_top_level(wf_scope *s, wf_libraries *libraries, const char *root
 
 const char *wf_dist_editable_folder(wf_scope *s, const wf_dist *dist)
 {
-    const cJSON *origin = wf_json_peek(s, wf_path_join(s, dist->info, "direct_url.json"));
+    const char *text = wf_dist_info(s, dist, "direct_url.json");
+    const cJSON *origin;
+    if (!text || wf_json_parse(s, &origin, (wf_bytes){text, strlen(text)}) != WHEELFIT_OK)
+        return NULL;
     const char *url = wf_json_text(origin, "url");
     bool is_editable = cJSON_IsTrue(wf_json_get(wf_json_get(origin, "dir_info"), "editable"));
     return url && is_editable ? wf_url_local_path(s, url) : NULL;

@@ -7,6 +7,7 @@ if sys.path and not sys.path[0]:
 
 import ctypes
 import importlib
+import os
 from typing import Any, List, Optional
 
 INCONCLUSIVE = 75
@@ -25,6 +26,21 @@ def choose_device(torch: Any, gpus: List[str]) -> Optional[int]:
     return next((i for i in range(count) if not gpus or target_of(torch, i) in gpus), None)
 
 
+def load_apart(library: str) -> None:
+    """A package's CPU and GPU libraries may register the same operators, and abort together."""
+    child = os.fork()
+    if child == 0:
+        try:
+            ctypes.CDLL(library)
+        except OSError as error:
+            print(error, file=sys.stderr, flush=True)
+            os._exit(1)
+        os._exit(0)
+    status = os.waitpid(child, 0)[1]
+    if status:
+        sys.exit(f"Python died loading {library}" if os.WIFSIGNALED(status) else 1)
+
+
 def give_up(reason: str) -> None:
     print(reason, file=sys.stderr)
     sys.exit(INCONCLUSIVE)
@@ -33,7 +49,7 @@ def give_up(reason: str) -> None:
 def main(test: str, gpus: str, *libraries: str) -> None:
     torch = importlib.import_module("torch")
     for library in libraries:
-        ctypes.CDLL(library)
+        load_apart(library)
     if not test:
         return
     device = choose_device(torch, gpus.split())

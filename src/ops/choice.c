@@ -86,8 +86,7 @@ static void write_choice(wf_json object, const wf_choice *choice)
     wf_json_add_text(object, "url", file ? file->url : NULL);
     wf_json_add_text(object, "sha256", file ? file->sha256 : NULL);
     write_targets(object, choice);
-    wf_json_add_known(object, "variant",
-                      variant && choice->role.recipe->variants.count > 1 ? variant->name : NULL);
+    wf_json_add_known(object, "variant", variant ? variant->name : NULL);
     wf_json_add_texts(object, "without",
                       choice->action == WF_BUILD ? &choice->without
                                                  : &choice->reading.build.without);

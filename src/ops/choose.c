@@ -109,9 +109,8 @@ static void mention_newer_source(wf_scope *s, wf_choice *choice, const wf_candid
         if (file->file.is_wheel || file->yanked)
             continue;
         WF_PUSH(s, &choice->hints,
-                wf_format(s,
-                          "%s is newer, but has no wheel that fits; ask for %s==%s to compile it",
-                          file->file.version->text, file->file.name, file->file.version->text));
+                wf_format(s, "%s is newer, but has no wheel that fits and would need a compile",
+                          file->file.version->text));
         return;
     }
 }
