@@ -1,0 +1,190 @@
+"""A real virtual environment with a miniature torch, and wheelfit aimed at it."""
+
+import importlib.util
+import json
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+import venv
+from pathlib import Path
+
+from support import native, wheels
+
+ROOT = Path(__file__).parent.parent.parent
+BUILD = Path(os.environ.get("WHEELFIT_TEST_BUILD", ROOT / "build"))
+WHEELFIT = BUILD / "wheelfit"
+
+TORCH = """import ctypes, os, types
+from . import version
+_lib = os.path.join(os.path.dirname(__file__), "lib")
+ctypes.CDLL(os.path.join(_lib, "libtorch_global_deps.so"), ctypes.RTLD_GLOBAL)
+ctypes.CDLL(os.path.join(_lib, "libc10.so"))
+open(os.environ["TORCH_WAS_IMPORTED"], "w").close()
+cuda = types.SimpleNamespace(
+    is_available=lambda: "STANDIN_DRIVER" in os.environ,
+    device_count=lambda: 1,
+    get_device_properties=lambda device: types.SimpleNamespace(major=9, minor=0),
+    set_device=lambda device: None,
+    synchronize=lambda: None,
+)
+"""
+
+
+class Result(subprocess.CompletedProcess):
+    @property
+    def json(self):
+        return json.loads(self.stdout)
+
+    @property
+    def package(self):
+        return self.json["packages"][0]
+
+
+def codes(findings):
+    return {finding["code"] for finding in findings}
+
+
+class Environment:
+    def __init__(self, folder):
+        self.folder, self.prefix = folder, folder / "venv"
+        venv.create(self.prefix, symlinks=True)
+        self.python = self.prefix / "bin/python"
+        self.site = self.prefix / f"lib/python{sysconfig.get_python_version()}/site-packages"
+        self.files, self.cache = folder / "files", folder / "cache"
+        self.files.mkdir()
+        # Nothing of the user's reaches the tests, and no setting of pip's names an outside host.
+        self.variables = {
+            "PATH": os.environ["PATH"],
+            "HOME": str(folder / "home"),
+            "PIP_CONFIG_FILE": os.devnull,
+            "PIP_DISABLE_PIP_VERSION_CHECK": "1",
+            "PYTHONDONTWRITEBYTECODE": "1",
+            "CUDA_VISIBLE_DEVICES": "",
+            "TORCH_WAS_IMPORTED": str(folder / "torch-was-imported"),
+            "WHEELFIT_PYTHON": str(self.python),
+            "WHEELFIT_CACHE_DIR": str(self.cache),
+            "WHEELFIT_NO_DEFAULT_INDEX": "1",
+            "ASAN_OPTIONS": "exitcode=99",
+            "UBSAN_OPTIONS": "exitcode=99:print_stacktrace=1",
+        }
+
+    def lend(self, *packages):
+        """Makes packages of the Python that runs the tests visible here."""
+        lent = self.folder / "lent"
+        lent.mkdir(exist_ok=True)
+        (self.site / "lent.pth").write_text(f"{lent}\n")
+        for name in packages:
+            spec = importlib.util.find_spec(name)
+            if spec is None:
+                continue
+            source = Path(spec.origin).parent
+            for path in [source, *source.parent.glob(f"{name}-*-info")]:
+                if not (lent / path.name).exists():
+                    (lent / path.name).symlink_to(path)
+
+    def add_torch(self, version="2.8.0", cuda="12.8", hip=None, cxx11_abi=True, site=None):
+        site = site or self.site
+        for old in site.glob("torch*"):
+            shutil.rmtree(old)
+        runtime = native.cudart((cuda or "12").partition(".")[0])
+        dependencies = native.library(
+            "libtorch_global_deps.so", "", runtime, "-Wl,-rpath,$ORIGIN/../../nvidia/runtime/lib"
+        )
+        is_newer = tuple(map(int, version.split(".")[:2])) >= (2, 8)
+        info = f"torch-{version}.dist-info"
+        files = {
+            "torch/__init__.py": TORCH,
+            "torch/version.py": f"__version__ = {version!r}\ncuda = {cuda!r}\nhip = {hip!r}\n",
+            "torch/lib/libc10.so": native.c10(is_newer, cxx11_abi).read_bytes(),
+            "torch/lib/libtorch_global_deps.so": dependencies.read_bytes(),
+            f"nvidia/runtime/lib/{runtime.name}": runtime.read_bytes(),
+            f"{info}/METADATA": wheels.metadata("torch", version),
+        }
+        rows = [wheels.record_row(name, wheels.as_bytes(data)) for name, data in files.items()]
+        shutil.rmtree(site / "nvidia", ignore_errors=True)
+        wheels.write_tree(site, {**files, f"{info}/RECORD": "".join(rows)})
+
+    def add_driver(self, mode="works"):
+        self.variables.update(LD_LIBRARY_PATH=str(native.standin_driver()), STANDIN_DRIVER=mode)
+
+    def add_standin_toolkit(self, release="12.8"):
+        self.compiler_log = self.folder / "compiler.log"
+        self.compiler_log.touch()
+        self.variables.update(
+            WHEELFIT_TOOLKIT=str(native.standin_toolkit(self.folder / f"cuda-{release}", release)),
+            STANDIN_OBJECT=str(native.standin_object()),
+            STANDIN_LOG=str(self.compiler_log),
+        )
+
+    def compiler_commands(self):
+        return self.compiler_log.read_text().splitlines()
+
+    def start(self, *arguments, **options):
+        options = {
+            "cwd": self.folder,
+            "stdout": subprocess.PIPE,
+            "stderr": subprocess.PIPE,
+            **options,
+        }
+        return subprocess.Popen(
+            [WHEELFIT, *map(str, arguments)], env=self.variables, text=True, **options
+        )
+
+    def run(self, *arguments, status=0, timeout=120, **options):
+        with self.start(*arguments, **options) as process:
+            try:
+                output, errors = process.communicate(timeout=timeout)
+            finally:
+                process.kill()
+        assert process.returncode == status, f"{output}\n{errors}"
+        return Result(arguments, process.returncode, output, errors)
+
+    def install(self, *arguments, recipes=(), status=0):
+        """From an index of `files`."""
+        index = wheels.make_index(self.files, recipes)
+        return self.run("install", "--json", "--index", index, *arguments, status=status)
+
+    def call(self, *command, check=True):
+        done = subprocess.run(
+            command, env=self.variables, cwd=self.folder, text=True, capture_output=True
+        )
+        assert not check or done.returncode == 0, done.stdout + done.stderr
+        return done
+
+    def pip(self, *arguments):
+        self.lend("pip")
+        return self.call(self.python, "-m", "pip", *arguments).stdout
+
+    def evaluate(self, module, expression):
+        return self.call(self.python, "-c", f"import {module}; print({expression})").stdout.strip()
+
+    def really_loads(self, path):
+        code = "import ctypes, sys, torch; ctypes.CDLL(sys.argv[1])"
+        return self.call(self.python, "-c", code, path, check=False).returncode == 0
+
+    def snapshot(self):
+        return {
+            path: path.read_bytes() if path.is_file() and not path.is_symlink() else None
+            for path in self.prefix.rglob("*")
+            if path.name != ".lock"
+        }
+
+    def profile(self, **changes):
+        """A --host file that starts from a common machine."""
+        host = {
+            "format": 1,
+            "os": "linux",
+            "arch": wheels.ARCH,
+            "libc": {"kind": "glibc", "version": "2.35"},
+            "python": {"version": sys.version.split()[0].rstrip("+"), "abi": wheels.PYTHON},
+            "torch": {"version": "2.8.0", "cuda": "12.8", "hip": None, "cxx11_abi": True},
+            "driver": {"cuda": "12.8"},
+            "gpus": [{"target": "sm_90"}],
+            "toolkits": [{"kind": "nvcc", "version": "12.8", "path": "/opt/cuda"}],
+            **changes,
+        }
+        path = self.folder / "host.json"
+        path.write_text(json.dumps(host))
+        return path

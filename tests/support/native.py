@@ -1,0 +1,97 @@
+"""Small real binaries: a torch in miniature, and extensions that link against it."""
+
+import functools
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+STANDINS = Path(__file__).parent.parent / "standins"
+SCRATCH = tempfile.TemporaryDirectory(prefix="wheelfit-native-")
+
+DECLARATIONS = """#include <string>
+namespace c10 {
+namespace detail { void torchCheckFail(const char *, const char *, unsigned, const std::string &); }
+int stable();
+int added_in_2_8();
+}
+"""
+USES_TORCH = DECLARATIONS + 'extern "C" int answer() { return c10::stable(); }\n'
+USES_TORCH_2_8 = DECLARATIONS + 'extern "C" int answer() { return c10::added_in_2_8(); }\n'
+USES_STRING = DECLARATIONS + 'void check() { c10::detail::torchCheckFail("", "", 0, "text"); }\n'
+KERNEL = "__global__ void twice(float *x) { x[threadIdx.x] *= 2; }\n"
+
+
+def needs(*programs):
+    missing = [program for program in programs if not shutil.which(program)]
+    return pytest.mark.skipif(bool(missing), reason=f"needs {' and '.join(missing)}")
+
+
+@functools.lru_cache(maxsize=None)
+def compiled(name, source, *flags, compiler="g++", suffix=".cpp"):
+    """The path of the compiler's output. Each distinct one is made once."""
+    folder = Path(tempfile.mkdtemp(dir=SCRATCH.name))
+    (folder / f"source{suffix}").write_text(source)
+    subprocess.run(
+        [compiler, f"source{suffix}", "-o", name, *map(str, flags)], cwd=folder, check=True
+    )
+    return folder / name
+
+
+def library(name, source, *flags):
+    return compiled(
+        name, source, "-shared", "-fPIC", f"-Wl,-soname,{name}", "-Wl,--no-as-needed", *flags
+    )
+
+
+def c10(newer=True, cxx11_abi=True):
+    source = DECLARATIONS + (
+        "void c10::detail::torchCheckFail(const char *, const char *, unsigned, const std::string &) {}\n"
+        "int c10::stable() { return 42; }\n"
+    )
+    source += "int c10::added_in_2_8() { return 28; }\n" if newer else ""
+    return library("libc10.so", source, f"-D_GLIBCXX_USE_CXX11_ABI={int(cxx11_abi)}")
+
+
+def cudart(major):
+    return library(f"libcudart.so.{major}", 'extern "C" int cudaFree(void *) { return 0; }')
+
+
+def extension(source=USES_TORCH, *flags):
+    return library("_C.so", source, c10(), *flags).read_bytes()
+
+
+def kernel_object(*flags):
+    return compiled(
+        "kernel.o", KERNEL, "-c", "-Xcompiler=-fPIC", *flags, compiler="nvcc", suffix=".cu"
+    )
+
+
+def cuda_extension(*flags):
+    """With the runtime linked in, so that it needs none of its own."""
+    return compiled(
+        "_C.so", USES_TORCH, "-shared", "-Xcompiler=-fPIC", "-Xlinker=--no-as-needed",
+        kernel_object(*flags), f"-L{c10().parent}", "-lc10", *flags, compiler="nvcc",
+    ).read_bytes()  # fmt: skip
+
+
+def standin(name, output, *flags):
+    source = (STANDINS / f"{name}.c").read_text()
+    return compiled(output, source, "-O1", "-D_GNU_SOURCE", *flags, compiler="gcc", suffix=".c")
+
+
+def standin_driver():
+    return standin("libcuda", "libcuda.so.1", "-shared", "-fPIC").parent
+
+
+def standin_toolkit(folder, release="12.8"):
+    (folder / "bin").mkdir(parents=True)
+    shutil.copy(standin("compiler", "nvcc", f'-DRELEASE="{release}"'), folder / "bin")
+    (folder / "bin/nvcc.profile").touch()
+    return folder
+
+
+def standin_object():
+    return compiled("empty.o", "", "-c", "-fPIC")

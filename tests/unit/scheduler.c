@@ -1,0 +1,118 @@
+#include "compile/scheduler.h"
+#include "base/units.h"
+#include "harness.h"
+
+#include <inttypes.h>
+
+/* Climbs to its peak, then drops to its tail. Times are in steps of the scheduler. */
+typedef struct {
+    wf_unit unit;
+    uint64_t peak, tail;
+    uint64_t start, top, end; /* of the climb; and of the unit */
+    uint64_t age;
+} model;
+
+typedef struct {
+    uint64_t steps, peak, shed;
+    bool fits;
+} outcome;
+
+static const uint64_t OTHER = 400 * WF_MIB;
+
+static uint64_t memory_of(const model *m)
+{
+    if (m->age < m->start)
+        return m->tail * m->age / m->start;
+    if (m->age > m->top)
+        return m->tail;
+    uint64_t base = m->start ? m->tail : 0;
+    return base + (m->peak - base) * (m->age - m->start) / (m->top - m->start);
+}
+
+static void advance(wf_scheduler *scheduler, model *m, outcome *result)
+{
+    if (m->unit.state == WF_DYING) {
+        CHECK(wf_scheduler_requeue(&m->unit));
+        m->age = 0;
+        result->shed++;
+    } else if (m->unit.state == WF_RUNNING && ++m->age == m->end) {
+        wf_forecast_learn(&scheduler->forecast, &m->unit.curve);
+        wf_scheduler_remove(scheduler, &m->unit);
+        m->unit = (wf_unit){0};
+    } else if (m->unit.state != WF_WAITING) {
+        wf_forecast_observe(&scheduler->forecast, &m->unit.curve, memory_of(m));
+    }
+}
+
+static outcome simulate(wf_scope *s, model *models, size_t count, uint64_t limit)
+{
+    wf_scheduler scheduler = {.limit = limit, .slots = 16, .forecast = wf_forecast_start(limit, 0)};
+    outcome result = {.fits = true};
+    for (size_t i = 0; i < count; i++) {
+        models[i].unit.curve.is_gpu_code = true;
+        WF_PUSH(s, &scheduler.units, &models[i].unit);
+    }
+    for (; scheduler.units.count && result.fits; result.steps++) {
+        CHECK_THAT(result.steps < 1000000, "it never finishes");
+        for (size_t i = 0; i < count; i++)
+            advance(&scheduler, &models[i], &result);
+        result.fits = wf_scheduler_step(s, &scheduler, OTHER);
+        result.peak = WF_MAX(result.peak, scheduler.used);
+    }
+    return result;
+}
+
+TEST(scheduler_finishes_any_mix_of_curves_inside_the_limit)
+{
+    for (int round = 0; round < 60; round++) {
+        model models[16] = {0};
+        uint64_t limit = (10 + random_below(30)) * WF_GIB;
+        for (model *m = models; m < models + WF_COUNT(models); m++) {
+            m->peak = (100 + random_below(7000)) * WF_MIB;
+            m->tail = m->peak * (5 + random_below(96)) / 100;
+            m->start = random_below(2) * (200 + random_below(400));
+            m->top = m->start + 200 + random_below(300);
+            m->end = m->top + 1 + random_below(1000);
+        }
+        outcome result = simulate(s, models, WF_COUNT(models), limit);
+        CHECK_THAT(result.fits && result.peak <= limit, "round %d reached %" PRIu64 " of %" PRIu64,
+                   round, result.peak, limit);
+    }
+}
+
+TEST(scheduler_staggers_early_spikes)
+{
+    model models[48] = {0};
+    uint64_t work = 0;
+    for (model *m = models; m < models + WF_COUNT(models); m++) {
+        m->peak = (3300 + random_below(3400)) * WF_MIB;
+        m->tail = m->peak * 3 / 10;
+        m->top = 200;
+        work += m->end = 800 + random_below(2000);
+    }
+    /* In 16 GiB, two of the largest units are safe side by side. */
+    outcome result = simulate(s, models, WF_COUNT(models), 16 * WF_GIB);
+    CHECK_THAT(result.steps * 2 < work / 2, "%" PRIu64 " steps for %" PRIu64, result.steps, work);
+    CHECK(result.shed < 8);
+}
+
+TEST(scheduler_is_not_held_back_by_one_large_unit_among_small_ones)
+{
+    model models[400] = {0};
+    for (model *m = models; m < models + WF_COUNT(models); m++)
+        *m = (model){.peak = m == models ? 7 * WF_GIB : 200 * WF_MIB,
+                     .tail = 200 * WF_MIB,
+                     .top = 90,
+                     .end = 100};
+    outcome result = simulate(s, models, WF_COUNT(models), 16 * WF_GIB);
+    CHECK_THAT(result.steps < 2 * WF_COUNT(models) * 100 / 16, "%" PRIu64 " steps", result.steps);
+}
+
+TEST(scheduler_gives_up_on_a_unit_that_does_not_fit_alone)
+{
+    model models[3] = {0};
+    for (model *m = models; m < models + WF_COUNT(models); m++)
+        *m = (model){.peak = 9 * WF_GIB, .tail = WF_GIB, .top = 400, .end = 500};
+    outcome result = simulate(s, models, WF_COUNT(models), 8 * WF_GIB);
+    CHECK(!result.fits && result.peak <= 8 * WF_GIB);
+}
