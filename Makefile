@@ -2,7 +2,7 @@ PREFIX ?= /usr/local
 BUILD ?= build
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
-PYTHON ?= /usr/bin/python3
+export PYTHON ?= /usr/bin/python3
 
 PACKAGES := libcurl libcrypto libcjson zlib
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes \
@@ -21,7 +21,7 @@ C_FILES := $(wildcard include/*.h src/*/*.[ch] tests/*/*.[ch])
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 LIBRARY_OBJECTS := $(call objects,$(LIBRARY_SOURCES)) $(BUILD)/embedded.o
 
-.PHONY: all install demo test test-sanitized test-real conformance lint format ptx clean
+.PHONY: all install demo test test-sanitized test-real bench fuzz conformance lint format ptx clean
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/wheelfit $(BUILD)/libwheelfit.a $(BUILD)/libwheelfit.so.0
@@ -29,7 +29,8 @@ all: $(BUILD)/wheelfit $(BUILD)/libwheelfit.a $(BUILD)/libwheelfit.so.0
 $(BUILD)/wheelfit: $(call objects,$(PROGRAM_SOURCES)) $(BUILD)/libwheelfit.a
 $(BUILD)/unit-tests: $(call objects,$(wildcard tests/unit/*.c)) $(BUILD)/libwheelfit.a
 $(BUILD)/packaging-cases: $(BUILD)/tests/conformance/packaging.o $(BUILD)/libwheelfit.a
-$(BUILD)/wheelfit $(BUILD)/unit-tests $(BUILD)/packaging-cases:
+$(BUILD)/fuzzer: $(BUILD)/tests/fuzz/fuzz.o $(BUILD)/libwheelfit.a
+$(BUILD)/wheelfit $(BUILD)/unit-tests $(BUILD)/packaging-cases $(BUILD)/fuzzer:
 	$(LINK) -o $@ $^ $(LIBS)
 
 $(BUILD)/libwheelfit.a: $(LIBRARY_OBJECTS)
@@ -64,7 +65,8 @@ install: all
 
 # These install system packages first, so they build in a second make that can see them.
 SUBMAKE_FLAGS = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
-PYTEST = WHEELFIT_TEST_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest $(PYTEST_FLAGS)
+TEST_PYTHON = WHEELFIT_TEST_BUILD=$(abspath $(BUILD)) PYTHONPATH=$(CURDIR)/tests $(PYTHON)
+PYTEST = $(TEST_PYTHON) -m pytest $(PYTEST_FLAGS)
 
 demo:
 	@tools/need build python
@@ -84,6 +86,18 @@ test-real:
 	@tools/need build python test
 	@$(MAKE) $(SUBMAKE_FLAGS) -s all
 	$(PYTEST) tests/real
+
+bench:
+	@tools/need build python test
+	@$(MAKE) $(SUBMAKE_FLAGS) -s all
+	$(TEST_PYTHON) tests/bench/run.py $(CASES)/data $(BENCHES)
+
+FUZZ_SECONDS ?= 180
+fuzz:
+	@tools/need build python test fuzz
+	@$(MAKE) $(SUBMAKE_FLAGS) -s $(BUILD)/fuzz/fuzzer BUILD=$(BUILD)/fuzz CC=clang \
+		CFLAGS="-O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all"
+	$(TEST_PYTHON) tests/fuzz/run.py $(BUILD)/fuzz/fuzzer $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
 # Other projects' cases, which are not part of this repository; see docs/testing.md.
 CASES ?= ../shared

@@ -1,0 +1,71 @@
+"""How long it takes to look at a machine, a library and an environment."""
+
+import importlib.util
+import statistics
+import subprocess
+import sys
+import time
+
+from support import native, real, wheels
+from support.environment import WHEELFIT
+
+ASK_TORCH = (
+    "import torch; print(torch.__version__, torch.version.cuda, torch.compiled_with_cxx11_abi(), "
+    "[torch.cuda.get_device_capability(i) for i in range(torch.cuda.device_count())])"
+)
+
+
+def torch_python():
+    return (
+        sys.executable
+        if importlib.util.find_spec("torch")
+        else real.python_with(real.CUDA_13_TORCH)
+    )
+
+
+def milliseconds(*command, rounds=11):
+    """The median, after a run that warms the page cache."""
+    times = []
+    for _ in range(rounds + 1):
+        start = time.perf_counter()
+        assert subprocess.run(command, capture_output=True).returncode in (0, 3)
+        times.append(time.perf_counter() - start)
+    return statistics.median(times[1:]) * 1000
+
+
+def probe(folder, data):
+    python = torch_python()
+    ours, theirs = (
+        milliseconds(WHEELFIT, "probe", "--python", python),
+        milliseconds(python, "-c", ASK_TORCH, rounds=5),
+    )
+    yield f"probe {ours:.0f} ms; import torch and ask it {theirs:.0f} ms; {theirs / ours:.1f} times faster"
+
+
+def judge(folder, data):
+    python = real.python_with("2.10.0")
+    (library,) = real.unpack(real.conda_wheel("flash-attn", "2.8.3"), folder).glob("*.so")
+    took = milliseconds(WHEELFIT, "inspect", library, "--python", python, "--gpu", "sm_90")
+    verdict = real.wheelfit("inspect", library, "--python", python, "--gpu", "sm_90")
+    yield f"inspect, {library.stat().st_size / 1e9:.2f} GB: {took:.0f} ms; not checked: {verdict['skipped']}"
+    yield f"of which asking Python for its paths: {milliseconds(python, '-c', 'import json, platform, sysconfig, typing, importlib.util'):.0f} ms"
+
+
+def check(folder, data):
+    """A real torch and three real extensions, among packages of 300 files and 5 libraries each."""
+    python = real.layered_on(real.python_with("2.8.0"), folder / "venv")
+    site = next(folder.glob("venv/lib/*/site-packages"))
+    for name, version in [
+        ("xformers", "0.0.32.post2"),
+        ("torchvision", "0.23.0"),
+        ("torchaudio", "2.8.0"),
+    ]:
+        real.unpack(real.pypi_wheel(name, version), site)
+    for i in range(200):
+        files = {f"filler{i}/module{j}.py": "" for j in range(300)}
+        files.update(
+            {f"filler{i}/_{j}.so": native.library("_C.so", "").read_bytes() for j in range(5)}
+        )
+        real.unpack(wheels.make_wheel(folder, f"filler{i}", files=files), site)
+    found = len(real.wheelfit("check", "--python", python)["packages"])
+    yield f"check, over 200 packages with {found} extensions: {milliseconds(WHEELFIT, 'check', '--python', python):.0f} ms"

@@ -1,0 +1,184 @@
+/* libFuzzer targets for every parser of our own. $FUZZ_TARGET names one; without it, they are
+ * listed. */
+#include "base/file.h"
+#include "base/folder.h"
+#include "base/ini.h"
+#include "base/path.h"
+#include "base/unicode.h"
+#include "base/units.h"
+#include "binary/gpu_code.h"
+#include "binary/ld_cache.h"
+#include "binary/link.h"
+#include "catalog/label.h"
+#include "catalog/listing.h"
+#include "compile/depfile.h"
+#include "compile/diagnosis.h"
+#include "compile/gencode.h"
+#include "fit/judge.h"
+#include "host/profile.h"
+#include "install/scripts.h"
+#include "net/url.h"
+#include "pep/metadata.h"
+#include "pep/requirement.h"
+#include "wheel/record.h"
+#include "wheel/wheel.h"
+
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+int LLVMFuzzerInitialize(int *argc, char ***argv);
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static const char *as_text(wf_scope *s, wf_bytes input)
+{
+    return wf_copy_bytes(s, input.data, input.size);
+}
+
+static const char *as_file(wf_scope *s, wf_bytes input)
+{
+    int fd = memfd_create("input", MFD_CLOEXEC);
+    wf_close_with(s, fd);
+    wf_write_all(fd, input.data, input.size);
+    return wf_format(s, "/proc/self/fd/%d", fd);
+}
+
+static void fuzz_elf(wf_scope *s, wf_bytes input)
+{
+    wf_library library = {.path = "/nonexistent/_C.so", .name = "_C.so"};
+    if (wf_library_read(s, &library, input) != WHEELFIT_OK)
+        return;
+    /* With nothing to look for on the disk, it goes straight to the symbols. */
+    library.elf.needed.count = 0;
+    wf_loader process = {.arch = library.elf.arch,
+                         .package = &(wf_libraries){.items = &library, .count = 1}};
+    wf_link(s, &process, &library, &(wf_torch){.cxx11_abi = WF_YES});
+}
+
+static void fuzz_gpu_code(wf_scope *s, wf_bytes input)
+{
+    wf_needs needs = {.gpu_code_known = true};
+    wf_targets gpus = {0};
+    wf_fatbin_read(s, &needs, input);
+    wf_bundle_read(s, &needs, input);
+    wf_gpus_parse(s, &gpus, "sm_90,gfx90a:xnack+,gfx1100");
+    wf_judge(s, &(wf_verdict){0}, &needs, &(wf_host){.driver.cuda = wf_version_of(s, 12, 4)},
+             &gpus);
+    wf_ld_cache_find(s, input, "libc.so.6");
+}
+
+static void fuzz_wheel(wf_scope *s, wf_bytes input)
+{
+    const char *folder;
+    wf_wheel wheel;
+    if (wf_folder_temporary(s, &folder, NULL) == WHEELFIT_OK)
+        wf_wheel_unpack(s, &wheel, as_file(s, input), folder, true);
+}
+
+static void fuzz_requirement(wf_scope *s, wf_bytes input)
+{
+    const char *text = as_text(s, input);
+    wf_marker_environment environment = {{[WF_PYTHON_VERSION] = "3.12", [WF_OS_NAME] = "posix"}};
+    wf_requirements selected = {0};
+    wf_requirements_select(s, &selected, &(wf_strings){.items = &text, .count = 1}, &environment,
+                           NULL);
+    WF_EACH (requirement, selected)
+        wf_specifier_allows(requirement->specifier, wf_version_parse(s, "1.0rc1+local"));
+    const wf_version *version = wf_version_parse(s, text);
+    if (version && wf_version_compare(version, wf_version_parse(s, version->text)) != 0)
+        abort();
+}
+
+static void fuzz_name(wf_scope *s, wf_bytes input)
+{
+    const char *text = as_text(s, input);
+    wf_filename file;
+    wf_host host = {.os = "linux",
+                    .arch = "x86_64",
+                    .libc = "glibc",
+                    .libc_version = wf_version_of(s, 2, 35),
+                    .python = {.version = wf_version_of(s, 3, 12), .abi = "cp312"}};
+    if (wf_filename_parse(s, &file, wf_url_filename(s, text)) && file.is_wheel) {
+        wf_needs needs = wf_label_read_file(s, &file, text);
+        wf_judge(s, &(wf_verdict){0}, &needs, &host, &(wf_targets){0});
+    }
+    wf_url_resolve(s, "https://example.org/a/b", text);
+    wf_url_origin(s, text);
+    wf_url_local_path(s, text);
+    wf_gpus_parse(s, &(wf_targets){0}, text);
+    wf_size_parse(&(uint64_t){0}, text);
+}
+
+static void fuzz_metadata(wf_scope *s, wf_bytes input)
+{
+    const char *text = wf_decode_text(s, input);
+    if (!text)
+        return;
+    wf_metadata_all(s, text, "Requires-Dist");
+    wf_record_parse(s, &(wf_record){0}, text);
+    wf_ini_parse(s, text, "=:");
+    wf_launchers_make(s, &(wf_launchers){0}, text, "/usr/bin/python");
+    wf_script_rewrite(s, input, "/usr/bin/python");
+}
+
+/* Local URLs only, so nothing is fetched. */
+static void fuzz_listing(wf_scope *s, wf_bytes input)
+{
+    const char *path = as_file(s, input), *url = wf_url_from_location(s, path);
+    wf_listing listing = {.found = &(wf_candidates){0}};
+    wf_host host;
+    wf_net_open(s, &listing.net, &(wf_net_settings){0});
+    wf_list_links(s, &listing, url);
+    wf_list_json_index(s, &(wf_recipes){0}, &listing, url);
+    wf_profile_load(s, &host, path);
+}
+
+static void fuzz_compiler(wf_scope *s, wf_bytes input)
+{
+    const char *text = as_text(s, input);
+    wf_targets gpus = {0};
+    wf_gpus_parse(s, &gpus, "8.7;9.0");
+    wf_depfile_parse(s, text);
+    wf_first_error(s, text, 12);
+    /* An option file could be any file on this machine. */
+    if (strchr(text, '/'))
+        return;
+    wf_invocation call = wf_invocation_parse(s, WF_NVCC, wf_split_words(s, text).items);
+    wf_narrow_nvcc(s, &call.arguments, &gpus, wf_version_of(s, 12, 8));
+    wf_narrow_hipcc(s, &call.arguments, &gpus);
+}
+
+static const struct {
+    const char *name;
+    void (*run)(wf_scope *s, wf_bytes input);
+} targets[] = {
+    {"elf", fuzz_elf},         {"gpu-code", fuzz_gpu_code},
+    {"wheel", fuzz_wheel},     {"requirement", fuzz_requirement},
+    {"name", fuzz_name},       {"metadata", fuzz_metadata},
+    {"listing", fuzz_listing}, {"compiler", fuzz_compiler},
+};
+
+static void (*chosen)(wf_scope *s, wf_bytes input);
+
+int LLVMFuzzerInitialize(__attribute__((unused)) int *argc, __attribute__((unused)) char ***argv)
+{
+    for (size_t i = 0; i < WF_COUNT(targets); i++)
+        if (wf_equal(getenv("FUZZ_TARGET"), targets[i].name))
+            chosen = targets[i].run;
+    for (size_t i = 0; !chosen && i < WF_COUNT(targets); i++)
+        puts(targets[i].name);
+    if (!chosen)
+        exit(0);
+    return 0;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static wf_caller caller;
+    if (setjmp(caller.exhausted))
+        abort();
+    wf_scope *s = wf_scope_root(&caller);
+    chosen(s, (wf_bytes){(const char *)data, size});
+    wf_scope_close(s);
+    return 0;
+}

@@ -1,0 +1,66 @@
+"""Usage: run.py FUZZER SECONDS [TARGET...]. Seeds each target's corpus beside FUZZER, and runs it."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from support import native, wheels
+from support.environment import ROOT
+
+
+def section(path, name):
+    copy = path.with_suffix(".section")
+    subprocess.run(["objcopy", "-O", "binary", f"--only-section={name}", path, copy], check=True)
+    return copy.read_bytes()
+
+
+def gpu_code():
+    yield Path("/etc/ld.so.cache").read_bytes()[:4096]
+    if shutil.which("nvcc"):
+        yield section(native.kernel_object("-arch=sm_90a"), ".nv_fatbin")
+    if shutil.which("hipcc"):
+        source = "#include <hip/hip_runtime.h>\n" + native.KERNEL
+        yield section(
+            native.compiled("a.o", source, "-c", "--offload-arch=gfx90a:xnack-", compiler="hipcc"),
+            ".hip_fatbin",
+        )
+
+
+def listings():
+    for recipe in ROOT.glob("index/packages/*.json"):
+        yield f'{{"format": 1, "packages": [{recipe.read_text()}]}}'
+    yield '{"format": 1, "files": [{"url": "a-1.tar.gz", "needs": {"cuda": "12", "targets": ["sm_80"]}, "yanked": "x"}]}'
+    yield '{"format": 1, "os": "linux", "python": {"version": "3.12"}, "torch": {"version": "2"}, "gpus": [{"target": "9.0"}]}'
+    yield "<base href='/x/'><!-- - --><a href=\"a-1.tar.gz#sha256=00\" data-requires-python='&gt;=3&#46;8' data-yanked>"
+
+
+SEEDS = {
+    "elf": lambda: [native.extension(native.USES_STRING, "-s", "-Wl,-z,noseparate-code,-rpath,$ORIGIN")],
+    "gpu-code": gpu_code,
+    "wheel": lambda: [wheels.make_wheel(Path(native.SCRATCH.name)).read_bytes()],
+    "requirement": lambda: ["a[b,c] (>=1!2.0a1.post2.dev3,!=3.*); (os_name == 'x' or python_version < '3') and 'a' not in extra", "v1.0-rc_2+a.1"],
+    "name": lambda: ["https://u:p@h/cu128/a-1%2Bcu12torch2.8cxx11abiTRUE-1-cp39-abi3-manylinux_2_28_x86_64.whl", "8.0;9.0a+PTX", "1.5GiB"],
+    "metadata": lambda: [wheels.metadata("a", "1", ["b\n c"]), '"a,""b",sha256=x,1\n', "[console_scripts]\na = b.c:d [e]\n", "#!python -x\n"],
+    "listing": listings,
+    "compiler": lambda: ["-c a.cu -o a.o -MD -MF a.d -gencode arch=compute_80,code=[sm_80,compute_80] -arch sm_90a --offload-arch=gfx90a", "a.o: b\\ c \\\n d", "a(1): error: x\n y"],
+}  # fmt: skip
+
+
+def main(fuzzer, seconds, *targets):
+    for target in targets or subprocess.check_output([fuzzer], text=True).split():
+        corpus = Path(fuzzer).parent / "corpus" / target
+        wheels.write_tree(corpus, {f"seed{i}": seed for i, seed in enumerate(SEEDS[target]())})
+        flags = [f"-max_total_time={seconds}", "-timeout=10", f"-artifact_prefix={corpus}-"]
+        done = subprocess.run(
+            [fuzzer, *flags, corpus], env={**os.environ, "FUZZ_TARGET": target}, capture_output=True
+        )
+        log = done.stderr.decode(errors="replace")
+        if done.returncode:
+            sys.exit(f"{log[-6000:]}\n{target} failed")
+        print(f"{target}: {re.findall('Done .*', log)[-1]}", flush=True)
+
+
+main(*sys.argv[1:])

@@ -1,0 +1,91 @@
+"""For a machine with a GPU, whose Python has a CUDA torch. It needs no network once the sdists are there."""
+
+import sys
+from pathlib import Path
+
+import pytest
+from support import real
+
+pytestmark = pytest.mark.skipif(not list(Path("/dev").glob("nvidia[0-9]*")), reason="needs a GPU")
+
+CONV = """import torch
+from causal_conv1d.causal_conv1d_interface import causal_conv1d_fn, causal_conv1d_ref
+inputs = [torch.randn(*shape, device="cuda", requires_grad=True) for shape in [(4, 256, 512), (256, 4), (256,)]]
+ours, reference = (each(*inputs, activation="silu") for each in (causal_conv1d_fn, causal_conv1d_ref))
+torch.testing.assert_close(ours, reference, rtol=3e-3, atol=1e-2)
+for a, b in zip(*(torch.autograd.grad(each.mean(), inputs) for each in (ours, reference))):
+    torch.testing.assert_close(a, b, rtol=1e-2, atol=1e-5)
+"""
+ATTENTION = """import torch
+from flash_attn import flash_attn_func
+from torch.nn.attention import SDPBackend, sdpa_kernel
+for dtype, size, causal in [(torch.float16, 64, False), (torch.bfloat16, 128, True), (torch.float16, 256, True)]:
+    inputs = [torch.randn(2, 512, 8, size, device="cuda", dtype=dtype, requires_grad=True) for _ in range(3)]
+    ours = flash_attn_func(*inputs, causal=causal).float()
+    with sdpa_kernel(SDPBackend.MATH):
+        heads = [x.float().transpose(1, 2) for x in inputs]
+        reference = torch.nn.functional.scaled_dot_product_attention(*heads, is_causal=causal).transpose(1, 2)
+    weights, slack = torch.randn_like(ours), 8 * torch.finfo(dtype).eps
+    torch.testing.assert_close(ours, reference, rtol=slack, atol=slack)
+    for a, b in zip(*(torch.autograd.grad(each, inputs, weights) for each in (ours, reference))):
+        torch.testing.assert_close(a, b, rtol=slack, atol=slack)
+try:
+    flash_attn_func(*inputs, dropout_p=0.1)
+except RuntimeError as error:
+    assert "does not support dropout" in str(error)
+else:
+    raise AssertionError("a trimmed build ignored dropout_p")
+"""
+
+
+def from_sdist(name, version):
+    return [
+        f"{name}=={version}",
+        "--no-default-index",
+        "--find-links",
+        real.pypi_sdist(name, version).parent,
+    ]
+
+
+def test_the_probe_kernel_runs():
+    assert {gpu["test"] for gpu in real.wheelfit("probe", "--test")["gpus"]} == {"passed"}
+
+
+def test_causal_conv1d_compiles_matches_its_reference_and_installs_elsewhere(tmp_path):
+    first, second = (
+        real.layered_on(sys.executable, tmp_path / name) for name in ("first", "second")
+    )
+    request = from_sdist("causal-conv1d", "1.7.0")
+    plan = real.wheelfit("install", *request, "--python", first)
+    (package,) = plan["packages"]
+    print(package)
+    assert (plan["gpu_source"], package["action"], package["smoke_test"]) == (
+        "the visible GPUs",
+        "build",
+        "passed",
+    )
+    real.call(first, "-c", CONV)
+
+    real.wheelfit("build", *request, "--python", first, "-o", tmp_path)
+    flags = [
+        "--no-default-index",
+        "--index",
+        tmp_path / "index.json",
+        "--no-cache",
+        "--build",
+        "never",
+    ]
+    (package,) = real.wheelfit("install", "causal-conv1d", *flags, "--python", second)["packages"]
+    assert (package["action"], package["installed"]) == ("wheel", True)
+    real.call(second, "-c", CONV)
+
+
+def test_flash_attn_compiles_trimmed_and_matches_torch(tmp_path):
+    python = real.layered_on(sys.executable, tmp_path)
+    flags = ["--without", "dropout,alibi,softcap,local", "--python", python]
+    (package,) = real.wheelfit("install", *from_sdist("flash-attn", "2.8.3.post2"), *flags)[
+        "packages"
+    ]
+    print(package)
+    assert (package["action"], package["smoke_test"]) == ("build", "passed")
+    real.call(python, "-c", ATTENTION)
