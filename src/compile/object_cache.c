@@ -6,6 +6,8 @@
 #include "base/path.h"
 #include "binary/elf.h"
 
+enum { FEW_INPUTS = 64 };
+
 static const char *const search_variables[] = {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"};
 static const char *const other_variables[] = {
     "GCC_EXEC_PREFIX", "COMPILER_PATH", "SOURCE_DATE_EPOCH", "INCLUDES",
@@ -47,13 +49,15 @@ wf_object_entry wf_object_entry_open(wf_scope *s, const char *folder, const char
 static void hash_namesakes(wf_scope *s, wf_hash *hash, const char *folder, const wf_strings *inputs)
 {
     WF_SCOPE(scratch, s);
-    wf_strings names = wf_folder_list(scratch, folder);
+    /* Listing a folder of thousands costs more than asking after a few names. */
+    bool lists = inputs->count > FEW_INPUTS;
+    wf_strings names = lists ? wf_folder_list(scratch, folder) : (wf_strings){0};
     WF_EACH (input, *inputs) {
         char *path = wf_copy(scratch, *input);
         for (char *part = path, *end; part; part = end ? end + 1 : NULL) {
             if ((end = strchr(part, '/')))
                 *end = '\0';
-            if (!WF_FIND(names, &part, wf_by_string))
+            if (!*part || *part == '.' || (lists && !WF_FIND(names, &part, wf_by_string)))
                 continue;
             const char *namesake = wf_path_join(scratch, folder, *input + (part - path));
             if (!wf_equal(namesake, *input) && wf_exists(namesake))

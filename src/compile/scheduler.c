@@ -52,9 +52,12 @@ static void admit(wf_scheduler *scheduler, size_t active, int64_t room)
             continue;
         if (unit->losses == WF_MOST_LOSSES - 1)
             unit->curve.floor = scheduler->limit;
-        room -= (int64_t)wf_forecast_claim(&scheduler->forecast, &unit->curve);
-        if (active && (room < 0 || active >= scheduler->slots))
+        /* It can start on a part of its claim, and is paused if the rest is not free in time. */
+        uint64_t claim = wf_forecast_claim(&scheduler->forecast, &unit->curve);
+        uint64_t deposit = unit->curve.floor ? claim : claim / 4;
+        if (active && (room < (int64_t)deposit || active >= scheduler->slots))
             return;
+        room -= (int64_t)claim;
         unit->state = WF_RUNNING;
         unit->place = scheduler->started++;
         active++;

@@ -10,9 +10,10 @@ static bool is_present(wf_scope *s, const wf_build_tools *tools, const wf_requir
     const wf_dist *supplied = wf_dists_find(&tools->dists, requirement->name);
     if (supplied)
         return wf_specifier_allows(requirement->specifier, supplied->version);
-    /* Its package only carries the program. */
-    if (wf_equal(requirement->name, "ninja") && wf_path_find_program(s, "ninja"))
-        return true;
+    /* Its package only carries the program, which a package seen through a .pth file may lack. */
+    const char *own_ninja = wf_path_join(s, environment->host->python.scheme.scripts, "ninja");
+    if (wf_equal(requirement->name, "ninja"))
+        return wf_path_find_program(s, "ninja") || wf_path_find_program(s, own_ninja);
     wf_requirement copy = *requirement;
     return wf_environment_holds(environment, requirement->name) ||
            wf_requirements_met(s, environment, &(wf_requirements){.items = &copy, .count = 1});
