@@ -66,10 +66,37 @@ static void hash_namesakes(wf_scope *s, wf_hash *hash, const char *folder, const
     }
 }
 
+/* `#include "name"` looks beside the including file first. The system's folders are left out. */
+static wf_strings with_folders_of(wf_scope *s, wf_strings folders, const wf_strings *inputs)
+{
+    folders.capacity = 0;
+    WF_EACH (input, *inputs)
+        if (!wf_starts_with(*input, "/usr/"))
+            wf_strings_add_once(s, &folders, wf_path_parent(s, *input));
+    return folders;
+}
+
+/* A header that was asked after and not found is in no depfile. */
+static void hash_sought(wf_scope *s, wf_hash *hash, const char *text, const wf_strings *folders)
+{
+    while ((text = wf_after(text, "__has_include"))) {
+        text += strspn(text, "_next( \t");
+        if (!wf_is_one_of(*text, "<\""))
+            continue;
+        const char *name = wf_copy_until(s, text + 1, ">\"\n");
+        WF_EACH (folder, *folders)
+            if (wf_exists(wf_path_join(s, *folder, name)))
+                wf_hash_add_field(hash, wf_path_join(s, *folder, name));
+    }
+}
+
 /* NULL if an input is gone, or pulls in a file that the compiler does not list. */
 static const char *object_path(wf_scope *s, const wf_object_entry *entry, const wf_strings *inputs)
 {
     wf_hash *hash = wf_sha256_start(s);
+    wf_strings folders = with_folders_of(s, entry->search_path, inputs), all = folders;
+    all.capacity = 0;
+    WF_ADD(s, &all, "/usr/local/include", "/usr/include");
     wf_hash_add_field(hash, entry->command_key);
     WF_EACH (path, *inputs) {
         WF_SCOPE(scratch, s);
@@ -79,8 +106,9 @@ static const char *object_path(wf_scope *s, const wf_object_entry *entry, const 
             return NULL;
         wf_hash_add_field(hash, wf_format(scratch, "%s %zu", *path, content.size));
         wf_hash_add(hash, content.data, content.size);
+        hash_sought(scratch, hash, content.data, &all);
     }
-    WF_EACH (folder, entry->search_path)
+    WF_EACH (folder, folders)
         hash_namesakes(s, hash, *folder, inputs);
     return wf_format(s, "%s/%s.o", entry->folder, wf_hash_hex(s, hash));
 }

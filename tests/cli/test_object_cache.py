@@ -51,6 +51,23 @@ def test_a_changed_or_a_shadowing_header_is_a_miss(tree, header):
     assert b"replaced" in (tree.folder / "a.o").read_bytes()
 
 
+def test_a_new_header_beside_the_one_that_includes_it_is_a_miss(tree):
+    files = {"second/lib/name.h": '#include "inner.h"', "first/inner.h": "#define NAME original"}
+    wheels.write_tree(tree.folder, files)
+    assert [is_cached(tree), is_cached(tree)] == [False, True]
+    (tree.folder / "second/lib/inner.h").write_text("#define NAME replaced")
+    assert not is_cached(tree)
+    assert b"replaced" in (tree.folder / "a.o").read_bytes()
+
+
+def test_a_new_header_that_was_only_asked_after_is_a_miss(tree):
+    (tree.folder / "a.cpp").write_text("#if __has_include(<maybe.h>)\nint present;\n#endif\n")
+    assert [is_cached(tree), is_cached(tree)] == [False, True]
+    (tree.folder / "first/maybe.h").touch()
+    assert not is_cached(tree)
+    assert b"present" in (tree.folder / "a.o").read_bytes()
+
+
 def test_a_changed_flag_or_option_file_is_a_miss(tree):
     assert not is_cached(tree)
     assert not is_cached(tree, *COMMAND, "-O2")
