@@ -4,12 +4,14 @@ CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 export PYTHON ?= /usr/bin/python3
 
-PACKAGES := libcurl libcrypto libcjson zlib
+# ISA-L inflates more than twice as fast as zlib, and is used where it is installed.
+ISAL ?= $(shell $(PKG_CONFIG) --exists libisal && echo libisal)
+PACKAGES := libcurl libcrypto libcjson minizip zlib $(ISAL)
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wwrite-strings -Wvla -Wundef $(if $(WERROR),-Werror)
-SOURCE_FLAGS := -std=c11 -D_GNU_SOURCE -Iinclude -Isrc \
+SOURCE_FLAGS := -std=c11 -D_GNU_SOURCE -pthread -Iinclude -Isrc $(if $(ISAL),-DWF_HAVE_ISAL) \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --silence-errors --cflags $(PACKAGES)))
-LIBS := $(shell $(PKG_CONFIG) --silence-errors --libs $(PACKAGES)) -ldl
+LIBS := $(shell $(PKG_CONFIG) --silence-errors --libs $(PACKAGES)) -ldl -pthread
 COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) -fPIC -fvisibility=hidden -MMD -MP $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) $(CFLAGS) $(LDFLAGS)
 
