@@ -90,7 +90,7 @@ test-real:
 	$(PYTEST) tests/real
 
 bench:
-	@tools/need build python test
+	@tools/need build python test bench
 	@$(MAKE) $(SUBMAKE_FLAGS) -s all
 	$(TEST_PYTHON) tests/bench/run.py $(CASES)/data $(BENCHES)
 

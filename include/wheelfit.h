@@ -61,7 +61,7 @@ typedef struct {
     const char *argument; /* NULL for a switch, which is set to "1" or "0" */
     const char *group;
     const char *help;
-    const char *commands; /* those it affects, separated by spaces; NULL for all */
+    const char *commands; /* those it affects, separated by commas; NULL for all */
     int repeatable;
 } wheelfit_option;
 

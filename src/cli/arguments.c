@@ -24,6 +24,7 @@ typedef struct {
     command_line *line;
     wheelfit *wf;
     bool is_flagged[MOST_OPTIONS];
+    const char *family; /* the first word of a command that has two */
 } parser;
 
 #define fail(p, ...) (snprintf((p)->line->error, sizeof(p)->line->error, __VA_ARGS__), false)
@@ -40,7 +41,15 @@ const wheelfit_option *option_at(size_t index)
 
 bool option_applies(const wheelfit_option *option, const command *to)
 {
-    return !to || !option->commands || strstr(option->commands, to->name);
+    if (!to || !option->commands)
+        return true;
+    for (const char *at = option->commands; *at; at += *at == ',') {
+        size_t length = strcspn(at, ",");
+        if (length == strlen(to->name) && strncmp(at, to->name, length) == 0)
+            return true;
+        at += length;
+    }
+    return false;
 }
 
 static bool is_any(const char *text, const char *const *words)
@@ -117,13 +126,20 @@ static bool take_flag(parser *p, char ***cursor)
     return set(p, name, value ? value : "1");
 }
 
-static bool take_command(parser *p, const char *name)
+static bool take_command(parser *p, const char *word)
 {
-    p->line->help |= strcmp(name, "help") == 0;
-    for (const command *const *known = commands; *known; known++)
+    if (strcmp(word, "help") == 0)
+        return p->line->help = true;
+    char name[LONGEST_NAME];
+    snprintf(name, sizeof name, "%s%s%s", p->family ? p->family : "", p->family ? " " : "", word);
+    size_t length = strlen(name);
+    for (const command *const *known = commands; *known; known++) {
         if (strcmp((*known)->name, name) == 0)
             p->line->command = *known;
-    return p->line->command || strcmp(name, "help") == 0 ||
+        else if (strncmp((*known)->name, name, length) == 0 && (*known)->name[length] == ' ')
+            p->family = word;
+    }
+    return p->line->command || p->family == word ||
            fail(p, "there is no command `%s`\nhint: `wheelfit --help` lists them", name);
 }
 

@@ -92,6 +92,8 @@ int wf_net_get(wf_scope *s, wf_response *response, wf_net *net, const wf_request
     const char *url = wf_net_reveal(s, net, request->url), *path = wf_url_local_path(s, url);
     if (path)
         return get_local(s, response, request, path);
+    if (net->settings.offline)
+        return wf_fail(s, WHEELFIT_NETWORK, "cannot fetch %s: --offline is set", request->url);
     if (!net->connections)
         net->connections = wf_connections_open(net->scope, &net->settings);
 
@@ -109,4 +111,14 @@ int wf_net_get(wf_scope *s, wf_response *response, wf_net *net, const wf_request
         wf_detail(s, "%s; trying again", wf_error(s));
         WF_TRY(wf_sleep(s, WF_MAX(wait, 0.1 * attempt * attempt)));
     }
+}
+
+int wf_net_get_all(wf_scope *s, wf_exchange *exchanges, size_t count, wf_net *net)
+{
+    for (wf_exchange *each = exchanges; each < exchanges + count; each++) {
+        each->status = wf_net_get(s, &each->response, net, &each->request);
+        each->error = each->status ? wf_copy(s, wf_error(s)) : NULL;
+        WF_TRY(wf_check_cancel(s));
+    }
+    return WHEELFIT_OK;
 }

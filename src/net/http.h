@@ -9,6 +9,7 @@ typedef struct wf_net wf_net;
 typedef struct {
     wf_strings mirrors; /* "PREFIX=PREFIX" */
     const char *ca_bundle, *proxy;
+    bool offline; /* a request that needs a server is WHEELFIT_NETWORK */
 } wf_net_settings;
 
 typedef struct {
@@ -17,6 +18,7 @@ typedef struct {
     const char *range;                 /* "0-99" */
     uint64_t limit;                    /* on the size of the body; 0 for none */
     bool may_be_missing;               /* 404 is an answer, not a failure */
+    bool may_be_limited;               /* so is a rate limit too long to wait for */
     const char *save_as;               /* a file for the body, in place of memory */
     const char *label;                 /* shows progress under this name */
 } wf_request;
@@ -26,6 +28,7 @@ typedef enum {
     WF_PART,
     WF_UNCHANGED, /* the ETag still holds */
     WF_MISSING,
+    WF_RATE_LIMITED,
     WF_RANGE_IGNORED, /* the body was not read */
 } wf_outcome;
 
@@ -36,7 +39,16 @@ typedef struct {
     uint64_t total_size; /* of the whole file, also for a part */
     const char *url;     /* after redirects: the base of the body's links */
     const char *etag, *link;
+    double retry_after; /* seconds until a rate limit ends */
 } wf_response;
+
+/* One of several requests that are made together. Each succeeds or fails by itself. */
+typedef struct {
+    wf_request request;
+    wf_response response;
+    int status;
+    const char *error; /* if it failed */
+} wf_exchange;
 
 int wf_net_open(wf_scope *s, wf_net **net, const wf_net_settings *settings);
 
@@ -50,5 +62,7 @@ const char *wf_net_adopt(wf_net *net, const char *url);
 const char *wf_net_reveal(wf_scope *s, const wf_net *net, const char *url);
 
 int wf_net_get(wf_scope *s, wf_response *response, wf_net *net, const wf_request *request);
+/* Fails only if the caller cancels. */
+int wf_net_get_all(wf_scope *s, wf_exchange *exchanges, size_t count, wf_net *net);
 
 #endif

@@ -9,8 +9,15 @@
 #include <errno.h>
 #include <stdio.h>
 #include <strings.h>
+#include <time.h>
 
-enum { CONNECT_SECONDS = 20, STALL_SECONDS = 60, MAX_REDIRECTS = 10 };
+enum {
+    CONNECT_SECONDS = 20,
+    STALL_SECONDS = 60,
+    MAX_REDIRECTS = 10,
+    SHORT_WAIT = 5,
+    USUAL_WAIT = 60
+};
 
 struct wf_connections {
     CURL *curl;
@@ -32,7 +39,7 @@ struct transfer {
     double started, reported;
     int write_error;
     bool too_large, range_ignored;
-    char etag[256], link[4096], error[CURL_ERROR_SIZE];
+    char etag[256], link[4096], quota[32], quota_reset[32], error[CURL_ERROR_SIZE];
 };
 
 static void close_curl(void *curl)
@@ -70,10 +77,12 @@ static size_t on_header(char *line, size_t one, size_t size, void *user)
 {
     struct transfer *t = user;
     if (size > 5 && strncmp(line, "HTTP/", 5) == 0)
-        t->etag[0] = t->link[0] = '\0';
+        t->etag[0] = t->link[0] = t->quota[0] = t->quota_reset[0] = '\0';
     char range[128] = "";
     keep_header(t->etag, sizeof t->etag, "etag:", line, size);
     keep_header(t->link, sizeof t->link, "link:", line, size);
+    keep_header(t->quota, sizeof t->quota, "x-ratelimit-remaining:", line, size);
+    keep_header(t->quota_reset, sizeof t->quota_reset, "x-ratelimit-reset:", line, size);
     keep_header(range, sizeof range, "content-range:", line, size);
     const char *total = wf_after(range, "/");
     if (total)
@@ -178,6 +187,22 @@ static void configure(struct transfer *t, const wf_net_settings *settings, const
     curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
 }
 
+/* The seconds that a rate limit lasts, by the headers that GitHub documents; 0 if it is none. */
+static double rate_limit(const struct transfer *t)
+{
+    long status = status_of(t);
+    curl_off_t asked = 0;
+    uint64_t reset;
+    if (status != 403 && status != 429)
+        return 0;
+    curl_easy_getinfo(t->curl, CURLINFO_RETRY_AFTER, &asked);
+    if (asked > 0)
+        return (double)asked;
+    if (wf_equal(t->quota, "0") && wf_skip_number(&(const char *){t->quota_reset}, &reset))
+        return WF_MAX((double)reset - (double)time(NULL), 1);
+    return status == 429 ? USUAL_WAIT : 0;
+}
+
 static bool may_pass(CURLcode result, long status)
 {
     if (result == CURLE_HTTP_RETURNED_ERROR)
@@ -204,6 +229,8 @@ static int explain(const struct transfer *t, double *retry_after, CURLcode resul
         curl_easy_getinfo(t->curl, CURLINFO_RETRY_AFTER, &asked);
         *retry_after = (double)WF_MAX(asked, 0);
     }
+    if (t->request->may_be_limited && rate_limit(t) > 0)
+        *retry_after = rate_limit(t);
     if (result == CURLE_HTTP_RETURNED_ERROR)
         return wf_fail(s, WHEELFIT_NETWORK, "cannot fetch %s: the server answered %ld",
                        t->request->url, status_of(t));
@@ -254,6 +281,8 @@ int wf_transfer(wf_scope *s, wf_response *response, double *retry_after,
         *response = (wf_response){.outcome = WF_RANGE_IGNORED};
     else if (request->may_be_missing && (status == 404 || status == 410))
         *response = (wf_response){.outcome = WF_MISSING};
+    else if (request->may_be_limited && rate_limit(t) > SHORT_WAIT)
+        *response = (wf_response){.outcome = WF_RATE_LIMITED, .retry_after = rate_limit(t)};
     else if (result != CURLE_OK)
         return explain(t, retry_after, result);
     else if (t->memory && fflush(t->memory) != 0)

@@ -43,8 +43,13 @@ int wf_job_open(wf_scope *s, wf_job **job, const wf_call *call, wf_probe_setting
     wf_job *self = *job;
     const wf_options *options = &self->options;
     wf_pip_config pip = wf_pip_config_read(s, self->host.python.prefix);
-    WF_TRY(wf_net_open(s, &self->net,
-                       &(wf_net_settings){options->mirror, ca_bundle(&pip), pip.proxy}));
+    wf_net_settings network = {
+        .mirrors = options->mirror,
+        .ca_bundle = ca_bundle(&pip),
+        .proxy = pip.proxy,
+        .offline = options->offline,
+    };
+    WF_TRY(wf_net_open(s, &self->net, &network));
     wf_catalog_settings sources = {
         .indexes = options->index,
         .only = options->only,

@@ -6,8 +6,8 @@
 
 typedef enum { SWITCH, TEXT, TEXTS, NAMES, CODES, SIZE, COUNT, POLICY } option_kind;
 
-#define CHOOSERS "install plan build check"
-#define COMPILERS CHOOSERS " throttle"
+#define CHOOSERS "install,plan,build,check"
+#define COMPILERS CHOOSERS ",throttle"
 #define OPTION(kind, member, name, argument, group, commands, help)                                \
     {                                                                                              \
         {name, argument, group, help, commands, (kind) >= TEXTS && (kind) <= CODES}, kind,         \
@@ -29,7 +29,7 @@ static const struct {
     OPTION(COUNT, driver_timeout, "driver-timeout", "SECONDS", "Target", NULL,
            "how long to wait for the driver (20)"),
 
-    OPTION(TEXTS, index, "index", "FILE_OR_URL", "Sources", CHOOSERS " inspect",
+    OPTION(TEXTS, index, "index", "FILE_OR_URL", "Sources", CHOOSERS ",inspect",
            "a JSON index; repeatable"),
     OPTION(SWITCH, no_default_index, "no-default-index", NULL, "Sources", CHOOSERS,
            "contact neither the built-in publishers nor pip's sources"),
@@ -38,33 +38,35 @@ static const struct {
     OPTION(TEXTS, find_links, "find-links", "LOCATION", "Sources", CHOOSERS, "as in pip"),
     OPTION(NAMES, only, "only", "NAME", "Sources", CHOOSERS,
            "just these publishers; `pypi` is pip's index"),
-    OPTION(TEXTS, mirror, "mirror", "PREFIX=PREFIX", "Sources", CHOOSERS " inspect",
+    OPTION(TEXTS, mirror, "mirror", "PREFIX=PREFIX", "Sources", CHOOSERS ",inspect",
            "fetch URLs that start one way from another"),
     OPTION(SWITCH, require_hashes, "require-hashes", NULL, "Sources", CHOOSERS,
            "refuse a file with no published hash"),
+    OPTION(SWITCH, offline, "offline", NULL, "Sources", CHOOSERS ",inspect",
+           "use the cache and local files alone"),
 
-    OPTION(SWITCH, no_deps, "no-deps", NULL, "Install", "install plan check",
+    OPTION(SWITCH, no_deps, "no-deps", NULL, "Install", "install,plan,check",
            "leave dependencies alone"),
-    OPTION(SWITCH, upgrade, "upgrade", NULL, "Install", "install plan",
+    OPTION(SWITCH, upgrade, "upgrade", NULL, "Install", "install,plan",
            "take a newer version even if the installed one fits"),
-    OPTION(SWITCH, reinstall, "reinstall", NULL, "Install", "install plan",
+    OPTION(SWITCH, reinstall, "reinstall", NULL, "Install", "install,plan",
            "replace the installed version in any case"),
-    OPTION(SWITCH, test, "test", NULL, "Install", "install check probe",
+    OPTION(SWITCH, test, "test", NULL, "Install", "install,check,probe",
            "always run the smoke test; in probe, a kernel on each GPU"),
-    OPTION(CODES, allow, "allow", "CODE", "Install", CHOOSERS " inspect",
+    OPTION(CODES, allow, "allow", "CODE", "Install", CHOOSERS ",inspect",
            "overrule one kind of problem, on the record"),
-    OPTION(SWITCH, break_system_packages, "break-system-packages", NULL, "Install", "install check",
+    OPTION(SWITCH, break_system_packages, "break-system-packages", NULL, "Install", "install,check",
            "install into an externally managed Python"),
     OPTION(SWITCH, fix, "fix", NULL, "Check", "check", "replace the packages that do not fit"),
     OPTION(SWITCH, deep, "deep", NULL, "Check", "check", "also rehash their files"),
 
-    OPTION(POLICY, build, "build", "auto|never|always", "Compile", "install plan check",
+    OPTION(POLICY, build, "build", "auto|never|always", "Compile", "install,plan,check",
            "when to compile (auto: if no wheel fits)"),
     OPTION(SIZE, memory, "memory", "SIZE", "Compile", COMPILERS,
            "the most that a build may use: 16G, 1500M"),
     OPTION(COUNT, jobs, "jobs", "N", "Compile", COMPILERS,
            "the most compilers at once (the cores)"),
-    OPTION(TEXT, toolkit, "toolkit", "PATH", "Compile", COMPILERS " probe",
+    OPTION(TEXT, toolkit, "toolkit", "PATH", "Compile", COMPILERS ",probe",
            "the CUDA or ROCm toolkit to use"),
     OPTION(TEXT, build_dir, "build-dir", "DIR", "Compile", CHOOSERS,
            "where to build (in the cache)"),

@@ -12,7 +12,7 @@ typedef struct {
 
     wf_strings index, extra_index_url, find_links, only, mirror;
     const char *index_url;
-    bool no_default_index, require_hashes;
+    bool no_default_index, require_hashes, offline;
 
     bool no_deps, upgrade, reinstall, test, break_system_packages, fix, deep;
     wf_strings allow;

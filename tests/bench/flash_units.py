@@ -102,3 +102,7 @@ def real_units(folder, data, limit=12288):
     alone = sum(unit["milliseconds"] for unit in units) / 1000
     yield f"they run for {alone:.0f} s in all ({cpu:.0f} s of CPU with {restarted} restarts); the largest takes {largest} MiB"
     yield f"{safe} fixed jobs are safe and would take {alone / safe:.0f} s; wheelfit is {alone / safe / wall:.2f} times faster"
+
+
+USUAL = {"one-target": one_target}
+ON_REQUEST = {"real-units": real_units}

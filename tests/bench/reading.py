@@ -69,3 +69,6 @@ def check(folder, data):
         real.unpack(wheels.make_wheel(folder, f"filler{i}", files=files), site)
     found = len(real.wheelfit("check", "--python", python)["packages"])
     yield f"check, over 200 packages with {found} extensions: {milliseconds(WHEELFIT, 'check', '--python', python):.0f} ms"
+
+
+USUAL = {"judge": judge, "check": check, "probe": probe}

@@ -1,26 +1,22 @@
-"""Usage: run.py DATA [BENCH...]. docs/performance.md describes each benchmark and its baseline."""
+"""Usage: run.py DATA [BENCH...]. docs/performance.md describes each benchmark and its baseline.
 
+Each module here lists its benchmarks in USUAL, and in ON_REQUEST those that need a large machine.
+"""
+
+import importlib
 import sys
 import tempfile
 from pathlib import Path
 
-import flash_units
-import reading
-import standin_builds
+usual, on_request = {}, {}
+for path in sorted(Path(__file__).parent.glob("*.py")):
+    if path.stem != "run":
+        module = importlib.import_module(path.stem)
+        usual.update(getattr(module, "USUAL", {}))
+        on_request.update(getattr(module, "ON_REQUEST", {}))
 
-USUAL = {
-    "replay": standin_builds.replay,
-    "shapes": standin_builds.shapes,
-    "overhead": standin_builds.overhead,
-    "judge": reading.judge,
-    "check": reading.check,
-    "probe": reading.probe,
-    "one-target": flash_units.one_target,
-}
-ALL = {**USUAL, "real-units": flash_units.real_units}
-
-for name in sys.argv[2:] or USUAL:
+for name in sys.argv[2:] or usual:
     print(f"== {name}", flush=True)
     with tempfile.TemporaryDirectory(prefix="wheelfit-bench-") as folder:
-        for line in ALL[name](Path(folder), Path(sys.argv[1])):
+        for line in {**usual, **on_request}[name](Path(folder), Path(sys.argv[1])):
             print(line, flush=True)

@@ -116,3 +116,6 @@ def overhead(folder, data, count=3000):
         seconds.append(time.monotonic() - start)
     yield f"{count} units one at a time: ninja {seconds[0]:.1f} s, under wheelfit {seconds[1]:.1f} s"
     yield f"overhead: {(seconds[1] - seconds[0]) / count * 1000:.1f} ms a unit"
+
+
+USUAL = {"replay": replay, "shapes": shapes, "overhead": overhead}
