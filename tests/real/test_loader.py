@@ -4,6 +4,7 @@ import json
 import os
 import re
 import subprocess
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -22,6 +23,14 @@ RELEASES = [
     for name, versions in {**FROM_PYPI, **FROM_CONDA}.items()
     for version in versions
 ]
+RELEASED_TOGETHER = {
+    ("xformers", "0.0.32.post2", "2.8.0"),
+    ("xformers", "0.0.34", "2.10.0"),
+    ("torchvision", "0.23.0", "2.8.0"),
+    ("torchvision", "0.25.0", "2.10.0"),
+    ("torchvision", "0.26.0", "2.11.0"),
+    *(("torchaudio", version, version) for version in FROM_PYPI["torchaudio"]),
+}
 
 LOAD_EACH = """import ctypes, json, os, sys, torch
 def loads(path):
@@ -32,7 +41,8 @@ def loads(path):
             print(error, file=sys.stderr)
             os._exit(1)
         os._exit(0)
-    return os.waitpid(child, 0)[1] == 0
+    status = os.waitpid(child, 0)[1]
+    return "crashes" if os.WIFSIGNALED(status) else "fails" if status else "loads"
 print(json.dumps(list(map(loads, sys.argv[1:]))))
 """
 
@@ -43,7 +53,9 @@ def wheel_of(name, version):
 
 @pytest.mark.parametrize("torch", TORCHES)
 @pytest.mark.parametrize(("name", "version"), RELEASES)
-def test_the_verdict_on_loading_is_the_loaders(name, version, torch):
+def test_the_verdict_on_loading_is_the_loaders(name, version, torch, monkeypatch):
+    if name in FROM_CONDA:
+        monkeypatch.setenv("LD_LIBRARY_PATH", str(real.conda_runtime()), prepend=":")
     python, wheel = real.python_with(torch), wheel_of(name, version)
     verdict = real.wheelfit("inspect", wheel, "--python", python)
     site = Path(real.wheelfit("probe", "--python", python)["python"]["paths"]["platlib"])
@@ -58,18 +70,20 @@ def test_the_verdict_on_loading_is_the_loaders(name, version, torch):
             **os.environ,
             "LD_LIBRARY_PATH": f"{os.environ.get('LD_LIBRARY_PATH', '')}:{native.standin_driver()}",
         }
-        loaded = json.loads(real.call(python, "-c", LOAD_EACH, *paths, env=variables))
+        outcomes = json.loads(real.call(python, "-c", LOAD_EACH, *paths, env=variables))
         (audit,) = real.wheelfit("check", name, "--python", python)["packages"]
     finally:
         real.call(python, "-m", "pip", "uninstall", "-y", name)
 
-    print(
-        f"\n{name} {version} with torch {torch}: {sum(loaded)}/{len(loaded)} load;",
-        *sorted(codes(verdict["problems"])),
-    )
-    assert loaded
-    assert [library["loads"] for library in verdict["libraries"]] == loaded
-    assert [library["loads"] for library in audit["libraries"]] == loaded
+    problems = codes(verdict["problems"])
+    print(f"\n{name} {version} with torch {torch}: {dict(Counter(outcomes))}", *sorted(problems))
+    assert outcomes
+    # A crash comes after linking, in the library's constructors. Only the torch version tells.
+    links = [outcome != "fails" for outcome in outcomes]
+    assert "crashes" not in outcomes or "torch" in problems
+    assert [library["loads"] for library in verdict["libraries"]] == links
+    assert [library["loads"] for library in audit["libraries"]] == links
+    assert verdict["fits"] or (name, version, torch) not in RELEASED_TOGETHER
     assert audit["fits"] == verdict["fits"]
 
 

@@ -102,6 +102,8 @@ def conda(folder, *packages, flags=()):
             "conda-forge",
             *flags,
             *packages,
+            # Without it the solver refuses CUDA builds on a machine with no driver.
+            env={"CONDA_OVERRIDE_CUDA": "13.0", **os.environ},
         )
     return prefix
 
@@ -124,6 +126,11 @@ def conda_wheel(name, version):
         files = {str(each.relative_to(site)): each.read_bytes() for each in found}
         wheels.make_wheel(DOWNLOADS / "draft", name, version, files).rename(path)
     return path
+
+
+def conda_runtime():
+    """The folder of a libstdc++ as new as conda-forge's builds need."""
+    return conda("runtime", "libstdcxx>=14") / "lib"
 
 
 def unpack(wheel, folder):
