@@ -67,6 +67,9 @@ typedef struct {
 
 typedef void wheelfit_event_fn(const wheelfit_event *event, void *user);
 
+/* Returns nonzero for yes. */
+typedef int wheelfit_question_fn(const char *question, void *user);
+
 const char *wheelfit_version(void);
 
 /* Returns NULL when memory runs out. */
@@ -81,6 +84,8 @@ int wheelfit_set(wheelfit *wf, const char *option, const char *value);
 int wheelfit_set_helper(wheelfit *wf, const char *path);
 
 void wheelfit_on_event(wheelfit *wf, wheelfit_event_fn *callback, void *user);
+/* For when a person is there to answer. Without a callback, every answer is no. */
+void wheelfit_on_question(wheelfit *wf, wheelfit_question_fn *callback, void *user);
 
 /* Makes the running operation, or the next one, stop and clean up. Safe in a signal handler. */
 void wheelfit_cancel(wheelfit *wf);

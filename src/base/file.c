@@ -31,6 +31,12 @@ bool wf_is_folder(const char *path)
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
+uint64_t wf_file_size(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 ? (uint64_t)status.st_size : 0;
+}
+
 const char *wf_file_stamp(wf_scope *s, const char *path)
 {
     struct stat status;
@@ -79,17 +85,20 @@ int wf_file_read(wf_scope *s, wf_bytes *content, const char *path, size_t limit)
     WF_SCOPE(scratch, s);
     int fd;
     WF_TRY(wf_open(scratch, &fd, path, O_RDONLY, 0));
-    wf_buffer buffer = {0};
-    char chunk[65536];
-    for (ssize_t size; (size = read(fd, chunk, sizeof chunk)) != 0;) {
-        if (size < 0)
+    /* Only a first guess: files under /proc, and pipes, have no size. */
+    uint64_t expected = wf_file_size(path);
+    size_t size = 0, room = expected <= limit ? WF_MAX(expected + 1, 1024) : 0;
+    char *data = wf_alloc(s, room + 1);
+    for (ssize_t got; room && size <= limit && (got = read(fd, data + size, room - size)) != 0;) {
+        if (got < 0)
             return wf_fail_errno(s, "cannot read %s", path);
-        if (buffer.size + (size_t)size > limit)
-            return wf_fail(s, WHEELFIT_FAILED, "%s is larger than the limit of %s", path,
-                           wf_size_text(s, limit));
-        wf_append_bytes(scratch, &buffer, chunk, (size_t)size);
+        if ((size += (size_t)got) == room)
+            data = memcpy(wf_alloc(s, (room *= 4) + 1), data, size);
     }
-    *content = (wf_bytes){wf_copy_bytes(s, wf_buffer_text(&buffer), buffer.size), buffer.size};
+    if (!room || size > limit)
+        return wf_fail(s, WHEELFIT_FAILED, "%s is larger than the limit of %s", path,
+                       wf_size_text(s, limit));
+    *content = (wf_bytes){data, size};
     return WHEELFIT_OK;
 }
 
@@ -202,6 +211,8 @@ int wf_file_copy(wf_scope *s, const char *path, const char *source)
 int wf_file_move(wf_scope *s, const char *path, const char *source)
 {
     WF_SCOPE(scratch, s);
+    if (rename(source, path) == 0)
+        return WHEELFIT_OK;
     WF_TRY(wf_folder_make(scratch, wf_path_parent(scratch, path)));
     if (rename(source, path) == 0)
         return WHEELFIT_OK;
@@ -213,23 +224,53 @@ int wf_file_move(wf_scope *s, const char *path, const char *source)
     return wf_fail_errno(s, "cannot move %s to %s", source, path);
 }
 
-int wf_file_share(wf_scope *s, const char *path, const char *source)
+int wf_file_copy_into(wf_scope *s, int fd, const char *path, const char *source)
+{
+    WF_SCOPE(scratch, s);
+    int from;
+    WF_TRY(wf_open(scratch, &from, source, O_RDONLY, 0));
+    return copy_content(fd, from) ? WHEELFIT_OK
+                                  : wf_fail_errno(s, "cannot copy %s to %s", source, path);
+}
+
+int wf_file_sync(wf_scope *s, const char *path)
+{
+    WF_SCOPE(scratch, s);
+    int fd;
+    WF_TRY(wf_open(scratch, &fd, path, O_RDONLY, 0));
+    return fsync(fd) == 0 || errno == EINVAL ? WHEELFIT_OK
+                                             : wf_fail_errno(s, "cannot write %s", path);
+}
+
+static int reflink(wf_scope *s, wf_sharing *sharing, const char *path, const char *source)
 {
     WF_SCOPE(scratch, s);
     int from, to;
     mode_t mode;
     WF_TRY(open_source(scratch, &from, &mode, source));
     WF_TRY(wf_open(scratch, &to, path, O_WRONLY | O_CREAT | O_EXCL, mode));
-    if (ioctl(to, FICLONE, from) == 0 || (unlink(path) == 0 && link(source, path) == 0))
-        return WHEELFIT_OK;
-    return wf_file_copy(scratch, path, source);
+    sharing->lacks_reflinks = ioctl(to, FICLONE, from) != 0;
+    if (sharing->lacks_reflinks)
+        unlink(path);
+    return WHEELFIT_OK;
 }
 
-int wf_file_lock(wf_scope *s, const char *path, const char *what)
+int wf_file_share(wf_scope *s, wf_sharing *sharing, const char *path, const char *source)
+{
+    if (!sharing->lacks_reflinks)
+        WF_TRY(reflink(s, sharing, path, source));
+    if (!sharing->lacks_reflinks || link(source, path) == 0)
+        return WHEELFIT_OK;
+    if (errno == ENOENT)
+        WF_TRY(wf_folder_make(s, wf_path_parent(s, path)));
+    return link(source, path) == 0 ? WHEELFIT_OK : wf_file_copy(s, path, source);
+}
+
+static int lock(wf_scope *s, const char *path, const char *what, int kind)
 {
     int fd;
     WF_TRY(wf_open(s, &fd, path, O_RDWR | O_CREAT, 0666));
-    for (unsigned tries = 1; flock(fd, LOCK_EX | LOCK_NB) != 0; tries++) {
+    for (unsigned tries = 1; flock(fd, kind | LOCK_NB) != 0; tries++) {
         if (errno != EWOULDBLOCK)
             return wf_fail_errno(s, "cannot lock %s", path);
         if (tries == 50)
@@ -237,4 +278,22 @@ int wf_file_lock(wf_scope *s, const char *path, const char *what)
         WF_TRY(wf_sleep(s, 0.02));
     }
     return WHEELFIT_OK;
+}
+
+int wf_file_lock(wf_scope *s, const char *path, const char *what)
+{
+    return lock(s, path, what, LOCK_EX);
+}
+
+int wf_file_lock_shared(wf_scope *s, const char *path, const char *what)
+{
+    return lock(s, path, what, LOCK_SH);
+}
+
+bool wf_file_try_lock(wf_scope *s, const char *path)
+{
+    int fd = open(path, O_RDWR | O_CLOEXEC);
+    if (fd >= 0)
+        wf_close_with(s, fd);
+    return fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) == 0;
 }

@@ -12,6 +12,8 @@ bool wf_exists(const char *path);
 bool wf_is_file(const char *path);
 bool wf_is_folder(const char *path);
 
+/* 0 if it is not there. */
+uint64_t wf_file_size(const char *path);
 /* Its size and time as one string, which changes when the file does. */
 const char *wf_file_stamp(wf_scope *s, const char *path);
 
@@ -34,10 +36,23 @@ int wf_file_write_text(wf_scope *s, const char *path, const char *text);
 int wf_file_copy(wf_scope *s, const char *path, const char *source);
 int wf_file_move(wf_scope *s, const char *path, const char *source);
 
+/* Into an open, empty file, whose `path` is for messages. */
+int wf_file_copy_into(wf_scope *s, int fd, const char *path, const char *source);
+/* Waits until the file's content is on the disk. */
+int wf_file_sync(wf_scope *s, const char *path);
+
+/* What has proved impossible between two places, so that it is not tried for every file. */
+typedef struct {
+    bool lacks_reflinks;
+} wf_sharing;
+
 /* Makes a new file at the least cost: by reflink, else hard link, else copy. */
-int wf_file_share(wf_scope *s, const char *path, const char *source);
+int wf_file_share(wf_scope *s, wf_sharing *sharing, const char *path, const char *source);
 
 /* Waits for an exclusive lock, which the kernel drops if we die. `what` is for the waiting note. */
 int wf_file_lock(wf_scope *s, const char *path, const char *what);
+int wf_file_lock_shared(wf_scope *s, const char *path, const char *what);
+/* False if another has it, or if the file is not there. */
+bool wf_file_try_lock(wf_scope *s, const char *path);
 
 #endif

@@ -28,6 +28,15 @@ static const char *find_cutting_escape(const char *text)
     return NULL;
 }
 
+/* Near enough for a message: brackets in strings count too. */
+static long depth_at(const char *text, const char *place)
+{
+    long depth = 0;
+    for (; text < place; text++)
+        depth += wf_is_one_of(*text, "[{") - wf_is_one_of(*text, "]}");
+    return depth;
+}
+
 int wf_json_parse(wf_scope *s, const cJSON **value, wf_bytes content)
 {
     const char *text = wf_decode_text(s, content);
@@ -41,6 +50,9 @@ int wf_json_parse(wf_scope *s, const cJSON **value, wf_bytes content)
 
     const char *stop = find_cutting_escape(text);
     cJSON *tree = stop ? NULL : cJSON_ParseWithLengthOpts(text, strlen(text) + 1, &stop, true);
+    if (!tree && stop && depth_at(text, stop) >= CJSON_NESTING_LIMIT)
+        return wf_fail(s, WHEELFIT_USAGE, "it is nested deeper than the limit of %d",
+                       CJSON_NESTING_LIMIT);
     if (!tree)
         return wf_fail(s, WHEELFIT_USAGE, "not valid JSON at line %zu", line_of(text, stop));
     wf_defer(s, delete_tree, tree);
@@ -266,6 +278,11 @@ static const char *keep(wf_scope *s, char *printed)
 {
     wf_defer(s, cJSON_free, wf_require(s, printed));
     return printed;
+}
+
+void wf_json_add_printed(wf_json parent, const char *key, wf_json value)
+{
+    add(parent, key, cJSON_CreateRaw(wf_json_print_line(value)));
 }
 
 const char *wf_json_print(wf_json json)

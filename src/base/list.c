@@ -27,7 +27,7 @@ void wf_strings_add_once(wf_scope *s, wf_strings *list, const char *text)
 bool wf_strings_have(const wf_strings *list, const char *text)
 {
     WF_EACH (item, *list)
-        if (strcmp(*item, text) == 0)
+        if (*item && text && strcmp(*item, text) == 0)
             return true;
     return false;
 }

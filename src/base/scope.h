@@ -12,7 +12,7 @@
 #include "wheelfit.h"
 
 #include <setjmp.h>
-#include <signal.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -25,7 +25,7 @@ typedef struct {
     char error[8192];
     wheelfit_event_fn *on_event;
     void *user;
-    volatile sig_atomic_t cancelled;
+    atomic_bool cancelled; /* set by a signal handler, or by another thread */
 } wf_caller;
 
 /* Returns NULL when memory runs out; it is the only function here that does. */

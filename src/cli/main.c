@@ -52,6 +52,8 @@ static int run(wheelfit *wf, const command_line *line)
     if (realpath("/proc/self/exe", self))
         wheelfit_set_helper(wf, self);
     wheelfit_on_event(wf, terminal_event, NULL);
+    if (terminal_can_ask())
+        wheelfit_on_question(wf, terminal_ask, NULL);
     running = wf;
     signal(SIGPIPE, SIG_IGN);
     handle_signals(cancel);

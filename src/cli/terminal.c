@@ -1,5 +1,6 @@
 #include "cli/terminal.h"
 
+#include <poll.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -132,4 +133,22 @@ void terminal_event(const wheelfit_event *event, void *user)
     else if (*event->message &&
              (event->kind == WHEELFIT_EVENT_NOTE ? !terminal.quiet : terminal.verbose))
         complain(NULL, "%s", event->message);
+}
+
+bool terminal_can_ask(void)
+{
+    return isatty(STDIN_FILENO) && isatty(STDERR_FILENO);
+}
+
+int terminal_ask(const char *question, void *user)
+{
+    (void)user;
+    char answer[64];
+    terminal_end_progress();
+    put_clean(stderr, question, SIZE_MAX);
+    fputs(" [y/N] ", stderr);
+    fflush(stderr);
+    /* Unlike a read, poll is never restarted, so Ctrl-C ends the wait. */
+    return poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, -1) > 0 &&
+           fgets(answer, sizeof answer, stdin) && (*answer == 'y' || *answer == 'Y');
 }

@@ -1,12 +1,9 @@
 #include "net/http.h"
 
 #include "base/file.h"
-#include "base/hash.h"
 #include "base/units.h"
 #include "net/transfer.h"
 #include "net/url.h"
-
-enum { ATTEMPTS = 4, LONGEST_WAIT = 60 };
 
 struct rewrite {
     const char *from, *to;
@@ -18,7 +15,7 @@ struct wf_net {
     wf_scope *scope;
     wf_net_settings settings;
     rewrites mirrors, logins;
-    wf_connections *connections; /* opened at the first request */
+    wf_pool *pool; /* opened at the first request */
 };
 
 const char *wf_net_adopt(wf_net *net, const char *url)
@@ -66,6 +63,24 @@ const char *wf_net_reveal(wf_scope *s, const wf_net *net, const char *url)
     return rewrite(s, &net->logins, rewrite(s, &net->mirrors, url));
 }
 
+bool wf_net_is_offline(const wf_net *net)
+{
+    return net->settings.offline;
+}
+
+const wf_net_settings *wf_net_settings_of(const wf_net *net)
+{
+    return &net->settings;
+}
+
+int wf_net_locate(wf_scope *s, const char **path, const wf_net *net, const char *url)
+{
+    *path = wf_url_local_path(s, wf_net_reveal(s, net, url));
+    if (!*path && net->settings.offline)
+        return wf_fail(s, WHEELFIT_NETWORK, "%s is not in the cache, and --offline is set", url);
+    return WHEELFIT_OK;
+}
+
 static int get_local(wf_scope *s, wf_response *response, const wf_request *request,
                      const char *path)
 {
@@ -81,44 +96,82 @@ static int get_local(wf_scope *s, wf_response *response, const wf_request *reque
         response->outcome = WF_RANGE_IGNORED;
         return WHEELFIT_OK;
     }
-    if (!request->save_as)
-        return wf_file_read(s, &response->body, path, request->limit ? request->limit : SIZE_MAX);
-    WF_TRY(wf_file_copy(s, request->save_as, path));
-    return wf_sha256_file(s, &response->sha256, request->save_as);
+    return wf_file_read(s, &response->body, path, request->limit ? request->limit : SIZE_MAX)
+               ? WHEELFIT_USAGE
+               : WHEELFIT_OK;
 }
 
-int wf_net_get(wf_scope *s, wf_response *response, wf_net *net, const wf_request *request)
+typedef struct {
+    wf_exchange *exchange;
+    wf_scope *scope; /* of the transfer, while there is one */
+    wf_transfer *transfer;
+    unsigned attempts;
+    double not_before;
+    bool is_over;
+} errand;
+
+static void conclude(wf_scope *s, errand *e, int status)
 {
-    const char *url = wf_net_reveal(s, net, request->url), *path = wf_url_local_path(s, url);
-    if (path)
-        return get_local(s, response, request, path);
-    if (net->settings.offline)
-        return wf_fail(s, WHEELFIT_NETWORK, "cannot fetch %s: --offline is set", request->url);
-    if (!net->connections)
-        net->connections = wf_connections_open(net->scope, &net->settings);
+    e->exchange->status = status;
+    e->exchange->error = status ? wf_copy(s, wf_error(s)) : NULL;
+    e->is_over = true;
+}
 
-    /* A token is for the publisher, not for a mirror that stands in for it. */
-    wf_request sent = *request;
-    if (!wf_equal(wf_url_origin(s, url), wf_url_origin(s, request->url)))
-        sent.token = NULL;
-
-    wf_detail(s, "Fetching %s%s", request->url, request->range ? " (in part)" : "");
-    for (int attempt = 1;; attempt++) {
-        double wait;
-        int status = wf_transfer(s, response, &wait, net->connections, &sent, url);
-        if (status == WHEELFIT_OK || wait < 0 || wait > LONGEST_WAIT || attempt == ATTEMPTS)
-            return status;
-        wf_detail(s, "%s; trying again", wf_error(s));
-        WF_TRY(wf_sleep(s, WF_MAX(wait, 0.1 * attempt * attempt)));
+static void begin(wf_scope *s, wf_scope *work, errand *e, wf_net *net)
+{
+    const wf_request *request = &e->exchange->request;
+    const char *path;
+    int status = wf_net_locate(work, &path, net, request->url);
+    if (status != WHEELFIT_OK || path) {
+        conclude(s, e, path ? get_local(s, &e->exchange->response, request, path) : status);
+        return;
     }
+    if (!net->pool)
+        net->pool = wf_pool_open(net->scope, &net->settings);
+    wf_detail(s, "Fetching %s%s", request->url, request->range ? " (in part)" : "");
+    e->scope = wf_scope_open(work);
+    e->transfer = wf_transfer_start(e->scope, net->pool, net, request, NULL, NULL);
+}
+
+static void collect(wf_scope *s, errand *e)
+{
+    double pause;
+    int status = wf_transfer_finish(s, &e->exchange->response, &pause, e->transfer, ++e->attempts);
+    wf_scope_close(e->scope);
+    e->transfer = NULL;
+    e->not_before = wf_now() + pause;
+    if (status == WHEELFIT_OK || pause < 0)
+        conclude(s, e, status);
+    else
+        wf_detail(s, "%s; trying again", wf_error(s));
 }
 
 int wf_net_get_all(wf_scope *s, wf_exchange *exchanges, size_t count, wf_net *net)
 {
-    for (wf_exchange *each = exchanges; each < exchanges + count; each++) {
-        each->status = wf_net_get(s, &each->response, net, &each->request);
-        each->error = each->status ? wf_copy(s, wf_error(s)) : NULL;
+    WF_SCOPE(work, s);
+    errand *errands = wf_alloc(work, count * sizeof *errands);
+    for (size_t i = 0; i < count; i++)
+        errands[i].exchange = &exchanges[i];
+    for (;;) {
+        size_t left = 0;
+        for (errand *e = errands; e < errands + count; e++) {
+            if (e->transfer && wf_transfer_has_ended(e->transfer))
+                collect(s, e);
+            if (!e->is_over && !e->transfer && wf_now() >= e->not_before)
+                begin(s, work, e, net);
+            left += !e->is_over;
+        }
         WF_TRY(wf_check_cancel(s));
+        if (!left)
+            return WHEELFIT_OK;
+        wf_pool_step(net->pool, 0.05);
     }
-    return WHEELFIT_OK;
+}
+
+int wf_net_get(wf_scope *s, wf_response *response, wf_net *net, const wf_request *request)
+{
+    wf_exchange exchange = {.request = *request};
+    WF_TRY(wf_net_get_all(s, &exchange, 1, net));
+    *response = exchange.response;
+    return exchange.status ? wf_fail(s, exchange.status, "%s", exchange.error) : WHEELFIT_OK;
 }

@@ -9,18 +9,19 @@ typedef struct wf_net wf_net;
 typedef struct {
     wf_strings mirrors; /* "PREFIX=PREFIX" */
     const char *ca_bundle, *proxy;
-    bool offline; /* a request that needs a server is WHEELFIT_NETWORK */
+    uint64_t timeout; /* seconds of silence; 0 for the usual */
+    bool offline;     /* a request that needs a server is WHEELFIT_NETWORK */
 } wf_net_settings;
 
 typedef struct {
     const char *url;
     const char *accept, *token, *etag; /* each may be NULL */
-    const char *range;                 /* "0-99" */
+    const char *range, *if_range;      /* "0-99", and the ETag or date that it holds for */
     uint64_t limit;                    /* on the size of the body; 0 for none */
     bool may_be_missing;               /* 404 is an answer, not a failure */
-    bool may_be_limited;               /* so is a rate limit too long to wait for */
-    const char *save_as;               /* a file for the body, in place of memory */
-    const char *label;                 /* shows progress under this name */
+    bool may_be_forbidden;             /* and 403 means the same */
+    bool may_be_limited;               /* a rate limit too long to wait for is an answer too */
+    bool is_optional;                  /* worth one short try */
 } wf_request;
 
 typedef enum {
@@ -35,7 +36,6 @@ typedef enum {
 typedef struct {
     wf_outcome outcome;
     wf_bytes body;
-    const char *sha256;  /* of a saved body */
     uint64_t total_size; /* of the whole file, also for a part */
     const char *url;     /* after redirects: the base of the body's links */
     const char *etag, *link;
@@ -60,6 +60,12 @@ const char *wf_net_adopt(wf_net *net, const char *url);
 
 /* After mirrors and with its credentials: the URL to hand to another program. */
 const char *wf_net_reveal(wf_scope *s, const wf_net *net, const char *url);
+
+bool wf_net_is_offline(const wf_net *net);
+const wf_net_settings *wf_net_settings_of(const wf_net *net);
+/* The file that a URL stands for on this machine, or NULL. Fails if that needs a server, offline.
+ */
+int wf_net_locate(wf_scope *s, const char **path, const wf_net *net, const char *url);
 
 int wf_net_get(wf_scope *s, wf_response *response, wf_net *net, const wf_request *request);
 /* Fails only if the caller cancels. */

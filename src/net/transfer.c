@@ -1,65 +1,113 @@
 #include "net/transfer.h"
 
-#include "base/file.h"
-#include "base/hash.h"
-#include "base/units.h"
-#include "net/url.h"
-
 #include <curl/curl.h>
 #include <errno.h>
+#include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <strings.h>
 #include <time.h>
 
-enum {
-    CONNECT_SECONDS = 20,
-    STALL_SECONDS = 60,
-    MAX_REDIRECTS = 10,
-    SHORT_WAIT = 5,
-    USUAL_WAIT = 60
-};
+#include "base/file.h"
+#include "base/units.h"
+#include "net/url.h"
 
-struct wf_connections {
-    CURL *curl;
+enum { USUAL_TIMEOUT = 30, OPTIONAL_TIMEOUT = 8, MAX_REDIRECTS = 10, MOST_CONNECTIONS = 16 };
+enum { ATTEMPTS = 4, SHORT_WAIT = 5, USUAL_WAIT = 60, LONGEST_WAIT = 60 };
+
+struct wf_pool {
+    CURLM *multi;
     const wf_net_settings *settings;
+    const char *ca_bundle;
 };
 
 /* Callbacks must not allocate in a scope: running out would jump over libcurl's frames. */
-struct transfer {
-    wf_scope *s;
+struct wf_transfer {
+    wf_pool *pool;
     CURL *curl;
-    const wf_request *request;
-    int fd;
-    wf_hash *hash;
+    wf_request request;
+    wf_receiver *receiver;
+    void *context;
     FILE *memory;
     char *body;
     size_t body_size;
     struct curl_slist *headers;
-    uint64_t received, total_size;
-    double started, reported;
-    int write_error;
-    bool too_large, range_ignored;
-    char etag[256], link[4096], quota[32], quota_reset[32], error[CURL_ERROR_SIZE];
+
+    wf_head head;
+    char link[4096], quota[32], quota_reset[32], error[CURL_ERROR_SIZE];
+    uint64_t received;
+    bool has_ended, too_large, range_ignored, downgraded;
+    CURLcode result;
 };
 
-static void close_curl(void *curl)
+static void start_curl(void)
 {
-    curl_easy_cleanup(curl);
+    curl_global_init(CURL_GLOBAL_DEFAULT);
 }
 
-wf_connections *wf_connections_open(wf_scope *s, const wf_net_settings *settings)
+/* The self-contained program has no path built in, and must find each distribution's. */
+static const char *system_ca_bundle(void)
 {
-    wf_connections *connections = WF_NEW(s, wf_connections);
-    *connections = (wf_connections){wf_require(s, curl_easy_init()), settings};
-    wf_defer(s, close_curl, connections->curl);
-    return connections;
+    static const char *const paths[] = {"/etc/ssl/certs/ca-certificates.crt",
+                                        "/etc/pki/tls/certs/ca-bundle.crt",
+                                        "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"};
+    for (size_t i = 0; i < WF_COUNT(paths); i++)
+        if (wf_is_file(paths[i]))
+            return paths[i];
+    return NULL;
 }
 
-static long status_of(const struct transfer *t)
+static void close_multi(void *multi)
+{
+    curl_multi_cleanup(multi);
+}
+
+wf_pool *wf_pool_open(wf_scope *s, const wf_net_settings *settings)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, start_curl);
+    wf_pool *pool = WF_NEW(s, wf_pool);
+    *pool = (wf_pool){wf_require(s, curl_multi_init()), settings,
+                      settings->ca_bundle ? settings->ca_bundle : system_ca_bundle()};
+    wf_defer(s, close_multi, pool->multi);
+    /* Ranges go side by side to get more than one connection's speed. */
+    curl_multi_setopt(pool->multi, CURLMOPT_PIPELINING, (long)CURLPIPE_NOTHING);
+    curl_multi_setopt(pool->multi, CURLMOPT_MAX_TOTAL_CONNECTIONS, (long)MOST_CONNECTIONS);
+    curl_multi_setopt(pool->multi, CURLMOPT_MAXCONNECTS, (long)MOST_CONNECTIONS);
+    return pool;
+}
+
+void wf_pool_step(wf_pool *pool, double seconds)
+{
+    int count;
+    curl_multi_poll(pool->multi, NULL, 0, (int)(seconds * 1000), NULL);
+    curl_multi_perform(pool->multi, &count);
+    for (const CURLMsg *news; (news = curl_multi_info_read(pool->multi, &count));) {
+        char *owner = NULL;
+        curl_easy_getinfo(news->easy_handle, CURLINFO_PRIVATE, &owner);
+        wf_transfer *t = (wf_transfer *)owner;
+        t->result = news->data.result;
+        t->has_ended = true;
+    }
+}
+
+static long status_of(const wf_transfer *t)
 {
     long status = 0;
     curl_easy_getinfo(t->curl, CURLINFO_RESPONSE_CODE, &status);
     return status;
+}
+
+static const char *current_url(const wf_transfer *t)
+{
+    const char *url = NULL;
+    curl_easy_getinfo(t->curl, CURLINFO_EFFECTIVE_URL, &url);
+    return url ? url : "";
+}
+
+static bool has_scheme(const char *url, const char *scheme)
+{
+    return strncasecmp(url, scheme, strlen(scheme)) == 0;
 }
 
 static void keep_header(char *value, size_t room, const char *name, const char *line, size_t size)
@@ -73,122 +121,158 @@ static void keep_header(char *value, size_t room, const char *name, const char *
     value[strcspn(value, "\r\n")] = '\0';
 }
 
+static void read_sizes(wf_head *head, const char *line, size_t size)
+{
+    char range[128] = "", length[32] = "";
+    keep_header(range, sizeof range, "content-range:", line, size);
+    keep_header(length, sizeof length, "content-length:", line, size);
+    const char *first = wf_after(range, " "),
+               *total = head->is_part ? wf_after(range, "/") : length;
+    if (first && head->is_part)
+        wf_skip_number(&first, &head->first);
+    if (total && *total)
+        wf_skip_number(&total, &head->total_size);
+}
+
 static size_t on_header(char *line, size_t one, size_t size, void *user)
 {
-    struct transfer *t = user;
-    if (size > 5 && strncmp(line, "HTTP/", 5) == 0)
-        t->etag[0] = t->link[0] = t->quota[0] = t->quota_reset[0] = '\0';
-    char range[128] = "";
-    keep_header(t->etag, sizeof t->etag, "etag:", line, size);
+    wf_transfer *t = user;
+    char location[16] = "";
+    if (size > 5 && strncmp(line, "HTTP/", 5) == 0) {
+        t->head = (wf_head){0};
+        t->link[0] = t->quota[0] = t->quota_reset[0] = '\0';
+    }
+    t->head.is_part = status_of(t) == 206;
+    keep_header(t->head.etag, sizeof t->head.etag, "etag:", line, size);
+    keep_header(t->head.modified, sizeof t->head.modified, "last-modified:", line, size);
     keep_header(t->link, sizeof t->link, "link:", line, size);
     keep_header(t->quota, sizeof t->quota, "x-ratelimit-remaining:", line, size);
     keep_header(t->quota_reset, sizeof t->quota_reset, "x-ratelimit-reset:", line, size);
-    keep_header(range, sizeof range, "content-range:", line, size);
-    const char *total = wf_after(range, "/");
-    if (total)
-        wf_skip_number(&total, &t->total_size);
-    return one * size;
+    keep_header(location, sizeof location, "location:", line, size);
+    read_sizes(&t->head, line, size);
+    t->downgraded = status_of(t) / 100 == 3 && has_scheme(location, "http:") &&
+                    has_scheme(current_url(t), "https:");
+    return t->downgraded ? 0 : one * size;
 }
 
 static size_t on_body(char *bytes, size_t one, size_t size, void *user)
 {
-    struct transfer *t = user;
+    wf_transfer *t = user;
     t->received += size;
-    t->range_ignored = t->request->range && status_of(t) == 200;
-    t->too_large = t->request->limit && t->received > t->request->limit;
-    if (t->range_ignored || t->too_large)
-        return 0;
-    if (t->memory ? fwrite(bytes, one, size, t->memory) != size
-                  : !wf_write_all(t->fd, bytes, size)) {
-        t->write_error = errno;
-        return 0;
-    }
-    if (t->hash)
-        wf_hash_add(t->hash, bytes, size);
-    return size;
-}
-
-static int on_progress(void *user, curl_off_t total, curl_off_t done, curl_off_t upload_total,
-                       curl_off_t uploaded)
-{
-    struct transfer *t = user;
-    (void)upload_total, (void)uploaded;
-    double now = wf_now();
-    if (t->request->label && done > 0 && now - t->reported >= 0.1) {
-        char message[512];
-        snprintf(message, sizeof message, "%s: %.0f of %.0f MiB, %.1f MiB/s", t->request->label,
-                 (double)done / WF_MIB, (double)WF_MAX(total, done) / WF_MIB,
-                 (double)done / WF_MIB / (now - t->started));
-        wf_progress(t->s, (uint64_t)done, (uint64_t)total, message);
-        t->reported = now;
-    }
-    return wf_scope_caller(t->s)->cancelled;
+    if (t->receiver)
+        return t->receiver(t->context, &t->head, bytes, size) ? size : 0;
+    t->range_ignored = t->request.range && !t->head.is_part;
+    t->too_large = t->request.limit &&
+                   WF_MAX(t->received, t->head.is_part ? 0 : t->head.total_size) > t->request.limit;
+    return t->range_ignored || t->too_large ? 0 : fwrite(bytes, one, size, t->memory);
 }
 
 static void release(void *resource)
 {
-    struct transfer *t = resource;
-    curl_easy_reset(t->curl);
+    wf_transfer *t = resource;
+    curl_multi_remove_handle(t->pool->multi, t->curl);
+    curl_easy_cleanup(t->curl);
     curl_slist_free_all(t->headers);
     if (t->memory)
         fclose(t->memory);
     free(t->body);
 }
 
-static void add_header(struct transfer *t, const char *name, const char *value)
+static void add_header(wf_scope *s, wf_transfer *t, const char *name, const char *value)
 {
     if (value)
         t->headers =
-            wf_require(t->s, curl_slist_append(t->headers, wf_format(t->s, "%s%s", name, value)));
+            wf_require(s, curl_slist_append(t->headers, wf_format(s, "%s%s", name, value)));
 }
 
-static void configure(struct transfer *t, const wf_net_settings *settings, const char *url)
+static void set_request(wf_scope *s, wf_transfer *t, const char *url)
+{
+    const wf_request *request = &t->request;
+    /* A token is for the publisher, not for a mirror that stands in for it. */
+    if (!wf_equal(wf_url_origin(s, url), wf_url_origin(s, request->url)))
+        t->request.token = NULL;
+    /* libcurl sends Authorization, and credentials from the URL, to the first host alone. */
+    add_header(s, t, "Authorization: Bearer ", request->token);
+    add_header(s, t, "Accept: ", request->accept);
+    add_header(s, t, "If-None-Match: ", request->etag);
+    add_header(s, t, "If-Range: ", request->range ? request->if_range : NULL);
+    curl_easy_setopt(t->curl, CURLOPT_HTTPHEADER, t->headers);
+    curl_easy_setopt(t->curl, CURLOPT_URL, url);
+    curl_easy_setopt(t->curl, CURLOPT_RANGE, request->range);
+    if (!request->range && !t->receiver)
+        curl_easy_setopt(t->curl, CURLOPT_ACCEPT_ENCODING, "");
+
+    bool secure = has_scheme(url, "https:");
+#if CURL_AT_LEAST_VERSION(7, 85, 0)
+    curl_easy_setopt(t->curl, CURLOPT_PROTOCOLS_STR, secure ? "https" : "http,https");
+#else
+    curl_easy_setopt(t->curl, CURLOPT_PROTOCOLS, CURLPROTO_HTTPS | (secure ? 0L : CURLPROTO_HTTP));
+#endif
+}
+
+static void set_habits(wf_transfer *t)
 {
     CURL *curl = t->curl;
-    const wf_request *request = t->request;
-    /* libcurl sends Authorization, and credentials from the URL, to the first host alone. */
-    add_header(t, "Authorization: Bearer ", request->token);
-    add_header(t, "Accept: ", request->accept);
-    add_header(t, "If-None-Match: ", request->etag);
-    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, t->headers);
-    curl_easy_setopt(curl, CURLOPT_URL, url);
-    curl_easy_setopt(curl, CURLOPT_RANGE, request->range);
+    const wf_net_settings *settings = t->pool->settings;
+    const char *ca_bundle = t->pool->ca_bundle;
+    long timeout = settings->timeout        ? (long)settings->timeout
+                   : t->request.is_optional ? OPTIONAL_TIMEOUT
+                                            : USUAL_TIMEOUT;
     curl_easy_setopt(curl, CURLOPT_USERAGENT, "wheelfit/" WHEELFIT_VERSION);
     curl_easy_setopt(curl, CURLOPT_NETRC, (long)CURL_NETRC_OPTIONAL);
     curl_easy_setopt(curl, CURLOPT_NETRC_FILE, getenv("NETRC"));
     curl_easy_setopt(curl, CURLOPT_PROXY, settings->proxy);
-    if (settings->ca_bundle)
-        curl_easy_setopt(curl, wf_is_folder(settings->ca_bundle) ? CURLOPT_CAPATH : CURLOPT_CAINFO,
-                         settings->ca_bundle);
-    if (!request->range && !request->save_as)
-        curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "");
-
-    bool secure = strncasecmp(url, "https:", strlen("https:")) == 0;
-#if CURL_AT_LEAST_VERSION(7, 85, 0)
-    curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, secure ? "https" : "http,https");
-#else
-    curl_easy_setopt(curl, CURLOPT_PROTOCOLS, CURLPROTO_HTTPS | (secure ? 0L : CURLPROTO_HTTP));
-#endif
+    if (ca_bundle)
+        curl_easy_setopt(curl, wf_is_folder(ca_bundle) ? CURLOPT_CAPATH : CURLOPT_CAINFO,
+                         ca_bundle);
     curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
     curl_easy_setopt(curl, CURLOPT_MAXREDIRS, (long)MAX_REDIRECTS);
-    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
+    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, timeout);
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
-    curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, (long)STALL_SECONDS);
+    curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, timeout);
+    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(curl, CURLOPT_FAILONERROR, 1L);
-    curl_easy_setopt(curl, CURLOPT_BUFFERSIZE, 512L * 1024);
+    curl_easy_setopt(curl, CURLOPT_BUFFERSIZE, 256L * 1024);
+    curl_easy_setopt(curl, CURLOPT_PRIVATE, t);
     curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, t->error);
-
     curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, on_header);
     curl_easy_setopt(curl, CURLOPT_HEADERDATA, t);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_body);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, t);
-    curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_progress);
-    curl_easy_setopt(curl, CURLOPT_XFERINFODATA, t);
-    curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
+}
+
+wf_transfer *wf_transfer_start(wf_scope *s, wf_pool *pool, const wf_net *net,
+                               const wf_request *request, wf_receiver *receiver, void *context)
+{
+    wf_transfer *t = WF_NEW(s, wf_transfer);
+    *t = (wf_transfer){.pool = pool,
+                       .curl = wf_require(s, curl_easy_init()),
+                       .request = *request,
+                       .receiver = receiver,
+                       .context = context};
+    wf_defer(s, release, t);
+    if (!receiver)
+        t->memory = wf_require(s, open_memstream(&t->body, &t->body_size));
+    set_request(s, t, wf_net_reveal(s, net, request->url));
+    set_habits(t);
+    return wf_require(s, curl_multi_add_handle(pool->multi, t->curl) == CURLM_OK ? t : NULL);
+}
+
+bool wf_transfer_has_ended(const wf_transfer *transfer)
+{
+    return transfer->has_ended;
+}
+
+const char *wf_transfer_place(wf_scope *s, const wf_transfer *transfer)
+{
+    long redirects = 0;
+    curl_easy_getinfo(transfer->curl, CURLINFO_REDIRECT_COUNT, &redirects);
+    return wf_copy(s, redirects ? wf_url_strip_credentials(s, NULL, current_url(transfer))
+                                : transfer->request.url);
 }
 
 /* The seconds that a rate limit lasts, by the headers that GitHub documents; 0 if it is none. */
-static double rate_limit(const struct transfer *t)
+static double rate_limit(const wf_transfer *t)
 {
     long status = status_of(t);
     curl_off_t asked = 0;
@@ -213,78 +297,62 @@ static bool may_pass(CURLcode result, long status)
            result == CURLE_HTTP2_STREAM || result == CURLE_SSL_CONNECT_ERROR;
 }
 
-static int explain(const struct transfer *t, double *retry_after, CURLcode result)
+static int explain(wf_scope *s, double *pause, const wf_transfer *t, unsigned attempt)
 {
-    wf_scope *s = t->s;
-    WF_TRY(wf_check_cancel(s));
-    if (t->write_error) {
-        errno = t->write_error;
-        return wf_fail_errno(s, "cannot store %s", t->request->url);
-    }
     if (t->too_large)
-        return wf_fail(s, WHEELFIT_INVALID, "%s is larger than the %s expected", t->request->url,
-                       wf_size_text(s, t->request->limit));
-    if (may_pass(result, status_of(t))) {
-        curl_off_t asked = 0;
-        curl_easy_getinfo(t->curl, CURLINFO_RETRY_AFTER, &asked);
-        *retry_after = (double)WF_MAX(asked, 0);
-    }
-    if (t->request->may_be_limited && rate_limit(t) > 0)
-        *retry_after = rate_limit(t);
-    if (result == CURLE_HTTP_RETURNED_ERROR)
-        return wf_fail(s, WHEELFIT_NETWORK, "cannot fetch %s: the server answered %ld",
-                       t->request->url, status_of(t));
-    return wf_fail(s, WHEELFIT_NETWORK, "cannot fetch %s: %s", t->request->url,
-                   *t->error ? t->error : curl_easy_strerror(result));
+        return wf_fail(s, WHEELFIT_INVALID, "%s is larger than the limit of %s", t->request.url,
+                       wf_size_text(s, t->request.limit));
+    curl_off_t asked = 0;
+    curl_easy_getinfo(t->curl, CURLINFO_RETRY_AFTER, &asked);
+    double limit = t->request.may_be_limited ? rate_limit(t) : 0,
+           wait = WF_MAX((double)asked, limit);
+    if ((may_pass(t->result, status_of(t)) || limit > 0) && wait <= LONGEST_WAIT &&
+        attempt < ATTEMPTS && !t->request.is_optional)
+        *pause = WF_MAX(wait, 0.1 * attempt * attempt);
+
+    const char *cause = *t->error ? t->error : curl_easy_strerror(t->result);
+    if (t->downgraded)
+        cause = "the server redirects from HTTPS to HTTP";
+    else if (t->result == CURLE_HTTP_RETURNED_ERROR)
+        cause = wf_format(s, "the server answered %ld%s", status_of(t),
+                          wait > LONGEST_WAIT
+                              ? wf_format(s, ", and asks to wait %s", wf_duration_text(s, wait))
+                              : "");
+    else if (t->result == CURLE_PEER_FAILED_VERIFICATION)
+        cause = wf_format(
+            s, "%s\nhint: name a private CA's certificate with SSL_CERT_FILE or PIP_CERT", cause);
+    return wf_fail(s, WHEELFIT_NETWORK, "cannot fetch %s: %s", t->request.url, cause);
 }
 
-static wf_response respond(wf_scope *s, const struct transfer *t)
+static wf_response respond(wf_scope *s, const wf_transfer *t)
 {
-    long status = status_of(t), redirects = 0;
-    const char *landed = t->request->url;
-    curl_easy_getinfo(t->curl, CURLINFO_REDIRECT_COUNT, &redirects);
-    if (redirects)
-        curl_easy_getinfo(t->curl, CURLINFO_EFFECTIVE_URL, &landed);
     return (wf_response){
-        .outcome = status == 206   ? WF_PART
-                   : status == 304 ? WF_UNCHANGED
-                                   : WF_WHOLE,
+        .outcome = t->head.is_part       ? WF_PART
+                   : status_of(t) == 304 ? WF_UNCHANGED
+                                         : WF_WHOLE,
         .body = {wf_copy_bytes(s, t->body ? t->body : "", t->body_size), t->body_size},
-        .sha256 = t->hash ? wf_hash_hex(s, t->hash) : NULL,
-        .total_size = status == 206 ? t->total_size : t->received,
-        .url = wf_copy(s, wf_url_strip_credentials(s, NULL, landed)),
-        .etag = *t->etag ? wf_copy(s, t->etag) : NULL,
+        .total_size = t->head.is_part ? t->head.total_size : t->received,
+        .url = wf_transfer_place(s, t),
+        .etag = *t->head.etag ? wf_copy(s, t->head.etag) : NULL,
         .link = *t->link ? wf_copy(s, t->link) : NULL,
     };
 }
 
-int wf_transfer(wf_scope *s, wf_response *response, double *retry_after,
-                wf_connections *connections, const wf_request *request, const char *url)
+int wf_transfer_finish(wf_scope *s, wf_response *response, double *pause, const wf_transfer *t,
+                       unsigned attempt)
 {
-    WF_SCOPE(scratch, s);
-    struct transfer *t = WF_NEW(scratch, struct transfer);
-    *t = (struct transfer){.s = scratch, .curl = connections->curl, .request = request};
-    t->started = t->reported = wf_now();
-    wf_defer(scratch, release, t);
-    *retry_after = -1;
-    if (request->save_as) {
-        WF_TRY(wf_open(scratch, &t->fd, request->save_as, O_WRONLY | O_CREAT | O_TRUNC, 0666));
-        t->hash = wf_sha256_start(scratch);
-    } else {
-        t->memory = wf_require(s, open_memstream(&t->body, &t->body_size));
-    }
-
-    configure(t, connections->settings, url);
-    CURLcode result = curl_easy_perform(t->curl);
+    const wf_request *request = &t->request;
     long status = status_of(t);
+    *pause = -1;
     if (t->range_ignored || (request->range && (status == 416 || status == 501)))
         *response = (wf_response){.outcome = WF_RANGE_IGNORED};
-    else if (request->may_be_missing && (status == 404 || status == 410))
+    else if (request->may_be_missing &&
+             (status == 404 || status == 410 || (status == 403 && request->may_be_forbidden)))
         *response = (wf_response){.outcome = WF_MISSING};
-    else if (request->may_be_limited && rate_limit(t) > SHORT_WAIT)
+    else if (request->may_be_limited && rate_limit(t) > (attempt < ATTEMPTS ? SHORT_WAIT : 0))
         *response = (wf_response){.outcome = WF_RATE_LIMITED, .retry_after = rate_limit(t)};
-    else if (result != CURLE_OK)
-        return explain(t, retry_after, result);
+    else if (t->result != CURLE_OK)
+        return explain(s, pause, t, attempt);
     else if (t->memory && fflush(t->memory) != 0)
         return wf_fail_errno(s, "cannot store %s", request->url);
     else

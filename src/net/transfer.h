@@ -1,19 +1,39 @@
-/* One attempt at one HTTP request, through libcurl. Private to net/. */
+/* Single attempts at HTTP requests, several at a time, through libcurl. Private to net/. */
 #ifndef WF_NET_TRANSFER_H
 #define WF_NET_TRANSFER_H
 
 #include "net/http.h"
 
-typedef struct wf_connections wf_connections;
+typedef struct wf_pool wf_pool;
+typedef struct wf_transfer wf_transfer;
 
-/* Keeps connections open between requests. */
-wf_connections *wf_connections_open(wf_scope *s, const wf_net_settings *settings);
+/* What the headers of a successful answer say. */
+typedef struct {
+    bool is_part;
+    uint64_t first, total_size; /* the second is 0 if unknown */
+    char etag[256], modified[64];
+} wf_head;
+
+/* Takes a body piece by piece; false hangs up. It runs inside libcurl, so it must not allocate. */
+typedef bool wf_receiver(void *context, const wf_head *head, const char *bytes, size_t size);
+
+/* For one thread. It keeps connections open between requests. */
+wf_pool *wf_pool_open(wf_scope *s, const wf_net_settings *settings);
+/* Moves every transfer on, waiting at most `seconds` for one to have news. */
+void wf_pool_step(wf_pool *pool, double seconds);
+
+/* Closing the scope hangs up. With no `receiver`, the body goes into the response. */
+wf_transfer *wf_transfer_start(wf_scope *s, wf_pool *pool, const wf_net *net,
+                               const wf_request *request, wf_receiver *receiver, void *context);
+bool wf_transfer_has_ended(const wf_transfer *transfer);
+/* Where redirects have led so far, without credentials. */
+const char *wf_transfer_place(wf_scope *s, const wf_transfer *transfer);
 
 /*
- * `url` is the request's, as wf_net_reveal gives it. After a failure `retry_after` is the seconds
- * that the server asked for, 0 if another try may help, and negative if none would.
+ * After a failure, `pause` is the seconds to wait before the try after number `attempt`, or
+ * negative if no other would help.
  */
-int wf_transfer(wf_scope *s, wf_response *response, double *retry_after,
-                wf_connections *connections, const wf_request *request, const char *url);
+int wf_transfer_finish(wf_scope *s, wf_response *response, double *pause,
+                       const wf_transfer *transfer, unsigned attempt);
 
 #endif

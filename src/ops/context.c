@@ -10,6 +10,7 @@ struct wheelfit {
     wf_scope *work;     /* of the running operation */
     wf_options options;
     const char *helper;
+    wf_questioner questioner;
     char *result;
 };
 
@@ -72,6 +73,11 @@ void wheelfit_on_event(wheelfit *wf, wheelfit_event_fn *callback, void *user)
     wf->caller.user = user;
 }
 
+void wheelfit_on_question(wheelfit *wf, wheelfit_question_fn *callback, void *user)
+{
+    wf->questioner = (wf_questioner){callback, user};
+}
+
 void wheelfit_cancel(wheelfit *wf)
 {
     wf->caller.cancelled = 1;
@@ -105,6 +111,7 @@ static int perform(wheelfit *wf, wf_operation *operation, const char *const *arg
 {
     wf_scope *s = wf->work;
     wf_call call = {.options = &wf->options, .document = wf_json_new_document(s)};
+    call.questioner = wf->questioner;
     call.helper = wf->helper ? wf->helper : wf_path_find_program(s, "wheelfit");
     wf_strings_extend(s, &call.arguments, arguments);
     int status = wf_check_cancel(s);

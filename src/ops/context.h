@@ -6,7 +6,13 @@
 #include "ops/options.h"
 
 typedef struct {
+    wheelfit_question_fn *ask; /* NULL if nobody is there */
+    void *user;
+} wf_questioner;
+
+typedef struct {
     const wf_options *options;
+    wf_questioner questioner;
     const char *helper; /* or NULL */
     wf_strings arguments;
     wf_json document; /* if the operation fails, "error" is added */

@@ -12,6 +12,7 @@
 typedef struct {
     wf_options options;
     const char *helper;
+    wf_questioner questioner;
     wf_code_set allowed;
     wf_probe_settings probe;
     wf_host host;

@@ -7,7 +7,10 @@
 #include "base/process.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
 
 int wf_store_open(wf_scope *s, wf_store *store, const char *folder, bool throwaway)
 {
@@ -19,7 +22,8 @@ int wf_store_open(wf_scope *s, wf_store *store, const char *folder, bool throwaw
     store->is_throwaway = !folder || throwaway;
     if (store->is_throwaway)
         WF_TRY(wf_folder_temporary(s, &folder, NULL));
-    store->root = wf_path_join(s, wf_path_absolute(s, folder), "v1");
+    store->root =
+        wf_path_join(s, wf_path_absolute(s, folder), wf_format(s, "v%d", WF_STORE_FORMAT));
     return WHEELFIT_OK;
 }
 
@@ -35,17 +39,63 @@ const char *wf_store_log_path(wf_scope *s, const wf_store *store, const char *na
     return wf_store_path(s, store, "logs", wf_format(s, "%s.log", name));
 }
 
-int wf_store_workspace(wf_scope *s, const char **folder, const wf_store *store)
+int wf_store_hold(wf_scope *s, const wf_store *store)
 {
-    const char *private;
-    int status = wf_folder_temporary(s, &private, wf_path_join(s, store->root, "tmp"));
-    if (status != WHEELFIT_OK)
-        return wf_fail(s, status,
-                       "%s\nhint: choose another cache with --cache-dir, or pass --no-cache",
-                       wf_error(s));
+    /* A cache that we cannot write to can still be read. */
+    wf_file_lock_shared(s, wf_store_path(s, store, WF_LOCK_AREA, "all"), "the cache");
+    return wf_check_cancel(s);
+}
+
+int wf_store_lock_out_others(wf_scope *s, const wf_store *store)
+{
+    return wf_file_lock(s, wf_store_path(s, store, WF_LOCK_AREA, "all"), "the cache");
+}
+
+void wf_store_touch(const char *entry)
+{
+    utimensat(AT_FDCWD, entry, NULL, 0);
+}
+
+int wf_store_explain(wf_scope *s, int status)
+{
+    if (status == WHEELFIT_OK || wf_scope_caller(s)->cancelled)
+        return status;
+    return wf_fail(s, status, "%s\nhint: choose another cache with --cache-dir, or pass --no-cache",
+                   wf_error(s));
+}
+
+/* A workspace whose lock is free belonged to a process that was killed. */
+static void sweep(wf_scope *s, const char *folder)
+{
+    wf_strings names = wf_folder_list(s, folder);
+    WF_EACH (name, names) {
+        WF_SCOPE(locked, s);
+        const char *workspace = wf_path_join(locked, folder, *name),
+                   *lock = wf_path_join(locked, workspace, "lock");
+        if (!wf_exists(lock) || wf_file_try_lock(locked, lock))
+            wf_remove(workspace);
+    }
+}
+
+static int make_workspace(wf_scope *s, const char **folder, const wf_store *store)
+{
+    WF_SCOPE(alone, s);
+    /* A folder for each machine, since a network file system may keep locks to one. */
+    struct utsname system;
+    const char *machine = wf_format(s, "tmp/%s", uname(&system) == 0 ? system.nodename : "");
+    const char *parent = wf_path_join(s, store->root, machine), *private;
+    WF_TRY(wf_file_lock(alone, wf_store_path(s, store, WF_LOCK_AREA, "tmp"), "the cache"));
+    sweep(alone, parent);
+    WF_TRY(wf_folder_temporary(s, &private, parent));
+    WF_TRY(wf_file_lock(s, wf_path_join(s, private, "lock"), private));
     /* One level down, so that it has the umask's permissions and others can share the entry. */
     *folder = wf_path_join(s, private, "entry");
     return wf_folder_make(s, *folder);
+}
+
+int wf_store_workspace(wf_scope *s, const char **folder, const wf_store *store)
+{
+    return wf_store_explain(s, make_workspace(s, folder, store));
 }
 
 int wf_store_publish(wf_scope *s, const char *entry, const char *prepared)

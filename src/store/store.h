@@ -7,6 +7,13 @@
 
 #include "base/json.h"
 
+enum { WF_STORE_FORMAT = 1 };
+
+/* Pruning spares these two areas: locks must keep their identity, and dates guard against replays.
+ */
+#define WF_LOCK_AREA "locks"
+#define WF_SEEN_AREA "seen"
+
 typedef struct {
     const char *root; /* includes the format version */
     bool is_throwaway;
@@ -14,6 +21,15 @@ typedef struct {
 
 /* `folder` may be NULL for the user's cache. A throwaway store goes with the scope. */
 int wf_store_open(wf_scope *s, wf_store *store, const char *folder, bool throwaway);
+
+/* Until the scope closes, the first keeps entries from being pruned and the second is for pruning.
+ */
+int wf_store_hold(wf_scope *s, const wf_store *store);
+int wf_store_lock_out_others(wf_scope *s, const wf_store *store);
+/* Marks an entry as used now. */
+void wf_store_touch(const char *entry);
+/* Adds the way out to a failure to write to the cache. Returns `status`. */
+int wf_store_explain(wf_scope *s, int status);
 
 /* The place of an entry; nothing is made. */
 const char *wf_store_path(wf_scope *s, const wf_store *store, const char *area, const char *name);

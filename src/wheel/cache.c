@@ -2,101 +2,15 @@
 
 #include "base/file.h"
 #include "base/folder.h"
-#include "base/hash.h"
 #include "base/path.h"
-#include "base/units.h"
-#include "net/url.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-#include <time.h>
+enum { MOST_AT_ONCE = 3 };
 
-/* How long a URL with no published hash is taken to hold the same bytes, without asking. */
-enum { URL_TRUST_SECONDS = 24 * 3600 };
-
-static const char *archive_path(wf_scope *s, const wf_store *store, const char *sha256)
-{
-    return wf_store_path(s, store, "archives", sha256);
-}
-
-static bool is_intact(wf_scope *s, const char *path, const char *sha256)
-{
-    const char *actual;
-    return wf_is_file(path) && wf_sha256_file(s, &actual, path) == WHEELFIT_OK &&
-           wf_equal(actual, sha256);
-}
-
-static int check_download(wf_scope *s, const wf_candidate *candidate, const char *path,
-                          const char *sha256)
-{
-    struct stat status;
-    if (stat(path, &status) != 0)
-        return wf_fail_errno(s, "cannot read %s", path);
-    uint64_t size = (uint64_t)status.st_size;
-    if (wf_equal(candidate->sha256, sha256))
-        return WHEELFIT_OK;
-    if (candidate->size && size != candidate->size)
-        return wf_fail(s, WHEELFIT_INVALID,
-                       "%s %s: it has %" PRIu64 " bytes, and its index says %" PRIu64,
-                       candidate->url, size < candidate->size ? "is truncated" : "is too long",
-                       size, candidate->size);
-    if (candidate->sha256)
-        return wf_fail(s, WHEELFIT_INVALID, "%s has the wrong hash: expected SHA-256 %s, got %s",
-                       candidate->url, candidate->sha256, sha256);
-    return WHEELFIT_OK;
-}
-
-static void remember_url(wf_scope *s, const wf_store *store, const char *url, const char *sha256,
-                         const char *etag)
-{
-    wf_json note = wf_json_new_document(s);
-    wf_json_add_text(note, "sha256", sha256);
-    wf_json_add_known(note, "etag", etag);
-    wf_json_add_count(note, "time", (uint64_t)time(NULL));
-    wf_store_remember(note, store, "urls", url);
-}
-
-int wf_fetch_archive(wf_scope *s, wf_archive *archive, wf_net *net, const wf_store *store,
-                     const wf_candidate *candidate)
-{
-    WF_SCOPE(scratch, s);
-    const cJSON *note = wf_store_recall(scratch, store, "urls", candidate->url);
-    const char *known =
-        candidate->sha256 ? candidate->sha256 : wf_sha256_parse(s, wf_json_text(note, "sha256"));
-    *archive = (wf_archive){known ? archive_path(s, store, known) : NULL, known};
-    bool cached = known && is_intact(scratch, archive->path, known);
-    if (cached && candidate->sha256)
-        return WHEELFIT_OK;
-
+/* A wheel on its way into the cache. */
+typedef struct {
     const char *workspace;
-    WF_TRY(wf_store_workspace(scratch, &workspace, store));
-    wf_request request = {
-        .url = candidate->url,
-        .etag = cached ? wf_json_text(note, "etag") : NULL,
-        .limit = candidate->size,
-        .save_as = wf_path_join(scratch, workspace, "download"),
-        .label = candidate->file.name,
-    };
-    if (!request.etag && !wf_url_local_path(scratch, candidate->url))
-        wf_note(s, "Downloading %s%s", candidate->filename,
-                candidate->size ? wf_format(s, " (%s)", wf_size_text(s, candidate->size)) : "");
-    wf_response response;
-    WF_TRY(wf_net_get(s, &response, net, &request));
-    if (!cached || response.outcome != WF_UNCHANGED) {
-        WF_TRY(check_download(s, candidate, request.save_as, response.sha256));
-        *archive = (wf_archive){archive_path(s, store, response.sha256), response.sha256};
-        WF_TRY(wf_file_move(s, archive->path, request.save_as));
-    }
-    if (!candidate->sha256)
-        remember_url(scratch, store, candidate->url, archive->sha256,
-                     response.etag ? response.etag : request.etag);
-    return WHEELFIT_OK;
-}
-
-static const char *stamp_of(wf_scope *s, const char *folder, const char *path)
-{
-    return wf_file_stamp(s, wf_path_join(s, folder, path));
-}
+    bool rehash;
+} unpacking;
 
 static int save_entry(wf_scope *s, const char *entry, const wf_wheel *wheel)
 {
@@ -107,14 +21,16 @@ static int save_entry(wf_scope *s, const char *entry, const wf_wheel *wheel)
         wf_json item = wf_json_add_object(files, NULL);
         wf_json_add_text(item, "path", file->path);
         wf_json_add_text(item, "hash", file->hash);
-        wf_json_add_count(item, "size", file->size);
-        wf_json_add_text(item, "stamp", stamp_of(s, wheel->folder, file->path));
+        wf_json_add_text(item, "stamp",
+                         wf_file_stamp(s, wf_path_join(s, wheel->folder, file->path)));
     }
-    return wf_json_save(document, wf_path_join(s, entry, "entry.json"));
+    return wf_file_write_text(s, wf_path_join(s, entry, "entry.json"),
+                              wf_json_print_line(document));
 }
 
-/* Installed files are often hard links to these, so an edit there shows up here. */
-static bool load_entry(wf_scope *s, wf_wheel *wheel, const wf_store *store, const char *sha256)
+/* Installed files are often hard links to these, so an edit there shows in their stamps. */
+static bool load_entry(wf_scope *s, wf_wheel *wheel, const wf_store *store, const char *sha256,
+                       bool check_stamps)
 {
     WF_SCOPE(scratch, s);
     const char *entry = wf_store_path(s, store, "wheels", sha256);
@@ -123,68 +39,128 @@ static bool load_entry(wf_scope *s, wf_wheel *wheel, const wf_store *store, cons
                         .folder = wf_path_join(s, entry, "files"),
                         .dist_info = wf_json_text(document, "dist_info")};
     WF_JSON_EACH (item, wf_json_get(document, "files")) {
-        wf_wheel_file file = {wf_json_text(item, "path"), wf_json_text(item, "hash"),
-                              wf_json_count(item, "size")};
-        if (!file.path || !file.hash || !wf_path_is_confined(file.path) ||
-            !wf_equal(wf_json_text(item, "stamp"), stamp_of(scratch, wheel->folder, file.path)))
+        wf_wheel_file file = {wf_json_text(item, "path"), wf_json_text(item, "hash"), 0};
+        const char *stamp = wf_json_text(item, "stamp"), *size = stamp;
+        if (!file.path || !file.hash || !stamp || !wf_skip_number(&size, &file.size) ||
+            !wf_path_is_confined(file.path))
+            return false;
+        if (check_stamps &&
+            !wf_equal(stamp,
+                      wf_file_stamp(scratch, wf_path_join(scratch, wheel->folder, file.path))))
             return false;
         WF_PUSH(s, &wheel->files, file);
     }
+    wf_store_touch(entry);
     return wheel->dist_info && wheel->files.count;
 }
 
-static int unpack_entry(wf_scope *s, wf_wheel *wheel, const wf_store *store,
-                        const wf_archive *archive, bool rehash)
+static int unpack(wf_scope *s, const unpacking *job, const wf_zip *zip)
+{
+    const char *folder = wf_path_join(s, job->workspace, "files");
+    wf_wheel wheel;
+    wf_remove(folder);
+    WF_TRY(wf_wheel_unpack(s, &wheel, zip, folder, job->rehash));
+    return save_entry(s, job->workspace, &wheel);
+}
+
+static int unpack_arrival(wf_scope *s, void *job, wf_arrival *arrival)
+{
+    wf_zip_source source = {wf_arrival_read, arrival, 0};
+    wf_zip zip;
+    WF_TRY(wf_arrival_size(s, &source.size, arrival));
+    WF_TRY(wf_zip_open(s, &zip, source));
+    return unpack(s, job, &zip);
+}
+
+static int unpack_archive(wf_scope *s, const unpacking *job, const char *path)
 {
     WF_SCOPE(scratch, s);
-    const char *workspace, *entry = wf_store_path(s, store, "wheels", archive->sha256);
-    wf_wheel unpacked;
-    WF_TRY(wf_store_workspace(scratch, &workspace, store));
-    WF_TRY(wf_wheel_unpack(scratch, &unpacked, archive->path,
-                           wf_path_join(scratch, workspace, "files"), rehash));
-    WF_TRY(save_entry(scratch, workspace, &unpacked));
+    wf_zip zip;
+    WF_TRY(wf_zip_open_file(scratch, &zip, path));
+    return unpack(scratch, job, &zip);
+}
 
-    /* Another process may have made the entry meanwhile, and be using it. */
-    WF_TRY(wf_file_lock(scratch, wf_store_path(scratch, store, "wheels", ".lock"), "the cache"));
-    if (load_entry(s, wheel, store, archive->sha256))
+static int publish(wf_scope *s, wf_wheel *wheel, const wf_store *store, const char *sha256,
+                   const char *workspace)
+{
+    WF_SCOPE(locked, s);
+    const char *entry = wf_store_path(s, store, "wheels", sha256);
+    /* Another process may have made the entry from another URL, and be using it. */
+    WF_TRY(wf_file_lock(locked, wf_store_path(s, store, WF_LOCK_AREA, "wheels"), "the cache"));
+    if (load_entry(s, wheel, store, sha256, true))
         return WHEELFIT_OK;
     wf_remove(entry);
-    WF_TRY(wf_store_publish(scratch, entry, workspace));
-    if (!load_entry(s, wheel, store, archive->sha256))
+    WF_TRY(wf_store_publish(s, entry, workspace));
+    if (!load_entry(s, wheel, store, sha256, false))
         return wf_fail(s, WHEELFIT_FAILED, "cannot replace the damaged cache entry %s", entry);
     return WHEELFIT_OK;
 }
 
-int wf_fetch_wheel(wf_scope *s, wf_wheel *wheel, wf_net *net, const wf_store *store,
+static int fetch(wf_scope *s, wf_wheel *wheel, const wf_net *net, const wf_store *store,
+                 const wf_candidate *candidate)
+{
+    WF_SCOPE(claimed, s);
+    WF_TRY(wf_archive_claim(claimed, store, candidate));
+    /* The process that we waited for may have fetched it. */
+    if (candidate->sha256 && load_entry(s, wheel, store, candidate->sha256, true))
+        return WHEELFIT_OK;
+
+    unpacking *job = WF_NEW(claimed, unpacking);
+    wf_follower follower = {unpack_arrival, job, false};
+    wf_archive archive;
+    job->rehash = !candidate->sha256;
+    WF_TRY(wf_store_workspace(claimed, &job->workspace, store));
+    /* A local file is here at once, and its hash may show that there is nothing to unpack. */
+    bool is_local = wf_starts_with(candidate->url, "file:") && !candidate->sha256;
+    WF_TRY(
+        wf_archive_fetch_claimed(s, &archive, is_local ? NULL : &follower, net, store, candidate));
+    if (!follower.has_followed && load_entry(s, wheel, store, archive.sha256, true))
+        return WHEELFIT_OK;
+    if (!follower.has_followed)
+        WF_TRY(wf_about(s, candidate->filename, unpack_archive(s, job, archive.path)));
+    return publish(s, wheel, store, archive.sha256, job->workspace);
+}
+
+int wf_fetch_wheel(wf_scope *s, wf_wheel *wheel, const wf_net *net, const wf_store *store,
                    const wf_candidate *candidate)
 {
-    if (!candidate->sha256 || !load_entry(s, wheel, store, candidate->sha256)) {
-        wf_archive archive;
-        WF_TRY(wf_fetch_archive(s, &archive, net, store, candidate));
-        if (!load_entry(s, wheel, store, archive.sha256))
-            WF_TRY(wf_about(s, candidate->filename,
-                            unpack_entry(s, wheel, store, &archive, !candidate->sha256)));
-    }
+    if (!candidate->sha256 || !load_entry(s, wheel, store, candidate->sha256, true))
+        WF_TRY(fetch(s, wheel, net, store, candidate));
     return wf_about(s, candidate->filename, wf_wheel_check_identity(s, wheel, &candidate->file));
 }
 
-int wf_admit_archive(wf_scope *s, wf_candidate *local, const wf_store *store)
+typedef struct {
+    const wf_net *net;
+    const wf_store *store;
+    wf_candidates candidates;
+    atomic_size_t next;
+} queue;
+
+static int work_through(wf_scope *s, void *context)
 {
-    const char *path = wf_url_local_path(s, local->url);
-    WF_TRY(wf_sha256_file(s, &local->sha256, path));
-    const char *archive = archive_path(s, store, local->sha256);
-    WF_TRY(wf_folder_make(s, wf_path_parent(s, archive)));
-    return wf_exists(archive) ? WHEELFIT_OK : wf_file_share(s, archive, path);
+    queue *q = context;
+    for (size_t i; (i = q->next++) < q->candidates.count;) {
+        WF_SCOPE(scratch, s);
+        WF_TRY(wf_fetch_wheel(scratch, &(wf_wheel){0}, q->net, q->store, q->candidates.items[i]));
+    }
+    return WHEELFIT_OK;
+}
+
+int wf_prefetch_wheels(wf_scope *s, const wf_net *net, const wf_store *store,
+                       const wf_candidates *candidates)
+{
+    WF_SCOPE(work, s);
+    wf_threads threads = {0};
+    queue *q = WF_NEW(work, queue);
+    *q = (queue){.net = net, .store = store, .candidates = *candidates};
+    for (size_t i = 0; i < WF_MIN(candidates->count, (size_t)MOST_AT_ONCE); i++)
+        WF_TRY(wf_thread_start(work, &threads, work_through, q));
+    return wf_threads_wait(work, &threads);
 }
 
 bool wf_recall_wheel(wf_scope *s, wf_wheel *wheel, const wf_store *store,
                      const wf_candidate *candidate)
 {
-    const char *sha256 = candidate->sha256;
-    if (!sha256 && !wf_url_local_path(s, candidate->url)) {
-        const cJSON *note = wf_store_recall(s, store, "urls", candidate->url);
-        if (wf_json_count(note, "time") + URL_TRUST_SECONDS > (uint64_t)time(NULL))
-            sha256 = wf_sha256_parse(s, wf_json_text(note, "sha256"));
-    }
-    return sha256 && load_entry(s, wheel, store, sha256);
+    const char *sha256 = wf_archive_likely_hash(s, store, candidate);
+    return sha256 && load_entry(s, wheel, store, sha256, true);
 }

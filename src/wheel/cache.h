@@ -1,27 +1,16 @@
-/* Getting a candidate's bytes, verified, by way of the cache. */
+/* Unpacked wheels, by way of the cache. */
 #ifndef WF_WHEEL_CACHE_H
 #define WF_WHEEL_CACHE_H
 
-#include "fit/candidate.h"
-#include "net/http.h"
-#include "store/store.h"
+#include "wheel/archive.h"
 #include "wheel/wheel.h"
 
-typedef struct {
-    const char *path, *sha256;
-} wf_archive;
-
-/* A wheel's or an sdist's archive. A published hash and size are checked. */
-int wf_fetch_archive(wf_scope *s, wf_archive *archive, wf_net *net, const wf_store *store,
-                     const wf_candidate *candidate);
-
-/* The wheel, unpacked. */
-int wf_fetch_wheel(wf_scope *s, wf_wheel *wheel, wf_net *net, const wf_store *store,
+/* It is unpacked while it downloads, and enters the cache once its hash is known to be right. */
+int wf_fetch_wheel(wf_scope *s, wf_wheel *wheel, const wf_net *net, const wf_store *store,
                    const wf_candidate *candidate);
-
-/* Saves copying a wheel that is already on the cache's file system. Sets its hash. */
-int wf_admit_archive(wf_scope *s, wf_candidate *local, const wf_store *store);
-
+/* Brings several into the cache side by side. */
+int wf_prefetch_wheels(wf_scope *s, const wf_net *net, const wf_store *store,
+                       const wf_candidates *candidates);
 /* The unpacked wheel if an earlier run left it in the cache. Never downloads. */
 bool wf_recall_wheel(wf_scope *s, wf_wheel *wheel, const wf_store *store,
                      const wf_candidate *candidate);

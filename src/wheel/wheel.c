@@ -1,11 +1,11 @@
 #include "wheel/wheel.h"
 
 #include "base/file.h"
-#include "base/hash.h"
 #include "base/path.h"
 #include "pep/metadata.h"
 #include "pep/name.h"
 #include "wheel/record.h"
+#include "wheel/unpack.h"
 
 #include <inttypes.h>
 
@@ -13,6 +13,8 @@ int wf_wheel_find_dist_info(wf_scope *s, const char **dist_info, const wf_zip *z
 {
     *dist_info = NULL;
     WF_EACH (member, zip->members) {
+        if (!strstr(member->name, ".dist-info"))
+            continue;
         const char *top = wf_copy_until(s, member->name, "/");
         if (!wf_ends_with(top, ".dist-info"))
             continue;
@@ -23,50 +25,28 @@ int wf_wheel_find_dist_info(wf_scope *s, const char **dist_info, const wf_zip *z
     return *dist_info ? WHEELFIT_OK : wf_fail(s, WHEELFIT_INVALID, "it has no .dist-info folder");
 }
 
-struct output {
-    const char *path;
-    int fd;
-    wf_hash *hash;
-};
-
-static int write_output(wf_scope *s, void *context, const void *bytes, size_t size)
-{
-    const struct output *output = context;
-    if (output->hash)
-        wf_hash_add(output->hash, bytes, size);
-    if (!wf_write_all(output->fd, bytes, size))
-        return wf_fail_errno(s, "cannot write %s", output->path);
-    return WHEELFIT_OK;
-}
-
-static int unpack_member(wf_scope *s, const wf_zip *zip, const wf_zip_member *member,
-                         const wf_record_row *row, const char *folder, bool rehash)
-{
-    WF_SCOPE(scratch, s);
-    if (*row->size && !wf_equal(row->size, wf_format(scratch, "%" PRIu64, member->size)))
-        return wf_fail(s, WHEELFIT_INVALID, "`%s` has %" PRIu64 " bytes, and RECORD says %s",
-                       member->name, member->size, row->size);
-    const char *expected = wf_after(row->hash, "=");
-    wf_hash *hash = wf_hash_start(scratch, wf_copy_until(scratch, row->hash, "="));
-    if (!expected || !hash || !wf_made_of(expected, WF_LETTERS WF_DIGITS "-_="))
-        return wf_fail(s, WHEELFIT_INVALID, "RECORD has no usable hash for `%s`", member->name);
-
-    struct output output = {wf_path_join(scratch, folder, member->name), -1, rehash ? hash : NULL};
-    WF_TRY(wf_open(scratch, &output.fd, output.path, O_WRONLY | O_CREAT | O_EXCL,
-                   member->executable ? 0777 : 0666));
-    WF_TRY(wf_zip_extract(scratch, zip, member, write_output, &output));
-    if (rehash && !wf_equal(wf_hash_base64(scratch, hash), wf_copy_until(scratch, expected, "=")))
-        return wf_fail(s, WHEELFIT_INVALID, "`%s` does not have the hash that RECORD gives",
-                       member->name);
-    return WHEELFIT_OK;
-}
-
 static bool is_listed_in_record(const char *name, const char *record_name)
 {
     if (wf_ends_with(name, "/"))
         return false;
     return !wf_skip(&name, record_name) ||
            (*name && !wf_equal(name, ".jws") && !wf_equal(name, ".p7s"));
+}
+
+static int check_row(wf_scope *s, const wf_record_row *row, const wf_zip_member *member)
+{
+    if (!row)
+        return wf_fail(s, WHEELFIT_INVALID, "`%s` is not listed in RECORD", member->name);
+    const char *text = row->size, *digest = row->hash;
+    uint64_t size;
+    if (*text && (!wf_skip_number(&text, &size) || *text || size != member->size))
+        return wf_fail(s, WHEELFIT_INVALID, "`%s` has %" PRIu64 " bytes, and RECORD says %s",
+                       member->name, member->size, row->size);
+    bool is_strong =
+        wf_skip(&digest, "sha256=") || wf_skip(&digest, "sha384=") || wf_skip(&digest, "sha512=");
+    if (!is_strong || !wf_made_of(digest, WF_LETTERS WF_DIGITS "-_="))
+        return wf_fail(s, WHEELFIT_INVALID, "RECORD has no usable hash for `%s`", member->name);
+    return WHEELFIT_OK;
 }
 
 static int check_wheel_version(wf_scope *s, const wf_wheel *wheel)
@@ -81,31 +61,30 @@ static int check_wheel_version(wf_scope *s, const wf_wheel *wheel)
     return WHEELFIT_OK;
 }
 
-int wf_wheel_unpack(wf_scope *s, wf_wheel *wheel, const char *archive, const char *folder,
+int wf_wheel_unpack(wf_scope *s, wf_wheel *wheel, const wf_zip *zip, const char *folder,
                     bool rehash)
 {
-    wf_zip zip;
     wf_record record;
+    wf_unpack_tasks tasks = {0};
     const char *text;
     *wheel = (wf_wheel){.folder = folder};
-    WF_TRY(wf_zip_open_file(s, &zip, archive));
-    WF_TRY(wf_wheel_find_dist_info(s, &wheel->dist_info, &zip));
+    WF_TRY(wf_wheel_find_dist_info(s, &wheel->dist_info, zip));
     const char *record_name = wf_path_join(s, wheel->dist_info, "RECORD");
-    WF_TRY(wf_zip_read_text(s, &text, &zip, record_name));
+    WF_TRY(wf_zip_read_text(s, &text, zip, record_name));
     WF_TRY(wf_record_parse(s, &record, text));
 
     WF_EACH (row, record)
-        if (is_listed_in_record(row->path, record_name) && !wf_zip_find(&zip, row->path))
+        if (is_listed_in_record(row->path, record_name) && !wf_zip_find(zip, row->path))
             return wf_fail(s, WHEELFIT_INVALID, "RECORD lists `%s`, which is not there", row->path);
-    WF_EACH (member, zip.members) {
+    WF_EACH (member, zip->members) {
         if (!is_listed_in_record(member->name, record_name))
             continue;
         const wf_record_row *row = WF_FIND(record, &member->name, wf_by_string);
-        if (!row)
-            return wf_fail(s, WHEELFIT_INVALID, "`%s` is not listed in RECORD", member->name);
-        WF_TRY(unpack_member(s, &zip, member, row, folder, rehash));
+        WF_TRY(check_row(s, row, member));
+        WF_PUSH(s, &tasks, (wf_unpack_task){member, rehash ? row->hash : NULL});
         WF_PUSH(s, &wheel->files, (wf_wheel_file){member->name, row->hash, member->size});
     }
+    WF_TRY(wf_unpack_members(s, zip, tasks, folder));
     return check_wheel_version(s, wheel);
 }
 

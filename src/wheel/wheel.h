@@ -22,7 +22,7 @@ typedef struct {
 int wf_wheel_find_dist_info(wf_scope *s, const char **dist_info, const wf_zip *zip);
 
 /* Checks names, sizes and CRCs against RECORD, and its hashes too if `rehash`. */
-int wf_wheel_unpack(wf_scope *s, wf_wheel *wheel, const char *archive, const char *folder,
+int wf_wheel_unpack(wf_scope *s, wf_wheel *wheel, const wf_zip *zip, const char *folder,
                     bool rehash);
 
 /* A file of the .dist-info folder, or NULL. */

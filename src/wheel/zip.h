@@ -38,6 +38,9 @@ const wf_zip_member *wf_zip_find(const wf_zip *zip, const char *name);
 int wf_zip_extract(wf_scope *s, const wf_zip *zip, const wf_zip_member *member, wf_zip_sink *sink,
                    void *context);
 
+/* The same with its bytes as they are in the archive, unchecked. */
+int wf_zip_copy_packed(wf_scope *s, const wf_zip *zip, const wf_zip_member *member,
+                       wf_zip_sink *sink, void *context);
 /* A member that must be there and be small. */
 int wf_zip_read_text(wf_scope *s, const char **text, const wf_zip *zip, const char *name);
 

@@ -1,9 +1,7 @@
 /* One member: its local header, its data and its descriptor. */
 #include "base/units.h"
+#include "wheel/inflate.h"
 #include "wheel/zip_format.h"
-
-#define ZLIB_CONST
-#include <zlib.h>
 
 enum { HEADER_SIZE = 30, HAS_DESCRIPTOR = 8, CHUNK_SIZE = 256 * 1024 };
 
@@ -14,8 +12,8 @@ struct extraction {
     wf_zip_sink *sink;
     void *context;
     uint64_t size;
-    uLong crc;
-    z_stream *stream;
+    uint32_t crc;
+    wf_inflater *inflater; /* NULL if it is stored */
     unsigned char *output;
     size_t output_size;
     bool ended;
@@ -58,60 +56,60 @@ static int find_data(wf_scope *s, uint64_t *start, const wf_zip *zip, const wf_z
                   : wf_zip_damaged(s, "the headers of `%s` disagree with each other", member->name);
 }
 
-static int deliver(wf_scope *s, struct extraction *x, const unsigned char *bytes, size_t size)
+static int deliver(wf_scope *s, struct extraction *x, const void *bytes, size_t size)
 {
     if (size > x->member->size - x->size)
         return wf_zip_damaged(s, "`%s` unpacks past its declared size", x->member->name);
     x->size += size;
-    x->crc = crc32_z(x->crc, bytes, size);
+    x->crc = wf_crc32(x->crc, bytes, size);
     return x->sink(s, x->context, bytes, size);
 }
 
-static int inflate_chunk(wf_scope *s, struct extraction *x, const unsigned char *bytes, size_t size)
+static int take_packed(wf_scope *s, void *context, const void *bytes, size_t size)
 {
-    z_stream *stream = x->stream;
-    stream->next_in = bytes;
-    stream->avail_in = (uInt)size;
-    int result;
-    do {
-        stream->next_out = x->output;
-        stream->avail_out = (uInt)x->output_size;
-        result = inflate(stream, Z_NO_FLUSH);
-        WF_TRY(deliver(s, x, x->output, x->output_size - stream->avail_out));
-    } while (result == Z_OK && (stream->avail_in || !stream->avail_out));
-    x->ended = result == Z_STREAM_END;
-    if (stream->avail_in || !(x->ended || result == Z_OK || result == Z_BUF_ERROR))
-        return wf_zip_damaged(s, "the data of `%s` is damaged", x->member->name);
+    struct extraction *x = context;
+    wf_bytes input = {bytes, size};
+    if (!x->inflater)
+        return deliver(s, x, bytes, size);
+    for (size_t made = x->output_size; input.size || (made == x->output_size && !x->ended);) {
+        made = x->output_size;
+        wf_inflate_state state =
+            x->ended ? WF_INFLATE_DAMAGED : wf_inflate(x->inflater, &input, x->output, &made);
+        if (state == WF_INFLATE_DAMAGED)
+            return wf_zip_damaged(s, "the data of `%s` is damaged", x->member->name);
+        x->ended = state == WF_INFLATE_ENDED;
+        WF_TRY(deliver(s, x, x->output, made));
+    }
     return WHEELFIT_OK;
 }
 
-static void end_stream(void *stream)
+int wf_zip_copy_packed(wf_scope *s, const wf_zip *zip, const wf_zip_member *member,
+                       wf_zip_sink *sink, void *context)
 {
-    inflateEnd(stream);
+    WF_SCOPE(scratch, s);
+    uint64_t offset;
+    WF_TRY(find_data(scratch, &offset, zip, member));
+    unsigned char *input = wf_alloc(scratch, WF_MIN(member->packed_size, (uint64_t)CHUNK_SIZE));
+    for (uint64_t end = offset + member->packed_size; offset < end; offset += CHUNK_SIZE) {
+        size_t size = WF_MIN(end - offset, (uint64_t)CHUNK_SIZE);
+        WF_TRY(wf_check_cancel(s));
+        WF_TRY(zip->source.read(s, input, zip->source.context, offset, size));
+        WF_TRY(sink(s, context, input, size));
+    }
+    return WHEELFIT_OK;
 }
 
 int wf_zip_extract(wf_scope *s, const wf_zip *zip, const wf_zip_member *member, wf_zip_sink *sink,
                    void *context)
 {
     WF_SCOPE(scratch, s);
-    uint64_t offset;
-    WF_TRY(find_data(scratch, &offset, zip, member));
-
     struct extraction x = {.member = member, .sink = sink, .context = context};
     if (member->deflated) {
-        x.stream = WF_NEW(scratch, z_stream);
-        wf_require(s, inflateInit2(x.stream, -MAX_WBITS) == Z_OK ? x.stream : NULL);
-        wf_defer(scratch, end_stream, x.stream);
+        x.inflater = wf_inflater_open(scratch);
         x.output_size = WF_MIN(member->size + 1, (uint64_t)CHUNK_SIZE);
         x.output = wf_alloc(scratch, x.output_size);
     }
-    unsigned char *input = wf_alloc(scratch, WF_MIN(member->packed_size, (uint64_t)CHUNK_SIZE));
-    for (uint64_t end = offset + member->packed_size; offset < end; offset += CHUNK_SIZE) {
-        size_t size = WF_MIN(end - offset, (uint64_t)CHUNK_SIZE);
-        WF_TRY(wf_check_cancel(s));
-        WF_TRY(zip->source.read(s, input, zip->source.context, offset, size));
-        WF_TRY(member->deflated ? inflate_chunk(s, &x, input, size) : deliver(s, &x, input, size));
-    }
+    WF_TRY(wf_zip_copy_packed(s, zip, member, take_packed, &x));
     if (x.size != member->size || x.crc != member->crc || x.ended != member->deflated)
         return wf_zip_damaged(s, "`%s` fails its size or CRC check", member->name);
     return WHEELFIT_OK;

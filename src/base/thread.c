@@ -1,0 +1,175 @@
+#include "base/thread.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <time.h>
+
+enum { MOMENT_MS = 20, MOST_NOTES = 8 };
+
+typedef struct {
+    wheelfit_event event;
+    char message[512];
+} letter;
+
+struct wf_thread {
+    wf_caller caller;
+    wf_thread_work *work;
+    void *context;
+    pthread_t id;
+    wf_monitor *monitor; /* shared with the other threads of its list; guards what follows */
+    bool has_ended;
+    int status;
+    letter progress, notes[MOST_NOTES];
+    size_t note_count;
+};
+
+static void close_monitor(void *resource)
+{
+    wf_monitor *monitor = resource;
+    pthread_cond_destroy(&monitor->changed);
+    pthread_mutex_destroy(&monitor->lock);
+}
+
+void wf_monitor_open(wf_scope *s, wf_monitor *monitor)
+{
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(&monitor->changed, &attributes);
+    pthread_condattr_destroy(&attributes);
+    pthread_mutex_init(&monitor->lock, NULL);
+    wf_defer(s, close_monitor, monitor);
+}
+
+void wf_monitor_enter(wf_monitor *monitor)
+{
+    pthread_mutex_lock(&monitor->lock);
+}
+
+void wf_monitor_leave(wf_monitor *monitor, bool has_changed)
+{
+    pthread_mutex_unlock(&monitor->lock);
+    if (has_changed)
+        pthread_cond_broadcast(&monitor->changed);
+}
+
+bool wf_monitor_wait(wf_scope *s, wf_monitor *monitor)
+{
+    enum { BILLION = 1000000000 };
+    struct timespec until;
+    clock_gettime(CLOCK_MONOTONIC, &until);
+    until.tv_nsec += MOMENT_MS * 1000000L;
+    until.tv_sec += until.tv_nsec / BILLION;
+    until.tv_nsec %= BILLION;
+    pthread_cond_timedwait(&monitor->changed, &monitor->lock, &until);
+    return !wf_scope_caller(s)->cancelled;
+}
+
+/* Notes that find the box full are dropped. */
+static void post(const wheelfit_event *event, void *user)
+{
+    wf_thread *thread = user;
+    wf_monitor_enter(thread->monitor);
+    letter *slot = event->kind == WHEELFIT_EVENT_PROGRESS ? &thread->progress
+                   : thread->note_count < MOST_NOTES      ? &thread->notes[thread->note_count++]
+                                                          : NULL;
+    if (slot) {
+        slot->event = *event;
+        snprintf(slot->message, sizeof slot->message, "%s", event->message);
+    }
+    wf_monitor_leave(thread->monitor, false);
+}
+
+static int work_or_run_out(wf_scope *s, wf_thread *thread)
+{
+    if (!s || setjmp(thread->caller.exhausted)) {
+        snprintf(thread->caller.error, sizeof thread->caller.error, "out of memory");
+        return WHEELFIT_RESOURCES;
+    }
+    return thread->work(s, thread->context);
+}
+
+static void *run(void *argument)
+{
+    wf_thread *thread = argument;
+    wf_scope *s = wf_scope_root(&thread->caller);
+    int status = work_or_run_out(s, thread);
+    wf_scope_close(s);
+    wf_monitor_enter(thread->monitor);
+    thread->status = status;
+    thread->has_ended = true;
+    wf_monitor_leave(thread->monitor, true);
+    return NULL;
+}
+
+static void stop(void *resource)
+{
+    wf_thread *thread = resource;
+    thread->caller.cancelled = true;
+    pthread_join(thread->id, NULL);
+}
+
+int wf_thread_start(wf_scope *s, wf_threads *threads, wf_thread_work *work, void *context)
+{
+    wf_thread *thread = WF_NEW(s, wf_thread);
+    thread->caller.on_event = post;
+    thread->caller.user = thread;
+    thread->work = work;
+    thread->context = context;
+    thread->monitor = threads->count ? threads->items[0]->monitor : WF_NEW(s, wf_monitor);
+    if (!threads->count)
+        wf_monitor_open(s, thread->monitor);
+    if ((errno = pthread_create(&thread->id, NULL, run, thread)))
+        return wf_fail_errno(s, "cannot start a thread");
+    wf_defer(s, stop, thread);
+    WF_PUSH(s, threads, thread);
+    return WHEELFIT_OK;
+}
+
+/* The progress of all shows as one, in the words of the one with the most left to do. */
+static void relay_events(wf_scope *s, const wf_threads *threads)
+{
+    letter shown = {0}, notes[MOST_NOTES];
+    uint64_t done = 0, total = 0, most_left = 0;
+    WF_EACH (item, *threads) {
+        wf_thread *thread = *item;
+        const wheelfit_event *progress = &thread->progress.event;
+        wf_monitor_enter(thread->monitor);
+        size_t count = thread->note_count;
+        memcpy(notes, thread->notes, count * sizeof *notes);
+        thread->note_count = 0;
+        done += progress->done;
+        total += progress->total;
+        if (!thread->has_ended && progress->done && progress->total - progress->done >= most_left) {
+            most_left = progress->total - progress->done;
+            shown = thread->progress;
+        }
+        wf_monitor_leave(thread->monitor, false);
+        for (size_t i = 0; i < count; i++)
+            wf_emit(s, notes[i].event.kind, "%s", notes[i].message);
+    }
+    if (*shown.message)
+        wf_progress(s, done, total, shown.message);
+}
+
+int wf_threads_wait(wf_scope *s, const wf_threads *threads)
+{
+    for (size_t running = threads->count; running;) {
+        wf_monitor *monitor = threads->items[0]->monitor;
+        const wf_thread *failed = NULL;
+        running = 0;
+        wf_monitor_enter(monitor);
+        WF_EACH (thread, *threads) {
+            running += !(*thread)->has_ended;
+            failed = !failed && (*thread)->status ? *thread : failed;
+        }
+        if (running && !failed)
+            wf_monitor_wait(s, monitor);
+        wf_monitor_leave(monitor, false);
+        relay_events(s, threads);
+        WF_TRY(wf_check_cancel(s));
+        if (failed)
+            return wf_fail(s, failed->status, "%s", failed->caller.error);
+    }
+    return WHEELFIT_OK;
+}

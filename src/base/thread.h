@@ -1,0 +1,35 @@
+/*
+ * Threads. Each has a scope and an error message of its own, and shares only what it is handed.
+ * Its events reach the caller through the thread that waits for it.
+ */
+#ifndef WF_BASE_THREAD_H
+#define WF_BASE_THREAD_H
+
+#include <pthread.h>
+
+#include "base/text.h"
+
+typedef struct wf_thread wf_thread;
+typedef WF_LIST(wf_thread *) wf_threads;
+typedef int wf_thread_work(wf_scope *s, void *context);
+
+/* Closing the scope cancels the thread and waits for it, so `context` must last as long. */
+int wf_thread_start(wf_scope *s, wf_threads *threads, wf_thread_work *work, void *context);
+/* Until all have ended, or one has failed: its failure becomes ours. */
+int wf_threads_wait(wf_scope *s, const wf_threads *threads);
+
+/* A lock with one condition. Nothing may allocate while it is held. */
+typedef struct {
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+} wf_monitor;
+
+/* It lasts as long as the scope. */
+void wf_monitor_open(wf_scope *s, wf_monitor *monitor);
+void wf_monitor_enter(wf_monitor *monitor);
+/* `has_changed` wakes those who wait. */
+void wf_monitor_leave(wf_monitor *monitor, bool has_changed);
+/* For a change, or a moment. False once this thread has been cancelled. */
+bool wf_monitor_wait(wf_scope *s, wf_monitor *monitor);
+
+#endif

@@ -1,0 +1,37 @@
+/* Getting a candidate's bytes into the cache, verified. */
+#ifndef WF_WHEEL_ARCHIVE_H
+#define WF_WHEEL_ARCHIVE_H
+
+#include "fit/candidate.h"
+#include "net/arrival.h"
+#include "net/http.h"
+#include "store/store.h"
+
+typedef struct {
+    const char *path, *sha256;
+} wf_archive;
+
+/* Work on a file's bytes while they arrive, in a thread of its own. It may be started anew. */
+typedef struct {
+    int (*follow)(wf_scope *s, void *context, wf_arrival *arrival);
+    void *context;
+    bool has_followed; /* it succeeded, on the archive's very bytes */
+} wf_follower;
+
+/* Lets one process at a time fetch a URL, until the scope closes. */
+int wf_archive_claim(wf_scope *s, const wf_store *store, const wf_candidate *candidate);
+/* For the holder of the claim. A published hash and size are checked. `follower` may be NULL. */
+int wf_archive_fetch_claimed(wf_scope *s, wf_archive *archive, wf_follower *follower,
+                             const wf_net *net, const wf_store *store,
+                             const wf_candidate *candidate);
+/* Both steps, for a wheel's or an sdist's archive. */
+int wf_fetch_archive(wf_scope *s, wf_archive *archive, const wf_net *net, const wf_store *store,
+                     const wf_candidate *candidate);
+
+/* The published hash, else that of the bytes which its URL gave lately; or NULL. */
+const char *wf_archive_likely_hash(wf_scope *s, const wf_store *store,
+                                   const wf_candidate *candidate);
+/* Saves copying a wheel that is already on the cache's file system. Sets its hash. */
+int wf_admit_archive(wf_scope *s, wf_candidate *local, const wf_store *store);
+
+#endif

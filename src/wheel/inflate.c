@@ -1,0 +1,87 @@
+#include "wheel/inflate.h"
+
+#include <stdlib.h>
+
+#include "base/bytes.h"
+
+#ifdef WF_HAVE_ISAL
+#include <isa-l/crc.h>
+#include <isa-l/igzip_lib.h>
+
+struct wf_inflater {
+    struct inflate_state state;
+};
+
+wf_inflater *wf_inflater_open(wf_scope *s)
+{
+    /* Zeroing its 85 KiB would take longer than inflating a small file. */
+    wf_inflater *inflater = wf_require(s, malloc(sizeof *inflater));
+    wf_defer(s, free, inflater);
+    isal_inflate_init(&inflater->state);
+    return inflater;
+}
+
+wf_inflate_state wf_inflate(wf_inflater *inflater, wf_bytes *input, void *output, size_t *size)
+{
+    struct inflate_state *state = &inflater->state;
+    state->next_in = (uint8_t *)input->data;
+    state->avail_in = (uint32_t)input->size;
+    state->next_out = output;
+    state->avail_out = (uint32_t)*size;
+    int result = isal_inflate(state);
+    *input = wf_bytes_from(*input, input->size - state->avail_in);
+    *size -= state->avail_out;
+    if (result != ISAL_DECOMP_OK)
+        return WF_INFLATE_DAMAGED;
+    if (state->block_state != ISAL_BLOCK_FINISH)
+        return WF_INFLATE_MORE;
+    /* It reads ahead, and keeps those bits. */
+    return input->size || state->read_in_length >= 8 ? WF_INFLATE_DAMAGED : WF_INFLATE_ENDED;
+}
+
+uint32_t wf_crc32(uint32_t crc, const void *bytes, size_t size)
+{
+    return crc32_gzip_refl(crc, bytes, size);
+}
+
+#else
+#define ZLIB_CONST
+#include <zlib.h>
+
+struct wf_inflater {
+    z_stream stream;
+};
+
+static void end_stream(void *stream)
+{
+    inflateEnd(stream);
+}
+
+wf_inflater *wf_inflater_open(wf_scope *s)
+{
+    wf_inflater *inflater = WF_NEW(s, wf_inflater);
+    wf_require(s, inflateInit2(&inflater->stream, -MAX_WBITS) == Z_OK ? inflater : NULL);
+    wf_defer(s, end_stream, &inflater->stream);
+    return inflater;
+}
+
+wf_inflate_state wf_inflate(wf_inflater *inflater, wf_bytes *input, void *output, size_t *size)
+{
+    z_stream *stream = &inflater->stream;
+    stream->next_in = (const Bytef *)input->data;
+    stream->avail_in = (uInt)input->size;
+    stream->next_out = output;
+    stream->avail_out = (uInt)*size;
+    int result = inflate(stream, Z_NO_FLUSH);
+    *input = wf_bytes_from(*input, input->size - stream->avail_in);
+    *size -= stream->avail_out;
+    if (result == Z_STREAM_END)
+        return input->size ? WF_INFLATE_DAMAGED : WF_INFLATE_ENDED;
+    return result == Z_OK || result == Z_BUF_ERROR ? WF_INFLATE_MORE : WF_INFLATE_DAMAGED;
+}
+
+uint32_t wf_crc32(uint32_t crc, const void *bytes, size_t size)
+{
+    return (uint32_t)crc32_z(crc, bytes, size);
+}
+#endif

@@ -1,0 +1,139 @@
+#include "wheel/rewrite.h"
+
+#include <minizip/zip.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+#include "base/folder.h"
+#include "base/path.h"
+#include "wheel/record.h"
+#include "wheel/wheel.h"
+
+enum { MADE_ON_UNIX = 3 << 8 | 20, UTF_8_NAME = 1 << 11, MEMORY_LEVEL = 8 };
+
+typedef struct {
+    wf_zip original;
+    const char *old_stem, *new_stem; /* "name-version", which starts .dist-info and .data */
+    zipFile output;
+    const char *path;
+    wf_record record;
+} rewriter;
+
+static const char *renamed(wf_scope *s, const rewriter *r, const char *name)
+{
+    const char *rest = name;
+    bool is_versioned = wf_skip(&rest, r->old_stem) &&
+                        (wf_starts_with(rest, ".dist-info/") || wf_starts_with(rest, ".data/"));
+    return is_versioned ? wf_format(s, "%s%s", r->new_stem, rest) : name;
+}
+
+static int check_written(wf_scope *s, const rewriter *r, int result)
+{
+    return result == ZIP_OK ? WHEELFIT_OK : wf_fail_errno(s, "cannot write %s", r->path);
+}
+
+/* Every date is zip's first, so that the same wheel gives the same bytes. */
+static int open_member(wf_scope *s, const rewriter *r, const char *name, const wf_zip_member *like,
+                       bool is_raw)
+{
+    zip_fileinfo info = {.tmz_date = {.tm_mday = 1, .tm_year = 1980},
+                         .external_fa = (uLong)(S_IFREG | (like->executable ? 0755 : 0644)) << 16};
+    return check_written(
+        s, r,
+        zipOpenNewFileInZip4_64(r->output, name, &info, NULL, 0, NULL, 0, NULL,
+                                like->deflated ? Z_DEFLATED : 0, Z_DEFAULT_COMPRESSION, is_raw,
+                                -MAX_WBITS, MEMORY_LEVEL, Z_DEFAULT_STRATEGY, NULL, 0, MADE_ON_UNIX,
+                                UTF_8_NAME, WF_MAX(like->size, like->packed_size) >= UINT32_MAX));
+}
+
+static int write_bytes(wf_scope *s, void *context, const void *bytes, size_t size)
+{
+    const rewriter *r = context;
+    return check_written(s, r, zipWriteInFileInZip(r->output, bytes, (unsigned)size));
+}
+
+static int write_text(wf_scope *s, rewriter *r, const char *name, const char *text)
+{
+    WF_TRY(open_member(s, r, name, &(wf_zip_member){.deflated = true}, false));
+    WF_TRY(write_bytes(s, r, text, strlen(text)));
+    WF_PUSH(s, &r->record, wf_record_row_for(s, name, (wf_bytes){text, strlen(text)}));
+    return check_written(s, r, zipCloseFileInZip(r->output));
+}
+
+static int copy_member(wf_scope *s, rewriter *r, const wf_record_row *row)
+{
+    const wf_zip_member *member = wf_zip_find(&r->original, row->path);
+    if (!member)
+        return wf_fail(s, WHEELFIT_INVALID, "RECORD lists `%s`, which is not there", row->path);
+    const char *name = renamed(s, r, member->name);
+    WF_TRY(open_member(s, r, name, member, true));
+    WF_TRY(wf_zip_copy_packed(s, &r->original, member, write_bytes, r));
+    WF_PUSH(s, &r->record, (wf_record_row){name, row->hash, row->size});
+    return check_written(s, r, zipCloseFileInZipRaw64(r->output, member->size, member->crc));
+}
+
+static const char *with_version(wf_scope *s, const char *metadata, const wf_version *version)
+{
+    const char *value = wf_after(metadata, "\nVersion:");
+    if (!value || !version)
+        return metadata;
+    return wf_format(s, "%.*s %s%s", (int)(value - metadata), metadata, version->text,
+                     value + strcspn(value, "\r\n"));
+}
+
+static int write_members(wf_scope *s, rewriter *r, const wf_wheel_changes *changes)
+{
+    const char *info = wf_format(s, "%s.dist-info/", r->old_stem), *text;
+    const char *metadata = wf_format(s, "%sMETADATA", info),
+               *record = wf_format(s, "%sRECORD", info);
+    const char *added =
+        changes->added_name ? wf_format(s, "%s%s", info, changes->added_name) : NULL;
+    wf_record rows;
+    WF_TRY(wf_zip_read_text(s, &text, &r->original, record));
+    WF_TRY(wf_record_parse(s, &rows, text));
+    /* The .dist-info goes last, where a ranged read finds it. */
+    for (int pass = 0; pass < 2; pass++)
+        WF_EACH (row, rows)
+            if (wf_starts_with(row->path, info) == pass && !wf_starts_with(row->path, record) &&
+                !wf_ends_with(row->path, "/") && !wf_equal(row->path, metadata) &&
+                !wf_equal(row->path, added))
+                WF_TRY(copy_member(s, r, row));
+    WF_TRY(wf_zip_read_text(s, &text, &r->original, metadata));
+    WF_TRY(write_text(s, r, renamed(s, r, metadata), with_version(s, text, changes->version)));
+    if (added)
+        WF_TRY(write_text(s, r, renamed(s, r, added), changes->added_text));
+    WF_PUSH(s, &r->record, (wf_record_row){renamed(s, r, record), "", ""});
+    return write_text(s, r, renamed(s, r, record), wf_record_text(s, &r->record));
+}
+
+static void abandon(void *resource)
+{
+    const rewriter *r = resource;
+    if (r->output)
+        zipClose(r->output, NULL);
+}
+
+int wf_wheel_rewrite(wf_scope *s, const char *path, const char *original,
+                     const wf_wheel_changes *changes)
+{
+    WF_SCOPE(scratch, s);
+    rewriter *r = WF_NEW(scratch, rewriter);
+    const char *info, *folder;
+    WF_TRY(wf_zip_open_file(scratch, &r->original, original));
+    WF_TRY(wf_wheel_find_dist_info(scratch, &info, &r->original));
+    r->new_stem = r->old_stem = wf_copy_bytes(scratch, info, strlen(info) - strlen(".dist-info"));
+    if (changes->version)
+        r->new_stem =
+            wf_format(scratch, "%s-%s", wf_copy_until(scratch, info, "-"), changes->version->text);
+
+    WF_TRY(wf_folder_temporary(scratch, &folder, wf_path_parent(scratch, path)));
+    r->path = wf_path_join(scratch, folder, "wheel");
+    if (!(r->output = zipOpen64(r->path, APPEND_STATUS_CREATE)))
+        return wf_fail_errno(s, "cannot write %s", path);
+    wf_defer(scratch, abandon, r);
+    WF_TRY(write_members(scratch, r, changes));
+    int result = zipClose(r->output, NULL);
+    r->output = NULL;
+    WF_TRY(check_written(s, r, result));
+    return wf_file_move(s, path, r->path);
+}

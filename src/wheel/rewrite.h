@@ -1,0 +1,16 @@
+/* A changed copy of a wheel. Members that stay the same are not compressed again. */
+#ifndef WF_WHEEL_REWRITE_H
+#define WF_WHEEL_REWRITE_H
+
+#include "pep/version.h"
+
+typedef struct {
+    const wf_version *version;           /* or NULL to keep it */
+    const char *added_name, *added_text; /* a file for the .dist-info; or NULL */
+} wf_wheel_changes;
+
+/* `path` may be `original`. */
+int wf_wheel_rewrite(wf_scope *s, const char *path, const char *original,
+                     const wf_wheel_changes *changes);
+
+#endif
