@@ -1,23 +1,6 @@
-#include "catalog/catalog.h"
-
 #include "base/embedded.h"
-#include "catalog/label.h"
-#include "catalog/listing.h"
-#include "catalog/publisher.h"
+#include "catalog/state.h"
 #include "net/url.h"
-
-#include <limits.h>
-
-struct wf_catalog {
-    wf_net *net;
-    wf_recipes recipes;
-    wf_publishers publishers;
-    WF_LIST(const wf_publisher *) consulted;
-    const wf_publisher *pypi;
-    wf_pip_sources sources; /* as URLs without credentials */
-    wf_candidates indexed;
-    wf_strings names;
-};
 
 static int load_built_in(wf_scope *s, wf_catalog *catalog)
 {
@@ -31,25 +14,23 @@ static int load_built_in(wf_scope *s, wf_catalog *catalog)
                         is_recipe ? wf_recipes_add(s, &catalog->recipes, document)
                                   : wf_publishers_add(s, &catalog->publishers, document)));
     }
-    return WHEELFIT_OK;
-}
-
-static int choose_publishers(wf_scope *s, wf_catalog *catalog, const wf_catalog_settings *settings)
-{
-    wf_strings names = {0};
-    WF_EACH (publisher, catalog->publishers) {
-        WF_PUSH(s, &names, publisher->name);
+    WF_EACH (publisher, catalog->publishers)
         if (publisher->kind == WF_LISTING_PIP)
             catalog->pypi = publisher;
-        else if (!settings->no_default_index &&
-                 (!settings->only.count || wf_strings_have(&settings->only, publisher->name)))
-            WF_PUSH(s, &catalog->consulted, publisher);
-    }
-    WF_EACH (name, settings->only)
-        if (!wf_strings_have(&names, *name))
-            return wf_fail(s, WHEELFIT_USAGE, "--only: `%s` is not a publisher; they are %s", *name,
-                           wf_join(s, &names, ", "));
     return catalog->pypi ? WHEELFIT_OK : wf_fail(s, WHEELFIT_FAILED, "this build has no index");
+}
+
+static int check_publishers(wf_scope *s, const wf_catalog *catalog, const char *flag,
+                            const wf_strings *given)
+{
+    wf_strings names = {0};
+    WF_EACH (publisher, catalog->publishers)
+        WF_PUSH(s, &names, publisher->name);
+    WF_EACH (name, *given)
+        if (!wf_strings_have(&names, *name))
+            return wf_fail(s, WHEELFIT_USAGE, "%s: `%s` is not a publisher; they are %s", flag,
+                           *name, wf_join(s, &names, ", "));
+    return WHEELFIT_OK;
 }
 
 static const char *adopt_location(wf_scope *s, wf_net *net, const char *location)
@@ -70,33 +51,49 @@ static void add_sources(wf_scope *s, wf_catalog *catalog, const wf_pip_sources *
         wf_strings_add_once(s, &sources->find_links, adopt_location(s, catalog->net, *url));
 }
 
+static void gather_names(wf_scope *s, wf_catalog *catalog)
+{
+    wf_strings all = wf_catalog_recipe_names(s, catalog);
+    WF_EACH (file, catalog->indexed)
+        if (file == catalog->indexed.items || !wf_equal((*file)->file.name, file[-1]->file.name))
+            WF_PUSH(s, &all, (*file)->file.name);
+    WF_SORT(all, wf_by_string);
+    WF_EACH (name, all)
+        if (name == all.items || !wf_equal(*name, name[-1]))
+            WF_PUSH(s, &catalog->names, *name);
+}
+
 int wf_catalog_open(wf_scope *s, wf_catalog **catalog, wf_net *net,
                     const wf_catalog_settings *settings)
 {
     wf_catalog *c = *catalog = WF_NEW(s, wf_catalog);
-    c->net = net;
+    *c = (wf_catalog){.net = net, .settings = *settings};
     WF_TRY(load_built_in(s, c));
-    WF_TRY(choose_publishers(s, c, settings));
+    WF_TRY(check_publishers(s, c, "--only", &settings->only));
+    WF_TRY(check_publishers(s, c, "--trust", &settings->trust));
+    WF_TRY(wf_about(s, "--key", wf_public_keys_read(s, &c->keys, &settings->keys)));
+
     if (!settings->no_default_index &&
         (!settings->only.count || wf_strings_have(&settings->only, c->pypi->name))) {
-        c->sources.index_url = settings->configured.no_index ? NULL : c->pypi->url;
+        c->sources.index_url = settings->configured.no_index ? NULL : c->pypi->urls.items[0];
         add_sources(s, c, &settings->configured);
     }
     add_sources(s, c, &settings->named);
-    /* A built-in recipe's repository is one more server that the user has ruled out. */
+    /* A built-in recipe's repository or index is one more server that the user has ruled out. */
     if (settings->no_default_index || settings->only.count)
-        WF_EACH (recipe, c->recipes)
+        WF_EACH (recipe, c->recipes) {
             recipe->sources.count = 0;
+            recipe->index = NULL;
+        }
 
-    wf_listing listing = {.net = net, .publisher = "--index", .found = &c->indexed};
+    wf_listing listing = {.net = net, .publisher = "--index"};
     WF_EACH (index, settings->indexes) {
-        WF_TRY(wf_list_json_index(s, &c->recipes, &listing, adopt_location(s, net, *index)));
+        WF_TRY(wf_named_index_read(s, &listing, &c->recipes, adopt_location(s, net, *index),
+                                   &c->keys, settings->store));
         listing.order++;
     }
-    WF_EACH (recipe, c->recipes)
-        WF_PUSH(s, &c->names, recipe->name);
-    WF_EACH (file, c->indexed)
-        wf_strings_add_once(s, &c->names, (*file)->file.name);
+    c->indexed = listing.found;
+    gather_names(s, c);
     return WHEELFIT_OK;
 }
 
@@ -110,103 +107,75 @@ const wf_strings *wf_catalog_names(const wf_catalog *catalog)
     return &catalog->names;
 }
 
-/* The label, then the publisher's rules, then what the listing stated. */
-static void complete_needs(wf_scope *s, const wf_catalog *catalog, wf_candidate *file)
+const wf_recipe *wf_catalog_lookalike(const wf_catalog *catalog, const char *name)
 {
-    if (!file->file.is_wheel)
-        return;
-    wf_needs stated = file->needs, rules = wf_publishers_needs(&catalog->publishers, file);
-    file->needs = wf_label_read_file(s, &file->file, file->url);
-    if (!wf_ends_with(file->filename, "win_amd64.whl"))
-        wf_needs_overlay(&file->needs, &rules);
-    wf_needs_overlay(&file->needs, &stated);
+    WF_EACH (recipe, catalog->recipes)
+        if (wf_strings_have(&recipe->lookalikes, name))
+            return recipe;
+    return NULL;
 }
 
-/* Pinned repositories stand in for the sdists that are missing or cannot be built. */
-static void apply_recipe_sources(wf_scope *s, wf_offer *offer, const wf_catalog *catalog,
-                                 const wf_recipe *recipe)
+wf_strings wf_catalog_recipe_names(wf_scope *s, const wf_catalog *catalog)
 {
-    wf_candidates kept = {0};
-    WF_EACH (item, offer->files) {
-        const wf_candidate *file = *item;
-        if (file->file.is_wheel || !wf_starts_with(file->url, catalog->pypi->files) ||
-            wf_specifier_allows(recipe->sdists, file->file.version))
-            WF_PUSH(s, &kept, *item);
-    }
-    WF_EACH (source, recipe->sources) {
-        wf_candidate *file = WF_NEW(s, wf_candidate);
-        *file = (wf_candidate){.url = wf_net_adopt(catalog->net, source->url),
-                               .file = {.name = recipe->name, .version = source->version},
-                               .publisher = "recipe",
-                               .order = UINT_MAX};
-        file->filename = file->url;
-        WF_PUSH(s, &kept, file);
-    }
-    offer->files = kept;
+    wf_strings names = {0};
+    WF_EACH (recipe, catalog->recipes)
+        WF_PUSH(s, &names, recipe->name);
+    return names;
 }
 
-/* One source being down is no reason not to look at the others. */
-static int tolerate(wf_scope *s, wf_offer *offer, int status)
+static void describe_package(wf_json object, const wf_catalog *catalog, const char *name)
 {
-    if (status != WHEELFIT_NETWORK)
-        return status;
-    WF_PUSH(s, &offer->unreachable, wf_copy(s, wf_error(s)));
-    return WHEELFIT_OK;
-}
-
-int wf_catalog_find(wf_scope *s, wf_offer *offer, const wf_catalog *catalog, const char *name)
-{
-    *offer = (wf_offer){0};
-    WF_EACH (file, catalog->indexed)
-        if (wf_equal((*file)->file.name, name))
-            WF_PUSH(s, &offer->files, memcpy(WF_NEW(s, wf_candidate), *file, sizeof **file));
-
-    const wf_pip_sources *sources = &catalog->sources;
-    wf_listing listing = {catalog->net, name, catalog->pypi->name, catalog->pypi->order,
-                          &offer->files};
-    WF_EACH (url, sources->find_links)
-        WF_TRY(tolerate(s, offer, wf_list_links(s, &listing, *url)));
-    if (sources->index_url)
-        WF_TRY(tolerate(s, offer, wf_list_simple_index(s, &listing, sources->index_url)));
-    WF_EACH (url, sources->extra_index_urls)
-        WF_TRY(tolerate(s, offer, wf_list_simple_index(s, &listing, *url)));
-    WF_EACH (publisher, catalog->consulted) {
-        listing.publisher = (*publisher)->name;
-        listing.order = (*publisher)->order;
-        if (wf_strings_have(&(*publisher)->packages, name))
-            WF_TRY(tolerate(s, offer, wf_list_github_releases(s, &listing, (*publisher)->url)));
-    }
-    WF_EACH (file, offer->files)
-        complete_needs(s, catalog, *file);
+    wf_scope *s = object.scope;
     const wf_recipe *recipe = wf_catalog_recipe(catalog, name);
+    wf_strings variants = {0}, features = {0};
     if (recipe)
-        apply_recipe_sources(s, offer, catalog, recipe);
-    return WHEELFIT_OK;
+        wf_recipe_list_offers(s, &variants, &features, recipe);
+    wf_json_add_text(object, "name", name);
+    wf_json_add_bool(object, "recipe", recipe);
+    wf_json_add_texts(object, "variants", &variants);
+    wf_json_add_texts(object, "features", &features);
 }
 
-wf_candidate *wf_catalog_adopt(wf_scope *s, const wf_catalog *catalog, const char *location)
+void wf_catalog_describe(wf_json document, const wf_catalog *catalog)
 {
-    const char *url = wf_url_from_location(s, location);
-    wf_listing listing = {.net = catalog->net, .publisher = "direct", .found = &(wf_candidates){0}};
-    wf_candidate *file = wf_listing_add(s, &listing, url, url);
-    if (file)
-        complete_needs(s, catalog, file);
-    return file;
+    wf_json packages = wf_json_add_array(document, "packages");
+    WF_EACH (name, catalog->names)
+        describe_package(wf_json_add_object(packages, NULL), catalog, *name);
+    wf_json publishers = wf_json_add_array(document, "publishers");
+    WF_EACH (publisher, catalog->publishers) {
+
+        wf_json object = wf_json_add_object(publishers, NULL);
+        wf_json_add_text(object, "name", publisher->name);
+        wf_json_add_text(object, "trust", publisher->is_community ? "community" : "official");
+        wf_json_add_text(object, "listing", wf_listing_kind_name(publisher->kind));
+        wf_json_add_texts(object, "urls", &publisher->urls);
+        wf_json_add_texts(object, "packages", &publisher->packages);
+    }
+}
+
+static wf_strings reveal_all(wf_scope *s, const wf_catalog *catalog, const wf_strings *urls)
+{
+    wf_strings revealed = {0};
+    WF_EACH (url, *urls) {
+        const char *own = *url ? wf_net_reveal(s, catalog->net, *url) : NULL;
+        if (own && (!wf_net_is_offline(catalog->net) || wf_url_local_path(s, own)))
+            WF_PUSH(s, &revealed, own);
+    }
+    return revealed;
 }
 
 wf_pip_sources wf_catalog_pip_sources(wf_scope *s, const wf_catalog *catalog)
 {
-    const wf_pip_sources *sources = &catalog->sources;
-    wf_pip_sources revealed = {0};
-    WF_EACH (url, sources->find_links)
-        WF_PUSH(s, &revealed.find_links, wf_net_reveal(s, catalog->net, *url));
-    WF_EACH (url, sources->extra_index_urls)
-        WF_PUSH(s, &revealed.extra_index_urls, wf_net_reveal(s, catalog->net, *url));
+    wf_pip_sources sources = catalog->sources;
+    wf_strings main =
+        reveal_all(s, catalog, &(wf_strings){.items = &sources.index_url, .count = 1});
+    sources.find_links = reveal_all(s, catalog, &sources.find_links);
+    sources.extra_index_urls = reveal_all(s, catalog, &sources.extra_index_urls);
     /* With no main index named, pip would turn to PyPI; an extra one stands in. */
-    const char *main = sources->index_url ? wf_net_reveal(s, catalog->net, sources->index_url)
-                       : revealed.extra_index_urls.count ? revealed.extra_index_urls.items[0]
-                                                         : NULL;
-    revealed.no_index = !main;
-    revealed.index_url = wf_equal(main, catalog->pypi->url) ? NULL : main;
-    return revealed;
+    if (!main.count)
+        main = sources.extra_index_urls;
+    sources.no_index = !main.count;
+    sources.index_url =
+        main.count && !wf_equal(*main.items, catalog->pypi->urls.items[0]) ? *main.items : NULL;
+    return sources;
 }

@@ -6,31 +6,49 @@
 #include "fit/recipe.h"
 #include "host/pip_config.h"
 #include "net/http.h"
+#include "store/store.h"
 
 typedef struct wf_catalog wf_catalog;
 
 typedef struct {
-    wf_strings indexes, only;
+    wf_strings indexes, keys, only, trust;
     bool no_default_index;
     wf_pip_sources named;      /* by our options */
     wf_pip_sources configured; /* by pip's settings */
+    const wf_store *store;
+    const wf_host *host;
 } wf_catalog_settings;
 
 typedef struct {
     wf_candidates files;
     wf_strings unreachable; /* one message for each source that could not be read */
+    bool lacks_cached;      /* offline, some source's listing is not in the cache */
+    bool has_untrusted;     /* community publishers have been asked too */
 } wf_offer;
 
 int wf_catalog_open(wf_scope *s, wf_catalog **catalog, wf_net *net,
                     const wf_catalog_settings *settings);
 
 const wf_recipe *wf_catalog_recipe(const wf_catalog *catalog, const char *name);
-
+/* The recipe of the package that this name is mistaken for, or NULL. */
+const wf_recipe *wf_catalog_lookalike(const wf_catalog *catalog, const char *name);
+wf_strings wf_catalog_recipe_names(wf_scope *s, const wf_catalog *catalog);
 /* The packages that have a recipe or are in a JSON index: those that pip cannot be left to find. */
 const wf_strings *wf_catalog_names(const wf_catalog *catalog);
+/* Writes its "packages" and "publishers", for people to choose from. */
+void wf_catalog_describe(wf_json document, const wf_catalog *catalog);
 
-int wf_catalog_find(wf_scope *s, wf_offer *offer, const wf_catalog *catalog, const char *name);
-
+/* Asks the trusted sources. `wanted` only guides guesses, and may be NULL. */
+int wf_catalog_find(wf_scope *s, wf_offer *offer, const wf_catalog *catalog, const char *name,
+                    const wf_specifier *wanted);
+/* Adds the files of the community publishers that have not been trusted. */
+int wf_catalog_find_untrusted(wf_scope *s, wf_offer *offer, const wf_catalog *catalog,
+                              const char *name);
+/* Adds every file in a folder, a listing or a JSON index, with only the needs that it states. */
+int wf_catalog_list(wf_scope *s, wf_candidates *files, const wf_catalog *catalog,
+                    const char *location);
+int wf_catalog_list_index(wf_scope *s, wf_candidates *files, const wf_catalog *catalog,
+                          const char *url);
 /* A file that the user names by path or URL; NULL if its name is not a wheel's or an sdist's. */
 wf_candidate *wf_catalog_adopt(wf_scope *s, const wf_catalog *catalog, const char *location);
 

@@ -72,20 +72,19 @@ static const char *value_of(const attributes *tag, const char *name)
     return NULL;
 }
 
-static void add_link(wf_scope *s, const wf_listing *listing, const char *base,
-                     const attributes *tag)
+static void add_link(wf_scope *s, wf_listing *listing, const char *base, const attributes *tag)
 {
     const char *link = value_of(tag, "href"), *yanked = value_of(tag, "data-yanked");
     wf_candidate *file = link ? wf_listing_add(s, listing, base, link) : NULL;
     if (!file)
         return;
     file->needs.python = wf_specifier_parse(s, value_of(tag, "data-requires-python"));
-    file->yanked = yanked ? wf_copy(s, yanked) : NULL;
+    wf_listing_set_yanked(s, file, yanked);
     file->has_metadata_file =
         value_of(tag, "data-core-metadata") || value_of(tag, "data-dist-info-metadata");
 }
 
-void wf_list_html(wf_scope *s, const wf_listing *listing, const char *base, const char *page)
+void wf_list_html(wf_scope *s, wf_listing *listing, const char *base, const char *page)
 {
     while ((page = wf_after(page, "<"))) {
         if (wf_skip(&page, "!--")) {

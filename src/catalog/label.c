@@ -36,13 +36,43 @@ static wf_stack read_stack(wf_scope *s, const char *label)
     return (wf_stack){.kind = strstr(label, "cpu") ? WF_STACK_CPU : WF_STACK_UNKNOWN};
 }
 
-static void read_torch(wf_scope *s, wf_needs *needs, const char *label)
+/* "27" is 2.7, "260" is 2.6.0 and "2100" is 2.10.0. Only "210" to "229" have two readings. */
+static const wf_version *read_undotted(wf_scope *s, const char *digits, wf_undotted undotted)
+{
+    size_t count = strlen(digits);
+    bool is_ambiguous = count == 3 && wf_is_one_of(digits[1], "12");
+    if (count < 2 || count > 4 || (is_ambiguous && undotted == WF_UNDOTTED_UNKNOWN))
+        return NULL;
+    if (count == 2 || (is_ambiguous && undotted == WF_UNDOTTED_MINOR))
+        return wf_version_parse(s, wf_format(s, "%c.%s", *digits, digits + 1));
+    if (count == 4 && !wf_is_one_of(digits[1], "12"))
+        return NULL;
+    return wf_version_parse(
+        s, wf_format(s, "%c.%.*s.%c", *digits, (int)count - 2, digits + 1, digits[count - 1]));
+}
+
+/* NGC's releases are named by year and month. In "torch28.5059fd" the second part is a commit. */
+static const wf_version *read_ngc(wf_scope *s, const char *text)
+{
+    const char *at = text;
+    uint64_t year, month;
+    bool is_date = wf_skip_number(&at, &year) && at == text + 2 && wf_skip(&at, ".") &&
+                   wf_skip_number(&at, &month) && month <= 12 &&
+                   (!*at || wf_starts_with(at, "cxx"));
+    return is_date ? wf_version_of(s, year, month) : NULL;
+}
+
+static void read_torch(wf_scope *s, wf_needs *needs, const char *label, wf_undotted undotted)
 {
     const char *at = number_after(label, "torch");
-    if (!at)
-        at = number_after(label, "pt");
-    const wf_version *torch = wf_version_parse_start(s, at);
-    /* Without dots, "210" may be 2.1.0 or 2.10: it is left unknown. */
+    if (!at && !(at = number_after(label, "pt")))
+        return;
+    if ((needs->ngc = read_ngc(s, at)))
+        return;
+    size_t digits = strspn(at, WF_DIGITS);
+    const wf_version *torch = digits == 1
+                                  ? wf_version_parse_start(s, at)
+                                  : read_undotted(s, wf_copy_bytes(s, at, digits), undotted);
     if (!torch || torch->release.count < 2)
         return;
     at += strspn(at, WF_DIGITS ".");
@@ -57,38 +87,62 @@ static void read_torch(wf_scope *s, wf_needs *needs, const char *label)
     needs->built_for_torch = torch->release.count > 2 ? torch : NULL;
 }
 
-wf_needs wf_label_read(wf_scope *s, const char *local)
+/* "sm80sm89sm90". */
+static void read_targets(wf_scope *s, wf_needs *needs, const char *label)
+{
+    wf_gpu_code code = {.units = 1};
+    const char *at = wf_after(label, ".sm");
+    for (uint64_t sm; at && wf_skip_number(&at, &sm) && sm >= 30 && sm < 1000;
+         at = wf_skip(&at, "sm") ? at : NULL)
+        wf_targets_add(s, &code.targets,
+                       wf_target_cuda(s, WF_CUBIN, (unsigned)sm,
+                                      (char)(wf_skip(&at, "a")   ? 'a'
+                                             : wf_skip(&at, "f") ? 'f'
+                                                                 : 0)));
+    needs->gpu_code_known = code.targets.count;
+    wf_needs_add_code(s, needs, &code);
+}
+
+wf_needs wf_label_read(wf_scope *s, const char *local, wf_undotted undotted)
 {
     wf_needs needs = {0};
     if (!local)
         return needs;
     needs.stack = read_stack(s, local);
-    read_torch(s, &needs, local);
+    read_torch(s, &needs, local, undotted);
+    read_targets(s, &needs, local);
     const char *abi = wf_after(local, "cxx11abi");
     if (abi && wf_is_one_of(*abi, "t1f0"))
         needs.cxx11_abi = wf_maybe_of(wf_is_one_of(*abi, "t1"));
     return needs;
 }
 
-static wf_stack read_channel(wf_scope *s, const char *url)
+wf_stack wf_label_read_channel(wf_scope *s, const char *url)
 {
     wf_stack stack = {0};
-    wf_strings folders = wf_split(s, url, "/");
     /* A local folder's name is no publisher's claim. */
-    for (size_t i = 2; !wf_starts_with(url, "file:") && i + 1 < folders.count; i++) {
-        const char *version = folders.items[i];
-        if ((wf_skip(&version, "cu") || wf_skip(&version, "rocm")) &&
-            wf_made_of(version, WF_DIGITS "."))
-            stack = read_stack(s, folders.items[i]);
+    const char *path = wf_starts_with(url, "file:") ? NULL : wf_after(wf_after(url, "://"), "/");
+    for (const char *next; (next = wf_after(path, "/")); path = next) {
+        const char *version = path;
+        bool is_rocm = wf_skip(&version, "rocm");
+        if (is_rocm && *version == '/')
+            stack = (wf_stack){.kind = WF_STACK_ROCM};
+        else if ((is_rocm || wf_skip(&version, "cu")) && wf_is_digit(*version) &&
+                 wf_is_one_of(version[strspn(version, WF_DIGITS ".")], "/_"))
+            stack = read_stack(s, wf_copy_until(s, path, "/_"));
     }
     return stack;
 }
 
-wf_needs wf_label_read_file(wf_scope *s, const wf_filename *file, const char *url)
+wf_needs wf_label_read_file(wf_scope *s, const wf_filename *file, const char *url,
+                            wf_undotted undotted)
 {
-    wf_needs needs = wf_label_read(s, file->version->local);
+    wf_needs needs = wf_label_read(s, file->version->local, undotted);
     if (needs.stack.kind == WF_STACK_UNKNOWN && url)
-        needs.stack = read_channel(s, url);
+        needs.stack = wf_label_read_channel(s, url);
+    /* The two ABIs are libstdc++'s; Windows builds only copy the name. */
+    if (wf_strings_have(&file->tags.platforms, "win_amd64"))
+        needs.cxx11_abi = WF_UNKNOWN;
     needs.tags = &file->tags;
     needs.glibc = wf_tags_glibc(s, &file->tags);
     return needs;

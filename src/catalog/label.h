@@ -4,10 +4,15 @@
 
 #include "fit/needs.h"
 
-/* From a local version such as "cu12torch2.8cxx11abitrue", which may be NULL. */
-wf_needs wf_label_read(wf_scope *s, const char *local);
+/* Whether a publisher's "torch210" is 2.10 or 2.1.0. */
+typedef enum { WF_UNDOTTED_UNKNOWN, WF_UNDOTTED_MINOR, WF_UNDOTTED_PATCH } wf_undotted;
 
-/* From the tags, the local version and a channel in the URL's path, such as /cu128/. */
-wf_needs wf_label_read_file(wf_scope *s, const wf_filename *file, const char *url);
+/* From a local version such as "cu12torch2.8cxx11abitrue", which may be NULL. */
+wf_needs wf_label_read(wf_scope *s, const char *local, wf_undotted undotted);
+/* From a folder in the URL's path, such as /cu128/. */
+wf_stack wf_label_read_channel(wf_scope *s, const char *url);
+/* From the tags, the local version and the channel. */
+wf_needs wf_label_read_file(wf_scope *s, const wf_filename *file, const char *url,
+                            wf_undotted undotted);
 
 #endif

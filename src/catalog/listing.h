@@ -1,6 +1,6 @@
 /*
- * Listings turn into candidates here. A candidate's needs hold only what its listing states; the
- * catalog lays them over its label and its publisher's rules.
+ * Pages turn into candidates here; nothing is fetched. A candidate's needs hold only what its
+ * listing states, and the catalog lays them over its label and its publisher's rules.
  */
 #ifndef WF_CATALOG_LISTING_H
 #define WF_CATALOG_LISTING_H
@@ -15,24 +15,26 @@ typedef struct {
     const char *name; /* keep this project's files only; NULL keeps all */
     const char *publisher;
     unsigned order;
-    wf_candidates *found;
+    wf_candidates found;
+    size_t skipped;
+    const char *first_skipped; /* what was wrong with it */
 } wf_listing;
 
 /* Adds the file that `link`, on the page at `base`, names. NULL if it is not a wanted file. */
-wf_candidate *wf_listing_add(wf_scope *s, const wf_listing *listing, const char *base,
-                             const char *link);
+wf_candidate *wf_listing_add(wf_scope *s, wf_listing *listing, const char *base, const char *link);
+/* Sets the hash of the file just added, if `text` is not NULL. A malformed one drops the file. */
+void wf_listing_set_hash(wf_scope *s, wf_listing *listing, wf_candidate *file, const char *text);
+void wf_listing_set_yanked(wf_scope *s, wf_candidate *file, const char *reason);
+void wf_listing_skip(wf_scope *s, wf_listing *listing, const char *fault, const char *link);
+/* One warning for all that was skipped since the last. */
+void wf_listing_warn(wf_scope *s, wf_listing *listing, const char *url);
 
-/* Our own JSON index. Its recipes are taken only if it is a local file. */
-int wf_list_json_index(wf_scope *s, wf_recipes *recipes, const wf_listing *listing,
-                       const char *url);
-
-/* The project's page in a PEP 503 or PEP 691 index. */
-int wf_list_simple_index(wf_scope *s, const wf_listing *listing, const char *index_url);
-
-/* A folder or a page of links, as pip's --find-links takes them. */
-int wf_list_links(wf_scope *s, const wf_listing *listing, const char *url);
-void wf_list_html(wf_scope *s, const wf_listing *listing, const char *base, const char *page);
-
-int wf_list_github_releases(wf_scope *s, const wf_listing *listing, const char *url);
+/* Our own JSON index. With NULL `recipes`, any that it has are ignored. */
+int wf_list_json_index(wf_scope *s, wf_listing *listing, wf_recipes *recipes, const char *base,
+                       const cJSON *index);
+/* A page of PEP 503 or 691, of find-links, or of GitHub's releases API. */
+int wf_list_page(wf_scope *s, wf_listing *listing, const char *base, wf_bytes page);
+void wf_list_html(wf_scope *s, wf_listing *listing, const char *base, const char *page);
+void wf_list_folder(wf_scope *s, wf_listing *listing, const char *path);
 
 #endif

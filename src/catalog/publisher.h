@@ -1,23 +1,35 @@
-/* A place that publishes wheels, and what is known of its files. */
+/* A place that publishes wheels, and what is known of its files; docs/index.md has the fields. */
 #ifndef WF_CATALOG_PUBLISHER_H
 #define WF_CATALOG_PUBLISHER_H
 
+#include "catalog/label.h"
 #include "fit/candidate.h"
 
-typedef enum { WF_LISTING_PIP, WF_LISTING_GITHUB } wf_listing_kind;
+typedef enum {
+    WF_LISTING_PIP, /* whatever pip is configured with */
+    WF_LISTING_GITHUB,
+    WF_LISTING_SIMPLE,
+    WF_LISTING_LINKS,
+} wf_listing_kind;
 
+/* Every condition may be NULL. */
 typedef struct {
-    const char *package;
-    const wf_specifier *versions;
+    const char *package, *url_pattern;
+    const wf_specifier *versions, *built_with;
     wf_needs needs;
 } wf_publisher_rule;
 
 typedef struct {
     const char *name;
+    bool is_community;
     wf_listing_kind kind;
-    const char *url;     /* of its listing */
-    const char *files;   /* the prefix of its files' URLs */
-    wf_strings packages; /* none: any */
+    wf_strings urls;   /* of its listings, with {placeholders} */
+    wf_strings files;  /* the prefixes of its files' URLs */
+    const char *guess; /* a file's URL, for when the listing is not to be had; or NULL */
+    wf_strings packages;
+    const char *os, *arch; /* the only ones it serves, or NULL */
+    bool is_rocm;
+    wf_undotted undotted;
     unsigned order;
     WF_LIST(wf_publisher_rule) rules;
 } wf_publisher;
@@ -25,8 +37,17 @@ typedef struct {
 typedef WF_LIST(wf_publisher) wf_publishers;
 
 int wf_publishers_add(wf_scope *s, wf_publishers *publishers, const cJSON *object);
+const char *wf_listing_kind_name(wf_listing_kind kind);
 
-/* What the rules say of a wheel. They go by its URL, wherever it was listed. */
-wf_needs wf_publishers_needs(const wf_publishers *publishers, const wf_candidate *wheel);
+/* What a wheel's label and its publisher's rules say. Both go by its URL, wherever it was listed.
+ */
+wf_needs wf_publishers_needs(wf_scope *s, const wf_publishers *publishers,
+                             const wf_candidate *wheel);
+
+/* Its listings that could hold something for this host. */
+wf_strings wf_publisher_listings(wf_scope *s, const wf_publisher *publisher, const wf_host *host);
+/* Where it would keep this version for this host; or NULL. */
+const char *wf_publisher_guess(wf_scope *s, const wf_publisher *publisher, const wf_host *host,
+                               const wf_version *version);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "fit/fields.h"
+#include "net/url.h"
 #include "pep/name.h"
 
 static int read_stack(wf_scope *s, wf_stack_kind *stack, const cJSON *object)
@@ -171,6 +172,59 @@ static int read_sources(wf_scope *s, wf_recipe *recipe, const cJSON *object)
     return WHEELFIT_OK;
 }
 
+static int read_torch_ranges(wf_scope *s, wf_recipe *recipe, const cJSON *object)
+{
+    const cJSON *ranges;
+    WF_TRY(wf_json_read_objects(s, &ranges, object, "torch_ranges"));
+    WF_JSON_EACH (item, ranges) {
+        wf_torch_range range = {0};
+        bool is_stable = false;
+        WF_TRY(wf_read_specifier(s, &range.versions, item, "versions"));
+        WF_TRY(wf_read_specifier(s, &range.built_for, item, "built_for"));
+        WF_TRY(wf_read_specifier(s, &range.torch, item, "tested"));
+        WF_TRY(wf_json_read_bool(s, &is_stable, item, "stable_abi"));
+        if (is_stable == (range.torch != NULL))
+            return wf_fail(s, WHEELFIT_USAGE,
+                           "each of \"torch_ranges\" needs either \"tested\" or \"stable_abi\"");
+        WF_PUSH(s, &recipe->torch_ranges, range);
+    }
+    return WHEELFIT_OK;
+}
+
+static int read_known_bad(wf_scope *s, wf_recipe *recipe, const cJSON *object)
+{
+    const cJSON *entries;
+    WF_TRY(wf_json_read_objects(s, &entries, object, "known_bad"));
+    WF_JSON_EACH (item, entries) {
+        wf_known_bad bad = {0};
+        wf_strings names = {0};
+        wf_targets gpus = {0};
+        WF_TRY(wf_read_specifier(s, &bad.versions, item, "versions"));
+        WF_TRY(wf_json_read_text(s, &bad.url_pattern, item, "url"));
+        WF_TRY(wf_json_need_text(s, &bad.reason, item, "reason"));
+        WF_TRY(wf_json_read_texts(s, &names, item, "gpus"));
+        WF_EACH (name, names)
+            WF_TRY(wf_gpus_parse(s, &gpus, *name));
+        bad.gpus = wf_targets_names(s, &gpus);
+        WF_PUSH(s, &recipe->known_bad, bad);
+    }
+    return WHEELFIT_OK;
+}
+
+static int read_wheel_facts(wf_scope *s, wf_recipe *recipe, const cJSON *object)
+{
+    WF_TRY(wf_json_read_texts(s, &recipe->lookalikes, object, "lookalikes"));
+    WF_EACH (name, recipe->lookalikes)
+        *name = wf_name_normalize(s, *name);
+    WF_TRY(wf_json_read_bool(s, &recipe->pins_torch, object, "pins_torch"));
+    WF_TRY(wf_json_read_text(s, &recipe->index, object, "index"));
+    if (recipe->index && !wf_is_url(recipe->index))
+        return wf_fail(s, WHEELFIT_USAGE, "\"index\" must be a URL");
+    WF_TRY(wf_json_read_texts(s, &recipe->keys, object, "keys"));
+    WF_TRY(read_torch_ranges(s, recipe, object));
+    return wf_about(s, "known_bad", read_known_bad(s, recipe, object));
+}
+
 static int read_recipe(wf_scope *s, wf_recipe *recipe, const cJSON *object)
 {
     const cJSON *variants;
@@ -179,6 +233,7 @@ static int read_recipe(wf_scope *s, wf_recipe *recipe, const cJSON *object)
         WF_TRY(wf_json_check_format(s, object));
     WF_TRY(wf_read_version(s, &recipe->oldest, object, "oldest"));
     WF_TRY(read_sources(s, recipe, object));
+    WF_TRY(read_wheel_facts(s, recipe, object));
     WF_TRY(read_variant(s, &base, object));
     WF_TRY(wf_json_read_objects(s, &variants, object, "variants"));
     WF_JSON_EACH (item, variants) {

@@ -5,13 +5,13 @@
 static int torch_distance(const wf_needs *needs, const wf_version *torch)
 {
     enum { EXACT, OTHER_PATCH, RANGE, UNKNOWN };
+    const wf_version *built_for = torch ? needs->built_for_torch : NULL;
     if (!needs->torch)
-        return UNKNOWN;
-    if (!wf_specifier_pin(needs->torch))
+        return needs->ngc ? EXACT : UNKNOWN;
+    if (built_for ? !wf_version_shares(built_for, torch, 2) : !wf_specifier_pin(needs->torch))
         return RANGE;
-    bool differs =
-        torch && needs->built_for_torch && !wf_version_shares(needs->built_for_torch, torch, 3);
-    return differs ? OTHER_PATCH : EXACT;
+    return built_for && !wf_version_shares(built_for, torch, built_for->release.count) ? OTHER_PATCH
+                                                                                       : EXACT;
 }
 
 /* Between two minors equally far away the older wins, since it asks less of torch's libcudart. */

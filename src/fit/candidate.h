@@ -16,6 +16,8 @@ typedef struct {
     unsigned order;         /* the publisher's place; lower is preferred */
     const char *yanked;     /* the reason, maybe empty; NULL if it is not */
     bool has_metadata_file; /* PEP 658 */
+    bool is_untrusted;
+    bool is_rejected; /* by the one choice that it is offered to */
 } wf_candidate;
 
 typedef WF_LIST(wf_candidate *) wf_candidates;

@@ -13,6 +13,12 @@ const char *wf_stack_compiler(wf_stack_kind kind)
     return kind == WF_STACK_ROCM ? "hipcc" : "nvcc";
 }
 
+const char *wf_ngc_text(wf_scope *s, const wf_version *release)
+{
+    return wf_format(s, "%u.%02u", (unsigned)wf_version_part(release, 0),
+                     (unsigned)wf_version_part(release, 1));
+}
+
 wf_targets wf_host_targets(wf_scope *s, const wf_host *host)
 {
     wf_targets all = {0}, usable = {0};

@@ -20,6 +20,8 @@ typedef struct {
     const char *purelib, *platlib, *scripts, *headers, *data;
 } wf_scheme;
 
+typedef enum { WF_OWN_SITE, WF_USER_SITE, WF_TARGET_FOLDER } wf_destination;
+
 typedef struct {
     const wf_version *version;
     const char *abi; /* cp312, cp313t */
@@ -27,9 +29,10 @@ typedef struct {
 
     /* Only for an interpreter on this machine. */
     const char *executable, *prefix, *include;
+    wf_destination destination;
     wf_scheme scheme;
     wf_strings path;
-    bool is_virtual, has_pip;
+    bool is_virtual, is_conda, has_pip;
     const char *externally_managed; /* the PEP 668 marker file, if it applies */
 } wf_python;
 
@@ -38,6 +41,7 @@ typedef struct {
     const wf_version *version;
     wf_stack stack;
     wf_maybe cxx11_abi;
+    const wf_version *ngc; /* the release of NVIDIA's container that it came with */
     const char *folder;
 } wf_torch;
 
@@ -55,6 +59,8 @@ typedef struct {
     const char *test; /* "passed", or what went wrong; NULL if not run */
 } wf_gpu;
 
+typedef WF_LIST(wf_gpu) wf_gpus;
+
 typedef struct {
     wf_stack stack;
     const char *path; /* its root, as CUDA_HOME would name it */
@@ -63,13 +69,15 @@ typedef struct {
 typedef WF_LIST(wf_toolkit) wf_toolkits;
 
 typedef struct {
-    const char *os, *arch, *distribution;
+    const char *os, *arch;
+    const char *distribution, *kernel, *model; /* for people */
+    bool is_wsl, is_jetson;
     const char *libc; /* glibc or musl */
     const wf_version *libc_version;
     wf_python python;
     wf_torch torch;
     wf_driver driver;
-    WF_LIST(wf_gpu) gpus;
+    wf_gpus gpus;
     const char *gpu_source; /* where `gpus` came from, for people */
     wf_toolkits toolkits;
     uint64_t cpus, memory;
@@ -83,6 +91,8 @@ static inline wf_maybe wf_maybe_of(bool known)
 /* "CUDA 12.8", "ROCm", "the CPU only". */
 const char *wf_stack_text(wf_scope *s, const wf_stack *stack);
 const char *wf_stack_compiler(wf_stack_kind kind);
+/* "25.06". */
+const char *wf_ngc_text(wf_scope *s, const wf_version *release);
 
 /* The distinct targets among its GPUs that its torch could use. */
 wf_targets wf_host_targets(wf_scope *s, const wf_host *host);

@@ -30,9 +30,15 @@ static void judge_glibc(wf_scope *s, wf_verdict *verdict, const wf_needs *needs,
                   needs->glibc->text, host->libc_version->text);
 }
 
+bool wf_torch_is_snapshot(const wf_version *torch)
+{
+    return wf_version_is_prerelease(torch) || wf_after(torch->local, "git") ||
+           wf_after(torch->local, "nv");
+}
+
 const wf_specifier *wf_torch_series(wf_scope *s, const wf_version *torch)
 {
-    if (wf_version_is_prerelease(torch))
+    if (wf_torch_is_snapshot(torch))
         return wf_specifier_parse(s, wf_format(s, "==%s", torch->text));
     return wf_specifier_parse(s, wf_format(s, "==%s.*", wf_version_minor_text(s, torch)));
 }
@@ -40,18 +46,38 @@ const wf_specifier *wf_torch_series(wf_scope *s, const wf_version *torch)
 static void judge_torch_version(wf_scope *s, wf_verdict *verdict, const wf_specifier *needed,
                                 const wf_version *torch)
 {
+    const wf_clause *pin = needed ? wf_specifier_pin(needed) : NULL;
     if (!needed || !torch) {
         wf_verdict_skip(s, verdict, WF_CODE_TORCH,
                         needed ? "the host's torch is unknown" : "the torch it is for is unknown");
     } else if (!wf_specifier_allows(needed, torch)) {
         wf_refuse(s, verdict, WF_CODE_TORCH, "needs torch%s, this environment has %s", needed->text,
                   torch->text);
-    } else if (wf_version_is_prerelease(torch) && wf_specifier_pin(needed) &&
-               !wf_specifier_names_prerelease(needed)) {
+    } else if (wf_torch_is_snapshot(torch) && pin && pin->version &&
+               !wf_torch_is_snapshot(pin->version)) {
         wf_refuse(s, verdict, WF_CODE_TORCH,
                   "needs the release torch%s, this environment has the snapshot %s", needed->text,
                   torch->text);
     }
+}
+
+static void judge_ngc(wf_scope *s, wf_verdict *verdict, const wf_version *needed,
+                      const wf_torch *torch)
+{
+    if (torch->version && !(torch->ngc && wf_version_shares(needed, torch->ngc, 2)))
+        wf_refuse(s, verdict, WF_CODE_TORCH, "needs the torch of NGC %s, this environment has %s",
+                  wf_ngc_text(s, needed),
+                  torch->ngc ? wf_format(s, "that of %s", wf_ngc_text(s, torch->ngc))
+                             : torch->version->text);
+}
+
+static void judge_tegra(wf_scope *s, wf_verdict *verdict, wf_maybe needed, const wf_target *gpu)
+{
+    static const char *const names[] = {[WF_NO] = "an Arm server", [WF_YES] = "a Jetson"};
+    wf_maybe present = wf_maybe_of(wf_target_is_tegra(gpu));
+    if (needed != WF_UNKNOWN && needed != present)
+        wf_refuse(s, verdict, WF_CODE_PLATFORM, "is for the CUDA of %s, and %s is in %s",
+                  names[needed], gpu->name, names[present]);
 }
 
 static void judge_torch_abi(wf_scope *s, wf_verdict *verdict, wf_maybe needed, wf_maybe present)
@@ -143,8 +169,10 @@ static void judge_gpus(wf_scope *s, wf_verdict *verdict, const wf_needs *needs, 
         wf_verdict_skip(s, verdict, WF_CODE_GPU, "the GPUs it has code for are unknown");
     else if (needs->gpu_code.count && !gpus->count)
         wf_verdict_skip(s, verdict, WF_CODE_GPU, "no GPU is visible or named; see --gpu");
-    WF_EACH (gpu, *gpus)
+    WF_EACH (gpu, *gpus) {
+        judge_tegra(s, verdict, needs->tegra, gpu);
         judge_gpu(s, verdict, needs, host, gpu);
+    }
 }
 
 void wf_judge(wf_scope *s, wf_verdict *verdict, const wf_needs *needs, const wf_host *host,
@@ -153,7 +181,9 @@ void wf_judge(wf_scope *s, wf_verdict *verdict, const wf_needs *needs, const wf_
     judge_python(s, verdict, needs, host);
     bool is_pure = needs->tags && wf_tags_are_pure(needs->tags) && !needs->arch;
     /* What a publisher says of its compiled wheels does not bind its pure ones. */
-    if (needs->torch || !is_pure)
+    if (needs->ngc)
+        judge_ngc(s, verdict, needs->ngc, &host->torch);
+    else if (needs->torch || !is_pure)
         judge_torch_version(s, verdict, needs->torch, host->torch.version);
     if (is_pure)
         return;

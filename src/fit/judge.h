@@ -11,6 +11,8 @@ void wf_judge(wf_scope *s, wf_verdict *verdict, const wf_needs *needs, const wf_
 /* Only the GPU stack: torch's against the one needed, and the driver against both. */
 void wf_judge_stack(wf_scope *s, wf_verdict *verdict, const wf_stack *needed, const wf_host *host);
 
+/* A nightly, NGC or vendor build, which is not the release of its number. */
+bool wf_torch_is_snapshot(const wf_version *torch);
 /* The torch that a binary built against this one can use. */
 const wf_specifier *wf_torch_series(wf_scope *s, const wf_version *torch);
 

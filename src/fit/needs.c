@@ -29,6 +29,10 @@ void wf_needs_overlay(wf_needs *needs, const wf_needs *better)
         needs->torch = better->torch;
     if (better->built_for_torch)
         needs->built_for_torch = better->built_for_torch;
+    if (better->ngc)
+        needs->ngc = better->ngc;
+    if (better->tegra != WF_UNKNOWN)
+        needs->tegra = better->tegra;
     if (says_more(&better->stack, &needs->stack))
         needs->stack = better->stack;
     if (better->cxx11_abi != WF_UNKNOWN)
@@ -91,6 +95,8 @@ int wf_needs_read(wf_scope *s, wf_needs *needs, const cJSON *object)
     WF_TRY(wf_read_specifier(s, &needs->python, object, "python"));
     WF_TRY(wf_read_version(s, &needs->glibc, object, "glibc"));
     WF_TRY(wf_read_specifier(s, &needs->torch, object, "torch"));
+    WF_TRY(wf_read_version(s, &needs->ngc, object, "ngc"));
+    WF_TRY(wf_read_maybe(s, &needs->tegra, object, "tegra"));
     WF_TRY(wf_read_stack(s, &needs->stack, object));
     WF_TRY(wf_read_maybe(s, &needs->cxx11_abi, object, "cxx11_abi"));
     return read_targets(s, needs, object);
@@ -104,6 +110,8 @@ void wf_needs_write(wf_json object, const wf_needs *needs)
     wf_json_add_known(object, "glibcxx", wf_version_text(needs->glibcxx));
     wf_json_add_known(object, "cxxabi", wf_version_text(needs->cxxabi));
     wf_json_add_known(object, "torch", needs->torch ? needs->torch->text : NULL);
+    wf_json_add_known(object, "ngc", wf_version_text(needs->ngc));
+    wf_write_maybe(object, "tegra", needs->tegra);
     wf_write_stack(object, &needs->stack);
     wf_write_maybe(object, "cxx11_abi", needs->cxx11_abi);
     if (needs->gpu_code_known) {

@@ -20,7 +20,9 @@ typedef struct {
     const wf_version *glibcxx, *cxxabi;
     const wf_version *glibc;
     const wf_specifier *torch;
-    const wf_version *built_for_torch; /* to the patch, when the label says */
+    const wf_version *built_for_torch; /* when that says more than `torch` does */
+    const wf_version *ngc;             /* the release of NVIDIA's container whose torch it is for */
+    wf_maybe tegra;                    /* it is for Jetson's own CUDA, or for that of Arm servers */
     wf_stack stack;
     wf_maybe cxx11_abi;
     bool gpu_code_known;

@@ -1,5 +1,7 @@
 #include "fit/recipe.h"
 
+#include <fnmatch.h>
+
 #include "fit/judge.h"
 
 bool wf_variant_supports(const wf_variant *variant, const wf_target *gpu)
@@ -97,4 +99,46 @@ wf_targets wf_judge_package(wf_scope *s, wf_verdict *verdict, const wf_recipe *r
             return judge_gpus(s, verdict, recipe, host, usual);
     }
     return wf_host_targets(s, host);
+}
+
+void wf_recipe_list_offers(wf_scope *s, wf_strings *variants, wf_strings *features,
+                           const wf_recipe *recipe)
+{
+    WF_EACH (variant, recipe->variants) {
+        wf_strings_add_once(s, variants, variant->name);
+        WF_EACH (feature, variant->features)
+            wf_strings_add_once(s, features, feature->name);
+    }
+}
+
+void wf_recipe_widen(wf_scope *s, wf_needs *needs, const wf_recipe *recipe,
+                     const wf_version *version)
+{
+    const wf_clause *pin = recipe && needs->torch ? wf_specifier_pin(needs->torch) : NULL;
+    if (!pin || !pin->wildcard)
+        return;
+    WF_EACH (range, recipe->torch_ranges)
+        if (wf_specifier_allows(range->versions, version) &&
+            wf_specifier_allows(range->built_for, pin->version)) {
+            needs->built_for_torch = needs->built_for_torch ? needs->built_for_torch : pin->version;
+            needs->torch = range->torch
+                               ? range->torch
+                               : wf_specifier_parse(s, wf_format(s, ">=%s", pin->version->text));
+            return;
+        }
+}
+
+void wf_judge_known_bad(wf_scope *s, wf_verdict *verdict, const wf_recipe *recipe,
+                        const wf_candidate *wheel, const wf_targets *gpus)
+{
+    if (!recipe)
+        return;
+    WF_EACH (bad, recipe->known_bad) {
+        bool is_affected = !bad->gpus.count;
+        WF_EACH (gpu, *gpus)
+            is_affected |= wf_strings_have(&bad->gpus, gpu->name);
+        if (is_affected && wf_specifier_allows(bad->versions, wheel->file.version) &&
+            (!bad->url_pattern || fnmatch(bad->url_pattern, wheel->url, FNM_CASEFOLD) == 0))
+            wf_refuse(s, verdict, WF_CODE_KNOWN_BAD, "is known to be bad: %s", bad->reason);
+    }
 }

@@ -2,6 +2,7 @@
 #ifndef WF_FIT_RECIPE_H
 #define WF_FIT_RECIPE_H
 
+#include "fit/candidate.h"
 #include "fit/host.h"
 #include "fit/verdict.h"
 #include "pep/specifier.h"
@@ -53,8 +54,28 @@ typedef struct {
     uint64_t unit_memory, disk;
 } wf_variant;
 
+/* Wheels that serve more than the torch minor they were built for. */
+typedef struct {
+    const wf_specifier *versions, *built_for;
+    const wf_specifier *torch; /* what was tested; NULL for the stable ABI: that minor and later */
+} wf_torch_range;
+
+/* Wheels that pass every check and still do not work. */
+typedef struct {
+    const wf_specifier *versions;
+    const char *url_pattern; /* or NULL */
+    wf_strings gpus;         /* none: any */
+    const char *reason;
+} wf_known_bad;
+
 typedef struct {
     const char *name;
+    wf_strings lookalikes;
+    bool pins_torch;   /* its metadata lets pip choose a torch to suit it */
+    const char *index; /* the maintainers' JSON index, or NULL */
+    wf_strings keys;   /* one of which signs that */
+    WF_LIST(wf_torch_range) torch_ranges;
+    WF_LIST(wf_known_bad) known_bad;
     const wf_version *oldest;
     const char *repository;     /* the last part of its git URL, in lower case; or NULL */
     const wf_specifier *sdists; /* the versions whose sdists can be built */
@@ -77,5 +98,15 @@ wf_targets wf_judge_package(wf_scope *s, wf_verdict *verdict, const wf_recipe *r
 /* The first variant for this version, stack and GPUs; or NULL. `version` may be NULL. */
 const wf_variant *wf_recipe_variant(const wf_recipe *recipe, const wf_version *version,
                                     wf_stack_kind stack, const wf_targets *gpus);
+
+/* Adds the names that --variant and --without accept. */
+void wf_recipe_list_offers(wf_scope *s, wf_strings *variants, wf_strings *features,
+                           const wf_recipe *recipe);
+
+/* For both, `recipe` may be NULL. The first widens a label's torch minor to a recorded range. */
+void wf_recipe_widen(wf_scope *s, wf_needs *needs, const wf_recipe *recipe,
+                     const wf_version *version);
+void wf_judge_known_bad(wf_scope *s, wf_verdict *verdict, const wf_recipe *recipe,
+                        const wf_candidate *wheel, const wf_targets *gpus);
 
 #endif

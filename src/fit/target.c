@@ -119,6 +119,11 @@ static bool gfx_runs_on(const char *code, const char *gpu)
     return true;
 }
 
+bool wf_target_is_tegra(const wf_target *gpu)
+{
+    return gpu->kind != WF_GFX && is_tegra(wf_target_level(gpu));
+}
+
 bool wf_target_runs_on(const wf_target *code, const wf_target *gpu, const wf_version *cuda)
 {
     if (code->kind == WF_GFX || gpu->kind == WF_GFX)

@@ -36,6 +36,8 @@ const char *wf_target_dotted(wf_scope *s, const wf_target *target);
 /* The SM number to compare by: CUDA 13 renamed Thor from 101 to 110. */
 unsigned wf_target_level(const wf_target *target);
 
+bool wf_target_is_tegra(const wf_target *gpu);
+
 /* Drivers aside. `cuda` is torch's CUDA version, or NULL. */
 bool wf_target_runs_on(const wf_target *code, const wf_target *gpu, const wf_version *cuda);
 

@@ -1,4 +1,7 @@
-"""Describes the running interpreter to python.c. It must not import torch."""
+"""Describes the running interpreter to python.c. It must not import torch.
+
+Usage: [user | target FOLDER]
+"""
 
 import sys
 
@@ -10,8 +13,9 @@ import importlib.util
 import json
 import os
 import platform
+import site
 import sysconfig
-from typing import Dict, Optional
+from typing import Dict, List, Optional
 
 
 def package_folder(name: str) -> Optional[str]:
@@ -45,19 +49,40 @@ def markers() -> Dict[str, str]:
     }
 
 
-def describe() -> Dict[str, object]:
-    paths = {key: os.path.realpath(path) for key, path in sysconfig.get_paths().items()}
-    prefix = os.path.realpath(sys.prefix)
-    virtual = sys.prefix != sys.base_prefix
+def install_paths(virtual: bool, destination: str = "", folder: str = "") -> Dict[str, str]:
+    paths = sysconfig.get_paths()
     # A venv's "include" is the base installation's, so pip uses this instead.
-    own_headers = os.path.join(prefix, "include/site/python" + sysconfig.get_python_version())
+    own_headers = os.path.join(sys.prefix, "include/site/python" + sysconfig.get_python_version())
+    paths["headers"] = own_headers if virtual else paths["include"]
+    if destination == "user":
+        user = sysconfig.get_paths("posix_user")
+        paths.update({key: user[key] for key in ("purelib", "platlib", "scripts", "data")})
+        paths["headers"] = user["include"]
+    elif destination == "target":
+        paths.update(purelib=folder, platlib=folder, data=folder)
+        paths.update(scripts=f"{folder}/bin", headers=f"{folder}/include/python")
+    return {key: os.path.realpath(path) for key, path in paths.items()}
+
+
+def search_path() -> List[str]:
+    """With the user's site where it will stand, since it joins only once it exists."""
+    path, system = list(sys.path), site.getsitepackages([sys.base_prefix])
+    if site.ENABLE_USER_SITE and site.getusersitepackages() not in path:
+        place = next((i for i, folder in enumerate(path) if folder in system), len(path))
+        path.insert(place, site.getusersitepackages())
+    return [os.path.realpath(folder) for folder in path]
+
+
+def describe() -> Dict[str, object]:
+    virtual = sys.prefix != sys.base_prefix
     return {
         "abi": abi(),
         "executable": sys.executable,
-        "prefix": prefix,
+        "prefix": os.path.realpath(sys.prefix),
         "virtual": virtual,
-        "paths": {**paths, "headers": own_headers if virtual else paths["include"]},
-        "path": [os.path.realpath(folder) for folder in sys.path],
+        "user_site": bool(site.ENABLE_USER_SITE),
+        "paths": install_paths(virtual, *sys.argv[1:]),
+        "path": search_path(),
         "markers": markers(),
         "musl": "musl" in str(sysconfig.get_config_var("HOST_GNU_TYPE")),
         "torch": package_folder("torch"),

@@ -2,6 +2,7 @@
 
 #include "host/profile.h"
 #include "host/python.h"
+#include "host/rocm.h"
 #include "host/system.h"
 #include "host/toolkit.h"
 
@@ -12,11 +13,12 @@ static int probe_machine(wf_scope *s, wf_host *host, const wf_probe_settings *se
     wf_process *driver = NULL, *python;
     if (ask_driver)
         WF_TRY(wf_driver_start(s, &driver, &settings->driver));
-    int status = wf_python_start(s, &python, settings->python);
-    wf_system_read(s, host);
+    int status = wf_python_start(s, &python, &settings->python);
+    const char *root = settings->sysroot ? settings->sysroot : "";
+    wf_system_read(s, host, root);
     if (status == WHEELFIT_OK)
-        status = wf_python_finish(s, host, python);
-    if (status == WHEELFIT_USAGE && settings->python_is_optional && !settings->python)
+        status = wf_python_finish(s, host, python, &settings->python);
+    if (status == WHEELFIT_USAGE && settings->python_is_optional && !settings->python.chosen)
         host->python = (wf_python){0};
     else
         WF_TRY(status);
@@ -24,6 +26,8 @@ static int probe_machine(wf_scope *s, wf_host *host, const wf_probe_settings *se
         WF_TRY(wf_toolkits_find(s, host, settings->toolkit));
     if (driver)
         WF_TRY(wf_driver_finish(s, host, driver, &settings->driver));
+    if (driver && !settings->driver.test)
+        wf_rocm_gpus_read(s, host, root);
     host->gpu_source = host->gpus.count ? "the visible GPUs" : NULL;
     return WHEELFIT_OK;
 }

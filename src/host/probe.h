@@ -3,11 +3,14 @@
 #define WF_HOST_PROBE_H
 
 #include "host/driver.h"
+#include "host/python.h"
 
 typedef struct {
     /* The options of the same names; each may be NULL. */
-    const char *python, *gpu, *driver_cuda, *host, *toolkit;
+    const char *gpu, *driver_cuda, *host, *toolkit, *sysroot;
+    wf_python_query python;
     wf_driver_query driver;
+    bool is_skipped;       /* the operation is about no host */
     bool profile_is_whole; /* given a profile, probe nothing */
     bool find_toolkits;
     bool python_is_optional; /* unless --python names one */

@@ -1,7 +1,9 @@
 #include "host/profile.h"
 
 #include "fit/fields.h"
+#include "fit/judge.h"
 #include "fit/tags.h"
+#include "host/torch.h"
 
 #include <inttypes.h>
 
@@ -72,6 +74,8 @@ static int read_python(wf_scope *s, wf_host *host, const cJSON *object)
 static int read_torch(wf_scope *s, wf_host *host, const cJSON *object)
 {
     WF_TRY(wf_read_version(s, &host->torch.version, object, "version"));
+    host->torch.ngc = wf_torch_ngc(s, host->torch.version);
+    WF_TRY(wf_read_version(s, &host->torch.ngc, object, "ngc"));
     WF_TRY(wf_read_stack(s, &host->torch.stack, object));
     return wf_read_maybe(s, &host->torch.cxx11_abi, object, "cxx11_abi");
 }
@@ -90,7 +94,7 @@ static int read_toolkit(wf_scope *s, wf_host *host, const cJSON *object)
     return WHEELFIT_OK;
 }
 
-static int read_profile(wf_scope *s, wf_host *host, const cJSON *profile)
+int wf_profile_read(wf_scope *s, wf_host *host, const cJSON *profile)
 {
     static const struct {
         const char *key;
@@ -100,6 +104,11 @@ static int read_profile(wf_scope *s, wf_host *host, const cJSON *profile)
     const cJSON *member;
     WF_TRY(wf_json_read_text(s, &host->os, profile, "os"));
     WF_TRY(wf_json_read_text(s, &host->arch, profile, "arch"));
+    /* As Windows and Docker spell them. */
+    if (host->arch && strcasecmp(host->arch, "amd64") == 0)
+        host->arch = "x86_64";
+    if (host->arch && strcasecmp(host->arch, "arm64") == 0 && wf_equal(host->os, "linux"))
+        host->arch = "aarch64";
     WF_TRY(wf_json_read_count(s, &host->cpus, profile, "cpus"));
     WF_TRY(wf_json_read_count(s, &host->memory, profile, "memory"));
     for (size_t i = 0; i < WF_COUNT(parts); i++) {
@@ -123,7 +132,7 @@ int wf_profile_load(wf_scope *s, wf_host *host, const char *path)
         !wf_json_get(profile, "os"))
         return wf_fail(s, WHEELFIT_USAGE,
                        "%s is not a host profile; `wheelfit probe --json` makes one", path);
-    return wf_about(s, path, read_profile(s, host, profile));
+    return wf_about(s, path, wf_profile_read(s, host, profile));
 }
 
 void wf_profile_write_gpus(wf_json document, const wf_host *host)
@@ -153,15 +162,14 @@ void wf_profile_write_gpus(wf_json document, const wf_host *host)
     }
 }
 
-static void write_python(wf_json object, const wf_host *host)
+static void write_environment(wf_json object, const wf_host *host)
 {
     const wf_python *python = &host->python;
     wf_strings tags = wf_host_tags(object.scope, host);
-    wf_json_add_known(object, "version", wf_version_text(python->version));
-    wf_json_add_known(object, "abi", python->abi);
     wf_json_add_texts(object, "tags", &tags);
     wf_json_add_known(object, "executable", python->executable);
     wf_json_add_bool(object, "virtual", python->is_virtual);
+    wf_json_add_bool(object, "conda", python->is_conda);
     wf_json_add_bool(object, "externally_managed", python->externally_managed);
     wf_json paths = wf_json_add_object(object, "paths");
     wf_json_add_known(paths, "purelib", python->scheme.purelib);
@@ -171,30 +179,51 @@ static void write_python(wf_json object, const wf_host *host)
     wf_json_add_known(paths, "data", python->scheme.data);
 }
 
-static void write_torch(wf_json object, const wf_torch *torch)
+static void write_torch(wf_json object, const wf_torch *torch, bool with_path)
 {
     wf_json_add_known(object, "version", wf_version_text(torch->version));
     wf_write_stack(object, &torch->stack);
     wf_write_maybe(object, "cxx11_abi", torch->cxx11_abi);
-    wf_json_add_known(object, "path", torch->folder);
+    if (torch->version)
+        wf_json_add_bool(object, "snapshot", wf_torch_is_snapshot(torch->version));
+    wf_json_add_known(object, "ngc", torch->ngc ? wf_ngc_text(object.scope, torch->ngc) : NULL);
+    wf_json_add_known(object, "path", with_path ? torch->folder : NULL);
 }
 
-void wf_profile_write(wf_json document, const wf_host *host)
+static void write_offers(wf_json document, const wf_host *host, bool with_paths)
 {
     wf_json_add_known(document, "os", host->os);
-    wf_json_add_known(document, "distribution", host->distribution);
     wf_json_add_known(document, "arch", host->arch);
     wf_json libc = wf_json_add_object(document, "libc");
     wf_json_add_known(libc, "kind", host->libc);
     wf_json_add_known(libc, "version", wf_version_text(host->libc_version));
-    write_python(wf_json_add_object(document, "python"), host);
+    wf_json python = wf_json_add_object(document, "python");
+    wf_json_add_known(python, "version", wf_version_text(host->python.version));
+    wf_json_add_known(python, "abi", host->python.abi);
+    if (with_paths)
+        write_environment(python, host);
     if (host->torch.installed == WF_YES)
-        write_torch(wf_json_add_object(document, "torch"), &host->torch);
-    else
+        write_torch(wf_json_add_object(document, "torch"), &host->torch, with_paths);
+    else if (host->torch.installed == WF_NO)
         wf_json_add_text(document, "torch", NULL);
     wf_profile_write_gpus(document, host);
-    wf_json_add_known(document, "gpu_source", host->gpu_source);
+}
 
+void wf_profile_write_portable(wf_json object, const wf_host *host)
+{
+    write_offers(object, host, false);
+}
+
+void wf_profile_write(wf_json document, const wf_host *host)
+{
+    wf_json_add_text(document, "wheelfit", WHEELFIT_VERSION);
+    wf_json_add_known(document, "distribution", host->distribution);
+    wf_json_add_known(document, "kernel", host->kernel);
+    wf_json_add_known(document, "model", host->model);
+    wf_json_add_bool(document, "wsl", host->is_wsl);
+    wf_json_add_bool(document, "jetson", host->is_jetson);
+    write_offers(document, host, true);
+    wf_json_add_known(document, "gpu_source", host->gpu_source);
     wf_json toolkits = wf_json_add_array(document, "toolkits");
     WF_EACH (toolkit, host->toolkits) {
         wf_json object = wf_json_add_object(toolkits, NULL);

@@ -3,6 +3,7 @@
 #include "base/embedded.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "host/system.h"
 #include "host/torch.h"
 
 enum { QUERY_SECONDS = 120, OLDEST_MINOR = 8 };
@@ -17,10 +18,11 @@ static const char *default_python(void)
     return environment ? environment : "python3";
 }
 
-int wf_python_start(wf_scope *s, wf_process **query, const char *chosen)
+int wf_python_start(wf_scope *s, wf_process **child, const wf_python_query *query)
 {
-    if (!chosen)
-        chosen = default_python();
+    const char *chosen = query->chosen ? query->chosen : default_python();
+    if (query->user && query->target)
+        return wf_fail(s, WHEELFIT_USAGE, "--user and --target exclude each other");
     /* Links are not resolved: a venv's python is one, and its target is another environment. */
     const char *python = wf_path_find_program(s, chosen);
     if (!python && wf_is_folder(chosen))
@@ -29,12 +31,16 @@ int wf_python_start(wf_scope *s, wf_process **query, const char *chosen)
         return wf_fail(s, WHEELFIT_USAGE,
                        "found no Python interpreter at `%s`; name one with --python", chosen);
     wf_command command = {
-        .argv = (const char *[]){python, "-B", "-c",
-                                 wf_embedded_text("src/host/describe_python.py"), NULL},
+        .argv =
+            (const char *[]){python, "-B", "-c", wf_embedded_text("src/host/describe_python.py"),
+                             query->user     ? "user"
+                             : query->target ? "target"
+                                             : NULL,
+                             query->target, NULL},
         .output = WF_OUTPUT_SEPARATE,
         .timeout = QUERY_SECONDS,
     };
-    return wf_process_start(s, query, &command);
+    return wf_process_start(s, child, &command);
 }
 
 const cJSON *wf_python_answer(wf_scope *s, const wf_process *helper)
@@ -62,34 +68,44 @@ static int read_paths(wf_scope *s, wf_python *python, const cJSON *answer)
     WF_TRY(wf_json_need_text(s, &python->include, paths, "include"));
     WF_TRY(wf_json_need_text(s, &stdlib, paths, "stdlib"));
     const char *marker = wf_path_join(s, stdlib, "EXTERNALLY-MANAGED");
-    python->externally_managed = !python->is_virtual && wf_is_file(marker) ? marker : NULL;
+    if (!python->is_virtual && python->destination != WF_TARGET_FOLDER && wf_is_file(marker))
+        python->externally_managed = marker;
     return wf_json_read_texts(s, &python->path, answer, "path");
 }
 
-int wf_python_finish(wf_scope *s, wf_host *host, wf_process *query)
+int wf_python_finish(wf_scope *s, wf_host *host, wf_process *child, const wf_python_query *query)
 {
-    WF_TRY(wf_process_wait(query));
-    const cJSON *answer = wf_python_answer(s, query);
+    WF_TRY(wf_process_wait(child));
+    const cJSON *answer = wf_python_answer(s, child);
     wf_python *python = &host->python;
     *python = (wf_python){
         .abi = wf_json_text(answer, "abi"),
         .is_virtual = cJSON_IsTrue(wf_json_get(answer, "virtual")),
         .has_pip = wf_json_text(answer, "pip"),
+        .destination = query->user     ? WF_USER_SITE
+                       : query->target ? WF_TARGET_FOLDER
+                                       : WF_OWN_SITE,
     };
     for (size_t i = 0; i < WF_MARKER_VARIABLES; i++)
         python->markers.values[i] =
             wf_json_text(wf_json_get(answer, "markers"), wf_marker_names[i]);
     python->version = wf_version_parse_start(s, python->markers.values[WF_PYTHON_FULL_VERSION]);
     if (!python->version || !python->abi || wf_version_part(python->version, 1) < OLDEST_MINOR) {
-        const char *said = wf_last_lines(s, wf_buffer_text(&query->errors), 1);
+        const char *said = wf_last_lines(s, wf_buffer_text(&child->errors), 1);
         return wf_fail(s, WHEELFIT_USAGE,
                        "the target interpreter is not a working Python 3.%d or later%s%s",
                        OLDEST_MINOR, *said ? ": " : "", said);
     }
     WF_TRY(read_paths(s, python, answer));
+    python->is_conda = wf_is_folder(wf_path_join(s, python->prefix, "conda-meta"));
+    if (query->user && !cJSON_IsTrue(wf_json_get(answer, "user_site")))
+        return wf_fail(s, WHEELFIT_USAGE,
+                       "%s does not look in the user's site\nhint: use --target DIR, and put DIR "
+                       "on PYTHONPATH",
+                       python->executable);
     if (cJSON_IsTrue(wf_json_get(answer, "musl"))) {
         host->libc = "musl";
-        host->libc_version = NULL;
+        host->libc_version = wf_musl_version(s);
     }
     host->torch = wf_torch_read(s, wf_json_text(answer, "torch"));
     return WHEELFIT_OK;

@@ -6,11 +6,17 @@
 #include "base/process.h"
 #include "fit/host.h"
 
-/* `chosen` is --python (an interpreter, its name, or an environment's folder), or NULL. */
-int wf_python_start(wf_scope *s, wf_process **query, const char *chosen);
+typedef struct {
+    const char
+        *chosen; /* --python (an interpreter, its name or an environment's folder), or NULL */
+    const char *target; /* or NULL */
+    bool user;
+} wf_python_query;
+
+int wf_python_start(wf_scope *s, wf_process **child, const wf_python_query *query);
 
 /* Fills in the host's python and torch. */
-int wf_python_finish(wf_scope *s, wf_host *host, wf_process *query);
+int wf_python_finish(wf_scope *s, wf_host *host, wf_process *child, const wf_python_query *query);
 
 /* The JSON that one of our Python helpers printed after "wheelfit:"; or NULL. */
 const cJSON *wf_python_answer(wf_scope *s, const wf_process *helper);

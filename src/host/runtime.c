@@ -10,7 +10,7 @@ static wf_strings spare_folders(wf_scope *s, const wf_host *host)
     WF_PUSH(s, &folders, wf_path_join(s, host->torch.folder, "lib"));
     WF_EACH (site, host->python.path)
         wf_strings_extend(s, &folders, wf_glob(s, wf_path_join(s, *site, "nvidia/*/lib")).items);
-    if (wf_is_folder(wf_path_join(s, host->python.prefix, "conda-meta")))
+    if (host->python.is_conda)
         WF_PUSH(s, &folders, wf_path_join(s, host->python.prefix, "lib"));
     return folders;
 }

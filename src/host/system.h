@@ -3,7 +3,9 @@
 
 #include "fit/host.h"
 
-/* Fills in the operating system, CPU, C library, cores and memory. */
-void wf_system_read(wf_scope *s, wf_host *host);
+/* Fills in the operating system, CPU, C library, cores and memory. `root` is as in resources.h. */
+void wf_system_read(wf_scope *s, wf_host *host, const char *root);
+/* Or NULL. */
+const wf_version *wf_musl_version(wf_scope *s);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "base/process.h"
 #include "binary/elf.h"
 
 /* c10::detail::torchCheckFail, which every torch exports; its last parameter is a std::string. */
@@ -32,6 +33,11 @@ static wf_maybe read_cxx11_abi(wf_scope *s, const char *folder)
     return wf_elf_defines(&c10, CHECK_FAIL "RKSs", NULL) ? WF_NO : WF_UNKNOWN;
 }
 
+const wf_version *wf_torch_ngc(wf_scope *s, const wf_version *torch)
+{
+    return wf_version_parse_start(s, torch ? wf_after(torch->local, "nv") : NULL);
+}
+
 wf_torch wf_torch_read(wf_scope *s, const char *folder)
 {
     if (!folder)
@@ -43,6 +49,13 @@ wf_torch wf_torch_read(wf_scope *s, const char *folder)
         .cxx11_abi = read_cxx11_abi(s, folder),
         .folder = folder,
     };
+    torch.ngc = wf_torch_ngc(s, torch.version);
+    /* Older containers say it in a variable alone. */
+    if (!torch.ngc && torch.version &&
+        wf_equal(torch.version->text,
+                 wf_version_text(wf_version_parse(s, wf_getenv("PYTORCH_VERSION")))))
+        torch.ngc = wf_version_parse(s, wf_getenv("NVIDIA_PYTORCH_VERSION"));
+
     const wf_version *cuda = wf_version_parse_start(s, assigned_text(s, &lines, "cuda"));
     const wf_version *hip = wf_version_parse_start(s, assigned_text(s, &lines, "hip"));
     if (cuda)

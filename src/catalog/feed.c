@@ -1,0 +1,151 @@
+#include "catalog/feed.h"
+
+#include "base/file.h"
+#include "base/folder.h"
+#include "base/process.h"
+#include "base/units.h"
+#include "catalog/page_cache.h"
+#include "net/url.h"
+
+enum { MOST_PAGES = 50 };
+
+static const char simple_types[] = "application/vnd.pypi.simple.v1+json, "
+                                   "application/vnd.pypi.simple.v1+html;q=0.2, text/html;q=0.1";
+
+static wf_request request_for(wf_scope *s, const wf_feed *feed)
+{
+    wf_request request = {.url = feed->url,
+                          .accept = simple_types,
+                          .limit = WF_JSON_LIMIT,
+                          .may_be_missing = feed->may_be_missing,
+                          .is_optional = feed->is_optional};
+    /* That is how S3 says that a page is not there. */
+    request.may_be_forbidden = feed->may_be_missing && feed->publisher && !feed->is_github;
+    if (feed->is_github) {
+        /* Numbered here rather than taken from the Link header, which a mirror would not rewrite.
+         */
+        request.url = wf_format(s, "%s?per_page=100&page=%u", feed->url, feed->page + 1);
+        request.accept = "application/vnd.github+json";
+        request.token = wf_getenv("GITHUB_TOKEN");
+        request.may_be_limited = true;
+    }
+    return request;
+}
+
+/* The page to read, fresh or cached; or NULL. */
+static const wf_response *settle(wf_scope *s, wf_feed *feed, const wf_exchange *exchange,
+                                 const wf_cached_page *cached)
+{
+    const wf_response *answer = &exchange->response,
+                      *old = cached->exists ? &cached->response : NULL;
+    if (exchange->status != WHEELFIT_OK && wf_net_is_offline(feed->listing.net)) {
+        feed->is_uncached = !old;
+    } else if (exchange->status != WHEELFIT_OK) {
+        feed->failure = wf_copy(s, exchange->error);
+    } else if (answer->outcome == WF_RATE_LIMITED) {
+        const char *message = wf_format(
+            s, "%s is rate-limited for %s%s", feed->url, wf_duration_text(s, answer->retry_after),
+            exchange->request.token ? "" : " (set GITHUB_TOKEN for a higher limit)");
+        if (old && !feed->page)
+            wf_warn(s, "%s; using the cached listing", message);
+        feed->is_rate_limited = !old;
+        feed->failure = old ? NULL : message;
+    } else if (answer->outcome == WF_MISSING) {
+        wf_remove(cached->path);
+        return NULL;
+    } else if (answer->outcome != WF_UNCHANGED) {
+        return answer;
+    }
+    return old;
+}
+
+static int take_page(wf_scope *s, wf_feed *feed, const wf_exchange *exchange,
+                     const wf_cached_page *cached)
+{
+    if (exchange->status != WHEELFIT_OK && exchange->status != WHEELFIT_NETWORK)
+        return wf_fail(s, exchange->status, "%s", exchange->error);
+    const wf_response *page = settle(s, feed, exchange, cached);
+    feed->is_done = !page || !feed->is_github || ++feed->page == MOST_PAGES ||
+                    !wf_after(page->link, "rel=\"next\"");
+    if (!page)
+        return WHEELFIT_OK;
+    bool is_web_page =
+        feed->is_github && page->body.data[strspn(page->body.data, WF_SPACES)] == '<';
+    int status =
+        is_web_page ? wf_fail(s, WHEELFIT_NETWORK,
+                              "%s is a web page (a login page?), not a list of releases", feed->url)
+                    : wf_list_page(s, &feed->listing, page->url, page->body);
+    if (status != WHEELFIT_OK)
+        feed->failure = wf_copy(s, wf_error(s));
+    else if (page == &exchange->response)
+        wf_page_remember(s, cached, page);
+    return WHEELFIT_OK;
+}
+
+/* Reads one more page of every feed that has one. */
+static int read_round(wf_scope *s, bool *is_over, wf_feeds *feeds, wf_net *net,
+                      const wf_store *store)
+{
+    WF_SCOPE(scratch, s);
+    wf_exchange *exchanges = wf_alloc(scratch, feeds->count * sizeof *exchanges);
+    wf_cached_page *cached = wf_alloc(scratch, feeds->count * sizeof *cached);
+    size_t count = 0;
+    WF_EACH (feed, *feeds) {
+        if (feed->is_done)
+            continue;
+        exchanges[count].request = request_for(scratch, feed);
+        cached[count] = wf_page_recall(scratch, store, exchanges[count].request.url);
+        exchanges[count].request.etag = cached[count].response.etag;
+        count++;
+    }
+    *is_over = count == 0;
+    WF_TRY(wf_net_get_all(scratch, exchanges, count, net));
+    count = 0;
+    WF_EACH (feed, *feeds) {
+        if (feed->is_done)
+            continue;
+        WF_TRY(take_page(s, feed, &exchanges[count], &cached[count]));
+        count++;
+    }
+    return WHEELFIT_OK;
+}
+
+/* pip's --find-links takes a folder and a single file too. */
+static bool read_without_fetching(wf_scope *s, wf_feed *feed)
+{
+    const char *path = wf_url_local_path(s, feed->url);
+    if (path && wf_is_folder(path) && !wf_ends_with(feed->url, "/")) {
+        wf_list_folder(s, &feed->listing, path);
+        return true;
+    }
+    return wf_listing_add(s, &feed->listing, feed->url, feed->url) ||
+           wf_ends_with(feed->url, ".whl");
+}
+
+int wf_feeds_read(wf_scope *s, wf_feeds *feeds, wf_net *net, const wf_store *store)
+{
+    WF_EACH (feed, *feeds)
+        feed->is_done = read_without_fetching(s, feed);
+    for (bool is_over = false; !is_over;)
+        WF_TRY(read_round(s, &is_over, feeds, net, store));
+    WF_EACH (feed, *feeds)
+        wf_listing_warn(s, &feed->listing, feed->url);
+    return WHEELFIT_OK;
+}
+
+int wf_feed_guess(wf_scope *s, wf_feed *feed, const wf_host *host, const wf_strings *versions)
+{
+    WF_LIST(wf_exchange) tries = {0};
+    WF_EACH (version, *versions) {
+        const char *url =
+            wf_publisher_guess(s, feed->publisher, host, wf_version_parse(s, *version));
+        if (url)
+            WF_PUSH(s, &tries,
+                    (wf_exchange){.request = {.url = url, .range = "0-0", .may_be_missing = true}});
+    }
+    WF_TRY(wf_net_get_all(s, tries.items, tries.count, feed->listing.net));
+    WF_EACH (try, tries)
+        if (try->status == WHEELFIT_OK && try->response.outcome != WF_MISSING)
+            wf_listing_add(s, &feed->listing, try->request.url, try->request.url);
+    return WHEELFIT_OK;
+}

@@ -1,0 +1,29 @@
+/* Fetching listings side by side, by way of the cache. Private to catalog/. */
+#ifndef WF_CATALOG_FEED_H
+#define WF_CATALOG_FEED_H
+
+#include "catalog/listing.h"
+#include "catalog/publisher.h"
+#include "store/store.h"
+
+typedef struct {
+    const char *url;
+    wf_listing listing;
+    const wf_publisher *publisher; /* NULL for a source that the user named */
+    bool is_github, may_be_missing, is_optional;
+
+    const char *failure; /* why the files found may not be all; or NULL */
+    bool is_rate_limited, is_uncached;
+    unsigned page; /* the last one read */
+    bool is_done;
+} wf_feed;
+
+typedef WF_LIST(wf_feed) wf_feeds;
+
+/* A source that cannot be reached is no failure. */
+int wf_feeds_read(wf_scope *s, wf_feeds *feeds, wf_net *net, const wf_store *store);
+
+/* For a rate-limited feed: tries its publisher's URL pattern for each version. */
+int wf_feed_guess(wf_scope *s, wf_feed *feed, const wf_host *host, const wf_strings *versions);
+
+#endif

@@ -1,0 +1,108 @@
+#include "catalog/named_index.h"
+
+#include "base/file.h"
+#include "base/unicode.h"
+#include "base/units.h"
+#include "catalog/page_cache.h"
+#include "net/url.h"
+
+#define SIGNATURE_LIMIT (64 * WF_KIB)
+
+int wf_public_keys_read(wf_scope *s, wf_public_keys *keys, const wf_strings *texts)
+{
+    WF_EACH (text, *texts) {
+        wf_public_key key;
+        wf_bytes file = {"", 0};
+        if (wf_is_file(*text))
+            wf_file_read(s, &file, *text, SIGNATURE_LIMIT);
+        const char *content = file.size ? wf_decode_text(s, file) : *text;
+        if (!content || !wf_public_key_parse(s, &key, content))
+            return wf_fail(s, WHEELFIT_USAGE,
+                           "`%.24s` is neither a minisign public key nor a file that holds one",
+                           *text);
+        WF_PUSH(s, keys, key);
+    }
+    return WHEELFIT_OK;
+}
+
+/* A signature stays good for ever, so a server could hold back a fix by serving an old index. */
+static int refuse_if_older(wf_scope *s, const wf_store *store, const char *url,
+                           const wf_signer *signer, const cJSON *index)
+{
+    const char *subject = wf_format(s, "%s %s", signer->key_id, url);
+    const cJSON *seen = wf_store_recall(s, store, WF_SEEN_AREA, subject);
+    const struct {
+        const char *key;
+        uint64_t time;
+    } marks[] = {{"signed", signer->time}, {"generated", wf_json_count(index, "generated")}};
+    wf_json note = wf_json_new_document(s);
+    for (size_t i = 0; i < WF_COUNT(marks); i++) {
+        uint64_t newest = wf_json_count(seen, marks[i].key);
+        if (marks[i].time && marks[i].time < newest)
+            return wf_fail(s, WHEELFIT_INVALID,
+                           "it is older than one already seen: it was %s %s earlier", marks[i].key,
+                           wf_duration_text(s, (double)(newest - marks[i].time)));
+        wf_json_add_count(note, marks[i].key, WF_MAX(newest, marks[i].time));
+    }
+    if (!marks[0].time && !marks[1].time &&
+        (wf_json_count(seen, "signed") || wf_json_count(seen, "generated")))
+        return wf_fail(s, WHEELFIT_INVALID,
+                       "it has no date, and may be older than one already seen");
+    wf_store_remember(note, store, WF_SEEN_AREA, subject);
+    return WHEELFIT_OK;
+}
+
+static int verify(wf_scope *s, wf_signer *signer, const wf_listing *listing, const char *url,
+                  wf_bytes content, const wf_public_keys *keys, const wf_store *store)
+{
+    const char *path = wf_copy_until(s, url, "?");
+    wf_request request = {.url = wf_format(s, "%s.minisig%s", path, url + strlen(path)),
+                          .limit = SIGNATURE_LIMIT,
+                          .may_be_missing = true,
+                          .may_be_forbidden = true};
+    wf_response signature;
+    WF_TRY(wf_page_fetch(s, &signature, listing->net, store, request));
+    if (signature.outcome == WF_MISSING)
+        return wf_fail(s, WHEELFIT_INVALID, "it must be signed, and there is no %s", request.url);
+    return wf_signature_verify(s, signer, content, signature.body.data, keys);
+}
+
+static int read_index(wf_scope *s, wf_listing *listing, wf_recipes *recipes, const char *url,
+                      const wf_response *page, const wf_public_keys *keys, const wf_store *store)
+{
+    WF_SCOPE(scratch, s);
+    wf_signer signer;
+    const cJSON *index;
+    if (keys->count)
+        WF_TRY(verify(scratch, &signer, listing, url, page->body, keys, store));
+    WF_TRY(wf_json_parse_document(scratch, &index, page->body));
+    if (keys->count)
+        WF_TRY(refuse_if_older(scratch, store, url, &signer, index));
+
+    bool has_recipes = recipes && wf_json_first(wf_json_get(index, "packages"));
+    if (has_recipes && !keys->count && !wf_url_local_path(s, page->url)) {
+        wf_warn(s,
+                "ignoring the recipes in %s: recipes run code, so they must be in a local file or "
+                "a signed index",
+                url);
+        has_recipes = false;
+    }
+    /* Recipes point into the document, and files do not. */
+    if (has_recipes)
+        WF_TRY(wf_json_parse_document(s, &index, page->body));
+    return wf_list_json_index(s, listing, has_recipes ? recipes : NULL, page->url, index);
+}
+
+int wf_named_index_read(wf_scope *s, wf_listing *listing, wf_recipes *recipes, const char *url,
+                        const wf_public_keys *keys, const wf_store *store)
+{
+    WF_SCOPE(scratch, s);
+    wf_response page;
+    const char *path = wf_url_local_path(s, url),
+               *subject = wf_format(s, "the index %s", path ? path : url);
+    WF_TRY(wf_page_fetch(scratch, &page, listing->net, store,
+                         (wf_request){.url = url, .limit = WF_JSON_LIMIT}));
+    WF_TRY(wf_about(s, subject, read_index(s, listing, recipes, url, &page, keys, store)));
+    wf_listing_warn(s, listing, subject);
+    return WHEELFIT_OK;
+}

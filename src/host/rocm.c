@@ -1,0 +1,55 @@
+#include "host/rocm.h"
+
+#include <stdlib.h>
+
+#include "base/file.h"
+
+static uint64_t property(wf_scope *s, const char *path, const char *name)
+{
+    const char *text = wf_file_peek(s, path);
+    const char *value =
+        text ? wf_after(wf_format(s, "\n%s", text), wf_format(s, "\n%s ", name)) : NULL;
+    uint64_t number = 0;
+    if (value)
+        wf_skip_number(&value, &number);
+    return number;
+}
+
+/* The kernel lists every GPU, so the runtime's variables are applied here. A UUID hides none. */
+static wf_gpus visible(wf_scope *s, wf_gpus all, const char *variable)
+{
+    const char *list = getenv(variable);
+    if (!list || strstr(list, "GPU-"))
+        return all;
+    wf_gpus chosen = {0};
+    for (uint64_t index; wf_skip_number(&list, &index) && index < all.count; wf_skip(&list, ","))
+        WF_PUSH(s, &chosen, all.items[index]);
+    return chosen;
+}
+
+void wf_rocm_gpus_read(wf_scope *s, wf_host *host, const char *root)
+{
+    wf_gpus gpus = {0};
+    const char *node;
+    for (unsigned i = 0;
+         wf_is_folder(node = wf_format(s, "%s/sys/class/kfd/kfd/topology/nodes/%u", root, i));
+         i++) {
+        /* A CPU's is 0, and a container cannot read that of a GPU it was not given. */
+        unsigned version =
+            (unsigned)property(s, wf_format(s, "%s/properties", node), "gfx_target_version");
+        wf_gpu gpu = {.name = "AMD GPU",
+                      .memory = property(s, wf_format(s, "%s/mem_banks/0/properties", node),
+                                         "size_in_bytes")};
+        if (version && wf_target_parse(s, &gpu.target,
+                                       wf_format(s, "gfx%u%u%x", version / 10000,
+                                                 version / 100 % 100, version % 100)))
+            WF_PUSH(s, &gpus, gpu);
+    }
+    gpus = visible(s, gpus, "ROCR_VISIBLE_DEVICES");
+    if (getenv("HIP_VISIBLE_DEVICES") || host->torch.stack.kind == WF_STACK_ROCM)
+        gpus =
+            visible(s, gpus,
+                    getenv("HIP_VISIBLE_DEVICES") ? "HIP_VISIBLE_DEVICES" : "CUDA_VISIBLE_DEVICES");
+    WF_EACH (gpu, gpus)
+        WF_PUSH(s, &host->gpus, *gpu);
+}
