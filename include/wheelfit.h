@@ -94,10 +94,18 @@ void wheelfit_cancel(wheelfit *wf);
 int wheelfit_probe(wheelfit *wf);
 int wheelfit_plan(wheelfit *wf, const char *const *requirements);
 int wheelfit_install(wheelfit *wf, const char *const *requirements);
+int wheelfit_fetch(wheelfit *wf, const char *const *requirements);
 int wheelfit_build(wheelfit *wf, const char *const *requirements);
+int wheelfit_lock(wheelfit *wf, const char *const *requirements);
 int wheelfit_inspect(wheelfit *wf, const char *file);
 int wheelfit_check(wheelfit *wf, const char *const *names); /* NULL or empty: all */
 
+int wheelfit_index_build(wheelfit *wf, const char *const *locations);
+int wheelfit_index_check(wheelfit *wf, const char *file);
+int wheelfit_index_list(wheelfit *wf);
+int wheelfit_cache_dir(wheelfit *wf);
+int wheelfit_cache_list(wheelfit *wf);
+int wheelfit_cache_prune(wheelfit *wf);
 /* Succeeds if the command ran to its end. Its exit status is the result's "status". */
 int wheelfit_throttle(wheelfit *wf, const char *const *command);
 

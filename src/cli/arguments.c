@@ -16,9 +16,10 @@ static const wheelfit_option own_options[] = {
 
 static const struct {
     const char *flag, *name;
-} short_flags[] = {{"-o", "output"},     {"-q", "quiet"},     {"-v", "verbose"},
-                   {"-h", "help"},       {"-V", "version"},   {"-U", "upgrade"},
-                   {"-f", "find-links"}, {"-i", "index-url"}, {"-j", "jobs"}};
+} short_flags[] = {{"-o", "output"},      {"-q", "quiet"},      {"-v", "verbose"},
+                   {"-h", "help"},        {"-V", "version"},    {"-U", "upgrade"},
+                   {"-f", "find-links"},  {"-i", "index-url"},  {"-j", "jobs"},
+                   {"-r", "requirement"}, {"-c", "constraint"}, {"-t", "target"}};
 
 typedef struct {
     command_line *line;

@@ -13,6 +13,7 @@
 typedef struct {
     const char *name, *operands, *summary;
     int (*run)(wheelfit *wf, const char *const *operands);
+    int (*run_alone)(wheelfit *wf); /* in its place, for a command with no operands */
     size_t most_operands;
 
     /* Prints the result for people. Returns whether that has explained a failure. */
@@ -22,7 +23,9 @@ typedef struct {
 } command;
 
 extern const command install_command, plan_command, probe_command, inspect_command, check_command,
-    build_command, throttle_command;
+    fetch_command, build_command, throttle_command, lock_command, index_build_command,
+    index_check_command, index_list_command, cache_dir_command, cache_list_command,
+    cache_prune_command;
 
 /* In the order of the help. Ends with NULL. */
 extern const command *const commands[];

@@ -2,14 +2,21 @@
 
 static bool show(const cJSON *result, int status)
 {
-    EACH (package, status == WHEELFIT_OK ? result : NULL, "packages")
-        EACH (warning, package, "warnings")
-            complain("warning", "%s: %s", text_or(package, "name", ""),
-                     text_or(warning, "message", ""));
+    if (status == WHEELFIT_OK)
+        print_warnings(result);
     EACH (path, result, "wheels")
         print("%s\n", path->valuestring);
     return false;
 }
+
+const command fetch_command = {
+    .name = "fetch",
+    .operands = "REQ... -o DIR",
+    .summary = "Put verified wheels in a folder, with an index.json",
+    .run = wheelfit_fetch,
+    .most_operands = SIZE_MAX,
+    .show = show,
+};
 
 const command build_command = {
     .name = "build",

@@ -9,7 +9,7 @@ static bool show(const cJSON *result, int status)
 
 const command install_command = {
     .name = "install",
-    .operands = "REQ...",
+    .operands = "REQ... | -r FILE",
     .summary = "Install a wheel that fits, or compile one",
     .run = wheelfit_install,
     .most_operands = SIZE_MAX,

@@ -6,8 +6,10 @@
 #include <stdlib.h>
 
 const command *const commands[] = {
-    &install_command, &plan_command,  &probe_command,    &inspect_command,
-    &check_command,   &build_command, &throttle_command, NULL};
+    &install_command,   &plan_command,        &probe_command,       &inspect_command,
+    &check_command,     &fetch_command,       &build_command,       &throttle_command,
+    &lock_command,      &index_build_command, &index_check_command, &index_list_command,
+    &cache_dir_command, &cache_list_command,  &cache_prune_command, NULL};
 
 static wheelfit *running;
 static volatile sig_atomic_t caught;
@@ -57,11 +59,15 @@ static int run(wheelfit *wf, const command_line *line)
     running = wf;
     signal(SIGPIPE, SIG_IGN);
     handle_signals(cancel);
-    int status = line->command->run(wf, line->operands);
+    if (!line->json && !line->verbose)
+        wheelfit_set(wf, "brief", "1");
+    int status =
+        line->command->run ? line->command->run(wf, line->operands) : line->command->run_alone(wf);
     handle_signals(SIG_DFL);
     terminal_end_progress();
 
-    cJSON *result = cJSON_Parse(wheelfit_result(wf));
+    cJSON *result =
+        line->json && !line->command->runs_command ? NULL : cJSON_Parse(wheelfit_result(wf));
     bool is_explained = false;
     if (line->json)
         puts(wheelfit_result(wf));

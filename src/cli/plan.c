@@ -1,15 +1,26 @@
 #include "cli/render.h"
 
+static void show_miss(const cJSON *file, const char *label)
+{
+    print("      %s\n", label);
+    EACH (problem, file, "problems")
+        print("        %s\n", text_or(problem, "message", ""));
+}
+
 static void show_rejected(const cJSON *package)
 {
-    int count = cJSON_GetArraySize(member(package, "rejected"));
-    if (count && !is_verbose())
-        print("  passed over %d %s; --verbose says why\n", count, count > 1 ? "files" : "file");
-    EACH (file, is_verbose() ? package : NULL, "rejected") {
-        print("  passed over %s\n", text_or(file, "url", ""));
-        EACH (problem, file, "problems")
-            print("    %s\n", text_or(problem, "message", ""));
+    enum { MOST_EXAMPLES = 3 };
+    int place = 0;
+    if (first_of(package, "misses"))
+        print("  passed over%s:\n", is_verbose() ? "" : " (--verbose shows each)");
+    EACH (group, package, "misses") {
+        print("    %.0f for %s%s\n", number_of(group, "count"), text_or(group, "code", ""),
+              place < MOST_EXAMPLES && !is_verbose() ? "; the nearest is" : "");
+        if (place++ < MOST_EXAMPLES && !is_verbose())
+            show_miss(group, text_or(group, "file", ""));
     }
+    EACH (file, is_verbose() ? package : NULL, "rejected")
+        show_miss(file, text_or(file, "url", ""));
 }
 
 static void show_package(const cJSON *package, const char *gpu_source)

@@ -5,6 +5,11 @@ static double gibibytes(const cJSON *object)
     return cJSON_GetNumberValue(member(object, "memory")) / (1 << 30);
 }
 
+static const char *if_set(const cJSON *object, const char *key, const char *text)
+{
+    return cJSON_IsTrue(member(object, key)) ? text : "";
+}
+
 static void show_torch(const cJSON *torch)
 {
     if (!cJSON_IsObject(torch)) {
@@ -23,6 +28,9 @@ static void show_torch(const cJSON *torch)
           !abi                ? "unknown C++ ABI"
           : cJSON_IsTrue(abi) ? "C++11 ABI"
                               : "old C++ ABI");
+    if (cJSON_IsTrue(member(torch, "snapshot")))
+        print("         a snapshot%s%s, not the release of that number\n",
+              member(torch, "ngc") ? " from NGC " : "", text_or(torch, "ngc", ""));
 }
 
 static void show_gpus(const cJSON *host)
@@ -35,10 +43,12 @@ static void show_gpus(const cJSON *host)
         print("driver   %s\n", problem ? problem : "not known");
     EACH (gpu, host, "gpus") {
         print("GPU      %s", text_or(gpu, "target", ""));
-        if (member(gpu, "memory"))
-            print(", %s, %.1f GiB", text_or(gpu, "name", ""), gibibytes(gpu));
+        if (member(gpu, "name"))
+            print(", %s%s", text_or(gpu, "name", ""), if_set(gpu, "integrated", ", integrated"));
         else
             print(", from %s", text_or(host, "gpu_source", ""));
+        if (member(gpu, "memory"))
+            print(", %.1f GiB", gibibytes(gpu));
         print("%s%s\n", member(gpu, "test") ? "; test: " : "", text_or(gpu, "test", ""));
     }
 }
@@ -49,12 +59,17 @@ static bool show(const cJSON *host, int status)
     const cJSON *libc = member(host, "libc"), *python = member(host, "python");
     if (!python)
         return false;
+    print("wheelfit %s\n", text_or(host, "wheelfit", ""));
+    if (member(host, "model"))
+        print("machine  %s\n", text_or(host, "model", ""));
+    print("kernel   %s%s%s\n", text_or(host, "kernel", "unknown"),
+          if_set(host, "wsl", ", under WSL"), if_set(host, "jetson", ", on a Jetson"));
     print("system   %s on %s, %s %s\n", text_or(host, "distribution", "Linux"),
           text_or(host, "arch", ""), text_or(libc, "kind", ""), text_or(libc, "version", ""));
     print("usable   %.0f cores, %.1f GiB\n", cJSON_GetNumberValue(member(host, "cpus")),
           gibibytes(host));
-    print("Python   %s (%s), %s\n", text_or(python, "version", ""), text_or(python, "abi", ""),
-          text_or(python, "executable", ""));
+    print("Python   %s (%s%s), %s\n", text_or(python, "version", ""), text_or(python, "abi", ""),
+          if_set(python, "conda", ", conda"), text_or(python, "executable", ""));
     show_torch(member(host, "torch"));
     show_gpus(host);
     EACH (toolkit, host, "toolkits")
@@ -65,16 +80,10 @@ static bool show(const cJSON *host, int status)
     return false;
 }
 
-static int run(wheelfit *wf, const char *const *operands)
-{
-    (void)operands;
-    return wheelfit_probe(wf);
-}
-
 const command probe_command = {
     .name = "probe",
     .operands = "",
     .summary = "Describe this machine and environment",
-    .run = run,
+    .run_alone = wheelfit_probe,
     .show = show,
 };

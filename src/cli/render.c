@@ -19,6 +19,11 @@ const char *text_or(const cJSON *object, const char *key, const char *otherwise)
     return text ? text : otherwise;
 }
 
+double number_of(const cJSON *object, const char *key)
+{
+    return cJSON_GetNumberValue(member(object, key));
+}
+
 bool has_text(const cJSON *object, const char *key, const char *expected)
 {
     return strcmp(text_or(object, key, ""), expected) == 0;
@@ -29,6 +34,23 @@ bool print_list(const char *before, const cJSON *object, const char *key)
     EACH (item, object, key)
         print("%s%s", item == first_of(object, key) ? before : ", ", item->valuestring);
     return first_of(object, key);
+}
+
+void print_size(double bytes)
+{
+    static const char *const units[] = {"KiB", "MiB", "GiB"};
+    size_t unit = 0;
+    for (bytes /= 1024; bytes >= 1024 && unit + 1 < COUNT_OF(units); bytes /= 1024)
+        unit++;
+    print("%.1f %s", bytes, units[unit]);
+}
+
+void print_warnings(const cJSON *plan)
+{
+    EACH (package, plan, "packages")
+        EACH (warning, package, "warnings")
+            complain("warning", "%s: %s", text_or(package, "name", ""),
+                     text_or(warning, "message", ""));
 }
 
 /* Checks that were skipped for the same reason share a line. */

@@ -10,11 +10,16 @@
 const cJSON *member(const cJSON *object, const char *key);
 const cJSON *first_of(const cJSON *object, const char *key);
 const char *text_or(const cJSON *object, const char *key, const char *otherwise);
+double number_of(const cJSON *object, const char *key);
 bool has_text(const cJSON *object, const char *key, const char *expected);
 
 /* Prints "BEFOREa, b" and returns true, unless the list is empty. */
 bool print_list(const char *before, const cJSON *object, const char *key);
 
+void print_size(double bytes);
+
+/* Each package's warnings, to stderr. */
+void print_warnings(const cJSON *plan);
 /* Problems, warnings, skipped checks and hints, indented. */
 void print_verdict(const cJSON *verdict);
 

@@ -12,6 +12,7 @@
 #include "compile/workshop.h"
 #include "fit/judge.h"
 #include "wheel/build_record.h"
+#include "wheel/rewrite.h"
 
 enum { ERROR_LINES = 12 };
 
@@ -85,8 +86,13 @@ static const char *wheel_key(wf_scope *s, const builder *b)
     const wf_torch *torch = &b->host->torch;
     const wf_source *source = b->request->source;
     wf_strings fields = {0};
-    WF_ADD(s, &fields, source->identity ? source->identity : source->path, record_text(s, b),
-           b->request->toolchain->identity, b->host->python.abi, b->host->arch,
+    /* pip unpacks an sdist into a new folder each time, and its build must still resume. */
+    const char *release = wf_file_peek(s, wf_path_join(s, source->path, "PKG-INFO"));
+    WF_ADD(s, &fields,
+           source->identity ? source->identity
+           : release        ? release
+                            : source->path,
+           record_text(s, b), b->request->toolchain->identity, b->host->python.abi, b->host->arch,
            wf_join(s, &b->settings, "\n"), wf_join(s, &b->defines, "\n"));
     /* version.py names torch's commit. */
     if (torch->folder)
@@ -177,15 +183,16 @@ static int compile(wf_scope *s, wf_build_result *result, const builder *b)
     wf_command command;
     const cJSON *answer;
     WF_TRY(wf_folder_make(s, output));
-    WF_TRY(
-        hook_command(s, &command, b,
-                     (const char *[]){"build", output, WF_BUILD_RECORD, record_text(s, b), NULL}));
+    WF_TRY(hook_command(s, &command, b, (const char *[]){"build", output, NULL}));
     const char *alike = wf_format(s, "%s %s %s", request->name, wf_targets_text(s, &request->gpus),
                                   wf_join(s, &request->without, ","));
     wf_ledger ledger = wf_ledger_open(s, request->store, alike, request->variant);
     WF_TRY(wf_supervise(s, &result->summary, &command, &request->limits, &ledger));
     WF_TRY(read_answer(s, &answer, b, result->summary.status));
-    return wf_json_need_text(s, &result->wheel, answer, "wheel");
+    WF_TRY(wf_json_need_text(s, &result->wheel, answer, "wheel"));
+    wf_wheel_changes record = {.added_name = WF_BUILD_RECORD, .added_text = record_text(s, b)};
+    return wf_about(s, wf_path_name(result->wheel),
+                    wf_wheel_rewrite(s, result->wheel, result->wheel, &record));
 }
 
 static int set_up(wf_scope *s, builder *b, const char *key)
@@ -208,6 +215,7 @@ static bool recall(wf_scope *s, wf_build_result *result, const builder *b, const
     result->was_cached = b->request->source->identity && wheels.count == 1;
     if (result->was_cached) {
         result->wheel = wf_path_join(s, entry, wheels.items[0]);
+        wf_store_touch(entry);
         wf_note(s, "Using the wheel of %s that was compiled earlier", b->request->name);
     }
     return result->was_cached;

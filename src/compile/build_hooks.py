@@ -1,6 +1,6 @@
 """Calls a project's own PEP 517 backend for backend.c, in the project's folder.
 
-Usage: declared ANSWER | dynamic ANSWER | build ANSWER FOLDER RECORD_NAME RECORD_TEXT
+Usage: declared ANSWER | dynamic ANSWER | build ANSWER FOLDER
 """
 
 import sys
@@ -9,16 +9,25 @@ import sys
 if sys.path and not sys.path[0]:
     del sys.path[0]
 
-import base64
-import hashlib
 import importlib
 import json
 import os
-import shutil
-import zipfile
+import re
 from typing import Any, Dict, List, Optional
 
 LEGACY = {"requires": ["setuptools>=40.8.0"], "build-backend": "setuptools.build_meta:__legacy__"}
+
+
+def real_system(project: Dict[str, Any]) -> Dict[str, Any]:
+    """wheelfit's own backend would only call wheelfit again."""
+    system = {**LEGACY, **project.get("build-system", {})}
+    if system["build-backend"] != "wheelfit.backend":
+        return system
+    fallback = project.get("tool", {}).get("wheelfit", {}).get("fallback", "setuptools.build_meta")
+    requires = [each for each in system["requires"] if not re.match(r"wheelfit(?![\w.-])", each)]
+    if fallback.startswith("setuptools."):
+        requires.append("setuptools>=61")
+    return {**system, "build-backend": fallback, "requires": requires}
 
 
 def build_system() -> Optional[Dict[str, Any]]:
@@ -31,7 +40,7 @@ def build_system() -> Optional[Dict[str, Any]]:
         except ImportError:
             continue
         with open("pyproject.toml", encoding="utf-8") as file:
-            return {**LEGACY, **toml.loads(file.read()).get("build-system", {})}
+            return real_system(toml.loads(file.read()))
     return None
 
 
@@ -44,25 +53,6 @@ def load_backend(system: Dict[str, Any]) -> Any:
     return backend
 
 
-def add_to_dist_info(wheel: str, name: str, text: str) -> None:
-    content = text.encode()
-    digest = base64.urlsafe_b64encode(hashlib.sha256(content).digest()).rstrip(b"=").decode()
-    draft = wheel + ".draft"
-    with zipfile.ZipFile(wheel) as old, zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as new:
-        for member in old.infolist():
-            folder, _, rest = member.filename.partition("/")
-            if folder.endswith(".dist-info") and rest == "RECORD":
-                added = zipfile.ZipInfo(f"{folder}/{name}", member.date_time)
-                added.external_attr = 0o100644 << 16
-                new.writestr(added, content)
-                row = f"{added.filename},sha256={digest},{len(content)}\n"
-                new.writestr(member, row.encode() + old.read(member))
-                continue
-            with old.open(member) as source, new.open(member, "w") as target:
-                shutil.copyfileobj(source, target, 1 << 20)
-    os.replace(draft, wheel)
-
-
 def answer(command: str, arguments: List[str]) -> Dict[str, object]:
     system = build_system()
     if system is None:
@@ -72,10 +62,7 @@ def answer(command: str, arguments: List[str]) -> Dict[str, object]:
     backend = load_backend(system)
     if command == "dynamic":
         return {"requires": getattr(backend, "get_requires_for_build_wheel", list)()}
-    folder, record_name, record_text = arguments
-    wheel = os.path.join(folder, backend.build_wheel(folder))
-    add_to_dist_info(wheel, record_name, record_text)
-    return {"wheel": wheel}
+    return {"wheel": os.path.join(arguments[0], backend.build_wheel(arguments[0]))}
 
 
 def main(command: str, answer_path: str, *arguments: str) -> None:

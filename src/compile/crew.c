@@ -4,6 +4,7 @@
 #include "compile/channel.h"
 
 #include <poll.h>
+#include <signal.h>
 #include <unistd.h>
 
 static void signal_compiler(const wf_shim *shim, int signal)

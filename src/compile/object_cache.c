@@ -5,6 +5,7 @@
 #include "base/hash.h"
 #include "base/path.h"
 #include "binary/elf.h"
+#include "store/store.h"
 
 enum { FEW_INPUTS = 64 };
 
@@ -122,7 +123,11 @@ const char *wf_object_find(wf_scope *s, wf_strings *inputs, const wf_object_entr
 {
     *inputs = wf_split(s, wf_file_peek(s, inputs_path(s, entry)), "\n");
     const char *path = inputs->count ? object_path(s, entry, inputs) : NULL;
-    return path && wf_object_is_complete(s, path) ? path : NULL;
+    if (!path || !wf_object_is_complete(s, path))
+        return NULL;
+    wf_store_touch(path);
+    wf_store_touch(inputs_path(s, entry));
+    return path;
 }
 
 static bool has_changed_since(const char *path, struct timespec moment)

@@ -2,7 +2,7 @@
 #ifndef WF_COMPILE_SOURCE_H
 #define WF_COMPILE_SOURCE_H
 
-#include "wheel/cache.h"
+#include "wheel/archive.h"
 
 typedef enum { WF_SDIST, WF_GIT, WF_FOLDER } wf_source_kind;
 

@@ -91,7 +91,7 @@ static int step(wf_scope *s, supervisor *self)
     double now = wf_now();
     if (now >= self->sampled + interval)
         sample(s, self, now);
-    if (!self->first_unit && scheduler->units.count)
+    if (self->first_unit == 0 && scheduler->units.count)
         self->first_unit = now;
     if (now >= self->reviewed + REVIEW_SECONDS) {
         self->reviewed = now;

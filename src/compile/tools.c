@@ -46,6 +46,7 @@ int wf_build_tools_supply(wf_scope *s, wf_build_tools *tools, const wf_strings *
                         wf_installer_install_apart(s, tools->installer, &missing, workspace)));
         WF_TRY(wf_store_publish(s, folder, workspace));
     }
+    wf_store_touch(folder);
     /* A later requirement may ask for more than an earlier folder has. */
     wf_strings folders = {0};
     WF_PUSH(s, &folders, folder);

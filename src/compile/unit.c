@@ -10,6 +10,7 @@
 #include "compile/object_cache.h"
 
 #include <poll.h>
+#include <signal.h>
 
 static wf_strings without_threads_or_host_compiler(wf_scope *s, const wf_strings *arguments)
 {

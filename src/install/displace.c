@@ -106,7 +106,13 @@ int wf_find_displaced(wf_scope *s, wf_strings *paths, const wf_environment *envi
         if (wf_equal(dist->name, name) &&
             (wf_equal(dist->site, scheme->purelib) || wf_equal(dist->site, scheme->platlib)))
             WF_TRY(add_old_version(s, &search, dist));
+    const char *absent = NULL; /* a folder that is not there, and so holds nothing */
     WF_EACH (file, *layout) {
+        if (absent && wf_path_is_inside(file->path, absent) &&
+            !is_in_torch(environment->host, file->path))
+            continue;
+        const char *folder = wf_path_parent(s, file->path);
+        absent = wf_exists(folder) ? NULL : folder;
         if (is_held(s, &search, file->path))
             return wf_fail(s, WHEELFIT_INVALID, "it would change %s, which belongs to torch",
                            file->path);

@@ -27,15 +27,27 @@ static void hold(wf_scope *s, wf_environment *environment, const wf_requirement 
             hold(s, environment, next, patterns);
 }
 
+static wf_strings torch_patterns(wf_scope *s, const char *key)
+{
+    const char *text = wf_embedded_text("index/torch.json");
+    const cJSON *facts = NULL;
+    wf_strings patterns = {0};
+    wf_json_parse(s, &facts, (wf_bytes){text, strlen(text)});
+    wf_json_read_texts(s, &patterns, facts, key);
+    return patterns;
+}
+
+bool wf_comes_with_torch(wf_scope *s, const char *name)
+{
+    wf_strings always = torch_patterns(s, "held");
+    return wf_strings_match(&always, name);
+}
+
 wf_environment wf_environment_read(wf_scope *s, const wf_host *host)
 {
     wf_environment environment = {.host = host, .dists = wf_dists_list(s, &host->python)};
-    const char *text = wf_embedded_text("index/torch.json");
-    const cJSON *facts = NULL;
-    wf_strings always = {0}, if_required = {0};
-    wf_json_parse(s, &facts, (wf_bytes){text, strlen(text)});
-    wf_json_read_texts(s, &always, facts, "held");
-    wf_json_read_texts(s, &if_required, facts, "held_if_required");
+    wf_strings always = torch_patterns(s, "held"),
+               if_required = torch_patterns(s, "held_if_required");
     WF_EACH (dist, environment.dists)
         if (wf_strings_match(&always, dist->name))
             hold(s, &environment, &(wf_requirement){.name = dist->name}, &if_required);
@@ -72,7 +84,39 @@ int wf_environment_check_writable(wf_scope *s, const wf_python *python, bool bre
 
 int wf_environment_lock(wf_scope *s, const wf_python *python)
 {
-    const char *path =
-        wf_path_join(s, python->is_virtual ? python->prefix : python->scheme.purelib, ".lock");
-    return wf_file_lock(s, path, python->prefix);
+    bool is_in_prefix = python->is_virtual && python->destination == WF_OWN_SITE;
+    const char *folder = is_in_prefix ? python->prefix : python->scheme.purelib;
+    return wf_file_lock(s, wf_path_join(s, folder, ".lock"), folder);
+}
+
+static bool is_in_destination(const wf_python *python, const char *site)
+{
+    return wf_equal(site, python->scheme.purelib) || wf_equal(site, python->scheme.platlib);
+}
+
+const wf_dist *wf_environment_own(const wf_environment *environment, const char *name)
+{
+    WF_EACH (dist, environment->dists)
+        if (wf_equal(dist->name, name) && is_in_destination(&environment->host->python, dist->site))
+            return dist;
+    return NULL;
+}
+
+void wf_environment_warn_if_hidden(wf_scope *s, const wf_environment *environment, const char *name)
+{
+    const wf_python *python = &environment->host->python;
+    WF_EACH (site, python->path) {
+        if (is_in_destination(python, *site))
+            return;
+        WF_EACH (dist, environment->dists)
+            if (wf_equal(dist->name, name) && wf_equal(dist->site, *site)) {
+                wf_warn(s,
+                        "%s %s in %s shadows the copy in %s; remove it, or put the second folder "
+                        "first on PYTHONPATH",
+                        name, dist->version->text, *site, python->scheme.platlib);
+                return;
+            }
+    }
+    if (python->destination == WF_TARGET_FOLDER)
+        wf_note(s, "To import %s, put %s on PYTHONPATH", name, python->scheme.platlib);
 }

@@ -16,6 +16,15 @@ wf_environment wf_environment_read(wf_scope *s, const wf_host *host);
 /* Whether the name is torch's or a held distribution's, even if torch has no metadata. */
 bool wf_environment_holds(const wf_environment *environment, const char *name);
 
+/* By the name alone, for an environment that is not here to read. */
+bool wf_comes_with_torch(wf_scope *s, const char *name);
+
+/* The copy in the folders that are being installed into, or NULL. */
+const wf_dist *wf_environment_own(const wf_environment *environment, const char *name);
+/* Says so if Python would not import the copy in those folders. */
+void wf_environment_warn_if_hidden(wf_scope *s, const wf_environment *environment,
+                                   const char *name);
+
 /* PEP 668, and plain permissions. */
 int wf_environment_check_writable(wf_scope *s, const wf_python *python, bool break_system_packages);
 

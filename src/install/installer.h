@@ -10,6 +10,8 @@ typedef struct {
     wf_pip_sources sources;
     const char *cert;
     bool break_system_packages;
+    bool adds_nothing; /* to what a requirements file has listed with hashes */
+    wf_requirements constraints;
 } wf_installer;
 
 /* Whether these, and all that they require in turn, are installed. Asks no program. */
@@ -24,6 +26,9 @@ int wf_installer_check(wf_scope *s, const wf_installer *installer,
 int wf_installer_install(wf_scope *s, wf_strings *added, const wf_installer *installer,
                          const wf_requirements *requirements);
 
+/* The lines of a requirements file. Nothing named in `unbuilt` is compiled. */
+int wf_installer_install_lines(wf_scope *s, wf_strings *added, const wf_installer *installer,
+                               const wf_strings *lines, const wf_strings *unbuilt);
 /* Into a folder of their own, leaving the environment alone. */
 int wf_installer_install_apart(wf_scope *s, const wf_installer *installer,
                                const wf_requirements *requirements, const char *folder);

@@ -141,12 +141,13 @@ int wf_layout_plan(wf_scope *s, wf_layout *layout, const wf_wheel *wheel, const 
 
 int wf_layout_stage(wf_scope *s, const wf_layout *layout, const char *folder)
 {
+    wf_sharing sharing = {0};
     WF_EACH (file, *layout) {
         WF_SCOPE(scratch, s);
         const char *path = wf_path_join(scratch, folder, file->staged);
         WF_TRY(wf_check_cancel(s));
         WF_TRY(file->source
-                   ? wf_file_share(scratch, path, file->source)
+                   ? wf_file_share(scratch, &sharing, path, file->source)
                    : wf_file_write(scratch, path, file->content, file->executable ? 0777 : 0666));
     }
     return WHEELFIT_OK;

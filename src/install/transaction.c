@@ -63,7 +63,8 @@ static int undo(wf_scope *s, const wf_transaction *t, const cJSON *journal)
 static int recover_locked(wf_scope *s, const wf_transaction *t)
 {
     const cJSON *journal;
-    if (wf_exists(t->journal)) {
+    /* A power cut can leave it empty, but only before any old file has been moved. */
+    if (wf_file_size(t->journal)) {
         wf_note(s, "Undoing an install that was interrupted");
         WF_TRY(wf_json_load(s, &journal, t->journal));
         WF_TRY(undo(s, t, journal));
@@ -71,11 +72,12 @@ static int recover_locked(wf_scope *s, const wf_transaction *t)
     return wf_remove(t->folder) ? WHEELFIT_OK : wf_fail_errno(s, "cannot remove %s", t->folder);
 }
 
-int wf_transaction_recover(wf_scope *s, const wf_python *python)
+int wf_transaction_recover(wf_scope *s, bool *was_needed, const wf_python *python)
 {
     WF_SCOPE(scratch, s);
     wf_transaction t = locate(scratch, python);
-    if (!wf_exists(t.folder))
+    *was_needed = wf_exists(t.folder);
+    if (!*was_needed)
         return WHEELFIT_OK;
     WF_TRY(wf_environment_lock(scratch, python));
     return recover_locked(scratch, &t);
@@ -118,15 +120,57 @@ static void add_move(wf_json moves, const wf_transaction *t, const char *file, c
     wf_json_add_text(move, "kept", kept);
 }
 
-static int make_moves(wf_scope *s, const wf_transaction *t, const wf_strings *displaced)
+typedef struct {
+    const char *staged, *path;
+} addition;
+
+typedef WF_LIST(addition) additions;
+
+/* A top-level folder that the environment does not have yet moves in one step. */
+static addition whole_folder(wf_scope *s, const wf_placement *file)
 {
+    const char *name = file->staged, *rest = wf_skip(&name, "site/") ? strchr(name, '/') : NULL;
+    const char *path =
+        rest ? wf_copy_bytes(s, file->path, strlen(file->path) - strlen(rest)) : NULL;
+    if (!path || wf_exists(path))
+        return (addition){file->staged, file->path};
+    return (addition){wf_copy_bytes(s, file->staged, (size_t)(rest - file->staged)), path};
+}
+
+static additions plan_additions(wf_scope *s, const wf_transaction *t)
+{
+    const wf_scheme *scheme = &t->python->scheme;
+    /* Otherwise a staged folder may hold files for both. */
+    bool has_one_site = wf_equal(scheme->purelib, scheme->platlib);
+    additions all = {0};
+    wf_strings folders = {0};
+    WF_EACH (file, *t->layout) {
+        bool is_covered = false;
+        WF_EACH (folder, folders)
+            is_covered = is_covered || wf_path_is_inside(file->staged, *folder);
+        if (is_covered)
+            continue;
+        addition next = has_one_site ? whole_folder(s, file) : (addition){file->staged, file->path};
+        if (next.path != file->path)
+            WF_PUSH(s, &folders, next.staged);
+        WF_PUSH(s, &all, next);
+    }
+    return all;
+}
+
+static int make_moves(wf_scope *s, const wf_transaction *t, const wf_strings *displaced,
+                      const additions *added)
+{
+    /* Only the journal says where the old files belong, so it must outlast a power cut. */
+    if (displaced->count)
+        WF_TRY(wf_file_sync(s, t->journal));
     WF_EACH (path, *displaced) {
         if (!wf_exists(*path))
             continue;
         WF_TRY(wf_file_move(s, wf_path_join(s, t->folder, backup_name(s, displaced, path)), *path));
         prune(s, &t->python->scheme, *path);
     }
-    WF_EACH (file, *t->layout)
+    WF_EACH (file, *added)
         WF_TRY(wf_file_move(s, file->path, wf_path_join(s, t->folder, file->staged)));
     return unlink(t->journal) == 0 ? WHEELFIT_OK : wf_fail_errno(s, "cannot remove %s", t->journal);
 }
@@ -134,17 +178,18 @@ static int make_moves(wf_scope *s, const wf_transaction *t, const wf_strings *di
 int wf_transaction_commit(wf_scope *s, const wf_transaction *transaction,
                           const wf_strings *displaced)
 {
+    additions arriving = plan_additions(s, transaction);
     wf_json journal = wf_json_new_document(s);
     wf_json removed = wf_json_add_array(journal, "removed");
     wf_json added = wf_json_add_array(journal, "added");
     WF_EACH (path, *displaced)
         add_move(removed, transaction, *path, backup_name(s, displaced, path));
-    WF_EACH (file, *transaction->layout)
+    WF_EACH (file, arriving)
         add_move(added, transaction, file->path, file->staged);
     WF_TRY(wf_check_cancel(s));
     WF_TRY(wf_json_save(journal, transaction->journal));
 
-    int status = make_moves(s, transaction, displaced);
+    int status = make_moves(s, transaction, displaced, &arriving);
     if (status == WHEELFIT_OK)
         return status;
     const char *cause = wf_copy(s, wf_error(s));

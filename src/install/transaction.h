@@ -3,7 +3,7 @@
  * moves are written to a journal, and then made; deleting the journal is the commit. A journal
  * that outlives its process is undone by the next one.
  *
- * Files move one by one, since overlay file systems cannot rename a folder of a lower layer.
+ * Old files move one by one, since overlay file systems cannot rename a folder of a lower layer.
  */
 #ifndef WF_INSTALL_TRANSACTION_H
 #define WF_INSTALL_TRANSACTION_H
@@ -13,7 +13,7 @@
 typedef struct wf_transaction wf_transaction;
 
 /* Undoes an interrupted install, if there was one. */
-int wf_transaction_recover(wf_scope *s, const wf_python *python);
+int wf_transaction_recover(wf_scope *s, bool *was_needed, const wf_python *python);
 
 /* Takes the environment's lock and stages the files. Closing the scope before the commit aborts. */
 int wf_transaction_begin(wf_scope *s, wf_transaction **transaction, const wf_python *python,

@@ -48,7 +48,8 @@ int wf_list_candidates(wf_scope *s, wf_candidates *candidates, wf_choice *choice
     }
     if (!choice->offer) {
         wf_offer *offer = WF_NEW(s, wf_offer);
-        WF_TRY(wf_catalog_find(s, offer, job->catalog, choice->requirement.name));
+        WF_TRY(wf_catalog_find(s, offer, job->catalog, choice->requirement.name,
+                               choice->requirement.specifier));
         choice->offer = offer;
     }
     /* Old versions and pre-releases are taken only by a request that admits nothing else. */
@@ -79,12 +80,22 @@ void wf_judge_provenance(wf_scope *s, wf_verdict *verdict, const wf_candidate *f
     else if (yanked)
         wf_refuse(s, verdict, WF_CODE_YANKED, "%s", yanked);
 
+    if (file->file.is_wheel)
+        wf_judge_known_bad(s, verdict, choice->role.recipe, file, &choice->role.gpus);
+
+    /* A file whose hash is not published is checked against these once it is here. */
+    bool is_listed = file->sha256
+                         ? wf_strings_have(&choice->hashes, file->sha256)
+                         : choice->hashes.count && wf_source_kind_of(s, file->url) == WF_SDIST;
+    if (job->installer.adds_nothing && !is_listed)
+        wf_refuse(s, verdict, WF_CODE_NO_HASH,
+                  "its hash is not one that the requirements file lists");
     /* A recipe's commit is its hash. */
-    if (file->sha256 || wf_equal(file->publisher, "recipe"))
+    if (file->sha256 || choice->hashes.count || wf_equal(file->publisher, "recipe"))
         return;
     if (job->options.require_hashes)
         wf_refuse(s, verdict, WF_CODE_NO_HASH,
                   "has no published hash, and --require-hashes is set");
-    else if (!choice->direct || !wf_url_local_path(s, file->url))
+    else if (job->purpose != WF_TO_LOCK && (!choice->direct || !wf_url_local_path(s, file->url)))
         wf_doubt(s, verdict, WF_CODE_NO_HASH, "has no published hash to check it against");
 }

@@ -142,7 +142,10 @@ static int fix(wf_scope *s, wf_json object, wf_job *job, const wf_dist *dist)
     wf_choice *choice;
     WF_TRY(wf_requests_add(s, &choice, &choices, job, &(wf_requirement){.name = dist->name}));
     choice->is_requested = job->options.reinstall = true;
-    return wf_install_all(s, wf_json_add_object(object, "fix"), &choices, job);
+    wf_strings added = {0};
+    int status = wf_install_choices(s, &added, &choices, job);
+    wf_installed_write(wf_json_add_object(object, "fix"), &choices, &added, job);
+    return status;
 }
 
 static int check(wf_scope *s, const wf_call *call)

@@ -10,7 +10,7 @@
 typedef enum { WF_REFUSE, WF_KEEP, WF_WHEEL, WF_BUILD } wf_action;
 
 typedef struct {
-    const wf_candidate *file;
+    wf_candidate *file;
     wf_findings problems;
 } wf_rejection;
 
@@ -21,8 +21,10 @@ struct wf_choice {
     wf_requirement requirement;
     bool is_requested;    /* and not only a dependency */
     wf_candidate *direct; /* the file that the user named, or NULL */
+    wf_strings hashes;    /* that a requirements file allows */
+    wf_strings unwanted;  /* features */
     wf_role role;
-    const wf_offer *offer; /* NULL until the sources have been asked */
+    wf_offer *offer; /* NULL until the sources have been asked */
     WF_LIST(wf_rejection) rejected;
 
     wf_action action;
@@ -43,9 +45,9 @@ struct wf_choice {
     wf_smoke smoke;
 };
 
-void wf_choice_reject(wf_scope *s, wf_choice *choice, const wf_candidate *file,
-                      wf_findings problems);
-bool wf_choice_has_rejected(const wf_choice *choice, const wf_candidate *file);
+void wf_choice_reject(wf_scope *s, wf_choice *choice, wf_candidate *file, wf_findings problems);
+/* How far it is from fitting; lower is nearer. */
+size_t wf_rejection_distance(const wf_rejection *rejection);
 
 /* The rejected wheel that came closest to fitting, or NULL. */
 const wf_rejection *wf_choice_nearest_miss(const wf_choice *choice);
@@ -53,10 +55,9 @@ const wf_rejection *wf_choice_nearest_miss(const wf_choice *choice);
 /* "FILE needs this; needs that". */
 const char *wf_rejection_text(wf_scope *s, const wf_rejection *rejection);
 
+/* Fails unless the requirements file, if it lists any hash, lists this one of the chosen file. */
+int wf_choice_check_hash(wf_scope *s, const wf_choice *choice, const char *sha256);
 /* Fails with WHEELFIT_MISFIT, and says why, if the action is to refuse. */
 int wf_choice_check(wf_scope *s, const wf_choice *choice);
-
-/* Writes the plan's "packages", without those that an error kept from being decided. */
-void wf_choices_write(wf_json document, const wf_choices *choices, const wf_host *host);
 
 #endif

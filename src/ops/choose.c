@@ -1,22 +1,9 @@
 #include "ops/choose.h"
 
+#include "base/path.h"
 #include "fit/judge.h"
 #include "wheel/cache.h"
 #include "wheel/remote.h"
-
-static void apply_variant_option(wf_scope *s, wf_role *role, const char *name)
-{
-    if (!role->recipe || !name)
-        return;
-    WF_EACH (variant, role->recipe->variants)
-        if (wf_equal(variant->name, name)) {
-            wf_recipe *narrowed = memcpy(WF_NEW(s, wf_recipe), role->recipe, sizeof *narrowed);
-            narrowed->variants.items = variant;
-            narrowed->variants.count = 1;
-            role->recipe = narrowed;
-            return;
-        }
-}
 
 /* Whether an installed version is what the compile options ask for. */
 static bool is_built_as_asked(wf_scope *s, const wf_build_record *build, const wf_choice *choice,
@@ -25,17 +12,29 @@ static bool is_built_as_asked(wf_scope *s, const wf_build_record *build, const w
     wf_strings gpus = wf_targets_names(s, &choice->role.gpus);
     bool is_alike = build->exists &&
                     wf_equal(wf_join(s, &build->gpus, " "), wf_join(s, &gpus, " ")) &&
-                    wf_equal(wf_join(s, &build->without, " "), wf_join(s, &options->without, " "));
+                    wf_equal(wf_join(s, &build->without, " "), wf_join(s, &choice->unwanted, " "));
     if (options->variant && build->exists && !wf_equal(build->variant, options->variant))
         return false;
     return options->build != WF_BUILD_ALWAYS || !choice->is_requested || is_alike;
 }
 
+static bool came_from(wf_scope *s, const wf_dist *dist, const wf_candidate *file)
+{
+    const cJSON *receipt = wf_json_peek(s, wf_path_join(s, dist->info, WF_RECEIPT));
+    return file->sha256 && file->file.is_wheel &&
+           wf_equal(wf_json_text(receipt, "sha256"), file->sha256);
+}
+
 /* The installed version, if it can stay. */
 static const wf_dist *keepable(wf_scope *s, wf_reading *reading, wf_choice *choice, wf_job *job)
 {
-    const wf_dist *dist = wf_dists_find(&job->environment.dists, choice->requirement.name);
-    if (!dist || choice->direct || (job->options.reinstall && choice->is_requested) ||
+    const char *name = choice->requirement.name;
+    bool is_redirected = job->host.python.destination == WF_TARGET_FOLDER && choice->is_requested;
+    const wf_dist *dist = is_redirected ? wf_environment_own(&job->environment, name)
+                                        : wf_dists_find(&job->environment.dists, name);
+    if (!dist || job->purpose != WF_TO_INSTALL ||
+        (choice->direct && !came_from(s, dist, choice->direct)) ||
+        (job->options.reinstall && choice->is_requested) ||
         !wf_specifier_allows(choice->requirement.specifier, dist->version))
         return NULL;
     *reading = wf_gate_dist(s, job, &choice->role, dist);
@@ -78,9 +77,8 @@ static wf_reading judge_claims(wf_scope *s, const wf_needs *needs, const wf_choi
     return reading;
 }
 
-/* From the best evidence that is to be had without downloading the wheel. */
-static int judge_wheel(wf_scope *s, wf_reading *reading, const wf_choice *choice, wf_job *job,
-                       const wf_candidate *file)
+int wf_judge_listed(wf_scope *s, wf_reading *reading, const wf_choice *choice, wf_job *job,
+                    const wf_candidate *file)
 {
     wf_wheel wheel;
     const char *metadata;
@@ -90,9 +88,13 @@ static int judge_wheel(wf_scope *s, wf_reading *reading, const wf_choice *choice
     if (wf_recall_wheel(s, &wheel, &job->store, file)) {
         WF_TRY(wf_gate_wheel(s, reading, job, &choice->role, file, &wheel));
         wf_judge_provenance(s, &reading->verdict, file, choice, job);
-    } else if (!file->needs.torch) {
+    } else if (!file->needs.torch && !file->needs.ngc && !choice->role.is_incidental) {
         wf_needs needs = file->needs;
-        WF_TRY(find_metadata(s, &metadata, job, file));
+        int status = find_metadata(s, &metadata, job, file);
+        /* Offline, the download will say that it is missing, if it comes to that. */
+        WF_TRY(status == WHEELFIT_NETWORK && (job->options.offline || file->is_untrusted)
+                   ? WHEELFIT_OK
+                   : status);
         WF_TRY(wf_about(s, file->filename, wf_needs_add_metadata(s, &needs, metadata, &job->host)));
         *reading = judge_claims(s, &needs, choice, job, file);
         reading->metadata = metadata;
@@ -115,16 +117,54 @@ static void mention_newer_source(wf_scope *s, wf_choice *choice, const wf_candid
     }
 }
 
+/* Most listed wheels are for other hosts. Of their judgement only the problems are kept. */
+static bool reject_by_claims(wf_scope *s, wf_choice *choice, const wf_job *job, wf_candidate *file)
+{
+    WF_SCOPE(scratch, s);
+    wf_verdict verdict = wf_job_verdict(job);
+    wf_judge(scratch, &verdict, &file->needs, &job->host, &choice->role.gpus);
+    if (wf_fits(&verdict))
+        return false;
+    wf_findings kept = {.items = wf_alloc(s, verdict.problems.count * sizeof(wf_finding))};
+    WF_EACH (problem, verdict.problems)
+        kept.items[kept.count++] = (wf_finding){problem->code, wf_copy(s, problem->message)};
+    wf_choice_reject(s, choice, file, kept);
+    return true;
+}
+
+static bool wins_trust(wf_scope *s, wf_choice *choice, wf_job *job, const wf_candidate *file)
+{
+    const wf_questioner *user = &job->questioner;
+    if (!user->ask || wf_strings_have(&job->distrusted, file->publisher))
+        return false;
+    const char *question = wf_format(s,
+                                     "No trusted publisher has a wheel of %s that fits. %s, a "
+                                     "community publisher, has\n  %s\nTrust it this once?",
+                                     choice->requirement.name, file->publisher, file->url);
+    if (!user->ask(question, user->user)) {
+        WF_PUSH(s, &job->distrusted, file->publisher);
+        return false;
+    }
+    WF_EACH (other, choice->offer->files)
+        (*other)->is_untrusted &= !wf_equal((*other)->publisher, file->publisher);
+    return true;
+}
+
 static int choose_wheel(wf_scope *s, wf_choice *choice, wf_job *job,
                         const wf_candidates *candidates)
 {
     WF_EACH (item, *candidates) {
         wf_candidate *file = *item;
-        wf_reading reading;
-        if (!file->file.is_wheel || wf_choice_has_rejected(choice, file))
+        wf_reading reading = {.verdict = wf_job_verdict(job)};
+        if (!file->file.is_wheel || file->is_rejected || reject_by_claims(s, choice, job, file))
             continue;
-        WF_TRY(judge_wheel(s, &reading, choice, job, file));
+        WF_TRY(wf_judge_listed(s, &reading, choice, job, file));
+        if (wf_fits(&reading.verdict) && file->is_untrusted &&
+            (job->allowed & 1u << WF_CODE_UNTRUSTED || !wins_trust(s, choice, job, file)))
+            wf_refuse(s, &reading.verdict, WF_CODE_UNTRUSTED, "is from %s, which is not trusted",
+                      file->publisher);
         if (!wf_fits(&reading.verdict)) {
+            file->needs = reading.needs;
             wf_choice_reject(s, choice, file, reading.verdict.problems);
             continue;
         }
@@ -136,7 +176,23 @@ static int choose_wheel(wf_scope *s, wf_choice *choice, wf_job *job,
         mention_newer_source(s, choice, candidates);
         break;
     }
-    return WHEELFIT_OK;
+    return wf_check_cancel(s);
+}
+
+/* Community publishers are asked only when the alternative is a compile or a refusal. */
+static int choose_any_wheel(wf_scope *s, wf_choice *choice, wf_job *job,
+                            const wf_candidates *candidates)
+{
+    wf_candidates more;
+    WF_TRY(choose_wheel(s, choice, job, candidates));
+    if (choice->action == WF_WHEEL || choice->direct || choice->offer->has_untrusted)
+        return WHEELFIT_OK;
+    size_t count = choice->offer->files.count;
+    WF_TRY(wf_catalog_find_untrusted(s, choice->offer, job->catalog, choice->requirement.name));
+    if (choice->offer->files.count == count)
+        return WHEELFIT_OK;
+    WF_TRY(wf_list_candidates(s, &more, choice, job));
+    return choose_wheel(s, choice, job, &more);
 }
 
 static void keep(wf_scope *s, wf_choice *choice, const wf_dist *dist, wf_reading reading)
@@ -156,11 +212,18 @@ static int choose_file(wf_scope *s, wf_choice *choice, wf_job *job)
     bool must_compile =
         job->options.build == WF_BUILD_ALWAYS && choice->is_requested && !choice->direct;
     if (!must_compile)
-        WF_TRY(choose_wheel(s, choice, job, &candidates));
+        WF_TRY(choose_any_wheel(s, choice, job, &candidates));
 
     const wf_strings *unreachable = choice->direct ? &(wf_strings){0} : &choice->offer->unreachable;
     if (choice->action == WF_REFUSE && (must_compile || !unreachable->count))
         WF_TRY(wf_choose_source(s, choice, job, &candidates));
+    if (choice->action != WF_WHEEL && !must_compile && !choice->direct)
+        wf_advise(s, choice, job);
+    if (choice->action == WF_REFUSE && !choice->direct && !choice->offer->files.count &&
+        choice->offer->lacks_cached)
+        return wf_fail(s, WHEELFIT_NETWORK,
+                       "no listing of %s is in the cache, and --offline is set",
+                       choice->requirement.name);
     /* The source that is down may be the one with a wheel. */
     if (choice->action == WF_REFUSE && unreachable->count &&
         (!must_compile || wf_findings_have(&choice->reading.verdict.problems, WF_CODE_NO_SOURCE)))
@@ -179,12 +242,21 @@ int wf_choose(wf_scope *s, wf_choice *choice, wf_job *job)
     choice->version = NULL;
     choice->hints = (wf_strings){0};
     choice->reading = (wf_reading){.verdict = wf_job_verdict(job)};
-    apply_variant_option(s, &choice->role, job->options.variant);
+    choice->role.is_incidental = !choice->is_requested && !choice->role.recipe;
+    wf_role_keep_variant(s, &choice->role, job->options.variant);
     choice->role.gpus =
         wf_judge_package(s, &choice->reading.verdict, choice->role.recipe, &job->host);
     if (wf_findings_have(&choice->reading.verdict.problems, WF_CODE_NO_TORCH))
         WF_PUSH(s, &choice->hints,
                 "install torch first, or name another environment with --python");
+
+    const wf_recipe *meant =
+        choice->direct ? NULL : wf_catalog_lookalike(job->catalog, choice->requirement.name);
+    if (meant && !wf_strings_have(wf_catalog_names(job->catalog), choice->requirement.name)) {
+        wf_refuse(s, &choice->reading.verdict, WF_CODE_KNOWN_BAD,
+                  "is another project than %s, or a stale copy of it", meant->name);
+        WF_PUSH(s, &choice->hints, wf_format(s, "did you mean %s?", meant->name));
+    }
     if (!wf_fits(&choice->reading.verdict))
         return WHEELFIT_OK;
 

@@ -11,10 +11,16 @@ int wf_choose(wf_scope *s, wf_choice *choice, wf_job *job);
 int wf_list_candidates(wf_scope *s, wf_candidates *candidates, wf_choice *choice,
                        const wf_job *job);
 
-/* Whether the file is yanked or lacks a hash. */
+/* Whether the file is yanked, known to be bad, or without the hash it should have. */
 void wf_judge_provenance(wf_scope *s, wf_verdict *verdict, const wf_candidate *file,
                          const wf_choice *choice, const wf_job *job);
 
+/* From the best evidence that is to be had without downloading it. Trust is left aside. */
+int wf_judge_listed(wf_scope *s, wf_reading *reading, const wf_choice *choice, wf_job *job,
+                    const wf_candidate *wheel);
+
+/* For when no wheel fits: hints at the smallest changes that would give one. */
+void wf_advise(wf_scope *s, wf_choice *choice, wf_job *job);
 /* For when no wheel fits: sets the action to compile one of the candidates, or to refuse. */
 int wf_choose_source(wf_scope *s, wf_choice *choice, wf_job *job, const wf_candidates *candidates);
 

@@ -1,8 +1,10 @@
 #include "ops/commit.h"
 
+#include "host/rocm.h"
 #include "install/displace.h"
 #include "install/transaction.h"
 #include "ops/dependencies.h"
+#include "ops/plan_document.h"
 #include "ops/prepare.h"
 
 static const char *receipt_text(wf_scope *s, const wf_choice *choice, const wf_host *host)
@@ -63,6 +65,7 @@ static int find_own_gpu(wf_scope *s, bool *is_present, const wf_job *job)
         own = (wf_host){0};
         WF_TRY(wf_driver_start(s, &driver, &job->probe.driver));
         WF_TRY(wf_driver_finish(s, &own, driver, &job->probe.driver));
+        wf_rocm_gpus_read(s, &own, "");
     }
     *is_present = own.gpus.count && own.gpus.items[0].name;
     return WHEELFIT_OK;
@@ -112,7 +115,9 @@ static int rehearse(wf_scope *s, const wf_choice *choice, const wf_job *job)
     WF_SCOPE(scratch, s);
     wf_layout layout;
     WF_TRY(plan_layout(scratch, &layout, choice, &job->host));
-    return wf_find_displaced(scratch, &(wf_strings){0}, &job->environment, choice->requirement.name,
+    WF_TRY(wf_environment_lock(scratch, &job->host.python));
+    wf_environment environment = wf_environment_read(scratch, &job->host);
+    return wf_find_displaced(scratch, &(wf_strings){0}, &environment, choice->requirement.name,
                              &layout);
 }
 
@@ -130,6 +135,7 @@ static int commit(wf_scope *s, wf_choice *choice, const wf_job *job)
     WF_TRY(wf_find_displaced(locked, &displaced, &environment, choice->requirement.name, &layout));
     WF_TRY(wf_transaction_commit(locked, transaction, &displaced));
     choice->is_installed = true;
+    wf_environment_warn_if_hidden(s, &environment, choice->requirement.name);
     if (choice->reading.variant && choice->reading.variant->advice)
         WF_PUSH(s, &choice->hints, choice->reading.variant->advice);
     return WHEELFIT_OK;
@@ -146,15 +152,17 @@ static int commit_tree(wf_scope *s, wf_choice *choice, const wf_job *job)
     return choice->action == WF_KEEP ? WHEELFIT_OK : commit(s, choice, job);
 }
 
-static int install(wf_scope *s, wf_strings *added, wf_choices *choices, wf_job *job)
+int wf_install_choices(wf_scope *s, wf_strings *added, wf_choices *choices, wf_job *job)
 {
     const wf_python *python = &job->host.python;
     WF_TRY(wf_environment_check_writable(s, python, job->installer.break_system_packages));
-    WF_TRY(wf_transaction_recover(s, python));
-    job->environment = wf_environment_read(s, &job->host);
+    bool has_recovered;
+    WF_TRY(wf_transaction_recover(s, &has_recovered, python));
+    if (has_recovered)
+        job->environment = wf_environment_read(s, &job->host);
     WF_TRY(wf_prepare_all(s, choices, job));
     WF_EACH (choice, *choices)
-        if ((*choice)->action != WF_KEEP)
+        if ((*choice)->action != WF_KEEP && (choices->count > 1 || (*choice)->for_installer.count))
             WF_TRY(rehearse(s, *choice, job));
     WF_TRY(wf_dependencies_install(s, added, job, choices));
     WF_EACH (choice, *choices)
@@ -162,11 +170,9 @@ static int install(wf_scope *s, wf_strings *added, wf_choices *choices, wf_job *
     return WHEELFIT_OK;
 }
 
-int wf_install_all(wf_scope *s, wf_json document, wf_choices *choices, wf_job *job)
+void wf_installed_write(wf_json document, const wf_choices *choices, const wf_strings *added,
+                        const wf_job *job)
 {
-    wf_strings added = {0};
-    int status = install(s, &added, choices, job);
-    wf_choices_write(document, choices, &job->host);
-    wf_json_add_texts(document, "dependencies", &added);
-    return status;
+    wf_choices_write(document, choices, job);
+    wf_json_add_texts(document, "dependencies", added);
 }

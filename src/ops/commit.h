@@ -3,7 +3,10 @@
 
 #include "ops/choice.h"
 
-/* Prepares the choices and installs them. Writes the plan to the document, also after a failure. */
-int wf_install_all(wf_scope *s, wf_json document, wf_choices *choices, wf_job *job);
+/* Prepares the choices and installs them. `added` gets what pip or uv installed for them. */
+int wf_install_choices(wf_scope *s, wf_strings *added, wf_choices *choices, wf_job *job);
+/* The plan as it was carried out, also after a failure. */
+void wf_installed_write(wf_json document, const wf_choices *choices, const wf_strings *added,
+                        const wf_job *job);
 
 #endif

@@ -12,11 +12,16 @@ int wf_dependencies_read(wf_scope *s, wf_dependencies *dependencies, const wf_jo
     WF_TRY(wf_metadata_requirements(s, &all, metadata, &job->host.python,
                                     &choice->requirement.extras));
     WF_EACH (requirement, all) {
-        bool is_ours = wf_strings_have(wf_catalog_names(job->catalog), requirement->name) &&
-                       !wf_environment_holds(&job->environment, requirement->name);
+        const char *name = requirement->name;
+        bool is_torchs =
+            wf_environment_holds(&job->environment, name) || wf_comes_with_torch(s, name);
+        /* A fetch is for machines that can reach no index, so it brings the rest too. */
+        if (!is_torchs &&
+            (job->purpose == WF_TO_FETCH || wf_strings_have(wf_catalog_names(job->catalog), name)))
+            WF_PUSH(s, &dependencies->ours, *requirement);
         /* The requirement on torch is part of the verdict. */
-        if (!wf_equal(requirement->name, "torch"))
-            WF_PUSH(s, is_ours ? &dependencies->ours : &dependencies->installers, *requirement);
+        else if (job->purpose == WF_TO_INSTALL && !wf_equal(name, "torch"))
+            WF_PUSH(s, &dependencies->installers, *requirement);
     }
     return WHEELFIT_OK;
 }
@@ -63,6 +68,13 @@ int wf_dependencies_adopt(wf_scope *s, wf_choice *choice, wf_choices *choices, c
                 *requirement);
     WF_EACH (requirement, ours) {
         wf_choice *needed;
+        if (job->options.locked && job->purpose == WF_TO_INSTALL &&
+            !is_planned(choices, requirement->name) &&
+            wf_catalog_recipe(job->catalog, requirement->name))
+            return wf_fail(
+                s, WHEELFIT_MISFIT,
+                "%s requires %s, which is not in the lock\nhint: name it too when making the lock",
+                choice->requirement.name, requirement->name);
         WF_TRY(wf_requests_add(s, &needed, choices, job, requirement));
         WF_PUSH(s, &choice->dependencies, needed);
     }

@@ -36,7 +36,7 @@ static wf_candidate *first_source(wf_scope *s, wf_choice *choice, const wf_job *
     const wf_role *role = &choice->role;
     WF_EACH (item, *candidates) {
         wf_candidate *file = *item;
-        if (file->file.is_wheel || wf_choice_has_rejected(choice, file))
+        if (file->file.is_wheel || file->is_rejected)
             continue;
         wf_verdict verdict = wf_job_verdict(job);
         const wf_variant *variant = wf_recipe_variant(role->recipe, file->file.version,
@@ -102,7 +102,7 @@ static int judge_compile(wf_scope *s, wf_choice *choice, wf_job *job, const wf_v
     const wf_variant *variant = choice->reading.variant;
     const wf_stack *torch = &job->host.torch.stack;
     choice->toolkits = (wf_toolkits){0};
-    choose_features(s, choice, &job->options.without, version);
+    choose_features(s, choice, &choice->unwanted, version);
     if (wf_equal(job->host.os, "windows"))
         wf_refuse(s, verdict, WF_CODE_PLATFORM,
                   "must be compiled, and wheelfit compiles on Linux only");
@@ -148,7 +148,7 @@ static void refuse_with(wf_scope *s, wf_choice *choice, const wf_rejection *near
 int wf_choose_source(wf_scope *s, wf_choice *choice, wf_job *job, const wf_candidates *candidates)
 {
     wf_verdict *verdict = &choice->reading.verdict;
-    if (!candidates->count) {
+    if (!candidates->count && !choice->rejected.count) {
         refuse_unlisted(s, choice, job);
         return WHEELFIT_OK;
     }
@@ -157,8 +157,10 @@ int wf_choose_source(wf_scope *s, wf_choice *choice, wf_job *job, const wf_candi
     const wf_rejection *nearest = wf_choice_nearest_miss(choice);
     if (source && job->options.build == WF_BUILD_NEVER) {
         if (!nearest)
-            wf_refuse(s, verdict, WF_CODE_NO_SOURCE, "has no wheel, and --build never is set");
-        WF_PUSH(s, &choice->hints, "leave out --build never to compile it");
+            wf_refuse(s, verdict, WF_CODE_NO_SOURCE, "has no wheel, and compiling is ruled out");
+        WF_PUSH(s, &choice->hints,
+                job->purpose == WF_TO_FETCH ? "pass --build auto to compile it"
+                                            : "leave out --build never to compile it");
     } else if (source) {
         WF_TRY(judge_compile(s, choice, job, source->file.version));
     } else if (!nearest && choice->rejected.count) {

@@ -1,88 +1,131 @@
+/* `fetch`, and `build`, which is a fetch that always compiles. */
 #include "base/file.h"
 #include "base/folder.h"
+#include "base/hash.h"
 #include "base/path.h"
+#include "catalog/index_draft.h"
+#include "net/url.h"
+#include "ops/agenda.h"
+#include "ops/plan_document.h"
 #include "ops/prepare.h"
-#include "ops/request.h"
-#include "wheel/cache.h"
+#include "pep/metadata.h"
+#include "wheel/archive.h"
+#include "wheel/rewrite.h"
 
-static const wf_candidate *wheel_of(const wf_choice *choice)
+/* What follows the version: the build tag, if there is one, and the other tags. */
+static const char *tags_of(const wf_candidate *file, bool with_build)
 {
-    return choice->built ? choice->built : choice->file;
+    const char *tags = wf_after(wf_after(file->filename, "-"), "-");
+    return file->file.build && !with_build ? wf_after(tags, "-") : tags;
 }
 
-/* What the folder's index already says of other files stays. */
-static int open_index(wf_scope *s, wf_json *index, const char *path)
+/*
+ * From a folder, pip takes only a file that is named after the version inside it. That drops many
+ * labels, so a build tag keeps the wheels for two hosts apart.
+ */
+static const char *path_for(wf_scope *s, const wf_choice *choice, const char *version,
+                            const char *sha256, const char *folder)
 {
-    const cJSON *old;
-    *index = wf_json_new_document(s);
-    if (!wf_exists(path))
+    const wf_candidate *file = choice->built ? choice->built : choice->file;
+    const char *stem =
+        wf_format(s, "%s/%s-%s", folder, wf_copy_until(s, file->filename, "-"), version);
+    const char *path = wf_format(s, "%s-%s", stem, tags_of(file, true)), *present;
+    bool is_taken = !choice->built && wf_is_file(path) &&
+                    wf_sha256_file(s, &present, path) == WHEELFIT_OK && !wf_equal(present, sha256);
+    return is_taken ? wf_format(s, "%s-0_%.8s-%s", stem, sha256, tags_of(file, false)) : path;
+}
+
+static int give_version(wf_scope *s, wf_archive *archive, const wf_version **version,
+                        const wf_job *job)
+{
+    const wf_version *wanted = wf_version_parse(s, job->options.as_version);
+    const char *workspace;
+    if (!wanted || wf_version_compare_public(wanted, *version) != 0)
+        return wf_fail(s, WHEELFIT_USAGE,
+                       "--as-version: the wheel is version %s, and only the part after the + can "
+                       "change to give %s",
+                       (*version)->text, job->options.as_version);
+    if (wf_equal(wanted->text, (*version)->text))
         return WHEELFIT_OK;
-    WF_TRY(wf_json_load(s, &old, path));
-    /* It was parsed for us alone. */
-    index->node = (cJSON *)old;
-    return wf_about(s, path, wf_json_read_objects(s, &old, old, "files"));
+    WF_TRY(wf_store_workspace(s, &workspace, &job->store));
+    const char *copy = wf_path_join(s, workspace, "wheel");
+    WF_TRY(wf_wheel_rewrite(s, copy, archive->path, &(wf_wheel_changes){.version = wanted}));
+    *version = wanted;
+    archive->path = copy;
+    return wf_sha256_file(s, &archive->sha256, copy);
 }
 
-static int export_wheel(wf_scope *s, wf_json index, const wf_choice *choice, const wf_job *job)
+static int export_wheel(wf_scope *s, wf_strings *paths, wf_index_draft *index,
+                        const wf_choice *choice, const wf_job *job)
 {
-    const wf_candidate *file = wheel_of(choice);
-    const char *path = wf_path_join(s, job->options.output, file->filename);
+    const wf_version *version =
+        wf_version_parse(s, wf_metadata_get(s, choice->reading.metadata, "Version"));
+    /* The very bytes that passed the gate. */
+    wf_candidate file = choice->built ? *choice->built : *choice->file;
+    file.sha256 = choice->wheel.sha256;
     wf_archive archive;
-    struct stat status;
-    WF_TRY(wf_fetch_archive(s, &archive, job->net, &job->store, file));
+    WF_TRY(wf_fetch_archive(s, &archive, job->net, &job->store, &file));
+    if (job->options.as_version && choice->is_requested)
+        WF_TRY(give_version(s, &archive, &version, job));
+    const char *path = path_for(s, choice, version->text, archive.sha256, job->options.output);
     WF_TRY(wf_file_copy(s, path, archive.path));
-    if (stat(path, &status) != 0)
-        return wf_fail_errno(s, "cannot read %s", path);
-
-    wf_json files = {s, cJSON_GetObjectItemCaseSensitive(index.node, "files")};
-    if (!cJSON_IsArray(files.node)) {
-        cJSON_DeleteItemFromObjectCaseSensitive(index.node, "files");
-        files = wf_json_add_array(index, "files");
-    }
-    for (cJSON *item = files.node->child, *next; item; item = next) {
-        next = item->next;
-        if (wf_equal(wf_json_text(item, "url"), file->filename))
-            cJSON_Delete(cJSON_DetachItemViaPointer(files.node, item));
-    }
-    wf_json entry = wf_json_add_object(files, NULL);
-    wf_json_add_text(entry, "url", file->filename);
-    wf_json_add_text(entry, "sha256", archive.sha256);
-    wf_json_add_count(entry, "size", (uint64_t)status.st_size);
-    wf_needs_write(wf_json_add_object(entry, "needs"), &choice->reading.needs);
+    WF_PUSH(s, paths, path);
+    wf_index_draft_put(index, &(wf_index_entry){wf_url_from_location(s, path), archive.sha256,
+                                                wf_file_size(path), &choice->reading.needs});
     return WHEELFIT_OK;
 }
 
-static int build_all(wf_scope *s, wf_strings *paths, wf_choices *choices, wf_job *job)
+static int export_all(wf_scope *s, wf_strings *paths, wf_agenda *agenda)
 {
-    const char *folder = job->options.output, *index_path = wf_path_join(s, folder, "index.json");
-    wf_json index;
+    const char *folder = agenda->job->options.output,
+               *index_path = wf_path_join(s, folder, "index.json");
+    wf_index_draft index;
     WF_TRY(wf_folder_make(s, folder));
-    WF_TRY(open_index(s, &index, index_path));
-    WF_TRY(wf_prepare_all(s, choices, job));
-    /* Another build may have added to it meanwhile. */
-    WF_TRY(open_index(s, &index, index_path));
-    WF_EACH (choice, *choices) {
-        WF_TRY(export_wheel(s, index, *choice, job));
-        WF_PUSH(s, paths, wf_path_join(s, folder, wheel_of(*choice)->filename));
-    }
-    return wf_json_save(index, index_path);
+    WF_TRY(wf_index_draft_open(s, &index, index_path));
+    WF_TRY(wf_prepare_all(s, &agenda->choices, agenda->job));
+    /* Another fetch may have added to it meanwhile. */
+    WF_TRY(wf_index_draft_open(s, &index, index_path));
+    WF_EACH (choice, agenda->choices)
+        WF_TRY(export_wheel(s, paths, &index, *choice, agenda->job));
+    return wf_json_save(index.document, index_path);
+}
+
+static int fetch_with(wf_scope *s, wf_call call, const wf_options *options)
+{
+    wf_agenda agenda;
+    wf_strings paths = {0};
+    if (!options->output)
+        return wf_fail(s, WHEELFIT_USAGE, "name the folder for the wheels with -o DIR");
+    call.options = options;
+    WF_TRY(
+        wf_agenda_open(s, &agenda, &call,
+                       (wf_probe_settings){.profile_is_whole = options->build == WF_BUILD_NEVER}));
+    agenda.job->purpose = WF_TO_FETCH;
+    int status = export_all(s, &paths, &agenda);
+    wf_choices_write(call.document, &agenda.choices, agenda.job);
+    wf_json_add_texts(call.document, "wheels", &paths);
+    return status;
+}
+
+static int fetch(wf_scope *s, const wf_call *call)
+{
+    wf_options options = *call->options;
+    if (options.build == WF_BUILD_UNSTATED)
+        options.build = WF_BUILD_NEVER;
+    return fetch_with(s, *call, &options);
 }
 
 static int build(wf_scope *s, const wf_call *call)
 {
-    wf_job *job;
-    wf_choices choices = {0};
-    wf_strings paths = {0};
-    if (!call->options->output)
-        return wf_fail(s, WHEELFIT_USAGE, "name the folder for the wheel with -o DIR");
-    WF_TRY(wf_job_open(s, &job, call, (wf_probe_settings){0}));
-    job->options.build = WF_BUILD_ALWAYS;
-    job->options.no_deps = job->options.reinstall = true;
-    WF_TRY(wf_requests_parse(s, &choices, job, &call->arguments));
-    int status = build_all(s, &paths, &choices, job);
-    wf_choices_write(call->document, &choices, &job->host);
-    wf_json_add_texts(call->document, "wheels", &paths);
-    return status;
+    wf_options options = *call->options;
+    options.build = WF_BUILD_ALWAYS;
+    options.no_deps = true;
+    return fetch_with(s, *call, &options);
+}
+
+int wheelfit_fetch(wheelfit *wf, const char *const *requirements)
+{
+    return wf_operate(wf, fetch, requirements);
 }
 
 int wheelfit_build(wheelfit *wf, const char *const *requirements)

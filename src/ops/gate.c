@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "catalog/label.h"
+#include "fit/judge.h"
 #include "host/audit.h"
 #include "host/package_files.h"
 #include "pep/metadata.h"
@@ -21,6 +22,20 @@ int wf_needs_add_metadata(wf_scope *s, wf_needs *needs, const char *metadata, co
             needs->torch = wf_specifier_both(s, needs->torch, torch);
     }
     return WHEELFIT_OK;
+}
+
+void wf_role_keep_variant(wf_scope *s, wf_role *role, const char *name)
+{
+    if (!role->recipe || !name)
+        return;
+    WF_EACH (variant, role->recipe->variants)
+        if (wf_equal(variant->name, name)) {
+            wf_recipe *narrowed = memcpy(WF_NEW(s, wf_recipe), role->recipe, sizeof *narrowed);
+            narrowed->variants.items = variant;
+            narrowed->variants.count = 1;
+            role->recipe = narrowed;
+            return;
+        }
 }
 
 static const wf_variant *variant_of(const wf_job *job, const wf_role *role,
@@ -43,9 +58,17 @@ static int judge(wf_scope *s, wf_reading *reading, wf_job *job, const wf_role *r
     WF_TRY(wf_libraries_read(s, &reading->libraries));
     reading->variant = variant_of(job, role, version, reading);
 
-    wf_audit_setting setting = {&job->host, reading->libraries.count ? wf_job_runtime(job) : NULL,
+    /* Other packages may well carry libraries that they never load. */
+    bool is_extension = !role->is_incidental && reading->libraries.count;
+    WF_EACH (library, reading->libraries)
+        is_extension |= library->links_torch;
+    wf_audit_setting setting = {&job->host, is_extension ? wf_job_runtime(job) : NULL,
                                 reading->variant, &role->gpus};
-    wf_audit(s, &reading->verdict, &reading->needs, &reading->libraries, &setting);
+    /* We do not read Windows binaries. */
+    if (wf_equal(job->host.os, "windows"))
+        wf_judge(s, &reading->verdict, &reading->needs, &job->host, &role->gpus);
+    else
+        wf_audit(s, &reading->verdict, &reading->needs, &reading->libraries, &setting);
     if (reading->build.without.count)
         wf_doubt(s, &reading->verdict, WF_CODE_TRIMMED, "was compiled without %s",
                  wf_join(s, &reading->build.without, ", "));
@@ -87,9 +110,10 @@ wf_reading wf_gate_dist(wf_scope *s, wf_job *job, const wf_role *role, const wf_
     wf_reading reading = {
         .metadata = wf_dist_info(s, dist, "METADATA"),
         .libraries = wf_dist_libraries(s, dist),
-        .needs = wf_label_read(s, dist->version->local),
+        .needs = wf_label_read(s, dist->version->local, WF_UNDOTTED_UNKNOWN),
         .verdict = wf_job_verdict(job),
     };
+    wf_recipe_widen(s, &reading.needs, role->recipe, dist->version);
     if (judge_dist(s, &reading, job, role, dist) != WHEELFIT_OK) {
         reading.libraries.count = 0;
         wf_refuse(s, &reading.verdict, WF_CODE_DAMAGED, "%s", wf_error(s));

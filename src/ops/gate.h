@@ -22,7 +22,11 @@ typedef struct {
 typedef struct {
     const wf_recipe *recipe; /* or NULL */
     wf_targets gpus;
+    bool is_incidental; /* only a dependency, and maybe no extension at all */
 } wf_role;
+
+/* Narrows the recipe to that variant, if it has one of the name, which may be NULL. */
+void wf_role_keep_variant(wf_scope *s, wf_role *role, const char *name);
 
 /* Narrows `needs` by Requires-Python and the requirement on torch. */
 int wf_needs_add_metadata(wf_scope *s, wf_needs *needs, const char *metadata, const wf_host *host);

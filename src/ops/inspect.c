@@ -17,6 +17,7 @@ static int inspect_wheel(wf_scope *s, wf_reading *reading, wf_job *job, const ch
     role.gpus = wf_judge_package(s, &package, role.recipe, &job->host);
     WF_TRY(wf_fetch_wheel(s, &wheel, job->net, &job->store, file));
     WF_TRY(wf_gate_wheel(s, reading, job, &role, file, &wheel));
+    wf_judge_known_bad(s, &package, role.recipe, file, &role.gpus);
     wf_verdict_merge(s, &reading->verdict, &package);
     return WHEELFIT_OK;
 }

@@ -11,20 +11,22 @@ int wf_job_probe(wf_scope *s, wf_job **job, const wf_call *call, wf_probe_settin
     if (!call->helper)
         return wf_fail(s, WHEELFIT_USAGE,
                        "the wheelfit program is not on PATH; name it with wheelfit_set_helper");
-    how.python = options->python;
+    how.python = (wf_python_query){options->python, options->target, options->user};
     how.gpu = options->gpu;
     how.driver_cuda = options->driver_cuda;
     how.host = options->host;
     how.toolkit = options->toolkit;
+    how.sysroot = options->sysroot;
     how.driver.helper = call->helper;
     how.driver.timeout = options->driver_timeout ? (double)options->driver_timeout : DRIVER_SECONDS;
 
     wf_job *self = *job = WF_NEW(s, wf_job);
     *self = (wf_job){.options = *options, .helper = call->helper, .probe = how, .scope = s};
     self->has_toolkits = how.find_toolkits || (how.profile_is_whole && how.host);
+    self->questioner = call->questioner;
     WF_TRY(wf_code_set_parse(s, &self->allowed, &options->allow));
     WF_TRY(wf_store_open(s, &self->store, options->cache_dir, options->no_cache));
-    return wf_host_probe(s, &self->host, &how);
+    return how.is_skipped ? WHEELFIT_OK : wf_host_probe(s, &self->host, &how);
 }
 
 static const char *ca_bundle(const wf_pip_config *pip)
@@ -47,21 +49,40 @@ int wf_job_open(wf_scope *s, wf_job **job, const wf_call *call, wf_probe_setting
         .mirrors = options->mirror,
         .ca_bundle = ca_bundle(&pip),
         .proxy = pip.proxy,
+        .timeout = options->timeout,
         .offline = options->offline,
     };
+    WF_TRY(wf_store_hold(s, &self->store));
     WF_TRY(wf_net_open(s, &self->net, &network));
     wf_catalog_settings sources = {
         .indexes = options->index,
+        .keys = options->key,
         .only = options->only,
+        .trust = options->trust,
         .no_default_index = options->no_default_index,
         .named = {options->index_url, options->extra_index_url, options->find_links, false},
         .configured = pip.sources,
+        .store = &self->store,
+        .host = &self->host,
     };
     WF_TRY(wf_catalog_open(s, &self->catalog, self->net, &sources));
     self->environment = wf_environment_read(s, &self->host);
-    self->installer = (wf_installer){&self->environment, wf_catalog_pip_sources(s, self->catalog),
-                                     ca_bundle(&pip),
-                                     options->break_system_packages || pip.break_system_packages};
+    self->installer = (wf_installer){
+        .environment = &self->environment,
+        .sources = wf_catalog_pip_sources(s, self->catalog),
+        .cert = ca_bundle(&pip),
+        .break_system_packages = options->break_system_packages || pip.break_system_packages,
+    };
+    return WHEELFIT_OK;
+}
+
+int wf_job_look_again(wf_job *job)
+{
+    wf_process *python;
+    WF_TRY(wf_python_start(job->scope, &python, &job->probe.python));
+    WF_TRY(wf_python_finish(job->scope, &job->host, python, &job->probe.python));
+    job->environment = wf_environment_read(job->scope, &job->host);
+    job->runtime = NULL;
     return WHEELFIT_OK;
 }
 

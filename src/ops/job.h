@@ -9,10 +9,15 @@
 #include "ops/context.h"
 #include "store/store.h"
 
+/* Only an install keeps what is installed, and leaves dependencies to pip or uv. */
+typedef enum { WF_TO_INSTALL, WF_TO_FETCH, WF_TO_LOCK } wf_purpose;
+
 typedef struct {
     wf_options options;
+    wf_purpose purpose;
     const char *helper;
     wf_questioner questioner;
+    wf_strings distrusted; /* publishers that the user has been asked about */
     wf_code_set allowed;
     wf_probe_settings probe;
     wf_host host;
@@ -34,6 +39,8 @@ int wf_job_probe(wf_scope *s, wf_job **job, const wf_call *call, wf_probe_settin
 /* The same, and opens everything else. */
 int wf_job_open(wf_scope *s, wf_job **job, const wf_call *call, wf_probe_settings how);
 
+/* After pip or uv has changed the environment, maybe by adding torch. */
+int wf_job_look_again(wf_job *job);
 int wf_job_find_toolkits(wf_job *job);
 const wf_loader *wf_job_runtime(wf_job *job);
 

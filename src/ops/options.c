@@ -6,7 +6,9 @@
 
 typedef enum { SWITCH, TEXT, TEXTS, NAMES, CODES, SIZE, COUNT, POLICY } option_kind;
 
-#define CHOOSERS "install,plan,build,check"
+#define REQUESTERS "install,plan,fetch,build,lock"
+#define CHOOSERS REQUESTERS ",check"
+#define READERS CHOOSERS ",inspect,index build,index check"
 #define COMPILERS CHOOSERS ",throttle"
 #define OPTION(kind, member, name, argument, group, commands, help)                                \
     {                                                                                              \
@@ -26,26 +28,41 @@ static const struct {
     OPTION(TEXT, driver_cuda, "driver-cuda", "X.Y", "Target", NULL,
            "the newest CUDA that their driver supports"),
     OPTION(TEXT, host, "host", "FILE", "Target", NULL, "a profile from `wheelfit probe --json`"),
+    OPTION(TEXT, sysroot, "sysroot", "DIR", "Target", "probe,plan",
+           "read /proc, /sys and /etc from a recorded copy"),
     OPTION(COUNT, driver_timeout, "driver-timeout", "SECONDS", "Target", NULL,
            "how long to wait for the driver (20)"),
 
-    OPTION(TEXTS, index, "index", "FILE_OR_URL", "Sources", CHOOSERS ",inspect",
+    OPTION(TEXTS, requirement, "requirement", "FILE", "Requests", REQUESTERS,
+           "a requirements file; also -r"),
+    OPTION(TEXTS, constraint, "constraint", "FILE", "Requests", REQUESTERS,
+           "a constraints file; also -c"),
+    OPTION(TEXT, locked, "locked", "FILE", "Requests", "install,plan,fetch",
+           "exactly what this lock pins"),
+
+    OPTION(TEXTS, index, "index", "FILE_OR_URL", "Sources", CHOOSERS ",inspect,index list",
            "a JSON index; repeatable"),
+    OPTION(TEXTS, key, "key", "MINISIGN_KEY", "Sources", CHOOSERS ",inspect,index check,index list",
+           "a public key, or its file, that must have signed each index"),
     OPTION(SWITCH, no_default_index, "no-default-index", NULL, "Sources", CHOOSERS,
            "contact neither the built-in publishers nor pip's sources"),
     OPTION(TEXT, index_url, "index-url", "URL", "Sources", CHOOSERS, "as in pip"),
     OPTION(TEXTS, extra_index_url, "extra-index-url", "URL", "Sources", CHOOSERS, "as in pip"),
     OPTION(TEXTS, find_links, "find-links", "LOCATION", "Sources", CHOOSERS, "as in pip"),
+    OPTION(NAMES, trust, "trust", "NAME", "Sources", CHOOSERS,
+           "let a community publisher's wheels compete"),
     OPTION(NAMES, only, "only", "NAME", "Sources", CHOOSERS,
            "just these publishers; `pypi` is pip's index"),
-    OPTION(TEXTS, mirror, "mirror", "PREFIX=PREFIX", "Sources", CHOOSERS ",inspect",
+    OPTION(TEXTS, mirror, "mirror", "PREFIX=PREFIX", "Sources", READERS,
            "fetch URLs that start one way from another"),
     OPTION(SWITCH, require_hashes, "require-hashes", NULL, "Sources", CHOOSERS,
            "refuse a file with no published hash"),
-    OPTION(SWITCH, offline, "offline", NULL, "Sources", CHOOSERS ",inspect",
+    OPTION(COUNT, timeout, "timeout", "SECONDS", "Sources", READERS,
+           "how long a server may be silent (30)"),
+    OPTION(SWITCH, offline, "offline", NULL, "Sources", READERS,
            "use the cache and local files alone"),
 
-    OPTION(SWITCH, no_deps, "no-deps", NULL, "Install", "install,plan,check",
+    OPTION(SWITCH, no_deps, "no-deps", NULL, "Install", "install,plan,fetch,lock,check",
            "leave dependencies alone"),
     OPTION(SWITCH, upgrade, "upgrade", NULL, "Install", "install,plan",
            "take a newer version even if the installed one fits"),
@@ -53,15 +70,19 @@ static const struct {
            "replace the installed version in any case"),
     OPTION(SWITCH, test, "test", NULL, "Install", "install,check,probe",
            "always run the smoke test; in probe, a kernel on each GPU"),
-    OPTION(CODES, allow, "allow", "CODE", "Install", CHOOSERS ",inspect",
+    OPTION(CODES, allow, "allow", "CODE", "Install", READERS,
            "overrule one kind of problem, on the record"),
+    OPTION(SWITCH, user, "user", NULL, "Install", "install,plan,check",
+           "install into the user's site"),
+    OPTION(TEXT, target, "target", "DIR", "Install", "install,plan,check",
+           "install into this folder"),
     OPTION(SWITCH, break_system_packages, "break-system-packages", NULL, "Install", "install,check",
            "install into an externally managed Python"),
     OPTION(SWITCH, fix, "fix", NULL, "Check", "check", "replace the packages that do not fit"),
     OPTION(SWITCH, deep, "deep", NULL, "Check", "check", "also rehash their files"),
 
-    OPTION(POLICY, build, "build", "auto|never|always", "Compile", "install,plan,check",
-           "when to compile (auto: if no wheel fits)"),
+    OPTION(POLICY, build, "build", "auto|never|always", "Compile", "install,plan,fetch,lock,check",
+           "when to compile (auto, if no wheel fits; for fetch, never)"),
     OPTION(SIZE, memory, "memory", "SIZE", "Compile", COMPILERS,
            "the most that a build may use: 16G, 1500M"),
     OPTION(COUNT, jobs, "jobs", "N", "Compile", COMPILERS,
@@ -74,8 +95,23 @@ static const struct {
            "leave out features that the recipe offers"),
     OPTION(TEXT, variant, "variant", "NAME", "Compile", CHOOSERS,
            "one of the recipe's alternatives"),
+    OPTION(SWITCH, slurm, "slurm", NULL, "Compile", "install,fetch,build,check,throttle",
+           "spread the compile over the nodes of this Slurm allocation"),
 
-    OPTION(TEXT, output, "output", "DIR", "Output", "build", "the folder for the wheels; also -o"),
+    OPTION(SIZE, max_size, "max-size", "SIZE", "Prune", "cache prune",
+           "remove the least recently used entries, down to this size"),
+    OPTION(COUNT, older_than, "older-than", "DAYS", "Prune", "cache prune",
+           "remove the entries unused for so long (30, without --max-size)"),
+    OPTION(SWITCH, all, "all", NULL, "Prune", "cache prune", "remove every entry"),
+
+    OPTION(SWITCH, brief, "brief", NULL, "Output", CHOOSERS,
+           "in JSON, give only the nearest of the files passed over"),
+    OPTION(TEXT, output, "output", "PATH", "Output", "fetch,build,lock,index build",
+           "the folder or file to write; also -o"),
+    OPTION(TEXT, format, "format", "NAME", "Output", "lock",
+           "wheelfit, requirements, pylock or uv"),
+    OPTION(TEXT, as_version, "as-version", "VERSION", "Output", "fetch,build",
+           "give the wheel this version, which may differ only after the +"),
     OPTION(TEXT, cache_dir, "cache-dir", "DIR", "Output", NULL, "the cache (~/.cache/wheelfit)"),
     OPTION(SWITCH, no_cache, "no-cache", NULL, "Output", NULL,
            "use a cache that is deleted afterwards"),
@@ -91,7 +127,7 @@ static bool parse_policy(wf_build_policy *policy, const char *value)
     static const char *const names[] = {"auto", "never", "always"};
     for (size_t i = 0; i < WF_COUNT(names); i++)
         if (wf_equal(value, names[i])) {
-            *policy = (wf_build_policy)i;
+            *policy = (wf_build_policy)(WF_BUILD_AUTO + i);
             return true;
         }
     return false;

@@ -4,26 +4,35 @@
 
 #include "base/text.h"
 
-typedef enum { WF_BUILD_AUTO, WF_BUILD_NEVER, WF_BUILD_ALWAYS } wf_build_policy;
+typedef enum { WF_BUILD_UNSTATED, WF_BUILD_AUTO, WF_BUILD_NEVER, WF_BUILD_ALWAYS } wf_build_policy;
 
 typedef struct {
-    const char *python, *gpu, *driver_cuda, *host;
+    const char *python, *gpu, *driver_cuda, *host, *sysroot;
     uint64_t driver_timeout;
 
-    wf_strings index, extra_index_url, find_links, only, mirror;
+    wf_strings requirement, constraint;
+    const char *locked;
+
+    wf_strings index, key, extra_index_url, find_links, trust, only, mirror;
+    uint64_t timeout;
     const char *index_url;
     bool no_default_index, require_hashes, offline;
 
-    bool no_deps, upgrade, reinstall, test, break_system_packages, fix, deep;
+    const char *target;
+    bool no_deps, upgrade, reinstall, test, user, break_system_packages, fix, deep;
     wf_strings allow;
 
     wf_build_policy build;
     uint64_t memory, jobs;
     const char *toolkit, *build_dir, *variant;
     wf_strings without;
+    bool slurm;
 
-    const char *output, *cache_dir;
-    bool no_cache;
+    uint64_t max_size, older_than;
+    bool all;
+
+    const char *output, *format, *as_version, *cache_dir;
+    bool brief, no_cache;
 } wf_options;
 
 int wf_options_set(wf_scope *s, wf_options *options, const char *name, const char *value);

@@ -1,14 +1,15 @@
+#include "ops/agenda.h"
+#include "ops/plan_document.h"
 #include "ops/prepare.h"
-#include "ops/request.h"
 
 static int plan(wf_scope *s, const wf_call *call)
 {
-    wf_job *job;
-    wf_choices choices = {0};
-    WF_TRY(wf_job_open(s, &job, call, (wf_probe_settings){.profile_is_whole = true}));
-    WF_TRY(wf_requests_parse(s, &choices, job, &call->arguments));
-    int status = wf_plan_all(s, &choices, job);
-    wf_choices_write(call->document, &choices, &job->host);
+    wf_agenda agenda;
+    WF_TRY(wf_agenda_open(s, &agenda, call, (wf_probe_settings){.profile_is_whole = true}));
+    /* A plan decides nothing, so it has nothing to ask. */
+    agenda.job->questioner.ask = NULL;
+    int status = wf_plan_all(s, &agenda.choices, agenda.job);
+    wf_choices_write(call->document, &agenda.choices, agenda.job);
     return status;
 }
 

@@ -44,7 +44,7 @@ static void pass_over_conflict(wf_scope *s, wf_choice *choice, bool gives_up)
         WF_EACH (file, choice->offer->files)
             if ((gives_up ||
                  wf_version_compare_public((*file)->file.version, choice->version) == 0) &&
-                !wf_choice_has_rejected(choice, *file))
+                !(*file)->is_rejected)
                 wf_choice_reject(s, choice, *file, problems);
 }
 
@@ -60,8 +60,8 @@ static void refuse(wf_scope *s, wf_choice *choice, const char *subject, const wf
 /* Whether these very bytes are installed, and still fit. */
 static bool is_installed(wf_scope *s, const wf_choice *choice, wf_job *job)
 {
-    const wf_dist *dist = wf_dists_find(&job->environment.dists, choice->requirement.name);
-    if (!dist || job->options.reinstall)
+    const wf_dist *dist = wf_environment_own(&job->environment, choice->requirement.name);
+    if (!dist || job->options.reinstall || job->purpose != WF_TO_INSTALL)
         return false;
     const cJSON *receipt = wf_json_peek(s, wf_path_join(s, dist->info, WF_RECEIPT));
     if (!wf_equal(wf_json_text(receipt, "sha256"), choice->wheel.sha256))
@@ -75,6 +75,8 @@ static int fetch_and_gate(wf_scope *s, wf_choice *choice, wf_job *job)
     const wf_candidate *file = choice->action == WF_BUILD ? choice->built : choice->file;
     wf_findings warnings = choice->reading.verdict.warnings;
     WF_TRY(wf_fetch_wheel(s, &choice->wheel, job->net, &job->store, file));
+    if (choice->action == WF_WHEEL)
+        WF_TRY(wf_choice_check_hash(s, choice, choice->wheel.sha256));
     WF_TRY(wf_gate_wheel(s, &choice->reading, job, &choice->role, file, &choice->wheel));
     WF_EACH (warning, warnings)
         wf_findings_add(s, &choice->reading.verdict.warnings, warning->code, warning->message);
@@ -87,6 +89,10 @@ static int try_choice(wf_scope *s, wf_choice *choice, wf_choices *choices, wf_jo
                       size_t *conflicts)
 {
     const wf_verdict *verdict = &choice->reading.verdict;
+    if (choice->action == WF_BUILD && job->purpose == WF_TO_LOCK) {
+        choice->is_prepared = true;
+        return wf_source_fetch(s, &choice->source, job->net, &job->store, choice->file);
+    }
     if (choice->action == WF_BUILD)
         WF_TRY(wf_prepare_compile(s, choice, choices, job));
     WF_TRY(wf_choice_check(s, choice));
@@ -127,10 +133,22 @@ static wf_choice *next_unprepared(const wf_choices *choices)
     return NULL;
 }
 
+/* Without a published hash, the server would be asked a second time. */
+static int prefetch(wf_scope *s, const wf_choices *choices, const wf_job *job)
+{
+    wf_candidates wheels = {0};
+    WF_EACH (choice, *choices)
+        if ((*choice)->action == WF_WHEEL && !(*choice)->is_prepared && (*choice)->file->sha256 &&
+            !(*choice)->reading.libraries.count)
+            WF_PUSH(s, &wheels, (*choice)->file);
+    return wheels.count > 1 ? wf_prefetch_wheels(s, job->net, &job->store, &wheels) : WHEELFIT_OK;
+}
+
 int wf_prepare_all(wf_scope *s, wf_choices *choices, wf_job *job)
 {
     /* One refusal must not come after another package's hour of compiling. */
     WF_TRY(wf_plan_all(s, choices, job));
+    WF_TRY(prefetch(s, choices, job));
     for (wf_choice *choice; (choice = next_unprepared(choices));) {
         size_t conflicts = 0;
         bool is_current = choice->action != WF_REFUSE && !choice->direct &&

@@ -81,6 +81,8 @@ int wf_prepare_compile(wf_scope *s, wf_choice *choice, wf_choices *choices, wf_j
     announce(s, choice, job);
     WF_TRY(wf_source_fetch(s, &choice->source, job->net, &job->store, choice->file));
 
+    WF_TRY(wf_choice_check_hash(s, choice, choice->source.identity));
+
     wf_build_result *result = WF_NEW(s, wf_build_result);
     wf_build_request request = {
         .name = choice->requirement.name,

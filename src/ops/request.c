@@ -104,7 +104,11 @@ static int add(wf_scope *s, wf_choice **choice, wf_choices *choices, const wf_jo
         return WHEELFIT_OK;
     }
     *choice = WF_NEW(s, wf_choice);
-    **choice = (wf_choice){.requirement = *requirement, .direct = direct};
+    **choice = (wf_choice){
+        .requirement = *requirement, .direct = direct, .unwanted = job->options.without};
+    WF_EACH (bound, job->installer.constraints)
+        if (wf_equal(bound->name, requirement->name))
+            narrow(s, *choice, bound);
     (*choice)->role.recipe = wf_catalog_recipe(job->catalog, requirement->name);
     WF_PUSH(s, choices, *choice);
     return WHEELFIT_OK;
@@ -143,53 +147,34 @@ static int parse_location(wf_scope *s, wf_choice **choice, wf_choices *choices, 
     return add(s, choice, choices, job, &requirement, file);
 }
 
-static int parse(wf_scope *s, wf_choices *choices, const wf_job *job, const char *text)
+int wf_requests_parse(wf_scope *s, wf_choice **choice, wf_choices *choices, const wf_job *job,
+                      const char *text)
 {
-    wf_choice *choice = NULL;
+    *choice = NULL;
     wf_requirements applying = {0};
     if (is_location(s, text))
-        WF_TRY(parse_location(s, &choice, choices, job, text));
+        WF_TRY(parse_location(s, choice, choices, job, text));
     else
         WF_TRY(wf_requirements_select(s, &applying, &(wf_strings){.items = &text, .count = 1},
                                       &job->host.python.markers, NULL));
     if (applying.count)
-        WF_TRY(wf_requests_add(s, &choice, choices, job, applying.items));
-    if (choice)
-        choice->is_requested = true;
+        WF_TRY(wf_requests_add(s, choice, choices, job, applying.items));
+    if (*choice)
+        (*choice)->is_requested = true;
     else
         wf_note(s, "Ignoring %s: its marker does not match this environment", text);
     return WHEELFIT_OK;
 }
 
-/* A slip in --without or --variant must not pass for a wish that was granted. */
-static int check_offered(wf_scope *s, const wf_choices *choices, const wf_options *options)
+int wf_request_name(wf_scope *s, const char **name, const wf_job *job, const char *text)
 {
-    wf_strings features = {0}, variants = {0};
-    WF_EACH (choice, *choices) {
-        if (!(*choice)->role.recipe)
-            continue;
-        WF_EACH (variant, (*choice)->role.recipe->variants) {
-            wf_strings_add_once(s, &variants, variant->name);
-            WF_EACH (feature, variant->features)
-                wf_strings_add_once(s, &features, feature->name);
-        }
-    }
-    WF_EACH (name, options->without)
-        if (!wf_strings_have(&features, *name))
-            return wf_fail(s, WHEELFIT_USAGE,
-                           "--without: `%s` is not a feature; the recipe offers %s", *name,
-                           features.count ? wf_join(s, &features, ", ") : "none");
-    if (options->variant && !wf_strings_have(&variants, options->variant))
-        return wf_fail(s, WHEELFIT_USAGE, "--variant: there is no `%s`; the recipe offers %s",
-                       options->variant, variants.count ? wf_join(s, &variants, ", ") : "none");
+    wf_requirement requirement = {0};
+    wf_candidate *file;
+    if (!is_location(s, text))
+        WF_TRY(wf_requirement_parse(s, &requirement, text));
+    else if (adopt(s, &file, job, wf_ends_with(text, "]") ? wf_copy_until(s, text, "[") : text,
+                   NULL) == WHEELFIT_OK)
+        requirement.name = file->file.name;
+    *name = requirement.name;
     return WHEELFIT_OK;
-}
-
-int wf_requests_parse(wf_scope *s, wf_choices *choices, const wf_job *job, const wf_strings *texts)
-{
-    if (!texts->count)
-        return wf_fail(s, WHEELFIT_USAGE, "name at least one package, such as flash-attn");
-    WF_EACH (text, *texts)
-        WF_TRY(parse(s, choices, job, *text));
-    return check_offered(s, choices, &job->options);
 }

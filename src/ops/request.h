@@ -4,8 +4,14 @@
 
 #include "ops/choice.h"
 
-/* Each text is a requirement, or the path or URL of a wheel, an sdist, a folder or a repository. */
-int wf_requests_parse(wf_scope *s, wf_choices *choices, const wf_job *job, const wf_strings *texts);
+/*
+ * The text is a requirement, or the path or URL of a wheel, an sdist, a folder or a repository.
+ * `choice` is NULL if its marker does not hold.
+ */
+int wf_requests_parse(wf_scope *s, wf_choice **choice, wf_choices *choices, const wf_job *job,
+                      const char *text);
+/* The package that such a text is about; NULL for a location that does not tell. */
+int wf_request_name(wf_scope *s, const char **name, const wf_job *job, const char *text);
 
 /* Adds a choice, or narrows the one of that name, which then has to be made again. */
 int wf_requests_add(wf_scope *s, wf_choice **choice, wf_choices *choices, const wf_job *job,

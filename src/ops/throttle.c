@@ -26,6 +26,7 @@ static int throttle(wf_scope *s, const wf_call *call)
     wf_job *job;
     WF_TRY(wf_job_probe(s, &job, call,
                         (wf_probe_settings){.find_toolkits = true, .python_is_optional = true}));
+    WF_TRY(wf_store_hold(s, &job->store));
     wf_targets gpus = {0};
     WF_EACH (gpu, job->host.gpus)
         wf_targets_add(s, &gpus, gpu->target);

@@ -11,6 +11,8 @@
 #include "binary/link.h"
 #include "catalog/label.h"
 #include "catalog/listing.h"
+#include "catalog/schema.h"
+#include "catalog/signature.h"
 #include "compile/depfile.h"
 #include "compile/diagnosis.h"
 #include "compile/gencode.h"
@@ -20,6 +22,7 @@
 #include "net/url.h"
 #include "pep/metadata.h"
 #include "pep/requirement.h"
+#include "pep/requirements_file.h"
 #include "wheel/record.h"
 #include "wheel/wheel.h"
 
@@ -71,8 +74,11 @@ static void fuzz_wheel(wf_scope *s, wf_bytes input)
 {
     const char *folder;
     wf_wheel wheel;
+    wf_zip zip;
+    if (wf_zip_open_file(s, &zip, as_file(s, input)) != WHEELFIT_OK)
+        return;
     if (wf_folder_temporary(s, &folder, NULL) == WHEELFIT_OK)
-        wf_wheel_unpack(s, &wheel, as_file(s, input), folder, true);
+        wf_wheel_unpack(s, &wheel, &zip, folder, true);
 }
 
 static void fuzz_requirement(wf_scope *s, wf_bytes input)
@@ -99,7 +105,7 @@ static void fuzz_name(wf_scope *s, wf_bytes input)
                     .libc_version = wf_version_of(s, 2, 35),
                     .python = {.version = wf_version_of(s, 3, 12), .abi = "cp312"}};
     if (wf_filename_parse(s, &file, wf_url_filename(s, text)) && file.is_wheel) {
-        wf_needs needs = wf_label_read_file(s, &file, text);
+        wf_needs needs = wf_label_read_file(s, &file, text, (wf_undotted)(input.size % 3));
         wf_judge(s, &(wf_verdict){0}, &needs, &host, &(wf_targets){0});
     }
     wf_url_resolve(s, "https://example.org/a/b", text);
@@ -111,7 +117,7 @@ static void fuzz_name(wf_scope *s, wf_bytes input)
 
 static void fuzz_metadata(wf_scope *s, wf_bytes input)
 {
-    const char *text = wf_decode_text(s, input);
+    const char *text = wf_decode_text(s, (wf_bytes){as_text(s, input), input.size});
     if (!text)
         return;
     wf_metadata_all(s, text, "Requires-Dist");
@@ -119,18 +125,26 @@ static void fuzz_metadata(wf_scope *s, wf_bytes input)
     wf_ini_parse(s, text, "=:");
     wf_launchers_make(s, &(wf_launchers){0}, text, "/usr/bin/python");
     wf_script_rewrite(s, input, "/usr/bin/python");
+    wf_requirement_lines_parse(s, &(wf_requirement_lines){0}, text);
+    wf_public_key key = {0};
+    wf_public_key_parse(s, &key, text);
+    wf_signature_verify(s, &(wf_signer){0}, input, text, &(wf_public_keys){.items = &key, .count = 1});
 }
 
-/* Local URLs only, so nothing is fetched. */
+
 static void fuzz_listing(wf_scope *s, wf_bytes input)
 {
-    const char *path = as_file(s, input), *url = wf_url_from_location(s, path);
-    wf_listing listing = {.found = &(wf_candidates){0}};
-    wf_host host;
+    const char *url = "https://example.org/a/";
+    wf_bytes page = {as_text(s, input), input.size};
+    wf_listing listing = {0};
+    const cJSON *document;
     wf_net_open(s, &listing.net, &(wf_net_settings){0});
-    wf_list_links(s, &listing, url);
-    wf_list_json_index(s, &(wf_recipes){0}, &listing, url);
-    wf_profile_load(s, &host, path);
+    wf_list_page(s, &listing, url, page);
+    if (wf_json_parse_document(s, &document, page) != WHEELFIT_OK)
+        return;
+    wf_schema_check(s, &(wf_strings){0}, document);
+    wf_list_json_index(s, &listing, &(wf_recipes){0}, url, document);
+    wf_profile_read(s, &(wf_host){0}, document);
 }
 
 static void fuzz_compiler(wf_scope *s, wf_bytes input)

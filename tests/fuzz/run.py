@@ -34,6 +34,7 @@ def listings():
         yield f'{{"format": 1, "packages": [{recipe.read_text()}]}}'
     yield '{"format": 1, "files": [{"url": "a-1.tar.gz", "needs": {"cuda": "12", "targets": ["sm_80"]}, "yanked": "x"}]}'
     yield '{"format": 1, "os": "linux", "python": {"version": "3.12"}, "torch": {"version": "2"}, "gpus": [{"target": "9.0"}]}'
+    yield '[{"assets": [{"browser_download_url": "a-1-py3-none-any.whl", "digest": "sha256:0", "size": 1}]}]'
     yield "<base href='/x/'><!-- - --><a href=\"a-1.tar.gz#sha256=00\" data-requires-python='&gt;=3&#46;8' data-yanked>"
 
 
@@ -43,7 +44,7 @@ SEEDS = {
     "wheel": lambda: [wheels.make_wheel(Path(native.SCRATCH.name)).read_bytes()],
     "requirement": lambda: ["a[b,c] (>=1!2.0a1.post2.dev3,!=3.*); (os_name == 'x' or python_version < '3') and 'a' not in extra", "v1.0-rc_2+a.1"],
     "name": lambda: ["https://u:p@h/cu128/a-1%2Bcu12torch2.8cxx11abiTRUE-1-cp39-abi3-manylinux_2_28_x86_64.whl", "8.0;9.0a+PTX", "1.5GiB"],
-    "metadata": lambda: [wheels.metadata("a", "1", ["b\n c"]), '"a,""b",sha256=x,1\n', "[console_scripts]\na = b.c:d [e]\n", "#!python -x\n"],
+    "metadata": lambda: [wheels.metadata("a", "1", ["b\n c"]), '"a,""b",sha256=x,1\n', "[console_scripts]\na = b.c:d [e]\n", "#!python -x\n", "-r a # b\nc==1 \\\n --hash='sha256:0' ${HOME}\n", f"u\n{'A' * 99}=\ntrusted comment: timestamp:1\n{'A' * 86}==\n"],
     "listing": listings,
     "compiler": lambda: ["-c a.cu -o a.o -MD -MF a.d -gencode arch=compute_80,code=[sm_80,compute_80] -arch sm_90a --offload-arch=gfx90a", "a.o: b\\ c \\\n d", "a(1): error: x\n y"],
 }  # fmt: skip

@@ -88,23 +88,13 @@ def pypi_sdist(name, version):
     return path
 
 
-def conda(folder, *packages, flags=()):
+CONDA_FORGE = ["--override-channels", "-c", "conda-forge"]
+
+
+def conda(folder, *packages):
     prefix = HOME / folder
     if not (prefix / "conda-meta").exists():
-        call(
-            "micromamba",
-            "create",
-            "-qy",
-            "-p",
-            prefix,
-            "--override-channels",
-            "-c",
-            "conda-forge",
-            *flags,
-            *packages,
-            # Without it the solver refuses CUDA builds on a machine with no driver.
-            env={"CONDA_OVERRIDE_CUDA": "13.0", **os.environ},
-        )
+        call("micromamba", "create", "-qy", "-p", prefix, *CONDA_FORGE, *packages)
     return prefix
 
 
@@ -120,7 +110,11 @@ def conda_wheel(name, version):
     module = name.replace("-", "_")
     path = DOWNLOADS / f"{module}-{version}-{wheels.TAG}.whl"
     if not path.exists():
-        prefix = conda(name, f"{name}={version}=*py{wheels.PYTHON[2:]}*", flags=["--no-deps"])
+        # By its URL: the solver would want a torch and a driver for it, even with --no-deps.
+        wanted = f"{name}={version}=*py{wheels.PYTHON[2:]}*"
+        builds = json.loads(call("micromamba", "search", "--json", *CONDA_FORGE, wanted))
+        newest = max(builds["result"]["pkgs"], key=lambda each: (each["build_number"], each["build"]))
+        prefix = conda(name, newest["url"])
         site = next(prefix.glob(f"lib/python*/site-packages/{module}")).parent
         found = [*site.glob("*.so"), *(site / module).rglob("*.py")]
         files = {str(each.relative_to(site)): each.read_bytes() for each in found}

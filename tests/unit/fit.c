@@ -39,7 +39,7 @@ TEST(labels_say_what_they_say_and_no_more)
         {"cu128.torch210", "CUDA 12.8", NULL},
     };
     for (size_t i = 0; i < WF_COUNT(cases); i++) {
-        wf_needs needs = wf_label_read(s, cases[i][0]);
+        wf_needs needs = wf_label_read(s, cases[i][0], WF_UNDOTTED_UNKNOWN);
         CHECK_TEXT(wf_stack_text(s, &needs.stack), cases[i][1]);
         CHECK_TEXT(needs.torch ? needs.torch->text : NULL, cases[i][2]);
     }
@@ -72,7 +72,7 @@ static const wf_candidate *random_candidate(wf_scope *s)
     file->order = (unsigned)random_below(2);
     file->url = wf_format(s, "https://example.org/%u/%s", file->order, file->filename);
     CHECK(wf_filename_parse(s, &file->file, file->filename));
-    file->needs = wf_label_read_file(s, &file->file, file->url);
+    file->needs = wf_label_read_file(s, &file->file, file->url, WF_UNDOTTED_UNKNOWN);
     return file;
 }
 

@@ -1,0 +1,186 @@
+#include "install/pip.h"
+
+#include "base/file.h"
+#include "base/folder.h"
+#include "base/path.h"
+
+/* Sources go by variable, where `ps` cannot show their passwords. */
+static void give_sources(wf_scope *s, wf_strings *variables, const wf_installer *installer,
+                         bool is_uv)
+{
+    const wf_pip_sources *sources = &installer->sources;
+    const char *tool = is_uv ? "UV" : "PIP";
+    if (sources->index_url)
+        WF_PUSH(s, variables, wf_format(s, "%s_INDEX_URL=%s", tool, sources->index_url));
+    /* To pip a space is an empty list, where an empty value would let its own settings through. */
+    if (sources->extra_index_urls.count || !is_uv)
+        WF_PUSH(s, variables,
+                wf_format(s, "%s_EXTRA_INDEX_URL=%s%s", tool,
+                          wf_join(s, &sources->extra_index_urls, " "), is_uv ? "" : " "));
+    if (sources->find_links.count || !is_uv)
+        WF_PUSH(s, variables,
+                wf_format(s, "%s_FIND_LINKS=%s%s", tool,
+                          wf_join(s, &sources->find_links, is_uv ? "," : " "), is_uv ? "" : " "));
+    if (is_uv && installer->cert)
+        WF_PUSH(s, variables, wf_format(s, "SSL_CERT_FILE=%s", installer->cert));
+    /* A target folder's dry run is made against the environment, and writes nothing there. */
+    if (installer->break_system_packages ||
+        installer->environment->host->python.destination == WF_TARGET_FOLDER)
+        WF_PUSH(s, variables, wf_format(s, "%s_BREAK_SYSTEM_PACKAGES=1", tool));
+    if (!is_uv)
+        WF_ADD(s, variables, sources->no_index ? "PIP_NO_INDEX=1" : "PIP_NO_INDEX=0");
+}
+
+/* pip comes first: uv does not see a torch that a .pth file or the base installation supplies. */
+static int choose_tool(wf_scope *s, wf_strings *argv, bool *is_uv, const wf_python *python)
+{
+    const char *uv = wf_path_find_program(s, "uv"), *pip = wf_path_find_program(s, "pip3");
+    *is_uv = !python->has_pip && uv;
+    if (python->has_pip)
+        WF_ADD(s, argv, python->executable, "-m", "pip", "install");
+    else if (uv)
+        WF_ADD(s, argv, uv, "pip", "install", "--python", python->executable);
+    else if (pip)
+        WF_ADD(s, argv, pip, "--python", python->executable, "install");
+    else
+        return wf_fail(s, WHEELFIT_FAILED,
+                       "dependencies need pip or uv, and %s has neither\n"
+                       "hint: install one of them, or pass --no-deps",
+                       python->executable);
+    if (*is_uv)
+        WF_ADD(s, argv, "--index-strategy", "unsafe-best-match", "--color", "never");
+    else
+        WF_ADD(s, argv, "--disable-pip-version-check", "--no-input", "--no-color");
+    return WHEELFIT_OK;
+}
+
+/* Held packages stay as they are, and torch's other requirements stay met. */
+static wf_strings constraints_of(wf_scope *s, const wf_installer *installer)
+{
+    const wf_environment *environment = installer->environment;
+    const wf_requirements *bounds[] = {&environment->torch_requires, &installer->constraints};
+    wf_strings lines = {0};
+    WF_EACH (dist, environment->held)
+        WF_PUSH(s, &lines, wf_format(s, "%s==%s", dist->name, dist->version->text));
+    for (size_t i = 0; i < WF_COUNT(bounds); i++)
+        WF_EACH (bound, *bounds[i])
+            if (bound->specifier && !wf_environment_holds(environment, bound->name))
+                WF_PUSH(s, &lines, wf_format(s, "%s%s", bound->name, bound->specifier->text));
+    return lines;
+}
+
+/* In a private folder, since a line may hold a password. */
+static int give_file(wf_scope *s, wf_strings *argv, const char *flag, const wf_strings *lines)
+{
+    const char *folder;
+    WF_TRY(wf_folder_temporary(s, &folder, NULL));
+    const char *path = wf_format(s, "%s/%ss.txt", folder, flag);
+    WF_ADD(s, argv, wf_format(s, "--%s", flag), path);
+    return wf_file_write_text(s, path, wf_format(s, "%s\n", wf_join(s, lines, "\n")));
+}
+
+static void give_destination(wf_scope *s, wf_strings *argv, const wf_python *python, bool is_uv)
+{
+    if (python->destination == WF_TARGET_FOLDER)
+        WF_ADD(s, argv, "--target", python->scheme.platlib, "--upgrade");
+    else if (is_uv)
+        WF_ADD(s, argv, "--prefix", python->scheme.data);
+    else
+        WF_ADD(s, argv, "--user");
+}
+
+int wf_pip_run(wf_scope *s, wf_process **process, const wf_installer *installer,
+               const wf_pip_order *order)
+{
+    const wf_python *python = &installer->environment->host->python;
+    wf_strings argv = {0}, constraints = constraints_of(s, installer);
+    wf_command command = {0};
+    bool is_uv;
+    WF_TRY(choose_tool(s, &argv, &is_uv, python));
+    WF_TRY(give_file(s, &argv, "constraint", &constraints));
+    WF_TRY(give_file(s, &argv, "requirement", &order->lines));
+    wf_strings_extend(s, &argv, order->options.items);
+    if (order->is_redirected)
+        give_destination(s, &argv, python, is_uv);
+    if (installer->sources.no_index)
+        WF_ADD(s, &argv, "--no-index");
+    give_sources(s, &command.environment, installer, is_uv);
+    WF_ADD(s, &command.environment, "PYTHONDONTWRITEBYTECODE=1", "PYTHONSAFEPATH=1", "PIP_TARGET",
+           "PIP_PREFIX", "PIP_USER=0", "PIP_QUIET=0", "PIP_UPGRADE=0", "PIP_FORCE_REINSTALL=0",
+           "PIP_IGNORE_INSTALLED=0");
+    /* So that what the folder already has counts as installed. */
+    const char *inherited = wf_getenv("PYTHONPATH");
+    if (python->destination == WF_TARGET_FOLDER)
+        WF_PUSH(s, &command.environment,
+                wf_format(s, "PYTHONPATH=%s%s%s", python->scheme.platlib, inherited ? ":" : "",
+                          inherited ? inherited : ""));
+    command.argv = argv.items;
+    /* uv takes this lock itself. */
+    WF_SCOPE(locked, s);
+    if (!is_uv && order->changes_environment)
+        WF_TRY(wf_environment_lock(locked, python));
+    wf_detail(s, "Running %s", wf_join(s, &argv, " "));
+    return wf_process_run(s, process, &command);
+}
+
+static bool mentions(const char *output, const char *const *phrases)
+{
+    for (; *phrases; phrases++)
+        if (strstr(output, *phrases))
+            return true;
+    return false;
+}
+
+/* The lines that say why, without the download chatter before them and the advice after. */
+static const char *reason_in(wf_scope *s, const char *output)
+{
+    static const char *const starts[] = {"The conflict is caused by:", "ERROR: ", "error: ", "× "};
+    for (size_t i = 0; i < WF_COUNT(starts); i++) {
+        const char *start = wf_after(output, starts[i]), *end;
+        if (!start)
+            continue;
+        if ((end = strstr(start, "\n\n")))
+            start = wf_copy_bytes(s, start, (size_t)(end - start));
+        wf_strings words =
+            wf_split(s, wf_replace(s, start, "\n    The user", "; the user"), WF_SPACES);
+        return wf_format(s, "%.600s", wf_join(s, &words, " "));
+    }
+    return wf_last_lines(s, output, 3);
+}
+
+int wf_pip_explain(wf_scope *s, const wf_process *process)
+{
+    static const char *const network[] = {"Retrying (Retry(",   "Failed to fetch",
+                                          "Failed to download", "Could not fetch URL",
+                                          "HTTP error",         NULL};
+    static const char *const conflict[] = {"ResolutionImpossible", "No matching distribution",
+                                           "No solution found", NULL};
+    const char *output = wf_buffer_text(&process->output), *reason = reason_in(s, output);
+    wf_detail(s, "%.4000s", output);
+    if (mentions(output, network))
+        return wf_fail(s, WHEELFIT_NETWORK, "cannot reach the index for dependencies: %s", reason);
+    if (mentions(output, (const char *[]){"DO NOT MATCH THE HASHES", "Hash mismatch", NULL}))
+        return wf_fail(s, WHEELFIT_INVALID, "a dependency has the wrong hash: %s", reason);
+    if (mentions(output, conflict))
+        return wf_fail(s, WHEELFIT_MISFIT,
+                       "its dependencies cannot be met with torch held fixed: %s", reason);
+    return wf_fail(s, strstr(output, "No space left") ? WHEELFIT_RESOURCES : WHEELFIT_FAILED,
+                   "installing dependencies failed: %s", reason);
+}
+
+/* From pip's "Would install a-1 b-2" and uv's " + a==1". */
+wf_strings wf_pip_planned(wf_scope *s, const wf_process *dry_run)
+{
+    wf_strings pins = {0}, lines = wf_split(s, wf_buffer_text(&dry_run->output), "\r\n");
+    WF_EACH (line, lines) {
+        if (wf_skip(line, " + "))
+            WF_PUSH(s, &pins, wf_copy_until(s, *line, " "));
+        wf_strings words = wf_split(s, wf_after(*line, "Would install "), " ");
+        WF_EACH (word, words) {
+            const char *dash = strrchr(*word, '-');
+            if (dash)
+                WF_PUSH(s, &pins, wf_format(s, "%.*s==%s", (int)(dash - *word), *word, dash + 1));
+        }
+    }
+    return pins;
+}

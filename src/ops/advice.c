@@ -1,0 +1,177 @@
+/* The smallest changes that would give a prebuilt wheel, from the easiest to make. */
+#include <stdlib.h>
+
+#include "ops/choose.h"
+
+#define BIT(code) (1u << WF_CODE_##code)
+
+static wf_code_set codes_of(const wf_findings *problems)
+{
+    wf_code_set codes = 0;
+    WF_EACH (problem, *problems)
+        codes |= 1u << problem->code;
+    return codes;
+}
+
+static const char *if_trusted(wf_scope *s, const wf_candidate *file)
+{
+    return file->is_untrusted ? wf_format(s, ", and --trust %s", file->publisher) : "";
+}
+
+static void advise_trust(wf_scope *s, wf_choice *choice)
+{
+    wf_strings named = {0};
+    WF_EACH (rejection, choice->rejected) {
+        const wf_candidate *file = rejection->file;
+        if (codes_of(&rejection->problems) != BIT(UNTRUSTED) ||
+            wf_strings_have(&named, file->publisher))
+            continue;
+        WF_PUSH(s, &named, file->publisher);
+        WF_PUSH(s, &choice->hints,
+                wf_format(s,
+                          "the community publisher %s has a wheel of %s that fits: pass --trust %s",
+                          file->publisher, wf_version_public_text(s, file->file.version),
+                          file->publisher));
+    }
+}
+
+/* Trusted ones first; then those just above the versions asked for, and those just below. */
+static int by_nearness(const void *left, const void *right, void *context)
+{
+    const wf_candidate *a = *(wf_candidate *const *)left, *b = *(wf_candidate *const *)right;
+    const wf_version *asked = context;
+    bool a_above = asked && wf_version_compare_public(a->file.version, asked) > 0;
+    bool b_above = asked && wf_version_compare_public(b->file.version, asked) > 0;
+    int order = wf_version_compare_public(a->file.version, b->file.version);
+    if (a->is_untrusted != b->is_untrusted || a_above != b_above)
+        return a->is_untrusted != b->is_untrusted ? WF_ORDER(a->is_untrusted, b->is_untrusted)
+                                                  : WF_ORDER(b_above, a_above);
+    return order ? (a_above ? order : -order) : strcmp(a->url, b->url);
+}
+
+static void advise_version(wf_scope *s, wf_choice *choice, wf_job *job)
+{
+    const wf_specifier *specifier = choice->requirement.specifier;
+    const wf_recipe *recipe = choice->role.recipe;
+    wf_candidates others = {0};
+    WF_EACH (item, choice->offer->files) {
+        const wf_version *version = (*item)->file.version;
+        if ((*item)->file.is_wheel && !wf_specifier_allows(specifier, version) &&
+            !wf_version_is_prerelease(version) &&
+            !(recipe && recipe->oldest && wf_version_compare(version, recipe->oldest) < 0))
+            WF_PUSH(s, &others, *item);
+    }
+    if (others.count)
+        qsort_r(others.items, others.count, sizeof(wf_candidate *), by_nearness,
+                (void *)specifier->clauses.items[0].version);
+    WF_EACH (file, others) {
+        wf_reading reading;
+        if (wf_judge_listed(s, &reading, choice, job, *file) != WHEELFIT_OK)
+            return;
+        if (wf_fits(&reading.verdict)) {
+            WF_PUSH(s, &choice->hints,
+                    wf_format(s, "a wheel would fit with %s==%s%s", choice->requirement.name,
+                              wf_version_public_text(s, (*file)->file.version),
+                              if_trusted(s, *file)));
+            return;
+        }
+    }
+}
+
+/* What a wheel would have the user change to, and how big a step that is. */
+typedef struct {
+    const char *text; /* NULL if that is not known */
+    uint64_t size;
+} change;
+
+typedef change change_finder(wf_scope *s, const wf_rejection *rejection, const wf_host *host);
+
+/* Of two equally far, the newer is better. */
+static uint64_t minors_apart(const wf_version *wanted, const wf_version *present)
+{
+    uint64_t a = wf_version_part(wanted, 0) * 14 + wf_version_part(wanted, 1);
+    uint64_t b = wf_version_part(present, 0) * 14 + wf_version_part(present, 1);
+    return a >= b ? 2 * (a - b) : 2 * (b - a) + 1;
+}
+
+static change change_of_torch(wf_scope *s, const wf_rejection *rejection, const wf_host *host)
+{
+    const wf_needs *needs = &rejection->file->needs;
+    const wf_specifier *torch = needs->torch;
+    wf_code_set codes = codes_of(&rejection->problems);
+
+    const wf_version *version =
+        torch && torch->clauses.count ? torch->clauses.items[0].version : NULL;
+    bool is_other_vendor =
+        needs->stack.kind != WF_STACK_UNKNOWN && needs->stack.kind != host->torch.stack.kind;
+    if (codes & ~(BIT(TORCH) | BIT(TORCH_ABI) | BIT(CUDA)) || !version || !host->torch.version ||
+        is_other_vendor)
+        return (change){0};
+    const char *abi = !(codes & BIT(TORCH_ABI))    ? ""
+                      : needs->cxx11_abi == WF_YES ? " and the C++11 ABI"
+                                                   : " and the old C++ ABI";
+    const char *stack =
+        codes & BIT(CUDA) ? wf_format(s, " for %s", wf_stack_text(s, &needs->stack)) : "";
+    return (change){wf_format(s, "torch%s%s%s", torch->text, stack, abi),
+                    minors_apart(version, host->torch.version) + (*stack ? 3 : 0) + (*abi ? 8 : 0)};
+}
+
+static change change_of_python(wf_scope *s, const wf_rejection *rejection, const wf_host *host)
+{
+    const wf_tags *tags = &rejection->file->file.tags;
+    const char *tag = tags->pythons.items[0];
+    uint64_t minor;
+    if (codes_of(&rejection->problems) != BIT(PYTHON) || !wf_skip(&tag, "cp3") ||
+        !wf_skip_number(&tag, &minor) || !host->python.version)
+        return (change){0};
+    const wf_version *version = wf_version_of(s, 3, minor);
+    bool is_free = wf_ends_with(tags->abis.items[0], "t"),
+         differs = is_free != wf_ends_with(host->python.abi, "t");
+    return (change){wf_format(s, "Python %s%s", version->text,
+                              is_free   ? ", free-threaded"
+                              : differs ? ", not free-threaded"
+                                        : ""),
+                    minors_apart(version, host->python.version) + (is_free && differs ? 100 : 0)};
+}
+
+static change change_of_system(wf_scope *s, const wf_rejection *rejection, const wf_host *host)
+{
+    const wf_version *glibc = rejection->file->needs.glibc;
+    if (codes_of(&rejection->problems) != BIT(GLIBC) || !glibc || !wf_equal(host->libc, "glibc"))
+        return (change){0};
+    return (change){wf_format(s, "a system or image that has glibc %s", glibc->text),
+                    wf_version_part(glibc, 1)};
+}
+
+static void advise_change(wf_scope *s, wf_choice *choice, const wf_host *host, change_finder *find)
+{
+    enum { UNTRUSTED_COST = 1000 };
+    change best = {0};
+    const wf_candidate *file = NULL;
+    WF_EACH (rejection, choice->rejected) {
+        if (!rejection->file->file.is_wheel || rejection->file->yanked ||
+            wf_findings_have(&rejection->problems, WF_CODE_PLATFORM))
+            continue;
+        WF_SCOPE(scratch, s);
+        change next = find(scratch, rejection, host);
+        next.size += rejection->file->is_untrusted ? UNTRUSTED_COST : 0;
+        if (next.text && (!file || next.size < best.size)) {
+            best = (change){wf_copy(s, next.text), next.size};
+            file = rejection->file;
+        }
+    }
+    if (file)
+        WF_PUSH(s, &choice->hints,
+                wf_format(s, "a wheel of %s would fit with %s%s",
+                          wf_version_public_text(s, file->file.version), best.text,
+                          if_trusted(s, file)));
+}
+
+void wf_advise(wf_scope *s, wf_choice *choice, wf_job *job)
+{
+    advise_trust(s, choice);
+    advise_version(s, choice, job);
+    advise_change(s, choice, &job->host, change_of_torch);
+    advise_change(s, choice, &job->host, change_of_python);
+    advise_change(s, choice, &job->host, change_of_system);
+}
