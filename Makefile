@@ -3,6 +3,8 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 export PYTHON ?= /usr/bin/python3
+VERSION := $(shell sed -n 's/.*WHEELFIT_VERSION "\(.*\)"/\1/p' include/wheelfit.h)
+SHARE = $(DESTDIR)$(PREFIX)/share
 
 # ISA-L inflates more than twice as fast as zlib, and is used where it is installed.
 ISAL ?= $(shell $(PKG_CONFIG) --exists libisal && echo libisal)
@@ -19,11 +21,12 @@ PROGRAM_SOURCES := $(wildcard src/cli/*.c src/helper/*.c)
 LIBRARY_SOURCES := $(filter-out $(PROGRAM_SOURCES),$(wildcard src/*/*.c))
 EMBEDDED := $(sort $(wildcard index/*.json index/*/*.json src/*/*.py kernels/probe.*))
 C_FILES := $(wildcard include/*.h src/*/*.[ch] tests/*/*.[ch])
+KERNEL_FILES := $(wildcard kernels/*.cu kernels/sample/csrc/*)
 
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 LIBRARY_OBJECTS := $(call objects,$(LIBRARY_SOURCES)) $(BUILD)/embedded.o
 
-.PHONY: all install demo test test-sanitized test-real bench fuzz conformance lint format ptx clean
+.PHONY: all install dist demo test test-sanitized test-real bench fuzz conformance lint format ptx clean
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/wheelfit $(BUILD)/libwheelfit.a $(BUILD)/libwheelfit.so.0
@@ -58,12 +61,38 @@ $(BUILD)/.packages:
 		{ echo "wheelfit needs $(PACKAGES); on Debian or Ubuntu run: tools/need build"; exit 1; }
 	@mkdir -p $(@D) && touch $@
 
-install: all
+MANUALS := $(addprefix $(BUILD)/manual.,man bash zsh)
+$(BUILD)/manual.%: tools/manual $(BUILD)/wheelfit
+	tools/manual $(BUILD)/wheelfit $* > $@
+
+install: all $(MANUALS)
 	install -D -m 755 $(BUILD)/wheelfit "$(DESTDIR)$(PREFIX)/bin/wheelfit"
 	install -D -m 644 include/wheelfit.h "$(DESTDIR)$(PREFIX)/include/wheelfit.h"
 	install -D -m 644 $(BUILD)/libwheelfit.a "$(DESTDIR)$(PREFIX)/lib/libwheelfit.a"
 	install -D -m 755 $(BUILD)/libwheelfit.so.0 "$(DESTDIR)$(PREFIX)/lib/libwheelfit.so.0"
 	ln -sf libwheelfit.so.0 "$(DESTDIR)$(PREFIX)/lib/libwheelfit.so"
+	install -d "$(DESTDIR)$(PREFIX)/lib/pkgconfig"
+	sed 's|@PREFIX@|$(PREFIX)|; s|@VERSION@|$(VERSION)|; s|@LIBS@|$(LIBS)|' include/wheelfit.pc.in \
+		> "$(DESTDIR)$(PREFIX)/lib/pkgconfig/wheelfit.pc"
+	install -D -m 644 $(BUILD)/manual.man "$(SHARE)/man/man1/wheelfit.1"
+	install -D -m 644 $(BUILD)/manual.bash "$(SHARE)/bash-completion/completions/wheelfit"
+	install -D -m 644 $(BUILD)/manual.zsh "$(SHARE)/zsh/site-functions/_wheelfit"
+
+# Programs with every library inside but glibc, and wheels that carry them; see docs/packaging.md.
+DIST_ARCHS ?= x86_64 aarch64
+DIST_GLIBC := 2.17
+PARTS ?= $(BUILD)/parts
+dist: $(addprefix dist-,$(DIST_ARCHS))
+dist-%: parts = $(abspath $(PARTS))/$*
+dist-%:
+	@tools/need python dist
+	tools/dist/parts $* $(DIST_GLIBC) $(PARTS)
+	PKG_CONFIG_LIBDIR=$(parts)/lib/pkgconfig $(MAKE) $(SUBMAKE_FLAGS) -s $(BUILD)/$*/wheelfit \
+		BUILD=$(BUILD)/$* CC=$(parts)/bin/cc AR=$(parts)/bin/ar PKG_CONFIG="pkg-config --static" \
+		CFLAGS="-O2 -g0 -fstack-protector-strong" LDFLAGS="-s -pie -Wl,--gc-sections"
+	install -D $(BUILD)/$*/wheelfit $(BUILD)/dist/wheelfit-$*
+	$(PYTHON) tools/package/packaging_backend.py $(BUILD)/$*/wheelfit \
+		manylinux_$(subst .,_,$(DIST_GLIBC))_$*.manylinux2014_$* $(BUILD)/dist $(parts)/licenses/*
 
 # These install system packages first, so they build in a second make that can see them.
 SUBMAKE_FLAGS = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
@@ -108,7 +137,7 @@ conformance: $(BUILD)/packaging-cases $(BUILD)/wheelfit
 	$(PYTHON) $(CASES)/cases/run-selection $(BUILD)/wheelfit
 
 lint:
-	clang-format --dry-run -Werror $(C_FILES) kernels/probe.cu
+	clang-format --dry-run -Werror $(C_FILES) $(KERNEL_FILES)
 	printf '%s\n' $(filter %.c,$(C_FILES)) | \
 		xargs -P "$$(nproc)" -I {} clang-tidy --quiet {} -- $(SOURCE_FLAGS) -fno-caret-diagnostics
 	ruff check .
@@ -116,7 +145,7 @@ lint:
 	mypy
 
 format:
-	clang-format -i $(C_FILES) kernels/probe.cu
+	clang-format -i $(C_FILES) $(KERNEL_FILES)
 	ruff format .
 
 # clang, not nvcc: it can still write PTX old enough for every driver.

@@ -1,0 +1,49 @@
+"""Running the wheelfit program from a build hook."""
+
+import contextlib
+import json
+import subprocess
+import sys
+from typing import IO, Any, Collection, Dict, Iterator, List, Optional
+
+from wheelfit import find_program
+
+MISFIT = 3
+
+
+@contextlib.contextmanager
+def _terminal() -> Iterator[Optional[IO[str]]]:
+    """pip and uv hide a backend's output until it fails, and a compile can take an hour."""
+    with contextlib.ExitStack() as files:
+        try:
+            terminal = files.enter_context(open("/dev/tty", "w"))
+        except OSError:
+            terminal = None
+        yield terminal
+
+
+class Program:
+    def __init__(self, variables: Dict[str, str]) -> None:
+        self.variables = variables
+
+    def run(self, arguments: List[str], tolerated: Collection[int] = ()) -> Dict[str, Any]:
+        """Its JSON document. Any other failure ends the hook with its message."""
+        with _terminal() as terminal:
+            command = [find_program(), *arguments, "--json", "--brief"]
+            done = subprocess.run(
+                command, env=self.variables, stdout=subprocess.PIPE, stderr=terminal
+            )
+        result: Dict[str, Any] = json.loads(done.stdout or "{}")
+        if done.returncode not in (0, *tolerated):
+            message = result.get("error", {}).get("message", f"exit status {done.returncode}")
+            sys.exit(f"wheelfit: {message}")
+        return result
+
+    def throttle(self, command: List[str]) -> None:
+        """Progress goes to the terminal, and the build's own output to the installer's log."""
+        quieted = ["sh", "-c", 'exec "$@" 2>&1', "sh", *command]
+        with _terminal() as terminal:
+            arguments = [find_program(), "throttle", "--", *quieted]
+            status = subprocess.run(arguments, env=self.variables, stderr=terminal).returncode
+        if status:
+            sys.exit(f"wheelfit: the build failed with exit status {status}")

@@ -1,0 +1,118 @@
+"""A PEP 517 backend that gets its wheel from the wheelfit program; docs/backend.md describes it."""
+
+import os
+import re
+import shutil
+import tempfile
+from email.parser import HeaderParser
+from pathlib import Path
+from typing import Any, Dict, List, Optional
+
+from wheelfit import _fallback, _sdist
+from wheelfit._program import MISFIT, Program
+from wheelfit._target import find_target
+
+Settings = Optional[Dict[str, Any]]
+
+
+def _header(metadata: str, name: str) -> str:
+    return str(HeaderParser().parsestr(metadata)[name])
+
+
+def _program(settings: Settings) -> Program:
+    variables = {}
+    for key, value in (settings or {}).items():
+        name = re.sub(r"^(--|wheelfit\.)", "", key).replace("-", "_").upper()
+        variables[f"WHEELFIT_{name}"] = " ".join(value) if isinstance(value, list) else value or "1"
+    return Program(find_target({**os.environ, **variables}))
+
+
+def _sources() -> List[str]:
+    """The project's own index, which comes with its own key. Else the built-in publishers."""
+    own = _fallback.project().get("tool", {}).get("wheelfit", {})
+    if "index" not in own:
+        return []
+    key = ["--key", own["key"]] if "key" in own else []
+    return ["--no-default-index", "--index", own["index"], *key]
+
+
+def _requires(kind: str, settings: Settings) -> List[str]:
+    missing = _fallback.missing_requirements()
+    return missing or list(_fallback.call(f"get_requires_for_build_{kind}", [], settings))
+
+
+def get_requires_for_build_wheel(config_settings: Settings = None) -> List[str]:
+    """Only what metadata takes. The compile runs in the target's Python, with tools of its own."""
+    return [] if _sdist.complete_metadata() else _fallback.missing_requirements()
+
+
+def get_requires_for_build_sdist(config_settings: Settings = None) -> List[str]:
+    return _requires("sdist", config_settings)
+
+
+def get_requires_for_build_editable(config_settings: Settings = None) -> List[str]:
+    return _requires("editable", config_settings)
+
+
+def prepare_metadata_for_build_wheel(
+    metadata_directory: str, config_settings: Settings = None
+) -> str:
+    metadata = _sdist.complete_metadata()
+    if not metadata:
+        hook = "prepare_metadata_for_build_wheel"
+        return str(_fallback.call(hook, None, metadata_directory, config_settings))
+    name = re.sub(r"[-_.]+", "_", _header(metadata, "Name")).lower()
+    folder = Path(metadata_directory, f"{name}-{_header(metadata, 'Version')}.dist-info")
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "METADATA").write_text(metadata, encoding="utf-8")
+    return folder.name
+
+
+prepare_metadata_for_build_editable = prepare_metadata_for_build_wheel
+
+
+def _fetch_published(program: Program, metadata: str, flags: List[str]) -> Optional[str]:
+    """None if none fits. A network error ends the build, and never turns into a compile."""
+    policy = program.variables.get("WHEELFIT_BUILD")
+    if policy == "always":
+        return None
+    request = f"{_header(metadata, 'Name')}=={_header(metadata, 'Version').partition('+')[0]}"
+    arguments = ["fetch", request, "--no-deps", "--build", "never", *_sources(), *flags]
+    result = program.run(arguments, tolerated=() if policy == "never" else (MISFIT,))
+    return None if "error" in result else str(result["wheels"][0])
+
+
+def build_wheel(
+    wheel_directory: str, config_settings: Settings = None, metadata_directory: Optional[str] = None
+) -> str:
+    program, released = _program(config_settings), _sdist.unchanged_metadata()
+    promised = Path(metadata_directory or "", "METADATA")
+    has_promised = metadata_directory and promised.is_file()
+    metadata = promised.read_text(encoding="utf-8") if has_promised else released
+    os.makedirs(wheel_directory, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=wheel_directory) as folder:
+        # pip and uv refuse any other version, and so does pip's cache.
+        flags = ["-o", folder, *(["--as-version", _header(metadata, "Version")] if metadata else [])]
+        wheel = _fetch_published(program, released, flags) if released else None
+        wheel = wheel or program.run(["build", os.getcwd(), *flags])["wheels"][0]
+        shutil.move(wheel, os.path.join(wheel_directory, os.path.basename(wheel)))
+    return os.path.basename(wheel)
+
+
+def build_sdist(sdist_directory: str, config_settings: Settings = None) -> str:
+    name = str(_fallback.call("build_sdist", None, sdist_directory, config_settings))
+    _sdist.seal(Path(sdist_directory, name))
+    return name
+
+
+def build_editable(
+    wheel_directory: str, config_settings: Settings = None, metadata_directory: Optional[str] = None
+) -> str:
+    program = _program(config_settings)
+    os.makedirs(wheel_directory, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=wheel_directory) as folder:
+        python = program.variables["WHEELFIT_PYTHON"]
+        program.throttle(_fallback.editable_command(python, folder, config_settings))
+        (wheel,) = Path(folder).glob("*.whl")
+        wheel.rename(Path(wheel_directory, wheel.name))
+    return wheel.name
