@@ -80,6 +80,12 @@ bool wf_write_all(int fd, const void *bytes, size_t size)
     return true;
 }
 
+bool wf_flush(int fd)
+{
+    int copy = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+    return copy >= 0 && close(copy) == 0;
+}
+
 int wf_file_read(wf_scope *s, wf_bytes *content, const char *path, size_t limit)
 {
     WF_SCOPE(scratch, s);
@@ -163,7 +169,7 @@ int wf_file_write(wf_scope *s, const char *path, wf_bytes content, mode_t mode)
     int fd;
     const char *draft;
     WF_TRY(open_draft(scratch, &fd, &draft, path, mode));
-    if (!wf_write_all(fd, content.data, content.size) || rename(draft, path) != 0)
+    if (!wf_write_all(fd, content.data, content.size) || !wf_flush(fd) || rename(draft, path) != 0)
         return wf_fail_errno(s, "cannot write %s", path);
     return WHEELFIT_OK;
 }
@@ -182,7 +188,7 @@ static bool copy_content(int to, int from)
     while ((size = read(from, chunk, sizeof chunk)) > 0)
         if (!wf_write_all(to, chunk, (size_t)size))
             return false;
-    return size == 0;
+    return size == 0 && wf_flush(to);
 }
 
 static int open_source(wf_scope *s, int *fd, mode_t *mode, const char *path)

@@ -1,11 +1,14 @@
 #include "base/process.h"
 
 #include "base/file.h"
+#include "base/path.h"
 #include "base/units.h"
 
 #include <errno.h>
 #include <poll.h>
+#include <signal.h>
 #include <spawn.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -63,10 +66,18 @@ void wf_process_kill(wf_process *process)
     process->status = 128 + SIGKILL;
 }
 
+void wf_process_end_input(wf_process *process)
+{
+    if (process->input >= 0)
+        close(process->input);
+    process->input = -1;
+}
+
 static void release(void *resource)
 {
     wf_process *process = resource;
     wf_process_kill(process);
+    wf_process_end_input(process);
     for (size_t i = 0; i < WF_COUNT(process->pipes); i++)
         if (process->pipes[i] >= 0)
             close(process->pipes[i]);
@@ -88,8 +99,32 @@ static int connect_output(wf_scope *s, int ends[2], wf_process *process, const w
     return WHEELFIT_OK;
 }
 
+/* A socket, since a write to a pipe whose reader has gone raises a signal. */
+static int connect_input(wf_scope *s, int *end, wf_process *process)
+{
+    int pair[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) != 0)
+        return wf_fail_errno(s, "cannot make a pipe");
+    process->input = pair[0];
+    wf_close_with(s, *end = pair[1]);
+    return WHEELFIT_OK;
+}
+
+/* The shell changes the folder, since posix_spawn cannot before glibc 2.29. */
+static int arguments_of(wf_scope *s, wf_strings *argv, const wf_command *command)
+{
+    *argv = (wf_strings){0};
+    if (command->folder && !strchr(*command->argv, '/') && !wf_path_find_program(s, *command->argv))
+        return wf_fail(s, WHEELFIT_FAILED, "cannot run %s: it is not on PATH", *command->argv);
+    if (command->folder)
+        WF_ADD(s, argv, "/bin/sh", "-c", "cd -P -- \"$0\" && exec \"$@\"", command->folder);
+    wf_strings_extend(s, argv, command->argv);
+    return WHEELFIT_OK;
+}
+
 /* Returns an errno value. */
-static int spawn(pid_t *pid, const wf_command *command, const int ends[2], const char **variables)
+static int spawn(pid_t *pid, const wf_command *command, const int ends[3], const char *const *argv,
+                 const char **variables)
 {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
@@ -98,8 +133,8 @@ static int spawn(pid_t *pid, const wf_command *command, const int ends[2], const
         posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO);
         posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     }
-    if (command->folder)
-        posix_spawn_file_actions_addchdir_np(&actions, command->folder);
+    if (ends[2] >= 0)
+        posix_spawn_file_actions_adddup2(&actions, ends[2], STDIN_FILENO);
 
     sigset_t all;
     sigfillset(&all);
@@ -110,8 +145,8 @@ static int spawn(pid_t *pid, const wf_command *command, const int ends[2], const
         &attributes, POSIX_SPAWN_SETSIGDEF |
                          (command->new_session ? POSIX_SPAWN_SETSID : POSIX_SPAWN_SETPGROUP));
 
-    int error = posix_spawnp(pid, command->argv[0], &actions, &attributes,
-                             (char *const *)command->argv, (char *const *)variables);
+    int error = posix_spawnp(pid, argv[0], &actions, &attributes, (char *const *)argv,
+                             (char *const *)variables);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     return error;
@@ -121,14 +156,19 @@ int wf_process_start(wf_scope *s, wf_process **process, const wf_command *comman
 {
     WF_SCOPE(scratch, s);
     wf_process *child = *process = WF_NEW(s, wf_process);
-    *child = (wf_process){.status = 1, .pipes = {-1, -1}, .scope = s};
+    *child = (wf_process){.status = 1, .pipes = {-1, -1}, .input = -1, .scope = s};
     child->deadline = command->timeout > 0 ? wf_now() + command->timeout : 0;
     wf_defer(s, release, child);
 
-    int ends[2];
+    int ends[3] = {-1, -1, -1};
+    wf_strings argv;
     WF_TRY(connect_output(scratch, ends, child, command));
+    if (command->has_input)
+        WF_TRY(connect_input(scratch, &ends[2], child));
+    WF_TRY(arguments_of(scratch, &argv, command));
     pid_t pid;
-    errno = spawn(&pid, command, ends, changed_environment(scratch, &command->environment).items);
+    errno = spawn(&pid, command, ends, argv.items,
+                  changed_environment(scratch, &command->environment).items);
     if (errno)
         return wf_fail_errno(s, "cannot run %s", command->argv[0]);
     child->pid = pid;
@@ -163,6 +203,12 @@ void wf_process_poll(wf_process *process, int watched)
     /* Once its pipes have closed, the exit is a moment away. */
     bool closed = process->pipes[0] < 0 && process->pipes[1] < 0;
     collect(process, watched, closed ? 1 : POLL_MS);
+    wf_process_glance(process);
+}
+
+void wf_process_glance(wf_process *process)
+{
+    collect(process, -1, 0);
     if (wf_process_has_ended(process)) {
         while (collect(process, -1, 0))
             continue;

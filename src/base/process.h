@@ -20,6 +20,7 @@ typedef struct {
     wf_output output;
     int log;
     double timeout;   /* seconds; 0 for none */
+    bool has_input;   /* its stdin is the process's `input`, a socket */
     bool new_session; /* so that every descendant can be found, whatever its group */
 } wf_command;
 
@@ -28,7 +29,7 @@ typedef struct {
     bool ended, timed_out;
     int status; /* as a shell reports it: 128 + N after signal N */
     wf_buffer output, errors;
-    int pipes[2];
+    int pipes[2], input;
     double deadline;
     wf_scope *scope;
 } wf_process;
@@ -39,6 +40,9 @@ int wf_process_start(wf_scope *s, wf_process **process, const wf_command *comman
 /* Collects output for a moment at most, or until `watched` (-1: none) is readable. */
 void wf_process_poll(wf_process *process, int watched);
 
+/* The same without waiting. */
+void wf_process_glance(wf_process *process);
+void wf_process_end_input(wf_process *process);
 /* Does not wait, and collects no output. */
 bool wf_process_has_ended(wf_process *process);
 

@@ -17,7 +17,8 @@ wf_cached_page wf_page_recall(wf_scope *s, const wf_store *store, const char *ur
     size_t length = strcspn(content.data, "\n");
     page.exists =
         length < content.size &&
-        wf_json_parse_document(s, &head, (wf_bytes){wf_copy_bytes(s, content.data, length), length}) == WHEELFIT_OK &&
+        wf_json_parse_document(
+            s, &head, (wf_bytes){wf_copy_bytes(s, content.data, length), length}) == WHEELFIT_OK &&
         wf_json_text(head, "url") && wf_json_count(head, "size") == content.size - length - 1;
     if (page.exists)
         page.response =

@@ -237,8 +237,7 @@ int wf_build(wf_scope *s, wf_build_result *result, const wf_build_request *reque
     if (recall(s, result, &b, entry))
         return WHEELFIT_OK;
     const char *metadata = wf_file_peek(s, wf_path_join(s, b.project, "PKG-INFO"));
-    if (metadata)
-        WF_TRY(request->approve(s, request->context, metadata));
+    WF_TRY(request->approve(s, request->context, metadata));
 
     WF_TRY(wf_folder_make(work, wf_path_parent(work, b.log_path)));
     WF_TRY(wf_open(work, &b.log, b.log_path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND, 0666));

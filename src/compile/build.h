@@ -20,7 +20,7 @@ typedef struct {
     const char *helper, *build_dir; /* the second may be NULL */
     wf_limits limits;
 
-    /* Called with the source's PKG-INFO, if it has one, before the compile. */
+    /* Called with the source's PKG-INFO, or NULL, before the compile. */
     int (*approve)(wf_scope *s, void *context, const char *metadata);
     void *context;
 } wf_build_request;

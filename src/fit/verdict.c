@@ -26,6 +26,7 @@ static const char *const code_names[WF_CODES] = {
     [WF_CODE_DAMAGED] = "damaged",
     [WF_CODE_TRIMMED] = "trimmed",
     [WF_CODE_SMOKE_TEST] = "smoke-test",
+    [WF_CODE_LOGIN_NODE] = "login-node",
 };
 
 const char *wf_code_name(wf_code code)

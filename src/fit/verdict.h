@@ -31,6 +31,7 @@ typedef enum {
     WF_CODE_DAMAGED,
     WF_CODE_TRIMMED,
     WF_CODE_SMOKE_TEST,
+    WF_CODE_LOGIN_NODE,
     WF_CODES,
 } wf_code;
 

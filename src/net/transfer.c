@@ -13,7 +13,8 @@
 #include "net/url.h"
 
 enum { USUAL_TIMEOUT = 30, OPTIONAL_TIMEOUT = 8, MAX_REDIRECTS = 10, MOST_CONNECTIONS = 16 };
-enum { ATTEMPTS = 4, SHORT_WAIT = 5, USUAL_WAIT = 60, LONGEST_WAIT = 60 };
+enum { ATTEMPTS = 4 };
+static const double SHORT_WAIT = 5, USUAL_WAIT = 60, LONGEST_WAIT = 60;
 
 struct wf_pool {
     CURLM *multi;

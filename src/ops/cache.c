@@ -88,15 +88,15 @@ static int prune(wf_scope *s, const wf_call *call)
 
 int wheelfit_cache_dir(wheelfit *wf)
 {
-    return wf_operate(wf, locate, NULL);
+    return wf_operate(wf, "cache dir", locate, NULL);
 }
 
 int wheelfit_cache_list(wheelfit *wf)
 {
-    return wf_operate(wf, list, NULL);
+    return wf_operate(wf, "cache list", list, NULL);
 }
 
 int wheelfit_cache_prune(wheelfit *wf)
 {
-    return wf_operate(wf, prune, NULL);
+    return wf_operate(wf, "cache prune", prune, NULL);
 }

@@ -182,5 +182,5 @@ static int check(wf_scope *s, const wf_call *call)
 
 int wheelfit_check(wheelfit *wf, const char *const *names)
 {
-    return wf_operate(wf, check, names);
+    return wf_operate(wf, "check", check, names);
 }

@@ -6,6 +6,7 @@
 #include "compile/supervisor.h"
 #include "install/smoke.h"
 #include "ops/gate.h"
+#include "ops/toolkit_supply.h"
 
 typedef enum { WF_REFUSE, WF_KEEP, WF_WHEEL, WF_BUILD } wf_action;
 
@@ -32,6 +33,7 @@ struct wf_choice {
     wf_candidate *file;        /* the wheel or the source */
     wf_reading reading;        /* from claims alone, until the wheel is here */
     wf_toolkits toolkits;
+    wf_toolkit_supply supply; /* if none of those suits */
     wf_strings without, hints;
 
     /* Set on the way to installing it. */

@@ -1,6 +1,5 @@
 #include "ops/commit.h"
 
-#include "host/rocm.h"
 #include "install/displace.h"
 #include "install/transaction.h"
 #include "ops/dependencies.h"
@@ -56,28 +55,13 @@ static bool is_unproven(const wf_choice *choice, const wf_host *host)
            (reading->libraries.count && !is_for_this_minor);
 }
 
-/* The driver has not been asked if the options named the GPUs. */
-static int find_own_gpu(wf_scope *s, bool *is_present, const wf_job *job)
-{
-    wf_host own = job->host;
-    wf_process *driver;
-    if (job->options.gpu || job->options.host) {
-        own = (wf_host){0};
-        WF_TRY(wf_driver_start(s, &driver, &job->probe.driver));
-        WF_TRY(wf_driver_finish(s, &own, driver, &job->probe.driver));
-        wf_rocm_gpus_read(s, &own, "");
-    }
-    *is_present = own.gpus.count && own.gpus.items[0].name;
-    return WHEELFIT_OK;
-}
-
 static int smoke_test(wf_scope *s, wf_choice *choice, const wf_job *job, const char *site)
 {
     const wf_reading *reading = &choice->reading;
     const char *test = reading->variant ? reading->variant->smoke_test : NULL;
     bool is_due = job->options.test;
     if (!is_due && (test || reading->libraries.count) && is_unproven(choice, &job->host))
-        WF_TRY(find_own_gpu(s, &is_due, job));
+        WF_TRY(wf_job_has_own_gpu(s, &is_due, job));
     if (!is_due)
         return WHEELFIT_OK;
     wf_note(s, "Testing %s", choice->requirement.name);

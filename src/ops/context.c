@@ -107,10 +107,11 @@ static void add_error(wf_json document, int status)
     wf_json_add_text(error, "message", wf_error(document.scope));
 }
 
-static int perform(wheelfit *wf, wf_operation *operation, const char *const *arguments)
+static int perform(wheelfit *wf, const char *name, wf_operation *operation,
+                   const char *const *arguments)
 {
     wf_scope *s = wf->work;
-    wf_call call = {.options = &wf->options, .document = wf_json_new_document(s)};
+    wf_call call = {.name = name, .options = &wf->options, .document = wf_json_new_document(s)};
     call.questioner = wf->questioner;
     call.helper = wf->helper ? wf->helper : wf_path_find_program(s, "wheelfit");
     wf_strings_extend(s, &call.arguments, arguments);
@@ -128,21 +129,23 @@ static int perform(wheelfit *wf, wf_operation *operation, const char *const *arg
     return status;
 }
 
-static int perform_or_run_out(wheelfit *wf, wf_operation *operation, const char *const *arguments)
+static int perform_or_run_out(wheelfit *wf, const char *name, wf_operation *operation,
+                              const char *const *arguments)
 {
     if (setjmp(wf->caller.exhausted))
         return run_out_of_memory(wf);
-    return perform(wf, operation, arguments);
+    return perform(wf, name, operation, arguments);
 }
 
-int wf_operate(wheelfit *wf, wf_operation *operation, const char *const *arguments)
+int wf_operate(wheelfit *wf, const char *name, wf_operation *operation,
+               const char *const *arguments)
 {
     free(wf->result);
     wf->result = NULL;
     wf->work = wf_scope_root(&wf->caller);
     if (!wf->work)
         return run_out_of_memory(wf);
-    int status = perform_or_run_out(wf, operation, arguments);
+    int status = perform_or_run_out(wf, name, operation, arguments);
     wf_scope_close(wf->work);
     wf->caller.cancelled = 0;
     return status;

@@ -11,6 +11,7 @@ typedef struct {
 } wf_questioner;
 
 typedef struct {
+    const char *name; /* of the program's command */
     const wf_options *options;
     wf_questioner questioner;
     const char *helper; /* or NULL */
@@ -20,6 +21,7 @@ typedef struct {
 
 typedef int wf_operation(wf_scope *s, const wf_call *call);
 
-int wf_operate(wheelfit *wf, wf_operation *operation, const char *const *arguments);
+int wf_operate(wheelfit *wf, const char *name, wf_operation *operation,
+               const char *const *arguments);
 
 #endif

@@ -1,6 +1,7 @@
 #include "ops/choose.h"
 
 #include "fit/toolkit.h"
+#include "ops/sbatch.h"
 
 static void refuse_unlisted(wf_scope *s, wf_choice *choice, const wf_job *job)
 {
@@ -96,12 +97,32 @@ static void choose_features(wf_scope *s, wf_choice *choice, const wf_strings *un
     }
 }
 
+static int choose_toolkits(wf_scope *s, wf_choice *choice, const wf_job *job)
+{
+    wf_verdict *verdict = &choice->reading.verdict, installed = wf_job_verdict(job);
+    const wf_variant *variant = choice->reading.variant;
+    choice->toolkits = wf_judge_toolkits(s, &installed, &job->host, variant, &choice->role.gpus);
+    if (!choice->toolkits.count)
+        WF_TRY(wf_toolkit_supply_plan(s, &choice->supply, job, variant, &choice->role.gpus));
+    if (!choice->supply.version)
+        wf_verdict_merge(s, verdict, &installed);
+    if (choice->supply.hint)
+        WF_PUSH(s, &choice->hints, choice->supply.hint);
+    else if (!choice->toolkits.count)
+        WF_PUSH(s, &choice->hints,
+                wf_format(s,
+                          "install a toolkit for %s that knows the GPU, or name one with --toolkit",
+                          wf_stack_text(s, &job->host.torch.stack)));
+    return WHEELFIT_OK;
+}
+
 static int judge_compile(wf_scope *s, wf_choice *choice, wf_job *job, const wf_version *version)
 {
     wf_verdict *verdict = &choice->reading.verdict;
     const wf_variant *variant = choice->reading.variant;
     const wf_stack *torch = &job->host.torch.stack;
     choice->toolkits = (wf_toolkits){0};
+    choice->supply = (wf_toolkit_supply){0};
     choose_features(s, choice, &choice->unwanted, version);
     if (wf_equal(job->host.os, "windows"))
         wf_refuse(s, verdict, WF_CODE_PLATFORM,
@@ -110,14 +131,10 @@ static int judge_compile(wf_scope *s, wf_choice *choice, wf_job *job, const wf_v
         return WHEELFIT_OK;
 
     judge_targets(s, choice);
+    if (!choice->role.gpus.count && wf_is_on_login_node(s, job))
+        WF_PUSH(s, &choice->hints, wf_sbatch_hint(s, job));
     WF_TRY(wf_job_find_toolkits(job));
-    choice->toolkits = wf_judge_toolkits(s, verdict, &job->host, variant, &choice->role.gpus);
-    if (!choice->toolkits.count)
-        WF_PUSH(s, &choice->hints,
-                wf_format(s,
-                          "install a toolkit for %s that knows the GPU, or name one with --toolkit",
-                          wf_stack_text(s, torch)));
-    return WHEELFIT_OK;
+    return choose_toolkits(s, choice, job);
 }
 
 static bool had_conflict(const wf_choice *choice)

@@ -125,10 +125,10 @@ static int build(wf_scope *s, const wf_call *call)
 
 int wheelfit_fetch(wheelfit *wf, const char *const *requirements)
 {
-    return wf_operate(wf, fetch, requirements);
+    return wf_operate(wf, "fetch", fetch, requirements);
 }
 
 int wheelfit_build(wheelfit *wf, const char *const *requirements)
 {
-    return wf_operate(wf, build, requirements);
+    return wf_operate(wf, "build", build, requirements);
 }

@@ -151,15 +151,15 @@ static int list(wf_scope *s, const wf_call *call)
 
 int wheelfit_index_build(wheelfit *wf, const char *const *locations)
 {
-    return wf_operate(wf, build, locations);
+    return wf_operate(wf, "index build", build, locations);
 }
 
 int wheelfit_index_check(wheelfit *wf, const char *file)
 {
-    return wf_operate(wf, check, (const char *[]){file, NULL});
+    return wf_operate(wf, "index check", check, (const char *[]){file, NULL});
 }
 
 int wheelfit_index_list(wheelfit *wf)
 {
-    return wf_operate(wf, list, NULL);
+    return wf_operate(wf, "index list", list, NULL);
 }

@@ -76,5 +76,5 @@ static int inspect(wf_scope *s, const wf_call *call)
 
 int wheelfit_inspect(wheelfit *wf, const char *file)
 {
-    return wf_operate(wf, inspect, (const char *[]){file, NULL});
+    return wf_operate(wf, "inspect", inspect, (const char *[]){file, NULL});
 }

@@ -51,5 +51,5 @@ static int install(wf_scope *s, const wf_call *call)
 
 int wheelfit_install(wheelfit *wf, const char *const *requirements)
 {
-    return wf_operate(wf, install, requirements);
+    return wf_operate(wf, "install", install, requirements);
 }

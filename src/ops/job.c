@@ -1,9 +1,12 @@
 #include "ops/job.h"
 
+#include "host/rocm.h"
+#include "ops/sbatch.h"
+
 #include "host/runtime.h"
 #include "host/toolkit.h"
 
-enum { DRIVER_SECONDS = 20 };
+static const double DRIVER_SECONDS = 20;
 
 int wf_job_probe(wf_scope *s, wf_job **job, const wf_call *call, wf_probe_settings how)
 {
@@ -24,9 +27,16 @@ int wf_job_probe(wf_scope *s, wf_job **job, const wf_call *call, wf_probe_settin
     *self = (wf_job){.options = *options, .helper = call->helper, .probe = how, .scope = s};
     self->has_toolkits = how.find_toolkits || (how.profile_is_whole && how.host);
     self->questioner = call->questioner;
+    self->command = call->name;
+    self->arguments = call->arguments;
     WF_TRY(wf_code_set_parse(s, &self->allowed, &options->allow));
     WF_TRY(wf_store_open(s, &self->store, options->cache_dir, options->no_cache));
-    return how.is_skipped ? WHEELFIT_OK : wf_host_probe(s, &self->host, &how);
+    if (!how.is_skipped)
+        WF_TRY(wf_host_probe(s, &self->host, &how));
+    if (options->slurm && wf_option_applies("slurm", call->name) && !wf_getenv("SLURM_JOB_ID"))
+        return wf_fail(s, WHEELFIT_USAGE, "--slurm needs an allocation\nhint: %s",
+                       wf_sbatch_hint(s, self));
+    return WHEELFIT_OK;
 }
 
 static const char *ca_bundle(const wf_pip_config *pip)
@@ -83,6 +93,21 @@ int wf_job_look_again(wf_job *job)
     WF_TRY(wf_python_finish(job->scope, &job->host, python, &job->probe.python));
     job->environment = wf_environment_read(job->scope, &job->host);
     job->runtime = NULL;
+    return WHEELFIT_OK;
+}
+
+/* The driver has not been asked if the options named the GPUs. */
+int wf_job_has_own_gpu(wf_scope *s, bool *is_present, const wf_job *job)
+{
+    wf_host own = job->host;
+    wf_process *driver;
+    if (job->options.gpu || job->options.host) {
+        own = (wf_host){0};
+        WF_TRY(wf_driver_start(s, &driver, &job->probe.driver));
+        WF_TRY(wf_driver_finish(s, &own, driver, &job->probe.driver));
+        wf_rocm_gpus_read(s, &own, "");
+    }
+    *is_present = own.gpus.count && own.gpus.items[0].name;
     return WHEELFIT_OK;
 }
 

@@ -4,6 +4,7 @@
 
 #include "binary/loader.h"
 #include "catalog/catalog.h"
+#include "compile/supervisor.h"
 #include "host/probe.h"
 #include "install/installer.h"
 #include "ops/context.h"
@@ -14,6 +15,8 @@ typedef enum { WF_TO_INSTALL, WF_TO_FETCH, WF_TO_LOCK } wf_purpose;
 
 typedef struct {
     wf_options options;
+    const char *command;
+    wf_strings arguments;
     wf_purpose purpose;
     const char *helper;
     wf_questioner questioner;
@@ -41,8 +44,15 @@ int wf_job_open(wf_scope *s, wf_job **job, const wf_call *call, wf_probe_setting
 
 /* After pip or uv has changed the environment, maybe by adding torch. */
 int wf_job_look_again(wf_job *job);
+/* On this machine, whichever ones the options name. */
+int wf_job_has_own_gpu(wf_scope *s, bool *is_present, const wf_job *job);
 int wf_job_find_toolkits(wf_job *job);
 const wf_loader *wf_job_runtime(wf_job *job);
+
+static inline wf_limits wf_job_limits(const wf_job *job)
+{
+    return (wf_limits){job->options.memory, job->options.jobs};
+}
 
 /* An empty verdict that knows what --allow allows. */
 static inline wf_verdict wf_job_verdict(const wf_job *job)

@@ -78,5 +78,5 @@ static int lock(wf_scope *s, const wf_call *call)
 
 int wheelfit_lock(wheelfit *wf, const char *const *requirements)
 {
-    return wf_operate(wf, lock, requirements);
+    return wf_operate(wf, "lock", lock, requirements);
 }

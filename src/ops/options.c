@@ -1,5 +1,7 @@
 #include "ops/options.h"
 
+#include <inttypes.h>
+
 #include "base/units.h"
 #include "fit/verdict.h"
 #include "host/pip_config.h"
@@ -122,11 +124,64 @@ const wheelfit_option *wheelfit_option_at(size_t index)
     return index < WF_COUNT(table) ? &table[index].shown : NULL;
 }
 
+static const char *const policies[] = {"auto", "never", "always"};
+
+static bool applies(const wheelfit_option *option, const char *command)
+{
+    const char *list = option->commands;
+    for (size_t length = strlen(command); list; list = wf_after(list, ","))
+        if (strncmp(list, command, length) == 0 && (!list[length] || list[length] == ','))
+            return true;
+    return !option->commands;
+}
+
+bool wf_option_applies(const char *name, const char *command)
+{
+    for (size_t i = 0; i < WF_COUNT(table); i++)
+        if (wf_equal(table[i].shown.name, name))
+            return applies(&table[i].shown, command);
+    return false;
+}
+
+static wf_strings values_of(wf_scope *s, const void *member, option_kind kind)
+{
+    wf_strings values = {0};
+    if (kind >= TEXTS && kind <= CODES)
+        return *(const wf_strings *)member;
+    if (kind == TEXT)
+        WF_ADD(s, &values, *(const char *const *)member);
+    else if (kind == POLICY && *(const wf_build_policy *)member)
+        WF_ADD(s, &values, policies[*(const wf_build_policy *)member - WF_BUILD_AUTO]);
+    else if ((kind == SIZE || kind == COUNT) && *(const uint64_t *)member)
+        WF_ADD(s, &values,
+               wf_format(s, "%" PRIu64 "%s",
+                         *(const uint64_t *)member / (kind == SIZE ? WF_MIB : 1),
+                         kind == SIZE ? "M" : ""));
+    return values;
+}
+
+wf_strings wf_options_flags(wf_scope *s, const wf_options *options, const char *command)
+{
+    wf_strings flags = {0};
+    for (size_t i = 0; i < WF_COUNT(table); i++) {
+        const void *member = (const char *)options + table[i].offset;
+        const char *flag = wf_format(s, "--%s", table[i].shown.name);
+        if (!applies(&table[i].shown, command))
+            continue;
+        if (table[i].kind == SWITCH && *(const bool *)member)
+            WF_PUSH(s, &flags, flag);
+        wf_strings values = values_of(s, member, table[i].kind);
+        WF_EACH (value, values)
+            WF_ADD(s, &flags, flag, *value);
+    }
+    return flags;
+}
+
 static bool parse_policy(wf_build_policy *policy, const char *value)
 {
-    static const char *const names[] = {"auto", "never", "always"};
-    for (size_t i = 0; i < WF_COUNT(names); i++)
-        if (wf_equal(value, names[i])) {
+
+    for (size_t i = 0; i < WF_COUNT(policies); i++)
+        if (wf_equal(value, policies[i])) {
             *policy = (wf_build_policy)(WF_BUILD_AUTO + i);
             return true;
         }

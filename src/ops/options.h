@@ -35,6 +35,10 @@ typedef struct {
     bool brief, no_cache;
 } wf_options;
 
+bool wf_option_applies(const char *name, const char *command);
+/* The flags that would set them again, for one command. */
+wf_strings wf_options_flags(wf_scope *s, const wf_options *options, const char *command);
+
 int wf_options_set(wf_scope *s, wf_options *options, const char *name, const char *value);
 
 #endif

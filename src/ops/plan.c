@@ -15,5 +15,5 @@ static int plan(wf_scope *s, const wf_call *call)
 
 int wheelfit_plan(wheelfit *wf, const char *const *requirements)
 {
-    return wf_operate(wf, plan, requirements);
+    return wf_operate(wf, "plan", plan, requirements);
 }

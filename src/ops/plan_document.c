@@ -101,6 +101,13 @@ static void write_choice(wf_json object, const wf_choice *choice, bool is_brief)
                                                  : &choice->reading.build.without);
     wf_verdict_write(object, &choice->reading.verdict);
     wf_json_add_texts(object, "hints", &choice->hints);
+    if (choice->supply.version) {
+        wf_json toolkit = wf_json_add_object(object, "toolkit");
+        wf_json_add_text(toolkit, "version", choice->supply.version->text);
+        wf_json_add_text(toolkit, "from", choice->supply.wheels.count ? "wheels" : "conda");
+        if (choice->supply.size)
+            wf_json_add_count(toolkit, "size", choice->supply.size);
+    }
     write_outcome(object, choice);
 
     write_misses(object, choice);

@@ -1,4 +1,5 @@
 #include "ops/prepare.h"
+#include "ops/sbatch.h"
 
 #include "compile/build.h"
 #include "ops/choose.h"
@@ -26,6 +27,11 @@ static int approve(wf_scope *s, void *context, const char *metadata)
 {
     const order *o = context;
     wf_dependencies dependencies;
+    if (o->choice->toolkits.count && wf_is_on_login_node(s, o->job)) {
+        wf_set_error(s, "must be compiled, and this is a login node\nhint: %s",
+                     wf_sbatch_hint(s, o->job));
+        return refuse(s, o->choice, WF_CODE_LOGIN_NODE);
+    }
     WF_TRY(wf_dependencies_read(s, &dependencies, o->job, o->choice, metadata));
     int status = wf_dependencies_check(s, &dependencies, o->job, o->choices);
     WF_TRY(status == WHEELFIT_MISFIT ? refuse(s, o->choice, WF_CODE_DEPENDENCY) : status);
@@ -38,12 +44,17 @@ static int approve(wf_scope *s, void *context, const char *metadata)
     return WHEELFIT_OK;
 }
 
-static void announce(wf_scope *s, wf_choice *choice, const wf_job *job)
+static void announce_hints(wf_scope *s, wf_choice *choice)
 {
-    const wf_recipe *recipe = wf_catalog_recipe(job->catalog, choice->requirement.name);
     WF_EACH (hint, choice->hints)
         wf_note(s, "%s: %s", choice->requirement.name, *hint);
     choice->hints.count = 0;
+}
+
+static void announce(wf_scope *s, wf_choice *choice, const wf_job *job)
+{
+    const wf_recipe *recipe = wf_catalog_recipe(job->catalog, choice->requirement.name);
+    announce_hints(s, choice);
     if (choice->role.gpus.count)
         wf_note(s, "The target is %s, from %s", wf_targets_text(s, &choice->role.gpus),
                 job->host.gpu_source);
@@ -71,13 +82,41 @@ static int adopt_wheel(wf_scope *s, wf_choice *choice, const wf_job *job, const 
     return wf_admit_archive(s, built, &job->store);
 }
 
+static int choose_toolchain(wf_scope *s, wf_toolchain *toolchain, wf_choice *choice,
+                            const wf_job *job)
+{
+    const wf_targets *gpus = &choice->role.gpus;
+    wf_code cause = WF_CODE_TOOLKIT;
+    if (!choice->supply.version) {
+        int status = wf_toolchain_choose(s, toolchain, &cause, &job->host, &choice->toolkits, gpus,
+                                         &job->store);
+        if (status != WHEELFIT_MISFIT)
+            return status;
+        /* An installed toolkit may prove to be incomplete. */
+        const char *reason = wf_copy(s, wf_error(s));
+        if (cause != WF_CODE_TOOLKIT ||
+            wf_toolkit_supply_plan(s, &choice->supply, job, choice->reading.variant, gpus) !=
+                WHEELFIT_OK ||
+            !choice->supply.version) {
+            wf_set_error(s, "%s", reason);
+            return refuse(s, choice, cause);
+        }
+        WF_PUSH(s, &choice->hints, choice->supply.hint);
+    }
+    wf_toolkit supplied;
+    announce_hints(s, choice);
+    WF_TRY(wf_toolkit_supply_fetch(s, &supplied, &choice->supply, job));
+    choice->toolkits = (wf_toolkits){0};
+    WF_PUSH(s, &choice->toolkits, supplied);
+    int status =
+        wf_toolchain_choose(s, toolchain, &cause, &job->host, &choice->toolkits, gpus, &job->store);
+    return status == WHEELFIT_MISFIT ? refuse(s, choice, cause) : status;
+}
+
 int wf_prepare_compile(wf_scope *s, wf_choice *choice, wf_choices *choices, wf_job *job)
 {
     wf_toolchain toolchain;
-    wf_code cause;
-    int status = wf_toolchain_choose(s, &toolchain, &cause, &job->host, &choice->toolkits,
-                                     &choice->role.gpus, &job->store);
-    WF_TRY(status == WHEELFIT_MISFIT ? refuse(s, choice, cause) : status);
+    WF_TRY(choose_toolchain(s, &toolchain, choice, job));
     announce(s, choice, job);
     WF_TRY(wf_source_fetch(s, &choice->source, job->net, &job->store, choice->file));
 
@@ -95,7 +134,7 @@ int wf_prepare_compile(wf_scope *s, wf_choice *choice, wf_choices *choices, wf_j
         .store = &job->store,
         .helper = job->helper,
         .build_dir = job->options.build_dir,
-        .limits = {job->options.memory, job->options.jobs},
+        .limits = wf_job_limits(job),
         .approve = approve,
         .context = &(order){choice, choices, job},
     };

@@ -29,5 +29,5 @@ static int probe(wf_scope *s, const wf_call *call)
 
 int wheelfit_probe(wheelfit *wf)
 {
-    return wf_operate(wf, probe, NULL);
+    return wf_operate(wf, "probe", probe, NULL);
 }

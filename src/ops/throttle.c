@@ -48,8 +48,8 @@ static int throttle(wf_scope *s, const wf_call *call)
     wf_ledger ledger = wf_ledger_open(
         s, &job->store, wf_format(s, "%s %s", folder, wf_targets_text(s, &gpus)), NULL);
     wf_build_summary summary;
-    int status = wf_supervise(s, &summary, &command,
-                              &(wf_limits){job->options.memory, job->options.jobs}, &ledger);
+    wf_limits limits = wf_job_limits(job);
+    int status = wf_supervise(s, &summary, &command, &limits, &ledger);
     if (status == WHEELFIT_OK)
         wf_json_add_count(call->document, "status", (uint64_t)summary.status);
     wf_build_summary_write(wf_json_add_object(call->document, "compile"), &summary);
@@ -58,5 +58,5 @@ static int throttle(wf_scope *s, const wf_call *call)
 
 int wheelfit_throttle(wheelfit *wf, const char *const *command)
 {
-    return wf_operate(wf, throttle, command);
+    return wf_operate(wf, "throttle", throttle, command);
 }

@@ -95,6 +95,8 @@ static int run_pipeline(wf_scope *s, wf_download_result *result, const char **sh
     WF_TRY(wf_download(s, result, p->arrival, net, order));
     if (result->is_unchanged)
         return WHEELFIT_OK;
+    if (!wf_flush(p->arrival->fd))
+        return wf_fail_errno(s, "cannot write %s", path);
     WF_TRY(wf_threads_wait(work, &hasher));
     *sha256 = wf_copy(s, p->sha256);
     WF_TRY(check_download(s, candidate, p->arrival->size, *sha256));

@@ -56,6 +56,8 @@ static int unpack_member(wf_scope *parent, const queue *q, const wf_unpack_task 
     WF_TRY(wf_zip_extract(s, q->zip, member, write_output, &out));
     if (out.spool)
         WF_TRY(wf_spool_finish(s, out.spool));
+    if (!wf_flush(out.fd))
+        return wf_fail_errno(s, "cannot write %s", out.path);
     if (out.hash &&
         !wf_equal(wf_hash_base64(s, out.hash), wf_copy_until(s, wf_after(task->hash, "="), "=")))
         return wf_fail(s, WHEELFIT_INVALID, "`%s` does not have the hash that RECORD gives",
