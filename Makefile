@@ -80,7 +80,7 @@ install: all $(MANUALS)
 
 # Programs with every library inside but glibc, and wheels that carry them; see docs/packaging.md.
 DIST_ARCHS ?= x86_64 aarch64
-DIST_GLIBC := 2.17
+DIST_GLIBC := 2.28
 PARTS ?= $(BUILD)/parts
 dist: $(addprefix dist-,$(DIST_ARCHS))
 dist-%: parts = $(abspath $(PARTS))/$*
@@ -92,7 +92,7 @@ dist-%:
 		CFLAGS="-O2 -g0 -fstack-protector-strong" LDFLAGS="-s -pie -Wl,--gc-sections"
 	install -D $(BUILD)/$*/wheelfit $(BUILD)/dist/wheelfit-$*
 	$(PYTHON) tools/package/packaging_backend.py $(BUILD)/$*/wheelfit \
-		manylinux_$(subst .,_,$(DIST_GLIBC))_$*.manylinux2014_$* $(BUILD)/dist $(parts)/licenses/*
+		manylinux_$(subst .,_,$(DIST_GLIBC))_$* $(BUILD)/dist $(parts)/licenses/*
 
 # These install system packages first, so they build in a second make that can see them.
 SUBMAKE_FLAGS = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))

@@ -23,7 +23,7 @@ typedef struct {
     const wf_host *host;
     wf_strings settings, defines; /* from the recipe */
     wf_build_tools tools;
-    const char *folder, *project, *log_path;
+    const char *folder, *claim, *project, *log_path;
     int log;
 } builder;
 
@@ -187,7 +187,10 @@ static int compile(wf_scope *s, wf_build_result *result, const builder *b)
     const char *alike = wf_format(s, "%s %s %s", request->name, wf_targets_text(s, &request->gpus),
                                   wf_join(s, &request->without, ","));
     wf_ledger ledger = wf_ledger_open(s, request->store, alike, request->variant);
+    if (request->limits.cluster)
+        WF_PUSH(s, &request->limits.cluster->folders, b->folder);
     WF_TRY(wf_supervise(s, &result->summary, &command, &request->limits, &ledger));
+    WF_TRY(wf_workshop_check_claim(s, b->claim));
     WF_TRY(read_answer(s, &answer, b, result->summary.status));
     WF_TRY(wf_json_need_text(s, &result->wheel, answer, "wheel"));
     wf_wheel_changes record = {.added_name = WF_BUILD_RECORD, .added_text = record_text(s, b)};
@@ -204,7 +207,7 @@ static int set_up(wf_scope *s, builder *b, const char *key)
                                    : wf_store_path(s, request->store, "builds", name);
     b->log_path = wf_store_log_path(s, request->store, name);
     uint64_t disk = request->variant ? request->variant->disk : 0;
-    WF_TRY(wf_workshop_open(s, b->folder, WF_MAX(disk, USUAL_DISK)));
+    WF_TRY(wf_workshop_open(s, &b->claim, b->folder, WF_MAX(disk, USUAL_DISK)));
     WF_TRY(wf_folder_make(s, wf_path_join(s, b->folder, "tmp")));
     return wf_source_unpack(s, &b->project, source, wf_path_join(s, b->folder, "source"));
 }
@@ -251,6 +254,8 @@ int wf_build(wf_scope *s, wf_build_result *result, const wf_build_request *reque
     result->wheel = wf_path_join(s, entry, wf_path_name(made));
     WF_TRY(wf_store_workspace(work, &prepared, request->store));
     WF_TRY(wf_file_move(work, wf_path_join(work, prepared, wf_path_name(made)), made));
-    wf_remove(entry);
+    /* Any other source gives the same wheel again, and another process may be reading that. */
+    if (!request->source->identity)
+        wf_remove(entry);
     return wf_store_publish(work, entry, prepared);
 }

@@ -52,9 +52,9 @@ int wf_channel_accept(int listener)
     return channel;
 }
 
-int wf_channel_connect(wf_scope *s)
+int wf_channel_connect(wf_scope *s, const char *variable)
 {
-    const char *name = wf_getenv(WF_SUPERVISOR_VARIABLE);
+    const char *name = wf_getenv(variable);
     if (!name)
         return -1;
     struct sockaddr_un address = address_of(name);

@@ -30,8 +30,8 @@ int wf_channel_listen(wf_scope *s, int *listener, const char **name);
 /* A waiting connection from this user, for the caller to close; or -1. */
 int wf_channel_accept(int listener);
 
-/* To the supervisor that this process runs under; -1 if there is none, or it has gone. */
-int wf_channel_connect(wf_scope *s);
+/* To the socket that the variable names; -1 if there is none, or it has gone. */
+int wf_channel_connect(wf_scope *s, const char *variable);
 
 /* Both are false once the other side has hung up. `text` may be NULL. */
 bool wf_channel_send(int channel, wf_say say, uint64_t number, const char *text);

@@ -2,34 +2,58 @@
 
 #include "base/units.h"
 
-struct tally {
-    size_t running, paused, unannounced;
-    double seconds; /* spent on units that are not done */
-    const wf_shim *oldest;
-};
-
-static struct tally take_tally(const wf_crew *crew)
+wf_build_report wf_crew_report(wf_scope *s, const wf_crew *crew)
 {
-    struct tally tally = {0};
+    wf_build_report report = {
+        .retried = crew->retried, .used = crew->scheduler.used, .limit = crew->scheduler.limit};
+    const wf_shim *oldest = NULL;
     WF_EACH (item, crew->shims) {
         const wf_shim *shim = *item;
         if (!shim->entry)
             continue;
-        tally.unannounced += !shim->entry->pending;
-        tally.running += shim->unit.state == WF_RUNNING;
-        tally.paused += shim->unit.state == WF_PAUSED;
-        tally.seconds += shim->seconds;
-        if (shim->group && (!tally.oldest || shim->seconds > tally.oldest->seconds))
-            tally.oldest = shim;
+        report.unannounced += !shim->entry->pending;
+        report.running += shim->unit.state == WF_RUNNING;
+        report.paused += shim->unit.state == WF_PAUSED;
+        report.waiting += shim->unit.state == WF_WAITING;
+        report.seconds += shim->seconds;
+        if (shim->group && (!oldest || shim->seconds > oldest->seconds))
+            oldest = shim;
     }
-    return tally;
+    if (oldest)
+        report.detail = wf_format(s, "%s for %s in %s", oldest->entry->name,
+                                  wf_duration_text(s, oldest->seconds),
+                                  wf_size_text(s, oldest->unit.curve.memory));
+    return report;
 }
 
-static const char *estimate(wf_scope *s, const wf_ledger *ledger, const struct tally *tally,
-                            double elapsed)
+void wf_build_report_write(wf_json object, const wf_build_report *report)
 {
-    double left = wf_ledger_seconds_pending(ledger) - tally->seconds;
-    double spent = ledger->seconds + tally->seconds;
+    wf_json_add_count(object, "running", report->running);
+    wf_json_add_count(object, "paused", report->paused);
+    wf_json_add_count(object, "waiting", report->waiting);
+    wf_json_add_count(object, "retried", report->retried);
+    wf_json_add_count(object, "used", report->used);
+    wf_json_add_count(object, "peak", report->peak);
+    wf_json_add_count(object, "limit", report->limit);
+}
+
+wf_build_report wf_build_report_read(const cJSON *object)
+{
+    return (wf_build_report){
+        .running = wf_json_count(object, "running"),
+        .paused = wf_json_count(object, "paused"),
+        .waiting = wf_json_count(object, "waiting"),
+        .retried = wf_json_count(object, "retried"),
+        .used = wf_json_count(object, "used"),
+        .peak = wf_json_count(object, "peak"),
+        .limit = wf_json_count(object, "limit"),
+    };
+}
+
+static const char *estimate(wf_scope *s, const wf_ledger *ledger, double under_way, double elapsed)
+{
+    double left = wf_ledger_seconds_pending(ledger) - under_way,
+           spent = ledger->seconds + under_way;
     /* Until a unit has finished, neither the pace nor the concurrency is known. */
     if (!ledger->compiled || left <= 0 || spent <= 0)
         return "";
@@ -37,24 +61,18 @@ static const char *estimate(wf_scope *s, const wf_ledger *ledger, const struct t
     return wf_format(s, ", about %s left", wf_duration_text(s, left / at_once));
 }
 
-void wf_show_build_progress(wf_scope *s, const wf_crew *crew, double elapsed)
+void wf_show_build_progress(wf_scope *s, const wf_ledger *ledger, const wf_build_report *report,
+                            double elapsed)
 {
     WF_SCOPE(scratch, s);
-    const wf_ledger *ledger = crew->ledger;
-    struct tally tally = take_tally(crew);
     size_t done = ledger->compiled + ledger->cached;
-    size_t total = done + wf_ledger_pending(ledger) + tally.unannounced;
+    size_t total = done + wf_ledger_pending(ledger) + report->unannounced;
     if (!total)
         return;
-    const wf_shim *oldest = tally.oldest;
     wf_progress(scratch, done, total,
-                wf_format(scratch, "%zu/%zu units%s, %zu running%s, %s of %s%s", done, total,
-                          estimate(scratch, ledger, &tally, elapsed), tally.running,
-                          tally.paused ? wf_format(scratch, ", %zu paused", tally.paused) : "",
-                          wf_size_text(scratch, crew->scheduler.used),
-                          wf_size_text(scratch, crew->scheduler.limit),
-                          oldest ? wf_format(scratch, "; %s for %s in %s", oldest->entry->name,
-                                             wf_duration_text(scratch, oldest->seconds),
-                                             wf_size_text(scratch, oldest->unit.curve.memory))
-                                 : ""));
+                wf_format(scratch, "%zu/%zu units%s, %zu running%s, %s of %s%s%s", done, total,
+                          estimate(scratch, ledger, report->seconds, elapsed), report->running,
+                          report->paused ? wf_format(scratch, ", %zu paused", report->paused) : "",
+                          wf_size_text(scratch, report->used), wf_size_text(scratch, report->limit),
+                          report->detail ? "; " : "", report->detail ? report->detail : ""));
 }

@@ -19,6 +19,7 @@ typedef struct {
     wf_strings defines;
     wf_strings includes; /* searched last */
     const char *objects; /* the object cache's folder */
+    wf_strings command;  /* the running shim's own, for another node to repeat; not in the file */
 } wf_shim_config;
 
 const char *wf_shim_config_text(wf_scope *s, const wf_shim_config *config);

@@ -2,7 +2,7 @@
 
 #include "base/units.h"
 #include "compile/channel.h"
-#include "compile/progress.h"
+#include "compile/dispatch.h"
 #include "compile/usage.h"
 #include "host/resources.h"
 
@@ -16,6 +16,7 @@ static const double REVIEW_SECONDS = 0.5;
 
 typedef struct {
     wf_crew *crew;
+    wf_cluster *cluster; /* or NULL */
     wf_process *build;
     const wf_limits *limits;
     uint64_t other, anonymous, peak;
@@ -81,23 +82,46 @@ static int refuse_for_memory(wf_scope *s, const supervisor *self)
                        : "free some memory, or build on a larger machine");
 }
 
+static wf_build_report report_of(wf_scope *s, const supervisor *self)
+{
+    wf_build_report own = wf_crew_report(s, self->crew);
+    own.peak = self->peak;
+    if (!self->cluster)
+        return own;
+    wf_build_report all = wf_cluster_report(s, self->cluster);
+    all.running += own.running;
+    all.retried += own.retried;
+    all.unannounced += own.unannounced;
+    all.peak = WF_MAX(all.peak, own.peak);
+    return all;
+}
+
+static void review(wf_scope *s, supervisor *self, double now)
+{
+    WF_SCOPE(scratch, s);
+    self->reviewed = now;
+    self->crew->scheduler.limit = memory_limit(scratch, self->limits, self->anonymous);
+    wf_build_report report = report_of(scratch, self);
+    wf_show_build_progress(scratch, self->crew->ledger, &report, now - self->first_unit);
+    if (self->limits->on_report)
+        self->limits->on_report(scratch, &report);
+}
+
 static int step(wf_scope *s, supervisor *self)
 {
     wf_crew *crew = self->crew;
     wf_scheduler *scheduler = &crew->scheduler;
-    double interval = scheduler->used > scheduler->limit / 4 ? TIGHT_SECONDS : ROOMY_SECONDS;
+    double interval =
+        self->cluster || scheduler->used > scheduler->limit / 4 ? TIGHT_SECONDS : ROOMY_SECONDS;
     wf_crew_listen(crew, self->sampled + interval - wf_now());
 
     double now = wf_now();
     if (now >= self->sampled + interval)
         sample(s, self, now);
-    if (self->first_unit == 0 && scheduler->units.count)
+    if (self->cluster)
+        WF_TRY(wf_cluster_step(s, self->cluster));
+    if (self->first_unit == 0 && (scheduler->units.count || wf_ledger_pending(crew->ledger)))
         self->first_unit = now;
-    if (now >= self->reviewed + REVIEW_SECONDS) {
-        self->reviewed = now;
-        scheduler->limit = memory_limit(s, self->limits, self->anonymous);
-        wf_show_build_progress(s, crew, now - self->first_unit);
-    }
     if (crew->lost)
         return wf_fail(s, WHEELFIT_RESOURCES,
                        "%s was killed or left no object %d times, the last while running alone\n"
@@ -106,6 +130,8 @@ static int step(wf_scope *s, supervisor *self)
     if (!wf_scheduler_step(s, scheduler, self->other))
         return refuse_for_memory(s, self);
     wf_crew_obey(crew);
+    if (now >= self->reviewed + REVIEW_SECONDS)
+        review(s, self, now);
     return wf_check_cancel(s);
 }
 
@@ -122,9 +148,20 @@ static void end_build(void *resource)
 
 static int run(wf_scope *s, supervisor *self, wf_command command, const char *socket)
 {
-    uint64_t jobs = self->crew->scheduler.slots;
+    wf_scheduler *scheduler = &self->crew->scheduler;
+    uint64_t jobs = scheduler->slots;
     command.new_session = true;
     command.environment.capacity = 0;
+    if (self->limits->cluster) {
+        const char *head;
+        WF_TRY(
+            wf_cluster_open(s, &self->cluster, &head, self->limits->cluster, self->crew->ledger));
+        WF_PUSH(s, &command.environment, wf_format(s, WF_CLUSTER_VARIABLE "=%s", head));
+        jobs = wf_cluster_slots(self->cluster);
+    } else {
+        wf_note(s, "Running up to %" PRIu64 " compilers in %s", jobs,
+                wf_size_text(s, scheduler->limit));
+    }
     WF_ADD(s, &command.environment, wf_format(s, WF_SUPERVISOR_VARIABLE "=%s", socket),
            wf_format(s, "MAX_JOBS=%" PRIu64, jobs),
            wf_format(s, "CMAKE_BUILD_PARALLEL_LEVEL=%" PRIu64, jobs));
@@ -152,7 +189,7 @@ int wf_supervise(wf_scope *s, wf_build_summary *summary, const wf_command *comma
 {
     WF_SCOPE(scratch, s);
     *summary = (wf_build_summary){0};
-    if (wf_channel_connect(scratch) >= 0)
+    if (wf_channel_connect(scratch, WF_SUPERVISOR_VARIABLE) >= 0)
         return join(scratch, summary, command);
 
     double start = wf_now();
@@ -165,15 +202,20 @@ int wf_supervise(wf_scope *s, wf_build_summary *summary, const wf_command *comma
     scheduler->slots = limits->jobs ? limits->jobs : wf_resources_read(scratch, "").cpus;
     scheduler->forecast =
         wf_forecast_start(scheduler->limit, ledger->variant ? ledger->variant->unit_memory : 0);
-    wf_note(s, "Running up to %" PRIu64 " compilers in %s", scheduler->slots,
-            wf_size_text(scratch, scheduler->limit));
 
     int status = run(scratch, self, *command, socket);
-    *summary = (wf_build_summary){self->build->status, ledger->compiled, ledger->cached,
-                                  self->crew->retried, self->peak,       scheduler->limit,
-                                  wf_now() - start};
     const char *error = wf_copy(scratch, wf_error(s));
-    wf_ledger_save(ledger);
+    wf_build_report report = report_of(scratch, self);
+    *summary = (wf_build_summary){self->build ? self->build->status : 1,
+                                  ledger->compiled,
+                                  ledger->cached,
+                                  report.retried,
+                                  report.peak,
+                                  scheduler->limit,
+                                  wf_now() - start};
+    /* Only the workers have measured their units. */
+    if (!self->cluster)
+        wf_ledger_save(ledger);
     if (status != WHEELFIT_OK)
         return wf_fail(s, status, "%s", error);
     wf_note(s, "Compiled %zu units and reused %zu in %s; peak memory %s", summary->compiled,

@@ -3,10 +3,13 @@
 #define WF_COMPILE_SUPERVISOR_H
 
 #include "base/process.h"
-#include "compile/ledger.h"
+#include "compile/cluster.h"
 
 typedef struct {
     uint64_t memory, jobs; /* 0: what the machine has */
+    /* For the head of a Slurm build, and for a worker; else NULL. */
+    wf_cluster_settings *cluster;
+    void (*on_report)(wf_scope *s, const wf_build_report *report);
 } wf_limits;
 
 typedef struct {

@@ -80,7 +80,8 @@ static wf_strings preflight_arguments(wf_scope *s, const char **prelude, wf_tool
     }
     *prelude = wf_format(s, "#include <cuda_fp16.h>\n#include <functional>\n%s",
                          supply_headers(s, toolchain, &want->host->torch));
-    WF_ADD(s, &argv, "-ccbin", toolchain->host.cxx);
+    /* As torch passes it. */
+    WF_ADD(s, &argv, "-ccbin", toolchain->host.cxx, wf_format(s, "-I%s/include", toolkit->path));
     WF_EACH (folder, toolchain->includes)
         WF_ADD(s, &argv, "-Xcompiler", wf_format(s, "-idirafter%s", *folder));
     return wf_narrow_nvcc(s, &argv, want->gpus, toolkit->stack.version).arguments;

@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/process.h"
 #include "compile/channel.h"
+#include "compile/delegate.h"
 #include "compile/depfile.h"
 #include "compile/gencode.h"
 #include "compile/object_cache.h"
@@ -186,6 +187,10 @@ static int make_object(wf_scope *s, wf_unit_result *result, job *work, const wf_
         return WHEELFIT_OK;
     }
 
+    bool was_delegated;
+    WF_TRY(wf_unit_delegate(s, &was_delegated, result, call, &config->command));
+    if (was_delegated)
+        return WHEELFIT_OK;
     WF_TRY(run_when_allowed(s, result, work));
     if (result->status != 0)
         return WHEELFIT_OK;

@@ -22,7 +22,7 @@ void wf_workshop_inspect(wf_scope *s, const char *folder)
         wf_warn(s, "%s is on a Windows drive, where a build is many times slower", folder);
 }
 
-int wf_workshop_open(wf_scope *s, const char *folder, uint64_t disk)
+int wf_workshop_open(wf_scope *s, const char **claim, const char *folder, uint64_t disk)
 {
     const char *parent = wf_path_parent(s, folder);
     WF_TRY(wf_folder_make(s, parent));
@@ -40,5 +40,16 @@ int wf_workshop_open(wf_scope *s, const char *folder, uint64_t disk)
                        "not enough disk: the build needs about %s, and %s has %s free\n"
                        "hint: choose another folder with --build-dir",
                        wf_size_text(s, disk), parent, wf_size_text(s, room));
-    return wf_folder_make(s, folder);
+    return wf_folder_temporary(s, claim, folder);
+}
+
+int wf_workshop_check_claim(wf_scope *s, const char *claim)
+{
+    if (wf_is_folder(claim))
+        return WHEELFIT_OK;
+    return wf_fail(
+        s, WHEELFIT_FAILED,
+        "another build has used %s meanwhile, so this file system does not share locks between "
+        "machines\nhint: run it again, or give each its own --build-dir; finished units are kept",
+        wf_path_parent(s, claim));
 }

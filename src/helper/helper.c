@@ -1,5 +1,6 @@
 #include "helper/helper.h"
 
+#include "compile/dispatch.h"
 #include "compile/shim_config.h"
 #include "host/driver.h"
 
@@ -22,9 +23,17 @@ static int run(wf_scope *s, helper_main *entry, const char *const *arguments)
 
 void wf_helper_dispatch(char **argv)
 {
-    helper_main *entry = wf_equal(argv[1], WF_DRIVER_COMMAND) ? wf_driver_main
-                         : wf_equal(argv[1], WF_SHIM_COMMAND) ? wf_shim_main
-                                                              : NULL;
+    static const struct {
+        const char *name;
+        helper_main *entry;
+    } helpers[] = {{WF_DRIVER_COMMAND, wf_driver_main},
+                   {WF_SHIM_COMMAND, wf_shim_main},
+                   {WF_WORKER_COMMAND, wf_worker_main},
+                   {WF_RUNNER_COMMAND, wf_runner_main}};
+    helper_main *entry = NULL;
+    for (size_t i = 0; i < WF_COUNT(helpers); i++)
+        if (wf_equal(argv[1], helpers[i].name))
+            entry = helpers[i].entry;
     if (!entry)
         return;
     wf_scope *s = wf_scope_root(&caller);

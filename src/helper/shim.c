@@ -40,6 +40,7 @@ int wf_shim_main(wf_scope *s, int *status, const char *const *arguments)
 {
     if (!arguments[0] || !arguments[1] || !arguments[2])
         return wf_fail(s, WHEELFIT_USAGE, "this command is for wheelfit's own scripts");
+    const char *const *own_arguments = arguments;
     const char *config_path = arguments[0], *kind = arguments[1], *program = arguments[2];
     arguments += 3;
     /* CMake remembers our scripts, and may run them long after the build that made them. */
@@ -58,7 +59,9 @@ int wf_shim_main(wf_scope *s, int *status, const char *const *arguments)
     wf_shim_config config;
     wf_strings adapted = {0};
     WF_TRY(wf_shim_config_load(s, &config, config_path));
-    int channel = wf_channel_connect(s);
+    WF_ADD(s, &config.command, config.helper, WF_SHIM_COMMAND);
+    wf_strings_extend(s, &config.command, own_arguments);
+    int channel = wf_channel_connect(s, WF_SUPERVISOR_VARIABLE);
     if (channel < 0)
         return wf_fail(s, WHEELFIT_FAILED, "the wheelfit that throttles this build has gone");
     if (!is_ninja)

@@ -1,5 +1,6 @@
 #include "ops/job.h"
 
+#include "base/path.h"
 #include "host/rocm.h"
 #include "ops/sbatch.h"
 
@@ -117,6 +118,25 @@ int wf_job_find_toolkits(wf_job *job)
         WF_TRY(wf_toolkits_find(job->scope, &job->host, job->options.toolkit));
     job->has_toolkits = true;
     return WHEELFIT_OK;
+}
+
+wf_limits wf_job_limits(wf_scope *s, const wf_job *job, const wf_toolchain *toolchain)
+{
+    const wf_host *host = &job->host;
+    wf_limits limits = {.memory = job->options.memory, .jobs = job->options.jobs};
+    if (!job->options.slurm)
+        return limits;
+    wf_cluster_settings *cluster = limits.cluster = WF_NEW(s, wf_cluster_settings);
+    *cluster =
+        (wf_cluster_settings){.helper = job->helper, .memory = limits.memory, .jobs = limits.jobs};
+    WF_PUSH(s, &cluster->folders, job->store.root);
+    WF_PUSH(s, &cluster->files, toolchain->host.cxx);
+    if (toolchain->toolkit)
+        WF_PUSH(s, &cluster->files, wf_toolkit_compiler(s, toolchain->toolkit));
+    if (host->torch.folder)
+        WF_ADD(s, &cluster->files, wf_path_join(s, host->torch.folder, "lib/libc10.so"),
+               wf_path_join(s, host->python.include, "Python.h"));
+    return limits;
 }
 
 const wf_loader *wf_job_runtime(wf_job *job)

@@ -5,6 +5,7 @@
 #include "binary/loader.h"
 #include "catalog/catalog.h"
 #include "compile/supervisor.h"
+#include "compile/toolchain.h"
 #include "host/probe.h"
 #include "install/installer.h"
 #include "ops/context.h"
@@ -49,10 +50,8 @@ int wf_job_has_own_gpu(wf_scope *s, bool *is_present, const wf_job *job);
 int wf_job_find_toolkits(wf_job *job);
 const wf_loader *wf_job_runtime(wf_job *job);
 
-static inline wf_limits wf_job_limits(const wf_job *job)
-{
-    return (wf_limits){job->options.memory, job->options.jobs};
-}
+/* With --slurm, the caller adds its build folder to the cluster's. */
+wf_limits wf_job_limits(wf_scope *s, const wf_job *job, const wf_toolchain *toolchain);
 
 /* An empty verdict that knows what --allow allows. */
 static inline wf_verdict wf_job_verdict(const wf_job *job)

@@ -134,7 +134,7 @@ int wf_prepare_compile(wf_scope *s, wf_choice *choice, wf_choices *choices, wf_j
         .store = &job->store,
         .helper = job->helper,
         .build_dir = job->options.build_dir,
-        .limits = wf_job_limits(job),
+        .limits = wf_job_limits(s, job, &toolchain),
         .approve = approve,
         .context = &(order){choice, choices, job},
     };

@@ -48,7 +48,9 @@ static int throttle(wf_scope *s, const wf_call *call)
     wf_ledger ledger = wf_ledger_open(
         s, &job->store, wf_format(s, "%s %s", folder, wf_targets_text(s, &gpus)), NULL);
     wf_build_summary summary;
-    wf_limits limits = wf_job_limits(job);
+    wf_limits limits = wf_job_limits(s, job, &toolchain);
+    if (limits.cluster)
+        WF_PUSH(s, &limits.cluster->folders, folder);
     int status = wf_supervise(s, &summary, &command, &limits, &ledger);
     if (status == WHEELFIT_OK)
         wf_json_add_count(call->document, "status", (uint64_t)summary.status);

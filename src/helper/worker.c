@@ -1,0 +1,167 @@
+/* One node's part of a Slurm build; compile/dispatch.h describes what it reads and writes. */
+#include <poll.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/units.h"
+#include "compile/dispatch.h"
+#include "compile/supervisor.h"
+#include "helper/helper.h"
+
+enum { TICK_MS = 10 };
+static const double PULSE_SECONDS = 1, VISIBLE_SECONDS = 3;
+
+static void tell(int fd, wf_json object)
+{
+    const char *line = wf_format(object.scope, "%s\n", wf_json_print_line(object));
+    wf_write_all(fd, line, strlen(line));
+}
+
+static void tell_text(wf_scope *s, int fd, const char *key, const char *text)
+{
+    WF_SCOPE(scratch, s);
+    wf_json object = wf_json_new(scratch);
+    wf_json_add_text(object, key, text);
+    tell(fd, object);
+}
+
+static void pass_warning_on(const wheelfit_event *event, void *s)
+{
+    if (event->kind == WHEELFIT_EVENT_WARNING)
+        tell_text(s, STDERR_FILENO, "warning", event->message);
+}
+
+static void pass_report_on(wf_scope *s, const wf_build_report *report)
+{
+    wf_json object = wf_json_new(s);
+    wf_build_report_write(wf_json_add_object(object, "report"), report);
+    tell(STDERR_FILENO, object);
+}
+
+/* Arguments: HELPER TERMS. */
+int wf_worker_main(wf_scope *s, int *status, const char *const *arguments)
+{
+    const cJSON *terms = arguments[0] && arguments[1] ? wf_line_parse(s, arguments[1]) : NULL;
+    wf_store store = {.root = wf_json_text(terms, "store")};
+    if (!store.root || !wf_json_text(terms, "subject"))
+        return wf_fail(s, WHEELFIT_USAGE, "this command is for wheelfit's own use");
+    wf_scope_caller(s)->on_event = pass_warning_on;
+    wf_scope_caller(s)->user = s;
+
+    wf_variant hints = {.unit_memory = wf_json_count(terms, "unit_memory")};
+    wf_ledger ledger = wf_ledger_open(s, &store, wf_json_text(terms, "subject"), &hints);
+    wf_limits limits = {wf_json_count(terms, "memory"), wf_json_count(terms, "jobs"),
+                        .on_report = pass_report_on};
+    wf_command runner = {.argv = (const char *[]){arguments[0], WF_RUNNER_COMMAND, NULL},
+                         .output = WF_OUTPUT_INHERIT};
+    wf_build_summary summary;
+    *status = wf_supervise(s, &summary, &runner, &limits, &ledger);
+    if (*status != WHEELFIT_OK)
+        tell_text(s, STDERR_FILENO, "error", wf_error(s));
+    else
+        *status = summary.status;
+    return WHEELFIT_OK;
+}
+
+typedef struct {
+    wf_scope *scope;
+    wf_process *shim;
+    uint64_t id;
+} task;
+
+typedef WF_LIST(task) tasks;
+
+/* The first of the briefing's paths that is not here as it is at the head; or NULL. */
+static const char *first_unseen(wf_scope *s, const cJSON *briefing)
+{
+    WF_JSON_EACH (mark, wf_json_get(briefing, "marks"))
+        if (!wf_await_file(s, mark->valuestring, VISIBLE_SECONDS))
+            return wf_path_parent(s, mark->valuestring);
+    WF_JSON_EACH (file, wf_json_get(briefing, "files"))
+        if (!wf_await_file(s, file->string, VISIBLE_SECONDS) ||
+            (double)wf_file_size(file->string) != file->valuedouble)
+            return file->string;
+    return NULL;
+}
+
+static int start_task(wf_scope *s, tasks *running, const cJSON *order)
+{
+    task next = {.scope = wf_scope_open(s), .id = wf_json_count(order, "id")};
+    wf_command command = {.output = WF_OUTPUT_SEPARATE};
+    wf_strings argv = {0};
+    const char *source;
+    WF_TRY(wf_json_need_text(s, &command.folder, order, "folder"));
+    WF_TRY(wf_json_need_text(s, &source, order, "source"));
+    WF_TRY(wf_json_read_texts(next.scope, &argv, order, "argv"));
+    WF_TRY(wf_json_read_texts(next.scope, &command.environment, order, "environment"));
+    command.argv = argv.items;
+    if (wf_await_file(s, command.folder, VISIBLE_SECONDS) &&
+        wf_await_file(s, source, VISIBLE_SECONDS))
+        WF_TRY(wf_process_start(next.scope, &next.shim, &command));
+    WF_PUSH(s, running, next);
+    return WHEELFIT_OK;
+}
+
+static void report_ended(tasks *running)
+{
+    size_t kept = 0;
+    WF_EACH (each, *running) {
+        if (each->shim)
+            wf_process_glance(each->shim);
+        if (each->shim && !each->shim->ended) {
+            running->items[kept++] = *each;
+            continue;
+        }
+        wf_json result = wf_json_new_document(each->scope);
+        wf_json_add_count(result, "id", each->id);
+        if (each->shim) {
+            wf_json_add_count(result, "status", (uint64_t)each->shim->status);
+            wf_json_add_text(result, "output", wf_buffer_text(&each->shim->output));
+            wf_json_add_text(result, "errors", wf_buffer_text(&each->shim->errors));
+        } else {
+            wf_json_add_bool(result, "elsewhere", true);
+        }
+        tell(STDOUT_FILENO, result);
+        wf_scope_close(each->scope);
+    }
+    running->count = kept;
+}
+
+static int obey(wf_scope *s, tasks *running, wf_buffer *input)
+{
+    WF_SCOPE(scratch, s);
+    for (const char *line; (line = wf_take_line(scratch, input));) {
+        const cJSON *order = wf_line_parse(scratch, line);
+        if (wf_json_get(order, "id")) {
+            WF_TRY(start_task(s, running, order));
+            continue;
+        }
+        const char *unseen = first_unseen(scratch, order);
+        tell_text(scratch, STDOUT_FILENO, unseen ? "unseen" : "ready", unseen);
+    }
+    return WHEELFIT_OK;
+}
+
+int wf_runner_main(wf_scope *s, int *status, const char *const *arguments)
+{
+    (void)arguments;
+    tasks running = {0};
+    wf_buffer input = {0};
+    *status = 0;
+    for (double pulse = 0;;) {
+        char chunk[65536];
+        if (poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, TICK_MS) > 0) {
+            ssize_t size = read(STDIN_FILENO, chunk, sizeof chunk);
+            if (size <= 0)
+                return WHEELFIT_OK;
+            wf_append_bytes(s, &input, chunk, (size_t)size);
+            WF_TRY(obey(s, &running, &input));
+        }
+        report_ended(&running);
+        if (wf_now() > pulse + PULSE_SECONDS) {
+            pulse = wf_now();
+            wf_write_all(STDOUT_FILENO, "{}\n", strlen("{}\n"));
+        }
+    }
+}
