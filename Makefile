@@ -35,7 +35,8 @@ $(BUILD)/wheelfit: $(call objects,$(PROGRAM_SOURCES)) $(BUILD)/libwheelfit.a
 $(BUILD)/unit-tests: $(call objects,$(wildcard tests/unit/*.c)) $(BUILD)/libwheelfit.a
 $(BUILD)/packaging-cases: $(BUILD)/tests/conformance/packaging.o $(BUILD)/libwheelfit.a
 $(BUILD)/fuzzer: $(BUILD)/tests/fuzz/fuzz.o $(BUILD)/libwheelfit.a
-$(BUILD)/wheelfit $(BUILD)/unit-tests $(BUILD)/packaging-cases $(BUILD)/fuzzer:
+$(BUILD)/inflate-bench: $(BUILD)/tests/bench/inflate.o $(BUILD)/libwheelfit.a
+$(addprefix $(BUILD)/,wheelfit unit-tests packaging-cases fuzzer inflate-bench):
 	$(LINK) -o $@ $^ $(LIBS)
 
 $(BUILD)/libwheelfit.a: $(LIBRARY_OBJECTS)
@@ -119,8 +120,8 @@ test-real:
 	$(PYTEST) tests/real
 
 bench:
-	@tools/need build python test bench
-	@$(MAKE) $(SUBMAKE_FLAGS) -s all
+	@tools/need build python test bench slurm
+	@$(MAKE) $(SUBMAKE_FLAGS) -s all $(BUILD)/inflate-bench
 	$(TEST_PYTHON) tests/bench/run.py $(CASES)/data $(BENCHES)
 
 FUZZ_SECONDS ?= 180
@@ -135,6 +136,7 @@ CASES ?= ../shared
 conformance: $(BUILD)/packaging-cases $(BUILD)/wheelfit
 	$(BUILD)/packaging-cases $(CASES)/data/packaging
 	$(PYTHON) $(CASES)/cases/run-selection $(BUILD)/wheelfit
+	$(PYTHON) tests/conformance/labels.py $(BUILD)/wheelfit $(CASES)/data/wheel-urls.tsv
 
 lint:
 	clang-format --dry-run -Werror $(C_FILES) $(KERNEL_FILES)

@@ -1,3 +1,6 @@
+import shutil
+import subprocess
+
 import pytest
 from support.environment import Environment
 from support.server import Server
@@ -28,4 +31,13 @@ def builder(env):
 def server(bare):
     with Server(bare.files) as running:
         yield running
-        running.shutdown()
+
+
+@pytest.fixture(scope="session")
+def current_pip():
+    """Debian's pip is older than pylock.toml, and than what users run."""
+    pip = shutil.which("pip")
+    version = subprocess.check_output([pip, "--version"], text=True).split()[1] if pip else "0"
+    if int(version.partition(".")[0]) < 26:
+        pytest.skip("needs pip 26 on PATH")
+    return pip

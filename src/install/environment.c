@@ -79,7 +79,10 @@ int wf_environment_check_writable(wf_scope *s, const wf_python *python, bool bre
     const char *folder = python->scheme.purelib;
     while (!wf_exists(folder))
         folder = wf_path_parent(s, folder);
-    return access(folder, W_OK) == 0 ? WHEELFIT_OK : wf_fail_errno(s, "cannot write to %s", folder);
+    if (access(folder, W_OK) == 0)
+        return WHEELFIT_OK;
+    wf_set_errno_error(s, "cannot write to %s", folder);
+    return wf_fail(s, WHEELFIT_FAILED, "%s\nhint: install elsewhere with --target DIR or --user", wf_error(s));
 }
 
 int wf_environment_lock(wf_scope *s, const wf_python *python)

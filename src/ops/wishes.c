@@ -30,9 +30,13 @@ static const char *beside(wf_scope *s, const source *file, const char *location)
 static int add_hash(wf_scope *s, wf_wish *wish, const char *value)
 {
     const char *sha256 = wf_skip(&value, "sha256:") ? wf_sha256_parse(s, value) : NULL;
-    if (sha256)
+    if (sha256) {
         WF_PUSH(s, &wish->hashes, sha256);
-    else if (!wf_starts_with(value, "sha384:") && !wf_starts_with(value, "sha512:"))
+        /* PowerShell prints them in upper case, which pip takes for another hash. */
+        wish->line = wf_replace(s, wish->line, value, sha256);
+        return WHEELFIT_OK;
+    }
+    if (!wf_starts_with(value, "sha384:") && !wf_starts_with(value, "sha512:"))
         return wf_fail(s, WHEELFIT_USAGE, "--hash takes sha256: and 64 hexadecimal digits");
     return WHEELFIT_OK;
 }

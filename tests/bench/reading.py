@@ -28,7 +28,9 @@ def milliseconds(*command, rounds=11):
     times = []
     for _ in range(rounds + 1):
         start = time.perf_counter()
-        assert subprocess.run(command, capture_output=True).returncode in (0, 3)
+        assert subprocess.run(
+            command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        ).returncode in (0, 3)
         times.append(time.perf_counter() - start)
     return statistics.median(times[1:]) * 1000
 

@@ -9,6 +9,7 @@ from support import native, wheels
 def test_reads_torch_without_importing_it(env):
     host = env.run("probe", "--json").json
     assert host["torch"] == {
+        "snapshot": False,
         "version": "2.8.0",
         "cuda": "12.8",
         "hip": None,
@@ -121,3 +122,50 @@ def test_a_saved_profile_plans_like_the_machine_it_came_from(env):
     here = env.run("plan", wheel, "--json").package
     env.variables["WHEELFIT_PYTHON"] = sys.executable
     assert env.run("plan", wheel, "--json", "--host", profile).package == here
+
+
+KFD = "sys/class/kfd/kfd/topology/nodes"
+
+
+@pytest.mark.parametrize(
+    ("files", "facts"),
+    [
+        ({"etc/nv_tegra_release": "# R36 (release)\n", "proc/device-tree/model": "NVIDIA Jetson AGX Orin\0"}, {"jetson": True, "model": "NVIDIA Jetson AGX Orin"}),
+        ({"sys/class/dmi/id/product_name": "NVIDIA_DGX_Spark\n"}, {"jetson": False, "model": "NVIDIA_DGX_Spark"}),
+        ({"proc/sys/kernel/osrelease": "5.15.167.4-microsoft-standard-WSL2\n"}, {"wsl": True, "jetson": False}),
+        ({"etc/os-release": 'PRETTY_NAME="Rocky Linux 8.10"\n'}, {"wsl": False, "distribution": "Rocky Linux 8.10"}),
+    ],
+)  # fmt: skip
+def test_tells_machines_apart(env, files, facts):
+    root = wheels.write_tree(env.folder / "root", files)
+    assert facts.items() <= env.run("probe", "--json", "--sysroot", root).json.items()
+
+
+@pytest.mark.parametrize(
+    ("variables", "targets"),
+    [
+        ({}, ["gfx90a", "gfx1100"]),
+        ({"HIP_VISIBLE_DEVICES": "1"}, ["gfx1100"]),
+        ({"ROCR_VISIBLE_DEVICES": "1,0", "CUDA_VISIBLE_DEVICES": "1"}, ["gfx90a"]),
+        ({"ROCR_VISIBLE_DEVICES": ""}, []),
+    ],
+)
+def test_amd_gpus_come_from_the_kfd_topology(bare, variables, targets):
+    bare.add_torch("2.8.0+rocm6.4", cuda=None, hip="6.4.43482")
+    nodes = {
+        f"{KFD}/{i}/properties": f"simd_count 4\ngfx_target_version {each}\n"
+        for i, each in enumerate([0, 90010, 110000])
+    }
+    del bare.variables["CUDA_VISIBLE_DEVICES"]
+    bare.variables.update(variables)
+    host = bare.run(
+        "probe", "--json", "--sysroot", wheels.write_tree(bare.folder / "root", nodes)
+    ).json
+    assert [gpu["target"] for gpu in host["gpus"]] == targets
+
+
+def test_conda_and_ngc_are_named(bare):
+    bare.add_torch("2.8.0a0+5228986c39.nv25.06")
+    (bare.prefix / "conda-meta").mkdir()
+    report = bare.run("probe").stdout
+    assert ", conda)" in report and "a snapshot from NGC 25.06" in report

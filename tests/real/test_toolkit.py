@@ -16,13 +16,25 @@ HIDE = """for each in /usr/local/cuda-* /opt/cuda*; do [ ! -d "$each" ] || mount
 
 @pytest.mark.parametrize(
     ("torch", "toolkit"),
-    [("2.11.0", {"version": "13.0", "from": "wheels"}), ("2.8.0", {"version": "12.8", "from": "conda"})],
+    [
+        ("2.11.0", {"version": "13.0", "from": "wheels"}),
+        ("2.8.0", {"version": "12.8", "from": "conda"}),
+    ],
     ids=["cuda13", "cuda12"],
 )
 def test_causal_conv1d_builds_with_a_fetched_toolkit(tmp_path, torch, toolkit):
     python = real.layered_on(real.python_with(torch), tmp_path / "venv")
     hidden = ["unshare", "--map-root-user", "--mount", "sh", "-c", HIDE, "sh"]
-    flags = ["--only", "pypi", "--gpu", "sm_80", "--python", python, "--cache-dir", real.HOME / "cache"]
+    flags = [
+        "--only",
+        "pypi",
+        "--gpu",
+        "sm_80",
+        "--python",
+        python,
+        "--cache-dir",
+        real.HOME / "cache",
+    ]
     command = [*hidden, WHEELFIT, "install", "causal-conv1d==1.7.0", "--json", *flags]
     variables = {name: value for name, value in os.environ.items() if not name.startswith("CUDA_")}
     plan = json.loads(subprocess.check_output(command, env=variables))
@@ -32,4 +44,6 @@ def test_causal_conv1d_builds_with_a_fetched_toolkit(tmp_path, torch, toolkit):
     assert package["installed"] and toolkit.items() <= package["toolkit"].items()
     assert not [each for each in plan["dependencies"] if each.startswith("nvidia")]
     library = real.call(python, "-c", "import torch, causal_conv1d_cuda as c; print(c.__file__)")
-    assert real.wheelfit("inspect", Path(library.strip()), "--python", python)["needs"]["targets"] == ["sm_80"]
+    assert real.wheelfit("inspect", Path(library.strip()), "--python", python)["needs"][
+        "targets"
+    ] == ["sm_80"]

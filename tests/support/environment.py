@@ -1,5 +1,6 @@
 """A real virtual environment with a miniature torch, and wheelfit aimed at it."""
 
+import contextlib
 import importlib.util
 import json
 import os
@@ -53,7 +54,7 @@ class Environment:
         self.python = self.prefix / "bin/python"
         self.site = self.prefix / f"lib/python{sysconfig.get_python_version()}/site-packages"
         self.files, self.cache = folder / "files", folder / "cache"
-        self.files.mkdir()
+        self.files.mkdir(parents=True)
         # Nothing of the user's reaches the tests, and no setting of pip's names an outside host.
         self.variables = {
             "PATH": os.environ["PATH"],
@@ -171,6 +172,12 @@ class Environment:
             if path.name != ".lock"
         }
 
+    def uv(self, *arguments, check=True):
+        self.variables.update(
+            UV_CACHE_DIR=str(self.folder / "uv-cache"), UV_PYTHON_DOWNLOADS="never"
+        )
+        return self.call("uv", *arguments, check=check)
+
     def profile(self, **changes):
         """A --host file that starts from a common machine."""
         host = {
@@ -188,3 +195,19 @@ class Environment:
         path = self.folder / "host.json"
         path.write_text(json.dumps(host))
         return path
+
+    def on_terminal(self, *arguments, typed="", program=WHEELFIT):
+        """All that it writes to a terminal of its own."""
+        primary, secondary = os.openpty()
+        command = ["setsid", "--ctty", "--wait", program, *map(str, arguments)]
+        streams = dict.fromkeys(["stdin", "stdout", "stderr"], secondary)
+        with subprocess.Popen(command, env=self.variables, cwd=self.folder, **streams) as process:
+            os.close(secondary)
+            os.write(primary, typed.encode())
+            screen = b""
+            with contextlib.suppress(OSError):
+                while more := os.read(primary, 4096):
+                    screen += more
+        os.close(primary)
+        assert process.returncode in (0, 3), screen
+        return screen.decode()

@@ -77,6 +77,15 @@ def cuda_extension(*flags):
     ).read_bytes()  # fmt: skip
 
 
+def machine_code(path):
+    """The object's fatbin. Its host code names nvcc's temporary files."""
+    section = path.with_suffix(".fatbin")
+    subprocess.run(
+        ["objcopy", "-O", "binary", "--only-section=.nv_fatbin", path, section], check=True
+    )
+    return section.read_bytes()
+
+
 def standin(name, output, *flags):
     source = (STANDINS / f"{name}.c").read_text()
     return compiled(output, source, "-O1", "-D_GNU_SOURCE", *flags, compiler="gcc", suffix=".c")

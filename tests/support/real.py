@@ -113,7 +113,9 @@ def conda_wheel(name, version):
         # By its URL: the solver would want a torch and a driver for it, even with --no-deps.
         wanted = f"{name}={version}=*py{wheels.PYTHON[2:]}*"
         builds = json.loads(call("micromamba", "search", "--json", *CONDA_FORGE, wanted))
-        newest = max(builds["result"]["pkgs"], key=lambda each: (each["build_number"], each["build"]))
+        newest = max(
+            builds["result"]["pkgs"], key=lambda each: (each["build_number"], each["build"])
+        )
         prefix = conda(name, newest["url"])
         site = next(prefix.glob(f"lib/python*/site-packages/{module}")).parent
         found = [*site.glob("*.so"), *(site / module).rglob("*.py")]

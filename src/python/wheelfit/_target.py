@@ -90,7 +90,9 @@ def _installers_python(installer: Optional[Installer]) -> Optional[Path]:
         found = _uv_environment(installer)
         return found / "bin/python" if found and found.is_dir() else found
     name = installer.arguments[0]
-    found_on_path = None if "/" in name else shutil.which(name, path=installer.variables.get("PATH"))
+    found_on_path = (
+        None if "/" in name else shutil.which(name, path=installer.variables.get("PATH"))
+    )
     return installer.folder / (found_on_path or name)
 
 

@@ -92,7 +92,11 @@ def build_wheel(
     os.makedirs(wheel_directory, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=wheel_directory) as folder:
         # pip and uv refuse any other version, and so does pip's cache.
-        flags = ["-o", folder, *(["--as-version", _header(metadata, "Version")] if metadata else [])]
+        flags = [
+            "-o",
+            folder,
+            *(["--as-version", _header(metadata, "Version")] if metadata else []),
+        ]
         wheel = _fetch_published(program, released, flags) if released else None
         wheel = wheel or program.run(["build", os.getcwd(), *flags])["wheels"][0]
         shutil.move(wheel, os.path.join(wheel_directory, os.path.basename(wheel)))

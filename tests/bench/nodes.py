@@ -1,0 +1,28 @@
+"""Slurm, with compilers that sleep and nodes that are simulated on this machine."""
+
+import json
+
+from standin_builds import builder
+from support import projects, slurm
+
+
+def nodes(folder, data, count=64, seconds=2):
+    env, taken = builder(folder), {}
+    env.variables["WHEELFIT_GPU"] = "sm_90"
+    for size in (1, 4):
+        tree = projects.makefile(
+            folder / str(size), {f"u{i}.cu": projects.curve((seconds, 1)) for i in range(count)}
+        )
+        done = slurm.run(
+            env,
+            '$IN "$WHEELFIT" throttle --json --slurm -- make -sj16',
+            nodes=size,
+            cpus=2,
+            cwd=tree,
+        )
+        taken[size] = json.loads(done.stdout)["compile"]["milliseconds"] / 1000
+        yield f"{count} units of {seconds} s on {size} nodes of 2 cores: {taken[size]:.1f} s"
+    yield f"{taken[1] / taken[4]:.2f} times faster"
+
+
+USUAL = {"nodes": nodes}

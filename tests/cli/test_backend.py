@@ -1,0 +1,224 @@
+"""A package that has adopted wheelfit.backend, installed by real pip and uv from its sdist."""
+
+import importlib.metadata
+import importlib.util
+import shutil
+import subprocess
+import sys
+import tarfile
+from pathlib import Path
+
+import pytest
+from support import native, projects, wheels
+from support.environment import ROOT, WHEELFIT
+
+PYPROJECT = """[build-system]
+requires = ["wheelfit"]
+build-backend = "wheelfit.backend"
+
+[tool.wheelfit]
+index = "%s"
+"""
+TOOLS = ["pip", pytest.param("uv", marks=native.needs("uv"))]
+pytestmark = native.needs("ninja")
+
+
+@pytest.fixture(scope="module")
+def build_tools(tmp_path_factory):
+    """Wheels of wheelfit, setuptools and wheel."""
+    folder = tmp_path_factory.mktemp("tools")
+    packer = ROOT / "tools/package/packaging_backend.py"
+    subprocess.run(
+        [sys.executable, "-B", packer, WHEELFIT, f"linux_{wheels.ARCH}", folder], check=True
+    )
+    for name, modules in [
+        ("setuptools", ["setuptools", "pkg_resources", "_distutils_hack"]),
+        ("wheel", ["wheel"]),
+    ]:
+        site = Path(importlib.util.find_spec(name).origin).parent.parent
+        (info,) = site.glob(f"{name}-*-info")
+        paths = [each for module in modules for each in (site / module).rglob("*.py")]
+        files = {str(each.relative_to(site)): each.read_bytes() for each in paths}
+        points = {"entry_points.txt": (info / "entry_points.txt").read_text()}
+        wheels.make_wheel(
+            folder, name, importlib.metadata.version(name), files, tag=wheels.PURE, info=points
+        )
+    return folder
+
+
+class Adopter:
+    def __init__(self, env, server, build_tools, pip):
+        self.env, self.pip, self.tools = env, pip, build_tools
+        self.checkout = env.folder / "checkout"
+        files = projects.project({"a.cu": "", "b.cu": ""}, requires=["torch"])
+        files.update(
+            {
+                "pyproject.toml": PYPROJECT % f"{server.url}/index.json",
+                "MANIFEST.in": "include *.cu",
+            }
+        )
+        wheels.write_tree(self.checkout, files)
+        wheels.make_sdist(env.folder / "sdists", files, requires=["torch"])
+        wheels.make_index(env.files)
+        del env.variables["WHEELFIT_PYTHON"]
+        env.variables.update(VIRTUAL_ENV=str(env.prefix), UV_CACHE_DIR=str(env.folder / "uv-cache"))
+
+    def publish(self, version="1.0+cu12torch2.8"):
+        wheels.make_wheel(
+            self.env.files,
+            version=version,
+            files={"demo/_C.so": native.extension()},
+            requires=["torch"],
+        )
+        wheels.make_index(self.env.files)
+
+    def command(self, tool, *arguments):
+        start = [self.pip, "--python", self.env.python] if tool == "pip" else ["uv", "pip"]
+        return [*start, "install", "--no-index", "-f", self.tools, "-f", "sdists", *arguments]
+
+    def install(self, tool, *arguments, fails=False):
+        done = self.env.call(*self.command(tool, *arguments), check=not fails)
+        assert bool(done.returncode) == fails
+        return " ".join((done.stdout + done.stderr).split())
+
+    @property
+    def label(self):
+        return self.env.evaluate("demo", "demo.VERSION")
+
+    @property
+    def compiled(self):
+        return [each for each in self.env.compiler_commands() if "/a.cu" in each]
+
+
+@pytest.fixture
+def demo(builder, server, build_tools, current_pip):
+    return Adopter(builder, server, build_tools, current_pip)
+
+
+@pytest.mark.parametrize("tool", TOOLS)
+@pytest.mark.parametrize("isolated", [True, False])
+@pytest.mark.parametrize("path", ["prebuilt", "compiled"])
+def test_a_plain_install_gets_the_wheel_or_the_compile(demo, tool, isolated, path):
+    demo.publish("1.0+cu12torch2.8" if path == "prebuilt" else "1.0+cu12torch2.7")
+    if not isolated:
+        demo.install(tool, "wheelfit")
+    demo.install(tool, "demo", *["--no-build-isolation"] * (not isolated))
+    assert demo.label == ("1.0+cu12torch2.8" if path == "prebuilt" else "1.0")
+    assert ["compute_80" in each for each in demo.compiled] == [False] * (path == "compiled")
+    assert (demo.env.site / "demo-1.0.dist-info").is_dir()
+
+
+@pytest.mark.parametrize("tool", TOOLS)
+def test_a_label_inside_the_wheel_is_removed_so_that_the_cache_serves_it_again(demo, tool):
+    wheel = wheels.make_wheel(demo.env.folder, requires=["torch"])
+    demo.env.run(
+        "fetch", wheel, "--python", demo.env.python, "--as-version", "1.0+torch2.8", "-o", "files"
+    )
+    output = [demo.install(tool, "demo", "--force-reinstall", "--no-deps") for _ in range(2)]
+    assert (demo.env.site / "demo-1.0.dist-info").is_dir() and not demo.compiled
+    assert "Building" in output[0] and "Building" not in output[1]
+
+
+@pytest.mark.parametrize("tool", TOOLS)
+@pytest.mark.parametrize("flags", [[], ["-e"]])
+def test_a_checkout_is_compiled_and_never_swapped(demo, tool, flags):
+    demo.publish()
+    demo.install(tool, *flags, demo.checkout)
+    assert demo.label == "1.0" and len(demo.compiled) == 1
+    assert demo.env.evaluate("demo", "demo.__file__").startswith(str(demo.checkout)) == bool(flags)
+
+
+@native.needs("uv")
+def test_sdists_and_metadata_need_no_torch_and_a_patched_sdist_is_compiled(demo):
+    env = demo.env
+    env.uv(
+        "build",
+        "--sdist",
+        "--no-index",
+        "-f",
+        demo.tools,
+        "--python",
+        sys.executable,
+        "-o",
+        "made",
+        demo.checkout,
+    )
+    (env.folder / "wanted.txt").write_text("demo")
+    assert (
+        "demo==1.0"
+        in env.uv(
+            "pip",
+            "compile",
+            "--no-deps",
+            "--no-index",
+            "-f",
+            demo.tools,
+            "-f",
+            "made",
+            "wanted.txt",
+        ).stdout
+    )
+    assert not (env.folder / "torch-was-imported").exists() and not demo.compiled
+
+    demo.publish()
+    with tarfile.open(env.folder / "made/demo-1.0.tar.gz") as archive:
+        archive.extractall(env.folder)
+    demo.install("pip", "./demo-1.0")
+    assert demo.label == "1.0+cu12torch2.8"
+    (env.folder / "demo-1.0/a.cu").write_text("\n")
+    demo.install("pip", "./demo-1.0")
+    assert demo.label == "1.0"
+
+
+@native.needs("uv")
+def test_where_the_target_is_not_certain_it_asks_for_wheelfit_python(demo):
+    demo.publish()
+    env = demo.env
+    command = [
+        "build",
+        "--wheel",
+        "--no-index",
+        "-f",
+        demo.tools,
+        "-o",
+        "made",
+        "sdists/demo-1.0.tar.gz",
+    ]
+    assert "WHEELFIT_PYTHON" in env.uv(*command, check=False).stderr
+    env.variables["WHEELFIT_PYTHON"] = "venv/bin/python"
+    env.uv(*command)
+    assert [each.name for each in env.folder.glob("made/*.whl")] == [f"demo-1.0-{wheels.TAG}.whl"]
+
+
+def test_a_torch_that_the_same_command_would_change_is_not_built_for(demo):
+    wheels.make_wheel(demo.env.folder / "sdists", "torch", "2.9.0")
+    assert "Install torch first" in demo.install("pip", "torch==2.9.0", "demo", fails=True)
+
+
+def test_pips_venv_isolation_and_config_settings(demo):
+    flags = ["demo", "--use-feature=venv-isolation"]
+    assert "no index lists" in demo.install("pip", *flags, "-C", "build=never", fails=True)
+    demo.install("pip", *flags, "-C", "gpu=sm_80")
+    assert "compute_90" not in demo.compiled[0]
+
+
+def test_a_network_error_is_not_a_compile_and_a_second_compile_resumes(demo, server):
+    server.login = "someone else's"
+    assert "answered 401" in demo.install("pip", "demo", fails=True)
+    assert not demo.compiled
+    for _ in range(2):
+        demo.install(
+            "pip", "demo", "-C", "build=always", "--no-cache-dir", "--force-reinstall", "--no-deps"
+        )
+    assert len(demo.compiled) == 1
+
+
+def test_a_compile_is_not_silent_on_a_terminal(demo):
+    pip, *arguments = demo.command("pip", "demo")
+    assert "Compiling demo for sm_90" in demo.env.on_terminal(*arguments, program=pip)
+
+
+def test_wheelfit_itself_builds_such_a_package_with_its_real_backend(demo):
+    shutil.rmtree(demo.env.files)
+    demo.env.run("install", "demo", "-f", "sdists")
+    assert demo.label == "1.0"

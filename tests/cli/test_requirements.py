@@ -1,0 +1,173 @@
+"""install -r, --user and --target."""
+
+import pytest
+from support import native, wheels
+from support.environment import Environment
+
+RECIPE = {"name": "demo", "stack": "any"}
+
+
+@pytest.fixture
+def project(bare):
+    """A fresh environment, with torch and the rest in files/ and the extension in an index."""
+    bare.lend("pip")
+    donor = Environment(bare.folder / "donor")
+    donor.add_torch()
+    paths = [
+        each
+        for each in donor.site.glob("[tn]*/**/*")
+        if each.is_file() and "-info" not in str(each)
+    ]
+    wheels.make_wheel(
+        bare.files,
+        "torch",
+        "2.8.0",
+        {str(each.relative_to(donor.site)): each.read_bytes() for each in paths},
+    )
+    for name, version in [("helper", "1.0"), ("helper", "2.0"), ("models", "1.0")]:
+        wheels.make_wheel(bare.files, name, version, tag=wheels.PURE)
+    for version in ("1.0+torch2.8", "2.0+torch2.8", "3.0+torch2.9"):
+        wheels.make_wheel(
+            bare.folder / "ours",
+            version=version,
+            files={"demo/_C.so": native.extension()},
+            requires=["torch", "helper"],
+        )
+    bare.variables["WHEELFIT_INDEX"] = str(wheels.make_index(bare.folder / "ours", [RECIPE]))
+    return bare
+
+
+def install(env, text, *flags, status=0):
+    wheels.write_tree(env.folder, {"requirements.txt": text})
+    return env.run("install", "-r", "requirements.txt", *flags, status=status)
+
+
+def versions(env):
+    return dict(line.split("==") for line in env.pip("freeze").splitlines() if "==" in line)
+
+
+def hashed(folder, pattern):
+    return "".join(
+        f" \\\n    --hash=sha256:{wheels.sha256(each).upper()}" for each in folder.glob(pattern)
+    )
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_one_command_fills_a_fresh_environment(project, encoding):
+    more = {
+        "sub/more.txt": "-f ../files\n-c pins.txt\nmodels\n",
+        "sub/pins.txt": "helper<2\ndemo<2\n",
+    }
+    wheels.write_tree(project.folder, more)
+    text = "# ours\r\nDemo \\\r\n  >=1  # why\r\n-r sub/more.txt\r\ntorch\r\ndemo==9; os_name == 'nt'\r\n"
+    install(project, text.encode(encoding))
+    assert versions(project) == {"torch": "2.8.0", "models": "1.0", "helper": "1.0", "demo": "1.0"}
+    assert "keep demo" in install(project, text.encode(encoding)).stdout
+
+
+def test_index_lines_variables_and_editables(project, server):
+    project.lend("setuptools", "pkg_resources", "_distutils_hack", "wheel")
+    project.variables.update(INDEX=server.publish(), PIP_NO_BUILD_ISOLATION="0")
+    wheels.write_tree(
+        project.folder,
+        {
+            "app/setup.py": "import setuptools; setuptools.setup(name='app', py_modules=['mine'])",
+            "app/mine.py": "X = 7",
+        },
+    )
+    install(project, "--index-url ${INDEX}\n-e ./app\ntorch\ndemo\n")
+    assert project.evaluate("mine, demo", "mine.X, demo.VERSION") == "7 2.0+torch2.8"
+
+
+def test_a_line_that_needs_the_extension_comes_after_it(project):
+    wheels.make_wheel(project.files, "trainer", requires=["demo"], tag=wheels.PURE)
+    install(project, "-f files\ntorch\ntrainer\ndemo\n")
+    assert {"trainer", "demo"} <= set(versions(project))
+
+
+def test_hashes_choose_among_files_and_admit_nothing_unlisted(project):
+    torch, helper = (
+        f"{each}{hashed(project.files, each.replace('==', '-') + '*')}\n"
+        for each in ("torch==2.8.0", "helper==1.0")
+    )
+    demo = f"demo{hashed(project.folder / 'ours', 'demo-1.0*')}\n"
+    assert "needs a --hash" in install(project, f"-f files\n{torch}demo\n", status=2).stderr
+    assert (
+        "helper, which the file does not list"
+        in install(project, f"-f files\n{torch}{demo}", status=3).stderr
+    )
+    install(project, f"-f files\n{torch}{helper}{demo}")
+    assert versions(project) == {"torch": "2.8.0", "helper": "1.0", "demo": "1.0"}
+
+
+def test_a_hash_that_no_index_publishes_is_checked_after_the_download(env):
+    wheels.make_wheel(env.files)
+    env.variables["WHEELFIT_INDEX"] = str(wheels.make_index(env.files, sha256=None))
+    assert "wrong hash" in install(env, f"demo --hash=sha256:{'0' * 64}", status=5).stderr
+
+
+def test_a_file_cannot_change_an_installed_torch(project):
+    install(project, "-f files\ntorch\n")
+    newer, before = wheels.make_wheel(project.files, "torch", "2.9.0"), project.snapshot()
+    for line in ("torch==2.9.0", newer):
+        install(project, f"-f files\n{line}\nmodels\n", status=3)
+    assert project.snapshot() == before
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("models\ndemo=1\n", "requirements.txt, line 2"),
+        ("--frobnicate\n", "line 1: `--frobnicate` is not an option"),
+        ("-r requirements.txt\n", "circle"),
+        ("-c missing.txt\n", "missing.txt"),
+        ("demo --hash=md5:00\n", "--hash takes"),
+        (b"\xff\x00\x01", "not UTF-8"),
+    ],
+)
+def test_a_bad_file_is_named_before_anything_changes(project, text, message):
+    before = project.snapshot()
+    assert message in install(project, text, status=2).stderr
+    assert project.snapshot() == before
+
+
+@pytest.mark.parametrize("installer", ["pip", pytest.param("uv", marks=native.needs("uv"))])
+def test_target_gets_the_package_and_what_the_environment_lacks(env, installer):
+    env.lend(*["pip"] * (installer == "pip"))
+    wheels.make_wheel(env.folder / "pure", "helper", requires=["torch"], tag=wheels.PURE)
+    wheels.make_wheel(
+        env.files, requires=["helper"], info={"entry_points.txt": "[console_scripts]\nd = demo:m\n"}
+    )
+    before, flags = env.snapshot(), ["demo", "--target", "extra", "-f", "pure"]
+    assert "PYTHONPATH" in env.install(*flags).stderr
+    assert env.snapshot() == before
+    assert {each.name for each in env.folder.glob("extra/[!.]*")} == {
+        "bin",
+        "demo",
+        "helper",
+        "demo-1.0.dist-info",
+        "helper-1.0.dist-info",
+    }
+    assert env.install(*flags).package["action"] == "keep"
+
+
+def test_a_shadowed_copy_is_warned_of(env):
+    wheels.make_wheel(env.files)
+    env.install("demo")
+    assert "shadows the copy" in env.install("demo", "--target", "extra").stderr
+    env.variables["PYTHONPATH"] = str(env.folder / "extra")
+    assert "shadows" not in env.install("demo", "--target", "extra", "--reinstall").stderr
+    assert "shadows the copy" in env.install("demo", "--reinstall").stderr
+
+
+def test_user_needs_a_python_that_looks_there(env):
+    wheels.make_wheel(env.files)
+    assert "--target" in env.install("demo", "--user", status=2).stderr
+    settings = env.prefix / "pyvenv.cfg"
+    settings.write_text(
+        settings.read_text().replace("site-packages = false", "site-packages = true")
+    )
+    before = env.snapshot()
+    env.install("demo", "--user")
+    assert env.snapshot() == before
+    assert env.evaluate("demo", "demo.__file__").startswith(str(env.folder / "home/.local"))

@@ -1,0 +1,70 @@
+"""NVIDIA's compiler wheels, with a stand-in for nvcc inside. tests/real has the real ones."""
+
+import json
+import zipfile
+
+import pytest
+from support import native, projects, wheels
+from support.environment import ROOT, codes
+
+NAMES = json.loads((ROOT / "index/toolkits.json").read_text())["wheels"]["packages"]
+
+
+@pytest.fixture
+def toolless(builder, server):
+    """Its torch is for CUDA 14, which no installed toolkit suits."""
+    builder.add_torch(cuda="14.1")
+    del builder.variables["WHEELFIT_TOOLKIT"]
+    for minor in ("14.0", "14.1", "14.2"):
+        nvcc = native.standin("compiler", "nvcc", f'-DRELEASE="{minor}"').read_bytes()
+        for name in NAMES:
+            files = (
+                {"nvidia/cu14/bin/nvcc": nvcc}
+                if name == NAMES[0]
+                else {f"nvidia/cu14/include/{name}.h": ""}
+            )
+            wheel = wheels.make_wheel(
+                builder.files, name, f"{minor}.7", files, tag=f"py3-none-linux_{wheels.ARCH}"
+            )
+            with zipfile.ZipFile(wheel, "a") as archive:
+                for member in archive.infolist():
+                    member.external_attr = 0o100755 << 16
+                archive.comment = b""
+    hook = 'assert os.path.exists(os.environ["CUDA_HOME"] + "/lib64/libcudart.so")'
+    projects.sdist(builder.files, {"a.cu": ""}, hook=hook)
+    builder.variables.update(
+        WHEELFIT_NO_DEFAULT_INDEX="0", WHEELFIT_ONLY="pypi", PIP_INDEX_URL=server.publish()
+    )
+    return builder
+
+
+def test_the_compiler_for_torchs_minor_goes_into_the_cache_alone(toolless, server):
+    package = toolless.run("plan", "demo", "--json").package
+    assert package["toolkit"] == {"version": "14.1", "from": "wheels"} and not server.downloads()
+    before = set(toolless.site.iterdir())
+    assert "with nvcc 14.1" in toolless.run("install", "demo").stderr
+    assert {each.name for each in set(toolless.site.iterdir()) - before} == {
+        "demo",
+        "demo-1.0.dist-info",
+    }
+
+
+def test_without_that_minor_the_nearest_older_one_is_taken(toolless):
+    toolless.add_torch(cuda="14.4")
+    assert toolless.run("plan", "demo", "--json").package["toolkit"]["version"] == "14.2"
+
+
+@pytest.mark.parametrize("flag", ["--offline", "--no-default-index", "--toolkit=cuda-12.8"])
+def test_some_flags_turn_it_off(toolless, flag):
+    package = toolless.run("plan", "demo", "--json", "-f", "files", flag, status=3).package
+    assert codes(package["problems"]) == {"toolkit"}
+
+
+@pytest.mark.parametrize(
+    ("cuda", "command"), [("12.6", "cuda-version=12.6"), ("11.8", "nvidia/label/cuda-11.8.0")]
+)
+def test_with_no_conda_the_commands_are_printed(toolless, cuda, command):
+    host = toolless.profile(torch={"version": "2.6.0", "cuda": cuda}, toolkits=[])
+    toolless.variables["PATH"] = "/nowhere"
+    (hint,) = toolless.run("plan", "demo", "--json", "--host", host, status=3).package["hints"]
+    assert "conda create" in hint and command in hint and "--toolkit" in hint
