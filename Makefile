@@ -29,7 +29,9 @@ LIBRARY_OBJECTS := $(call objects,$(LIBRARY_SOURCES)) $(BUILD)/embedded.o
 .PHONY: all install dist demo test test-sanitized test-real bench fuzz conformance lint format ptx clean
 .DELETE_ON_ERROR:
 
-all: $(BUILD)/wheelfit $(BUILD)/libwheelfit.a $(BUILD)/libwheelfit.so.0
+MANUALS := $(addprefix $(BUILD)/manual.,man bash zsh)
+
+all: $(BUILD)/wheelfit $(BUILD)/libwheelfit.a $(BUILD)/libwheelfit.so.0 $(MANUALS)
 
 $(BUILD)/wheelfit: $(call objects,$(PROGRAM_SOURCES)) $(BUILD)/libwheelfit.a
 $(BUILD)/unit-tests: $(call objects,$(wildcard tests/unit/*.c)) $(BUILD)/libwheelfit.a
@@ -62,11 +64,10 @@ $(BUILD)/.packages:
 		{ echo "wheelfit needs $(PACKAGES); on Debian or Ubuntu run: tools/need build"; exit 1; }
 	@mkdir -p $(@D) && touch $@
 
-MANUALS := $(addprefix $(BUILD)/manual.,man bash zsh)
 $(BUILD)/manual.%: tools/manual $(BUILD)/wheelfit
 	tools/manual $(BUILD)/wheelfit $* > $@
 
-install: all $(MANUALS)
+install: all
 	install -D -m 755 $(BUILD)/wheelfit "$(DESTDIR)$(PREFIX)/bin/wheelfit"
 	install -D -m 644 include/wheelfit.h "$(DESTDIR)$(PREFIX)/include/wheelfit.h"
 	install -D -m 644 $(BUILD)/libwheelfit.a "$(DESTDIR)$(PREFIX)/lib/libwheelfit.a"
@@ -98,6 +99,8 @@ dist-%:
 # These install system packages first, so they build in a second make that can see them.
 SUBMAKE_FLAGS = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 TEST_PYTHON = WHEELFIT_TEST_BUILD=$(abspath $(BUILD)) PYTHONPATH=$(CURDIR)/tests $(PYTHON)
+# Many of the tests wait, so there are more of them at once than a small machine has cores.
+TEST_JOBS ?= 4
 PYTEST = $(TEST_PYTHON) -m pytest $(PYTEST_FLAGS)
 
 demo:
@@ -108,15 +111,15 @@ demo:
 test:
 	@tools/need build python test
 	@$(MAKE) $(SUBMAKE_FLAGS) -s all $(BUILD)/unit-tests
-	$(PYTEST) tests --ignore=tests/real
+	$(PYTEST) -n $(TEST_JOBS) tests --ignore=tests/real
 
 test-sanitized:
 	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/sanitized \
 		CFLAGS="-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all"
 
 test-real:
-	@tools/need build python test
-	@$(MAKE) $(SUBMAKE_FLAGS) -s all
+	@tools/need build python test images
+	@$(MAKE) $(SUBMAKE_FLAGS) -s all dist
 	$(PYTEST) tests/real
 
 bench:

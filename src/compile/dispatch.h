@@ -5,7 +5,7 @@
  *   to a worker     the briefing, then orders: {"id", "folder", "argv", "environment"}
  *   from a worker   {"unseen": path} or {"ready": true}; results: {"id", "status", "output",
  *                   "errors"}, with "elsewhere" if it cannot see the unit's files; {} as a pulse
- *   on its stderr   {"report": a wf_build_report}, or {"warning": text}; anything else is an error
+ *   on its stderr   {"report": a wf_build_report}, {"warning": text} or {"error": text}
  */
 #ifndef WF_COMPILE_DISPATCH_H
 #define WF_COMPILE_DISPATCH_H

@@ -78,8 +78,9 @@ static void take_report(wf_scope *s, wf_node *node, const char *line)
         node->report = wf_build_report_read(wf_json_get(news, "report"));
     else if (wf_json_text(news, "warning"))
         wf_warn(s, "%s: %s", node->allotment.name, wf_json_text(news, "warning"));
-    /* The first line has the cause. srun only adds that the task has ended. */
-    else if (!*node->last_words)
+    /* The worker knows the cause best. Else the first line has it, and srun only adds the status.
+     */
+    else if (wf_json_text(news, "error") || !*node->last_words)
         snprintf(node->last_words, sizeof node->last_words, "%s",
                  wf_json_text(news, "error") ? wf_json_text(news, "error") : line);
 }

@@ -206,7 +206,7 @@ int wf_unit_compile(wf_scope *s, wf_unit_result *result, const char *compiler,
                     const wf_invocation *call, const wf_shim_config *config, int channel)
 {
     job work = {.compiler = compiler, .call = call, .channel = channel};
-    *result = (wf_unit_result){.status = 1};
+    *result = (wf_unit_result){.status = WF_UNIT_ABANDONED};
     if (call->work == WF_OBJECT)
         return make_object(s, result, &work, config);
     WF_TRY(run_when_allowed(s, result, &work));

@@ -13,7 +13,10 @@ typedef struct {
 /* Narrows the targets, and gives nvcc one thread and our host compiler. */
 void wf_unit_adapt(wf_scope *s, wf_invocation *call, const wf_shim_config *config, int channel);
 
-/* The compiler's own failure is in the result. If the supervisor hangs up, the status is 1. */
+/* A shim's exit status when its supervisor has gone or hung up: sysexits.h's "try again". */
+enum { WF_UNIT_ABANDONED = 75 };
+
+/* The compiler's own failure is in the result. */
 int wf_unit_compile(wf_scope *s, wf_unit_result *result, const char *compiler,
                     const wf_invocation *call, const wf_shim_config *config, int channel);
 

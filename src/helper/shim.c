@@ -63,7 +63,7 @@ int wf_shim_main(wf_scope *s, int *status, const char *const *arguments)
     wf_strings_extend(s, &config.command, own_arguments);
     int channel = wf_channel_connect(s, WF_SUPERVISOR_VARIABLE);
     if (channel < 0)
-        return wf_fail(s, WHEELFIT_FAILED, "the wheelfit that throttles this build has gone");
+        return wf_fail(s, WF_UNIT_ABANDONED, "the wheelfit that throttles this build has gone");
     if (!is_ninja)
         return compile(s, status, program, &call, &config, channel);
     WF_TRY(wf_ninja_adapt(s, &adapted, arguments, &config, config_path, channel));

@@ -1,5 +1,6 @@
 /* One node's part of a Slurm build; compile/dispatch.h describes what it reads and writes. */
 #include <poll.h>
+#include <signal.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -7,6 +8,7 @@
 #include "base/units.h"
 #include "compile/dispatch.h"
 #include "compile/supervisor.h"
+#include "compile/unit.h"
 #include "helper/helper.h"
 
 enum { TICK_MS = 10 };
@@ -103,7 +105,14 @@ static int start_task(wf_scope *s, tasks *running, const cJSON *order)
     return WHEELFIT_OK;
 }
 
-static void report_ended(tasks *running)
+/* A unit that this node has given up is not a failed one: the head must run it elsewhere. */
+static bool was_abandoned(const wf_process *shim)
+{
+    return shim->status == WF_UNIT_ABANDONED || shim->status == 128 + SIGKILL ||
+           shim->status == 128 + SIGTERM;
+}
+
+static bool report_ended(tasks *running)
 {
     size_t kept = 0;
     WF_EACH (each, *running) {
@@ -113,6 +122,8 @@ static void report_ended(tasks *running)
             running->items[kept++] = *each;
             continue;
         }
+        if (each->shim && was_abandoned(each->shim))
+            return false;
         wf_json result = wf_json_new_document(each->scope);
         wf_json_add_count(result, "id", each->id);
         if (each->shim) {
@@ -126,6 +137,7 @@ static void report_ended(tasks *running)
         wf_scope_close(each->scope);
     }
     running->count = kept;
+    return true;
 }
 
 static int obey(wf_scope *s, tasks *running, wf_buffer *input)
@@ -158,7 +170,8 @@ int wf_runner_main(wf_scope *s, int *status, const char *const *arguments)
             wf_append_bytes(s, &input, chunk, (size_t)size);
             WF_TRY(obey(s, &running, &input));
         }
-        report_ended(&running);
+        if (!report_ended(&running))
+            return wf_fail(s, WHEELFIT_FAILED, "a unit was ended from outside");
         if (wf_now() > pulse + PULSE_SECONDS) {
             pulse = wf_now();
             wf_write_all(STDOUT_FILENO, "{}\n", strlen("{}\n"));

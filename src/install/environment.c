@@ -82,7 +82,8 @@ int wf_environment_check_writable(wf_scope *s, const wf_python *python, bool bre
     if (access(folder, W_OK) == 0)
         return WHEELFIT_OK;
     wf_set_errno_error(s, "cannot write to %s", folder);
-    return wf_fail(s, WHEELFIT_FAILED, "%s\nhint: install elsewhere with --target DIR or --user", wf_error(s));
+    return wf_fail(s, WHEELFIT_FAILED, "%s\nhint: install elsewhere with --target DIR or --user",
+                   wf_error(s));
 }
 
 int wf_environment_lock(wf_scope *s, const wf_python *python)

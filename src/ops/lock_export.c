@@ -74,7 +74,9 @@ const char *wf_lock_uv_text(wf_scope *s, const wf_choices *choices, const wf_hos
         bool is_plain = local && !strchr(local, '\'') && !wf_has_control_character(local);
         const char *source = is_plain ? wf_format(s, "path = '%s'", local)
                                       : wf_format(s, "url = \"%s\"", url_of(s, *choice));
-        wf_append(s, &text, wf_format(s, "# uv.lock should give this file the SHA-256 %s.\n%s = { %s }\n", (*choice)->file->sha256, (*choice)->requirement.name, source));
+        wf_append(s, &text,
+                  wf_format(s, "# uv.lock should give this file the SHA-256 %s.\n%s = { %s }\n",
+                            (*choice)->file->sha256, (*choice)->requirement.name, source));
     }
     return wf_buffer_text(&text);
 }

@@ -128,9 +128,9 @@ static void fuzz_metadata(wf_scope *s, wf_bytes input)
     wf_requirement_lines_parse(s, &(wf_requirement_lines){0}, text);
     wf_public_key key = {0};
     wf_public_key_parse(s, &key, text);
-    wf_signature_verify(s, &(wf_signer){0}, input, text, &(wf_public_keys){.items = &key, .count = 1});
+    wf_signature_verify(s, &(wf_signer){0}, input, text,
+                        &(wf_public_keys){.items = &key, .count = 1});
 }
-
 
 static void fuzz_listing(wf_scope *s, wf_bytes input)
 {

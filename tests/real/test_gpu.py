@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from support import real
+from support.environment import ROOT
 
 pytestmark = pytest.mark.skipif(not list(Path("/dev").glob("nvidia[0-9]*")), reason="needs a GPU")
 
@@ -15,6 +16,12 @@ ours, reference = (each(*inputs, activation="silu") for each in (causal_conv1d_f
 torch.testing.assert_close(ours, reference, rtol=3e-3, atol=1e-2)
 for a, b in zip(*(torch.autograd.grad(each.mean(), inputs) for each in (ours, reference))):
     torch.testing.assert_close(a, b, rtol=1e-2, atol=1e-5)
+"""
+SAMPLE = """import torch, wheelfit_sample as sample
+gate, value = torch.randn(2, 33, 1000, device="cuda", dtype=torch.float16)
+functional = torch.nn.functional
+torch.testing.assert_close(sample.swiglu(gate, value), (functional.silu(gate.float()) * value).half())
+torch.testing.assert_close(sample.rms_norm(gate), functional.rms_norm(gate.float(), [1000], eps=1e-6).half())
 """
 ATTENTION = """import torch
 from flash_attn import flash_attn_func
@@ -45,6 +52,14 @@ def from_sdist(name, version):
         "--find-links",
         real.pypi_sdist(name, version).parent,
     ]
+
+
+def test_the_samples_kernels_match_torch(tmp_path):
+    python = real.layered_on(sys.executable, tmp_path)
+    assert real.wheelfit("install", ROOT / "kernels/sample", "--python", python)["packages"][0][
+        "installed"
+    ]
+    real.call(python, "-c", SAMPLE)
 
 
 def test_the_probe_kernel_runs():

@@ -57,4 +57,5 @@ FAULTY(int, remove, is_due(0), (const char *path), (path))
 FAULTY(int, rmdir, is_due(0), (const char *path), (path))
 FAULTY(int, link, is_due(1), (const char *from, const char *to), (from, to))
 FAULTY(int, mkdir, is_due(1), (const char *path, mode_t mode), (path, mode))
-FAULTY(ssize_t, write, is_file(fd) && is_due(1), (int fd, const void *bytes, size_t size), (fd, bytes, size))
+FAULTY(ssize_t, write, is_file(fd) && is_due(1), (int fd, const void *bytes, size_t size),
+       (fd, bytes, size))
