@@ -149,6 +149,13 @@ int wf_file_map(wf_scope *s, wf_bytes *content, const char *path)
     return WHEELFIT_OK;
 }
 
+void wf_file_unpin(wf_bytes mapped)
+{
+    size_t skew = (uintptr_t)mapped.data % (uintptr_t)sysconf(_SC_PAGESIZE);
+    if (mapped.size)
+        madvise((char *)mapped.data - skew, mapped.size + skew, MADV_DONTNEED);
+}
+
 /* Opens a file beside `path` that goes with the scope unless it has been renamed. */
 static int open_draft(wf_scope *s, int *fd, const char **draft, const char *path, mode_t mode)
 {

@@ -33,6 +33,11 @@ int wf_file_read(wf_scope *s, wf_bytes *content, const char *path, size_t limit)
 const char *wf_file_peek(wf_scope *s, const char *path);
 
 int wf_file_map(wf_scope *s, wf_bytes *content, const char *path);
+/*
+ * Gives back the pages of a mapping that have been looked at; they can be looked at again. One look
+ * can bring in 2 MiB, which all counts as our memory.
+ */
+void wf_file_unpin(wf_bytes mapped);
 
 /* These make missing folders, and replace `path` in one step. */
 int wf_file_write(wf_scope *s, const char *path, wf_bytes content, mode_t mode);

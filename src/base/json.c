@@ -280,9 +280,11 @@ static const char *keep(wf_scope *s, char *printed)
     return printed;
 }
 
-void wf_json_add_printed(wf_json parent, const char *key, wf_json value)
+void wf_json_add_printed(wf_json parent, const char *key, const char *text)
 {
-    add(parent, key, cJSON_CreateRaw(wf_json_print_line(value)));
+    cJSON *value = wf_require(parent.scope, cJSON_CreateStringReference(text));
+    value->type = cJSON_Raw | cJSON_IsReference;
+    add(parent, key, value);
 }
 
 const char *wf_json_print(wf_json json)

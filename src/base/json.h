@@ -63,8 +63,8 @@ void wf_json_add_texts(wf_json parent, const char *key, const wf_strings *texts)
 void wf_json_add_bool(wf_json parent, const char *key, bool value);
 void wf_json_add_count(wf_json parent, const char *key, uint64_t value);
 
-/* A value that is kept as one line of text, which takes far less memory. */
-void wf_json_add_printed(wf_json parent, const char *key, wf_json value);
+/* A value that is JSON already. It is not copied. */
+void wf_json_add_printed(wf_json parent, const char *key, const char *text);
 
 const char *wf_json_print(wf_json json);
 const char *wf_json_print_line(wf_json json);

@@ -6,9 +6,9 @@
 
 /* One block an allocation lets AddressSanitizer see overflows. */
 #if defined(__SANITIZE_ADDRESS__) || defined(WF_EXACT_ALLOCATIONS)
-enum { BLOCK_SIZE = 0 };
+enum { BLOCK_SIZE = 0, FIRST_SIZE = 0 };
 #else
-enum { BLOCK_SIZE = 16384 };
+enum { BLOCK_SIZE = 16384, FIRST_SIZE = 896 };
 #endif
 
 struct block {
@@ -29,13 +29,14 @@ struct wf_scope {
     struct block *blocks;
     char *spare;
     size_t spare_size;
+    alignas(max_align_t) char first_bytes[]; /* most scopes need no more */
 };
 
 wf_scope *wf_scope_root(wf_caller *caller)
 {
-    wf_scope *s = calloc(1, sizeof *s);
+    wf_scope *s = malloc(sizeof *s + FIRST_SIZE);
     if (s)
-        s->caller = caller;
+        *s = (wf_scope){.caller = caller, .spare = s->first_bytes, .spare_size = FIRST_SIZE};
     return s;
 }
 

@@ -123,12 +123,13 @@ wf_strings wf_split(wf_scope *s, const char *text, const char *separators)
 
 const char *wf_join(wf_scope *s, const wf_strings *list, const char *separator)
 {
-    wf_buffer joined = {0};
-    WF_EACH (item, *list) {
-        wf_append(s, &joined, item == list->items ? "" : separator);
-        wf_append(s, &joined, *item);
-    }
-    return wf_buffer_text(&joined);
+    size_t size = 1;
+    WF_EACH (item, *list)
+        size += strlen(*item) + strlen(separator);
+    char *joined = wf_alloc(s, size), *end = joined;
+    WF_EACH (item, *list)
+        end = stpcpy(stpcpy(end, item == list->items ? "" : separator), *item);
+    return joined;
 }
 
 const char *wf_last_lines(wf_scope *s, const char *text, size_t count)

@@ -28,6 +28,11 @@ static inline bool wf_is_digit(char c)
     return c >= '0' && c <= '9';
 }
 
+static inline bool wf_is_hex_digit(char c)
+{
+    return wf_is_digit(c) || (c >= 'a' && c <= 'f') || (c >= 'A' && c <= 'F');
+}
+
 static inline bool wf_is_one_of(char c, const char *set)
 {
     return c && strchr(set, c);

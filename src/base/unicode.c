@@ -10,6 +10,11 @@ bool wf_is_utf8(wf_bytes bytes)
     static const uint32_t least[] = {0, 0x80, 0x800, 0x10000};
     const unsigned char *at = (const unsigned char *)bytes.data, *end = at + bytes.size;
     while (at < end) {
+        uint64_t eight = 0;
+        if (end - at >= 8 && memcpy(&eight, at, 8) && !(eight & 0x8080808080808080)) {
+            at += 8;
+            continue;
+        }
         uint32_t lead = *at++;
         if (lead < 0x80)
             continue;

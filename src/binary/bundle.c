@@ -1,4 +1,5 @@
 /* Clang's offload bundles, in which hipcc keeps AMD GPU code. */
+#include "base/file.h"
 #include "binary/gpu_code.h"
 
 static const char magic[] = "__CLANG_OFFLOAD_BUNDLE__", compressed_magic[] = "CCOB";
@@ -38,8 +39,9 @@ static int read_bundle(wf_scope *s, uint64_t *end, wf_needs *needs, wf_bytes bun
     return WHEELFIT_OK;
 }
 
-int wf_bundle_read(wf_scope *s, wf_needs *needs, wf_bytes section)
+int wf_bundle_read(wf_scope *s, wf_needs *needs, wf_section whole)
 {
+    wf_bytes section = whole.bytes;
     /* An empty section means that the code is kept in files of its own. */
     needs->gpu_code_known &= section.size > 0;
     while (section.size) {
@@ -52,6 +54,8 @@ int wf_bundle_read(wf_scope *s, wf_needs *needs, wf_bytes section)
             WF_TRY(read_bundle(s, &end, needs, section));
         else if (*section.data)
             return damaged(s, "a bundle has no header");
+        if (whole.fd >= 0 && end > 1)
+            wf_file_unpin(whole.bytes);
         section = wf_bytes_from(section, end);
     }
     return WHEELFIT_OK;

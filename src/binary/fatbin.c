@@ -1,6 +1,8 @@
 /* The format is undocumented; docs/binaries.md has the layout as nvcc 12.8 to 13.0 write it. */
 #include "binary/gpu_code.h"
 
+#include <unistd.h>
+
 enum { CONTAINER_HEADER = 16, SHORTEST_ENTRY_HEADER = 48, ALIGNMENT = 8 };
 enum { KIND_PTX = 1, KIND_CUBIN = 2 };
 enum { FLAG_ZSTD = 0x8000, FLAG_ARCH_SPECIFIC = 0x100000, FLAG_FAMILY = 0x200000 };
@@ -37,37 +39,54 @@ static void add_entry(wf_scope *s, wf_targets *targets, wf_bytes header)
     wf_targets_add(s, targets, target);
 }
 
-static int read_container(wf_scope *s, wf_needs *needs, wf_bytes entries)
+/* The bytes from `offset`, up to `end` or as many as the room holds. */
+static wf_bytes peek(char room[SHORTEST_ENTRY_HEADER], const wf_section *section, uint64_t offset,
+                     uint64_t end)
+{
+    wf_bytes bytes = wf_bytes_slice(section->bytes, offset,
+                                    WF_MIN(end - offset, (uint64_t)SHORTEST_ENTRY_HEADER));
+    bool is_read = section->fd >= 0 &&
+                   pread(section->fd, room, bytes.size, (off_t)(section->offset + offset)) ==
+                       (ssize_t)bytes.size;
+    return is_read ? (wf_bytes){room, bytes.size} : bytes;
+}
+
+static int read_container(wf_scope *s, wf_needs *needs, const wf_section *section, uint64_t offset,
+                          uint64_t end)
 {
     wf_gpu_code code = {.units = 1};
-    while (entries.size) {
-        uint64_t header_size = wf_u32_at(entries, 4), payload_size = wf_u64_at(entries, 8);
-        if (header_size < SHORTEST_ENTRY_HEADER ||
-            !wf_bytes_hold(entries, header_size, payload_size))
+    while (offset < end) {
+        char room[SHORTEST_ENTRY_HEADER];
+        wf_bytes header = peek(room, section, offset, end);
+        uint64_t header_size = wf_u32_at(header, 4), payload_size = wf_u64_at(header, 8);
+        if (header_size < SHORTEST_ENTRY_HEADER || header_size > end - offset ||
+            payload_size > end - offset - header_size)
             return damaged(s, "an entry runs past its container");
-        if (wf_u32_at(entries, 28) > 999)
+        if (wf_u32_at(header, 28) > 999)
             return damaged(s, "an entry names no GPU");
-        add_entry(s, &code.targets, entries);
-        entries = wf_bytes_from(entries, header_size + payload_size);
+        add_entry(s, &code.targets, header);
+        offset += header_size + payload_size;
     }
     wf_needs_add_code(s, needs, &code);
     return WHEELFIT_OK;
 }
 
-int wf_fatbin_read(wf_scope *s, wf_needs *needs, wf_bytes section)
+int wf_fatbin_read(wf_scope *s, wf_needs *needs, wf_section section)
 {
-    for (uint64_t offset = 0; offset < section.size;) {
-        wf_bytes rest = wf_bytes_from(section, offset);
-        if (!wf_number_at(rest, 0, WF_MIN(rest.size, ALIGNMENT))) {
+    for (uint64_t offset = 0; offset < section.bytes.size;) {
+        char room[SHORTEST_ENTRY_HEADER];
+        wf_bytes header = peek(room, &section, offset, section.bytes.size);
+        if (!wf_number_at(header, 0, WF_MIN(header.size, ALIGNMENT))) {
             offset += ALIGNMENT;
             continue;
         }
-        uint64_t header_size = wf_u16_at(rest, 6), size = wf_u64_at(rest, 8);
-        if (wf_u32_at(rest, 0) != MAGIC || header_size < CONTAINER_HEADER)
+        uint64_t header_size = wf_u16_at(header, 6), size = wf_u64_at(header, 8),
+                 start = offset + header_size;
+        if (wf_u32_at(header, 0) != MAGIC || header_size < CONTAINER_HEADER)
             return damaged(s, "a container has no header");
-        if (!wf_bytes_hold(rest, header_size, size))
+        if (!wf_bytes_hold(section.bytes, start, size))
             return damaged(s, "a container runs past its section");
-        WF_TRY(read_container(s, needs, wf_bytes_slice(rest, header_size, size)));
+        WF_TRY(read_container(s, needs, &section, start, start + size));
         offset += (header_size + size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
     }
     return WHEELFIT_OK;

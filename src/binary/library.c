@@ -1,5 +1,7 @@
 #include "binary/library.h"
 
+#include <fcntl.h>
+
 #include "base/file.h"
 #include "base/path.h"
 #include "base/unicode.h"
@@ -84,16 +86,27 @@ static wf_maybe read_cxx11_abi(const wf_elf *elf)
     return abi;
 }
 
-static int read_gpu_code(wf_scope *s, wf_needs *needs, const wf_elf *elf)
+static bool find_section(wf_section *section, const wf_elf *elf, const char *name)
 {
-    wf_bytes section;
+    bool is_found = wf_elf_section(elf, &section->bytes, name);
+    section->offset =
+        is_found && section->bytes.size ? (uint64_t)(section->bytes.data - elf->file.data) : 0;
+    return is_found;
+}
+
+static int read_gpu_code(wf_scope *s, wf_needs *needs, const wf_elf *elf, const char *path)
+{
+    WF_SCOPE(opened, s);
+    wf_section section = {.fd = -1};
     wf_stack_kind kind = WF_STACK_UNKNOWN;
     needs->gpu_code_known = true;
-    if (wf_elf_section(elf, &section, ".nv_fatbin")) {
+    if (path)
+        WF_TRY(wf_open(opened, &section.fd, path, O_RDONLY, 0));
+    if (find_section(&section, elf, ".nv_fatbin")) {
         kind = WF_STACK_CUDA;
         WF_TRY(wf_fatbin_read(s, needs, section));
     }
-    if (wf_elf_section(elf, &section, ".hip_fatbin")) {
+    if (find_section(&section, elf, ".hip_fatbin")) {
         kind = WF_STACK_ROCM;
         WF_TRY(wf_bundle_read(s, needs, section));
     }
@@ -113,7 +126,7 @@ int wf_library_read(wf_scope *s, wf_library *library, wf_bytes content)
     read_versions(s, &library->needs, elf);
     WF_EACH (needed, elf->needed)
         read_stack(s, &library->needs.stack, *needed);
-    return read_gpu_code(s, &library->needs, elf);
+    return read_gpu_code(s, &library->needs, elf, library->file);
 }
 
 static bool is_only_text(const wf_library *library, wf_bytes content)
@@ -132,6 +145,7 @@ int wf_libraries_read(wf_scope *s, wf_libraries *libraries)
         if (is_only_text(library, content))
             continue;
         WF_TRY(wf_about(s, library->name, wf_library_read(s, library, content)));
+        wf_file_unpin(content);
         WF_PUSH(s, &kept, *library);
     }
     WF_SORT(kept, wf_by_string);

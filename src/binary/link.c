@@ -1,5 +1,6 @@
 #include "binary/link.h"
 
+#include "base/file.h"
 #include "base/path.h"
 #include "binary/demangle.h"
 
@@ -99,21 +100,30 @@ static bool judge_versions(wf_scope *s, linker *self, const wf_object *object)
     return all_found;
 }
 
-static bool is_defined_in(const wf_objects *objects, const wf_elf_symbol *symbol)
-{
-    WF_EACH (object, *objects)
-        if (wf_elf_defines(&(*object)->elf, symbol->name,
-                           symbol->version ? symbol->version->name : NULL))
-            return true;
-    return false;
-}
+typedef WF_LIST(wf_elf_symbol) symbols;
 
-static bool is_missing(const linker *self, const wf_elf_symbol *symbol)
+static bool must_resolve(const linker *self, const wf_elf_symbol *symbol)
 {
     const char *name = symbol->name;
     return *name && !symbol->defined && !symbol->weak && !wf_starts_with(name, "Py") &&
-           !wf_starts_with(name, "_Py") && !(self->lacks_driver && is_driver_symbol(name)) &&
-           !is_defined_in(&self->closure, symbol) && !is_defined_in(&self->process.global, symbol);
+           !wf_starts_with(name, "_Py") && !(self->lacks_driver && is_driver_symbol(name));
+}
+
+/* One library at a time, so that only its tables are in memory. */
+static void drop_defined(symbols *missing, const wf_objects *objects)
+{
+    WF_EACH (object, *objects) {
+        size_t kept = 0;
+        if (!missing->count)
+            return;
+        WF_EACH (symbol, *missing)
+            if (!wf_elf_defines(&(*object)->elf, symbol->name,
+                                symbol->version ? symbol->version->name : NULL))
+                missing->items[kept++] = *symbol;
+        missing->count = kept;
+        if (!(*object)->library)
+            wf_file_unpin((*object)->elf.file);
+    }
 }
 
 static bool is_of_other_abi(const linker *self, const char *symbol)
@@ -140,15 +150,18 @@ static const char *likely_cause(wf_scope *s, const linker *self, const char *sym
 static void judge_symbols(wf_scope *s, linker *self, const wf_object *object)
 {
     const char *shown = NULL;
-    size_t count = 0;
+    symbols missing = {0};
     for (size_t i = 0; i < object->elf.symbol_count; i++) {
         wf_elf_symbol symbol = wf_elf_symbol_at(&object->elf, i);
-        if (!is_missing(self, &symbol))
-            continue;
-        count++;
-        if (!shown || (is_of_other_abi(self, symbol.name) && !is_of_other_abi(self, shown)))
-            shown = symbol.name;
+        if (must_resolve(self, &symbol))
+            WF_PUSH(s, &missing, symbol);
     }
+    drop_defined(&missing, &self->closure);
+    drop_defined(&missing, &self->process.global);
+    size_t count = missing.count;
+    WF_EACH (symbol, missing)
+        if (!shown || (is_of_other_abi(self, symbol->name) && !is_of_other_abi(self, shown)))
+            shown = symbol->name;
     if (shown)
         wf_refuse(s, &self->result->verdict, WF_CODE_SYMBOL, "%s needs the symbol `%.300s`%s: %s",
                   name_of(object), wf_demangle(s, shown),

@@ -36,6 +36,15 @@ static wf_object *try_path(wf_scope *s, const wf_loader *loader, const char *pat
     }
     if (!wf_equal(found.elf.arch, loader->arch))
         return NULL;
+    /* Its names are compared again and again, and must not keep its pages in. */
+    if (!found.library) {
+        found.elf.soname = found.elf.soname ? wf_copy(s, found.elf.soname) : NULL;
+        WF_EACH (name, found.elf.needed)
+            *name = wf_copy(s, *name);
+        found.elf.rpath = found.elf.rpath ? wf_copy(s, found.elf.rpath) : NULL;
+        found.elf.runpath = found.elf.runpath ? wf_copy(s, found.elf.runpath) : NULL;
+        wf_file_unpin(found.elf.file);
+    }
     return memcpy(WF_NEW(s, wf_object), &found, sizeof found);
 }
 

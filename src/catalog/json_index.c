@@ -1,6 +1,21 @@
 #include "base/hash.h"
 #include "catalog/listing.h"
 
+/* Entries that state the same share it, so that they are judged once. */
+static int read_needs(wf_scope *s, wf_needs *needs, wf_listing *listing, const cJSON *object)
+{
+    char text[1024];
+    bool is_new;
+    if (!cJSON_PrintPreallocated((cJSON *)object, text, sizeof text, false))
+        return wf_needs_read(s, needs, object);
+    wf_needs *shared =
+        wf_table_at(s, &is_new, &listing->stated, (wf_bytes){text, strlen(text)}, sizeof *shared);
+    if (is_new)
+        WF_TRY(wf_needs_read(s, shared, object));
+    *needs = *shared;
+    return WHEELFIT_OK;
+}
+
 static int read_file(wf_scope *s, wf_listing *listing, const char *base, const cJSON *entry)
 {
     const char *link, *sha256 = NULL;
@@ -17,7 +32,7 @@ static int read_file(wf_scope *s, wf_listing *listing, const char *base, const c
         return wf_fail(s, WHEELFIT_USAGE, "\"sha256\" must be 64 hexadecimal digits");
     WF_TRY(wf_json_read_count(s, &file->size, entry, "size"));
     WF_TRY(wf_json_read_object(s, &needs, entry, "needs"));
-    return needs ? wf_about(s, "needs", wf_needs_read(s, &file->needs, needs)) : WHEELFIT_OK;
+    return needs ? wf_about(s, "needs", read_needs(s, &file->needs, listing, needs)) : WHEELFIT_OK;
 }
 
 int wf_list_json_index(wf_scope *s, wf_listing *listing, wf_recipes *recipes, const char *base,

@@ -117,33 +117,57 @@ wf_needs wf_label_read(wf_scope *s, const char *local, wf_undotted undotted)
     return needs;
 }
 
-wf_stack wf_label_read_channel(wf_scope *s, const char *url)
+static wf_stack read_channel(wf_scope *s, wf_table *known, const char *url)
 {
     wf_stack stack = {0};
     /* A local folder's name is no publisher's claim. */
-    const char *path = wf_starts_with(url, "file:") ? NULL : wf_after(wf_after(url, "://"), "/");
-    for (const char *next; (next = wf_after(path, "/")); path = next) {
-        const char *version = path;
-        bool is_rocm = wf_skip(&version, "rocm");
-        if (is_rocm && *version == '/')
+    const char *host = wf_starts_with(url, "file:") ? NULL : wf_after(url, "://");
+    for (const char *slash = host ? strchr(host, '/') : NULL, *next;
+         slash && (next = strchr(slash + 1, '/')); slash = next) {
+        const char *folder = slash + 1, *version = folder;
+        bool is_new;
+        if (!wf_is_one_of(*folder, "rc") ||
+            (!wf_skip(&version, "rocm") && !wf_skip(&version, "cu")))
+            continue;
+        if (*folder == 'r' && version == next)
             stack = (wf_stack){.kind = WF_STACK_ROCM};
-        else if ((is_rocm || wf_skip(&version, "cu")) && wf_is_digit(*version) &&
-                 wf_is_one_of(version[strspn(version, WF_DIGITS ".")], "/_"))
-            stack = read_stack(s, wf_copy_until(s, path, "/_"));
+        if (!wf_is_digit(*version) || !wf_is_one_of(version[strspn(version, WF_DIGITS ".")], "/_"))
+            continue;
+        wf_stack *read = wf_table_at(s, &is_new, known, (wf_bytes){folder, (size_t)(next - folder)},
+                                     sizeof *read);
+        if (is_new)
+            *read = read_stack(s, wf_copy_until(s, folder, "/_"));
+        stack = *read;
     }
     return stack;
 }
 
-wf_needs wf_label_read_file(wf_scope *s, const wf_filename *file, const char *url,
-                            wf_undotted undotted)
+wf_stack wf_label_read_channel(wf_scope *s, const char *url)
 {
-    wf_needs needs = wf_label_read(s, file->version->local, undotted);
+    return read_channel(s, &(wf_table){0}, url);
+}
+
+wf_needs wf_label_read_file(wf_scope *s, wf_label_memory *memory, const wf_filename *file,
+                            const char *url, wf_undotted undotted)
+{
+    const char *local = file->version->local ? file->version->local : "";
+    bool is_new;
+    wf_needs *label = wf_table_at(s, &is_new, &memory->labels[undotted],
+                                  (wf_bytes){local, strlen(local)}, sizeof *label);
+    if (is_new)
+        *label = wf_label_read(s, local, undotted);
+    const wf_version **glibc =
+        wf_table_at(s, &is_new, &memory->glibcs, WF_BYTES_OF(file->tags), sizeof(void *));
+    if (is_new && file->tags)
+        *glibc = wf_tags_glibc(s, file->tags);
+
+    wf_needs needs = *label;
     if (needs.stack.kind == WF_STACK_UNKNOWN && url)
-        needs.stack = wf_label_read_channel(s, url);
+        needs.stack = read_channel(s, &memory->channels, url);
     /* The two ABIs are libstdc++'s; Windows builds only copy the name. */
-    if (wf_strings_have(&file->tags.platforms, "win_amd64"))
+    if (file->tags && wf_strings_have(&file->tags->platforms, "win_amd64"))
         needs.cxx11_abi = WF_UNKNOWN;
-    needs.tags = &file->tags;
-    needs.glibc = wf_tags_glibc(s, &file->tags);
+    needs.tags = file->tags;
+    needs.glibc = *glibc;
     return needs;
 }

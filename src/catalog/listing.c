@@ -37,7 +37,7 @@ wf_candidate *wf_listing_add(wf_scope *s, wf_listing *listing, const char *base,
     wf_filename file;
     /* A server has no business naming files on this machine. */
     bool is_reachable = url && (!wf_starts_with(url, "file:") || wf_starts_with(base, "file:"));
-    if (!is_reachable || !wf_filename_parse(s, &file, filename)) {
+    if (!is_reachable || !wf_filename_parse_next(s, &file, &listing->parts, filename)) {
         if (wf_ends_with(filename, ".whl"))
             wf_listing_skip(s, listing,
                             is_reachable ? "is not named as a wheel is" : "has a bad address",

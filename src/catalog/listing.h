@@ -16,6 +16,8 @@ typedef struct {
     const char *publisher;
     unsigned order;
     wf_candidates found;
+    wf_filename_parts parts;
+    wf_table stated; /* the needs of a JSON index, by their text */
     size_t skipped;
     const char *first_skipped; /* what was wrong with it */
 } wf_listing;

@@ -1,5 +1,7 @@
 #include "catalog/named_index.h"
 
+#include <malloc.h>
+
 #include "base/file.h"
 #include "base/unicode.h"
 #include "base/units.h"
@@ -103,6 +105,9 @@ int wf_named_index_read(wf_scope *s, wf_listing *listing, wf_recipes *recipes, c
     WF_TRY(wf_page_fetch(scratch, &page, listing->net, store,
                          (wf_request){.url = url, .limit = WF_JSON_LIMIT}));
     WF_TRY(wf_about(s, subject, read_index(s, listing, recipes, url, &page, keys, store)));
+    /* The tree of a large index is many small blocks, which malloc would keep. */
+    if (page.body.size > 4 * WF_MIB)
+        malloc_trim(0);
     wf_listing_warn(s, listing, subject);
     return WHEELFIT_OK;
 }

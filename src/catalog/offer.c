@@ -10,12 +10,13 @@
 enum { MOST_GUESSES = 6 };
 
 /* The label, then the publisher's rules, then the recipe's, then what the listing stated. */
-static void complete_needs(wf_scope *s, const wf_catalog *catalog, wf_candidate *file)
+static void complete_needs(wf_scope *s, wf_label_memory *memory, const wf_catalog *catalog,
+                           wf_candidate *file)
 {
     if (!file->file.is_wheel || file->needs.tags)
         return;
     wf_needs stated = file->needs;
-    file->needs = wf_publishers_needs(s, &catalog->publishers, file);
+    file->needs = wf_publishers_needs(s, memory, &catalog->publishers, file);
     wf_recipe_widen(s, &file->needs, wf_catalog_recipe(catalog, file->file.name),
                     file->file.version);
     wf_needs_overlay(&file->needs, &stated);
@@ -24,8 +25,9 @@ static void complete_needs(wf_scope *s, const wf_catalog *catalog, wf_candidate 
 static void add_files(wf_scope *s, wf_candidates *all, const wf_catalog *catalog,
                       const wf_candidates *more)
 {
+    wf_label_memory memory = {0};
     WF_EACH (file, *more) {
-        complete_needs(s, catalog, *file);
+        complete_needs(s, &memory, catalog, *file);
         WF_PUSH(s, all, *file);
     }
 }
@@ -161,10 +163,12 @@ int wf_catalog_find(wf_scope *s, wf_offer *offer, const wf_catalog *catalog, con
 {
     const wf_recipe *recipe = wf_catalog_recipe(catalog, name);
     wf_feeds feeds = {0};
+    wf_candidates indexed = {0};
     *offer = (wf_offer){0};
     WF_EACH (file, catalog->indexed)
         if (wf_equal((*file)->file.name, name))
-            add_files(s, &offer->files, catalog, &(wf_candidates){.items = file, .count = 1});
+            WF_PUSH(s, &indexed, *file);
+    add_files(s, &offer->files, catalog, &indexed);
     if (recipe && recipe->index)
         WF_TRY(add_recipe_index(s, offer, catalog, recipe));
 
@@ -190,6 +194,7 @@ int wf_catalog_find_untrusted(wf_scope *s, wf_offer *offer, const wf_catalog *ca
                               const char *name)
 {
     wf_feeds feeds = {0};
+    wf_candidates wheels = {0};
     offer->has_untrusted = true;
     add_publisher_feeds(s, &feeds, catalog, name, false);
     WF_TRY(wf_feeds_read(s, &feeds, catalog->net, catalog->settings.store));
@@ -199,9 +204,10 @@ int wf_catalog_find_untrusted(wf_scope *s, wf_offer *offer, const wf_catalog *ca
         WF_EACH (file, feed->listing.found) {
             (*file)->is_untrusted = true;
             if ((*file)->file.is_wheel)
-                add_files(s, &offer->files, catalog, &(wf_candidates){.items = file, .count = 1});
+                WF_PUSH(s, &wheels, *file);
         }
     }
+    add_files(s, &offer->files, catalog, &wheels);
     return WHEELFIT_OK;
 }
 
@@ -245,6 +251,6 @@ wf_candidate *wf_catalog_adopt(wf_scope *s, const wf_catalog *catalog, const cha
     wf_listing listing = {.net = catalog->net, .publisher = "direct"};
     wf_candidate *file = wf_listing_add(s, &listing, url, url);
     if (file)
-        complete_needs(s, catalog, file);
+        complete_needs(s, &(wf_label_memory){0}, catalog, file);
     return file;
 }

@@ -91,11 +91,11 @@ static bool applies(const wf_publisher_rule *rule, const wf_candidate *wheel, co
            (!rule->url_pattern || fnmatch(rule->url_pattern, wheel->url, 0) == 0);
 }
 
-wf_needs wf_publishers_needs(wf_scope *s, const wf_publishers *publishers,
+wf_needs wf_publishers_needs(wf_scope *s, wf_label_memory *memory, const wf_publishers *publishers,
                              const wf_candidate *wheel)
 {
     const wf_publisher *publisher = publisher_of(publishers, wheel->url);
-    wf_needs label = wf_label_read_file(s, &wheel->file, wheel->url,
+    wf_needs label = wf_label_read_file(s, memory, &wheel->file, wheel->url,
                                         publisher ? publisher->undotted : WF_UNDOTTED_UNKNOWN);
     if (publisher && publisher->is_rocm && label.stack.kind == WF_STACK_UNKNOWN)
         label.stack.kind = WF_STACK_ROCM;

@@ -41,7 +41,7 @@ const char *wf_listing_kind_name(wf_listing_kind kind);
 
 /* What a wheel's label and its publisher's rules say. Both go by its URL, wherever it was listed.
  */
-wf_needs wf_publishers_needs(wf_scope *s, const wf_publishers *publishers,
+wf_needs wf_publishers_needs(wf_scope *s, wf_label_memory *memory, const wf_publishers *publishers,
                              const wf_candidate *wheel);
 
 /* Its listings that could hold something for this host. */

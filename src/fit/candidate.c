@@ -1,5 +1,7 @@
 #include "fit/candidate.h"
 
+#include <stdlib.h>
+
 #include "fit/tags.h"
 
 static int torch_distance(const wf_needs *needs, const wf_version *torch)
@@ -25,33 +27,81 @@ static uint64_t cuda_distance(const wf_stack *built, const wf_stack *torch)
     return minor > own ? 2 * (minor - own) + 1 : 2 * (own - minor);
 }
 
-static int generality(const wf_filename *file)
+static unsigned generality(const wf_tags *tags)
 {
-    return wf_tags_are_pure(&file->tags) + wf_strings_have(&file->tags.abis, "abi3") +
-           2 * wf_strings_have(&file->tags.abis, "none");
+    return tags ? wf_tags_are_pure(tags) + wf_strings_have(&tags->abis, "abi3") +
+                      2u * wf_strings_have(&tags->abis, "none")
+                : 0;
+}
+
+/* What a comparison needs of a file, worked out once. */
+typedef struct {
+    uint64_t release; /* its first numbers, if they fit; else 0 */
+    const wf_version *version;
+    uint64_t faults; /* the graver ones in the higher bits */
+    wf_candidate *file;
+} rank;
+
+static uint64_t packed_release(const wf_version *version)
+{
+    uint64_t packed = 0;
+    for (size_t i = 0; i < 4; i++) {
+        if (version->epoch || wf_version_part(version, i) > UINT16_MAX)
+            return 0;
+        packed = packed << 16 | wf_version_part(version, i);
+    }
+    return packed;
+}
+
+static rank rank_of(const wf_candidate *file, const wf_torch *torch)
+{
+    const struct {
+        uint64_t value, limit;
+    } faults[] = {
+        {file->yanked != NULL, 1},
+        /* A build with no GPU code fits any torch, but is not what a GPU torch is for. */
+        {file->needs.stack.kind == WF_STACK_CPU, 1},
+        {(uint64_t)torch_distance(&file->needs, torch->version), 3},
+        {file->order, UINT32_MAX},
+        {cuda_distance(&file->needs.stack, &torch->stack), UINT8_MAX},
+        {!file->sha256, 1},
+        {generality(file->file.tags), 7},
+    };
+    rank r = {packed_release(file->file.version), file->file.version, 0, (wf_candidate *)file};
+    for (size_t i = 0; i < WF_COUNT(faults); i++)
+        r.faults = r.faults * (faults[i].limit + 1) + WF_MIN(faults[i].value, faults[i].limit);
+    return r;
+}
+
+static int by_rank(const void *left, const void *right)
+{
+    const rank *a = left, *b = right;
+    if (a->release && b->release && a->release != b->release)
+        return WF_ORDER(b->release, a->release);
+    int order = a->version == b->version ? 0 : wf_version_compare_public(b->version, a->version);
+    if (!order)
+        order = WF_ORDER(a->faults, b->faults);
+    if (!order)
+        order = wf_build_tag_compare(b->file->file.build, a->file->file.build);
+    return order ? order : strcmp(b->file->url, a->file->url);
 }
 
 int wf_candidate_compare(const wf_candidate *a, const wf_candidate *b, const wf_host *host)
 {
-    const wf_torch *torch = &host->torch;
-    int order = wf_version_compare_public(b->file.version, a->file.version);
-    if (order)
-        return order;
-    const int preferences[] = {
-        WF_ORDER(a->yanked != NULL, b->yanked != NULL),
-        /* A build with no GPU code fits any torch, but is not what a GPU torch is for. */
-        WF_ORDER(a->needs.stack.kind == WF_STACK_CPU, b->needs.stack.kind == WF_STACK_CPU),
-        WF_ORDER(torch_distance(&a->needs, torch->version),
-                 torch_distance(&b->needs, torch->version)),
-        WF_ORDER(a->order, b->order),
-        WF_ORDER(cuda_distance(&a->needs.stack, &torch->stack),
-                 cuda_distance(&b->needs.stack, &torch->stack)),
-        WF_ORDER(!a->sha256, !b->sha256),
-        WF_ORDER(generality(&a->file), generality(&b->file)),
-        wf_build_tag_compare(b->file.build, a->file.build),
-    };
-    for (size_t i = 0; i < WF_COUNT(preferences); i++)
-        if (preferences[i])
-            return preferences[i];
-    return strcmp(b->url, a->url);
+    rank ranks[] = {rank_of(a, &host->torch), rank_of(b, &host->torch)};
+    return by_rank(&ranks[0], &ranks[1]);
+}
+
+void wf_candidates_sort(wf_scope *s, wf_candidates *candidates, const wf_host *host)
+{
+    /* One file alone may have no version yet. */
+    if (candidates->count < 2)
+        return;
+    WF_SCOPE(scratch, s);
+    rank *ranks = wf_alloc(scratch, candidates->count * sizeof *ranks);
+    for (size_t i = 0; i < candidates->count; i++)
+        ranks[i] = rank_of(candidates->items[i], &host->torch);
+    qsort(ranks, candidates->count, sizeof *ranks, by_rank);
+    for (size_t i = 0; i < candidates->count; i++)
+        candidates->items[i] = ranks[i].file;
 }

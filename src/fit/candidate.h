@@ -24,5 +24,7 @@ typedef WF_LIST(wf_candidate *) wf_candidates;
 
 /* Negative if `a` is preferred. Different URLs never tie, so a listing's order cannot matter. */
 int wf_candidate_compare(const wf_candidate *a, const wf_candidate *b, const wf_host *host);
+/* The preferred first. */
+void wf_candidates_sort(wf_scope *s, wf_candidates *candidates, const wf_host *host);
 
 #endif

@@ -10,14 +10,15 @@ static int probe_machine(wf_scope *s, wf_host *host, const wf_probe_settings *se
 {
     /* Stated GPUs are often another machine's, and then this one's driver says nothing. */
     bool ask_driver = settings->driver.test || (!settings->gpu && !settings->host);
-    wf_process *driver = NULL, *python;
+    wf_process *driver = NULL;
+    wf_python_inquiry python;
     if (ask_driver)
         WF_TRY(wf_driver_start(s, &driver, &settings->driver));
     int status = wf_python_start(s, &python, &settings->python);
     const char *root = settings->sysroot ? settings->sysroot : "";
     wf_system_read(s, host, root);
     if (status == WHEELFIT_OK)
-        status = wf_python_finish(s, host, python, &settings->python);
+        status = wf_python_finish(s, host, &python, &settings->python);
     if (status == WHEELFIT_USAGE && settings->python_is_optional && !settings->python.chosen)
         host->python = (wf_python){0};
     else

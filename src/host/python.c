@@ -3,6 +3,7 @@
 #include "base/embedded.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "host/python_memory.h"
 #include "host/system.h"
 #include "host/torch.h"
 
@@ -18,7 +19,7 @@ static const char *default_python(void)
     return environment ? environment : "python3";
 }
 
-int wf_python_start(wf_scope *s, wf_process **child, const wf_python_query *query)
+int wf_python_start(wf_scope *s, wf_python_inquiry *inquiry, const wf_python_query *query)
 {
     const char *chosen = query->chosen ? query->chosen : default_python();
     if (query->user && query->target)
@@ -30,17 +31,18 @@ int wf_python_start(wf_scope *s, wf_process **child, const wf_python_query *quer
     if (!python)
         return wf_fail(s, WHEELFIT_USAGE,
                        "found no Python interpreter at `%s`; name one with --python", chosen);
+    *inquiry = (wf_python_inquiry){0};
+    WF_ADD(s, &inquiry->argv, python, "-B", "-c", wf_embedded_text("src/host/describe_python.py"),
+           query->user     ? "user"
+           : query->target ? "target"
+                           : NULL,
+           query->target);
+    if (query->memory &&
+        (inquiry->recalled = wf_python_recall(s, query->memory, inquiry->argv.items)))
+        return WHEELFIT_OK;
     wf_command command = {
-        .argv =
-            (const char *[]){python, "-B", "-c", wf_embedded_text("src/host/describe_python.py"),
-                             query->user     ? "user"
-                             : query->target ? "target"
-                                             : NULL,
-                             query->target, NULL},
-        .output = WF_OUTPUT_SEPARATE,
-        .timeout = QUERY_SECONDS,
-    };
-    return wf_process_start(s, child, &command);
+        .argv = inquiry->argv.items, .output = WF_OUTPUT_SEPARATE, .timeout = QUERY_SECONDS};
+    return wf_process_start(s, &inquiry->child, &command);
 }
 
 const cJSON *wf_python_answer(wf_scope *s, const wf_process *helper)
@@ -73,10 +75,15 @@ static int read_paths(wf_scope *s, wf_python *python, const cJSON *answer)
     return wf_json_read_texts(s, &python->path, answer, "path");
 }
 
-int wf_python_finish(wf_scope *s, wf_host *host, wf_process *child, const wf_python_query *query)
+int wf_python_finish(wf_scope *s, wf_host *host, const wf_python_inquiry *inquiry,
+                     const wf_python_query *query)
 {
-    WF_TRY(wf_process_wait(child));
-    const cJSON *answer = wf_python_answer(s, child);
+    wf_process *child = inquiry->child;
+    if (child)
+        WF_TRY(wf_process_wait(child));
+    const cJSON *answer = child ? wf_python_answer(s, child) : inquiry->recalled;
+    if (child && query->memory)
+        wf_python_remember(s, query->memory, inquiry->argv.items, answer);
     wf_python *python = &host->python;
     *python = (wf_python){
         .abi = wf_json_text(answer, "abi"),
@@ -91,7 +98,7 @@ int wf_python_finish(wf_scope *s, wf_host *host, wf_process *child, const wf_pyt
             wf_json_text(wf_json_get(answer, "markers"), wf_marker_names[i]);
     python->version = wf_version_parse_start(s, python->markers.values[WF_PYTHON_FULL_VERSION]);
     if (!python->version || !python->abi || wf_version_part(python->version, 1) < OLDEST_MINOR) {
-        const char *said = wf_last_lines(s, wf_buffer_text(&child->errors), 1);
+        const char *said = child ? wf_last_lines(s, wf_buffer_text(&child->errors), 1) : "";
         return wf_fail(s, WHEELFIT_USAGE,
                        "the target interpreter is not a working Python 3.%d or later%s%s",
                        OLDEST_MINOR, *said ? ": " : "", said);

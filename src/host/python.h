@@ -5,18 +5,28 @@
 #include "base/json.h"
 #include "base/process.h"
 #include "fit/host.h"
+#include "store/store.h"
 
 typedef struct {
     const char
         *chosen; /* --python (an interpreter, its name or an environment's folder), or NULL */
     const char *target; /* or NULL */
     bool user;
+    const wf_store *memory; /* of earlier answers; NULL to ask in any case */
 } wf_python_query;
 
-int wf_python_start(wf_scope *s, wf_process **child, const wf_python_query *query);
+/* A question under way, or an answer from memory. */
+typedef struct {
+    wf_strings argv;
+    wf_process *child;
+    const cJSON *recalled;
+} wf_python_inquiry;
+
+int wf_python_start(wf_scope *s, wf_python_inquiry *inquiry, const wf_python_query *query);
 
 /* Fills in the host's python and torch. */
-int wf_python_finish(wf_scope *s, wf_host *host, wf_process *child, const wf_python_query *query);
+int wf_python_finish(wf_scope *s, wf_host *host, const wf_python_inquiry *inquiry,
+                     const wf_python_query *query);
 
 /* The JSON that one of our Python helpers printed after "wheelfit:"; or NULL. */
 const cJSON *wf_python_answer(wf_scope *s, const wf_process *helper);

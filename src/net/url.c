@@ -7,7 +7,9 @@
 
 static size_t scheme_length(const char *text)
 {
-    size_t length = strspn(text, WF_LETTERS WF_DIGITS "+-.");
+    size_t length = 0;
+    while (wf_is_digit(text[length]) || wf_is_one_of(text[length], WF_LETTERS "+-."))
+        length++;
     return length && wf_starts_with(text + length, "://") ? length + strlen("://") : 0;
 }
 
@@ -31,17 +33,22 @@ const char *wf_url_from_location(wf_scope *s, const char *location)
     return url.data;
 }
 
+static const char *decode(char *text)
+{
+    for (char *at = text; (at = strchr(at, '%')); at++) {
+        bool is_escape = wf_is_hex_digit(at[1]) && wf_is_hex_digit(at[2]);
+        long byte = is_escape ? strtol((char[]){at[1], at[2], '\0'}, NULL, 16) : 0;
+        if (byte) {
+            *at = (char)byte;
+            memmove(at + 1, at + 3, strlen(at + 3) + 1);
+        }
+    }
+    return text;
+}
+
 const char *wf_url_decode(wf_scope *s, const char *text)
 {
-    char *decoded = wf_copy(s, text), *end = decoded;
-    for (; *text; text++) {
-        bool escaped = *text == '%' && strspn(text + 1, WF_DIGITS "abcdefABCDEF") >= 2;
-        long byte = escaped ? strtol((char[]){text[1], text[2], '\0'}, NULL, 16) : 0;
-        *end++ = (char)(byte ? byte : *text);
-        text += byte ? 2 : 0;
-    }
-    *end = '\0';
-    return decoded;
+    return decode(wf_copy(s, text));
 }
 
 const char *wf_url_local_path(wf_scope *s, const char *url)
@@ -60,11 +67,19 @@ static void free_parsed(void *parsed)
 const char *wf_url_resolve(wf_scope *s, const char *base, const char *link)
 {
     WF_SCOPE(scratch, s);
-    link = wf_replace(scratch, wf_copy_until(scratch, link, "#"), " ", "%20");
+    link = wf_copy_until(scratch, link, "#");
+    if (strchr(link, ' '))
+        link = wf_replace(scratch, link, " ", "%20");
     if (!*link || wf_has_control_character(link))
         return NULL;
     if (wf_is_url(link))
         return wf_copy(s, link);
+
+    /* A bare file name, as nearly every relative link is, need not be parsed. */
+    const char *slash = strrchr(base, '/');
+    if (!strpbrk(link, "/:?") && *link != '.' && !strpbrk(base, "?#") && slash &&
+        slash > base + scheme_length(base))
+        return wf_format(s, "%.*s/%s", (int)(slash - base), base, link);
 
     CURLU *parsed = wf_require(scratch, curl_url());
     wf_defer(scratch, free_parsed, parsed);
@@ -79,8 +94,9 @@ const char *wf_url_resolve(wf_scope *s, const char *base, const char *link)
 
 const char *wf_url_filename(wf_scope *s, const char *url)
 {
-    WF_SCOPE(scratch, s);
-    return wf_url_decode(s, wf_path_name(wf_copy_until(scratch, url, "?#")));
+    const char *end = url + strcspn(url, "?#"), *slash = memrchr(url, '/', (size_t)(end - url));
+    const char *name = slash ? slash + 1 : url;
+    return decode(wf_copy_bytes(s, name, (size_t)(end - name)));
 }
 
 const char *wf_url_strip_credentials(wf_scope *s, const char **credentials, const char *url)

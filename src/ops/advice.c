@@ -118,7 +118,7 @@ static change change_of_torch(wf_scope *s, const wf_rejection *rejection, const 
 
 static change change_of_python(wf_scope *s, const wf_rejection *rejection, const wf_host *host)
 {
-    const wf_tags *tags = &rejection->file->file.tags;
+    const wf_tags *tags = rejection->file->file.tags;
     const char *tag = tags->pythons.items[0];
     uint64_t minor;
     if (codes_of(&rejection->problems) != BIT(PYTHON) || !wf_skip(&tag, "cp3") ||
@@ -146,13 +146,17 @@ static change change_of_system(wf_scope *s, const wf_rejection *rejection, const
 static void advise_change(wf_scope *s, wf_choice *choice, const wf_host *host, change_finder *find)
 {
     enum { UNTRUSTED_COST = 1000 };
+    WF_SCOPE(scratch, s);
+    wf_table seen[2] = {0};
     change best = {0};
     const wf_candidate *file = NULL;
     WF_EACH (rejection, choice->rejected) {
-        if (!rejection->file->file.is_wheel || rejection->file->yanked ||
-            wf_findings_have(&rejection->problems, WF_CODE_PLATFORM))
+        /* Files that claim the same share their problems, and the first stands for all. */
+        bool is_new;
+        wf_table_at(scratch, &is_new, &seen[rejection->file->is_untrusted],
+                    WF_BYTES_OF(rejection->problems.items), 1);
+        if (!is_new || !rejection->file->file.is_wheel || rejection->file->yanked)
             continue;
-        WF_SCOPE(scratch, s);
         change next = find(scratch, rejection, host);
         next.size += rejection->file->is_untrusted ? UNTRUSTED_COST : 0;
         if (next.text && (!file || next.size < best.size)) {

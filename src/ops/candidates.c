@@ -2,11 +2,6 @@
 
 #include "net/url.h"
 
-static int by_preference(const void *a, const void *b, void *host)
-{
-    return wf_candidate_compare(*(wf_candidate *const *)a, *(wf_candidate *const *)b, host);
-}
-
 typedef bool file_test(const wf_candidate *file, const wf_choice *choice);
 
 static bool is_asked_for(const wf_candidate *file, const wf_choice *choice)
@@ -32,10 +27,10 @@ static bool is_recent(const wf_candidate *file, const wf_choice *choice)
 static wf_candidates passing(wf_scope *s, const wf_candidates *files, file_test *test,
                              const wf_choice *choice)
 {
-    wf_candidates kept = {0};
+    wf_candidates kept = {.items = wf_alloc(s, (files->count + 1) * sizeof(wf_candidate *))};
     WF_EACH (file, *files)
         if (test(*file, choice))
-            WF_PUSH(s, &kept, *file);
+            kept.items[kept.count++] = *file;
     return kept;
 }
 
@@ -61,9 +56,7 @@ int wf_list_candidates(wf_scope *s, wf_candidates *candidates, wf_choice *choice
     fewer = passing(s, candidates, is_final, choice);
     if (fewer.count)
         *candidates = fewer;
-    if (candidates->count)
-        qsort_r(candidates->items, candidates->count, sizeof(wf_candidate *), by_preference,
-                (void *)&job->host);
+    wf_candidates_sort(s, candidates, &job->host);
     return WHEELFIT_OK;
 }
 

@@ -87,6 +87,7 @@ int wf_judge_listed(wf_scope *s, wf_reading *reading, const wf_choice *choice, w
         return WHEELFIT_OK;
     if (wf_recall_wheel(s, &wheel, &job->store, file)) {
         WF_TRY(wf_gate_wheel(s, reading, job, &choice->role, file, &wheel));
+        reading->wheel = memcpy(WF_NEW(s, wf_wheel), &wheel, sizeof wheel);
         wf_judge_provenance(s, &reading->verdict, file, choice, job);
     } else if (!file->needs.torch && !file->needs.ngc && !choice->role.is_incidental) {
         wf_needs needs = file->needs;
@@ -117,19 +118,23 @@ static void mention_newer_source(wf_scope *s, wf_choice *choice, const wf_candid
     }
 }
 
-/* Most listed wheels are for other hosts. Of their judgement only the problems are kept. */
-static bool reject_by_claims(wf_scope *s, wf_choice *choice, const wf_job *job, wf_candidate *file)
+/* Most listed wheels are for other hosts, and claim the same as many others. */
+static bool reject_by_claims(wf_scope *s, wf_choice *choice, wf_table *judged, const wf_job *job,
+                             wf_candidate *file)
 {
-    WF_SCOPE(scratch, s);
-    wf_verdict verdict = wf_job_verdict(job);
-    wf_judge(scratch, &verdict, &file->needs, &job->host, &choice->role.gpus);
-    if (wf_fits(&verdict))
-        return false;
-    wf_findings kept = {.items = wf_alloc(s, verdict.problems.count * sizeof(wf_finding))};
-    WF_EACH (problem, verdict.problems)
-        kept.items[kept.count++] = (wf_finding){problem->code, wf_copy(s, problem->message)};
-    wf_choice_reject(s, choice, file, kept);
-    return true;
+    bool is_new;
+    wf_findings *problems =
+        wf_table_at(s, &is_new, judged, WF_BYTES_OF(file->needs), sizeof *problems);
+    if (is_new) {
+        WF_SCOPE(scratch, s);
+        wf_verdict verdict = wf_job_verdict(job);
+        wf_judge(scratch, &verdict, &file->needs, &job->host, &choice->role.gpus);
+        WF_EACH (problem, verdict.problems)
+            WF_PUSH(s, problems, (wf_finding){problem->code, wf_copy(s, problem->message)});
+    }
+    if (problems->count)
+        wf_choice_reject(s, choice, file, *problems);
+    return problems->count;
 }
 
 static bool wins_trust(wf_scope *s, wf_choice *choice, wf_job *job, const wf_candidate *file)
@@ -153,10 +158,12 @@ static bool wins_trust(wf_scope *s, wf_choice *choice, wf_job *job, const wf_can
 static int choose_wheel(wf_scope *s, wf_choice *choice, wf_job *job,
                         const wf_candidates *candidates)
 {
+    wf_table judged = {0};
     WF_EACH (item, *candidates) {
         wf_candidate *file = *item;
-        wf_reading reading = {.verdict = wf_job_verdict(job)};
-        if (!file->file.is_wheel || file->is_rejected || reject_by_claims(s, choice, job, file))
+        wf_reading reading;
+        if (!file->file.is_wheel || file->is_rejected ||
+            reject_by_claims(s, choice, &judged, job, file))
             continue;
         WF_TRY(wf_judge_listed(s, &reading, choice, job, file));
         if (wf_fits(&reading.verdict) && file->is_untrusted &&

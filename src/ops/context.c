@@ -37,7 +37,7 @@ void wheelfit_free(wheelfit *wf)
     if (!wf)
         return;
     wf_scope_close(wf->settings);
-    free(wf->result);
+    cJSON_free(wf->result);
     free(wf);
 }
 
@@ -125,7 +125,7 @@ static int perform(wheelfit *wf, const char *name, wf_operation *operation,
         wf->caller.error[0] = '\0';
     else
         add_error(call.document, status);
-    wf->result = wf_require(s, strdup(wf_json_print(call.document)));
+    wf->result = wf_require(s, cJSON_Print(call.document.node));
     return status;
 }
 
@@ -140,7 +140,7 @@ static int perform_or_run_out(wheelfit *wf, const char *name, wf_operation *oper
 int wf_operate(wheelfit *wf, const char *name, wf_operation *operation,
                const char *const *arguments)
 {
-    free(wf->result);
+    cJSON_free(wf->result);
     wf->result = NULL;
     wf->work = wf_scope_root(&wf->caller);
     if (!wf->work)

@@ -10,6 +10,7 @@
 #define WF_RECEIPT "wheelfit.json"
 
 typedef struct {
+    const wf_wheel *wheel; /* if choosing found it in the cache, and has judged it already */
     const char *metadata;
     wf_build_record build;
     wf_libraries libraries;

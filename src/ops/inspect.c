@@ -56,9 +56,10 @@ static int inspect(wf_scope *s, const wf_call *call)
 
     wf_job *job;
     const wf_options *options = call->options;
-    WF_TRY(wf_job_open(
-        s, &job, call,
-        (wf_probe_settings){.profile_is_whole = !options->python, .python_is_optional = true}));
+    WF_TRY(wf_job_open(s, &job, call,
+                       (wf_probe_settings){.profile_is_whole = !options->python,
+                                           .python_is_optional = true,
+                                           .may_recall_python = true}));
     /* A Python that nobody named and that has no torch is not the host that is meant. */
     if (!options->python && !options->host && job->host.torch.installed == WF_NO) {
         job->host.python = (wf_python){0};

@@ -43,7 +43,7 @@ static int install(wf_scope *s, const wf_call *call)
 {
     wf_agenda agenda;
     wf_strings added = {0};
-    WF_TRY(wf_agenda_open(s, &agenda, call, (wf_probe_settings){0}));
+    WF_TRY(wf_agenda_open(s, &agenda, call, (wf_probe_settings){.may_recall_python = true}));
     int status = install_in_turn(s, &added, &agenda);
     wf_installed_write(call->document, &agenda.choices, &added, agenda.job);
     return status;

@@ -15,7 +15,7 @@ int wf_job_probe(wf_scope *s, wf_job **job, const wf_call *call, wf_probe_settin
     if (!call->helper)
         return wf_fail(s, WHEELFIT_USAGE,
                        "the wheelfit program is not on PATH; name it with wheelfit_set_helper");
-    how.python = (wf_python_query){options->python, options->target, options->user};
+    how.python = (wf_python_query){options->python, options->target, options->user, NULL};
     how.gpu = options->gpu;
     how.driver_cuda = options->driver_cuda;
     how.host = options->host;
@@ -32,6 +32,8 @@ int wf_job_probe(wf_scope *s, wf_job **job, const wf_call *call, wf_probe_settin
     self->arguments = call->arguments;
     WF_TRY(wf_code_set_parse(s, &self->allowed, &options->allow));
     WF_TRY(wf_store_open(s, &self->store, options->cache_dir, options->no_cache));
+    if (how.may_recall_python)
+        how.python.memory = &self->store;
     if (!how.is_skipped)
         WF_TRY(wf_host_probe(s, &self->host, &how));
     if (options->slurm && wf_option_applies("slurm", call->name) && !wf_getenv("SLURM_JOB_ID"))
@@ -89,9 +91,9 @@ int wf_job_open(wf_scope *s, wf_job **job, const wf_call *call, wf_probe_setting
 
 int wf_job_look_again(wf_job *job)
 {
-    wf_process *python;
+    wf_python_inquiry python;
     WF_TRY(wf_python_start(job->scope, &python, &job->probe.python));
-    WF_TRY(wf_python_finish(job->scope, &job->host, python, &job->probe.python));
+    WF_TRY(wf_python_finish(job->scope, &job->host, &python, &job->probe.python));
     job->environment = wf_environment_read(job->scope, &job->host);
     job->runtime = NULL;
     return WHEELFIT_OK;

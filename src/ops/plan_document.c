@@ -32,12 +32,6 @@ static wf_code cause_of(const wf_rejection *rejection)
     return rejection->problems.items[0].code;
 }
 
-static void write_rejection(wf_json object, const wf_rejection *rejection)
-{
-    wf_json_add_text(object, "url", rejection->file->url);
-    wf_findings_write(object, "problems", &rejection->problems);
-}
-
 typedef struct {
     const wf_rejection *nearest;
     size_t count;
@@ -68,20 +62,45 @@ static void write_misses(wf_json object, const wf_choice *choice)
         wf_json_add_text(item, "code", wf_code_name(cause_of(group->nearest)));
         wf_json_add_count(item, "count", group->count);
         wf_json_add_text(item, "file", group->nearest->file->filename);
-        write_rejection(item, group->nearest);
+        wf_json_add_text(item, "url", group->nearest->file->url);
+        wf_findings_write(item, "problems", &group->nearest->problems);
     }
 }
 
-/* There may be a hundred thousand, so each is text at once, and never a tree. */
+/* As it stands between the quotes of a JSON string. */
+static const char *escaped(wf_scope *s, const char *text)
+{
+    const char *c = text;
+    while (*c >= ' ' && *c <= '~' && *c != '"' && *c != '\\')
+        c++;
+    if (!*c)
+        return text;
+    wf_json holder = wf_json_new(s);
+    wf_json_add_text(holder, "", text);
+    const char *printed = wf_json_print_line((wf_json){s, holder.node->child});
+    return wf_copy_bytes(s, printed + 1, strlen(printed) - 2);
+}
+
+/* There may be a hundred thousand, and a tree of them would take a gigabyte. */
 static void write_rejected(wf_json object, const wf_choice *choice)
 {
-    wf_json rejected = wf_json_add_array(object, "rejected");
+    WF_SCOPE(scratch, object.scope);
+    wf_table printed = {0};
+    wf_strings pieces = {0};
     WF_EACH (rejection, choice->rejected) {
-        WF_SCOPE(scratch, object.scope);
-        wf_json item = wf_json_new(scratch);
-        write_rejection(item, rejection);
-        wf_json_add_printed(rejected, NULL, item);
+        bool is_new;
+        const char **problems = wf_table_at(
+            scratch, &is_new, &printed, WF_BYTES_OF(rejection->problems.items), sizeof *problems);
+        if (is_new) {
+            wf_json holder = wf_json_new(scratch);
+            wf_findings_write(holder, "problems", &rejection->problems);
+            *problems = wf_format(scratch, "\",%s", wf_json_print_line(holder) + 1);
+        }
+        WF_ADD(scratch, &pieces, pieces.count ? ",\n{\"url\":\"" : "[{\"url\":\"",
+               escaped(scratch, rejection->file->url), *problems);
     }
+    WF_PUSH(scratch, &pieces, pieces.count ? "]" : "[]");
+    wf_json_add_printed(object, "rejected", wf_join(object.scope, &pieces, ""));
 }
 
 static void write_choice(wf_json object, const wf_choice *choice, bool is_brief)

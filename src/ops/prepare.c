@@ -73,6 +73,11 @@ static bool is_installed(wf_scope *s, const wf_choice *choice, wf_job *job)
 static int fetch_and_gate(wf_scope *s, wf_choice *choice, wf_job *job)
 {
     const wf_candidate *file = choice->action == WF_BUILD ? choice->built : choice->file;
+    /* Without a published hash, the server must be asked whether it is still the same. */
+    if (choice->action == WF_WHEEL && choice->reading.wheel && file->sha256) {
+        choice->wheel = *choice->reading.wheel;
+        return wf_about(s, file->filename, wf_wheel_check_identity(s, &choice->wheel, &file->file));
+    }
     wf_findings warnings = choice->reading.verdict.warnings;
     WF_TRY(wf_fetch_wheel(s, &choice->wheel, job->net, &job->store, file));
     if (choice->action == WF_WHEEL)
@@ -139,7 +144,7 @@ static int prefetch(wf_scope *s, const wf_choices *choices, const wf_job *job)
     wf_candidates wheels = {0};
     WF_EACH (choice, *choices)
         if ((*choice)->action == WF_WHEEL && !(*choice)->is_prepared && (*choice)->file->sha256 &&
-            !(*choice)->reading.libraries.count)
+            !(*choice)->reading.wheel)
             WF_PUSH(s, &wheels, (*choice)->file);
     return wheels.count > 1 ? wf_prefetch_wheels(s, job->net, &job->store, &wheels) : WHEELFIT_OK;
 }
@@ -151,8 +156,10 @@ int wf_prepare_all(wf_scope *s, wf_choices *choices, wf_job *job)
     WF_TRY(prefetch(s, choices, job));
     for (wf_choice *choice; (choice = next_unprepared(choices));) {
         size_t conflicts = 0;
-        bool is_current = choice->action != WF_REFUSE && !choice->direct &&
-                          wf_specifier_allows(choice->requirement.specifier, choice->version);
+        bool is_current =
+            choice->action != WF_REFUSE &&
+            (!choice->direct || (choice->action == WF_WHEEL && choice->file == choice->direct)) &&
+            wf_specifier_allows(choice->requirement.specifier, choice->version);
         for (; !choice->is_prepared; is_current = false) {
             if (!is_current)
                 WF_TRY(wf_choose(s, choice, job));

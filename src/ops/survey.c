@@ -81,7 +81,7 @@ static int survey_wheel(wf_scope *s, wf_survey *survey, wf_job *job, const wf_st
     survey->sha256 = wheel.sha256;
     survey->needs = reading.needs;
     wf_needs read = wf_libraries_needs(s, &reading.libraries);
-    compare_tags(s, &survey->contradictions, &file->file.tags, &reading.libraries);
+    compare_tags(s, &survey->contradictions, file->file.tags, &reading.libraries);
     compare_needs(s, &survey->contradictions, "its name", &named, &read);
     compare_needs(s, &survey->contradictions, "the index", &listed->needs, &read);
     return WHEELFIT_OK;

@@ -35,7 +35,7 @@ static int list_wheels(wf_scope *s, wf_candidates *wheels, const wf_job *job, co
         if (!file->file.is_wheel || file->yanked || wf_version_is_prerelease(file->file.version) ||
             (job->options.require_hashes && !file->sha256))
             continue;
-        wf_judge_tags(s, &verdict, &file->file.tags, &job->host);
+        wf_judge_tags(s, &verdict, file->file.tags, &job->host);
         if (wf_fits(&verdict))
             WF_PUSH(s, wheels, file);
     }

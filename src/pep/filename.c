@@ -23,28 +23,63 @@ static bool is_escaped_name(const char *name)
     return !strstr(name, "__") && wf_is_utf8((wf_bytes){name, strlen(name)});
 }
 
+/* Each gives NULL for a malformed part. */
+typedef const void *part_parser(wf_scope *s, const char *text);
+
+static const void *parse_name(wf_scope *s, const char *text)
+{
+    return *text && is_escaped_name(text) ? wf_name_normalize(s, text) : NULL;
+}
+
+static const void *parse_version(wf_scope *s, const char *text)
+{
+    return strpbrk(text, WF_SPACES) ? NULL : wf_version_parse(s, text);
+}
+
+static const void *parse_tags(wf_scope *s, const char *text)
+{
+    wf_strings sets = wf_split(s, text, "-");
+    wf_tags *tags = WF_NEW(s, wf_tags);
+    bool is_valid = sets.count == 3 && !wf_is_digit(*text) &&
+                    parse_tag_set(s, &tags->pythons, sets.items[0]) &&
+                    parse_tag_set(s, &tags->abis, sets.items[1]) &&
+                    parse_tag_set(s, &tags->platforms, sets.items[2]);
+    return is_valid ? tags : NULL;
+}
+
+static const void *part(wf_scope *s, wf_table *known, part_parser *parse, const char *start,
+                        const char *end)
+{
+    bool is_new;
+    wf_bytes text = {start, (size_t)(end - start)};
+    const void **value = wf_table_at(s, &is_new, known, text, sizeof *value);
+    if (is_new)
+        *value = parse(s, wf_copy_bytes(s, text.data, text.size));
+    return *value;
+}
+
+static bool parse_wheel(wf_scope *s, wf_filename *file, wf_filename_parts *parts, const char *text)
+{
+    const char *dashes[6];
+    size_t count = 0;
+    for (const char *at = text; count < WF_COUNT(dashes) && (at = strchr(at, '-')); at++)
+        dashes[count++] = at;
+    if (!wf_ends_with(text, ".whl") || count < 4 || count > 5)
+        return false;
+    *file = (wf_filename){
+        .name = part(s, &parts->names, parse_name, text, dashes[0]),
+        .version = part(s, &parts->versions, parse_version, dashes[0] + 1, dashes[1]),
+        .is_wheel = true,
+        .build = count == 5 ? wf_copy_until(s, dashes[1] + 1, "-") : NULL,
+        .tags = part(s, &parts->tags, parse_tags, dashes[count - 3] + 1, strrchr(text, '.')),
+    };
+    return file->name && file->version && file->tags &&
+           (!file->build || (wf_is_digit(*file->build) && !strpbrk(file->build, WF_SPACES "/")));
+}
+
 bool wf_filename_parse_wheel(wf_scope *s, wf_filename *file, const char *text)
 {
-    if (!wf_ends_with(text, ".whl"))
-        return false;
-    WF_SCOPE(scratch, s);
-    const char *stem = wf_copy_bytes(scratch, text, strlen(text) - strlen(".whl"));
-    wf_strings parts = wf_split(scratch, stem, "-");
-    if (has_empty_piece(stem, '-') || parts.count < 5 || parts.count > 6)
-        return false;
-
-    const char **tags = parts.items + parts.count - 3;
-    *file = (wf_filename){
-        .name = wf_name_normalize(s, parts.items[0]),
-        .version = wf_version_parse(s, parts.items[1]),
-        .is_wheel = true,
-        .build = parts.count == 6 ? wf_copy(s, parts.items[2]) : NULL,
-    };
-    return is_escaped_name(parts.items[0]) && file->version && !strpbrk(stem, WF_SPACES "/") &&
-           (!file->build || wf_is_digit(*file->build)) && !wf_is_digit(*tags[0]) &&
-           parse_tag_set(s, &file->tags.pythons, tags[0]) &&
-           parse_tag_set(s, &file->tags.abis, tags[1]) &&
-           parse_tag_set(s, &file->tags.platforms, tags[2]);
+    return parse_wheel(s, file, &(wf_filename_parts){0}, text);
 }
 
 static bool parse_sdist(wf_scope *s, wf_filename *file, const char *text, const char *extension)
@@ -61,10 +96,16 @@ static bool parse_sdist(wf_scope *s, wf_filename *file, const char *text, const 
     return wf_name_is_valid(name) && file->version;
 }
 
+bool wf_filename_parse_next(wf_scope *s, wf_filename *file, wf_filename_parts *parts,
+                            const char *text)
+{
+    return parse_wheel(s, file, parts, text) || parse_sdist(s, file, text, ".tar.gz") ||
+           parse_sdist(s, file, text, ".zip");
+}
+
 bool wf_filename_parse(wf_scope *s, wf_filename *file, const char *text)
 {
-    return wf_filename_parse_wheel(s, file, text) || parse_sdist(s, file, text, ".tar.gz") ||
-           parse_sdist(s, file, text, ".zip");
+    return wf_filename_parse_next(s, file, &(wf_filename_parts){0}, text);
 }
 
 int wf_build_tag_compare(const char *a, const char *b)

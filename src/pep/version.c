@@ -84,26 +84,39 @@ static bool normalize_local(char *local)
     }
 }
 
+static void append_number(wf_scope *s, wf_buffer *text, const char *prefix, uint64_t number)
+{
+    char digits[20], *start = digits + sizeof digits;
+    do
+        *--start = (char)('0' + number % 10);
+    while (number /= 10);
+    wf_append(s, text, prefix);
+    wf_append_bytes(s, text, start, (size_t)(digits + sizeof digits - start));
+}
+
 static const char *normal_text(wf_scope *s, const wf_version *version)
 {
     static const char *const phases[] = {"a", "b", "rc"};
     WF_SCOPE(scratch, s);
     wf_buffer text = {0};
     if (version->epoch)
-        wf_append(scratch, &text, wf_format(scratch, "%" PRIu64 "!", version->epoch));
+        append_number(scratch, &text, "", version->epoch);
     WF_EACH (number, version->release)
-        wf_append(
-            scratch, &text,
-            wf_format(scratch, "%s%" PRIu64, number == version->release.items ? "" : ".", *number));
+        append_number(scratch, &text,
+                      number != version->release.items ? "."
+                      : version->epoch                 ? "!"
+                                                       : "",
+                      *number);
     if (version->phase != WF_FINAL)
-        wf_append(scratch, &text,
-                  wf_format(scratch, "%s%" PRIu64, phases[version->phase], version->pre));
+        append_number(scratch, &text, phases[version->phase], version->pre);
     if (version->is_post)
-        wf_append(scratch, &text, wf_format(scratch, ".post%" PRIu64, version->post));
+        append_number(scratch, &text, ".post", version->post);
     if (version->is_dev)
-        wf_append(scratch, &text, wf_format(scratch, ".dev%" PRIu64, version->dev));
-    if (version->local)
-        wf_append(scratch, &text, wf_format(scratch, "+%s", version->local));
+        append_number(scratch, &text, ".dev", version->dev);
+    if (version->local) {
+        wf_append(scratch, &text, "+");
+        wf_append(scratch, &text, version->local);
+    }
     return wf_copy(s, wf_buffer_text(&text));
 }
 

@@ -241,3 +241,14 @@ def test_no_cache_leaves_none(env):
     env.install("demo", "--no-cache")
     shutil.rmtree(env.files)
     assert (env.evaluate("demo", "demo.VERSION"), env.cache.exists()) == ("1.0", False)
+
+
+def test_a_remembered_interpreter_is_asked_again_when_its_torch_moves(env):
+    wheels.make_wheel(env.files, version="1.0+torch2.8")
+    env.install("demo")
+    assert list(env.cache.glob("v1/pythons/*"))
+    elsewhere = env.folder / "elsewhere"
+    (env.site / "first.pth").write_text(f"import sys; sys.path.insert(0, {str(elsewhere)!r})\n")
+    env.install("demo")
+    env.add_torch("2.7.0", site=elsewhere)
+    assert "has 2.7.0" in env.install("demo", status=3).stderr

@@ -23,7 +23,7 @@ def readings(wheelfit, urls, folder):
     (folder / "index.json").write_text(
         json.dumps({"format": 1, "files": files, "packages": recipes})
     )
-    flags = ["--json", "--offline", "--no-default-index", "--no-deps", "--cache-dir", folder]
+    flags = ["--json", "--offline", "--no-default-index", "--require-hashes", "--cache-dir", folder]
     flags += ["--index", folder / "index.json", "--host", folder / "host.json"]
     for name in names:
         for request in (f"{name}>=0.dev0", name):

@@ -109,7 +109,7 @@ static void check_names(void)
             wf_filename_parse_wheel(s, &file, field[0]) && wf_equal(file.name, field[1]) &&
                 wf_equal(file.version->text, field[2]) &&
                 wf_equal(file.build ? file.build : "", wf_format(s, "%s%s", field[3], field[4])) &&
-                wf_equal(expanded(&file.tags), field[5]),
+                wf_equal(expanded(file.tags), field[5]),
             "wheel name", field[0]);
     }
 }

@@ -62,8 +62,8 @@ static void fuzz_gpu_code(wf_scope *s, wf_bytes input)
 {
     wf_needs needs = {.gpu_code_known = true};
     wf_targets gpus = {0};
-    wf_fatbin_read(s, &needs, input);
-    wf_bundle_read(s, &needs, input);
+    wf_fatbin_read(s, &needs, (wf_section){input, -1, 0});
+    wf_bundle_read(s, &needs, (wf_section){input, -1, 0});
     wf_gpus_parse(s, &gpus, "sm_90,gfx90a:xnack+,gfx1100");
     wf_judge(s, &(wf_verdict){0}, &needs, &(wf_host){.driver.cuda = wf_version_of(s, 12, 4)},
              &gpus);
@@ -105,7 +105,8 @@ static void fuzz_name(wf_scope *s, wf_bytes input)
                     .libc_version = wf_version_of(s, 2, 35),
                     .python = {.version = wf_version_of(s, 3, 12), .abi = "cp312"}};
     if (wf_filename_parse(s, &file, wf_url_filename(s, text)) && file.is_wheel) {
-        wf_needs needs = wf_label_read_file(s, &file, text, (wf_undotted)(input.size % 3));
+        wf_needs needs = wf_label_read_file(s, &(wf_label_memory){0}, &file, text,
+                                            (wf_undotted)(input.size % 3));
         wf_judge(s, &(wf_verdict){0}, &needs, &host, &(wf_targets){0});
     }
     wf_url_resolve(s, "https://example.org/a/b", text);

@@ -1,0 +1,21 @@
+/* A hash table in a scope, for doing once what a long listing would repeat. Zeroed, it is empty. */
+#ifndef WF_BASE_TABLE_H
+#define WF_BASE_TABLE_H
+
+#include "base/text.h"
+
+typedef struct {
+    struct wf_table_slot *slots;
+    size_t count, capacity;
+} wf_table;
+
+/* A key made of an object's own bytes. Its padding can only make equal objects miss each other. */
+#define WF_BYTES_OF(object) ((wf_bytes){(const char *)&(object), sizeof(__typeof__(object))})
+
+/*
+ * The value of `size` bytes for this key. If the key is new, `is_new` is set and the value is zero,
+ * for the caller to fill in.
+ */
+void *wf_table_at(wf_scope *s, bool *is_new, wf_table *table, wf_bytes key, size_t size);
+
+#endif
