@@ -53,7 +53,7 @@ static void close_descriptor(void *fd)
 
 void wf_close_with(wf_scope *s, int fd)
 {
-    wf_defer(s, close_descriptor, (void *)(intptr_t)fd);
+    wf_defer(s, close_descriptor, (void *)(intptr_t)fd); // NOLINT(performance-no-int-to-ptr)
 }
 
 int wf_open(wf_scope *s, int *fd, const char *path, int flags, mode_t mode)

@@ -36,7 +36,7 @@ static wf_strings changed_environment(wf_scope *s, const wf_strings *changes)
         if (!is_changed_by(*variable, changes->items))
             WF_PUSH(s, &result, *variable);
     WF_EACH (change, *changes)
-        if (strchr(*change, '=') && !is_changed_by(*change, change + 1))
+        if (wf_after(*change, "=") && !is_changed_by(*change, change + 1))
             WF_PUSH(s, &result, *change);
     return result;
 }

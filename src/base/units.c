@@ -58,7 +58,8 @@ double wf_now(void)
 
 int wf_sleep(wf_scope *s, double seconds)
 {
-    for (double end = wf_now() + seconds, left = seconds; left > 0; left = end - wf_now()) {
+    double end = wf_now() + seconds, left;
+    while ((left = end - wf_now()) > 0) {
         WF_TRY(wf_check_cancel(s));
         poll(NULL, 0, (int)(WF_MIN(left, 0.1) * 1000) + 1);
     }

@@ -1,4 +1,8 @@
-/* The format is undocumented; docs/binaries.md has the layout as nvcc 12.8 to 13.0 write it. */
+/*
+ * The format is undocumented; this is how nvcc 12.8 to 13.0 write it. A section is a run of
+ * containers, one for each unit: magic, header size at 6, size at 8. Each holds entries: kind,
+ * header size at 4, payload size at 8, PTX version at 24, SM number at 28, flags at 40.
+ */
 #include "binary/gpu_code.h"
 
 #include <unistd.h>

@@ -115,7 +115,7 @@ static wf_object *try_spares(wf_scope *s, const wf_loader *loader, const char *n
 static wf_object *search(wf_scope *s, const wf_loader *loader, const wf_object *asker,
                          const char *name)
 {
-    if (strchr(name, '/'))
+    if (wf_after(name, "/"))
         return try_path(s, loader, with_origin(s, name, asker));
     wf_object *found = try_rpaths(s, loader, asker, name);
     if (!found)

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { FLAG_WIDTH = 34 };
+enum { FLAG_WIDTH = 36 };
 
 static void show_options(FILE *stream, const command *topic)
 {

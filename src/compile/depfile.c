@@ -42,8 +42,6 @@ wf_strings wf_depfile_parse(wf_scope *s, const char *text)
 
 static const char *escaped(wf_scope *s, const char *path)
 {
-    if (!strpbrk(path, " #$"))
-        return path;
     return wf_replace(s, wf_replace(s, wf_replace(s, path, " ", "\\ "), "#", "\\#"), "$", "$$");
 }
 

@@ -91,8 +91,9 @@ static wf_command command_for(wf_scope *s, const job *work, const char *temporar
     if (work->draft && work->call->dialect == WF_HIPCC)
         WF_ADD(s, &command.environment, "CC_PRINT_HEADERS=1",
                wf_format(s, "CC_PRINT_HEADERS_FILE=%s", work->headers));
-    WF_ADD(s, &command.environment, WF_NESTED_VARIABLE "=1", "NVCC_PREPEND_FLAGS",
-           "NVCC_APPEND_FLAGS", wf_format(s, "TMPDIR=%s", temporary));
+    WF_PUSH(s, &command.environment, WF_NESTED_VARIABLE "=1");
+    WF_ADD(s, &command.environment, "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS",
+           wf_format(s, "TMPDIR=%s", temporary));
     command.argv = argv.items;
     return command;
 }

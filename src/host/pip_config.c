@@ -45,7 +45,7 @@ static void apply(wf_scope *s, wf_pip_config *config, const char *key, const cha
 {
     key = wf_replace(s, wf_lower(s, key), "_", "-");
     wf_skip(&key, "--");
-    if (!*value)
+    if (!value || !*value)
         return;
     if (wf_equal(key, "index-url"))
         config->sources.index_url = wf_trim(s, value);
@@ -87,7 +87,6 @@ wf_pip_config wf_pip_config_read(wf_scope *s, const char *prefix)
         "PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "PIP_FIND_LINKS",           "PIP_NO_INDEX",
         "PIP_CERT",      "PIP_PROXY",           "PIP_BREAK_SYSTEM_PACKAGES"};
     for (size_t i = 0; i < WF_COUNT(variables); i++)
-        if (getenv(variables[i]))
-            apply(s, &config, variables[i] + strlen("PIP_"), getenv(variables[i]));
+        apply(s, &config, variables[i] + strlen("PIP_"), getenv(variables[i]));
     return config;
 }

@@ -75,7 +75,7 @@ static bool find_cgroup(wf_scope *s, struct cgroup *cgroup, const char *root,
         /* A container mounts only its own subtree, which may be where the path ends. */
         const char *mounted = fields.items[3];
         cgroup->folder = cgroup->mount = wf_format(s, "%s%s", root, fields.items[4]);
-        if (wf_path_is_inside(path, mounted) && !strstr(path, "/.."))
+        if (wf_path_is_inside(path, mounted) && !wf_after(path, "/.."))
             cgroup->folder = wf_path_join(s, cgroup->mount, wf_path_relative(s, path, mounted));
         return true;
     }

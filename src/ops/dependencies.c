@@ -63,9 +63,11 @@ int wf_dependencies_adopt(wf_scope *s, wf_choice *choice, wf_choices *choices, c
     ours.capacity = 0;
     choice->for_installer = (wf_requirements){0};
     choice->dependencies = (wf_choices){0};
-    WF_EACH (requirement, dependencies->installers)
-        WF_PUSH(s, is_planned(choices, requirement->name) ? &ours : &choice->for_installer,
-                *requirement);
+    WF_EACH (requirement, dependencies->installers) {
+        wf_requirements *list =
+            is_planned(choices, requirement->name) ? &ours : &choice->for_installer;
+        WF_PUSH(s, list, *requirement);
+    }
     WF_EACH (requirement, ours) {
         wf_choice *needed;
         if (job->options.locked && job->purpose == WF_TO_INSTALL &&

@@ -76,8 +76,8 @@ static int read_package(wf_scope *s, wf_choices *choices, const wf_job *job, con
 }
 
 typedef struct {
-    wf_code code;
     const char *subject, *value;
+    wf_code code;
     bool is_decisive; /* the others matter only if a file then does not fit */
 } trait;
 
@@ -93,17 +93,17 @@ static void list_traits(wf_scope *s, trait traits[TRAITS], const wf_host *host)
                              ? torch->version->text
                              : wf_version_minor_text(s, torch->version);
     const trait all[TRAITS] = {
-        {WF_CODE_PLATFORM, "",
-         host->os && host->arch ? wf_format(s, "%s on %s", host->os, host->arch) : NULL, true},
-        {WF_CODE_PYTHON, "Python ", host->python.abi, true},
-        {WF_CODE_TORCH, "torch ", series, true},
-        {WF_CODE_TORCH_ABI, "",
-         torch->cxx11_abi ? wf_format(s, "%s ABI", abis[torch->cxx11_abi]) : NULL, true},
-        {WF_CODE_CUDA, "a torch for ", torch->stack.kind ? wf_stack_text(s, &torch->stack) : NULL,
+        {"", host->os && host->arch ? wf_format(s, "%s on %s", host->os, host->arch) : NULL,
+         WF_CODE_PLATFORM, true},
+        {"Python ", host->python.abi, WF_CODE_PYTHON, true},
+        {"torch ", series, WF_CODE_TORCH, true},
+        {"", torch->cxx11_abi ? wf_format(s, "%s ABI", abis[torch->cxx11_abi]) : NULL,
+         WF_CODE_TORCH_ABI, true},
+        {"a torch for ", torch->stack.kind ? wf_stack_text(s, &torch->stack) : NULL, WF_CODE_CUDA,
          false},
-        {WF_CODE_GLIBC, "glibc ", wf_version_text(host->libc_version), false},
-        {WF_CODE_DRIVER, "a driver for CUDA ", wf_version_text(host->driver.cuda), false},
-        {WF_CODE_GPU, "", gpus.count ? wf_targets_text(s, &gpus) : NULL, false},
+        {"glibc ", wf_version_text(host->libc_version), WF_CODE_GLIBC, false},
+        {"a driver for CUDA ", wf_version_text(host->driver.cuda), WF_CODE_DRIVER, false},
+        {"", gpus.count ? wf_targets_text(s, &gpus) : NULL, WF_CODE_GPU, false},
     };
     memcpy(traits, all, sizeof all);
 }

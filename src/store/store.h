@@ -1,6 +1,6 @@
 /*
  * The cache on disk. Everything in it can be made again, and appears by one rename, so that a
- * reader never sees half an entry. docs/architecture.md has the layout.
+ * reader never sees half an entry. docs/installing.md has the layout.
  */
 #ifndef WF_STORE_STORE_H
 #define WF_STORE_STORE_H

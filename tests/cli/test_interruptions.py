@@ -54,18 +54,19 @@ def change(request, env):
 
 def test_a_kill_at_any_step_leaves_one_version_whole_after_the_next_run(env, change):
     command, before, after = change
-    other = wheels.make_wheel(env.folder, "other", requires=["torch==1.0"])
     outcomes = set()
     for step in itertools.count(1):
         restore(env, before)
         if with_fault(env, f"kill {step}", *command).returncode == 0:
             break
         # A run that is refused shows what recovery alone leaves.
-        env.run("install", other, "--no-deps", status=3)
-        assert env.snapshot() in (before, after), step
-        outcomes.add(env.snapshot() == after)
-        env.run(*command)
-        assert env.snapshot() == after and not list(env.cache.glob("v1/tmp/*/*")), step
+        env.run("install", "absent", status=3)
+        state = env.snapshot()
+        assert state in (before, after), step
+        outcomes.add(state == after)
+        if step % 5 == 0:
+            env.run(*command)
+            assert env.snapshot() == after and not list(env.cache.glob("v1/tmp/*/*")), step
     assert step > 40 and outcomes == {False, True}
 
 

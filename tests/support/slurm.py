@@ -5,6 +5,7 @@ import shutil
 import subprocess
 
 import pytest
+
 from support.environment import ROOT, WHEELFIT
 
 needed = pytest.mark.skipif(

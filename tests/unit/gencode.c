@@ -77,7 +77,7 @@ TEST(gencode_never_invents_an_arch_and_serves_every_gpu_that_it_does_not_report)
         wf_narrowed result = narrowed(s, flags.data, gpu.name, "13.0");
         CHECK(result.arguments.count == 1);
         const char *flag = result.arguments.items[0];
-        CHECK(strstr(flags.data, wf_format(s, "%s,", wf_copy_until(s, flag, ","))));
+        CHECK(wf_after(flags.data, wf_format(s, "%s,", wf_copy_until(s, flag, ","))));
         CHECK(wf_target_parse(s, &code, wf_after(flag, ",code=")));
         CHECK_THAT(wf_target_runs_on(&code, &gpu, NULL) == !result.unserved.count,
                    "%s for %s became %s", flags.data, gpu.name, flag);

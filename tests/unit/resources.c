@@ -54,8 +54,8 @@ TEST(resources_of_cgroup_v1_are_found_below_a_mounts_root)
     wf_resources found = TREE(
         "proc/self/cgroup", "5:memory:/docker/abc\n3:cpu,cpuacct:/docker/abc\n0::/\n",
         "proc/self/mountinfo",
-            "40 30 0:35 /docker/abc /sys/fs/cgroup/memory ro - cgroup cgroup rw,memory\n"
-            "41 30 0:36 /docker/abc /sys/fs/cgroup/cpu,cpuacct ro - cgroup cgroup rw,cpu,cpuacct\n",
+            ("40 30 0:35 /docker/abc /sys/fs/cgroup/memory ro - cgroup cgroup rw,memory\n"
+             "41 30 0:36 /docker/abc /sys/fs/cgroup/cpu,cpuacct ro - cgroup cgroup rw,cpu,cpuacct\n"),
         "sys/fs/cgroup/memory/memory.limit_in_bytes", "9223372036854771712\n",
         "sys/fs/cgroup/memory/memory.usage_in_bytes", "2147483648\n",
         "sys/fs/cgroup/memory/memory.stat",
