@@ -1,5 +1,7 @@
 #include "base/report.h"
 
+#include "base/text.h"
+
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -10,6 +12,7 @@ __attribute__((format(printf, 2, 0))) static void set_error(wf_caller *caller, c
 {
     char message[sizeof caller->error];
     vsnprintf(message, sizeof message, format, arguments);
+    wf_drop_passwords(message);
     memcpy(caller->error, message, strlen(message) + 1);
 }
 
@@ -57,7 +60,7 @@ void wf_emit(wf_scope *s, wheelfit_event_kind kind, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    deliver(s, &(wheelfit_event){.kind = kind, .message = message});
+    deliver(s, &(wheelfit_event){.kind = kind, .message = wf_drop_passwords(message)});
 }
 
 void wf_progress(wf_scope *s, uint64_t done, uint64_t total, const char *message)

@@ -2,7 +2,7 @@
  * The error convention: a function that can fail returns a WHEELFIT_* status and takes its scope,
  * then its outputs, then its inputs. The message is written where the failure happens and passed
  * up. Parsers of a single value, whose callers know better what to say, return NULL or false
- * instead.
+ * instead. No message keeps the password of a URL that it quotes.
  */
 #ifndef WF_BASE_REPORT_H
 #define WF_BASE_REPORT_H

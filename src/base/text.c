@@ -140,6 +140,18 @@ const char *wf_last_lines(wf_scope *s, const char *text, size_t count)
     return wf_join(s, &lines, "\n");
 }
 
+char *wf_drop_passwords(char *text)
+{
+    for (char *host = text; (host = strstr(host, "://"));) {
+        bool is_ssh = host - text >= 3 && strncmp(host - 3, "ssh", 3) == 0;
+        host += strlen("://");
+        const char *at = memrchr(host, '@', strcspn(host, "/?#" WF_SPACES));
+        if (at && (!is_ssh || memchr(host, ':', (size_t)(at - host))))
+            memmove(host, at + 1, strlen(at + 1) + 1);
+    }
+    return text;
+}
+
 const char *wf_shell_quote(wf_scope *s, const char *word)
 {
     if (wf_made_of(word, WF_LETTERS WF_DIGITS "_-+=/.,:@%"))

@@ -82,6 +82,9 @@ const char *wf_join(wf_scope *s, const wf_strings *list, const char *separator);
 /* The last `count` lines that are not empty. */
 const char *wf_last_lines(wf_scope *s, const char *text, size_t count);
 
+/* Takes "user:password@" out of every URL in the text, in place. An ssh user is no secret. */
+char *wf_drop_passwords(char *text);
+
 /* Quoted for /bin/sh, if it needs to be. */
 const char *wf_shell_quote(wf_scope *s, const char *word);
 

@@ -26,7 +26,8 @@ static wf_request request_for(wf_scope *s, const wf_feed *feed)
          */
         request.url = wf_format(s, "%s?per_page=100&page=%u", feed->url, feed->page + 1);
         request.accept = "application/vnd.github+json";
-        request.token = wf_getenv("GITHUB_TOKEN");
+        if (wf_starts_with(feed->url, "https://api.github.com/"))
+            request.token = wf_getenv("GITHUB_TOKEN");
         request.may_be_limited = true;
     }
     return request;

@@ -9,12 +9,15 @@ struct rewrite {
     const char *from, *to;
 };
 
-typedef WF_LIST(struct rewrite) rewrites;
+struct login {
+    const char *url, *origin, *credentials;
+};
 
 struct wf_net {
     wf_scope *scope;
     wf_net_settings settings;
-    rewrites mirrors, logins;
+    WF_LIST(struct rewrite) mirrors;
+    WF_LIST(struct login) logins;
     wf_pool *pool; /* opened at the first request */
 };
 
@@ -22,11 +25,8 @@ const char *wf_net_adopt(wf_net *net, const char *url)
 {
     wf_scope *s = net->scope;
     const char *credentials, *bare = wf_url_strip_credentials(s, &credentials, url);
-    if (credentials) {
-        const char *origin = wf_url_origin(s, bare);
-        const char *login = wf_replace(s, origin, "://", wf_format(s, "://%s@", credentials));
-        WF_PUSH(s, &net->logins, (struct rewrite){origin, login});
-    }
+    if (credentials)
+        WF_PUSH(s, &net->logins, (struct login){bare, wf_url_origin(s, bare), credentials});
     return bare;
 }
 
@@ -49,18 +49,42 @@ int wf_net_open(wf_scope *s, wf_net **net, const wf_net_settings *settings)
 }
 
 /* The longest prefix wins. */
-static const char *rewrite(wf_scope *s, const rewrites *table, const char *url)
+static const char *mirrored(wf_scope *s, const wf_net *net, const char *url)
 {
     const struct rewrite *best = NULL;
-    WF_EACH (entry, *table)
+    WF_EACH (entry, net->mirrors)
         if (wf_starts_with(url, entry->from) && (!best || strlen(entry->from) > strlen(best->from)))
             best = entry;
     return best ? wf_format(s, "%s%s", best->to, url + strlen(best->from)) : url;
 }
 
+static size_t shared_length(const char *a, const char *b)
+{
+    size_t length = 0;
+    while (a[length] && a[length] == b[length])
+        length++;
+    return length;
+}
+
+/* One server may hold several projects' indexes, each with its own token. */
+static const struct login *nearest_login(const wf_net *net, const char *url)
+{
+    const struct login *best = NULL;
+    WF_EACH (login, net->logins)
+        if ((wf_starts_with(url, login->origin) || wf_equal(url, login->url)) &&
+            (!best || shared_length(url, login->url) > shared_length(url, best->url)))
+            best = login;
+    return best;
+}
+
 const char *wf_net_reveal(wf_scope *s, const wf_net *net, const char *url)
 {
-    return rewrite(s, &net->logins, rewrite(s, &net->mirrors, url));
+    url = mirrored(s, net, url);
+    const struct login *login = nearest_login(net, url);
+    if (!login)
+        return url;
+    const char *host = wf_after(url, "://");
+    return wf_format(s, "%.*s%s@%s", (int)(host - url), url, login->credentials, host);
 }
 
 bool wf_net_is_offline(const wf_net *net)

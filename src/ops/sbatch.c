@@ -22,19 +22,6 @@ bool wf_is_on_login_node(wf_scope *s, const wf_job *job)
            wf_job_has_own_gpu(s, &has_gpu, job) == WHEELFIT_OK && !has_gpu;
 }
 
-/* The command goes to a terminal and into Slurm's records. */
-static const char *without_password(wf_scope *s, const char *word)
-{
-    wf_buffer plain = {0};
-    for (const char *rest; (rest = wf_after(word, "://"));) {
-        const char *at = memrchr(rest, '@', strcspn(rest, "/?#"));
-        wf_append_bytes(s, &plain, word, (size_t)(rest - word));
-        word = at ? at + 1 : rest;
-    }
-    wf_append(s, &plain, word);
-    return wf_buffer_text(&plain);
-}
-
 const char *wf_sbatch_hint(wf_scope *s, const wf_job *job)
 {
     wf_options options = job->options;
@@ -50,8 +37,9 @@ const char *wf_sbatch_hint(wf_scope *s, const wf_job *job)
     wf_strings_extend(s, &words, wf_options_flags(s, &options, job->command).items);
     WF_ADD(s, &words, "--");
     wf_strings_extend(s, &words, job->arguments.items);
+    /* The command goes to a terminal and into Slurm's records. */
     WF_EACH (word, words)
-        *word = wf_shell_quote(s, without_password(s, *word));
+        *word = wf_shell_quote(s, wf_drop_passwords(wf_copy(s, *word)));
     /* With no target named, the job needs a GPU to look at. */
     const char *resources = gpus.count ? "" : " --gpus-per-node=1";
     return wf_format(s,

@@ -92,9 +92,13 @@ def test_github_pages_digests_drafts_and_etags(net):
     assert net.was_asked("page=2") and net.server.sent() == 0
 
 
-def test_the_token_goes_to_github_and_not_to_a_mirror(net):
+def test_the_token_goes_to_no_mirror_and_no_other_list_of_releases(net):
     net.env.variables["GITHUB_TOKEN"] = "token"
     net.plan()
+    net.server.script = lambda request: request.answer(200, b"[]")
+    with net.env.start("index", "build", f"{net.server.url}/own/releases", "-o", "i.json") as run:
+        run.communicate()
+    assert net.was_asked("own/releases?per_page")
     assert not [each for each in net.server.requests if "Authorization" in each.headers]
 
 
