@@ -37,7 +37,8 @@ struct download {
     const wf_net *net;
     wf_pool *pool;
     lane lanes[LANES];
-    size_t width; /* the lanes that may take a new range */
+    size_t width;      /* how many lanes may have a range */
+    double not_before; /* for any lane */
 
     bool is_known, has_ranges; /* from the first answer, or from the note of an earlier run */
     wf_head head;
@@ -253,6 +254,23 @@ static void take_success(download *d, lane *l, const wf_response *response)
     }
 }
 
+static size_t lanes_at_work(const download *d)
+{
+    size_t count = 0;
+    for (const lane *l = d->lanes; l < d->lanes + LANES; l++)
+        count += l->next < l->end;
+    return count;
+}
+
+/* A server that turns a connection away may not want so many. The others take over its range. */
+static void give_way(wf_scope *s, download *d, lane *l, double pause)
+{
+    l->next = l->end = l->attempts = 0;
+    d->width = lanes_at_work(d);
+    d->not_before = wf_now() + pause;
+    wf_detail(s, "%s: going on with %zu connections", d->order->label, d->width);
+}
+
 static int end_try(wf_scope *s, download *d, lane *l)
 {
     WF_SCOPE(scratch, s);
@@ -271,6 +289,10 @@ static int end_try(wf_scope *s, download *d, lane *l)
     if (status == WHEELFIT_OK)
         return status;
 
+    if (!l->has_gained && pause >= 0 && lanes_at_work(d) > 1) {
+        give_way(s, d, l, pause);
+        return WHEELFIT_OK;
+    }
     /* A signed URL expires, and is not for messages. */
     if (l->is_shortcut) {
         d->place = NULL;
@@ -281,9 +303,6 @@ static int end_try(wf_scope *s, download *d, lane *l)
     } else {
         wf_detail(s, "%s; trying again", wf_error(s));
     }
-    /* A server that turns a connection away may not want so many. */
-    if (!l->has_gained)
-        d->width = WF_MAX(d->width / 2, 1);
     l->not_before = wf_now() + pause;
     d->result->must_restart = d->is_known && (!may_piece(d) || l->end == NO_END);
     return d->result->must_restart ? give_up(s, d, status) : WHEELFIT_OK;
@@ -316,9 +335,9 @@ static int tend_lanes(wf_scope *s, bool *is_busy, download *d)
             WF_TRY(end_try(s, d, l));
         if (d->result->is_unchanged)
             return WHEELFIT_OK;
-        if (!l->transfer && l->next == l->end && l < d->lanes + d->width && may_piece(d))
+        if (!l->transfer && l->next == l->end && lanes_at_work(d) < d->width && may_piece(d))
             assign_range(d, l);
-        if (!l->transfer && l->next < l->end && wf_now() >= l->not_before)
+        if (!l->transfer && l->next < l->end && wf_now() >= WF_MAX(l->not_before, d->not_before))
             start_try(s, d, l);
         *is_busy |= l->transfer || l->next < l->end;
     }

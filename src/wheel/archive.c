@@ -100,10 +100,11 @@ static int run_pipeline(wf_scope *s, wf_download_result *result, const char **sh
     WF_TRY(wf_threads_wait(work, &hasher));
     *sha256 = wf_copy(s, p->sha256);
     WF_TRY(check_download(s, candidate, p->arrival->size, *sha256));
-    WF_TRY(wf_about(s, candidate->filename, wf_threads_wait(work, &followers)));
+    int status = wf_about(s, candidate->filename, wf_threads_wait(work, &followers));
     if (follower)
-        follower->has_followed = true;
-    return WHEELFIT_OK;
+        follower->has_followed = status == WHEELFIT_OK;
+    /* Bytes with the published hash are worth keeping. The caller will meet that failure again. */
+    return candidate->sha256 ? WHEELFIT_OK : status;
 }
 
 static int download(wf_scope *s, wf_download_result *result, const char **sha256,

@@ -5,6 +5,7 @@ import itertools
 import json
 import random
 import threading
+import time
 
 import pytest
 from support import wheels
@@ -232,3 +233,52 @@ def test_progress_has_bytes_rate_and_time_left(env, server):
     )
     screen = env.on_terminal("install", f"{server.url}/{wheel.name}", "--no-deps")
     assert " of 13 MiB, " in screen and "iB/s, " in screen and " left" in screen
+
+
+def test_a_server_that_allows_two_connections_gets_no_more(env, server):
+    wheel, slots = large_wheel(env), threading.Semaphore(2)
+
+    def limit(request):
+        if not request.first_byte:
+            return False
+        if not slots.acquire(blocking=False):
+            return request.answer(503)
+        # Longer than a refused connection's four tries.
+        time.sleep(1.6 * (len(server.requests) < 4))
+        slots.release()
+
+    server.script = limit
+    install(env, server.url)
+    assert is_installed(env) and server.sent() == wheel.stat().st_size
+
+
+def test_a_verified_archive_that_cannot_be_unpacked_is_downloaded_once(env, server):
+    wheel = wheels.make_wheel(env.files, files={"demo/data": payload(1)}, info={"RECORD": ""})
+    for _ in range(2):
+        assert "not listed in RECORD" in install(env, server.url, status=5).stderr
+    assert server.sent() == wheel.stat().st_size and not list(env.cache.glob("v1/wheels/*"))
+
+
+def test_each_index_of_one_server_gets_its_own_login(env, server):
+    flags = []
+    for name in ("one", "two"):
+        wheel = wheels.make_wheel(env.files / name / "files", name)
+        page = f'<a href="../../files/{wheel.name}">{wheel.name}</a>'
+        wheels.write_tree(env.files / name, {f"simple/{name}/index.html": page})
+        flags += ["--extra-index-url", f"{server.url}/{name}/simple".replace("//", f"//{name}:x@")]
+
+    def admit(request):
+        login = base64.b64encode(f"{request.path.split('/')[1]}:x".encode()).decode()
+        return request.headers["Authorization"] != f"Basic {login}" and request.answer(401)
+
+    server.script = admit
+    env.run("install", "one", "two", *flags)
+    assert env.evaluate("one, two", "one.VERSION + two.VERSION") == "1.01.0"
+
+
+@pytest.mark.parametrize(("marker", "status"), [("os_name == 'nt'", 0), ("nonsense", 2)])
+def test_a_line_is_quoted_without_its_password(env, server, marker, status):
+    url = f"{server.url}/demo-1.0-{wheels.TAG}.whl"
+    line = f"demo @ {url.replace('//', f'//ann:{PASSWORD}@')} ; {marker}"
+    done = env.run("install", "--json", line, status=status)
+    assert url in done.stderr and PASSWORD not in done.stdout + done.stderr
