@@ -54,19 +54,18 @@ static int refuse_if_older(wf_scope *s, const wf_store *store, const char *url,
     return WHEELFIT_OK;
 }
 
-static int verify(wf_scope *s, wf_signer *signer, const wf_listing *listing, const char *url,
-                  wf_bytes content, const wf_public_keys *keys, const wf_store *store)
+static int fetch_signature(wf_scope *s, wf_fetched_page *signature, wf_net *net,
+                           const wf_store *store, const char *url)
 {
     const char *path = wf_copy_until(s, url, "?");
     wf_request request = {.url = wf_format(s, "%s.minisig%s", path, url + strlen(path)),
                           .limit = SIGNATURE_LIMIT,
                           .may_be_missing = true,
                           .may_be_forbidden = true};
-    wf_response signature;
-    WF_TRY(wf_page_fetch(s, &signature, listing->net, store, request));
-    if (signature.outcome == WF_MISSING)
+    WF_TRY(wf_page_fetch(s, signature, net, store, request));
+    if (signature->response.outcome == WF_MISSING)
         return wf_fail(s, WHEELFIT_INVALID, "it must be signed, and there is no %s", request.url);
-    return wf_signature_verify(s, signer, content, signature.body.data, keys);
+    return WHEELFIT_OK;
 }
 
 static int read_index(wf_scope *s, wf_listing *listing, wf_recipes *recipes, const char *url,
@@ -74,9 +73,13 @@ static int read_index(wf_scope *s, wf_listing *listing, wf_recipes *recipes, con
 {
     WF_SCOPE(scratch, s);
     wf_signer signer;
+    wf_fetched_page signature = {0};
     const cJSON *index;
-    if (keys->count)
-        WF_TRY(verify(scratch, &signer, listing, url, page->body, keys, store));
+    if (keys->count) {
+        WF_TRY(fetch_signature(scratch, &signature, listing->net, store, url));
+        WF_TRY(
+            wf_signature_verify(scratch, &signer, page->body, signature.response.body.data, keys));
+    }
     WF_TRY(wf_json_parse_document(scratch, &index, page->body));
     if (keys->count)
         WF_TRY(refuse_if_older(scratch, store, url, &signer, index));
@@ -92,21 +95,24 @@ static int read_index(wf_scope *s, wf_listing *listing, wf_recipes *recipes, con
     /* Recipes point into the document, and files do not. */
     if (has_recipes)
         WF_TRY(wf_json_parse_document(s, &index, page->body));
-    return wf_list_json_index(s, listing, has_recipes ? recipes : NULL, page->url, index);
+    WF_TRY(wf_list_json_index(s, listing, has_recipes ? recipes : NULL, page->url, index));
+    wf_page_accept(scratch, &signature);
+    return WHEELFIT_OK;
 }
 
 int wf_named_index_read(wf_scope *s, wf_listing *listing, wf_recipes *recipes, const char *url,
                         const wf_public_keys *keys, const wf_store *store)
 {
     WF_SCOPE(scratch, s);
-    wf_response page;
+    wf_fetched_page page;
     const char *path = wf_url_local_path(s, url),
                *subject = wf_format(s, "the index %s", path ? path : url);
     WF_TRY(wf_page_fetch(scratch, &page, listing->net, store,
                          (wf_request){.url = url, .limit = WF_JSON_LIMIT}));
-    WF_TRY(wf_about(s, subject, read_index(s, listing, recipes, url, &page, keys, store)));
+    WF_TRY(wf_about(s, subject, read_index(s, listing, recipes, url, &page.response, keys, store)));
+    wf_page_accept(scratch, &page);
     /* The tree of a large index is many small blocks, which malloc would keep. */
-    if (page.body.size > 4 * WF_MIB)
+    if (page.response.body.size > 4 * WF_MIB)
         malloc_trim(0);
     wf_listing_warn(s, listing, subject);
     return WHEELFIT_OK;

@@ -47,18 +47,23 @@ void wf_page_remember(wf_scope *s, const wf_cached_page *old, const wf_response 
         wf_detail(s, "Not cached: %s", wf_error(s));
 }
 
-int wf_page_fetch(wf_scope *s, wf_response *page, wf_net *net, const wf_store *store,
+int wf_page_fetch(wf_scope *s, wf_fetched_page *page, wf_net *net, const wf_store *store,
                   wf_request request)
 {
-    wf_cached_page cached = wf_page_recall(s, store, request.url);
-    request.etag = cached.response.etag;
-    int status = wf_net_get(s, page, net, &request);
-    if (cached.exists &&
-        (status == WHEELFIT_OK ? page->outcome == WF_UNCHANGED : wf_net_is_offline(net))) {
-        *page = cached.response;
-        return WHEELFIT_OK;
-    }
-    if (status == WHEELFIT_OK && page->outcome == WF_WHOLE)
-        wf_page_remember(s, &cached, page);
-    return status;
+    *page = (wf_fetched_page){.old = wf_page_recall(s, store, request.url)};
+    request.etag = page->old.response.etag;
+    int status = wf_net_get(s, &page->response, net, &request);
+    page->is_fresh = status == WHEELFIT_OK && page->response.outcome == WF_WHOLE;
+    bool is_old_good =
+        status == WHEELFIT_OK ? page->response.outcome == WF_UNCHANGED : wf_net_is_offline(net);
+    if (!page->old.exists || !is_old_good)
+        return status;
+    page->response = page->old.response;
+    return WHEELFIT_OK;
+}
+
+void wf_page_accept(wf_scope *s, const wf_fetched_page *page)
+{
+    if (page->is_fresh)
+        wf_page_remember(s, &page->old, &page->response);
 }

@@ -15,8 +15,16 @@ wf_cached_page wf_page_recall(wf_scope *s, const wf_store *store, const char *ur
 /* Failing to save it is no error. */
 void wf_page_remember(wf_scope *s, const wf_cached_page *old, const wf_response *page);
 
+typedef struct {
+    wf_response response;
+    wf_cached_page old;
+    bool is_fresh;
+} wf_fetched_page;
+
 /* The server is always asked, unless we are offline. */
-int wf_page_fetch(wf_scope *s, wf_response *page, wf_net *net, const wf_store *store,
+int wf_page_fetch(wf_scope *s, wf_fetched_page *page, wf_net *net, const wf_store *store,
                   wf_request request);
+/* Once it has proved good, so that a login page or a forgery cannot replace the last good copy. */
+void wf_page_accept(wf_scope *s, const wf_fetched_page *page);
 
 #endif

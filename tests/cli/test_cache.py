@@ -77,3 +77,12 @@ def test_prune_by_age_and_of_a_cache_that_is_not_there(env, server):
     os.utime(entry, (time.time() - 3 * 86400,) * 2)
     env.run("cache", "prune", "--older-than", 2)
     assert not names(env) and list(env.cache.glob("v1/archives/*"))
+
+
+def test_a_login_page_does_not_replace_the_cached_index(env, server):
+    wheels.make_wheel(env.files)
+    index, flags = wheels.make_index(env.files), ["demo", "--index", f"{server.url}/index.json"]
+    env.run("install", *flags)
+    index.write_text("<html>Sign in</html>")
+    env.run("plan", *flags, status=2)
+    assert env.run("install", *flags, "--offline", "--reinstall", "--json").package["installed"]
