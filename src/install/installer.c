@@ -1,5 +1,7 @@
 #include "install/installer.h"
 
+#include "base/folder.h"
+#include "base/path.h"
 #include "install/pip.h"
 #include "pep/name.h"
 
@@ -55,22 +57,44 @@ static const char *project_of(wf_scope *s, const char *line)
     return is_project ? wf_name_normalize(s, name) : NULL;
 }
 
+static bool is_held(const wf_installer *installer, const char *name)
+{
+    return name && installer->environment->host->torch.installed == WF_YES &&
+           wf_environment_holds(installer->environment, name);
+}
+
+/* pip before 22.2 has no dry run. It keeps to the constraints, but those cannot stop a URL. */
+static int do_without_dry_run(wf_scope *s, const wf_installer *installer, const wf_strings *lines)
+{
+    bool is_safe = installer->environment->host->python.destination == WF_OWN_SITE;
+    WF_EACH (line, *lines) {
+        const char *name = project_of(s, *line), *file = wf_path_name(wf_copy_until(s, *line, " "));
+        if (!name || strchr(*line, '@'))
+            is_safe &=
+                !is_held(installer, name ? name : project_of(s, wf_copy_until(s, file, "-")));
+    }
+    return is_safe ? WHEELFIT_OK
+                   : wf_fail(s, WHEELFIT_FAILED,
+                             "this needs a dry run to keep torch safe, and pip has none before "
+                             "22.2\nhint: run %s -m pip install --upgrade pip",
+                             installer->environment->host->python.executable);
+}
+
 static int dry_run(wf_scope *s, wf_strings *pins, const wf_installer *installer, wf_pip_order order)
 {
     wf_process *process;
-    order.options.capacity = 0;
-    WF_ADD(s, &order.options, "--dry-run");
+    const char *folder;
+    WF_TRY(wf_folder_temporary(s, &folder, NULL));
+    order.report = wf_path_join(s, folder, "report.json");
     WF_TRY(wf_pip_run(s, &process, installer, &order));
-    *pins = wf_pip_planned(s, process);
-    /* pip before 22.2 has no dry run; it still resolves under the constraints before it writes. */
-    bool is_too_old = strstr(wf_buffer_text(&process->output), "no such option: --dry-run");
-    if (process->status != 0 &&
-        !(is_too_old && installer->environment->host->python.destination == WF_OWN_SITE))
+    if (strstr(wf_buffer_text(&process->output), "no such option: --dry-run"))
+        return do_without_dry_run(s, installer, &order.lines);
+    if (process->status != 0)
         return wf_pip_explain(s, process);
+    WF_TRY(wf_pip_planned(s, pins, process, &order));
     WF_EACH (pin, *pins) {
         const char *name = project_of(s, *pin);
-        if (name && installer->environment->host->torch.installed == WF_YES &&
-            wf_environment_holds(installer->environment, name))
+        if (is_held(installer, name))
             return wf_fail(s, WHEELFIT_MISFIT, "its dependencies would install another %s", name);
     }
     return WHEELFIT_OK;
@@ -79,7 +103,7 @@ static int dry_run(wf_scope *s, wf_strings *pins, const wf_installer *installer,
 /* A folder of its own makes pip and uv forget what is installed, torch too. So they get a list. */
 static int redirect(wf_scope *s, wf_pip_order *order, const wf_installer *installer)
 {
-    wf_strings pins, planned = {0}, listed = {0}, lines = {0};
+    wf_strings pins = {0}, planned = {0}, listed = {0}, lines = {0};
     WF_TRY(dry_run(s, &pins, installer, *order));
     WF_EACH (pin, pins)
         WF_PUSH(s, &planned, project_of(s, *pin));
@@ -89,9 +113,14 @@ static int redirect(wf_scope *s, wf_pip_order *order, const wf_installer *instal
             WF_PUSH(s, &lines, *line);
         WF_PUSH(s, &listed, name);
     }
-    WF_EACH (pin, pins)
-        if (!wf_strings_have(&listed, project_of(s, *pin)))
+    WF_EACH (pin, pins) {
+        bool has_url = strchr(*pin, '@'), has_version = !has_url && strchr(*pin, '=');
+        /* Without its dependencies, a line alone might get another version than the dry run's. */
+        if (has_version)
+            WF_PUSH(s, &order->pins, *pin);
+        if (has_url || (has_version && !wf_strings_have(&listed, project_of(s, *pin))))
             WF_PUSH(s, &lines, *pin);
+    }
     order->lines = pins.count ? lines : pins;
     order->is_redirected = true;
     WF_ADD(s, &order->options, "--no-deps");

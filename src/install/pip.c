@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/folder.h"
+#include "base/json.h"
 #include "base/path.h"
 
 /* Sources go by variable, where `ps` cannot show their passwords. */
@@ -97,9 +98,12 @@ int wf_pip_run(wf_scope *s, wf_process **process, const wf_installer *installer,
     wf_command command = {0};
     bool is_uv;
     WF_TRY(choose_tool(s, &argv, &is_uv, python));
+    wf_strings_extend(s, &constraints, order->pins.items);
     WF_TRY(give_file(s, &argv, "constraint", &constraints));
     WF_TRY(give_file(s, &argv, "requirement", &order->lines));
     wf_strings_extend(s, &argv, order->options.items);
+    if (order->report)
+        WF_ADD(s, &argv, "--dry-run", is_uv ? NULL : wf_format(s, "--report=%s", order->report));
     if (order->is_redirected)
         give_destination(s, &argv, python, is_uv);
     if (installer->sources.no_index)
@@ -168,19 +172,44 @@ int wf_pip_explain(wf_scope *s, const wf_process *process)
                    "installing dependencies failed: %s", reason);
 }
 
-/* From pip's "Would install a-1 b-2" and uv's " + a==1". */
-wf_strings wf_pip_planned(wf_scope *s, const wf_process *dry_run)
+/* An item of pip's installation report, whose "download_info" is PEP 610's. */
+static const char *reported_pin(wf_scope *s, const cJSON *item)
 {
-    wf_strings pins = {0}, lines = wf_split(s, wf_buffer_text(&dry_run->output), "\r\n");
-    WF_EACH (line, lines) {
-        if (wf_skip(line, " + "))
-            WF_PUSH(s, &pins, wf_copy_until(s, *line, " "));
-        wf_strings words = wf_split(s, wf_after(*line, "Would install "), " ");
-        WF_EACH (word, words) {
-            const char *dash = strrchr(*word, '-');
-            if (dash)
-                WF_PUSH(s, &pins, wf_format(s, "%.*s==%s", (int)(dash - *word), *word, dash + 1));
-        }
+    const cJSON *metadata = wf_json_get(item, "metadata"),
+                *origin = wf_json_get(item, "download_info");
+    const char *name = wf_json_text(metadata, "name"), *version = wf_json_text(metadata, "version");
+    const char *url = wf_json_text(origin, "url"), *folder = wf_json_text(origin, "subdirectory");
+    const char *vcs = wf_json_text(wf_json_get(origin, "vcs_info"), "vcs"),
+               *commit = wf_json_text(wf_json_get(origin, "vcs_info"), "commit_id");
+    if (!name || !version || !url)
+        return name;
+    if (!cJSON_IsTrue(wf_json_get(item, "is_direct")))
+        return wf_format(s, "%s==%s", name, version);
+    if (cJSON_IsTrue(wf_json_get(item, "requested")))
+        return name;
+    if (vcs && commit)
+        url = wf_format(s, "%s+%s@%s", vcs, url, commit);
+    return wf_format(s, "%s @ %s%s%s", name, url, folder ? "#subdirectory=" : "",
+                     folder ? folder : "");
+}
+
+int wf_pip_planned(wf_scope *s, wf_strings *pins, const wf_process *dry_run,
+                   const wf_pip_order *order)
+{
+    *pins = (wf_strings){0};
+    if (!wf_is_file(order->report)) {
+        /* uv prints " + a==1" and " + b @ URL". */
+        wf_strings lines = wf_split(s, wf_buffer_text(&dry_run->output), "\r\n");
+        WF_EACH (line, lines)
+            if (wf_skip(line, " + "))
+                WF_PUSH(s, pins, *line);
+        return WHEELFIT_OK;
     }
-    return pins;
+    const cJSON *report;
+    wf_bytes content;
+    WF_TRY(wf_file_read(s, &content, order->report, WF_JSON_LIMIT));
+    WF_TRY(wf_about(s, "pip's report", wf_json_parse(s, &report, content)));
+    WF_JSON_EACH (item, wf_json_get(report, "install"))
+        WF_ADD(s, pins, reported_pin(s, item));
+    return WHEELFIT_OK;
 }

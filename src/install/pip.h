@@ -8,6 +8,8 @@
 typedef struct {
     wf_strings lines; /* as a requirements file has them */
     wf_strings options;
+    wf_strings pins;    /* constraints of this run alone */
+    const char *report; /* for a dry run: where pip is to write what it would do */
     bool changes_environment;
     bool is_redirected; /* to the Python's destination, which is not its own site */
 } wf_pip_order;
@@ -17,7 +19,11 @@ int wf_pip_run(wf_scope *s, wf_process **process, const wf_installer *installer,
                const wf_pip_order *order);
 /* Turns that failure into a status and one message. */
 int wf_pip_explain(wf_scope *s, const wf_process *process);
-/* What a dry run would install, each as "name==version". */
-wf_strings wf_pip_planned(wf_scope *s, const wf_process *dry_run);
+/*
+ * What a dry run would install, each as "name==version" or "name @ URL"; or as "name", where a line
+ * gives the location.
+ */
+int wf_pip_planned(wf_scope *s, wf_strings *pins, const wf_process *dry_run,
+                   const wf_pip_order *order);
 
 #endif
