@@ -128,6 +128,13 @@ def test_a_checkout_is_compiled_and_never_swapped(demo, tool, flags):
     assert demo.env.evaluate("demo", "demo.__file__").startswith(str(demo.checkout)) == bool(flags)
 
 
+@pytest.mark.parametrize("flags", [[], ["-e"]])
+def test_build_never_holds_for_a_checkout_too(demo, flags):
+    demo.env.variables["WHEELFIT_BUILD"] = "never"
+    assert "must be compiled" in demo.install(TOOLS[0], *flags, demo.checkout, fails=True)
+    assert not demo.compiled
+
+
 @native.needs("uv")
 def test_sdists_and_metadata_need_no_torch_and_a_patched_sdist_is_compiled(demo):
     env = demo.env

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import sys
 import tempfile
 from email.parser import HeaderParser
 from pathlib import Path
@@ -82,6 +83,16 @@ def _fetch_published(program: Program, metadata: str, flags: List[str]) -> Optio
     return None if "error" in result else str(result["wheels"][0])
 
 
+def _check_may_compile(program: Program) -> None:
+    if program.variables.get("WHEELFIT_BUILD") == "never":
+        sys.exit("wheelfit: this is not a released sdist, so it must be compiled; build is `never`")
+
+
+def _compile(program: Program, flags: List[str]) -> str:
+    _check_may_compile(program)
+    return str(program.run(["build", os.getcwd(), *flags])["wheels"][0])
+
+
 def build_wheel(
     wheel_directory: str, config_settings: Settings = None, metadata_directory: Optional[str] = None
 ) -> str:
@@ -98,7 +109,7 @@ def build_wheel(
             *(["--as-version", _header(metadata, "Version")] if metadata else []),
         ]
         wheel = _fetch_published(program, released, flags) if released else None
-        wheel = wheel or program.run(["build", os.getcwd(), *flags])["wheels"][0]
+        wheel = wheel or _compile(program, flags)
         shutil.move(wheel, os.path.join(wheel_directory, os.path.basename(wheel)))
     return os.path.basename(wheel)
 
@@ -113,6 +124,7 @@ def build_editable(
     wheel_directory: str, config_settings: Settings = None, metadata_directory: Optional[str] = None
 ) -> str:
     program = _program(config_settings)
+    _check_may_compile(program)
     os.makedirs(wheel_directory, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=wheel_directory) as folder:
         python = program.variables["WHEELFIT_PYTHON"]
