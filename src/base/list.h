@@ -33,6 +33,16 @@
     for (__typeof__(*(list).items) *item = (list).items;                                           \
          item && item != (list).items + (list).count; item++)
 
+/* Drops the other elements, and keeps the order. */
+#define WF_KEEP_IF(item, list, condition)                                                          \
+    do {                                                                                           \
+        size_t kept_ = 0;                                                                          \
+        WF_EACH (item, list)                                                                       \
+            if (condition)                                                                         \
+                (list).items[kept_++] = *item;                                                     \
+        (list).count = kept_;                                                                      \
+    } while (0)
+
 #define WF_SORT(list, compare)                                                                     \
     ((list).count ? qsort((list).items, (list).count, sizeof *(list).items, compare) : (void)0)
 

@@ -36,14 +36,10 @@ static void add_files(wf_scope *s, wf_candidates *all, const wf_catalog *catalog
 static void apply_recipe_sources(wf_scope *s, wf_offer *offer, const wf_catalog *catalog,
                                  const wf_recipe *recipe)
 {
-    size_t kept = 0;
-    WF_EACH (item, offer->files) {
-        const wf_candidate *file = *item;
-        if (file->file.is_wheel || !wf_starts_with(file->url, catalog->pypi->files.items[0]) ||
-            wf_specifier_allows(recipe->sdists, file->file.version))
-            offer->files.items[kept++] = *item;
-    }
-    offer->files.count = kept;
+    WF_KEEP_IF(file, offer->files,
+               (*file)->file.is_wheel ||
+                   !wf_starts_with((*file)->url, catalog->pypi->files.items[0]) ||
+                   wf_specifier_allows(recipe->sdists, (*file)->file.version));
     WF_EACH (source, recipe->sources) {
         wf_candidate *file = WF_NEW(s, wf_candidate);
         *file = (wf_candidate){.url = wf_net_adopt(catalog->net, source->url),

@@ -111,11 +111,7 @@ static void hear(wf_crew *crew, wf_shim *shim)
 
 static void welcome(wf_crew *crew)
 {
-    size_t kept = 0;
-    WF_EACH (shim, crew->shims)
-        if ((*shim)->channel >= 0)
-            crew->shims.items[kept++] = *shim;
-    crew->shims.count = kept;
+    WF_KEEP_IF(shim, crew->shims, (*shim)->channel >= 0);
     for (int channel; (channel = wf_channel_accept(crew->listener)) >= 0;) {
         wf_shim *shim = WF_NEW(crew->scope, wf_shim);
         shim->channel = channel;

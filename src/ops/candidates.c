@@ -81,8 +81,7 @@ void wf_judge_provenance(wf_scope *s, wf_verdict *verdict, const wf_candidate *f
                          ? wf_strings_have(&choice->hashes, file->sha256)
                          : choice->hashes.count && wf_source_kind_of(s, file->url) == WF_SDIST;
     if (job->installer.adds_nothing && !is_listed)
-        wf_refuse(s, verdict, WF_CODE_NO_HASH,
-                  "its hash is not one that the requirements file lists");
+        wf_refuse(s, verdict, WF_CODE_NO_HASH, WF_HASH_UNLISTED);
     /* A recipe's commit is its hash. */
     if (file->sha256 || choice->hashes.count || wf_equal(file->publisher, "recipe"))
         return;

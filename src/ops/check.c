@@ -140,7 +140,7 @@ static int fix(wf_scope *s, wf_json object, wf_job *job, const wf_dist *dist)
                        dist->name);
     wf_choices choices = {0};
     wf_choice *choice;
-    WF_TRY(wf_requests_add(s, &choice, &choices, job, &(wf_requirement){.name = dist->name}));
+    WF_TRY(wf_requests_add(s, &choice, &choices, job, &(wf_requirement){.name = dist->name}, NULL));
     choice->is_requested = job->options.reinstall = true;
     wf_strings added = {0};
     int status = wf_install_choices(s, &added, &choices, job);

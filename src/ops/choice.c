@@ -1,5 +1,13 @@
 #include "ops/choice.h"
 
+wf_choice *wf_choices_find(const wf_choices *choices, const char *name)
+{
+    WF_EACH (choice, *choices)
+        if (wf_equal((*choice)->requirement.name, name))
+            return *choice;
+    return NULL;
+}
+
 void wf_choice_reject(wf_scope *s, wf_choice *choice, wf_candidate *file, wf_findings problems)
 {
     file->is_rejected = true;

@@ -18,12 +18,20 @@ typedef struct {
 typedef struct wf_choice wf_choice;
 typedef WF_LIST(wf_choice *) wf_choices;
 
-struct wf_choice {
+/* One reason that a package is in the plan. */
+typedef struct {
+    const wf_choice *by; /* NULL for the user */
     wf_requirement requirement;
-    bool is_requested;    /* and not only a dependency */
-    wf_candidate *direct; /* the file that the user named, or NULL */
-    wf_strings hashes;    /* that a requirements file allows */
-    wf_strings unwanted;  /* features */
+    wf_candidate *direct; /* or NULL */
+} wf_demand;
+
+struct wf_choice {
+    WF_LIST(wf_demand) demands;
+    wf_requirement requirement; /* all of them and the constraints, as one */
+    bool is_requested;          /* and not only a dependency */
+    wf_candidate *direct;       /* the file that the user named, or NULL */
+    wf_strings hashes;          /* that a requirements file allows */
+    wf_strings unwanted;        /* features */
     wf_role role;
     wf_offer *offer; /* NULL until the sources have been asked */
     WF_LIST(wf_rejection) rejected;
@@ -46,6 +54,9 @@ struct wf_choice {
     wf_choices dependencies;       /* and those that are not */
     wf_smoke smoke;
 };
+
+/* NULL if the plan has no such package. */
+wf_choice *wf_choices_find(const wf_choices *choices, const char *name);
 
 void wf_choice_reject(wf_scope *s, wf_choice *choice, wf_candidate *file, wf_findings problems);
 /* How far it is from fitting; lower is nearer. */

@@ -54,7 +54,7 @@ static int find_metadata(wf_scope *s, const char **metadata, const wf_job *job,
         subject ? wf_json_text(wf_store_recall(s, &job->store, "metadata", subject), "text") : NULL;
     if (*metadata)
         return WHEELFIT_OK;
-    WF_TRY(wf_about(s, file->filename, wf_wheel_fetch_metadata(s, metadata, job->net, file)));
+    WF_TRY(wf_wheel_fetch_metadata(s, metadata, job->net, file));
     if (subject && *metadata) {
         wf_json note = wf_json_new_document(s);
         wf_json_add_text(note, "text", *metadata);

@@ -4,6 +4,8 @@
 
 #include "ops/choice.h"
 
+#define WF_HASH_UNLISTED "its hash is not one that the requirements file lists"
+
 /* Sets the action. It downloads no whole file, and may be asked again after a rejection. */
 int wf_choose(wf_scope *s, wf_choice *choice, wf_job *job);
 

@@ -26,14 +26,6 @@ int wf_dependencies_read(wf_scope *s, wf_dependencies *dependencies, const wf_jo
     return WHEELFIT_OK;
 }
 
-static bool is_planned(const wf_choices *choices, const char *name)
-{
-    WF_EACH (choice, *choices)
-        if (wf_equal((*choice)->requirement.name, name))
-            return true;
-    return false;
-}
-
 static wf_requirements gathered(wf_scope *s, const wf_choices *choices, const wf_requirements *more)
 {
     wf_requirements all = {0};
@@ -42,7 +34,7 @@ static wf_requirements gathered(wf_scope *s, const wf_choices *choices, const wf
             WF_EACH (requirement, (*choice)->for_installer)
                 WF_PUSH(s, &all, *requirement);
     WF_EACH (requirement, *more)
-        if (!is_planned(choices, requirement->name))
+        if (!wf_choices_find(choices, requirement->name))
             WF_PUSH(s, &all, *requirement);
     return all;
 }
@@ -61,26 +53,29 @@ int wf_dependencies_adopt(wf_scope *s, wf_choice *choice, wf_choices *choices, c
 {
     wf_requirements ours = dependencies->ours;
     ours.capacity = 0;
+    /* Those of a file that has since been passed over, or else these same ones. */
+    wf_choices earlier = choice->dependencies;
+    wf_requests_retract(choice);
     choice->for_installer = (wf_requirements){0};
     choice->dependencies = (wf_choices){0};
     WF_EACH (requirement, dependencies->installers) {
         wf_requirements *list =
-            is_planned(choices, requirement->name) ? &ours : &choice->for_installer;
+            wf_choices_find(choices, requirement->name) ? &ours : &choice->for_installer;
         WF_PUSH(s, list, *requirement);
     }
     WF_EACH (requirement, ours) {
         wf_choice *needed;
         if (job->options.locked && job->purpose == WF_TO_INSTALL &&
-            !is_planned(choices, requirement->name) &&
+            !wf_choices_find(choices, requirement->name) &&
             wf_catalog_recipe(job->catalog, requirement->name))
             return wf_fail(
                 s, WHEELFIT_MISFIT,
                 "%s requires %s, which is not in the lock\nhint: name it too when making the lock",
                 choice->requirement.name, requirement->name);
-        WF_TRY(wf_requests_add(s, &needed, choices, job, requirement));
+        WF_TRY(wf_requests_add(s, &needed, choices, job, requirement, choice));
         WF_PUSH(s, &choice->dependencies, needed);
     }
-    return WHEELFIT_OK;
+    return wf_requests_review(s, choices, job, &earlier);
 }
 
 int wf_dependencies_install(wf_scope *s, wf_strings *added, const wf_job *job,

@@ -15,7 +15,7 @@ int wf_dependencies_read(wf_scope *s, wf_dependencies *dependencies, const wf_jo
 int wf_dependencies_check(wf_scope *s, const wf_dependencies *dependencies, const wf_job *job,
                           const wf_choices *choices);
 
-/* Gives them to the choice, and adds ours to the plan. */
+/* Gives them to the choice in place of any it had, and brings the plan into line. */
 int wf_dependencies_adopt(wf_scope *s, wf_choice *choice, wf_choices *choices, const wf_job *job,
                           const wf_dependencies *dependencies);
 

@@ -63,7 +63,7 @@ static int read_package(wf_scope *s, wf_choices *choices, const wf_job *job, con
                        "%s needs a \"url\" and a \"sha256\" of 64 hexadecimal digits",
                        requirement.name);
 
-    WF_TRY(wf_requests_add(s, &choice, choices, job, &requirement));
+    WF_TRY(wf_requests_add(s, &choice, choices, job, &requirement, NULL));
     choice->direct->sha256 = wf_sha256_parse(s, sha256);
     wf_needs_overlay(&choice->direct->needs, &needs);
     WF_TRY(wf_read_version(s, &choice->direct->file.version, object, "version"));

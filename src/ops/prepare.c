@@ -70,6 +70,17 @@ static bool is_installed(wf_scope *s, const wf_choice *choice, wf_job *job)
     return wf_fits(&reading.verdict);
 }
 
+/* A publisher that gives no hashes may well have other files than the requirements file means. */
+static bool is_stranger(const wf_choice *choice)
+{
+    if (!choice->offer || choice->direct || wf_strings_have(&choice->hashes, choice->wheel.sha256))
+        return false;
+    WF_EACH (other, choice->offer->files)
+        if ((*other)->sha256 && wf_strings_have(&choice->hashes, (*other)->sha256))
+            return true;
+    return false;
+}
+
 static int fetch_and_gate(wf_scope *s, wf_choice *choice, wf_job *job)
 {
     const wf_candidate *file = choice->action == WF_BUILD ? choice->built : choice->file;
@@ -80,6 +91,10 @@ static int fetch_and_gate(wf_scope *s, wf_choice *choice, wf_job *job)
     }
     wf_findings warnings = choice->reading.verdict.warnings;
     WF_TRY(wf_fetch_wheel(s, &choice->wheel, job->net, &job->store, file));
+    if (choice->action == WF_WHEEL && is_stranger(choice)) {
+        wf_refuse(s, &choice->reading.verdict, WF_CODE_NO_HASH, WF_HASH_UNLISTED);
+        return WHEELFIT_OK;
+    }
     if (choice->action == WF_WHEEL)
         WF_TRY(wf_choice_check_hash(s, choice, choice->wheel.sha256));
     WF_TRY(wf_gate_wheel(s, &choice->reading, job, &choice->role, file, &choice->wheel));

@@ -69,58 +69,91 @@ static int adopt(wf_scope *s, wf_candidate **file, const wf_job *job, const char
     return WHEELFIT_OK;
 }
 
-static void narrow(wf_scope *s, wf_choice *choice, const wf_requirement *more)
+/* A choice that its demands no longer allow has to be made again. */
+static int meet_demands(wf_scope *s, wf_choice *choice, const wf_job *job)
 {
-    wf_requirement *own = &choice->requirement;
-    size_t extras = own->extras.count;
-    WF_EACH (extra, more->extras)
-        wf_strings_add_once(s, &own->extras, *extra);
-    own->specifier = wf_specifier_both(s, own->specifier, more->specifier);
-    if (own->extras.count > extras ||
-        (choice->version && !wf_specifier_allows(own->specifier, choice->version)))
-        choice->is_prepared = false;
-}
-
-static int add(wf_scope *s, wf_choice **choice, wf_choices *choices, const wf_job *job,
-               const wf_requirement *requirement, wf_candidate *direct)
-{
-    if (wf_environment_holds(&job->environment, requirement->name))
-        return wf_fail(
-            s, WHEELFIT_USAGE,
-            "wheelfit never installs or changes %s\nhint: install it with pip or uv first",
-            requirement->name);
-    WF_EACH (known, *choices) {
-        if (!wf_equal((*known)->requirement.name, requirement->name))
-            continue;
-        *choice = *known;
-        if (direct && (*choice)->direct && !wf_equal(direct->url, (*choice)->direct->url))
-            return wf_fail(s, WHEELFIT_USAGE, "two different files are named for %s",
-                           requirement->name);
-        if (direct && !(*choice)->direct) {
-            (*choice)->direct = direct;
-            (*choice)->is_prepared = false;
+    wf_requirement whole = {.name = choice->requirement.name};
+    wf_candidate *direct = NULL;
+    WF_EACH (demand, choice->demands) {
+        if (direct && demand->direct && !wf_equal(direct->url, demand->direct->url))
+            return wf_fail(s, WHEELFIT_USAGE, "two different files are named for %s", whole.name);
+        if (!direct && demand->direct) {
+            direct = demand->direct;
+            whole.url = demand->requirement.url;
         }
-        narrow(s, *choice, requirement);
-        return WHEELFIT_OK;
+        whole.specifier = wf_specifier_both(s, whole.specifier, demand->requirement.specifier);
+        WF_EACH (extra, demand->requirement.extras)
+            wf_strings_add_once(s, &whole.extras, *extra);
     }
-    *choice = WF_NEW(s, wf_choice);
-    **choice = (wf_choice){
-        .requirement = *requirement, .direct = direct, .unwanted = job->options.without};
     WF_EACH (bound, job->installer.constraints)
-        if (wf_equal(bound->name, requirement->name))
-            narrow(s, *choice, bound);
-    (*choice)->role.recipe = wf_catalog_recipe(job->catalog, requirement->name);
-    WF_PUSH(s, choices, *choice);
+        if (wf_equal(bound->name, whole.name))
+            whole.specifier = wf_specifier_both(s, whole.specifier, bound->specifier);
+
+    if (!direct || !choice->direct || !wf_equal(direct->url, choice->direct->url)) {
+        choice->is_prepared &= direct == choice->direct;
+        choice->direct = direct;
+    }
+    WF_EACH (extra, whole.extras)
+        choice->is_prepared &= wf_strings_have(&choice->requirement.extras, *extra);
+    choice->is_prepared &=
+        !choice->version || wf_specifier_allows(whole.specifier, choice->version);
+    choice->requirement = whole;
     return WHEELFIT_OK;
 }
 
-int wf_requests_add(wf_scope *s, wf_choice **choice, wf_choices *choices, const wf_job *job,
-                    const wf_requirement *requirement)
+static int add(wf_scope *s, wf_choice **choice, wf_choices *choices, const wf_job *job,
+               wf_demand demand)
 {
-    wf_candidate *direct = NULL;
+    const char *name = demand.requirement.name;
+    if (wf_environment_holds(&job->environment, name))
+        return wf_fail(
+            s, WHEELFIT_USAGE,
+            "wheelfit never installs or changes %s\nhint: install it with pip or uv first", name);
+    if (!(*choice = wf_choices_find(choices, name))) {
+        *choice = WF_NEW(s, wf_choice);
+        **choice = (wf_choice){.requirement.name = name,
+                               .unwanted = job->options.without,
+                               .role.recipe = wf_catalog_recipe(job->catalog, name)};
+        WF_PUSH(s, choices, *choice);
+    }
+    WF_PUSH(s, &(*choice)->demands, demand);
+    return meet_demands(s, *choice, job);
+}
+
+int wf_requests_add(wf_scope *s, wf_choice **choice, wf_choices *choices, const wf_job *job,
+                    const wf_requirement *requirement, const wf_choice *by)
+{
+    wf_demand demand = {by, *requirement, NULL};
     if (requirement->url)
-        WF_TRY(adopt(s, &direct, job, requirement->url, requirement->name));
-    return add(s, choice, choices, job, requirement, direct);
+        WF_TRY(adopt(s, &demand.direct, job, requirement->url, requirement->name));
+    return add(s, choice, choices, job, demand);
+}
+
+void wf_requests_retract(const wf_choice *by)
+{
+    WF_EACH (needed, by->dependencies)
+        WF_KEEP_IF(demand, (*needed)->demands, demand->by != by);
+}
+
+int wf_requests_review(wf_scope *s, wf_choices *choices, const wf_job *job,
+                       const wf_choices *doubtful)
+{
+    WF_EACH (item, *doubtful) {
+        wf_choice *choice = *item;
+        const char *bounds = wf_requirement_text(s, &choice->requirement);
+        WF_TRY(meet_demands(s, choice, job));
+        /* With a bound gone, a newer version may do. */
+        if (!choice->is_prepared && !wf_equal(bounds, wf_requirement_text(s, &choice->requirement)))
+            choice->action = WF_REFUSE;
+        if (choice->demands.count)
+            continue;
+        wf_choices orphans = choice->dependencies;
+        WF_KEEP_IF(other, *choices, *other != choice);
+        wf_requests_retract(choice);
+        choice->dependencies = (wf_choices){0};
+        WF_TRY(wf_requests_review(s, choices, job, &orphans));
+    }
+    return WHEELFIT_OK;
 }
 
 /* As in pip, a bare word is a name even if a folder has it too. */
@@ -144,7 +177,7 @@ static int parse_location(wf_scope *s, wf_choice **choice, wf_choices *choices, 
     }
     WF_TRY(adopt(s, &file, job, text, NULL));
     requirement.name = file->file.name;
-    return add(s, choice, choices, job, &requirement, file);
+    return add(s, choice, choices, job, (wf_demand){NULL, requirement, file});
 }
 
 int wf_requests_parse(wf_scope *s, wf_choice **choice, wf_choices *choices, const wf_job *job,
@@ -158,7 +191,7 @@ int wf_requests_parse(wf_scope *s, wf_choice **choice, wf_choices *choices, cons
         WF_TRY(wf_requirements_select(s, &applying, &(wf_strings){.items = &text, .count = 1},
                                       &job->host.python.markers, NULL));
     if (applying.count)
-        WF_TRY(wf_requests_add(s, choice, choices, job, applying.items));
+        WF_TRY(wf_requests_add(s, choice, choices, job, applying.items, NULL));
     if (*choice)
         (*choice)->is_requested = true;
     else

@@ -1,5 +1,8 @@
 """install -r, --user and --target."""
 
+import functools
+import json
+
 import pytest
 from support import native, wheels
 from support.environment import Environment
@@ -106,6 +109,29 @@ def test_a_hash_that_no_index_publishes_is_checked_after_the_download(env):
     assert "wrong hash" in install(env, f"demo --hash=sha256:{'0' * 64}", status=5).stderr
 
 
+def test_an_unlisted_file_with_no_published_hash_gives_way_to_a_listed_one(env):
+    listed, stranger = (wheels.make_wheel(env.files, version=each) for each in ("1.0", "2.0"))
+    files = [{"url": listed.name, "sha256": wheels.sha256(listed)}, {"url": stranger.name}]
+    (env.files / "index.json").write_text(json.dumps({"format": 1, "files": files}))
+    install(env, f"demo{hashed(env.files, listed.name)}", "--index", env.files / "index.json")
+    assert env.evaluate("demo", "demo.VERSION") == "1.0"
+
+
+@pytest.mark.parametrize("form", ["{}", "torch @ file://{}"])
+def test_a_pip_with_no_dry_run_is_not_given_another_torch(env, form):
+    old_pip = """import sys
+if "--dry-run" in sys.argv:
+    sys.exit("no such option: --dry-run")
+open("pip-has-run", "w")
+"""
+    wheels.write_tree(env.site, {"pip/__init__.py": "", "pip/__main__.py": old_pip})
+    line = form.format(wheels.make_wheel(env.files, "torch", "2.8.0+cpu"))
+    assert "upgrade pip" in install(env, line, status=1).stderr
+    assert not (env.folder / "pip-has-run").exists()
+    install(env, "torch\nmodels\n")
+    assert (env.folder / "pip-has-run").exists()
+
+
 def test_a_file_cannot_change_an_installed_torch(project):
     install(project, "-f files\ntorch\n")
     newer, before = wheels.make_wheel(project.files, "torch", "2.9.0"), project.snapshot()
@@ -149,6 +175,19 @@ def test_target_gets_the_package_and_what_the_environment_lacks(env, installer):
         "helper-1.0.dist-info",
     }
     assert env.install(*flags).package["action"] == "keep"
+
+
+@pytest.mark.parametrize("installer", ["pip", pytest.param("uv", marks=native.needs("uv"))])
+def test_target_gets_exactly_what_the_dry_run_resolved(env, installer):
+    env.lend(*["pip"] * (installer == "pip"))
+    make = functools.partial(wheels.make_wheel, tag=wheels.PURE)
+    private = make(env.folder / "private", "fork", files={"fork/__init__.py": "VERSION = 'ours'"})
+    for name, version in [("arrays", "1.0"), ("arrays", "2.0"), ("fork", "1.0")]:
+        make(env.files, name, version)
+    app = make(env.folder, "app", requires=["arrays<2", f"fork @ {private.as_uri()}"])
+    install(env, f"-f files\narrays\n./{app.name}\n", "--target", "extra")
+    env.variables["PYTHONPATH"] = str(env.folder / "extra")
+    assert env.evaluate("app, arrays, fork", "arrays.VERSION, fork.VERSION") == "1.0 ours"
 
 
 def test_a_shadowed_copy_is_warned_of(env):
