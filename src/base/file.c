@@ -282,7 +282,7 @@ int wf_file_share(wf_scope *s, wf_sharing *sharing, const char *path, const char
 static int lock(wf_scope *s, const char *path, const char *what, int kind)
 {
     int fd;
-    WF_TRY(wf_open(s, &fd, path, O_RDWR | O_CREAT, 0666));
+    WF_TRY(wf_open(s, &fd, path, wf_is_folder(path) ? O_RDONLY : O_RDWR | O_CREAT, 0666));
     for (unsigned tries = 1; flock(fd, kind | LOCK_NB) != 0; tries++) {
         if (errno != EWOULDBLOCK)
             return wf_fail_errno(s, "cannot lock %s", path);

@@ -58,7 +58,10 @@ typedef struct {
 /* Makes a new file at the least cost: by reflink, else hard link, else copy. */
 int wf_file_share(wf_scope *s, wf_sharing *sharing, const char *path, const char *source);
 
-/* Waits for an exclusive lock, which the kernel drops if we die. `what` is for the waiting note. */
+/*
+ * Waits for an exclusive lock, which the kernel drops if we die. `what` is for the waiting note.
+ * A folder's lock leaves no file behind, but may not reach other machines.
+ */
 int wf_file_lock(wf_scope *s, const char *path, const char *what);
 int wf_file_lock_shared(wf_scope *s, const char *path, const char *what);
 /* False if another has it, or if the file is not there. */

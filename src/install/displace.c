@@ -42,11 +42,22 @@ static bool is_held(wf_scope *s, struct search *search, const char *path)
     return WF_FIND(search->held_files, &path, wf_by_string);
 }
 
-static bool is_in_scheme(const wf_scheme *scheme, const char *path)
+/* A link on the way down could lead anywhere. The scheme's own folders may be links. */
+static bool is_in_scheme(wf_scope *s, const wf_scheme *scheme, const char *folder)
 {
-    return wf_path_is_inside(path, scheme->purelib) || wf_path_is_inside(path, scheme->platlib) ||
-           wf_path_is_inside(path, scheme->scripts) || wf_path_is_inside(path, scheme->headers) ||
-           wf_path_is_inside(path, scheme->data);
+    WF_SCOPE(scratch, s);
+    const char *const roots[] = {scheme->purelib, scheme->platlib, scheme->scripts, scheme->headers,
+                                 scheme->data};
+    const char *real = wf_path_real(scratch, folder);
+    for (size_t i = 0; i < WF_COUNT(roots); i++) {
+        if (!wf_equal(folder, roots[i]) && !wf_path_is_inside(folder, roots[i]))
+            continue;
+        const char *root = wf_path_real(scratch, roots[i]);
+        if (!real ||
+            (root && wf_equal(real, wf_format(scratch, "%s%s", root, folder + strlen(roots[i])))))
+            return true;
+    }
+    return false;
 }
 
 static void add_file(wf_scope *s, const struct search *search, const char *path)
@@ -86,8 +97,13 @@ static int add_old_version(wf_scope *s, struct search *search, const wf_dist *ol
                        old->name, old->version->text, wf_error(s));
     /* First, so that it is no longer listed once it is no longer whole. */
     add_tree(s, search, old->info);
+    const char *checked = NULL;
+    bool is_ours = false;
     WF_EACH (row, files) {
-        if (!is_in_scheme(&search->environment->host->python.scheme, row->path))
+        const char *folder = wf_path_parent(s, row->path);
+        if (!wf_equal(folder, checked))
+            is_ours = is_in_scheme(s, &search->environment->host->python.scheme, checked = folder);
+        if (!is_ours)
             wf_warn(s, "leaving %s, which the old RECORD lists: it is outside the environment",
                     row->path);
         else if (!is_held(s, search, row->path))

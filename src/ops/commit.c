@@ -136,7 +136,7 @@ static int commit_tree(wf_scope *s, wf_choice *choice, const wf_job *job)
     return choice->action == WF_KEEP ? WHEELFIT_OK : commit(s, choice, job);
 }
 
-int wf_install_choices(wf_scope *s, wf_strings *added, wf_choices *choices, wf_job *job)
+int wf_make_environment_ready(wf_scope *s, wf_job *job)
 {
     const wf_python *python = &job->host.python;
     WF_TRY(wf_environment_check_writable(s, python, job->installer.break_system_packages));
@@ -144,6 +144,12 @@ int wf_install_choices(wf_scope *s, wf_strings *added, wf_choices *choices, wf_j
     WF_TRY(wf_transaction_recover(s, &has_recovered, python));
     if (has_recovered)
         job->environment = wf_environment_read(s, &job->host);
+    return WHEELFIT_OK;
+}
+
+int wf_install_choices(wf_scope *s, wf_strings *added, wf_choices *choices, wf_job *job)
+{
+    WF_TRY(wf_make_environment_ready(s, job));
     WF_TRY(wf_prepare_all(s, choices, job));
     WF_EACH (choice, *choices)
         if ((*choice)->action != WF_KEEP && (choices->count > 1 || (*choice)->for_installer.count))

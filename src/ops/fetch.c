@@ -84,6 +84,7 @@ static int export_all(wf_scope *s, wf_strings *paths, wf_agenda *agenda)
     WF_TRY(wf_index_draft_open(s, &index, index_path));
     WF_TRY(wf_prepare_all(s, &agenda->choices, agenda->job));
     /* Another fetch may have added to it meanwhile. */
+    WF_TRY(wf_file_lock(s, folder, folder));
     WF_TRY(wf_index_draft_open(s, &index, index_path));
     WF_EACH (choice, agenda->choices)
         WF_TRY(export_wheel(s, paths, &index, *choice, agenda->job));

@@ -8,10 +8,9 @@ static int install_lines(wf_scope *s, wf_strings *added, wf_agenda *agenda, cons
         return WHEELFIT_OK;
     /* Here pip would compile an extension with no throttle, and without torch. */
     wf_strings extensions = wf_catalog_recipe_names(s, job->catalog);
+    WF_TRY(wf_make_environment_ready(s, job));
     wf_note(s, "Installing the other requirements%s",
             job->environment.held.count ? ", with torch held fixed" : "");
-    WF_TRY(
-        wf_environment_check_writable(s, &job->host.python, job->installer.break_system_packages));
     WF_TRY(wf_installer_install_lines(s, added, &job->installer, lines, &extensions));
     return wf_job_look_again(job);
 }

@@ -1,4 +1,5 @@
 import random
+import stat
 import warnings
 import zipfile
 
@@ -18,7 +19,7 @@ def refused(env, status, *arguments):
     before = env.snapshot()
     result = env.run("install", *arguments, status=status)
     assert env.snapshot() == before
-    assert result.stderr.count("error:") == 1
+    assert result.stderr.count("error:") == 1 and result.stderr.count(".whl: ") <= 1
     return result.stderr
 
 
@@ -67,6 +68,61 @@ def test_a_repeated_member(installed):
         warnings.simplefilter("ignore")
         archive.writestr("demo/__init__.py", "VERSION = 'two'\n")
     assert "demo/__init__.py" in refused(installed, 5, wheel)
+
+
+def test_a_link(installed):
+    wheel, link = wheels.make_wheel(installed.files), zipfile.ZipInfo("demo/link")
+    link.external_attr = (stat.S_IFLNK | 0o777) << 16
+    with zipfile.ZipFile(wheel, "a") as archive:
+        archive.writestr(link, "../../outside")
+    assert "is a link" in refused(installed, 5, wheel)
+
+
+LOCAL, CENTRAL = b"PK\3\4", b"PK\1\2"
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ([(LOCAL, 30, b"DEMO")], "disagree"),
+        ([(LOCAL, 8, b"\0\0")], "disagree"),
+        ([(LOCAL, 14, b"\0\0\0\0")], "disagree"),
+        ([(LOCAL, 22, b"\1\0\0\0")], "disagree"),
+        ([(LOCAL, 22, b"\1\0\0\0"), (CENTRAL, 24, b"\1\0\0\0")], "past its declared size"),
+    ],
+    ids=["name", "method", "crc", "size", "inflates further"],
+)
+def test_headers_that_lie(installed, changes, message):
+    wheel = wheels.make_wheel(installed.files)
+    members = wheels.unpack(wheel)
+    if message != "disagree":
+        record = "demo-1.0.dist-info/RECORD"
+        members[record] = members[record].replace(b",16\n", b",1\n", 1)
+    wheels.pack(wheel, members)
+    content = bytearray(wheel.read_bytes())
+    for header, offset, value in changes:
+        start = content.index(header) + offset
+        content[start : start + len(value)] = value
+    wheel.write_bytes(content)
+    assert message in refused(installed, 5, wheel)
+
+
+def test_a_member_past_the_limit_is_refused_unread(installed):
+    wheel = wheels.make_wheel(installed.files)
+    with zipfile.ZipFile(wheel, "a") as archive:
+        archive.writestr("demo/bomb", "")
+        archive.getinfo("demo/bomb").file_size = 65 << 30
+    assert "limit of 64.0 GiB" in refused(installed, 5, wheel)
+
+
+def test_an_old_record_cannot_delete_outside_the_environment(installed):
+    outside = wheels.write_tree(installed.folder / "outside", dict.fromkeys("abc", "precious"))
+    (installed.site / "demo/link").symlink_to(outside)
+    with open(installed.site / "demo-0.9.dist-info/RECORD", "a") as record:
+        record.write(f"{outside}/a,,\n../../../../outside/b,,\ndemo/link/c,,\ntorch/version.py,,\n")
+    installed.run("install", wheels.make_wheel(installed.files))
+    assert installed.evaluate("torch, demo", "demo.VERSION") == "1.0"
+    assert sorted(each.name for each in outside.iterdir()) == ["a", "b", "c"]
 
 
 @pytest.mark.parametrize("share", [0, 0.1, 0.5, 0.99])

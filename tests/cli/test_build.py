@@ -6,7 +6,7 @@ import zipfile
 
 import pytest
 from support import native, projects, wheels
-from support.environment import Environment, codes
+from support.environment import WHEELFIT, Environment, codes
 
 pytestmark = native.needs("ninja")
 
@@ -220,3 +220,11 @@ def test_warns_of_a_build_folder_on_tmpfs(builder):
         errors = process.communicate()[1]
     shutil.rmtree(folder)
     assert "is on tmpfs" in errors
+
+
+def test_warns_of_a_build_folder_on_a_windows_drive(builder):
+    sdist = projects.sdist(builder.files, {"a.cu": ""})
+    command = [WHEELFIT, "install", sdist, "--build-dir", "/mnt/c"]
+    mounts = "mount -t tmpfs none /mnt"
+    done = builder.with_mounts(mounts, "env", *builder.fault("windows"), *command)
+    assert done.returncode == 0 and "Windows drive" in done.stderr

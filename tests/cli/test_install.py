@@ -3,6 +3,8 @@ import os
 import random
 import shutil
 import time
+import types
+import zipfile
 
 import pytest
 from support import native, wheels
@@ -196,6 +198,19 @@ def test_a_dependencys_bound_narrows_a_request_that_came_first(env):
     assert env.evaluate("kernels", "kernels.VERSION") == "1.0"
 
 
+def test_a_wheel_that_is_passed_over_takes_its_dependencies_and_bounds_with_it(env, server):
+    misfit = {"demo/_C.so": b"".join([native.extension()[:18], b"\x15\0", native.extension()[20:]])}
+    wheels.make_wheel(env.files, version="2.0", files=misfit, requires=["kernels>=2", "unused"])
+    wheels.make_wheel(env.files, version="1.0", requires=["kernels<2"])
+    for name, version in [("kernels", "1.0"), ("kernels", "2.0"), ("unused", "1.0")]:
+        wheels.make_wheel(env.files, name, version)
+    wheels.make_index(env.files)
+    flags = ["demo", "--json", "--index", f"{server.url}/index.json"]
+    assert len(env.run("plan", *flags).json["packages"]) == 3
+    packages = env.run("install", *flags).json["packages"]
+    assert {each["name"]: each["version"] for each in packages} == {"demo": "1.0", "kernels": "1.0"}
+
+
 def test_one_refusal_stops_every_package(env):
     wheels.make_wheel(env.files)
     before = env.snapshot()
@@ -252,3 +267,19 @@ def test_a_remembered_interpreter_is_asked_again_when_its_torch_moves(env):
     env.install("demo")
     env.add_torch("2.7.0", site=elsewhere)
     assert "has 2.7.0" in env.install("demo", status=3).stderr
+
+
+@pytest.mark.parametrize("zip64", [False, True])
+@pytest.mark.parametrize("method", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED])
+def test_a_wheel_written_to_a_pipe_has_data_descriptors_and_installs(env, zip64, method):
+    wheel = wheels.make_wheel(env.files, files=FILES)
+    members = wheels.unpack(wheel)
+    with open(wheel, "wb") as file:
+        pipe = types.SimpleNamespace(write=file.write, flush=file.flush)
+        with zipfile.ZipFile(pipe, "w", method) as archive:
+            for name, content in members.items():
+                with archive.open(name, "w", force_zip64=zip64) as member:
+                    member.write(content)
+    assert wheel.read_bytes().count(b"PK\7\10") == len(members)
+    env.run("install", wheel)
+    assert (env.site / "demo/cli.py").read_text() == FILES["demo/cli.py"]

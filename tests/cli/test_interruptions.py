@@ -3,12 +3,11 @@
 import itertools
 import os
 import shutil
-import subprocess
 import tempfile
 from pathlib import Path
 
 import pytest
-from support import native, wheels
+from support import wheels
 from support.environment import WHEELFIT, Environment
 
 
@@ -19,15 +18,7 @@ def release(env, version):
 
 
 def with_fault(env, fault, *arguments):
-    library = native.standin("faults", "faults.so", "-shared", "-fPIC")
-    options = f"{env.variables['ASAN_OPTIONS']}:verify_asan_link_order=0"
-    variables = {
-        **env.variables,
-        "LD_PRELOAD": str(library),
-        "FAULT": fault,
-        "ASAN_OPTIONS": options,
-    }
-    return subprocess.run([WHEELFIT, *arguments], env=variables, text=True, capture_output=True)
+    return env.call("env", *env.fault(fault), WHEELFIT, *arguments, check=False)
 
 
 def restore(env, snapshot):
@@ -70,6 +61,20 @@ def test_a_kill_at_any_step_leaves_one_version_whole_after_the_next_run(env, cha
     assert step > 40 and outcomes == {False, True}
 
 
+def test_an_interrupted_install_is_undone_before_pip_runs(env):
+    env.lend("pip")
+    env.run("install", release(env, "1.0"))
+    journal, new = env.site / ".wheelfit-transaction/journal.json", release(env, "2.0")
+    env.run("fetch", new, "-o", "out")
+    for step in itertools.count(1):
+        assert with_fault(env, f"kill {step}", "install", new).returncode
+        if journal.exists():
+            break
+    (env.folder / "more.txt").write_text(f"{wheels.make_wheel(env.folder, 'other')}\n")
+    told = env.run("install", "-r", "more.txt").stderr
+    assert told.index("Undoing") < told.index("Installing the other")
+
+
 def test_a_disk_that_fills_at_any_step_is_named_and_loses_nothing(env, change):
     command, before, after = change
     for step in itertools.count(1):
@@ -86,11 +91,8 @@ def test_a_disk_that_fills_at_any_step_is_named_and_loses_nothing(env, change):
 
 def test_a_read_only_environment_is_refused_before_any_download(env, server):
     wheel, before = release(env, "1.0"), env.snapshot()
-    remount = 'mount --bind "$0" "$0" && mount -o remount,bind,ro "$0" && exec "$@"'
-    command = ["unshare", "--map-root-user", "--mount", "sh", "-c", remount, env.prefix]
-    if env.call(*command, "true", check=False).returncode:
-        pytest.skip("needs a mount namespace")
-    done = env.call(*command, WHEELFIT, "install", f"{server.url}/{wheel.name}", check=False)
+    remount = f"mount --bind {env.prefix} {env.prefix} && mount -o remount,bind,ro {env.prefix}"
+    done = env.with_mounts(remount, WHEELFIT, "install", f"{server.url}/{wheel.name}")
     assert done.returncode == 1 and "Read-only" in done.stderr and "--target" in done.stderr
     assert env.snapshot() == before and not server.requests
 

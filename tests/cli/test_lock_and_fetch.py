@@ -157,3 +157,14 @@ def test_as_version_rewrites_the_wheel(env):
     assert "demo==1.0+mine" in env.pip("freeze") and (env.prefix / "bin/tool").exists()
     env.run("inspect", path)
     env.run("fetch", wheel, "--as-version", "2.0", "-o", "out", status=2)
+
+
+def test_fetches_at_once_into_one_folder_all_reach_its_index(env):
+    files = [
+        wheels.make_wheel(env.files, f"demo{i}", files={"x": bytes(1 << 22)}) for i in range(8)
+    ]
+    runs = [env.start("fetch", each, "-o", "out") for each in files]
+    errors = [each.communicate()[1] for each in runs]
+    assert [each.returncode for each in runs] == [0] * 8, errors
+    listed = json.loads((env.folder / "out/index.json").read_text())["files"]
+    assert sorted(each["url"] for each in listed) == [each.name for each in files]

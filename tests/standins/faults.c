@@ -1,14 +1,17 @@
 /*
  * Preloaded into wheelfit, to interrupt it at the Nth change that it makes to the disk.
  * FAULT is "kill N", for SIGKILL before that call, or "full N", for ENOSPC from then on.
+ * With "windows", every folder seems to be on a drive that WSL has mounted.
  */
 #include <dlfcn.h>
 #include <errno.h>
+#include <linux/magic.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 static char kind;
@@ -29,7 +32,7 @@ __attribute__((constructor)) static void start(void)
 
 static int is_due(int takes_room)
 {
-    if (!kind || (kind == 'f' && !takes_room) || ++calls < first)
+    if (!kind || kind == 'w' || (kind == 'f' && !takes_room) || ++calls < first)
         return 0;
     if (kind == 'k')
         kill(getpid(), SIGKILL);
@@ -59,3 +62,13 @@ FAULTY(int, link, is_due(1), (const char *from, const char *to), (from, to))
 FAULTY(int, mkdir, is_due(1), (const char *path, mode_t mode), (path, mode))
 FAULTY(ssize_t, write, is_file(fd) && is_due(1), (int fd, const void *bytes, size_t size),
        (fd, bytes, size))
+
+int statfs(const char *path, struct statfs *system)
+{
+    __typeof__(statfs) *real;
+    *(void **)&real = dlsym(RTLD_NEXT, "statfs");
+    int result = real(path, system);
+    if (kind == 'w')
+        system->f_type = V9FS_MAGIC;
+    return result;
+}

@@ -11,6 +11,8 @@ import sysconfig
 import venv
 from pathlib import Path
 
+import pytest
+
 from support import native, wheels
 
 ROOT = Path(__file__).parent.parent.parent
@@ -153,6 +155,27 @@ class Environment:
         )
         assert not check or done.returncode == 0, done.stdout + done.stderr
         return done
+
+    def fault(self, fault):
+        """Arguments for env(1) that preload tests/standins/faults.c."""
+        library = native.standin("faults", "faults.so", "-shared", "-fPIC")
+        options = f"{self.variables['ASAN_OPTIONS']}:verify_asan_link_order=0"
+        return [f"LD_PRELOAD={library}", f"FAULT={fault}", f"ASAN_OPTIONS={options}"]
+
+    def with_mounts(self, script, *command):
+        """The script's mounts are seen by the command alone."""
+        start = [
+            "unshare",
+            "--map-root-user",
+            "--mount",
+            "sh",
+            "-c",
+            f'{script} && exec "$@"',
+            "sh",
+        ]
+        if self.call(*start, "true", check=False).returncode:
+            pytest.skip("needs a mount namespace")
+        return self.call(*start, *command, check=False)
 
     def pip(self, *arguments):
         self.lend("pip")

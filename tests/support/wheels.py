@@ -43,11 +43,19 @@ def make_wheel(folder, name="demo", version="1.0", files=None, requires=(), tag=
     rows = "".join(record_row(path, as_bytes(content)) for path, content in members.items())
     members.setdefault(f"{dist_info}/RECORD", f"{rows}{dist_info}/RECORD,,\n")
     folder.mkdir(parents=True, exist_ok=True)
-    path = folder / f"{module}-{version}-{tag}.whl"
+    return pack(folder / f"{module}-{version}-{tag}.whl", members)
+
+
+def pack(path, members):
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
         for member, content in members.items():
             archive.writestr(member, content)
     return path
+
+
+def unpack(path):
+    with zipfile.ZipFile(path) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
 
 
 def make_sdist(folder, files, name="demo", version="1.0", requires=()):
