@@ -9,11 +9,14 @@ SHARE = $(DESTDIR)$(PREFIX)/share
 # ISA-L inflates more than twice as fast as zlib, and is used where it is installed.
 ISAL ?= $(shell $(PKG_CONFIG) --exists libisal && echo libisal)
 PACKAGES := libcurl libcrypto libcjson minizip zlib $(ISAL)
+# libcurl is loaded when it is first needed, unless LINK_CURL is set; see src/net/libcurl.h.
+LINKED := $(if $(LINK_CURL),$(PACKAGES),$(filter-out libcurl,$(PACKAGES)))
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wwrite-strings -Wvla -Wundef $(if $(WERROR),-Werror)
 SOURCE_FLAGS := -std=c11 -D_GNU_SOURCE -pthread -Iinclude -Isrc $(if $(ISAL),-DWF_HAVE_ISAL) \
+	$(if $(LINK_CURL),-DWF_LINK_LIBCURL) \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --silence-errors --cflags $(PACKAGES)))
-LIBS := $(shell $(PKG_CONFIG) --silence-errors --libs $(PACKAGES)) -ldl -pthread
+LIBS := $(shell $(PKG_CONFIG) --silence-errors --libs $(LINKED)) -ldl -pthread
 COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) -fPIC -fvisibility=hidden -MMD -MP $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) $(CFLAGS) $(LDFLAGS)
 
@@ -91,7 +94,7 @@ dist-%:
 	tools/dist/parts $* $(DIST_GLIBC) $(PARTS)
 	PKG_CONFIG_LIBDIR=$(parts)/lib/pkgconfig $(MAKE) $(SUBMAKE_FLAGS) -s $(BUILD)/$*/wheelfit \
 		BUILD=$(BUILD)/$* CC=$(parts)/bin/cc AR=$(parts)/bin/ar PKG_CONFIG="pkg-config --static" \
-		CFLAGS="-O2 -g0 -fstack-protector-strong" LDFLAGS="-s -pie -Wl,--gc-sections"
+		LINK_CURL=1 CFLAGS="-O2 -g0 -fstack-protector-strong" LDFLAGS="-s -pie -Wl,--gc-sections"
 	install -D $(BUILD)/$*/wheelfit $(BUILD)/dist/wheelfit-$*
 	$(PYTHON) tools/package/packaging_backend.py $(BUILD)/$*/wheelfit \
 		manylinux_$(subst .,_,$(DIST_GLIBC))_$* $(BUILD)/dist $(parts)/licenses/*

@@ -380,7 +380,7 @@ static int download_remote(wf_scope *s, wf_download_result *result, wf_arrival *
                     .arrival = arrival,
                     .net = net,
                     .width = order->is_plain ? 1 : LANES};
-    d->pool = wf_pool_open(work, wf_net_settings_of(net));
+    WF_TRY(wf_pool_open(work, &d->pool, wf_net_settings_of(net)));
     d->started = d->shown = d->noted = wf_now();
     for (size_t i = 0; i < LANES; i++)
         d->lanes[i].owner = d;

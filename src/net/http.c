@@ -146,12 +146,12 @@ static void begin(wf_scope *s, wf_scope *work, errand *e, wf_net *net)
     const wf_request *request = &e->exchange->request;
     const char *path;
     int status = wf_net_locate(work, &path, net, request->url);
+    if (status == WHEELFIT_OK && !path && !net->pool)
+        status = wf_pool_open(net->scope, &net->pool, &net->settings);
     if (status != WHEELFIT_OK || path) {
         conclude(s, e, path ? get_local(s, &e->exchange->response, request, path) : status);
         return;
     }
-    if (!net->pool)
-        net->pool = wf_pool_open(net->scope, &net->settings);
     wf_detail(s, "Fetching %s%s", request->url, request->range ? " (in part)" : "");
     e->scope = wf_scope_open(work);
     e->transfer = wf_transfer_start(e->scope, net->pool, net, request, NULL, NULL);

@@ -1,8 +1,6 @@
 #include "net/transfer.h"
 
-#include <curl/curl.h>
 #include <errno.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -10,6 +8,7 @@
 
 #include "base/file.h"
 #include "base/units.h"
+#include "net/libcurl.h"
 #include "net/url.h"
 
 enum { USUAL_TIMEOUT = 30, OPTIONAL_TIMEOUT = 8, MAX_REDIRECTS = 10, MOST_CONNECTIONS = 16 };
@@ -41,11 +40,6 @@ struct wf_transfer {
     CURLcode result;
 };
 
-static void start_curl(void)
-{
-    curl_global_init(CURL_GLOBAL_DEFAULT);
-}
-
 /* The self-contained program has no path built in, and must find each distribution's. */
 static const char *system_ca_bundle(void)
 {
@@ -60,32 +54,31 @@ static const char *system_ca_bundle(void)
 
 static void close_multi(void *multi)
 {
-    curl_multi_cleanup(multi);
+    wf_curl.multi_cleanup(multi);
 }
 
-wf_pool *wf_pool_open(wf_scope *s, const wf_net_settings *settings)
+int wf_pool_open(wf_scope *s, wf_pool **opened, const wf_net_settings *settings)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, start_curl);
-    wf_pool *pool = WF_NEW(s, wf_pool);
-    *pool = (wf_pool){wf_require(s, curl_multi_init()), settings,
+    WF_TRY(wf_libcurl_load(s));
+    wf_pool *pool = *opened = WF_NEW(s, wf_pool);
+    *pool = (wf_pool){wf_require(s, wf_curl.multi_init()), settings,
                       settings->ca_bundle ? settings->ca_bundle : system_ca_bundle()};
     wf_defer(s, close_multi, pool->multi);
     /* Ranges go side by side to get more than one connection's speed. */
-    curl_multi_setopt(pool->multi, CURLMOPT_PIPELINING, (long)CURLPIPE_NOTHING);
-    curl_multi_setopt(pool->multi, CURLMOPT_MAX_TOTAL_CONNECTIONS, (long)MOST_CONNECTIONS);
-    curl_multi_setopt(pool->multi, CURLMOPT_MAXCONNECTS, (long)MOST_CONNECTIONS);
-    return pool;
+    wf_curl.multi_setopt(pool->multi, CURLMOPT_PIPELINING, (long)CURLPIPE_NOTHING);
+    wf_curl.multi_setopt(pool->multi, CURLMOPT_MAX_TOTAL_CONNECTIONS, (long)MOST_CONNECTIONS);
+    wf_curl.multi_setopt(pool->multi, CURLMOPT_MAXCONNECTS, (long)MOST_CONNECTIONS);
+    return WHEELFIT_OK;
 }
 
 void wf_pool_step(wf_pool *pool, double seconds)
 {
     int count;
-    curl_multi_poll(pool->multi, NULL, 0, (int)(seconds * 1000), NULL);
-    curl_multi_perform(pool->multi, &count);
-    for (const CURLMsg *news; (news = curl_multi_info_read(pool->multi, &count));) {
+    wf_curl.multi_poll(pool->multi, NULL, 0, (int)(seconds * 1000), NULL);
+    wf_curl.multi_perform(pool->multi, &count);
+    for (const CURLMsg *news; (news = wf_curl.multi_info_read(pool->multi, &count));) {
         char *owner = NULL;
-        curl_easy_getinfo(news->easy_handle, CURLINFO_PRIVATE, &owner);
+        wf_curl.easy_getinfo(news->easy_handle, CURLINFO_PRIVATE, &owner);
         wf_transfer *t = (wf_transfer *)owner;
         t->result = news->data.result;
         t->has_ended = true;
@@ -95,14 +88,14 @@ void wf_pool_step(wf_pool *pool, double seconds)
 static long status_of(const wf_transfer *t)
 {
     long status = 0;
-    curl_easy_getinfo(t->curl, CURLINFO_RESPONSE_CODE, &status);
+    wf_curl.easy_getinfo(t->curl, CURLINFO_RESPONSE_CODE, &status);
     return status;
 }
 
 static const char *current_url(const wf_transfer *t)
 {
     const char *url = NULL;
-    curl_easy_getinfo(t->curl, CURLINFO_EFFECTIVE_URL, &url);
+    wf_curl.easy_getinfo(t->curl, CURLINFO_EFFECTIVE_URL, &url);
     return url ? url : "";
 }
 
@@ -171,9 +164,9 @@ static size_t on_body(char *bytes, size_t one, size_t size, void *user)
 static void release(void *resource)
 {
     wf_transfer *t = resource;
-    curl_multi_remove_handle(t->pool->multi, t->curl);
-    curl_easy_cleanup(t->curl);
-    curl_slist_free_all(t->headers);
+    wf_curl.multi_remove_handle(t->pool->multi, t->curl);
+    wf_curl.easy_cleanup(t->curl);
+    wf_curl.slist_free_all(t->headers);
     if (t->memory)
         fclose(t->memory);
     free(t->body);
@@ -183,7 +176,7 @@ static void add_header(wf_scope *s, wf_transfer *t, const char *name, const char
 {
     if (value)
         t->headers =
-            wf_require(s, curl_slist_append(t->headers, wf_format(s, "%s%s", name, value)));
+            wf_require(s, wf_curl.slist_append(t->headers, wf_format(s, "%s%s", name, value)));
 }
 
 static void set_request(wf_scope *s, wf_transfer *t, const char *url)
@@ -197,17 +190,18 @@ static void set_request(wf_scope *s, wf_transfer *t, const char *url)
     add_header(s, t, "Accept: ", request->accept);
     add_header(s, t, "If-None-Match: ", request->etag);
     add_header(s, t, "If-Range: ", request->range ? request->if_range : NULL);
-    curl_easy_setopt(t->curl, CURLOPT_HTTPHEADER, t->headers);
-    curl_easy_setopt(t->curl, CURLOPT_URL, url);
-    curl_easy_setopt(t->curl, CURLOPT_RANGE, request->range);
+    wf_curl.easy_setopt(t->curl, CURLOPT_HTTPHEADER, t->headers);
+    wf_curl.easy_setopt(t->curl, CURLOPT_URL, url);
+    wf_curl.easy_setopt(t->curl, CURLOPT_RANGE, request->range);
     if (!request->range && !t->receiver)
-        curl_easy_setopt(t->curl, CURLOPT_ACCEPT_ENCODING, "");
+        wf_curl.easy_setopt(t->curl, CURLOPT_ACCEPT_ENCODING, "");
 
     bool secure = has_scheme(url, "https:");
 #if CURL_AT_LEAST_VERSION(7, 85, 0)
-    curl_easy_setopt(t->curl, CURLOPT_PROTOCOLS_STR, secure ? "https" : "http,https");
+    wf_curl.easy_setopt(t->curl, CURLOPT_PROTOCOLS_STR, secure ? "https" : "http,https");
 #else
-    curl_easy_setopt(t->curl, CURLOPT_PROTOCOLS, CURLPROTO_HTTPS | (secure ? 0L : CURLPROTO_HTTP));
+    wf_curl.easy_setopt(t->curl, CURLOPT_PROTOCOLS,
+                        CURLPROTO_HTTPS | (secure ? 0L : CURLPROTO_HTTP));
 #endif
 }
 
@@ -219,27 +213,27 @@ static void set_habits(wf_transfer *t)
     long timeout = settings->timeout        ? (long)settings->timeout
                    : t->request.is_optional ? OPTIONAL_TIMEOUT
                                             : USUAL_TIMEOUT;
-    curl_easy_setopt(curl, CURLOPT_USERAGENT, "wheelfit/" WHEELFIT_VERSION);
-    curl_easy_setopt(curl, CURLOPT_NETRC, (long)CURL_NETRC_OPTIONAL);
-    curl_easy_setopt(curl, CURLOPT_NETRC_FILE, getenv("NETRC"));
-    curl_easy_setopt(curl, CURLOPT_PROXY, settings->proxy);
+    wf_curl.easy_setopt(curl, CURLOPT_USERAGENT, "wheelfit/" WHEELFIT_VERSION);
+    wf_curl.easy_setopt(curl, CURLOPT_NETRC, (long)CURL_NETRC_OPTIONAL);
+    wf_curl.easy_setopt(curl, CURLOPT_NETRC_FILE, getenv("NETRC"));
+    wf_curl.easy_setopt(curl, CURLOPT_PROXY, settings->proxy);
     if (ca_bundle)
-        curl_easy_setopt(curl, wf_is_folder(ca_bundle) ? CURLOPT_CAPATH : CURLOPT_CAINFO,
-                         ca_bundle);
-    curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
-    curl_easy_setopt(curl, CURLOPT_MAXREDIRS, (long)MAX_REDIRECTS);
-    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, timeout);
-    curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
-    curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, timeout);
-    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(curl, CURLOPT_FAILONERROR, 1L);
-    curl_easy_setopt(curl, CURLOPT_BUFFERSIZE, 256L * 1024);
-    curl_easy_setopt(curl, CURLOPT_PRIVATE, t);
-    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, t->error);
-    curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, on_header);
-    curl_easy_setopt(curl, CURLOPT_HEADERDATA, t);
-    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_body);
-    curl_easy_setopt(curl, CURLOPT_WRITEDATA, t);
+        wf_curl.easy_setopt(curl, wf_is_folder(ca_bundle) ? CURLOPT_CAPATH : CURLOPT_CAINFO,
+                            ca_bundle);
+    wf_curl.easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
+    wf_curl.easy_setopt(curl, CURLOPT_MAXREDIRS, (long)MAX_REDIRECTS);
+    wf_curl.easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, timeout);
+    wf_curl.easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
+    wf_curl.easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, timeout);
+    wf_curl.easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+    wf_curl.easy_setopt(curl, CURLOPT_FAILONERROR, 1L);
+    wf_curl.easy_setopt(curl, CURLOPT_BUFFERSIZE, 256L * 1024);
+    wf_curl.easy_setopt(curl, CURLOPT_PRIVATE, t);
+    wf_curl.easy_setopt(curl, CURLOPT_ERRORBUFFER, t->error);
+    wf_curl.easy_setopt(curl, CURLOPT_HEADERFUNCTION, on_header);
+    wf_curl.easy_setopt(curl, CURLOPT_HEADERDATA, t);
+    wf_curl.easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_body);
+    wf_curl.easy_setopt(curl, CURLOPT_WRITEDATA, t);
 }
 
 wf_transfer *wf_transfer_start(wf_scope *s, wf_pool *pool, const wf_net *net,
@@ -247,7 +241,7 @@ wf_transfer *wf_transfer_start(wf_scope *s, wf_pool *pool, const wf_net *net,
 {
     wf_transfer *t = WF_NEW(s, wf_transfer);
     *t = (wf_transfer){.pool = pool,
-                       .curl = wf_require(s, curl_easy_init()),
+                       .curl = wf_require(s, wf_curl.easy_init()),
                        .request = *request,
                        .receiver = receiver,
                        .context = context};
@@ -256,7 +250,7 @@ wf_transfer *wf_transfer_start(wf_scope *s, wf_pool *pool, const wf_net *net,
         t->memory = wf_require(s, open_memstream(&t->body, &t->body_size));
     set_request(s, t, wf_net_reveal(s, net, request->url));
     set_habits(t);
-    return wf_require(s, curl_multi_add_handle(pool->multi, t->curl) == CURLM_OK ? t : NULL);
+    return wf_require(s, wf_curl.multi_add_handle(pool->multi, t->curl) == CURLM_OK ? t : NULL);
 }
 
 bool wf_transfer_has_ended(const wf_transfer *transfer)
@@ -267,7 +261,7 @@ bool wf_transfer_has_ended(const wf_transfer *transfer)
 const char *wf_transfer_place(wf_scope *s, const wf_transfer *transfer)
 {
     long redirects = 0;
-    curl_easy_getinfo(transfer->curl, CURLINFO_REDIRECT_COUNT, &redirects);
+    wf_curl.easy_getinfo(transfer->curl, CURLINFO_REDIRECT_COUNT, &redirects);
     return wf_copy(s, redirects ? wf_url_strip_credentials(s, NULL, current_url(transfer))
                                 : transfer->request.url);
 }
@@ -280,7 +274,7 @@ static double rate_limit(const wf_transfer *t)
     uint64_t reset;
     if (status != 403 && status != 429)
         return 0;
-    curl_easy_getinfo(t->curl, CURLINFO_RETRY_AFTER, &asked);
+    wf_curl.easy_getinfo(t->curl, CURLINFO_RETRY_AFTER, &asked);
     if (asked > 0)
         return (double)asked;
     if (wf_equal(t->quota, "0") && wf_skip_number(&(const char *){t->quota_reset}, &reset))
@@ -304,14 +298,14 @@ static int explain(wf_scope *s, double *pause, const wf_transfer *t, unsigned at
         return wf_fail(s, WHEELFIT_INVALID, "%s is larger than the limit of %s", t->request.url,
                        wf_size_text(s, t->request.limit));
     curl_off_t asked = 0;
-    curl_easy_getinfo(t->curl, CURLINFO_RETRY_AFTER, &asked);
+    wf_curl.easy_getinfo(t->curl, CURLINFO_RETRY_AFTER, &asked);
     double limit = t->request.may_be_limited ? rate_limit(t) : 0,
            wait = WF_MAX((double)asked, limit);
     if ((may_pass(t->result, status_of(t)) || limit > 0) && wait <= LONGEST_WAIT &&
         attempt < ATTEMPTS && !t->request.is_optional)
         *pause = WF_MAX(wait, 0.1 * attempt * attempt);
 
-    const char *cause = *t->error ? t->error : curl_easy_strerror(t->result);
+    const char *cause = *t->error ? t->error : wf_curl.easy_strerror(t->result);
     if (t->downgraded)
         cause = "the server redirects from HTTPS to HTTP";
     else if (t->result == CURLE_HTTP_RETURNED_ERROR)

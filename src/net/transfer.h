@@ -18,7 +18,7 @@ typedef struct {
 typedef bool wf_receiver(void *context, const wf_head *head, const char *bytes, size_t size);
 
 /* For one thread. It keeps connections open between requests. */
-wf_pool *wf_pool_open(wf_scope *s, const wf_net_settings *settings);
+int wf_pool_open(wf_scope *s, wf_pool **pool, const wf_net_settings *settings);
 /* Moves every transfer on, waiting at most `seconds` for one to have news. */
 void wf_pool_step(wf_pool *pool, double seconds);
 

@@ -2,8 +2,7 @@
 
 #include "base/path.h"
 #include "base/unicode.h"
-
-#include <curl/curl.h>
+#include "net/libcurl.h"
 
 static size_t scheme_length(const char *text)
 {
@@ -61,7 +60,7 @@ const char *wf_url_local_path(wf_scope *s, const char *url)
 
 static void free_parsed(void *parsed)
 {
-    curl_url_cleanup(parsed);
+    wf_curl.url_cleanup(parsed);
 }
 
 const char *wf_url_resolve(wf_scope *s, const char *base, const char *link)
@@ -81,14 +80,16 @@ const char *wf_url_resolve(wf_scope *s, const char *base, const char *link)
         slash > base + scheme_length(base))
         return wf_format(s, "%.*s/%s", (int)(slash - base), base, link);
 
-    CURLU *parsed = wf_require(scratch, curl_url());
+    if (wf_libcurl_load(s) != WHEELFIT_OK)
+        return NULL;
+    CURLU *parsed = wf_require(scratch, wf_curl.url());
     wf_defer(scratch, free_parsed, parsed);
     char *resolved;
-    if (curl_url_set(parsed, CURLUPART_URL, base, 0) != CURLUE_OK ||
-        curl_url_set(parsed, CURLUPART_URL, link, 0) != CURLUE_OK ||
-        curl_url_get(parsed, CURLUPART_URL, &resolved, 0) != CURLUE_OK)
+    if (wf_curl.url_set(parsed, CURLUPART_URL, base, 0) != CURLUE_OK ||
+        wf_curl.url_set(parsed, CURLUPART_URL, link, 0) != CURLUE_OK ||
+        wf_curl.url_get(parsed, CURLUPART_URL, &resolved, 0) != CURLUE_OK)
         return NULL;
-    wf_defer(scratch, curl_free, resolved);
+    wf_defer(scratch, wf_curl.free, resolved);
     return wf_copy(s, resolved);
 }
 
