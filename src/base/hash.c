@@ -100,14 +100,10 @@ const char *wf_key(wf_scope *s, const wf_strings *fields)
 
 const char *wf_sha256_parse(wf_scope *s, const char *text)
 {
-    enum { DIGITS = 64, LOWER_CASE = 0x20 };
+    enum { DIGITS = 64 };
     if (!text || strlen(text) != DIGITS)
         return NULL;
-    char *lower = wf_alloc(s, DIGITS + 1);
-    bool is_valid = true;
-    for (size_t i = 0; i < DIGITS; i++) {
-        is_valid &= wf_is_hex_digit(text[i]);
-        lower[i] = (char)(text[i] | LOWER_CASE);
-    }
-    return is_valid ? lower : NULL;
+    if (wf_made_of(text, WF_DIGITS "abcdef"))
+        return wf_copy_bytes(s, text, DIGITS);
+    return wf_made_of(text, WF_DIGITS "abcdefABCDEF") ? wf_lower(s, text) : NULL;
 }

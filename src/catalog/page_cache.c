@@ -50,7 +50,10 @@ void wf_page_remember(wf_scope *s, const wf_cached_page *old, const wf_response 
 int wf_page_fetch(wf_scope *s, wf_fetched_page *page, wf_net *net, const wf_store *store,
                   wf_request request)
 {
-    *page = (wf_fetched_page){.old = wf_page_recall(s, store, request.url)};
+    *page = (wf_fetched_page){0};
+    if (wf_starts_with(request.url, "file:"))
+        return wf_net_get(s, &page->response, net, &request);
+    page->old = wf_page_recall(s, store, request.url);
     request.etag = page->old.response.etag;
     int status = wf_net_get(s, &page->response, net, &request);
     page->is_fresh = status == WHEELFIT_OK && page->response.outcome == WF_WHOLE;

@@ -6,9 +6,9 @@
 
 static size_t scheme_length(const char *text)
 {
-    size_t length = 0;
-    while (wf_is_digit(text[length]) || wf_is_one_of(text[length], WF_LETTERS "+-."))
-        length++;
+    if (wf_starts_with(text, "https://"))
+        return strlen("https://");
+    size_t length = strspn(text, WF_LETTERS WF_DIGITS "+-.");
     return length && wf_starts_with(text + length, "://") ? length + strlen("://") : 0;
 }
 

@@ -200,10 +200,13 @@ static int phase_rank(const wf_version *version)
 
 int wf_version_compare_public(const wf_version *a, const wf_version *b)
 {
+    int order = compare_release(a, b, SIZE_MAX);
+    if (order)
+        return order;
     const int orders[] = {
-        compare_release(a, b, SIZE_MAX), WF_ORDER(phase_rank(a), phase_rank(b)),
-        WF_ORDER(a->pre, b->pre),        WF_ORDER(a->is_post, b->is_post),
-        WF_ORDER(a->post, b->post),      WF_ORDER(b->is_dev, a->is_dev),
+        WF_ORDER(phase_rank(a), phase_rank(b)), WF_ORDER(a->pre, b->pre),
+        WF_ORDER(a->is_post, b->is_post),       WF_ORDER(a->post, b->post),
+        WF_ORDER(b->is_dev, a->is_dev),
     };
     for (size_t i = 0; i < WF_COUNT(orders); i++)
         if (orders[i])

@@ -3,8 +3,7 @@
 import itertools
 import json
 
-from reading import milliseconds
-from support import real
+from reading import megabytes, milliseconds
 from support.environment import WHEELFIT, Environment
 
 
@@ -25,35 +24,16 @@ def listing(count):
 
 
 def plan(folder, data):
-    host = Environment(folder).profile(arch="x86_64")
-    command = [
-        WHEELFIT,
-        "plan",
-        "flash-attn",
-        "--no-default-index",
-        "--host",
-        host,
-        "--cache-dir",
-        folder,
-    ]
+    host, index = Environment(folder).profile(arch="x86_64"), folder / "index.json"
+    sources = ["--no-default-index", "--index", index, "--cache-dir", folder]
+    command = [WHEELFIT, "plan", "flash-attn", "--host", host, *sources]
     for count in (10_000, 100_000):
-        (folder / "index.json").write_text(json.dumps({"format": 1, "files": listing(count)}))
+        index.write_text(json.dumps({"format": 1, "files": listing(count)}))
         for flags in ([], ["--json"]):
-            whole = [*command, "--index", folder / "index.json", *flags]
-            real.call(
-                "sh",
-                "-c",
-                '"$@" >/dev/null || true',
-                "sh",
-                "/usr/bin/time",
-                "-f",
-                "%M",
-                "-qo",
-                folder / "peak",
-                *whole,
-            )
-            peak = int((folder / "peak").read_text()) * 1024 / 1e6
-            yield f"{count} wheels {' '.join(flags)}: {milliseconds(*whole):.0f} ms, {peak:.0f} MB"
+            took, peak = milliseconds(*command, *flags), megabytes(*command, *flags)
+            yield f"{count} wheels {' '.join(flags)}: {took:.0f} ms, {peak:.0f} MB"
+        index.write_text(json.dumps({"format": 1, "files": [], "ignored": listing(count)}))
+        yield f"the floor, with the same JSON parsed and ignored: {milliseconds(*command):.0f} ms"
 
 
 USUAL = {"plan": plan}

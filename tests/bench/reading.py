@@ -1,10 +1,12 @@
 """How long it takes to look at a machine, a library and an environment."""
 
 import importlib.util
+import os
 import statistics
 import subprocess
 import sys
 import time
+from unittest import mock
 
 from support import native, real, wheels
 from support.environment import WHEELFIT
@@ -35,6 +37,13 @@ def milliseconds(*command, rounds=11):
     return statistics.median(times[1:]) * 1000
 
 
+def megabytes(*command):
+    """The peak resident size."""
+    timed = ["/usr/bin/time", "-qf", "%M", *command]
+    done = subprocess.run(timed, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+    return int(done.stderr.split()[-1]) * 1024 / 1e6
+
+
 def probe(folder, data):
     python = torch_python()
     ours, theirs = (
@@ -45,12 +54,14 @@ def probe(folder, data):
 
 
 def judge(folder, data):
-    python = real.python_with("2.10.0")
+    python = real.python_with(real.CUDA_13_TORCH)
     (library,) = real.unpack(real.conda_wheel("flash-attn", "2.8.3"), folder).glob("*.so")
-    took = milliseconds(WHEELFIT, "inspect", library, "--python", python, "--gpu", "sm_90")
-    verdict = real.wheelfit("inspect", library, "--python", python, "--gpu", "sm_90")
-    yield f"inspect, {library.stat().st_size / 1e9:.2f} GB: {took:.0f} ms; not checked: {verdict['skipped']}"
-    yield f"of which asking Python for its paths: {milliseconds(python, '-c', 'import json, platform, sysconfig, typing, importlib.util'):.0f} ms"
+    flags = ["--python", python, "--gpu", "sm_90", "--driver-cuda", "13.0"]
+    with mock.patch.dict(os.environ, LD_LIBRARY_PATH=str(real.conda_runtime())):
+        took = milliseconds(WHEELFIT, "inspect", library, *flags)
+        verdict = real.wheelfit("inspect", library, *flags)
+    assert verdict["fits"] and "symbol" not in verdict["skipped"]
+    yield f"inspect, {library.stat().st_size / 1e9:.2f} GB, with every symbol resolved: {took:.0f} ms"
 
 
 def check(folder, data):
