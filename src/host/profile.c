@@ -7,6 +7,19 @@
 
 #include <inttypes.h>
 
+/* People write "Linux" and "AMD64", as Python's platform module does. */
+static int read_word(wf_scope *s, const char **word, const cJSON *object, const char *key)
+{
+    const char *text = NULL;
+    WF_TRY(wf_json_read_text(s, &text, object, key));
+    if (!text)
+        return WHEELFIT_OK;
+    *word = wf_lower(s, wf_trim(s, text));
+    if (!wf_made_of(*word, WF_LETTERS WF_DIGITS "_"))
+        return wf_fail(s, WHEELFIT_USAGE, "\"%s\" cannot be \"%s\"", key, text);
+    return WHEELFIT_OK;
+}
+
 static int read_gpu(wf_scope *s, wf_gpu *gpu, const cJSON *object)
 {
     const char *target;
@@ -42,7 +55,7 @@ int wf_profile_read_gpus(wf_scope *s, wf_host *host, const cJSON *profile)
 
 static int read_libc(wf_scope *s, wf_host *host, const cJSON *object)
 {
-    WF_TRY(wf_json_read_text(s, &host->libc, object, "kind"));
+    WF_TRY(read_word(s, &host->libc, object, "kind"));
     return wf_read_version(s, &host->libc_version, object, "version");
 }
 
@@ -50,7 +63,7 @@ static int read_python(wf_scope *s, wf_host *host, const cJSON *object)
 {
     wf_python *python = &host->python;
     WF_TRY(wf_read_version(s, &python->version, object, "version"));
-    WF_TRY(wf_json_read_text(s, &python->abi, object, "abi"));
+    WF_TRY(read_word(s, &python->abi, object, "abi"));
     if (!python->version)
         return WHEELFIT_OK;
     if (!python->abi)
@@ -102,12 +115,12 @@ int wf_profile_read(wf_scope *s, wf_host *host, const cJSON *profile)
     } parts[] = {{"libc", read_libc}, {"python", read_python}, {"torch", read_torch}};
 
     const cJSON *member;
-    WF_TRY(wf_json_read_text(s, &host->os, profile, "os"));
-    WF_TRY(wf_json_read_text(s, &host->arch, profile, "arch"));
+    WF_TRY(read_word(s, &host->os, profile, "os"));
+    WF_TRY(read_word(s, &host->arch, profile, "arch"));
     /* As Windows and Docker spell them. */
-    if (host->arch && strcasecmp(host->arch, "amd64") == 0)
+    if (wf_equal(host->arch, "amd64"))
         host->arch = "x86_64";
-    if (host->arch && strcasecmp(host->arch, "arm64") == 0 && wf_equal(host->os, "linux"))
+    if (wf_equal(host->arch, "arm64") && wf_equal(host->os, "linux"))
         host->arch = "aarch64";
     WF_TRY(wf_json_read_count(s, &host->cpus, profile, "cpus"));
     WF_TRY(wf_json_read_count(s, &host->memory, profile, "memory"));

@@ -115,6 +115,8 @@ int wf_wishes_read(wf_scope *s, wf_wishes *wishes, const wf_call *call)
     wishes->options.extra_index_url.capacity = wishes->options.find_links.capacity = 0;
     WF_EACH (path, given->requirement)
         WF_TRY(read_file(s, (source){.wishes = wishes, .path = *path}));
+    if (given->requirement.count && !wishes->all.count)
+        wf_warn(s, "there are no requirements in %s", wf_join(s, &given->requirement, " or "));
     WF_EACH (path, given->constraint)
         WF_TRY(read_file(s, (source){.wishes = wishes, .path = *path, .is_constraints = true}));
     WF_EACH (argument, call->arguments)

@@ -192,3 +192,11 @@ def test_plan_changes_nothing_and_reads_a_local_wheels_metadata(env):
     before = env.snapshot()
     assert env.run("plan", "demo", "--find-links", env.files).stdout.startswith("wheel demo 1.0\n")
     assert env.snapshot() == before
+
+
+def test_a_profiles_words_may_be_in_any_case_and_must_be_words(env):
+    wheels.make_wheel(env.files, tag=f"{wheels.PYTHON}-{wheels.PYTHON}-manylinux_2_28_x86_64")
+    flags = ["demo", "--index", wheels.make_index(env.files), "--host"]
+    libc = {"kind": "GLIBC", "version": "2.35"}
+    env.run("plan", *flags, env.profile(os=" Linux", arch="AMD64", libc=libc))
+    assert '"os" cannot be' in env.run("plan", *flags, env.profile(os=""), status=2).stderr

@@ -210,3 +210,7 @@ def test_user_needs_a_python_that_looks_there(env):
     env.install("demo", "--user")
     assert env.snapshot() == before
     assert env.evaluate("demo", "demo.__file__").startswith(str(env.folder / "home/.local"))
+
+
+def test_an_empty_file_is_remarked_on(env):
+    assert "no requirements in requirements.txt" in install(env, "# nothing yet\n").stderr
