@@ -39,6 +39,8 @@ struct download {
     lane lanes[LANES];
     size_t width;      /* how many lanes may have a range */
     double not_before; /* for any lane */
+    size_t successes;  /* since the width last changed */
+    bool stays_narrow;
 
     bool is_known, has_ranges; /* from the first answer, or from the note of an earlier run */
     wf_head head;
@@ -267,8 +269,20 @@ static void give_way(wf_scope *s, download *d, lane *l, double pause)
 {
     l->next = l->end = l->attempts = 0;
     d->width = lanes_at_work(d);
-    d->not_before = wf_now() + pause;
-    wf_detail(s, "%s: going on with %zu connections", d->order->label, d->width);
+    d->successes = 0;
+    /* Trying another connection is not worth a long wait each time. */
+    d->stays_narrow |= pause >= 1;
+    d->not_before = WF_MAX(d->not_before, wf_now() + pause);
+    wf_detail(s, "%s: a connection was turned away; connections to use: %zu", d->order->label,
+              d->width);
+}
+
+static void widen(download *d)
+{
+    if (!d->order->is_plain && !d->stays_narrow && d->width < LANES && ++d->successes > d->width) {
+        d->width++;
+        d->successes = 0;
+    }
 }
 
 static int end_try(wf_scope *s, download *d, lane *l)
@@ -284,6 +298,7 @@ static int end_try(wf_scope *s, download *d, lane *l)
     if (status == WHEELFIT_OK) {
         l->attempts = 0;
         take_success(d, l, &response);
+        widen(d);
     }
     WF_TRY(check_receipt(s, d));
     if (status == WHEELFIT_OK)

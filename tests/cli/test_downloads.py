@@ -282,3 +282,21 @@ def test_a_line_is_quoted_without_its_password(env, server, marker, status):
     line = f"demo @ {url.replace('//', f'//ann:{PASSWORD}@')} ; {marker}"
     done = env.run("install", "--json", line, status=status)
     assert url in done.stderr and PASSWORD not in done.stdout + done.stderr
+
+
+def test_connections_come_back_after_a_short_outage(env, server):
+    wheels.make_wheel(env.files, files={"demo/data": payload(1), "demo/more": payload(2) * 2})
+    is_over, serving, crowds = threading.Event(), [], []
+
+    def stumble(request):
+        if request.first_byte and not is_over.is_set():
+            threading.Timer(0.3, is_over.set).start()
+            return request.answer(503)
+        serving.append(request)
+        crowds.append(len(serving))
+        time.sleep(0.2)
+        serving.remove(request)
+
+    server.script = stumble
+    assert "connections to use: 1" in install(env, server.url, "-v").stderr
+    assert is_installed(env) and max(crowds) > 1
