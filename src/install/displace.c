@@ -9,6 +9,7 @@ struct search {
     wf_strings *paths;
     wf_record held_files; /* read only once an existing file is in question */
     bool held_files_read;
+    const char *folder, *respelt; /* the last one looked up */
 };
 
 static bool is_in_torch(const wf_host *host, const char *path)
@@ -42,22 +43,44 @@ static bool is_held(wf_scope *s, struct search *search, const char *path)
     return WF_FIND(search->held_files, &path, wf_by_string);
 }
 
-/* A link on the way down could lead anywhere. The scheme's own folders may be links. */
-static bool is_in_scheme(wf_scope *s, const wf_scheme *scheme, const char *folder)
+static bool is_in_scheme(const wf_scheme *scheme, const char *path)
 {
-    WF_SCOPE(scratch, s);
-    const char *const roots[] = {scheme->purelib, scheme->platlib, scheme->scripts, scheme->headers,
-                                 scheme->data};
-    const char *real = wf_path_real(scratch, folder);
+    return wf_path_is_inside(path, scheme->purelib) || wf_path_is_inside(path, scheme->platlib) ||
+           wf_path_is_inside(path, scheme->scripts) || wf_path_is_inside(path, scheme->headers) ||
+           wf_path_is_inside(path, scheme->data);
+}
+
+static const char *real_as_far_as_it_exists(wf_scope *s, const char *path)
+{
+    const char *real = wf_equal(path, "/") ? path : wf_path_real(s, path);
+    return real ? real
+                : wf_path_join(s, real_as_far_as_it_exists(s, wf_path_parent(s, path)),
+                               wf_path_name(path));
+}
+
+static const char *respell(wf_scope *s, const wf_host *host, const char *folder)
+{
+    const wf_scheme *scheme = &host->python.scheme;
+    const char *const roots[] = {host->torch.folder, scheme->purelib, scheme->platlib,
+                                 scheme->scripts,    scheme->headers, scheme->data};
+    const char *real = real_as_far_as_it_exists(s, folder);
     for (size_t i = 0; i < WF_COUNT(roots); i++) {
-        if (!wf_equal(folder, roots[i]) && !wf_path_is_inside(folder, roots[i]))
-            continue;
-        const char *root = wf_path_real(scratch, roots[i]);
-        if (!real ||
-            (root && wf_equal(real, wf_format(scratch, "%s%s", root, folder + strlen(roots[i])))))
-            return true;
+        const char *root = roots[i] ? wf_path_real(s, roots[i]) : NULL;
+        if (root && (wf_equal(real, root) || wf_path_is_inside(real, root)))
+            return wf_format(s, "%s%s", roots[i], real + strlen(root));
     }
-    return false;
+    return real;
+}
+
+/* Where a path leads through any links, such as a venv's lib64, as the environment spells it. */
+static const char *destination_of(wf_scope *s, struct search *search, const char *path)
+{
+    const char *folder = wf_path_parent(s, path);
+    if (!wf_equal(folder, search->folder)) {
+        search->folder = folder;
+        search->respelt = respell(s, search->environment->host, folder);
+    }
+    return wf_path_join(s, search->respelt, wf_path_name(path));
 }
 
 static void add_file(wf_scope *s, const struct search *search, const char *path)
@@ -97,17 +120,21 @@ static int add_old_version(wf_scope *s, struct search *search, const wf_dist *ol
                        old->name, old->version->text, wf_error(s));
     /* First, so that it is no longer listed once it is no longer whole. */
     add_tree(s, search, old->info);
-    const char *checked = NULL;
-    bool is_ours = false;
+    const wf_scheme *scheme = &search->environment->host->python.scheme;
     WF_EACH (row, files) {
-        const char *folder = wf_path_parent(s, row->path);
-        if (!wf_equal(folder, checked))
-            is_ours = is_in_scheme(s, &search->environment->host->python.scheme, checked = folder);
-        if (!is_ours)
+        const char *destination = destination_of(s, search, row->path);
+        if (!is_in_scheme(scheme, row->path))
             wf_warn(s, "leaving %s, which the old RECORD lists: it is outside the environment",
                     row->path);
-        else if (!is_held(s, search, row->path))
+        else if (is_held(s, search, row->path) || is_held(s, search, destination))
+            continue;
+        else if (is_in_scheme(scheme, destination))
             add_file(s, search, row->path);
+        else if (wf_exists(destination))
+            return wf_fail(s, WHEELFIT_FAILED,
+                           "cannot replace %s %s: a link leads from %s out of the environment, to "
+                           "%s\nhint: remove the link, or uninstall it with pip",
+                           old->name, old->version->text, row->path, destination);
     }
     return WHEELFIT_OK;
 }
@@ -129,7 +156,8 @@ int wf_find_displaced(wf_scope *s, wf_strings *paths, const wf_environment *envi
             continue;
         const char *folder = wf_path_parent(s, file->path);
         absent = wf_exists(folder) ? NULL : folder;
-        if (is_held(s, &search, file->path))
+        if (is_held(s, &search, file->path) ||
+            is_held(s, &search, destination_of(s, &search, file->path)))
             return wf_fail(s, WHEELFIT_INVALID, "it would change %s, which belongs to torch",
                            file->path);
         add_file(s, &search, file->path);

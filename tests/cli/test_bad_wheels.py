@@ -57,8 +57,11 @@ def test_a_malformed_wheel(installed, contents, message):
     assert not list(installed.folder.rglob("escape*"))
 
 
-def test_a_wheel_that_would_change_torch(installed):
-    wheel = wheels.make_wheel(installed.files, files={"torch/version.py": ""})
+@pytest.mark.parametrize("folder", ["torch", "alias", "demo-1.0.data/data/up/torch", "alias/new"])
+def test_a_wheel_that_would_change_torch(installed, folder):
+    (installed.site / "alias").symlink_to("torch")
+    (installed.prefix / "up").symlink_to(installed.site)
+    wheel = wheels.make_wheel(installed.files, files={f"{folder}/version.py": ""})
     assert "belongs to torch" in refused(installed, 5, wheel)
 
 
@@ -120,7 +123,10 @@ def test_an_old_record_cannot_delete_outside_the_environment(installed):
     (installed.site / "demo/link").symlink_to(outside)
     with open(installed.site / "demo-0.9.dist-info/RECORD", "a") as record:
         record.write(f"{outside}/a,,\n../../../../outside/b,,\ndemo/link/c,,\ntorch/version.py,,\n")
-    installed.run("install", wheels.make_wheel(installed.files))
+    wheel = wheels.make_wheel(installed.files)
+    assert "a link leads" in refused(installed, 1, wheel)
+    (installed.site / "demo/link").unlink()
+    installed.run("install", wheel)
     assert installed.evaluate("torch, demo", "demo.VERSION") == "1.0"
     assert sorted(each.name for each in outside.iterdir()) == ["a", "b", "c"]
 
