@@ -1,9 +1,11 @@
 #include "cli/render.h"
 #include "helper/helper.h"
 
+#include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 const command *const commands[] = {
     &install_command,   &plan_command,        &probe_command,       &inspect_command,
@@ -48,6 +50,23 @@ static int refuse_usage(const command_line *line)
     return WHEELFIT_USAGE;
 }
 
+static int perform(wheelfit *wf, const command_line *line)
+{
+    if (!line->command->run)
+        return line->command->run_alone(wf);
+    /* The document must be alone on stdout, so a command that we run gets stderr. */
+    int saved =
+        line->json && line->command->runs_command ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3) : -1;
+    if (saved >= 0)
+        dup2(STDERR_FILENO, STDOUT_FILENO);
+    int status = line->command->run(wf, line->operands);
+    if (saved >= 0) {
+        dup2(saved, STDOUT_FILENO);
+        close(saved);
+    }
+    return status;
+}
+
 static int run(wheelfit *wf, const command_line *line)
 {
     char self[PATH_MAX];
@@ -61,8 +80,7 @@ static int run(wheelfit *wf, const command_line *line)
     handle_signals(cancel);
     if (!line->json && !line->verbose)
         wheelfit_set(wf, "brief", "1");
-    int status =
-        line->command->run ? line->command->run(wf, line->operands) : line->command->run_alone(wf);
+    int status = perform(wf, line);
     handle_signals(SIG_DFL);
     terminal_end_progress();
 

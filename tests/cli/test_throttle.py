@@ -126,3 +126,8 @@ def test_progress_names_the_unit_with_its_time_and_memory(builder):
         line = next(line for line in process.stderr if "units" in line)
         process.terminate()
     assert re.search(r"0/1 units, 1 running, .* of .*; slow.cu for \d+s in 5\d(\.\d)? MiB", line)
+
+
+def test_with_json_the_commands_output_goes_to_stderr(builder):
+    result = builder.run("throttle", "--json", "--", "echo", "built")
+    assert result.json["status"] == 0 and "built" in result.stderr
