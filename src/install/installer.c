@@ -100,6 +100,19 @@ static int dry_run(wf_scope *s, wf_strings *pins, const wf_installer *installer,
     return WHEELFIT_OK;
 }
 
+/* A dry run prints a URL without its password, so the line that gave it must stand. */
+static bool gives_url_of(wf_scope *s, const wf_strings *lines, const char *pin)
+{
+    const char *place = wf_after(wf_drop_passwords(wf_copy(s, pin)), "://");
+    WF_EACH (line, *lines) {
+        const char *given = wf_after(wf_drop_passwords(wf_copy(s, *line)), "://");
+        if (given && place && **line != '-' &&
+            wf_starts_with(place, wf_copy_until(s, given, "@#" WF_SPACES)))
+            return true;
+    }
+    return false;
+}
+
 /* A folder of its own makes pip and uv forget what is installed, torch too. So they get a list. */
 static int redirect(wf_scope *s, wf_pip_order *order, const wf_installer *installer)
 {
@@ -118,7 +131,8 @@ static int redirect(wf_scope *s, wf_pip_order *order, const wf_installer *instal
         /* Without its dependencies, a line alone might get another version than the dry run's. */
         if (has_version)
             WF_PUSH(s, &order->pins, *pin);
-        if (has_url || (has_version && !wf_strings_have(&listed, project_of(s, *pin))))
+        if (has_url ? !gives_url_of(s, &order->lines, *pin)
+                    : has_version && !wf_strings_have(&listed, project_of(s, *pin)))
             WF_PUSH(s, &lines, *pin);
     }
     order->lines = pins.count ? lines : pins;

@@ -49,6 +49,15 @@ static int by_nearness(const void *left, const void *right, void *context)
     return order ? (a_above ? order : -order) : strcmp(a->url, b->url);
 }
 
+/* The user can change only their own request. */
+static bool suits_dependents(const wf_choice *choice, const wf_version *version)
+{
+    WF_EACH (demand, choice->demands)
+        if (demand->by && !wf_specifier_allows(demand->requirement.specifier, version))
+            return false;
+    return true;
+}
+
 static void advise_version(wf_scope *s, wf_choice *choice, wf_job *job)
 {
     const wf_specifier *specifier = choice->requirement.specifier;
@@ -57,7 +66,7 @@ static void advise_version(wf_scope *s, wf_choice *choice, wf_job *job)
     WF_EACH (item, choice->offer->files) {
         const wf_version *version = (*item)->file.version;
         if ((*item)->file.is_wheel && !wf_specifier_allows(specifier, version) &&
-            !wf_version_is_prerelease(version) &&
+            !wf_version_is_prerelease(version) && suits_dependents(choice, version) &&
             !(recipe && recipe->oldest && wf_version_compare(version, recipe->oldest) < 0))
             WF_PUSH(s, &others, *item);
     }

@@ -82,5 +82,8 @@ int wf_agenda_open(wf_scope *s, wf_agenda *agenda, const wf_call *call, wf_probe
         int status = assign(s, agenda, &wishes, wish);
         WF_TRY(wish->place ? wf_about(s, wish->place, status) : status);
     }
+    job->will_have_torch = agenda->torch_lines.count;
+    if (!agenda->choices.count && agenda->other_lines.count)
+        wf_note(s, "None of the requirements is a torch extension that wheelfit knows");
     return check_offered(s, &agenda->choices, &job->options);
 }

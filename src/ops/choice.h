@@ -36,6 +36,8 @@ struct wf_choice {
     wf_offer *offer; /* NULL until the sources have been asked */
     WF_LIST(wf_rejection) rejected;
 
+    bool is_chosen;   /* the rest answers the requirement as it now stands */
+    unsigned changes; /* how often new demands have undone that */
     wf_action action;
     const wf_version *version; /* NULL if refused, or for a source that has yet to say */
     wf_candidate *file;        /* the wheel or the source */

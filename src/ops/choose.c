@@ -73,6 +73,9 @@ static wf_reading judge_claims(wf_scope *s, const wf_needs *needs, const wf_choi
     wf_judge(s, &reading.verdict, needs, &job->host, &choice->role.gpus);
     for (size_t i = 0; i < WF_COUNT(unread); i++)
         wf_verdict_skip(s, &reading.verdict, unread[i], "the wheel has not been downloaded");
+    if (!job->options.no_deps)
+        wf_verdict_skip(s, &reading.verdict, WF_CODE_DEPENDENCY,
+                        "the wheel has not been downloaded");
     wf_judge_provenance(s, &reading.verdict, file, choice, job);
     return reading;
 }
@@ -245,6 +248,7 @@ static int choose_file(wf_scope *s, wf_choice *choice, wf_job *job)
 
 int wf_choose(wf_scope *s, wf_choice *choice, wf_job *job)
 {
+    choice->is_chosen = true;
     choice->action = WF_REFUSE;
     choice->version = NULL;
     choice->hints = (wf_strings){0};
@@ -254,8 +258,11 @@ int wf_choose(wf_scope *s, wf_choice *choice, wf_job *job)
     choice->role.gpus =
         wf_judge_package(s, &choice->reading.verdict, choice->role.recipe, &job->host);
     if (wf_findings_have(&choice->reading.verdict.problems, WF_CODE_NO_TORCH))
-        WF_PUSH(s, &choice->hints,
-                "install torch first, or name another environment with --python");
+        WF_PUSH(
+            s, &choice->hints,
+            job->will_have_torch
+                ? "`install -r` would install torch first; until then there is none to choose for"
+                : "install torch first, or name another environment with --python");
 
     const wf_recipe *meant =
         choice->direct ? NULL : wf_catalog_lookalike(job->catalog, choice->requirement.name);

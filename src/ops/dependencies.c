@@ -1,5 +1,6 @@
 #include "ops/dependencies.h"
 
+#include "ops/demands.h"
 #include "ops/request.h"
 
 int wf_dependencies_read(wf_scope *s, wf_dependencies *dependencies, const wf_job *job,
@@ -55,7 +56,7 @@ int wf_dependencies_adopt(wf_scope *s, wf_choice *choice, wf_choices *choices, c
     ours.capacity = 0;
     /* Those of a file that has since been passed over, or else these same ones. */
     wf_choices earlier = choice->dependencies;
-    wf_requests_retract(choice);
+    wf_demands_retract(choice);
     choice->for_installer = (wf_requirements){0};
     choice->dependencies = (wf_choices){0};
     WF_EACH (requirement, dependencies->installers) {
@@ -75,7 +76,8 @@ int wf_dependencies_adopt(wf_scope *s, wf_choice *choice, wf_choices *choices, c
         WF_TRY(wf_requests_add(s, &needed, choices, job, requirement, choice));
         WF_PUSH(s, &choice->dependencies, needed);
     }
-    return wf_requests_review(s, choices, job, &earlier);
+    WF_TRY(wf_demands_review(s, choices, job, &choice->dependencies));
+    return wf_demands_review(s, choices, job, &earlier);
 }
 
 int wf_dependencies_install(wf_scope *s, wf_strings *added, const wf_job *job,

@@ -1,6 +1,7 @@
 #include "ops/choose.h"
 
 #include "fit/toolkit.h"
+#include "ops/demands.h"
 #include "ops/sbatch.h"
 
 static void refuse_unlisted(wf_scope *s, wf_choice *choice, const wf_job *job)
@@ -21,11 +22,16 @@ static void refuse_unlisted(wf_scope *s, wf_choice *choice, const wf_job *job)
                   wf_version_public_text(s, newest), recipe->oldest->text);
         WF_PUSH(s, &choice->hints, "name a version to take an older one");
     } else if (newest) {
-        wf_refuse(s, verdict, WF_CODE_NO_SOURCE, "no version matches %s; the newest is %s",
-                  is_bare ? "" : asked->specifier->text, wf_version_public_text(s, newest));
+        wf_refuse(s, verdict, WF_CODE_NO_SOURCE, "no version matches %s; the newest is %s%s",
+                  is_bare ? "" : asked->specifier->text, wf_version_public_text(s, newest),
+                  wf_demands_text(s, choice));
     } else {
-        wf_refuse(s, verdict, WF_CODE_NO_SOURCE, "no index lists a package of this name");
-        if (nearest && !wf_equal(nearest, asked->name))
+        wf_refuse(s, verdict, WF_CODE_NO_SOURCE, "no index lists a package of this name%s",
+                  wf_demands_text(s, choice));
+        if (recipe && job->options.no_default_index)
+            WF_PUSH(s, &choice->hints,
+                    "its publishers were not asked, since --no-default-index is set");
+        else if (nearest && !recipe)
             WF_PUSH(s, &choice->hints, wf_format(s, "did you mean %s?", nearest));
     }
 }

@@ -19,6 +19,7 @@ typedef struct {
     const char *command;
     wf_strings arguments;
     wf_purpose purpose;
+    bool will_have_torch; /* from a line of a requirements file */
     const char *helper;
     wf_questioner questioner;
     wf_strings distrusted; /* publishers that the user has been asked about */

@@ -151,7 +151,12 @@ int wf_lock_read(wf_scope *s, wf_choices *choices, wf_job *job, const char *path
 {
     const cJSON *lock;
     wf_host host = {0};
-    WF_TRY(wf_json_load(s, &lock, path));
+    if (wf_json_load(s, &lock, path) != WHEELFIT_OK)
+        return wf_fail(
+            s, WHEELFIT_USAGE, "%s%s", wf_error(s),
+            wf_ends_with(path, ".toml") || wf_ends_with(path, ".txt")
+                ? "\nhint: --locked reads `--format wheelfit`; the other formats are for pip and uv"
+                : "");
     WF_TRY(wf_about(s, path, read_lock(s, &host, choices, job, lock, path)));
     /* An image is built with no GPU, for the ones that the lock names. */
     if (!job->host.gpus.count && host.gpus.count) {

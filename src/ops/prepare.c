@@ -15,10 +15,17 @@ static int check_all(wf_scope *s, const wf_choices *choices)
     return WHEELFIT_OK;
 }
 
+static wf_choice *next_unchosen(const wf_choices *choices)
+{
+    WF_EACH (choice, *choices)
+        if (!(*choice)->is_chosen)
+            return *choice;
+    return NULL;
+}
+
 int wf_plan_all(wf_scope *s, wf_choices *choices, wf_job *job)
 {
-    for (size_t i = 0; i < choices->count; i++) {
-        wf_choice *choice = choices->items[i];
+    for (wf_choice *choice; (choice = next_unchosen(choices));) {
         wf_dependencies dependencies;
         WF_TRY(wf_choose(s, choice, job));
         WF_TRY(wf_dependencies_read(s, &dependencies, job, choice, choice->reading.metadata));
@@ -29,6 +36,7 @@ int wf_plan_all(wf_scope *s, wf_choices *choices, wf_job *job)
 
 static void pass_over(wf_scope *s, wf_choice *choice, wf_findings problems)
 {
+    choice->is_chosen = false;
     wf_choice_reject(s, choice, choice->file, problems);
     wf_note(s, "Passing over %s",
             wf_rejection_text(s, &choice->rejected.items[choice->rejected.count - 1]));
@@ -171,12 +179,8 @@ int wf_prepare_all(wf_scope *s, wf_choices *choices, wf_job *job)
     WF_TRY(prefetch(s, choices, job));
     for (wf_choice *choice; (choice = next_unprepared(choices));) {
         size_t conflicts = 0;
-        bool is_current =
-            choice->action != WF_REFUSE &&
-            (!choice->direct || (choice->action == WF_WHEEL && choice->file == choice->direct)) &&
-            wf_specifier_allows(choice->requirement.specifier, choice->version);
-        for (; !choice->is_prepared; is_current = false) {
-            if (!is_current)
+        while (!choice->is_prepared) {
+            if (!choice->is_chosen)
                 WF_TRY(wf_choose(s, choice, job));
             WF_TRY(try_choice(s, choice, choices, job, &conflicts));
         }

@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "compile/source.h"
 #include "net/url.h"
+#include "ops/demands.h"
 #include "pep/metadata.h"
 #include "pep/name.h"
 
@@ -69,38 +70,6 @@ static int adopt(wf_scope *s, wf_candidate **file, const wf_job *job, const char
     return WHEELFIT_OK;
 }
 
-/* A choice that its demands no longer allow has to be made again. */
-static int meet_demands(wf_scope *s, wf_choice *choice, const wf_job *job)
-{
-    wf_requirement whole = {.name = choice->requirement.name};
-    wf_candidate *direct = NULL;
-    WF_EACH (demand, choice->demands) {
-        if (direct && demand->direct && !wf_equal(direct->url, demand->direct->url))
-            return wf_fail(s, WHEELFIT_USAGE, "two different files are named for %s", whole.name);
-        if (!direct && demand->direct) {
-            direct = demand->direct;
-            whole.url = demand->requirement.url;
-        }
-        whole.specifier = wf_specifier_both(s, whole.specifier, demand->requirement.specifier);
-        WF_EACH (extra, demand->requirement.extras)
-            wf_strings_add_once(s, &whole.extras, *extra);
-    }
-    WF_EACH (bound, job->installer.constraints)
-        if (wf_equal(bound->name, whole.name))
-            whole.specifier = wf_specifier_both(s, whole.specifier, bound->specifier);
-
-    if (!direct || !choice->direct || !wf_equal(direct->url, choice->direct->url)) {
-        choice->is_prepared &= direct == choice->direct;
-        choice->direct = direct;
-    }
-    WF_EACH (extra, whole.extras)
-        choice->is_prepared &= wf_strings_have(&choice->requirement.extras, *extra);
-    choice->is_prepared &=
-        !choice->version || wf_specifier_allows(whole.specifier, choice->version);
-    choice->requirement = whole;
-    return WHEELFIT_OK;
-}
-
 static int add(wf_scope *s, wf_choice **choice, wf_choices *choices, const wf_job *job,
                wf_demand demand)
 {
@@ -117,7 +86,7 @@ static int add(wf_scope *s, wf_choice **choice, wf_choices *choices, const wf_jo
         WF_PUSH(s, choices, *choice);
     }
     WF_PUSH(s, &(*choice)->demands, demand);
-    return meet_demands(s, *choice, job);
+    return demand.by ? WHEELFIT_OK : wf_demands_meet(s, *choice, job);
 }
 
 int wf_requests_add(wf_scope *s, wf_choice **choice, wf_choices *choices, const wf_job *job,
@@ -127,33 +96,6 @@ int wf_requests_add(wf_scope *s, wf_choice **choice, wf_choices *choices, const 
     if (requirement->url)
         WF_TRY(adopt(s, &demand.direct, job, requirement->url, requirement->name));
     return add(s, choice, choices, job, demand);
-}
-
-void wf_requests_retract(const wf_choice *by)
-{
-    WF_EACH (needed, by->dependencies)
-        WF_KEEP_IF(demand, (*needed)->demands, demand->by != by);
-}
-
-int wf_requests_review(wf_scope *s, wf_choices *choices, const wf_job *job,
-                       const wf_choices *doubtful)
-{
-    WF_EACH (item, *doubtful) {
-        wf_choice *choice = *item;
-        const char *bounds = wf_requirement_text(s, &choice->requirement);
-        WF_TRY(meet_demands(s, choice, job));
-        /* With a bound gone, a newer version may do. */
-        if (!choice->is_prepared && !wf_equal(bounds, wf_requirement_text(s, &choice->requirement)))
-            choice->action = WF_REFUSE;
-        if (choice->demands.count)
-            continue;
-        wf_choices orphans = choice->dependencies;
-        WF_KEEP_IF(other, *choices, *other != choice);
-        wf_requests_retract(choice);
-        choice->dependencies = (wf_choices){0};
-        WF_TRY(wf_requests_review(s, choices, job, &orphans));
-    }
-    return WHEELFIT_OK;
 }
 
 /* As in pip, a bare word is a name even if a folder has it too. */

@@ -13,13 +13,11 @@ int wf_requests_parse(wf_scope *s, wf_choice **choice, wf_choices *choices, cons
 /* The package that such a text is about; NULL for a location that does not tell. */
 int wf_request_name(wf_scope *s, const char **name, const wf_job *job, const char *text);
 
-/* Adds a choice, or narrows the one of that name. `by` is the choice that requires it, or NULL. */
+/*
+ * Adds a choice, or narrows the one of that name. `by` is NULL for the user; else it is the choice
+ * that requires it, and the caller reviews the demands once it has made them all.
+ */
 int wf_requests_add(wf_scope *s, wf_choice **choice, wf_choices *choices, const wf_job *job,
                     const wf_requirement *requirement, const wf_choice *by);
-/* Takes back what a choice demands of its dependencies, which then need a review. */
-void wf_requests_retract(const wf_choice *by);
-/* Widens those of which less is demanded now, and drops those that nothing demands. */
-int wf_requests_review(wf_scope *s, wf_choices *choices, const wf_job *job,
-                       const wf_choices *doubtful);
 
 #endif

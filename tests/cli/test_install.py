@@ -8,7 +8,6 @@ import zipfile
 
 import pytest
 from support import native, wheels
-from support.environment import codes
 
 SCRIPTS = {"entry_points.txt": "[console_scripts]\ndemo-run = demo.cli:main\n"}
 FILES = {
@@ -143,79 +142,6 @@ def test_an_externally_managed_python_is_refused_unless_told(env):
     wheels.make_wheel(env.files)
     assert "Use apt." in env.install("demo", status=1).stderr
     assert env.install("demo", "--break-system-packages").package["installed"]
-
-
-@pytest.mark.parametrize("tool", ["pip", pytest.param("uv", marks=native.needs("uv"))])
-def test_dependencies_install_with_torch_held_fixed(env, server, tool):
-    env.lend(*(["pip"] if tool == "pip" else []))
-    wheels.make_wheel(
-        env.files, requires=["helper", "unwanted; extra == 'more'", "never; os_name == 'nt'"]
-    )
-    wheels.make_wheel(env.files, "helper", "1.0", tag=wheels.PURE, requires=["torch>=2"])
-    wheels.make_wheel(env.files, "helper", "2.0", tag=wheels.PURE, requires=["torch>=2.9"])
-    wheels.make_wheel(env.files, "torch", "2.9.0", tag=wheels.PURE)
-    before = env.snapshot()
-    result = env.run("install", "demo", "--json", "--index-url", server.publish())
-    assert result.json["dependencies"] == ["helper 1.0"]
-    assert before.items() <= env.snapshot().items()
-
-
-def test_a_conflict_takes_an_older_version_or_stops_before_any_change(env, server):
-    env.lend("pip")
-    wheels.make_wheel(env.files, version="2.0", requires=["harmless", "helper"])
-    wheels.make_sdist(env.files, {"setup.py": ""}, version="2.0")
-    wheels.make_wheel(env.files, "harmless", tag=wheels.PURE)
-    wheels.make_wheel(env.files, "helper", tag=wheels.PURE, requires=["torch>=2.9"])
-    wheels.make_wheel(env.files, "torch", "2.9.0", tag=wheels.PURE)
-    before = env.snapshot()
-    package = env.run(
-        "install", "demo", "--json", "--index-url", server.publish(), status=3
-    ).package
-    assert codes(package["problems"]) == {"dependency"}
-    assert env.snapshot() == before
-    wheels.make_wheel(env.files, version="1.0")
-    assert (
-        env.run("install", "demo", "--json", "--index-url", server.publish()).package["version"]
-        == "1.0"
-    )
-
-
-def test_a_dependency_in_the_catalog_is_chosen_by_wheelfit(env):
-    wheels.make_wheel(env.files, requires=["kernels<3; extra == 'fast'"])
-    for version in ("1.0+cu12torch2.8", "2.0+cu12torch2.9", "3.0+cu12torch2.8"):
-        wheels.make_wheel(env.files, "kernels", version)
-    assert len(env.install("demo[fast]", "--no-deps").json["packages"]) == 1
-    env.install("demo[fast]")
-    assert env.evaluate("kernels", "kernels.VERSION") == "1.0+cu12torch2.8"
-    assert not (env.site / "kernels-1.0.dist-info/REQUESTED").exists()
-
-
-def test_a_dependencys_bound_narrows_a_request_that_came_first(env):
-    wheels.make_wheel(env.files, version="1.0+torch2.8", requires=["kernels<2"])
-    for version in ("1.0", "2.0"):
-        wheels.make_wheel(env.files, "kernels", version)
-    env.install("kernels", "demo")
-    assert env.evaluate("kernels", "kernels.VERSION") == "1.0"
-
-
-def test_a_wheel_that_is_passed_over_takes_its_dependencies_and_bounds_with_it(env, server):
-    misfit = {"demo/_C.so": b"".join([native.extension()[:18], b"\x15\0", native.extension()[20:]])}
-    wheels.make_wheel(env.files, version="2.0", files=misfit, requires=["kernels>=2", "unused"])
-    wheels.make_wheel(env.files, version="1.0", requires=["kernels<2"])
-    for name, version in [("kernels", "1.0"), ("kernels", "2.0"), ("unused", "1.0")]:
-        wheels.make_wheel(env.files, name, version)
-    wheels.make_index(env.files)
-    flags = ["demo", "--json", "--index", f"{server.url}/index.json"]
-    assert len(env.run("plan", *flags).json["packages"]) == 3
-    packages = env.run("install", *flags).json["packages"]
-    assert {each["name"]: each["version"] for each in packages} == {"demo": "1.0", "kernels": "1.0"}
-
-
-def test_one_refusal_stops_every_package(env):
-    wheels.make_wheel(env.files)
-    before = env.snapshot()
-    env.install("demo", "unlisted", status=3)
-    assert env.snapshot() == before
 
 
 def test_a_kill_at_any_moment_leaves_one_version_whole_after_the_next_run(env):

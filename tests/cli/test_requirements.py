@@ -1,5 +1,6 @@
 """install -r, --user and --target."""
 
+import base64
 import functools
 import json
 
@@ -188,6 +189,21 @@ def test_target_gets_exactly_what_the_dry_run_resolved(env, installer):
     install(env, f"-f files\narrays\n./{app.name}\n", "--target", "extra")
     env.variables["PYTHONPATH"] = str(env.folder / "extra")
     assert env.evaluate("app, arrays, fork", "arrays.VERSION, fork.VERSION") == "1.0 ours"
+
+
+@native.needs("uv")
+def test_target_keeps_the_password_of_a_line(env, server):
+    server.login = "Basic " + base64.b64encode(b"me:word").decode()
+    wheel = wheels.make_wheel(env.files, "private", tag=wheels.PURE)
+    url = f"{server.url}/{wheel.name}".replace("//", "//me:word@")
+    install(env, f"private @ {url}\n", "--target", "extra")
+    assert (env.folder / "extra/private").is_dir()
+
+
+def test_a_plan_says_that_torch_would_come_first(project):
+    wheels.write_tree(project.folder, {"r.txt": "torch\ndemo\n", "plain.txt": "models\n"})
+    assert "would install torch first" in project.run("plan", "-r", "r.txt", status=3).stdout
+    assert "None of the requirements" in project.run("plan", "-r", "plain.txt").stderr
 
 
 def test_a_shadowed_copy_is_warned_of(env):
