@@ -6,4 +6,7 @@
 /* The cause of a failure in a build's output, in at most `most` lines of a readable length. */
 const char *wf_first_error(wf_scope *s, const char *output, size_t most);
 
+/* Whether a failed compiler says that it, or a child, was killed or ran out of memory. */
+bool wf_tells_of_kill(wf_scope *s, const char *errors);
+
 #endif

@@ -7,6 +7,7 @@
 #include "compile/channel.h"
 #include "compile/delegate.h"
 #include "compile/depfile.h"
+#include "compile/diagnosis.h"
 #include "compile/gencode.h"
 #include "compile/object_cache.h"
 
@@ -101,16 +102,10 @@ static wf_command command_for(wf_scope *s, const job *work, const char *temporar
 /* nvcc and hipcc report the death of a child in their own ways, some of them as success. */
 static bool was_killed(wf_scope *s, const job *work, const wf_process *compiler)
 {
-    static const char *const signs[] = {"Killed signal", "Killed\n",  "died due to signal 9",
-                                        "out of memory", "bad_alloc", "Cannot allocate memory"};
     if (compiler->status == 0)
         return work->draft && !wf_object_is_complete(s, work->draft);
-    const char *last_words =
-        wf_format(s, "%s\n", wf_last_lines(s, wf_buffer_text(&compiler->errors), 4));
-    for (size_t i = 0; i < WF_COUNT(signs); i++)
-        if (strstr(last_words, signs[i]))
-            return true;
-    return compiler->status == 128 + SIGKILL || compiler->status == 128 + SIGTERM;
+    return compiler->status == 128 + SIGKILL || compiler->status == 128 + SIGTERM ||
+           wf_tells_of_kill(s, wf_buffer_text(&compiler->errors));
 }
 
 static bool has_hung_up(int channel)

@@ -131,3 +131,10 @@ def test_progress_names_the_unit_with_its_time_and_memory(builder):
 def test_with_json_the_commands_output_goes_to_stderr(builder):
     result = builder.run("throttle", "--json", "--", "echo", "built")
     assert result.json["status"] == 0 and "built" in result.stderr
+
+
+@pytest.mark.parametrize("call", ["throw std::bad_alloc()", 'fail("CUDA out of memory")'])
+def test_an_error_that_quotes_such_words_is_not_taken_for_a_kill(builder, call):
+    (builder.folder / "a.cpp").write_text(f"void f() {{ {call}; }}")
+    result = builder.run("throttle", "--json", "--", "g++", "-c", "a.cpp", status=1)
+    assert "a.cpp:1:" in result.stderr and result.json["compile"]["retried"] == 0
