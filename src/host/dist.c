@@ -8,10 +8,14 @@
 
 static bool read_dist(wf_scope *s, wf_dist *dist, const char *site, const char *entry)
 {
-    bool is_egg = wf_ends_with(entry, ".egg-info");
+    /* `setup.py install` puts NAME-VERSION-....egg itself on the path. */
+    bool is_whole_egg = wf_equal(entry, "EGG-INFO");
+    bool is_egg = is_whole_egg || wf_ends_with(entry, ".egg-info");
     if (!is_egg && !wf_ends_with(entry, ".dist-info"))
         return false;
-    const char *stem = wf_copy_bytes(s, entry, (size_t)(strrchr(entry, '.') - entry));
+    const char *stem = is_whole_egg
+                           ? wf_path_name(site)
+                           : wf_copy_bytes(s, entry, (size_t)(strrchr(entry, '.') - entry));
     const char *name = wf_copy_until(s, stem, "-"), *version = wf_after(stem, "-");
     *dist = (wf_dist){
         .name = wf_name_normalize(s, name),

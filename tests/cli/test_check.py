@@ -117,3 +117,21 @@ def test_audits_editable_and_egg_installs(bare):
     found = verdicts(bare, status=3)
     assert [codes(found[name]["problems"]) for name in ("demo", "egg")] == [{"symbol"}] * 2
     assert f"-e {project}" in found["demo"]["hints"][0]
+
+
+@pytest.mark.parametrize("pointer", ["demo.pth", "__editable___demo_finder.py", "easy-install.pth"])
+def test_finds_libraries_wherever_an_editable_or_an_egg_keeps_them(bare, pointer):
+    bare.add_torch("2.7.1")
+    root = bare.folder / ("demo-1.0-py3.egg" if "easy" in pointer else "project/python")
+    binary = native.extension(native.USES_TORCH_2_8)
+    wheels.write_tree(root, {"demo/__init__.py": "", "demo/lib/_C.so": binary})
+    origin = {"url": root.parent.as_uri(), "dir_info": {"editable": True}}
+    editable = {
+        "demo-1.0.dist-info/METADATA": wheels.metadata("demo", "1.0"),
+        "demo-1.0.dist-info/RECORD": f"{pointer},,\n",
+        "demo-1.0.dist-info/direct_url.json": json.dumps(origin),
+    }
+    egg = {root / "EGG-INFO/top_level.txt": "demo\n"}
+    text = f"{root}\n" if ".pth" in pointer else f"\nMAPPING: dict = {{'demo': '{root}/demo'}}\n"
+    wheels.write_tree(bare.site, {pointer: text, **(egg if "easy" in pointer else editable)})
+    assert codes(verdicts(bare, status=3)["demo"]["problems"]) == {"symbol"}
