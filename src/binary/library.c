@@ -10,8 +10,14 @@
 
 bool wf_is_library_name(const char *path)
 {
-    const char *version = wf_after(wf_path_name(path), ".so.");
-    return wf_ends_with(path, ".so") || (version && wf_made_of(version, WF_DIGITS "."));
+    const char *name = wf_path_name(path), *version = wf_after(name, ".so.");
+    /* macOS leaves a file's attributes beside it under such a name. */
+    if (wf_starts_with(name, "._"))
+        return false;
+    /* A version may end in letters, as in 1.0.2k; 1.debug is another kind of file. */
+    const char *last = version ? strrchr(name, '.') + 1 : NULL;
+    return wf_ends_with(name, ".so") ||
+           (version && wf_is_digit(*last) && version + strspn(version, WF_DIGITS ".") > last);
 }
 
 bool wf_is_torch_symbol(const char *name)

@@ -14,6 +14,8 @@ typedef struct {
     const char *python_abi; /* that its name claims, as in cp312; or NULL */
     bool links_torch;
     wf_needs needs;
+    /* Set by an audit. */
+    bool is_optional;
     wf_maybe loads;
 } wf_library;
 
@@ -29,7 +31,7 @@ wf_maybe wf_symbol_cxx11_abi(const char *name);
 
 bool wf_elf_links_torch(const wf_elf *elf);
 
-/* Fills in everything after `name` but `loads`. */
+/* Fills in what the file itself says. */
 int wf_library_read(wf_scope *s, wf_library *library, wf_bytes content);
 
 /* Reads each from its file, and drops those that are only text, such as linker scripts. */

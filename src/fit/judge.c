@@ -32,8 +32,11 @@ static void judge_glibc(wf_scope *s, wf_verdict *verdict, const wf_needs *needs,
 
 bool wf_torch_is_snapshot(const wf_version *torch)
 {
-    return wf_version_is_prerelease(torch) || wf_after(torch->local, "git") ||
-           wf_after(torch->local, "nv");
+    static const char *const channels[] = {"cu1*", "rocm*", "cpu*", "xpu*"};
+    const wf_strings official = {.items = (const char **)channels, .count = WF_COUNT(channels)};
+    return wf_version_is_prerelease(torch) ||
+           (torch->local && (!wf_strings_match(&official, torch->local) ||
+                             strstr(torch->local, "git") || strstr(torch->local, "nv")));
 }
 
 const wf_specifier *wf_torch_series(wf_scope *s, const wf_version *torch)
@@ -162,10 +165,26 @@ static void judge_gpu(wf_scope *s, wf_verdict *verdict, const wf_needs *needs, c
                   wf_targets_text(s, &targets));
 }
 
+/* With no GPU, torch may be for CUDA only because that is PyPI's default. */
+static void judge_cpu_build(wf_scope *s, wf_verdict *verdict, const wf_stack *torch,
+                            const wf_targets *gpus)
+{
+    if (torch->kind != WF_STACK_CUDA && torch->kind != WF_STACK_ROCM)
+        return;
+    if (gpus->count)
+        wf_refuse(s, verdict, WF_CODE_GPU, "is for the CPU only, and the GPU is %s",
+                  wf_targets_text(s, gpus));
+    else
+        wf_doubt(s, verdict, WF_CODE_GPU, "is for the CPU only, although torch is for %s",
+                 wf_stack_text(s, torch));
+}
+
 static void judge_gpus(wf_scope *s, wf_verdict *verdict, const wf_needs *needs, const wf_host *host,
                        const wf_targets *gpus)
 {
-    if (!needs->gpu_code_known && needs->stack.kind != WF_STACK_CPU)
+    if (needs->stack.kind == WF_STACK_CPU)
+        judge_cpu_build(s, verdict, &host->torch.stack, gpus);
+    else if (!needs->gpu_code_known)
         wf_verdict_skip(s, verdict, WF_CODE_GPU, "the GPUs it has code for are unknown");
     else if (needs->gpu_code.count && !gpus->count)
         wf_verdict_skip(s, verdict, WF_CODE_GPU, "no GPU is visible or named; see --gpu");

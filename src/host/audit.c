@@ -29,9 +29,37 @@ static bool is_for_other_python(wf_scope *s, const wf_library *library, const wf
     return false;
 }
 
-static bool is_optional(const wf_library *library, const wf_variant *variant)
+/* One that the package can only load by hand: no module, and not torch's or another's business. */
+static bool is_plug_in(wf_scope *s, const wf_library *library, const wf_libraries *all)
 {
-    return variant && wf_strings_match(&variant->optional, library->name);
+    const char *name = wf_path_name(library->name);
+    if (library->links_torch || library->python_abi ||
+        wf_elf_defines(&library->elf, wf_format(s, "PyInit_%s", wf_copy_until(s, name, ".")), NULL))
+        return false;
+    WF_EACH (other, *all)
+        if (wf_strings_have(&other->elf.needed, name))
+            return false;
+    return true;
+}
+
+static bool is_for_stack(const wf_library *library, const wf_stack *torch)
+{
+    const wf_stack *own = &library->needs.stack;
+    return own->kind == torch->kind && own->version && torch->version &&
+           wf_version_shares(own->version, torch->version, 1);
+}
+
+/* Some packages carry a plug-in for each CUDA version and vendor, and load the one for torch. */
+static void mark_optional(wf_scope *s, wf_libraries *libraries, const wf_audit_setting *setting)
+{
+    const wf_stack *torch = &setting->host->torch.stack;
+    bool has_own = false;
+    WF_EACH (library, *libraries)
+        has_own |= is_for_stack(library, torch) && is_plug_in(s, library, libraries);
+    WF_EACH (library, *libraries)
+        library->is_optional =
+            (setting->variant && wf_strings_match(&setting->variant->optional, library->name)) ||
+            (has_own && !is_for_stack(library, torch) && is_plug_in(s, library, libraries));
 }
 
 static void judge_modules(wf_scope *s, wf_verdict *verdict, const wf_libraries *libraries,
@@ -80,8 +108,8 @@ static void judge_loading(wf_scope *s, wf_verdict *verdict, wf_libraries *librar
     wf_strings brought = {0};
     WF_EACH (library, *libraries) {
         wf_verdict ignored = {0};
-        bool is_needed = !is_optional(library, setting->variant) &&
-                         !is_for_other_python(s, library, libraries, setting->host);
+        bool is_needed =
+            !library->is_optional && !is_for_other_python(s, library, libraries, setting->host);
         if (!judge_kind(s, is_needed ? verdict : &ignored, library, setting->host)) {
             library->loads = WF_NO;
         } else if (setting->runtime) {
@@ -113,8 +141,9 @@ void wf_audit(wf_scope *s, wf_verdict *verdict, wf_needs *needs, wf_libraries *l
               const wf_audit_setting *setting)
 {
     wf_libraries needed = {0};
+    mark_optional(s, libraries, setting);
     WF_EACH (library, *libraries)
-        if (!is_optional(library, setting->variant))
+        if (!library->is_optional)
             WF_PUSH(s, &needed, *library);
     wf_needs read = wf_libraries_needs(s, &needed);
     wf_needs_overlay(needs, &read);

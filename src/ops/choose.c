@@ -71,6 +71,11 @@ static wf_reading judge_claims(wf_scope *s, const wf_needs *needs, const wf_choi
     reading.variant = wf_recipe_variant(choice->role.recipe, file->file.version,
                                         job->host.torch.stack.kind, &choice->role.gpus);
     wf_judge(s, &reading.verdict, needs, &job->host, &choice->role.gpus);
+    if (!reading.variant && !needs->gpu_code_known &&
+        wf_recipe_variant(choice->role.recipe, file->file.version, job->host.torch.stack.kind,
+                          &(wf_targets){0}))
+        wf_refuse(s, &reading.verdict, WF_CODE_GPU, "this version does not support %s",
+                  wf_targets_text(s, &choice->role.gpus));
     for (size_t i = 0; i < WF_COUNT(unread); i++)
         wf_verdict_skip(s, &reading.verdict, unread[i], "the wheel has not been downloaded");
     if (!job->options.no_deps)

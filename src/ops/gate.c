@@ -28,14 +28,13 @@ void wf_role_keep_variant(wf_scope *s, wf_role *role, const char *name)
 {
     if (!role->recipe || !name)
         return;
+    wf_recipe *narrowed = memcpy(WF_NEW(s, wf_recipe), role->recipe, sizeof *narrowed);
+    memset(&narrowed->variants, 0, sizeof narrowed->variants);
     WF_EACH (variant, role->recipe->variants)
-        if (wf_equal(variant->name, name)) {
-            wf_recipe *narrowed = memcpy(WF_NEW(s, wf_recipe), role->recipe, sizeof *narrowed);
-            narrowed->variants.items = variant;
-            narrowed->variants.count = 1;
-            role->recipe = narrowed;
-            return;
-        }
+        if (wf_equal(variant->name, name))
+            WF_PUSH(s, &narrowed->variants, *variant);
+    if (narrowed->variants.count)
+        role->recipe = narrowed;
 }
 
 static const wf_variant *variant_of(const wf_job *job, const wf_role *role,
@@ -45,7 +44,10 @@ static const wf_variant *variant_of(const wf_job *job, const wf_role *role,
         WF_EACH (variant, role->recipe->variants)
             if (wf_equal(variant->name, reading->build.variant))
                 return variant;
-    return wf_recipe_variant(role->recipe, version, job->host.torch.stack.kind, &role->gpus);
+    wf_stack_kind stack = job->host.torch.stack.kind;
+    const wf_variant *variant = wf_recipe_variant(role->recipe, version, stack, &role->gpus);
+    /* The binary says whether it serves the GPU, but it must still have that version's modules. */
+    return variant ? variant : wf_recipe_variant(role->recipe, version, stack, &(wf_targets){0});
 }
 
 /* `reading` comes with the claimed needs, the metadata and the libraries' names. */

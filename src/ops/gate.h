@@ -26,7 +26,7 @@ typedef struct {
     bool is_incidental; /* only a dependency, and maybe no extension at all */
 } wf_role;
 
-/* Narrows the recipe to that variant, if it has one of the name, which may be NULL. */
+/* Narrows the recipe to the variants of that name, if it has any. The name may be NULL. */
 void wf_role_keep_variant(wf_scope *s, wf_role *role, const char *name);
 
 /* Narrows `needs` by Requires-Python and the requirement on torch. */

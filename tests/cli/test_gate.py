@@ -286,3 +286,31 @@ def test_a_corrupt_fatbin_is_invalid_and_no_damage_crashes(env):
         with env.start("inspect", path) as process:
             process.communicate()
         assert process.returncode in (0, 3, 5)
+
+
+def test_a_bundled_librarys_version_may_end_in_a_letter(env):
+    bundled = native.library("libcrypto-d357.so.1.0.2k", "")
+    files = {f"demo.libs/{bundled.name}": bundled.read_bytes(), "demo/._C.so": b"\0\5\26\7"}
+    binary = native.extension(native.USES_TORCH, bundled, "-Wl,-rpath,$ORIGIN/../demo.libs")
+    env.run("install", wheel_with(env, binary, files=files))
+    assert env.really_loads(env.site / "demo/_C.so")
+
+
+@pytest.mark.parametrize(("majors", "status"), [(["11", "12"], 0), (["11"], 3)])
+def test_plug_ins_for_other_cudas_do_no_harm_beside_one_for_this(env, majors, status):
+    files = {
+        f"demo/libdemo_cuda{each}.so": native.library("a.so", "", native.cudart(each)).read_bytes()
+        for each in majors
+    }
+    assert inspect(env, wheels.make_wheel(env.files, files=files), status=status)["fits"] != bool(
+        status
+    )
+
+
+def test_modules_are_required_even_of_a_version_that_lacks_the_gpu(env):
+    variants = [{"name": "new", "gpus": [">=sm_80"]}, {"name": "old", "versions": "<1"}]
+    recipe = {"name": "demo", "modules": ["demo._C"], "variants": variants}
+    wheels.make_wheel(env.files)
+    index = wheels.make_index(env.files, [recipe], needs={"targets": ["sm_70"]})
+    done = env.run("install", "demo", "--index", index, "--gpu", "sm_70", status=3)
+    assert "lacks the extension module" in done.stderr

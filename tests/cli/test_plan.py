@@ -200,3 +200,42 @@ def test_a_profiles_words_may_be_in_any_case_and_must_be_words(env):
     libc = {"kind": "GLIBC", "version": "2.35"}
     env.run("plan", *flags, env.profile(os=" Linux", arch="AMD64", libc=libc))
     assert '"os" cannot be' in env.run("plan", *flags, env.profile(os=""), status=2).stderr
+
+
+def test_a_version_that_dropped_the_gpu_gives_way_to_an_older_one(env):
+    variants = [
+        {"name": "new", "versions": ">=2", "gpus": [">=sm_75"]},
+        {"name": "old", "versions": "<2"},
+    ]
+    files, recipes = (
+        [name(f"{each}+{LABEL}") for each in "12"],
+        [{"name": "demo", "variants": variants}],
+    )
+    assert chosen(plan(env, files, recipes=recipes, gpus=[{"target": "sm_70"}])) == files[0]
+
+
+def test_a_build_for_the_cpu_is_no_answer_for_a_gpu(env):
+    files = [name("1.0+cu12torch2.8"), name("2.0+pt28cpu")]
+    assert chosen(plan(env, files)) == files[0]
+    assert "gpu" in codes(plan(env, files, gpus=[])["warnings"])
+    assert chosen(plan(env, files, torch={"version": "2.8.0", "cuda": None})) == files[1]
+
+
+@pytest.mark.parametrize(
+    ("label", "status"),
+    [("cu128", 0), ("cu121.with.pypi.cudnn", 0), ("metax3.3", 3), ("cu128.git1f", 3)],
+)
+def test_a_vendors_torch_is_not_the_release(env, label, status):
+    torch = {"version": f"2.8.0+{label}", "cuda": "12.8"}
+    package = plan(env, [name(f"1.0+{LABEL}")], torch=torch, status=status)
+    assert ("torch" in codes(package["problems"])) == bool(status)
+
+
+@pytest.mark.parametrize(("version", "variant"), [("2.8.3", "triton"), ("2.8.4", "ck")])
+def test_a_radeon_gets_the_variant_that_its_version_supports(env, version, variant):
+    host = {
+        "torch": {"version": "2.8.0", "cuda": None, "hip": "6.4"},
+        "gpus": [{"target": "gfx1100"}],
+        "toolkits": [{"kind": "hipcc", "version": "6.4"}],
+    }
+    assert plan(env, [f"flash_attn-{version}.tar.gz"], "flash-attn", **host)["variant"] == variant
