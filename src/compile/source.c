@@ -7,6 +7,8 @@
 #include "base/process.h"
 #include "net/url.h"
 
+#include <unistd.h>
+
 static int run_tool(wf_scope *s, const char **output, int failure, const char *folder,
                     const char *const *argv)
 {
@@ -39,8 +41,11 @@ static bool is_commit(const char *revision)
 }
 
 static int check_out(wf_scope *s, const char **commit, const char *folder, const char *url,
-                     const char *revision)
+                     const char *revision, bool is_offline)
 {
+    wf_strings submodules = {0};
+    WF_ADD(s, &submodules, "git", is_offline ? "-c" : NULL, "protocol.allow=never");
+    WF_ADD(s, &submodules, "submodule", "-q", "update", "--init", "--recursive", "--depth=1");
     WF_TRY(RUN(WHEELFIT_FAILED, folder, "git", "init", "-q"));
     WF_TRY(RUN(WHEELFIT_FAILED, folder, "git", "remote", "add", "--", "origin", url));
     /* Not every server gives out one commit, and none knows an abbreviated one. */
@@ -50,8 +55,7 @@ static int check_out(wf_scope *s, const char **commit, const char *folder, const
     else
         WF_TRY(RUN(WHEELFIT_NETWORK, folder, "git", "fetch", "-q", "--tags", "origin"));
     WF_TRY(RUN(WHEELFIT_USAGE, folder, "git", "checkout", "-q", "--detach", revision, "--"));
-    WF_TRY(RUN(WHEELFIT_NETWORK, folder, "git", "submodule", "-q", "update", "--init",
-               "--recursive", "--depth=1"));
+    WF_TRY(run_tool(s, NULL, WHEELFIT_NETWORK, folder, submodules.items));
     /* The address may hold a password. */
     WF_TRY(RUN(WHEELFIT_FAILED, folder, "git", "remote", "remove", "origin"));
     wf_remove(wf_path_join(s, folder, ".git/FETCH_HEAD"));
@@ -78,9 +82,11 @@ static int fetch_git(wf_scope *s, wf_source *source, wf_net *net, const wf_store
     if (!is_commit(revision) || !wf_is_folder(wf_store_path(s, store, "git", revision))) {
         WF_SCOPE(scratch, s);
         const char *workspace;
+        WF_TRY(wf_net_locate(s, &(const char *){NULL}, net, url));
         wf_note(s, "Cloning %s", url);
         WF_TRY(wf_store_workspace(scratch, &workspace, store));
-        WF_TRY(check_out(s, &revision, workspace, wf_net_reveal(s, net, url), revision));
+        WF_TRY(check_out(s, &revision, workspace, wf_net_reveal(s, net, url), revision,
+                         wf_net_is_offline(net)));
         WF_TRY(wf_store_publish(s, wf_store_path(s, store, "git", revision), workspace));
     }
     source->url = url;
@@ -97,7 +103,7 @@ int wf_source_fetch(wf_scope *s, wf_source *source, wf_net *net, const wf_store 
     if (source->kind == WF_GIT)
         return wf_about(s, candidate->url, fetch_git(s, source, net, store, candidate->url));
     if (source->kind == WF_FOLDER) {
-        source->path = wf_url_local_path(s, candidate->url);
+        source->path = wf_path_absolute(s, wf_url_local_path(s, candidate->url));
         return WHEELFIT_OK;
     }
     wf_archive archive;
@@ -127,6 +133,37 @@ static int copy_tree(wf_scope *s, const char *folder, const char *original)
     return names.count ? run_tool(s, NULL, WHEELFIT_FAILED, NULL, argv.items) : WHEELFIT_OK;
 }
 
+/* The top of the repository that a folder lies a little way inside; else the folder itself. */
+static const char *repository_around(wf_scope *s, const char *folder)
+{
+    enum { MOST_LEVELS = 3 };
+    const char *top = folder;
+    for (int level = 0; level <= MOST_LEVELS; level++, top = wf_path_parent(s, top))
+        if (wf_exists(wf_path_join(s, top, ".git")))
+            return top;
+    return folder;
+}
+
+/* A project may reach for "../csrc", so links to the rest of its repository surround the copy. */
+static int copy_in_context(wf_scope *s, const char **project, const char *folder,
+                           const char *original)
+{
+    const char *top = repository_around(s, original);
+    wf_strings steps = wf_split(s, original + strlen(top), "/");
+    WF_EACH (step, steps) {
+        wf_strings names = wf_folder_list(s, top);
+        WF_EACH (name, names)
+            if (!wf_equal(*name, *step) && !wf_equal(*name, ".git") &&
+                symlink(wf_path_join(s, top, *name), wf_path_join(s, folder, *name)) != 0)
+                return wf_fail_errno(s, "cannot make a link in %s", folder);
+        top = wf_path_join(s, top, *step);
+        folder = wf_path_join(s, folder, *step);
+        WF_TRY(wf_folder_make(s, folder));
+    }
+    *project = folder;
+    return copy_tree(s, folder, original);
+}
+
 static int extract(wf_scope *s, const char *folder, const char *archive)
 {
     wf_bytes content;
@@ -142,11 +179,12 @@ int wf_source_unpack(wf_scope *s, const char **project, const wf_source *source,
     if (!wf_remove(folder))
         return wf_fail_errno(s, "cannot clear %s", folder);
     WF_TRY(wf_folder_make(s, folder));
+    *project = *source->subdirectory ? wf_path_join(s, folder, source->subdirectory) : folder;
     WF_TRY(wf_about(s, "cannot unpack the source",
                     source->kind == WF_SDIST ? extract(s, folder, source->path)
-                                             : copy_tree(s, folder, source->path)));
+                    : source->kind == WF_GIT ? copy_tree(s, folder, source->path)
+                                             : copy_in_context(s, project, folder, source->path)));
     wf_strings names = wf_folder_list(s, folder);
-    *project = *source->subdirectory ? wf_path_join(s, folder, source->subdirectory) : folder;
     if (source->kind == WF_SDIST && names.count == 1)
         *project = wf_path_join(s, folder, names.items[0]);
     if (!is_project(s, *project))

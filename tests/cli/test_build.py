@@ -228,3 +228,16 @@ def test_warns_of_a_build_folder_on_a_windows_drive(builder):
     mounts = "mount -t tmpfs none /mnt"
     done = builder.with_mounts(mounts, "env", *builder.fault("windows"), *command)
     assert done.returncode == 0 and "Windows drive" in done.stderr
+
+
+def test_a_subfolder_can_reach_the_rest_of_its_repository(builder):
+    repository = wheels.write_tree(builder.folder / "repository", {".git/HEAD": "", "csrc/a.h": ""})
+    files = projects.project({"a.cu": ""}, hook='open("../csrc/a.h")')
+    builder.run("install", wheels.write_tree(repository / "hopper", files))
+    assert (repository / "csrc/a.h").exists() and not (repository / "hopper/build").exists()
+
+
+def test_offline_clones_nothing(builder, server):
+    request = f"demo @ git+{server.url}/demo.git@{'0' * 40}"
+    assert "--offline" in builder.run("install", request, "--offline", status=4).stderr
+    assert not server.requests
