@@ -46,6 +46,19 @@ static void list_release(wf_scope *s, wf_listing *listing, const char *base, con
     }
 }
 
+/* An empty index page is plain, and a sign-in page is not. */
+static bool asks_for_login(const char *page)
+{
+    static const char *const signs[] = {"<form",  "<script",     "refresh",     "sign in",
+                                        "log in", "authenticat", "unauthorized"};
+    if (strstr(page, ".whl") || strstr(page, ".tar.gz") || strstr(page, "Links for"))
+        return false;
+    for (size_t i = 0; i < WF_COUNT(signs); i++)
+        if (strcasestr(page, signs[i]))
+            return true;
+    return false;
+}
+
 /* By content, since some servers send one form whatever was asked for or declared. */
 int wf_list_page(wf_scope *s, wf_listing *listing, const char *base, wf_bytes page)
 {
@@ -56,10 +69,9 @@ int wf_list_page(wf_scope *s, wf_listing *listing, const char *base, wf_bytes pa
     if (!wf_is_one_of(text[strspn(text, WF_SPACES)], "[{")) {
         size_t before = listing->found.count;
         wf_list_html(s, listing, base, text);
-        bool asks =
-            strcasestr(text, "<form") && !strstr(text, ".whl") && listing->found.count == before;
-        return asks ? wf_fail(s, WHEELFIT_NETWORK, "%s is a login page, not a list of files", base)
-                    : WHEELFIT_OK;
+        return listing->found.count == before && asks_for_login(text)
+                   ? wf_fail(s, WHEELFIT_NETWORK, "%s is a login page, not a list of files", base)
+                   : WHEELFIT_OK;
     }
     if (wf_json_parse(scratch, &document, page) != WHEELFIT_OK)
         return wf_about(s, base, WHEELFIT_NETWORK);

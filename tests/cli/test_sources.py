@@ -5,7 +5,7 @@ import socket
 import zipfile
 
 import pytest
-from support import wheels
+from support import projects, wheels
 from support.environment import codes
 
 
@@ -165,3 +165,18 @@ def test_reads_files_as_windows_saves_them(env, encoding):
         env.run("plan", "demo", "--json", "--index", index, "--host", profile).package["action"]
         == "wheel"
     )
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        '<script src="sso.js"></script>',
+        '<meta http-equiv="refresh" content="0">',
+        "Authentication required",
+    ],
+)
+def test_a_login_page_with_no_form_does_not_turn_into_a_compile(builder, server, page):
+    projects.sdist(builder.files, {"a.cu": ""})
+    server.script = lambda request: request.answer(200, page.encode())
+    flags = ["--index", wheels.make_index(builder.files), "--index-url", server.url]
+    assert "login page" in builder.run("plan", "demo", *flags, status=4).stderr
