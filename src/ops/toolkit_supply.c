@@ -13,7 +13,7 @@ typedef struct {
     const wf_job *job;
     const wf_variant *variant;
     const wf_targets *gpus;
-    const wf_version *torch; /* its CUDA version, to the minor */
+    const wf_version *minor; /* of CUDA: torch's, unless that is too old */
 } wanted;
 
 static bool would_suit(wf_scope *s, const wanted *want, const wf_version *version)
@@ -68,7 +68,7 @@ static wf_candidate *nearest(const wf_candidates *wheels, const wf_version *to)
 static int plan_wheels(wf_scope *s, wf_toolkit_supply *supply, const wanted *want,
                        const wf_strings *names)
 {
-    const wf_version *version = want->torch;
+    const wf_version *version = want->minor;
     bool is_size_known = true;
     WF_EACH (name, *names) {
         wf_candidates listed, usable = {0};
@@ -99,7 +99,7 @@ static int plan_wheels(wf_scope *s, wf_toolkit_supply *supply, const wanted *wan
 
 static const char *by_hand(wf_scope *s, const wanted *want, const wf_strings *arguments)
 {
-    const char *folder = wf_format(s, "~/cuda-%s", want->torch->text);
+    const char *folder = wf_format(s, "~/cuda-%s", want->minor->text);
     return wf_format(s, "get one with `conda create --prefix %s %s`, then pass --toolkit %s",
                      folder, wf_join(s, arguments, " "), folder);
 }
@@ -122,27 +122,38 @@ static void plan_conda(wf_scope *s, wf_toolkit_supply *supply, const wanted *wan
     }
     WF_ADD(s, &supply->conda_command, program, "create", "--yes", "--quiet");
     wf_strings_extend(s, &supply->conda_command, arguments.items);
-    supply->version = want->torch;
+    supply->version = want->minor;
     supply->hint =
         wf_format(s, "no installed toolkit suits, so %s puts conda-forge's nvcc %s into the cache",
-                  wf_path_name(program), want->torch->text);
+                  wf_path_name(program), want->minor->text);
 }
 
-static int plan_from(wf_scope *s, wf_toolkit_supply *supply, const wanted *want,
-                     const cJSON *source)
+/* The package or the GPU may need a newer nvcc than torch was built with. */
+static void step_up(wf_scope *s, wanted *want, const cJSON *minors)
+{
+    WF_JSON_EACH (item, minors) {
+        const wf_version *later = wf_version_parse(s, cJSON_GetStringValue(item));
+        if (later && wf_version_compare(later, want->minor) > 0 &&
+            !would_suit(s, want, want->minor))
+            want->minor = later;
+    }
+}
+
+static int plan_from(wf_scope *s, wf_toolkit_supply *supply, wanted *want, const cJSON *source)
 {
     const wf_specifier *serves = NULL;
     wf_strings packages = {0}, headers = {0};
     WF_TRY(wf_read_specifier(s, &serves, source, "cuda"));
-    if (!serves || !wf_specifier_allows(serves, want->torch))
+    if (!serves || !wf_specifier_allows(serves, want->minor))
         return WHEELFIT_OK;
     WF_TRY(wf_json_read_texts(s, &packages, source, "packages"));
     WF_TRY(wf_json_read_texts(s, &headers, source, "headers"));
+    step_up(s, want, wf_json_get(source, "later_minors"));
     WF_EACH (package, packages)
-        *package = wf_replace(s, *package, "{minor}", want->torch->text);
+        *package = wf_replace(s, *package, "{minor}", want->minor->text);
     if (wf_equal(source->string, "wheels"))
         return plan_wheels(s, supply, want, &packages);
-    if (!would_suit(s, want, want->torch))
+    if (!would_suit(s, want, want->minor))
         return WHEELFIT_OK;
     if (wf_equal(source->string, "conda"))
         plan_conda(s, supply, want, &packages, &headers);

@@ -61,9 +61,15 @@ def test_some_flags_turn_it_off(toolless, flag):
 
 
 @pytest.mark.parametrize(
-    ("cuda", "command"), [("12.6", "cuda-version=12.6"), ("11.8", "nvidia/label/cuda-11.8.0")]
+    ("cuda", "gpu", "command"),
+    [
+        ("12.6", "sm_90", "cuda-version=12.6"),
+        ("12.1", "sm_120", "cuda-version=12.8"),
+        ("11.8", "sm_90", "nvidia/label/cuda-11.8.0"),
+    ],
 )
-def test_with_no_conda_the_commands_are_printed(toolless, cuda, command):
+def test_with_no_conda_the_commands_are_printed(toolless, cuda, gpu, command):
+    toolless.variables["WHEELFIT_GPU"] = gpu
     host = toolless.profile(torch={"version": "2.6.0", "cuda": cuda}, toolkits=[])
     toolless.variables["PATH"] = "/nowhere"
     (hint,) = toolless.run("plan", "demo", "--json", "--host", host, status=3).package["hints"]
