@@ -16,8 +16,12 @@
 #include "compile/depfile.h"
 #include "compile/diagnosis.h"
 #include "compile/gencode.h"
+#include "compile/ninja.h"
 #include "fit/judge.h"
 #include "host/profile.h"
+#include "host/resources.h"
+#include "host/rocm.h"
+#include "host/torch.h"
 #include "install/scripts.h"
 #include "net/url.h"
 #include "pep/metadata.h"
@@ -111,6 +115,8 @@ static void fuzz_name(wf_scope *s, wf_bytes input)
     }
     wf_url_resolve(s, "https://example.org/a/b", text);
     wf_url_origin(s, text);
+    wf_drop_passwords(wf_copy(s, text));
+    wf_is_library_name(text);
     wf_url_local_path(s, text);
     wf_gpus_parse(s, &(wf_targets){0}, text);
     wf_size_parse(&(uint64_t){0}, text);
@@ -155,12 +161,34 @@ static void fuzz_compiler(wf_scope *s, wf_bytes input)
     wf_gpus_parse(s, &gpus, "8.7;9.0");
     wf_depfile_parse(s, text);
     wf_first_error(s, text, 12);
+    wf_tells_of_kill(s, text);
     /* An option file could be any file on this machine. */
     if (strchr(text, '/'))
         return;
     wf_invocation call = wf_invocation_parse(s, WF_NVCC, wf_split_words(s, text).items);
     wf_narrow_nvcc(s, &call.arguments, &gpus, wf_version_of(s, 12, 8));
     wf_narrow_hipcc(s, &call.arguments, &gpus);
+}
+
+/* The pieces of the input between NULs become the files that a probe or a shim reads. */
+static void fuzz_machine(wf_scope *s, wf_bytes input)
+{
+    static const char *const names[] = {
+        "proc/self/cgroup", "proc/self/mountinfo",
+        "proc/meminfo",     "cg/memory.max",
+        "cg/memory.stat",   "cg/cpu.max",
+        "etc/os-release",   "sys/class/kfd/kfd/topology/nodes/0/properties",
+        "version.py",       "build.ninja"};
+    const char *root, *piece = as_text(s, input), *end = piece + input.size;
+    if (wf_folder_temporary(s, &root, NULL) != WHEELFIT_OK || chdir(root) != 0)
+        return;
+    for (size_t i = 0; i < WF_COUNT(names) && piece < end; i++, piece += strlen(piece) + 1)
+        wf_file_write_text(s, wf_path_join(s, root, names[i]), piece);
+    wf_resources_read(s, root);
+    wf_rocm_gpus_read(s, &(wf_host){0}, root);
+    wf_torch_read(s, root);
+    wf_ninja_adapt(s, &(wf_strings){0}, (const char *[]){NULL}, &(wf_shim_config){.helper = "/a"},
+                   "/b/c", -1);
 }
 
 static const struct {
@@ -171,6 +199,7 @@ static const struct {
     {"wheel", fuzz_wheel},     {"requirement", fuzz_requirement},
     {"name", fuzz_name},       {"metadata", fuzz_metadata},
     {"listing", fuzz_listing}, {"compiler", fuzz_compiler},
+    {"machine", fuzz_machine},
 };
 
 static void (*chosen)(wf_scope *s, wf_bytes input);

@@ -38,7 +38,20 @@ def listings():
     yield "<base href='/x/'><!-- - --><a href=\"a-1.tar.gz#sha256=00\" data-requires-python='&gt;=3&#46;8' data-yanked>"
 
 
+MACHINE = [
+    "0::/\n4:memory:/a\n",
+    "1 2 0:3 / /cg rw - cgroup2 cgroup2 rw\n",
+    "MemAvailable: 10 kB\n",
+    "1000\n",
+    "inactive_file 1\n",
+    "100 1000\n",
+    'ID="debian"\n',
+    "simd_count 1\ngfx_target_version 90010\n",
+    "__version__ = '2.8.0a0+nv25.06'\ncuda: str = '12.8'\n",
+    "ninja_required_version = 1\npost_cflags =\nnvcc = /x/nvcc\nbuild a.o: cuda_compile a$ b.cu\n x\n",
+]
 SEEDS = {
+    "machine": lambda: ["\0".join(MACHINE)],
     "elf": lambda: [native.extension(native.USES_STRING, "-s", "-Wl,-z,noseparate-code,-rpath,$ORIGIN")],
     "gpu-code": gpu_code,
     "wheel": lambda: [wheels.make_wheel(Path(native.SCRATCH.name)).read_bytes()],
@@ -52,7 +65,7 @@ SEEDS = {
 
 def main(fuzzer, seconds, *targets):
     for target in targets or subprocess.check_output([fuzzer], text=True).split():
-        corpus = Path(fuzzer).parent / "corpus" / target
+        corpus = Path(fuzzer).resolve().parent / "corpus" / target
         wheels.write_tree(corpus, {f"seed{i}": seed for i, seed in enumerate(SEEDS[target]())})
         flags = [f"-max_total_time={seconds}", "-timeout=10", f"-artifact_prefix={corpus}-"]
         done = subprocess.run(
