@@ -1,9 +1,13 @@
 import shutil
+import signal
 import subprocess
 
 import pytest
 from support.environment import Environment
 from support.server import Server
+
+# A shell's background job ignores SIGINT, and wheelfit would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture

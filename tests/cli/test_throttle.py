@@ -103,7 +103,7 @@ def test_an_interruption_stops_every_child_and_the_next_run_resumes(builder, how
             os.kill(pid, signal.SIGSTOP)
         wait_until((builder.folder / "a.o").exists)
         process.send_signal(how)
-        assert process.wait() == -how
+        assert process.wait(30) == -how
     wait_until(lambda: not any(map(is_alive, members)), timeout=10)
     assert sorted(path.name for path in builder.folder.glob("*.o")) == ["a.o"]
     assert not list(builder.folder.glob("wheelfit-*"))
