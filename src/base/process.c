@@ -20,12 +20,14 @@ const char *wf_getenv(const char *name)
     return value && *value ? value : NULL;
 }
 
-static bool is_changed_by(const char *variable, const char *const *changes)
+static bool is_changed_by(const char *variable, const wf_strings *changes, size_t first)
 {
     size_t length = strcspn(variable, "=");
-    for (; changes && *changes; changes++)
-        if (strcspn(*changes, "=") == length && strncmp(*changes, variable, length) == 0)
+    for (size_t i = first; i < changes->count; i++) {
+        const char *change = changes->items[i];
+        if (strcspn(change, "=") == length && strncmp(change, variable, length) == 0)
             return true;
+    }
     return false;
 }
 
@@ -33,11 +35,13 @@ static wf_strings changed_environment(wf_scope *s, const wf_strings *changes)
 {
     wf_strings result = {.items = WF_NEW(s, const char *)};
     for (char **variable = environ; *variable; variable++)
-        if (!is_changed_by(*variable, changes->items))
+        if (!is_changed_by(*variable, changes, 0))
             WF_PUSH(s, &result, *variable);
-    WF_EACH (change, *changes)
-        if (wf_after(*change, "=") && !is_changed_by(*change, change + 1))
-            WF_PUSH(s, &result, *change);
+    for (size_t i = 0; i < changes->count; i++) {
+        const char *change = changes->items[i];
+        if (strchr(change, '=') && !is_changed_by(change, changes, i + 1))
+            WF_PUSH(s, &result, change);
+    }
     return result;
 }
 
