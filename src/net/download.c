@@ -248,7 +248,7 @@ static void take_success(download *d, lane *l, const wf_response *response)
 {
     d->result->is_unchanged = response->outcome == WF_UNCHANGED && d->order->etag && !d->is_known;
     if (response->outcome == WF_WHOLE && (l->end == NO_END || !d->is_known)) {
-        d->is_known = true;
+        d->is_known = d->result->is_unsized = true;
         d->head.total_size = l->end = l->next;
         wf_arrival_set_size(d->arrival, l->next);
     } else if (!l->has_gained && !d->result->is_unchanged) {

@@ -17,6 +17,7 @@ typedef struct {
 typedef struct {
     bool is_unchanged; /* the ETag still holds, and nothing was downloaded */
     bool is_pieced;    /* from more than one answer */
+    bool is_unsized;   /* the server gave no length, so a cut looks like the end */
     bool must_restart; /* it failed because the pieces do not belong together */
     const char *etag;  /* or NULL */
 } wf_download_result;

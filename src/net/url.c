@@ -4,6 +4,8 @@
 #include "base/unicode.h"
 #include "net/libcurl.h"
 
+#include <stdatomic.h>
+
 static size_t scheme_length(const char *text)
 {
     if (wf_starts_with(text, "https://"))
@@ -80,8 +82,13 @@ const char *wf_url_resolve(wf_scope *s, const char *base, const char *link)
         slash > base + scheme_length(base))
         return wf_format(s, "%.*s/%s", (int)(slash - base), base, link);
 
-    if (wf_libcurl_load(s) != WHEELFIT_OK)
+    if (wf_libcurl_load(s) != WHEELFIT_OK) {
+        /* Callers blame the link, so the real cause is said here, once. */
+        static atomic_flag has_warned = ATOMIC_FLAG_INIT;
+        if (!atomic_flag_test_and_set(&has_warned))
+            wf_warn(s, "relative links cannot be followed: %s", wf_error(s));
         return NULL;
+    }
     CURLU *parsed = wf_require(scratch, wf_curl.url());
     wf_defer(scratch, free_parsed, parsed);
     char *resolved;

@@ -64,7 +64,7 @@ static int follow_arrival(wf_scope *s, void *context)
 }
 
 static int check_download(wf_scope *s, const wf_candidate *candidate, uint64_t size,
-                          const char *sha256)
+                          const char *sha256, bool is_unsized)
 {
     if (wf_equal(candidate->sha256, sha256))
         return WHEELFIT_OK;
@@ -73,10 +73,15 @@ static int check_download(wf_scope *s, const wf_candidate *candidate, uint64_t s
                        "%s %s: it has %" PRIu64 " bytes, and its index says %" PRIu64,
                        candidate->url, size < candidate->size ? "is truncated" : "is too long",
                        size, candidate->size);
-    if (candidate->sha256)
-        return wf_fail(s, WHEELFIT_INVALID, "%s has the wrong hash: expected SHA-256 %s, got %s",
-                       candidate->url, candidate->sha256, sha256);
-    return WHEELFIT_OK;
+    if (!candidate->sha256)
+        return WHEELFIT_OK;
+    const char *doubt =
+        is_unsized && !candidate->size
+            ? wf_format(s, "\nIt may be truncated: the server gave no length, and stopped after %s",
+                        wf_size_text(s, size))
+            : "";
+    return wf_fail(s, WHEELFIT_INVALID, "%s has the wrong hash: expected SHA-256 %s, got %s%s",
+                   candidate->url, candidate->sha256, sha256, doubt);
 }
 
 /* A wrong hash explains whatever the follower met, so it is reported first. */
@@ -99,7 +104,7 @@ static int run_pipeline(wf_scope *s, wf_download_result *result, const char **sh
         return wf_fail_errno(s, "cannot write %s", path);
     WF_TRY(wf_threads_wait(work, &hasher));
     *sha256 = wf_copy(s, p->sha256);
-    WF_TRY(check_download(s, candidate, p->arrival->size, *sha256));
+    WF_TRY(check_download(s, candidate, p->arrival->size, *sha256, result->is_unsized));
     int status = wf_about(s, candidate->filename, wf_threads_wait(work, &followers));
     if (follower)
         follower->has_followed = status == WHEELFIT_OK;

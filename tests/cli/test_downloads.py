@@ -80,6 +80,30 @@ def test_a_download_resumes_in_the_next_run_and_is_called_truncated(env, server)
     assert is_installed(env) and server.sent() == wheel.stat().st_size - 8 * MIB
 
 
+def test_a_cut_that_no_length_reveals_is_named_as_a_possible_cause(env, server):
+    wheel = large_wheel(env)
+
+    def answer_with_no_length(request):
+        request.wfile.write(b"HTTP/1.0 200 OK\r\n\r\n" + wheel.read_bytes()[:size])
+        request.close_connection = True
+        return True
+
+    server.script, size = answer_with_no_length, 2 * MIB
+    assert "may be truncated" in install(env, server.url, status=5).stderr
+    size = None
+    install(env, server.url)
+    assert is_installed(env)
+
+
+def test_a_missing_libcurl_is_named(env, server):
+    large_wheel(env)
+    broken = wheels.write_tree(env.folder / "lib", {"libcurl.so.4": "", "libcurl-gnutls.so.4": ""})
+    env.variables["LD_LIBRARY_PATH"] = str(broken)
+    assert "cannot load libcurl" in install(env, server.url, status=1).stderr
+    # It also resolves links that are more than a file's name.
+    assert "cannot load libcurl" in install(env, "./files", status=3).stderr
+
+
 def test_a_damaged_partial_file_is_fetched_again(env, server):
     large_wheel(env)
     server.script = lambda request: request.first_byte >= 8 * MIB and request.answer(404)
@@ -127,7 +151,8 @@ def test_a_file_replaced_midway_is_never_mixed(env, server, hashed):
 
     server.script = replace
     if hashed:
-        assert "wrong hash" in install(env, server.url, status=5).stderr
+        message = install(env, server.url, status=5).stderr
+        assert "wrong hash" in message and "truncated" not in message
         assert not [*env.cache.glob("v1/partial/*"), *env.cache.glob("v1/wheels/*")]
     else:
         install(env, server.url, hashed=False)
