@@ -24,6 +24,7 @@
 #include "host/torch.h"
 #include "install/scripts.h"
 #include "net/url.h"
+#include "ops/lock_file.h"
 #include "pep/metadata.h"
 #include "pep/requirement.h"
 #include "pep/requirements_file.h"
@@ -154,6 +155,17 @@ static void fuzz_listing(wf_scope *s, wf_bytes input)
     wf_profile_read(s, &(wf_host){0}, document);
 }
 
+static void fuzz_lock(wf_scope *s, wf_bytes input)
+{
+    wf_job job = {.scope = s};
+    job.environment.host = &job.host;
+    wf_catalog_settings sources = {.no_default_index = true, .host = &job.host};
+    wf_net_open(s, &job.net, &(wf_net_settings){.offline = true});
+    if (wf_catalog_open(s, &job.catalog, job.net, &sources) != WHEELFIT_OK)
+        abort();
+    wf_lock_read(s, &(wf_choices){0}, &job, as_file(s, input));
+}
+
 static void fuzz_compiler(wf_scope *s, wf_bytes input)
 {
     const char *text = as_text(s, input);
@@ -199,7 +211,7 @@ static const struct {
     {"wheel", fuzz_wheel},     {"requirement", fuzz_requirement},
     {"name", fuzz_name},       {"metadata", fuzz_metadata},
     {"listing", fuzz_listing}, {"compiler", fuzz_compiler},
-    {"machine", fuzz_machine},
+    {"machine", fuzz_machine}, {"lock", fuzz_lock},
 };
 
 static void (*chosen)(wf_scope *s, wf_bytes input);

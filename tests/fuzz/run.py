@@ -1,5 +1,6 @@
 """Usage: run.py FUZZER SECONDS [TARGET...]. Seeds each target's corpus beside FUZZER, and runs it."""
 
+import json
 import os
 import re
 import shutil
@@ -50,7 +51,16 @@ MACHINE = [
     "__version__ = '2.8.0a0+nv25.06'\ncuda: str = '12.8'\n",
     "ninja_required_version = 1\npost_cflags =\nnvcc = /x/nvcc\nbuild a.o: cuda_compile a$ b.cu\n x\n",
 ]
+LOCK = {
+    "format": 1,
+    "host": {"format": 1, "os": "linux", "python": {"version": "3.12"}, "gpus": [{"target": "9.0"}]},
+    "locked": [
+        {"name": "a", "url": "https://h/a-1-py3-none-any.whl", "sha256": "0" * 64, "needs": {"cuda": "12"}, "extras": ["b"]},
+        {"name": "flash-attn", "version": "2", "url": "git+https://h/b@c", "without": ["alibi"], "variant": "ck"},
+    ],
+}  # fmt: skip
 SEEDS = {
+    "lock": lambda: [json.dumps(LOCK)],
     "machine": lambda: ["\0".join(MACHINE)],
     "elf": lambda: [native.extension(native.USES_STRING, "-s", "-Wl,-z,noseparate-code,-rpath,$ORIGIN")],
     "gpu-code": gpu_code,
