@@ -34,7 +34,7 @@ struct wf_transfer {
     struct curl_slist *headers;
 
     wf_head head;
-    char link[4096], quota[32], quota_reset[32], error[CURL_ERROR_SIZE];
+    char error[CURL_ERROR_SIZE];
     uint64_t received;
     bool has_ended, too_large, range_ignored, downgraded;
     CURLcode result;
@@ -104,48 +104,11 @@ static bool has_scheme(const char *url, const char *scheme)
     return strncasecmp(url, scheme, strlen(scheme)) == 0;
 }
 
-static void keep_header(char *value, size_t room, const char *name, const char *line, size_t size)
-{
-    size_t length = strlen(name);
-    if (size <= length || strncasecmp(line, name, length) != 0)
-        return;
-    while (length < size && line[length] == ' ')
-        length++;
-    snprintf(value, room, "%.*s", (int)(size - length), line + length);
-    value[strcspn(value, "\r\n")] = '\0';
-}
-
-static void read_sizes(wf_head *head, const char *line, size_t size)
-{
-    char range[128] = "", length[32] = "";
-    keep_header(range, sizeof range, "content-range:", line, size);
-    keep_header(length, sizeof length, "content-length:", line, size);
-    const char *first = wf_after(range, " "),
-               *total = head->is_part ? wf_after(range, "/") : length;
-    if (first && head->is_part)
-        wf_skip_number(&first, &head->first);
-    if (total && *total)
-        wf_skip_number(&total, &head->total_size);
-}
-
 static size_t on_header(char *line, size_t one, size_t size, void *user)
 {
     wf_transfer *t = user;
-    char location[16] = "";
-    if (size > 5 && strncmp(line, "HTTP/", 5) == 0) {
-        t->head = (wf_head){0};
-        t->link[0] = t->quota[0] = t->quota_reset[0] = '\0';
-    }
-    t->head.is_part = status_of(t) == 206;
-    keep_header(t->head.etag, sizeof t->head.etag, "etag:", line, size);
-    keep_header(t->head.modified, sizeof t->head.modified, "last-modified:", line, size);
-    keep_header(t->link, sizeof t->link, "link:", line, size);
-    keep_header(t->quota, sizeof t->quota, "x-ratelimit-remaining:", line, size);
-    keep_header(t->quota_reset, sizeof t->quota_reset, "x-ratelimit-reset:", line, size);
-    keep_header(location, sizeof location, "location:", line, size);
-    read_sizes(&t->head, line, size);
-    t->downgraded = status_of(t) / 100 == 3 && has_scheme(location, "http:") &&
-                    has_scheme(current_url(t), "https:");
+    wf_head_read_line(&t->head, status_of(t), (wf_bytes){line, size});
+    t->downgraded = t->head.redirects_to_http && has_scheme(current_url(t), "https:");
     return t->downgraded ? 0 : one * size;
 }
 
@@ -277,7 +240,8 @@ static double rate_limit(const wf_transfer *t)
     wf_curl.easy_getinfo(t->curl, CURLINFO_RETRY_AFTER, &asked);
     if (asked > 0)
         return (double)asked;
-    if (wf_equal(t->quota, "0") && wf_skip_number(&(const char *){t->quota_reset}, &reset))
+    if (wf_equal(t->head.quota, "0") &&
+        wf_skip_number(&(const char *){t->head.quota_reset}, &reset))
         return WF_MAX((double)reset - (double)time(NULL), 1);
     return status == 429 ? USUAL_WAIT : 0;
 }
@@ -329,7 +293,7 @@ static wf_response respond(wf_scope *s, const wf_transfer *t)
         .total_size = t->head.is_part ? t->head.total_size : t->received,
         .url = wf_transfer_place(s, t),
         .etag = *t->head.etag ? wf_copy(s, t->head.etag) : NULL,
-        .link = *t->link ? wf_copy(s, t->link) : NULL,
+        .link = *t->head.link ? wf_copy(s, t->head.link) : NULL,
     };
 }
 

@@ -2,17 +2,11 @@
 #ifndef WF_NET_TRANSFER_H
 #define WF_NET_TRANSFER_H
 
+#include "net/head.h"
 #include "net/http.h"
 
 typedef struct wf_pool wf_pool;
 typedef struct wf_transfer wf_transfer;
-
-/* What the headers of a successful answer say. */
-typedef struct {
-    bool is_part;
-    uint64_t first, total_size; /* the second is 0 if unknown */
-    char etag[256], modified[64];
-} wf_head;
 
 /* Takes a body piece by piece; false hangs up. It runs inside libcurl, so it must not allocate. */
 typedef bool wf_receiver(void *context, const wf_head *head, const char *bytes, size_t size);

@@ -23,6 +23,7 @@
 #include "host/rocm.h"
 #include "host/torch.h"
 #include "install/scripts.h"
+#include "net/head.h"
 #include "net/url.h"
 #include "ops/lock_file.h"
 #include "pep/metadata.h"
@@ -155,6 +156,22 @@ static void fuzz_listing(wf_scope *s, wf_bytes input)
     wf_profile_read(s, &(wf_host){0}, document);
 }
 
+/* Like libcurl's, the lines do not end in NUL. */
+static void fuzz_headers(__attribute__((unused)) wf_scope *s, wf_bytes input)
+{
+    static const long statuses[] = {200, 206, 302};
+    wf_head head = {0};
+    for (size_t at = 0, length; at < input.size; at += length) {
+        const char *line = input.data + at, *end = memchr(line, '\n', input.size - at);
+        length = end ? (size_t)(end - line) + 1 : input.size - at;
+        wf_head_read_line(&head, statuses[input.size % WF_COUNT(statuses)],
+                          (wf_bytes){line, length});
+    }
+    /* These go back into requests, where a line break would start another header. */
+    if (strpbrk(head.etag, "\r\n") || strpbrk(head.modified, "\r\n"))
+        abort();
+}
+
 static void fuzz_lock(wf_scope *s, wf_bytes input)
 {
     wf_job job = {.scope = s};
@@ -212,6 +229,7 @@ static const struct {
     {"name", fuzz_name},       {"metadata", fuzz_metadata},
     {"listing", fuzz_listing}, {"compiler", fuzz_compiler},
     {"machine", fuzz_machine}, {"lock", fuzz_lock},
+    {"headers", fuzz_headers},
 };
 
 static void (*chosen)(wf_scope *s, wf_bytes input);

@@ -51,6 +51,10 @@ MACHINE = [
     "__version__ = '2.8.0a0+nv25.06'\ncuda: str = '12.8'\n",
     "ninja_required_version = 1\npost_cflags =\nnvcc = /x/nvcc\nbuild a.o: cuda_compile a$ b.cu\n x\n",
 ]
+HEADERS = (
+    'HTTP/1.1 206\r\nETag: "a"\r\nLast-Modified: b\r\nContent-Range: bytes 1-2/3\r\nContent-Length: 2\r\n'
+    'Link: <c>; rel="next"\r\nLocation: http://h\r\nX-RateLimit-Remaining: 0\r\nX-RateLimit-Reset: 1\r\n'
+)
 LOCK = {
     "format": 1,
     "host": {"format": 1, "os": "linux", "python": {"version": "3.12"}, "gpus": [{"target": "9.0"}]},
@@ -61,6 +65,7 @@ LOCK = {
 }  # fmt: skip
 SEEDS = {
     "lock": lambda: [json.dumps(LOCK)],
+    "headers": lambda: [HEADERS + " " * i for i in range(3)],
     "machine": lambda: ["\0".join(MACHINE)],
     "elf": lambda: [native.extension(native.USES_STRING, "-s", "-Wl,-z,noseparate-code,-rpath,$ORIGIN")],
     "gpu-code": gpu_code,
