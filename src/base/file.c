@@ -183,7 +183,7 @@ int wf_file_write(wf_scope *s, const char *path, wf_bytes content, mode_t mode)
 
 int wf_file_write_text(wf_scope *s, const char *path, const char *text)
 {
-    return wf_file_write(s, path, (wf_bytes){text, strlen(text)}, 0666);
+    return wf_file_write(s, path, wf_bytes_of(text), 0666);
 }
 
 static bool copy_content(int to, int from)

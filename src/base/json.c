@@ -240,7 +240,7 @@ wf_json wf_json_add_array(wf_json parent, const char *key)
 
 void wf_json_add_text(wf_json parent, const char *key, const char *text)
 {
-    if (text && !wf_is_utf8((wf_bytes){text, strlen(text)})) {
+    if (text && !wf_is_utf8(wf_bytes_of(text))) {
         /* Messages quote file names and compilers, which may be in any encoding. */
         char *ascii = wf_copy(parent.scope, text);
         for (char *c = ascii; *c; c++)

@@ -23,6 +23,11 @@ typedef struct {
     size_t size, capacity;
 } wf_buffer;
 
+static inline wf_bytes wf_bytes_of(const char *text)
+{
+    return (wf_bytes){text, strlen(text)};
+}
+
 static inline bool wf_is_digit(char c)
 {
     return c >= '0' && c <= '9';

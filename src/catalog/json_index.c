@@ -8,8 +8,7 @@ static int read_needs(wf_scope *s, wf_needs *needs, wf_listing *listing, const c
     bool is_new;
     if (!cJSON_PrintPreallocated((cJSON *)object, text, sizeof text, false))
         return wf_needs_read(s, needs, object);
-    wf_needs *shared =
-        wf_table_at(s, &is_new, &listing->stated, (wf_bytes){text, strlen(text)}, sizeof *shared);
+    wf_needs *shared = wf_table_at(s, &is_new, &listing->stated, wf_bytes_of(text), sizeof *shared);
     if (is_new)
         WF_TRY(wf_needs_read(s, shared, object));
     *needs = *shared;

@@ -152,8 +152,8 @@ wf_needs wf_label_read_file(wf_scope *s, wf_label_memory *memory, const wf_filen
 {
     const char *local = file->version->local ? file->version->local : "";
     bool is_new;
-    wf_needs *label = wf_table_at(s, &is_new, &memory->labels[undotted],
-                                  (wf_bytes){local, strlen(local)}, sizeof *label);
+    wf_needs *label =
+        wf_table_at(s, &is_new, &memory->labels[undotted], wf_bytes_of(local), sizeof *label);
     if (is_new)
         *label = wf_label_read(s, local, undotted);
     const wf_version **glibc =

@@ -97,7 +97,7 @@ int wf_schema_check(wf_scope *s, wf_strings *faults, const cJSON *index)
 {
     const char *text = wf_embedded_text("index/schema.json");
     const cJSON *schema;
-    WF_TRY(wf_json_parse(s, &schema, (wf_bytes){text, strlen(text)}));
+    WF_TRY(wf_json_parse(s, &schema, wf_bytes_of(text)));
     check(s, &(checker){wf_json_get(schema, "$defs"), faults}, index, schema, "");
     return WHEELFIT_OK;
 }

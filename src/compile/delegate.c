@@ -38,7 +38,7 @@ static bool write_order(wf_json order, const wf_invocation *call, const wf_strin
     wf_json_add_texts(order, "argv", shim_command);
     wf_json_add_texts(order, "environment", &variables);
     const char *all = wf_format(s, "%s %s", folder, wf_join(s, shim_command, " "));
-    return wf_is_utf8((wf_bytes){all, strlen(all)});
+    return wf_is_utf8(wf_bytes_of(all));
 }
 
 static int take_result(wf_scope *s, wf_unit_result *result, const wf_invocation *call,

@@ -20,9 +20,8 @@ const char *wf_take_line(wf_scope *s, wf_buffer *buffer)
 const cJSON *wf_line_parse(wf_scope *s, const char *line)
 {
     const cJSON *object;
-    return *line == '{' && wf_json_parse(s, &object, (wf_bytes){line, strlen(line)}) == WHEELFIT_OK
-               ? object
-               : NULL;
+    return *line == '{' && wf_json_parse(s, &object, wf_bytes_of(line)) == WHEELFIT_OK ? object
+                                                                                       : NULL;
 }
 
 bool wf_await_file(wf_scope *s, const char *path, double seconds)

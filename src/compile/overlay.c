@@ -26,7 +26,7 @@ static int write_shim(wf_scope *s, const overlay *self, const char *name, const 
     /* CMake rebuilds everything when a compiler's time changes. */
     if (wf_equal(wf_file_peek(s, path), script))
         return WHEELFIT_OK;
-    return wf_file_write(s, path, (wf_bytes){script, strlen(script)}, 0777);
+    return wf_file_write(s, path, wf_bytes_of(script), 0777);
 }
 
 static int link_entries(wf_scope *s, const char *folder, const char *original, const char *except)

@@ -19,7 +19,7 @@ int wf_driver_finish(wf_scope *s, wf_host *host, wf_process *child, const wf_dri
     /* A whole answer stands even if the driver then hung or crashed on its way out. */
     const char *line = wf_last_lines(s, wf_buffer_text(&child->output), 1);
     const cJSON *answer;
-    if (wf_json_parse_document(s, &answer, (wf_bytes){line, strlen(line)}) == WHEELFIT_OK)
+    if (wf_json_parse_document(s, &answer, wf_bytes_of(line)) == WHEELFIT_OK)
         return wf_profile_read_gpus(s, host, answer);
 
     host->driver = (wf_driver){.usable = WF_NO, .status = child->timed_out ? "timeout" : "crashed"};

@@ -106,7 +106,7 @@ const char *wf_dist_editable_folder(wf_scope *s, const wf_dist *dist)
 {
     const char *text = wf_dist_info(s, dist, "direct_url.json");
     const cJSON *origin;
-    if (!text || wf_json_parse(s, &origin, (wf_bytes){text, strlen(text)}) != WHEELFIT_OK)
+    if (!text || wf_json_parse(s, &origin, wf_bytes_of(text)) != WHEELFIT_OK)
         return NULL;
     const char *url = wf_json_text(origin, "url");
     bool is_editable = cJSON_IsTrue(wf_json_get(wf_json_get(origin, "dir_info"), "editable"));

@@ -52,8 +52,7 @@ const cJSON *wf_python_answer(wf_scope *s, const wf_process *helper)
     if (!answer || helper->status != 0)
         return NULL;
     answer = wf_copy_until(s, answer, "\n");
-    return wf_json_parse(s, &value, (wf_bytes){answer, strlen(answer)}) == WHEELFIT_OK ? value
-                                                                                       : NULL;
+    return wf_json_parse(s, &value, wf_bytes_of(answer)) == WHEELFIT_OK ? value : NULL;
 }
 
 static int read_paths(wf_scope *s, wf_python *python, const cJSON *answer)

@@ -32,7 +32,7 @@ static wf_strings torch_patterns(wf_scope *s, const char *key)
     const char *text = wf_embedded_text("index/torch.json");
     const cJSON *facts = NULL;
     wf_strings patterns = {0};
-    wf_json_parse(s, &facts, (wf_bytes){text, strlen(text)});
+    wf_json_parse(s, &facts, wf_bytes_of(text));
     wf_json_read_texts(s, &patterns, facts, key);
     return patterns;
 }

@@ -83,7 +83,7 @@ static void add_dist_info(wf_scope *s, const struct planner *p, const wf_info_fi
     WF_EACH (file, *added) {
         WF_PUSH(s, &ours, file->name);
         add_written(s, p, place(s, p->root, "site", wf_path_join(s, info, file->name)),
-                    (wf_bytes){file->text, strlen(file->text)});
+                    wf_bytes_of(file->text));
     }
     WF_EACH (member, p->wheel->files)
         if (wf_path_is_inside(member->path, info) &&
@@ -97,7 +97,7 @@ static void add_dist_info(wf_scope *s, const struct planner *p, const wf_info_fi
     WF_PUSH(s, &record, (wf_record_row){name, "", ""});
     WF_SORT(record, wf_by_string);
     const char *text = wf_record_text(s, &record);
-    add_written(s, p, place(s, p->root, "site", name), (wf_bytes){text, strlen(text)});
+    add_written(s, p, place(s, p->root, "site", name), wf_bytes_of(text));
 }
 
 static int check_distinct(wf_scope *s, const wf_layout *layout)
@@ -134,7 +134,7 @@ int wf_layout_plan(wf_scope *s, wf_layout *layout, const wf_wheel *wheel, const 
             add_shared(s, &p, place(s, p.root, "site", member->path), member);
     }
     WF_EACH (launcher, p.launchers)
-        add_script(s, &p, launcher->name, (wf_bytes){launcher->text, strlen(launcher->text)});
+        add_script(s, &p, launcher->name, wf_bytes_of(launcher->text));
     add_dist_info(s, &p, added);
     return check_distinct(s, layout);
 }

@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include "base/bytes.h"
 #include "base/units.h"
 
 static void keep_header(char *value, size_t room, const char *name, wf_bytes line)
@@ -33,7 +34,7 @@ static void read_sizes(wf_head *head, wf_bytes line)
 void wf_head_read_line(wf_head *head, long status, wf_bytes line)
 {
     char location[sizeof "http:"] = "";
-    if (line.size > 5 && memcmp(line.data, "HTTP/", 5) == 0)
+    if (wf_bytes_start_with(line, "HTTP/"))
         *head = (wf_head){0};
     head->is_part = status == 206;
     keep_header(head->etag, sizeof head->etag, "etag:", line);

@@ -179,7 +179,7 @@ int wf_toolkit_supply_plan(wf_scope *s, wf_toolkit_supply *supply, const wf_job 
             return WHEELFIT_OK;
     wanted want = {job, variant, gpus,
                    wf_version_parse(s, wf_version_minor_text(s, torch->version))};
-    WF_TRY(wf_json_parse(s, &sources, (wf_bytes){text, strlen(text)}));
+    WF_TRY(wf_json_parse(s, &sources, wf_bytes_of(text)));
     WF_JSON_EACH (source, sources)
         WF_TRY(plan_from(s, supply, &want, source));
     return WHEELFIT_OK;

@@ -20,7 +20,7 @@ static bool is_escaped_name(const char *name)
     for (const char *c = name; *c; c++)
         if ((unsigned char)*c < 0x80 && !wf_is_one_of(*c, WF_LETTERS WF_DIGITS "_."))
             return false;
-    return !strstr(name, "__") && wf_is_utf8((wf_bytes){name, strlen(name)});
+    return !strstr(name, "__") && wf_is_utf8(wf_bytes_of(name));
 }
 
 /* Each gives NULL for a malformed part. */

@@ -11,7 +11,7 @@ void wf_build_record_write(wf_json document, const wf_build_record *record)
 static int parse(wf_scope *s, wf_build_record *record, const char *text)
 {
     const cJSON *document, *needs;
-    WF_TRY(wf_json_parse_document(s, &document, (wf_bytes){text, strlen(text)}));
+    WF_TRY(wf_json_parse_document(s, &document, wf_bytes_of(text)));
     WF_TRY(wf_json_read_object(s, &needs, document, "needs"));
     WF_TRY(wf_needs_read(s, &record->needs, needs));
     WF_TRY(wf_json_read_texts(s, &record->gpus, document, "gpus"));

@@ -56,7 +56,7 @@ static int write_text(wf_scope *s, rewriter *r, const char *name, const char *te
 {
     WF_TRY(open_member(s, r, name, &(wf_zip_member){.deflated = true}, false));
     WF_TRY(write_bytes(s, r, text, strlen(text)));
-    WF_PUSH(s, &r->record, wf_record_row_for(s, name, (wf_bytes){text, strlen(text)}));
+    WF_PUSH(s, &r->record, wf_record_row_for(s, name, wf_bytes_of(text)));
     return check_written(s, r, zipCloseFileInZip(r->output));
 }
 

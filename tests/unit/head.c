@@ -5,7 +5,7 @@ static void read_lines(wf_scope *s, wf_head *head, long status, const char *text
 {
     wf_strings lines = wf_split(s, text, "\n");
     WF_EACH (line, lines)
-        wf_head_read_line(head, status, (wf_bytes){*line, strlen(*line)});
+        wf_head_read_line(head, status, wf_bytes_of(*line));
 }
 
 TEST(a_part_tells_the_size_of_the_whole)
