@@ -5,12 +5,13 @@ import importlib.util
 import shutil
 import subprocess
 import sys
+import sysconfig
 import tarfile
 from pathlib import Path
 
 import pytest
 from support import native, projects, wheels
-from support.environment import ROOT, WHEELFIT
+from support.environment import ROOT, WHEELFIT, Environment
 
 PYPROJECT = """[build-system]
 requires = ["wheelfit"]
@@ -197,9 +198,94 @@ def test_where_the_target_is_not_certain_it_asks_for_wheelfit_python(demo):
     assert [each.name for each in env.folder.glob("made/*.whl")] == [f"demo-1.0-{wheels.TAG}.whl"]
 
 
-def test_a_torch_that_the_same_command_would_change_is_not_built_for(demo):
+@native.needs("uv")
+def test_uvs_own_choice_of_environment_is_the_target(demo):
+    other = Environment(demo.env.folder / "other")
+    other.add_torch("2.9.0")
+    for minor in ("2.8", "2.9"):
+        demo.publish(f"1.0+cu12torch{minor}")
+    (demo.env.folder / "uv.toml").write_text(f'[pip]\npython = "{other.prefix}"\n')
+    demo.install("uv", "demo")
+    assert other.evaluate("demo", "demo.VERSION") == "1.0+cu12torch2.9"
+
+
+@native.needs("uv")
+def test_a_system_python_is_the_target_when_uv_says_so(demo):
+    env, base = demo.env, demo.env.folder / "base"
+    stdlib = Path(sysconfig.get_path("stdlib"))
+    python = base / "bin" / stdlib.name
+    for folder in (python.parent, base / "lib" / stdlib.name):
+        folder.mkdir(parents=True)
+    shutil.copy(sys.executable, python)
+    for each in stdlib.iterdir():
+        if each.name not in ("EXTERNALLY-MANAGED", "site-packages"):
+            (base / "lib" / stdlib.name / each.name).symlink_to(each)
+    ask = "import sysconfig; print(sysconfig.get_path('platlib'))"
+    site = Path(env.call(python, "-c", ask).stdout.strip())
+    assert base in site.parents
+    env.add_torch("2.9.0", site=site)
+    for minor in ("2.8", "2.9"):
+        demo.publish(f"1.0+cu12torch{minor}")
+    demo.install("uv", "demo", "--python", python)
+    assert "torch2.9" in (site / "demo/__init__.py").read_text()
+
+
+@pytest.mark.parametrize(
+    ("tool", "flags"),
+    [
+        ("pip", "Torch==2.9.0"),
+        ("pip", f"sdists/torch-2.9.0-{wheels.TAG}.whl"),
+        ("pip", "--force"),
+        ("pip", "-qI"),
+        ("pip", "-U --upgrade-strategy eager"),
+        ("pip", "--target=extra"),
+        *(
+            pytest.param("uv", flags, marks=native.needs("uv"))
+            for flags in ("-U", "--reinstall", "-P torch", "--reinstall-package=torch", "-t extra")
+        ),
+    ],
+)
+def test_a_torch_that_the_same_command_would_change_is_not_built_for(demo, tool, flags):
+    demo.publish()
     wheels.make_wheel(demo.env.folder / "sdists", "torch", "2.9.0")
-    assert "Install torch first" in demo.install("pip", "torch==2.9.0", "demo", fails=True)
+    assert "cannot tell which torch" in demo.install(tool, *flags.split(), "demo", fails=True)
+
+
+@pytest.mark.parametrize(
+    ("tool", "flags"),
+    [
+        ("pip", "-U"),
+        ("pip", "torch"),
+        pytest.param("uv", "-U torch==2.8.0", marks=native.needs("uv")),
+        pytest.param("uv", "--reinstall-package demo", marks=native.needs("uv")),
+    ],
+)
+def test_a_command_that_keeps_torch_is_served(demo, tool, flags):
+    demo.publish()
+    wheels.make_wheel(demo.env.folder / "sdists", "torch", "2.9.0")
+    demo.install(tool, *flags.split(), "demo")
+    assert demo.label == "1.0+cu12torch2.8" and (demo.env.site / "torch-2.8.0.dist-info").is_dir()
+
+
+@pytest.mark.parametrize("flags", [[], ["-e"]])
+def test_a_relative_path_in_a_setting_is_from_the_users_folder(demo, flags):
+    env = demo.env
+    host = env.profile(gpus=[{"target": "sm_80"}])
+    del env.variables["WHEELFIT_GPU"]
+    toolkit = Path(env.variables["WHEELFIT_TOOLKIT"]).relative_to(env.folder)
+    env.variables.update(WHEELFIT_CACHE_DIR="kept", WHEELFIT_TOOLKIT=str(toolkit))
+    demo.install("pip", *flags, demo.checkout, "-C", f"host={host.name}")
+    assert "compute_90" not in demo.compiled[0]
+    assert (env.folder / "kept").is_dir() and not (demo.checkout / "kept").exists()
+
+
+def test_a_project_with_no_index_takes_the_users(demo):
+    files = projects.project({"a.cu": ""}, requires=["torch"])
+    files["pyproject.toml"] = PYPROJECT.partition("[tool.wheelfit]")[0]
+    wheels.make_sdist(demo.env.folder / "sdists", files, requires=["torch"])
+    demo.publish()
+    demo.install("pip", "demo", "-C", "index=files/index.json")
+    assert demo.label == "1.0+cu12torch2.8"
 
 
 def test_pips_venv_isolation_and_config_settings(demo):

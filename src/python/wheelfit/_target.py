@@ -7,33 +7,19 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
-from typing import Dict, Iterator, List, NamedTuple, NoReturn, Optional
+from typing import Dict, NoReturn, Optional
 
 from wheelfit import _fallback
+from wheelfit._installer import Process, find_installer
 
 TEMPORARY = re.compile(r"/(pip-build-env-|build-env-|builds-v\d+/)")
-TORCH = re.compile(r"torch(?![\w.-])")
+TORCH = re.compile(r"torch(?![\w.-])", re.IGNORECASE)
+TORCH_WHEEL = re.compile(r"(.*/)?torch-\d[^/]*\.whl(#.*)?")
 # What an installer sets for a build. The target's Python must see them as the user had them.
 ISOLATION = ("PYTHONPATH", "PYTHONNOUSERSITE", "VIRTUAL_ENV")
-
-
-class Installer(NamedTuple):
-    arguments: List[str]
-    variables: Dict[str, str]
-    folder: Path
-
-    @property
-    def is_uv(self) -> bool:
-        return os.path.basename(self.arguments[0]) == "uv"
-
-    def option(self, *flags: str) -> Optional[str]:
-        for argument, following in zip(self.arguments, [*self.arguments[1:], ""]):
-            flag, _, value = argument.partition("=")
-            if flag in flags:
-                return value or following
-            if argument[:2] in flags:
-                return argument[2:]
-        return None
+# With these an installer takes the newest torch, whichever is there. pip accepts abbreviations.
+PIP_RENEWS = r"--(force|ignore-i|target)\S*|-[qvU]*[It]\S*|--upgrade-strategy[ =]eager"
+UV_RENEWS = r"--(upgrade|reinstall|force-reinstall)(-package[ =]torch)?|-[qvn]*(U\S*|P ?torch)"
 
 
 def _give_up(reason: str) -> NoReturn:
@@ -43,57 +29,24 @@ def _give_up(reason: str) -> NoReturn:
     )
 
 
-def _ancestors() -> Iterator[Installer]:
-    pid = os.getppid()
-    while pid > 0:
-        proc = Path(f"/proc/{pid}")
-        try:
-            words, settings = (
-                os.fsdecode((proc / name).read_bytes()).split("\0")[:-1]
-                for name in ("cmdline", "environ")
-            )
-            variables = dict(each.partition("=")[::2] for each in settings)
-            yield Installer(words or [""], variables, (proc / "cwd").resolve())
-            pid = int((proc / "stat").read_text().rpartition(")")[2].split()[1])
-        except OSError:
-            return
-
-
-def _is_pip(process: Installer) -> bool:
-    names = [os.path.basename(each) for each in process.arguments[1:6]]
-    return any(re.fullmatch(r"(-m)?pip[\d.]*|__pip-runner__\.py", name) for name in names)
-
-
-def _uv_environment(uv: Installer) -> Optional[Path]:
-    """As `uv pip` chooses it. None where that takes a search of uv's own."""
-    variables = uv.variables
-    named = uv.option("--python", "-p") or variables.get("UV_PYTHON")
-    if named:
-        return uv.folder / named if "/" in named or (uv.folder / named).is_dir() else None
-    if "UV_INTERNAL__PARENT_INTERPRETER" in variables:
-        return Path(variables["UV_INTERNAL__PARENT_INTERPRETER"])
-    if "--system" in uv.arguments or variables.get("UV_SYSTEM_PYTHON"):
+def _uvs_python(uv: Process) -> Optional[Path]:
+    """Flags, variables and files all steer uv's choice, but it holds a lock on what it chose."""
+    if "pip" not in uv.arguments:
         return None
-    if variables.get("VIRTUAL_ENV"):
-        return uv.folder / variables["VIRTUAL_ENV"]
-    nearby = (each / ".venv" for each in (uv.folder, *uv.folder.parents))
-    found = next((each for each in nearby if (each / "pyvenv.cfg").is_file()), None)
-    # Whether an active conda environment comes first depends on its name.
-    conda = variables.get("CONDA_PREFIX")
-    return None if conda and found else found or (Path(conda) if conda else None)
+    for lock in uv.open_files():
+        is_venv = lock.name == ".lock" and lock.with_name("pyvenv.cfg").is_file()
+        if is_venv and not TEMPORARY.search(str(lock)):
+            return lock.parent / "bin/python"
+        # Its lock for a system or conda Python, which this build's environment is made from.
+        if re.fullmatch(r"uv-[0-9a-f]+\.lock", lock.name):
+            return Path(sys.base_prefix, "bin", "python{}.{}".format(*sys.version_info))
+    return None
 
 
-def _installers_python(installer: Optional[Installer]) -> Optional[Path]:
-    if installer is None or (installer.is_uv and "pip" not in installer.arguments):
-        return None
-    if installer.is_uv:
-        found = _uv_environment(installer)
-        return found / "bin/python" if found and found.is_dir() else found
-    name = installer.arguments[0]
-    found_on_path = (
-        None if "/" in name else shutil.which(name, path=installer.variables.get("PATH"))
-    )
-    return installer.folder / (found_on_path or name)
+def _pips_python(pip: Process) -> Path:
+    name = pip.arguments[0]
+    found_on_path = None if "/" in name else shutil.which(name, path=pip.variables.get("PATH"))
+    return pip.folder / (found_on_path or name)
 
 
 def _was_given_torch() -> bool:
@@ -102,21 +55,31 @@ def _was_given_torch() -> bool:
     return not listed and importlib.util.find_spec("torch") is not None
 
 
-def _check_torch_stays(installer: Installer, python: str, variables: Dict[str, str]) -> None:
+def _check_torch_stays(installer: Process, python: str, variables: Dict[str, str]) -> None:
     """Wheels are built before anything is installed, so a torch in the same command comes later."""
-    upgrades = {"-U", "--upgrade"} & set(installer.arguments)
-    for request in filter(TORCH.match, installer.arguments):
+    words = installer.arguments[1:]
+    requests = [each for each in words if TORCH.match(each) or TORCH_WHEEL.fullmatch(each)]
+    bounds = {each[len("torch") :].replace(" ", "") for each in requests}
+    if requests:
         ask = "from importlib.metadata import version; print(version('torch'))"
         answer = subprocess.run([python, "-c", ask], env=variables, capture_output=True, text=True)
-        installed, bound = answer.stdout.strip(), request[len("torch") :].replace(" ", "")
-        stays = bound in (f"=={installed}", f"=={installed.partition('+')[0]}")
-        if not installed or not (stays or (not bound and not upgrades)):
-            _give_up(f"the same command asks for {request}. Install torch first")
+        installed = answer.stdout.strip()
+        if installed and bounds & {f"=={installed}", f"=={installed.partition('+')[0]}"}:
+            return
+        if not installed or bounds != {""} or {"-U", "--upgrade"} & set(words):
+            _give_up(f"the same command asks for {' '.join(requests)}. Install torch first")
+
+    flags = UV_RENEWS if installer.is_uv else PIP_RENEWS
+    renewal = re.search(f" ({flags}) ", f" {' '.join(words)} ")
+    # Only `uv pip` chooses anew: a uv project keeps to its lock.
+    is_locked = installer.is_uv and "pip" not in words
+    if renewal and not is_locked and (requests or "--no-deps" not in words):
+        _give_up(f"{renewal[1]} may replace torch too. Add --no-deps, or torch==ITS_VERSION")
 
 
 def find_target(variables: Dict[str, str]) -> Dict[str, str]:
     """The variables to run the program with, WHEELFIT_PYTHON among them."""
-    installer = next((each for each in _ancestors() if each.is_uv or _is_pip(each)), None)
+    installer = find_installer()
     is_temporary = TEMPORARY.search(sys.prefix)
     if is_temporary or TEMPORARY.search(variables.get("PYTHONPATH", "")):
         original = installer.variables if installer else {}
@@ -125,14 +88,13 @@ def find_target(variables: Dict[str, str]) -> Dict[str, str]:
 
     named = variables.get("WHEELFIT_PYTHON")
     if named:
-        # The hook runs in the source's folder, not in the user's.
-        path = (installer.folder if installer else Path()) / named
-        named = str(path / "bin/python" if path.is_dir() else path if "/" in named else named)
-        return {**variables, "WHEELFIT_PYTHON": named}
+        python = os.path.join(named, "bin/python") if os.path.isdir(named) else named
+        return {**variables, "WHEELFIT_PYTHON": python}
 
     python = sys.executable
     if is_temporary and not _was_given_torch():
-        found = _installers_python(installer)
+        find = _uvs_python if installer and installer.is_uv else _pips_python
+        found = find(installer) if installer else None
         if not found or not found.is_file():
             _give_up("the build is isolated, and its installer does not name an environment")
         python = str(found)

@@ -7,13 +7,12 @@ import sys
 import tempfile
 from email.parser import HeaderParser
 from pathlib import Path
-from typing import Any, Dict, List, Optional
+from typing import List, Optional
 
 from wheelfit import _fallback, _sdist
 from wheelfit._program import MISFIT, Program
+from wheelfit._settings import Settings, variables_for
 from wheelfit._target import find_target
-
-Settings = Optional[Dict[str, Any]]
 
 
 def _header(metadata: str, name: str) -> str:
@@ -21,11 +20,7 @@ def _header(metadata: str, name: str) -> str:
 
 
 def _program(settings: Settings) -> Program:
-    variables = {}
-    for key, value in (settings or {}).items():
-        name = re.sub(r"^(--|wheelfit\.)", "", key).replace("-", "_").upper()
-        variables[f"WHEELFIT_{name}"] = " ".join(value) if isinstance(value, list) else value or "1"
-    return Program(find_target({**os.environ, **variables}))
+    return Program(find_target(variables_for(settings)))
 
 
 def _sources() -> List[str]:

@@ -1,0 +1,36 @@
+"""The user's settings for a build, as the variables that the program reads."""
+
+import os
+import re
+from pathlib import Path
+from typing import Any, Dict, Optional
+
+from wheelfit._installer import users_folder
+
+Settings = Optional[Dict[str, Any]]
+
+PATHS = ("HOST", "TOOLKIT", "BUILD_DIR", "CACHE_DIR")
+PATHS_OR_NAMES = ("PYTHON", "KEY")
+LOCATION_LISTS = ("INDEX", "FIND_LINKS")
+
+
+def _anchored(option: str, value: str, folder: Path) -> str:
+    """A relative path is meant from the user's folder."""
+    if option in PATHS or (option in PATHS_OR_NAMES and os.path.exists(folder / value)):
+        return str(folder / value)
+    if option in LOCATION_LISTS:
+        # As URLs, since the folder's name may have a space.
+        words = value.split()
+        return " ".join(each if "://" in each else (folder / each).as_uri() for each in words)
+    return value
+
+
+def variables_for(settings: Settings) -> Dict[str, str]:
+    variables, folder = dict(os.environ), users_folder()
+    for key, value in (settings or {}).items():
+        name = re.sub(r"^(--|wheelfit\.)", "", key).replace("-", "_").upper()
+        variables[f"WHEELFIT_{name}"] = " ".join(value) if isinstance(value, list) else value or "1"
+    for name, value in variables.items():
+        if name.startswith("WHEELFIT_") and value:
+            variables[name] = _anchored(name[len("WHEELFIT_") :], value, folder)
+    return variables
