@@ -197,6 +197,42 @@ int wf_installer_install_lines(wf_scope *s, wf_strings *added, const wf_installe
     return install(s, added, installer, order);
 }
 
+static bool is_option(const char *line)
+{
+    return *line == '-' && !wf_starts_with(line, "-e") && !wf_starts_with(line, "--editable");
+}
+
+int wf_installer_complete_lines(wf_scope *s, wf_strings *completed, const wf_installer *installer,
+                                const wf_strings *first, const wf_strings *lines)
+{
+    wf_strings pins = {0}, needed = {0};
+    wf_pip_order unhashed = {0};
+    *completed = (wf_strings){0};
+    WF_EACH (line, *lines)
+        if (is_option(*line) || wf_strings_have(first, *line))
+            WF_PUSH(s, completed, *line);
+    if (!installer->adds_nothing)
+        return WHEELFIT_OK;
+
+    WF_EACH (line, *completed) {
+        const char *hashes = strstr(*line, "--hash");
+        const char *rest = hashes ? wf_copy_bytes(s, *line, (size_t)(hashes - *line)) : *line;
+        WF_PUSH(s, &unhashed.lines, wf_replace(s, rest, "--require-hashes", ""));
+    }
+    WF_TRY(dry_run(s, &pins, installer, unhashed));
+    WF_EACH (pin, pins)
+        WF_ADD(s, &needed, project_of(s, *pin));
+    WF_EACH (line, *lines)
+        if (wf_strings_have(&needed, project_of(s, *line)))
+            wf_strings_add_once(s, completed, *line);
+    return WHEELFIT_OK;
+}
+
+bool wf_installer_blames_backend(wf_scope *s)
+{
+    return wf_starts_with(wf_error(s), WF_BACKEND_FAILED);
+}
+
 int wf_installer_install_apart(wf_scope *s, const wf_installer *installer,
                                const wf_requirements *requirements, const char *folder)
 {

@@ -12,6 +12,7 @@ typedef struct {
     bool break_system_packages;
     bool adds_nothing; /* to what a requirements file has listed with hashes */
     wf_requirements constraints;
+    wf_strings backend_variables; /* for a package that has adopted wheelfit.backend */
 } wf_installer;
 
 /* Whether these, and all that they require in turn, are installed. Asks no program. */
@@ -29,6 +30,15 @@ int wf_installer_install(wf_scope *s, wf_strings *added, const wf_installer *ins
 /* The lines of a requirements file. Nothing named in `unbuilt` is compiled. */
 int wf_installer_install_lines(wf_scope *s, wf_strings *added, const wf_installer *installer,
                                const wf_strings *lines, const wf_strings *unbuilt);
+/*
+ * `first`, with all else from `lines` that they need to be installed ahead of the rest: the
+ * options, and in a file with hashes the lines of their dependencies.
+ */
+int wf_installer_complete_lines(wf_scope *s, wf_strings *completed, const wf_installer *installer,
+                                const wf_strings *first, const wf_strings *lines);
+/* Whether the failure just returned was that of wheelfit.backend, in some package's build. */
+bool wf_installer_blames_backend(wf_scope *s);
+
 /* Into a folder of their own, leaving the environment alone. */
 int wf_installer_install_apart(wf_scope *s, const wf_installer *installer,
                                const wf_requirements *requirements, const char *folder);

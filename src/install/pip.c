@@ -112,6 +112,8 @@ int wf_pip_run(wf_scope *s, wf_process **process, const wf_installer *installer,
     WF_ADD(s, &command.environment, "PYTHONDONTWRITEBYTECODE=1", "PYTHONSAFEPATH=1", "PIP_TARGET",
            "PIP_PREFIX", "PIP_USER=0", "PIP_QUIET=0", "PIP_UPGRADE=0", "PIP_FORCE_REINSTALL=0",
            "PIP_IGNORE_INSTALLED=0");
+    wf_strings_extend(s, &command.environment, installer->backend_variables.items);
+    WF_PUSH(s, &command.environment, wf_format(s, "WHEELFIT_PYTHON=%s", python->executable));
     /* So that what the folder already has counts as installed. */
     const char *inherited = wf_getenv("PYTHONPATH");
     if (python->destination == WF_TARGET_FOLDER)
@@ -152,6 +154,28 @@ static const char *reason_in(wf_scope *s, const char *output)
     return wf_last_lines(s, output, 3);
 }
 
+/* The installer's own summary only says that a build failed. 0 if no wheelfit backend did. */
+static int explain_backend(wf_scope *s, const char *output)
+{
+    /* Both indent a backend's output. A blank line ends it under uv, and a marker under pip. */
+    wf_strings lines = wf_split(s, wf_replace(s, output, "\n\n", "\n \n"), "\n"), said = {0};
+    WF_EACH (line, lines) {
+        const char *text = wf_trim(s, *line);
+        if (said.count && (!*text || wf_equal(text, "[end of output]")))
+            break;
+        if (said.count || wf_skip(&text, "wheelfit: "))
+            WF_PUSH(s, &said, text);
+    }
+    if (!said.count)
+        return WHEELFIT_OK;
+    const char *by_uv = wf_after(output, "(exit status: ");
+    const char *digits = by_uv ? by_uv : wf_after(output, "exit code: ");
+    uint64_t status = 0;
+    if (!digits || !wf_skip_number(&digits, &status) || !status || status > WHEELFIT_RESOURCES)
+        status = WHEELFIT_FAILED;
+    return wf_fail(s, (int)status, WF_BACKEND_FAILED ": %.2000s", wf_join(s, &said, "\n"));
+}
+
 int wf_pip_explain(wf_scope *s, const wf_process *process)
 {
     static const char *const network[] = {"Retrying (Retry(",   "Failed to fetch",
@@ -161,6 +185,7 @@ int wf_pip_explain(wf_scope *s, const wf_process *process)
                                            "No solution found", NULL};
     const char *output = wf_buffer_text(&process->output), *reason = reason_in(s, output);
     wf_detail(s, "%.4000s", output);
+    WF_TRY(explain_backend(s, output));
     if (mentions(output, network))
         return wf_fail(s, WHEELFIT_NETWORK, "cannot reach the index for dependencies: %s", reason);
     if (mentions(output, (const char *[]){"DO NOT MATCH THE HASHES", "Hash mismatch", NULL}))

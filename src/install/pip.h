@@ -5,6 +5,8 @@
 #include "base/process.h"
 #include "install/installer.h"
 
+#define WF_BACKEND_FAILED "a package's wheelfit backend failed"
+
 typedef struct {
     wf_strings lines; /* as a requirements file has them */
     wf_strings options;

@@ -15,6 +15,30 @@ static int install_lines(wf_scope *s, wf_strings *added, wf_agenda *agenda, cons
     return wf_job_look_again(job);
 }
 
+static bool awaits_torch(const wf_agenda *agenda)
+{
+    return agenda->job->host.torch.installed == WF_NO && agenda->torch_lines.count;
+}
+
+static int install_torch(wf_scope *s, wf_strings *added, wf_agenda *agenda)
+{
+    wf_strings lines;
+    WF_TRY(wf_installer_complete_lines(s, &lines, &agenda->job->installer, &agenda->torch_lines,
+                                       &agenda->other_lines));
+    return install_lines(s, added, agenda, &lines);
+}
+
+/* Together if they can be, so that all of them have a say in which torch it is. */
+static int install_others(wf_scope *s, wf_strings *added, wf_agenda *agenda)
+{
+    int status = install_lines(s, added, agenda, &agenda->other_lines);
+    if (status == WHEELFIT_OK || !awaits_torch(agenda) || !wf_installer_blames_backend(s))
+        return status;
+    wf_note(s, "One of them is built for the installed torch, so torch goes first");
+    WF_TRY(install_torch(s, added, agenda));
+    return install_lines(s, added, agenda, &agenda->other_lines);
+}
+
 static bool blames_extension(wf_scope *s, const wf_choices *choices)
 {
     const char *message = wf_replace(s, wf_lower(s, wf_error(s)), "_", "-");
@@ -26,14 +50,14 @@ static bool blames_extension(wf_scope *s, const wf_choices *choices)
 
 static int install_in_turn(wf_scope *s, wf_strings *added, wf_agenda *agenda)
 {
-    int status = install_lines(s, added, agenda, &agenda->other_lines);
+    int status = install_others(s, added, agenda);
     if (status == WHEELFIT_OK)
         return wf_install_choices(s, added, &agenda->choices, agenda->job);
     if (status != WHEELFIT_MISFIT || !blames_extension(s, &agenda->choices))
         return status;
     wf_note(s, "Another requirement needs one of the extensions, so these go first");
-    if (agenda->job->host.torch.installed == WF_NO)
-        WF_TRY(install_lines(s, added, agenda, &agenda->torch_lines));
+    if (awaits_torch(agenda))
+        WF_TRY(install_torch(s, added, agenda));
     WF_TRY(wf_install_choices(s, added, &agenda->choices, agenda->job));
     return install_lines(s, added, agenda, &agenda->other_lines);
 }

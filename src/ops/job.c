@@ -85,6 +85,7 @@ int wf_job_open(wf_scope *s, wf_job **job, const wf_call *call, wf_probe_setting
         .sources = wf_catalog_pip_sources(s, self->catalog),
         .cert = ca_bundle(&pip),
         .break_system_packages = options->break_system_packages || pip.break_system_packages,
+        .backend_variables = wf_options_for_backend(s, options),
     };
     return WHEELFIT_OK;
 }

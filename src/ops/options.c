@@ -177,9 +177,36 @@ wf_strings wf_options_flags(wf_scope *s, const wf_options *options, const char *
     return flags;
 }
 
+static const char *variable_for(wf_scope *s, const char *name, const char *value)
+{
+    char *word = wf_replace(s, name, "-", "_");
+    for (char *c = word; *c; c++)
+        if (*c >= 'a' && *c <= 'z')
+            *c = (char)(*c - 'a' + 'A');
+    return wf_format(s, "WHEELFIT_%s=%s", word, value);
+}
+
+wf_strings wf_options_for_backend(wf_scope *s, const wf_options *options)
+{
+    wf_strings variables = {0};
+    wf_strings passed = wf_split(s,
+                                 "gpu driver-cuda host driver-timeout trust only mirror "
+                                 "require-hashes timeout offline build memory jobs toolkit "
+                                 "build-dir slurm cache-dir no-cache",
+                                 " ");
+    for (size_t i = 0; i < WF_COUNT(table); i++) {
+        const void *member = (const char *)options + table[i].offset;
+        wf_strings values = values_of(s, member, table[i].kind);
+        if (table[i].kind == SWITCH && *(const bool *)member)
+            WF_ADD(s, &values, "1");
+        if (values.count && wf_strings_have(&passed, table[i].shown.name))
+            WF_PUSH(s, &variables, variable_for(s, table[i].shown.name, wf_join(s, &values, " ")));
+    }
+    return variables;
+}
+
 static bool parse_policy(wf_build_policy *policy, const char *value)
 {
-
     for (size_t i = 0; i < WF_COUNT(policies); i++)
         if (wf_equal(value, policies[i])) {
             *policy = (wf_build_policy)(WF_BUILD_AUTO + i);

@@ -38,6 +38,8 @@ typedef struct {
 bool wf_option_applies(const char *name, const char *command);
 /* The flags that would set them again, for one command. */
 wf_strings wf_options_flags(wf_scope *s, const wf_options *options, const char *command);
+/* "WHEELFIT_NAME=value" for those that also hold for a build backend that pip or uv may start. */
+wf_strings wf_options_for_backend(wf_scope *s, const wf_options *options);
 
 int wf_options_set(wf_scope *s, wf_options *options, const char *name, const char *value);
 

@@ -178,6 +178,24 @@ def test_sdists_and_metadata_need_no_torch_and_a_patched_sdist_is_compiled(demo)
     assert demo.label == "1.0"
 
 
+@pytest.mark.parametrize(
+    ("seal", "message"),
+    [
+        ('{"format": 2}', "has format 2"),
+        ('{"format": 1, "sha', "is damaged"),
+        ('{"format": 1, "sha256": []}', "is damaged"),
+        ("[]", "is damaged"),
+    ],
+)
+def test_a_seal_that_cannot_be_read_is_named(bare, seal, message):
+    files = {"PKG-INFO": wheels.metadata("demo", "1.0"), "wheelfit-sdist.json": seal}
+    wheels.write_tree(bare.folder, files)
+    bare.variables["PYTHONPATH"] = str(ROOT / "src/python")
+    hook = "import wheelfit.backend as backend; backend.get_requires_for_build_wheel()"
+    done = bare.call(bare.python, "-c", hook, check=False)
+    assert done.returncode == 2 and f"wheelfit-sdist.json {message}" in done.stderr
+
+
 @native.needs("uv")
 def test_where_the_target_is_not_certain_it_asks_for_wheelfit_python(demo):
     demo.publish()
@@ -279,6 +297,20 @@ def test_a_relative_path_in_a_setting_is_from_the_users_folder(demo, flags):
     assert (env.folder / "kept").is_dir() and not (demo.checkout / "kept").exists()
 
 
+@pytest.mark.parametrize("symbols", [native.USES_TORCH, native.USES_TORCH_2_8], ids=["old", "new"])
+def test_a_profile_names_the_gpu_but_not_the_torch(demo, symbols):
+    demo.env.add_torch("2.7.0")
+    demo.publish("1.0+cu12torch2.8")
+    files = {"demo/_C.so": native.extension(symbols)}
+    wheels.make_wheel(demo.env.files, version="1.0+cu12torch2.7", files=files)
+    wheels.make_index(demo.env.files)
+    demo.install("pip", "demo", "-C", f"host={demo.env.profile()}")
+    assert demo.label == ("1.0+cu12torch2.7" if symbols == native.USES_TORCH else "1.0")
+    if symbols != native.USES_TORCH:
+        flags = ["-C", "host=host.json", "-C", "build=never", "--force-reinstall", "--no-deps"]
+        assert "added_in_2_8" in demo.install("pip", "demo", *flags, "--no-cache-dir", fails=True)
+
+
 def test_a_project_with_no_index_takes_the_users(demo):
     files = projects.project({"a.cu": ""}, requires=["torch"])
     files["pyproject.toml"] = PYPROJECT.partition("[tool.wheelfit]")[0]
@@ -314,4 +346,25 @@ def test_a_compile_is_not_silent_on_a_terminal(demo):
 def test_wheelfit_itself_builds_such_a_package_with_its_real_backend(demo):
     shutil.rmtree(demo.env.files)
     demo.env.run("install", "demo", "-f", "sdists")
+    assert demo.label == "1.0"
+
+
+@pytest.mark.parametrize(
+    ("tool", "destination"),
+    [("pip", []), pytest.param("uv", ["--target", "extra"], marks=native.needs("uv"))],
+)
+def test_install_r_puts_torch_first_and_passes_its_options_on(demo, tool, destination):
+    env = demo.env
+    env.lend(*["pip"] * (tool == "pip"))
+    for torch in env.site.glob("torch*"):
+        shutil.rmtree(torch)
+    env.make_torch_wheel(env.folder / "sdists")
+    (env.folder / "wanted.txt").write_text(f"-f sdists\n-f {demo.tools}\ndemo\ntorch\n")
+    request = ["install", "-r", "wanted.txt", "--gpu", "sm_80", *destination]
+
+    refusal = env.run(*request, "--build", "never", status=3).stderr
+    assert refusal.endswith("no index lists a package of this name\n") and not demo.compiled
+    env.run(*request)
+    assert ["compute_90" in each for each in demo.compiled] == [False]
+    env.variables["PYTHONPATH"] = "extra"
     assert demo.label == "1.0"

@@ -6,7 +6,6 @@ import json
 
 import pytest
 from support import native, wheels
-from support.environment import Environment
 
 RECIPE = {"name": "demo", "stack": "any"}
 
@@ -15,19 +14,7 @@ RECIPE = {"name": "demo", "stack": "any"}
 def project(bare):
     """A fresh environment, with torch and the rest in files/ and the extension in an index."""
     bare.lend("pip")
-    donor = Environment(bare.folder / "donor")
-    donor.add_torch()
-    paths = [
-        each
-        for each in donor.site.glob("[tn]*/**/*")
-        if each.is_file() and "-info" not in str(each)
-    ]
-    wheels.make_wheel(
-        bare.files,
-        "torch",
-        "2.8.0",
-        {str(each.relative_to(donor.site)): each.read_bytes() for each in paths},
-    )
+    bare.make_torch_wheel(bare.files)
     for name, version in [("helper", "1.0"), ("helper", "2.0"), ("models", "1.0")]:
         wheels.make_wheel(bare.files, name, version, tag=wheels.PURE)
     for version in ("1.0+torch2.8", "2.0+torch2.8", "3.0+torch2.9"):
@@ -87,6 +74,19 @@ def test_a_line_that_needs_the_extension_comes_after_it(project):
     wheels.make_wheel(project.files, "trainer", requires=["demo"], tag=wheels.PURE)
     install(project, "-f files\ntorch\ntrainer\ndemo\n")
     assert {"trainer", "demo"} <= set(versions(project))
+
+
+@pytest.mark.parametrize("installer", ["pip", pytest.param("uv", marks=native.needs("uv"))])
+def test_torch_can_go_first_with_the_hashes_of_what_it_needs(project, installer):
+    if installer == "uv":
+        (project.site / "lent.pth").unlink()
+    project.make_torch_wheel(project.files, requires=["helper"])
+    wheels.make_wheel(project.files, "trainer", requires=["demo"], tag=wheels.PURE)
+    pins = ["torch==2.8.0", "helper==1.0", "trainer==1.0"]
+    lines = [f"{each}{hashed(project.files, each.replace('==', '-') + '*')}" for each in pins]
+    demo = f"demo==1.0{hashed(project.folder / 'ours', 'demo-1.0*')}"
+    install(project, "\n".join(["-f files", *lines, demo]))
+    assert versions(project) == dict(each.split("==") for each in [*pins, "demo==1.0"])
 
 
 def test_hashes_choose_among_files_and_admit_nothing_unlisted(project):

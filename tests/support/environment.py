@@ -18,6 +18,7 @@ from support import native, wheels
 ROOT = Path(__file__).parent.parent.parent
 BUILD = Path(os.environ.get("WHEELFIT_TEST_BUILD", ROOT / "build"))
 WHEELFIT = BUILD / "wheelfit"
+DIST = BUILD / "dist"
 
 TORCH = """import ctypes, os, types
 from . import version
@@ -108,6 +109,14 @@ class Environment:
         rows = [wheels.record_row(name, wheels.as_bytes(data)) for name, data in files.items()]
         shutil.rmtree(site / "nvidia", ignore_errors=True)
         wheels.write_tree(site, {**files, f"{info}/RECORD": "".join(rows)})
+
+    def make_torch_wheel(self, folder, requires=()):
+        """Of the miniature that add_torch would install."""
+        site = self.folder / "unpacked-torch"
+        self.add_torch(site=site)
+        paths = [each for each in site.rglob("*") if each.is_file() and "-info" not in str(each)]
+        files = {str(each.relative_to(site)): each.read_bytes() for each in paths}
+        return wheels.make_wheel(folder, "torch", "2.8.0", files, requires=requires)
 
     def add_driver(self, mode="works"):
         self.variables.update(LD_LIBRARY_PATH=str(native.standin_driver()), STANDIN_DRIVER=mode)

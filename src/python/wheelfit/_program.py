@@ -4,11 +4,17 @@ import contextlib
 import json
 import subprocess
 import sys
-from typing import IO, Any, Collection, Dict, Iterator, List, Optional
+from typing import IO, Any, Collection, Dict, Iterator, List, NoReturn, Optional
 
 from wheelfit import find_program
 
-MISFIT = 3
+USAGE, MISFIT, COMPILE_FAILED = 2, 3, 6
+
+
+def stop(message: str, status: int) -> NoReturn:
+    """`wheelfit install -r` looks for this line and this status in the installer's log."""
+    print(f"wheelfit: {message}", file=sys.stderr)
+    sys.exit(status)
 
 
 @contextlib.contextmanager
@@ -24,19 +30,19 @@ def _terminal() -> Iterator[Optional[IO[str]]]:
 
 class Program:
     def __init__(self, variables: Dict[str, str]) -> None:
-        self.variables = variables
+        self.variables = {**variables, "WHEELFIT_BRIEF": "1"}
 
     def run(self, arguments: List[str], tolerated: Collection[int] = ()) -> Dict[str, Any]:
         """Its JSON document. Any other failure ends the hook with its message."""
         with _terminal() as terminal:
-            command = [find_program(), *arguments, "--json", "--brief"]
+            command = [find_program(), *arguments, "--json"]
             done = subprocess.run(
                 command, env=self.variables, stdout=subprocess.PIPE, stderr=terminal
             )
         result: Dict[str, Any] = json.loads(done.stdout or "{}")
         if done.returncode not in (0, *tolerated):
             message = result.get("error", {}).get("message", f"exit status {done.returncode}")
-            sys.exit(f"wheelfit: {message}")
+            stop(message, done.returncode)
         return result
 
     def throttle(self, command: List[str]) -> None:
@@ -46,4 +52,4 @@ class Program:
             arguments = [find_program(), "throttle", "--", *quieted]
             status = subprocess.run(arguments, env=self.variables, stderr=terminal).returncode
         if status:
-            sys.exit(f"wheelfit: the build failed with exit status {status}")
+            stop(f"the build failed with exit status {status}", COMPILE_FAILED)

@@ -5,9 +5,11 @@ import io
 import json
 import tarfile
 from pathlib import Path
-from typing import Optional
+from typing import Dict, Optional
 
-SEAL = "wheelfit-sdist.json"
+from wheelfit._program import USAGE, stop
+
+SEAL, FORMAT = "wheelfit-sdist.json", 1
 
 
 def _digest(content: bytes) -> str:
@@ -27,18 +29,28 @@ def seal(sdist: Path) -> None:
                 hashes[name] = _digest(content)
             if name != SEAL:
                 new.addfile(member, io.BytesIO(content))
-        text = json.dumps({"format": 1, "sha256": hashes}, indent=1, sort_keys=True).encode()
+        text = json.dumps({"format": FORMAT, "sha256": hashes}, indent=1, sort_keys=True).encode()
         entry = tarfile.TarInfo(f"{top}/{SEAL}")
         entry.size, entry.mtime = len(text), member.mtime
         new.addfile(entry, io.BytesIO(text))
     draft.replace(sdist)
 
 
+def _sealed_hashes() -> Dict[str, str]:
+    try:
+        document = json.loads(Path(SEAL).read_bytes())
+        if document["format"] > FORMAT:
+            stop(f"{SEAL} has format {document['format']}, which needs a newer wheelfit", USAGE)
+        return {**document["sha256"]}
+    except (ValueError, KeyError, TypeError):
+        stop(f"{SEAL} is damaged; download or unpack the sdist again", USAGE)
+
+
 def unchanged_metadata() -> Optional[str]:
     """PKG-INFO, if the working folder is an sdist as it was released."""
     if not Path("PKG-INFO").is_file() or Path(".git").exists():
         return None
-    hashes = json.loads(Path(SEAL).read_bytes())["sha256"] if Path(SEAL).exists() else {}
+    hashes = _sealed_hashes() if Path(SEAL).exists() else {}
     for name, digest in hashes.items():
         if not Path(name).is_file() or _digest(Path(name).read_bytes()) != digest:
             return None

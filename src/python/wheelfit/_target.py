@@ -11,6 +11,7 @@ from typing import Dict, NoReturn, Optional
 
 from wheelfit import _fallback
 from wheelfit._installer import Process, find_installer
+from wheelfit._program import MISFIT, stop
 
 TEMPORARY = re.compile(r"/(pip-build-env-|build-env-|builds-v\d+/)")
 TORCH = re.compile(r"torch(?![\w.-])", re.IGNORECASE)
@@ -23,9 +24,10 @@ UV_RENEWS = r"--(upgrade|reinstall|force-reinstall)(-package[ =]torch)?|-[qvn]*(
 
 
 def _give_up(reason: str) -> NoReturn:
-    sys.exit(
-        f"wheelfit: cannot tell which torch this wheel is for: {reason}\n"
-        "hint: set WHEELFIT_PYTHON to the interpreter of an environment that has that torch"
+    stop(
+        f"cannot tell which torch this wheel is for: {reason}\n"
+        "hint: set WHEELFIT_PYTHON to the interpreter of an environment that has that torch",
+        MISFIT,
     )
 
 

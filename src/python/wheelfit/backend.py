@@ -1,16 +1,16 @@
 """A PEP 517 backend that gets its wheel from the wheelfit program; docs/backend.md describes it."""
 
+import json
 import os
 import re
 import shutil
-import sys
 import tempfile
 from email.parser import HeaderParser
 from pathlib import Path
-from typing import List, Optional
+from typing import Collection, List, Optional
 
 from wheelfit import _fallback, _sdist
-from wheelfit._program import MISFIT, Program
+from wheelfit._program import MISFIT, Program, stop
 from wheelfit._settings import Settings, variables_for
 from wheelfit._target import find_target
 
@@ -67,6 +67,19 @@ def prepare_metadata_for_build_wheel(
 prepare_metadata_for_build_editable = prepare_metadata_for_build_wheel
 
 
+def _fetch_for_profile(
+    program: Program, arguments: List[str], tolerated: Collection[int]
+) -> Optional[str]:
+    """`fetch` would take the profile's word for Python and torch. They must be the target's."""
+    with tempfile.NamedTemporaryFile("w", suffix=".json") as profile:
+        json.dump(program.run(["probe"]), profile)
+        profile.flush()
+        result = program.run([*arguments, "--host", profile.name], tolerated)
+    wheel = None if "error" in result else str(result["wheels"][0])
+    # Only the real torch can show a missing symbol.
+    return wheel if wheel and program.run(["inspect", wheel], tolerated).get("fits") else None
+
+
 def _fetch_published(program: Program, metadata: str, flags: List[str]) -> Optional[str]:
     """None if none fits. A network error ends the build, and never turns into a compile."""
     policy = program.variables.get("WHEELFIT_BUILD")
@@ -74,13 +87,16 @@ def _fetch_published(program: Program, metadata: str, flags: List[str]) -> Optio
         return None
     request = f"{_header(metadata, 'Name')}=={_header(metadata, 'Version').partition('+')[0]}"
     arguments = ["fetch", request, "--no-deps", "--build", "never", *_sources(), *flags]
-    result = program.run(arguments, tolerated=() if policy == "never" else (MISFIT,))
+    tolerated = () if policy == "never" else (MISFIT,)
+    if program.variables.get("WHEELFIT_HOST"):
+        return _fetch_for_profile(program, arguments, tolerated)
+    result = program.run(arguments, tolerated)
     return None if "error" in result else str(result["wheels"][0])
 
 
 def _check_may_compile(program: Program) -> None:
     if program.variables.get("WHEELFIT_BUILD") == "never":
-        sys.exit("wheelfit: this is not a released sdist, so it must be compiled; build is `never`")
+        stop("this is not a released sdist, so it must be compiled; build is `never`", MISFIT)
 
 
 def _compile(program: Program, flags: List[str]) -> str:
