@@ -5,14 +5,12 @@ import os
 import re
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 from support import native, real, wheels
-from support.environment import BUILD, ROOT
-
-DIST = BUILD / "dist"
+from support.environment import DIST, ROOT
+from support.sample import Sample
 
 
 @pytest.mark.parametrize("arch", ["x86_64", "aarch64"])
@@ -49,60 +47,13 @@ def test_pip_gives_a_working_program_outside_the_checkout(env, source):
 
 
 @native.needs("nvcc")
-def test_the_sample_is_compiled_under_pip_and_then_fetched_under_uv(tmp_path):
-    project = shutil.copytree(ROOT / "kernels/sample", tmp_path / "sample")
-    variables = {
-        **os.environ,
-        "WHEELFIT_GPU": "sm_90",
-        "WHEELFIT_CACHE_DIR": str(tmp_path / "cache"),
-        "UV_NO_CACHE": "1",
-    }
-    first, second = (
-        real.layered_on(real.python_with(real.CUDA_13_TORCH), tmp_path / name) for name in "ab"
-    )
+def test_the_sample_is_compiled_and_then_prebuilt_under_pip_and_uv(tmp_path):
+    sample = Sample(tmp_path, real.python_with(real.CUDA_13_TORCH), WHEELFIT_GPU="sm_90")
     check = "import torch, wheelfit_sample; print(torch.ops.wheelfit_sample.swiglu.default._schema)"
-
-    def release():
-        real.call(
-            "uv",
-            "build",
-            "--sdist",
-            "-f",
-            DIST,
-            "--python",
-            sys.executable,
-            "-o",
-            tmp_path / "sdists",
-            project,
-            env=variables,
-        )
-        return ["-f", DIST, "-f", tmp_path / "sdists", "--no-deps", "wheelfit-sample"]
-
-    real.call(
-        "pip",
-        "--python",
-        first,
-        "wheel",
-        "--no-cache-dir",
-        "-w",
-        project / "csrc",
-        *release(),
-        env=variables,
-    )
-    real.wheelfit("index", "build", project / "csrc", "-o", project / "wheels.json")
-    real.call(
-        "uv",
-        "pip",
-        "install",
-        "--python",
-        second,
-        *release(),
-        env={**variables, "WHEELFIT_BUILD": "never"},
-    )
-    assert "swiglu" in real.call(second, "-c", check)
-    assert real.wheelfit("check", "wheelfit-sample", "--python", second, "--gpu", "sm_90")[
-        "packages"
-    ][0]["needs"]["targets"] == ["sm_90"]
+    for python in sample.installs():
+        assert "swiglu" in real.call(python, "-c", check)
+        audit = real.wheelfit("check", "wheelfit-sample", "--python", python, "--gpu", "sm_90")
+        assert audit["packages"][0]["needs"]["targets"] == ["sm_90"]
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="needs root")

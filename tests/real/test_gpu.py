@@ -1,11 +1,13 @@
-"""For a machine with a GPU, whose Python has a CUDA torch. It needs no network once the sdists are there."""
+"""For a machine with a GPU, whose Python has a CUDA torch. It needs no network once the downloads are there."""
 
+import json
 import sys
 from pathlib import Path
 
 import pytest
-from support import real
-from support.environment import ROOT
+from support import real, wheels
+from support.environment import DIST, WHEELFIT
+from support.sample import Sample
 
 pytestmark = pytest.mark.skipif(not list(Path("/dev").glob("nvidia[0-9]*")), reason="needs a GPU")
 
@@ -54,16 +56,17 @@ def from_sdist(name, version):
     ]
 
 
-def test_the_samples_kernels_match_torch(tmp_path):
-    python = real.layered_on(sys.executable, tmp_path)
-    assert real.wheelfit("install", ROOT / "kernels/sample", "--python", python)["packages"][0][
-        "installed"
-    ]
-    real.call(python, "-c", SAMPLE)
+def test_the_samples_kernels_match_torch_however_it_was_installed(tmp_path):
+    for python in Sample(tmp_path, sys.executable).installs():
+        real.call(python, "-c", SAMPLE)
 
 
-def test_the_probe_kernel_runs():
-    assert {gpu["test"] for gpu in real.wheelfit("probe", "--test")["gpus"]} == {"passed"}
+@pytest.mark.parametrize(
+    "program", [WHEELFIT, DIST / f"wheelfit-{wheels.ARCH}"], ids=["ordinary", "self-contained"]
+)
+def test_the_probe_kernel_runs(program):
+    host = json.loads(real.call(program, "probe", "--test", "--json"))
+    assert {gpu["test"] for gpu in host["gpus"]} == {"passed"}
 
 
 def test_causal_conv1d_compiles_matches_its_reference_and_installs_elsewhere(tmp_path):
