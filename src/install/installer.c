@@ -184,12 +184,18 @@ int wf_installer_install(wf_scope *s, wf_strings *added, const wf_installer *ins
     return install(s, added, installer, order_for(s, requirements));
 }
 
-int wf_installer_install_lines(wf_scope *s, wf_strings *added, const wf_installer *installer,
-                               const wf_strings *lines, const wf_strings *unbuilt)
+static wf_pip_order order_of_lines(wf_scope *s, const wf_strings *lines, const wf_strings *unbuilt)
 {
     wf_pip_order order = {.lines = *lines};
     WF_EACH (name, *unbuilt)
         WF_ADD(s, &order.options, "--only-binary", *name);
+    return order;
+}
+
+int wf_installer_install_lines(wf_scope *s, wf_strings *added, const wf_installer *installer,
+                               const wf_strings *lines, const wf_strings *unbuilt)
+{
+    wf_pip_order order = order_of_lines(s, lines, unbuilt);
     /* The constraints do not stop a line that names another torch by its URL. */
     if (installer->environment->held.count &&
         installer->environment->host->python.destination == WF_OWN_SITE)
@@ -202,19 +208,13 @@ static bool is_option(const char *line)
     return *line == '-' && !wf_starts_with(line, "-e") && !wf_starts_with(line, "--editable");
 }
 
-int wf_installer_complete_lines(wf_scope *s, wf_strings *completed, const wf_installer *installer,
-                                const wf_strings *first, const wf_strings *lines)
+/* With hashes, pip installs no dependency that lacks a line. */
+static int add_dependency_lines(wf_scope *s, wf_pip_order *order, const wf_installer *installer,
+                                const wf_strings *lines)
 {
     wf_strings pins = {0}, needed = {0};
     wf_pip_order unhashed = {0};
-    *completed = (wf_strings){0};
-    WF_EACH (line, *lines)
-        if (is_option(*line) || wf_strings_have(first, *line))
-            WF_PUSH(s, completed, *line);
-    if (!installer->adds_nothing)
-        return WHEELFIT_OK;
-
-    WF_EACH (line, *completed) {
+    WF_EACH (line, order->lines) {
         const char *hashes = strstr(*line, "--hash");
         const char *rest = hashes ? wf_copy_bytes(s, *line, (size_t)(hashes - *line)) : *line;
         WF_PUSH(s, &unhashed.lines, wf_replace(s, rest, "--require-hashes", ""));
@@ -224,8 +224,27 @@ int wf_installer_complete_lines(wf_scope *s, wf_strings *completed, const wf_ins
         WF_ADD(s, &needed, project_of(s, *pin));
     WF_EACH (line, *lines)
         if (wf_strings_have(&needed, project_of(s, *line)))
-            wf_strings_add_once(s, completed, *line);
+            wf_strings_add_once(s, &order->lines, *line);
     return WHEELFIT_OK;
+}
+
+int wf_installer_install_ahead(wf_scope *s, wf_strings *added, const wf_installer *installer,
+                               const wf_strings *first, const wf_strings *lines,
+                               const wf_strings *unbuilt)
+{
+    wf_strings ahead = {0}, pins = {0};
+    WF_EACH (line, *lines)
+        if (is_option(*line) || wf_strings_have(first, *line))
+            WF_PUSH(s, &ahead, *line);
+    wf_pip_order order = order_of_lines(s, &ahead, unbuilt);
+    if (installer->adds_nothing)
+        WF_TRY(add_dependency_lines(s, &order, installer, lines));
+    /* This fails where a line needs one of the unbuilt. Then `first` alone must decide. */
+    else if (dry_run(s, &pins, installer, order_of_lines(s, lines, unbuilt)) == WHEELFIT_OK)
+        WF_EACH (pin, pins)
+            if (strstr(*pin, "==") && !strchr(*pin, '@'))
+                WF_PUSH(s, &order.pins, *pin);
+    return install(s, added, installer, order);
 }
 
 bool wf_installer_blames_backend(wf_scope *s)

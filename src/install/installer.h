@@ -30,12 +30,10 @@ int wf_installer_install(wf_scope *s, wf_strings *added, const wf_installer *ins
 /* The lines of a requirements file. Nothing named in `unbuilt` is compiled. */
 int wf_installer_install_lines(wf_scope *s, wf_strings *added, const wf_installer *installer,
                                const wf_strings *lines, const wf_strings *unbuilt);
-/*
- * `first`, with all else from `lines` that they need to be installed ahead of the rest: the
- * options, and in a file with hashes the lines of their dependencies.
- */
-int wf_installer_complete_lines(wf_scope *s, wf_strings *completed, const wf_installer *installer,
-                                const wf_strings *first, const wf_strings *lines);
+/* Those of them in `first`, with what these depend on, at the versions that suit all the lines. */
+int wf_installer_install_ahead(wf_scope *s, wf_strings *added, const wf_installer *installer,
+                               const wf_strings *first, const wf_strings *lines,
+                               const wf_strings *unbuilt);
 /* Whether the failure just returned was that of wheelfit.backend, in some package's build. */
 bool wf_installer_blames_backend(wf_scope *s);
 

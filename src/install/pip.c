@@ -154,24 +154,33 @@ static const char *reason_in(wf_scope *s, const char *output)
     return wf_last_lines(s, output, 3);
 }
 
+/* It comes ahead of the hook's output. pip goes on to other builds, so the latest one counts. */
+static void read_hook_status(uint64_t *status, const char *line)
+{
+    const char *by_uv = wf_after(line, "(exit status: ");
+    const char *digits = by_uv ? by_uv : wf_after(line, "exit code: ");
+    if (digits)
+        wf_skip_number(&digits, status);
+}
+
 /* The installer's own summary only says that a build failed. 0 if no wheelfit backend did. */
 static int explain_backend(wf_scope *s, const char *output)
 {
     /* Both indent a backend's output. A blank line ends it under uv, and a marker under pip. */
     wf_strings lines = wf_split(s, wf_replace(s, output, "\n\n", "\n \n"), "\n"), said = {0};
+    uint64_t status = 0;
     WF_EACH (line, lines) {
         const char *text = wf_trim(s, *line);
         if (said.count && (!*text || wf_equal(text, "[end of output]")))
             break;
         if (said.count || wf_skip(&text, "wheelfit: "))
             WF_PUSH(s, &said, text);
+        else
+            read_hook_status(&status, text);
     }
     if (!said.count)
         return WHEELFIT_OK;
-    const char *by_uv = wf_after(output, "(exit status: ");
-    const char *digits = by_uv ? by_uv : wf_after(output, "exit code: ");
-    uint64_t status = 0;
-    if (!digits || !wf_skip_number(&digits, &status) || !status || status > WHEELFIT_RESOURCES)
+    if (!status || status > WHEELFIT_RESOURCES)
         status = WHEELFIT_FAILED;
     return wf_fail(s, (int)status, WF_BACKEND_FAILED ": %.2000s", wf_join(s, &said, "\n"));
 }
@@ -186,7 +195,8 @@ int wf_pip_explain(wf_scope *s, const wf_process *process)
     const char *output = wf_buffer_text(&process->output), *reason = reason_in(s, output);
     wf_detail(s, "%.4000s", output);
     WF_TRY(explain_backend(s, output));
-    if (mentions(output, network))
+    /* uv says this of a build that fails after a good download, too. */
+    if (mentions(wf_replace(s, output, "Failed to download and build", ""), network))
         return wf_fail(s, WHEELFIT_NETWORK, "cannot reach the index for dependencies: %s", reason);
     if (mentions(output, (const char *[]){"DO NOT MATCH THE HASHES", "Hash mismatch", NULL}))
         return wf_fail(s, WHEELFIT_INVALID, "a dependency has the wrong hash: %s", reason);

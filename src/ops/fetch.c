@@ -98,9 +98,9 @@ static int fetch_with(wf_scope *s, wf_call call, const wf_options *options)
     if (!options->output)
         return wf_fail(s, WHEELFIT_USAGE, "name the folder for the wheels with -o DIR");
     call.options = options;
+    bool is_elsewhere = options->build == WF_BUILD_NEVER && !options->local_torch;
     WF_TRY(
-        wf_agenda_open(s, &agenda, &call,
-                       (wf_probe_settings){.profile_is_whole = options->build == WF_BUILD_NEVER}));
+        wf_agenda_open(s, &agenda, &call, (wf_probe_settings){.profile_is_whole = is_elsewhere}));
     agenda.job->purpose = WF_TO_FETCH;
     int status = export_all(s, &paths, &agenda);
     wf_choices_write(call.document, &agenda.choices, agenda.job);

@@ -1,17 +1,18 @@
 #include "ops/agenda.h"
 #include "ops/commit.h"
 
-static int install_lines(wf_scope *s, wf_strings *added, wf_agenda *agenda, const wf_strings *lines)
+static int install_other_lines(wf_scope *s, wf_strings *added, wf_agenda *agenda)
 {
     wf_job *job = agenda->job;
-    if (!lines->count)
+    if (!agenda->other_lines.count)
         return WHEELFIT_OK;
     /* Here pip would compile an extension with no throttle, and without torch. */
     wf_strings extensions = wf_catalog_recipe_names(s, job->catalog);
     WF_TRY(wf_make_environment_ready(s, job));
     wf_note(s, "Installing the other requirements%s",
             job->environment.held.count ? ", with torch held fixed" : "");
-    WF_TRY(wf_installer_install_lines(s, added, &job->installer, lines, &extensions));
+    WF_TRY(
+        wf_installer_install_lines(s, added, &job->installer, &agenda->other_lines, &extensions));
     return wf_job_look_again(job);
 }
 
@@ -22,21 +23,23 @@ static bool awaits_torch(const wf_agenda *agenda)
 
 static int install_torch(wf_scope *s, wf_strings *added, wf_agenda *agenda)
 {
-    wf_strings lines;
-    WF_TRY(wf_installer_complete_lines(s, &lines, &agenda->job->installer, &agenda->torch_lines,
-                                       &agenda->other_lines));
-    return install_lines(s, added, agenda, &lines);
+    wf_job *job = agenda->job;
+    wf_strings extensions = wf_catalog_recipe_names(s, job->catalog);
+    wf_note(s, "Installing torch");
+    WF_TRY(wf_installer_install_ahead(s, added, &job->installer, &agenda->torch_lines,
+                                      &agenda->other_lines, &extensions));
+    return wf_job_look_again(job);
 }
 
-/* Together if they can be, so that all of them have a say in which torch it is. */
-static int install_others(wf_scope *s, wf_strings *added, wf_agenda *agenda)
+/* Which packages use wheelfit's backend, and so need torch to be there, shows only in a build. */
+static int install_pips_share(wf_scope *s, wf_strings *added, wf_agenda *agenda)
 {
-    int status = install_lines(s, added, agenda, &agenda->other_lines);
+    int status = install_other_lines(s, added, agenda);
     if (status == WHEELFIT_OK || !awaits_torch(agenda) || !wf_installer_blames_backend(s))
         return status;
     wf_note(s, "One of them is built for the installed torch, so torch goes first");
     WF_TRY(install_torch(s, added, agenda));
-    return install_lines(s, added, agenda, &agenda->other_lines);
+    return install_other_lines(s, added, agenda);
 }
 
 static bool blames_extension(wf_scope *s, const wf_choices *choices)
@@ -50,7 +53,7 @@ static bool blames_extension(wf_scope *s, const wf_choices *choices)
 
 static int install_in_turn(wf_scope *s, wf_strings *added, wf_agenda *agenda)
 {
-    int status = install_others(s, added, agenda);
+    int status = install_pips_share(s, added, agenda);
     if (status == WHEELFIT_OK)
         return wf_install_choices(s, added, &agenda->choices, agenda->job);
     if (status != WHEELFIT_MISFIT || !blames_extension(s, &agenda->choices))
@@ -59,7 +62,7 @@ static int install_in_turn(wf_scope *s, wf_strings *added, wf_agenda *agenda)
     if (awaits_torch(agenda))
         WF_TRY(install_torch(s, added, agenda));
     WF_TRY(wf_install_choices(s, added, &agenda->choices, agenda->job));
-    return install_lines(s, added, agenda, &agenda->other_lines);
+    return install_other_lines(s, added, agenda);
 }
 
 static int install(wf_scope *s, const wf_call *call)

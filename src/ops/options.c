@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "fit/verdict.h"
 #include "host/pip_config.h"
+#include "net/url.h"
 
 typedef enum { SWITCH, TEXT, TEXTS, NAMES, CODES, SIZE, COUNT, POLICY } option_kind;
 
@@ -30,6 +31,8 @@ static const struct {
     OPTION(TEXT, driver_cuda, "driver-cuda", "X.Y", "Target", NULL,
            "the newest CUDA that their driver supports"),
     OPTION(TEXT, host, "host", "FILE", "Target", NULL, "a profile from `wheelfit probe --json`"),
+    OPTION(SWITCH, local_torch, "local-torch", NULL, "Target", "fetch",
+           "take Python and torch from this machine, not from the profile"),
     OPTION(TEXT, sysroot, "sysroot", "DIR", "Target", "probe,plan",
            "read /proc, /sys and /etc from a recorded copy"),
     OPTION(COUNT, driver_timeout, "driver-timeout", "SECONDS", "Target", NULL,
@@ -186,16 +189,23 @@ static const char *variable_for(wf_scope *s, const char *name, const char *value
     return wf_format(s, "WHEELFIT_%s=%s", word, value);
 }
 
-wf_strings wf_options_for_backend(wf_scope *s, const wf_options *options)
+wf_strings wf_options_for_backend(wf_scope *s, const wf_options *given)
 {
-    wf_strings variables = {0};
+    /* Not --index or --key: what an index lists never reaches pip or uv. */
     wf_strings passed = wf_split(s,
-                                 "gpu driver-cuda host driver-timeout trust only mirror "
-                                 "require-hashes timeout offline build memory jobs toolkit "
-                                 "build-dir slurm cache-dir no-cache",
+                                 "gpu driver-cuda host driver-timeout no-default-index index-url "
+                                 "extra-index-url find-links trust only mirror require-hashes "
+                                 "timeout offline allow build memory jobs toolkit build-dir slurm "
+                                 "cache-dir no-cache",
                                  " ");
+    wf_strings variables = {0};
+    /* As URLs, since a space would split a path in two. */
+    wf_options options = *given;
+    options.find_links = (wf_strings){0};
+    WF_EACH (location, given->find_links)
+        WF_PUSH(s, &options.find_links, wf_url_from_location(s, *location));
     for (size_t i = 0; i < WF_COUNT(table); i++) {
-        const void *member = (const char *)options + table[i].offset;
+        const void *member = (const char *)&options + table[i].offset;
         wf_strings values = values_of(s, member, table[i].kind);
         if (table[i].kind == SWITCH && *(const bool *)member)
             WF_ADD(s, &values, "1");

@@ -9,6 +9,7 @@ typedef enum { WF_BUILD_UNSTATED, WF_BUILD_AUTO, WF_BUILD_NEVER, WF_BUILD_ALWAYS
 typedef struct {
     const char *python, *gpu, *driver_cuda, *host, *sysroot;
     uint64_t driver_timeout;
+    bool local_torch;
 
     wf_strings requirement, constraint;
     const char *locked;

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 from support import native, projects, wheels
 from support.environment import ROOT, WHEELFIT, Environment
+from support.server import Server
 
 PYPROJECT = """[build-system]
 requires = ["wheelfit"]
@@ -217,6 +218,23 @@ def test_where_the_target_is_not_certain_it_asks_for_wheelfit_python(demo):
 
 
 @native.needs("uv")
+def test_uv_sync_builds_for_the_torch_that_match_runtime_supplies(demo):
+    env = demo.env
+    demo.publish()
+    env.make_torch_wheel(env.folder / "sdists")
+    project = '[project]\nname = "app"\nversion = "1"\ndependencies = ["demo", "torch"]\n'
+    supply = '[tool.uv.extra-build-dependencies]\ndemo = [{requirement = "torch", match-runtime = true}]\n'
+    with Server(env.folder / "sdists") as index:
+        sources = ["--default-index", index.publish(), "-f", demo.tools]
+        sync = ["sync", *sources, "--python", sys.executable]
+        (env.folder / "pyproject.toml").write_text(project)
+        assert "WHEELFIT_PYTHON" in env.uv(*sync, check=False).stderr
+        (env.folder / "pyproject.toml").write_text(project + supply)
+        env.uv(*sync)
+    env.call(".venv/bin/python", "-c", "import demo; assert 'torch2.8' in demo.VERSION")
+
+
+@native.needs("uv")
 def test_uvs_own_choice_of_environment_is_the_target(demo):
     other = Environment(demo.env.folder / "other")
     other.add_torch("2.9.0")
@@ -248,41 +266,30 @@ def test_a_system_python_is_the_target_when_uv_says_so(demo):
     assert "torch2.9" in (site / "demo/__init__.py").read_text()
 
 
-@pytest.mark.parametrize(
-    ("tool", "flags"),
-    [
-        ("pip", "Torch==2.9.0"),
-        ("pip", f"sdists/torch-2.9.0-{wheels.TAG}.whl"),
-        ("pip", "--force"),
-        ("pip", "-qI"),
-        ("pip", "-U --upgrade-strategy eager"),
-        ("pip", "--target=extra"),
-        *(
-            pytest.param("uv", flags, marks=native.needs("uv"))
-            for flags in ("-U", "--reinstall", "-P torch", "--reinstall-package=torch", "-t extra")
-        ),
-    ],
-)
-def test_a_torch_that_the_same_command_would_change_is_not_built_for(demo, tool, flags):
+@pytest.mark.parametrize("tool", TOOLS)
+def test_a_torch_that_the_same_command_would_change_is_not_built_for(demo, tool):
     demo.publish()
     wheels.make_wheel(demo.env.folder / "sdists", "torch", "2.9.0")
-    assert "cannot tell which torch" in demo.install(tool, *flags.split(), "demo", fails=True)
-
-
-@pytest.mark.parametrize(
-    ("tool", "flags"),
-    [
-        ("pip", "-U"),
-        ("pip", "torch"),
-        pytest.param("uv", "-U torch==2.8.0", marks=native.needs("uv")),
-        pytest.param("uv", "--reinstall-package demo", marks=native.needs("uv")),
-    ],
-)
-def test_a_command_that_keeps_torch_is_served(demo, tool, flags):
-    demo.publish()
-    wheels.make_wheel(demo.env.folder / "sdists", "torch", "2.9.0")
-    demo.install(tool, *flags.split(), "demo")
+    assert "or torch==2.8.0" in demo.install(tool, "--force-reinstall", "demo", fails=True)
+    demo.install(tool, "--force-reinstall", "--no-deps", "demo")
     assert demo.label == "1.0+cu12torch2.8" and (demo.env.site / "torch-2.8.0.dist-info").is_dir()
+
+
+@native.needs("uv")
+def test_wheelfit_python_may_be_a_name_and_a_key_a_file_of_the_users(demo):
+    env = demo.env
+    wheels.write_tree(demo.checkout, {"python/bindings.txt": ""})
+    env.variables.update(WHEELFIT_PYTHON="python", PATH=f"{env.prefix}/bin:{env.variables['PATH']}")
+    demo.install("uv", demo.checkout)
+    assert demo.label == "1.0"
+
+    demo.publish()
+    for name in ("a", "b"):
+        env.call("minisign", "-G", "-W", "-p", f"{name}.pub", "-s", f"{name}.key")
+    env.call("minisign", "-S", "-s", "b.key", "-m", "files/index.json")
+    env.variables["WHEELFIT_KEY"] = "a.pub b.pub"
+    demo.install("uv", "demo", "--reinstall-package", "demo")
+    assert demo.label == "1.0+cu12torch2.8"
 
 
 @pytest.mark.parametrize("flags", [[], ["-e"]])
@@ -297,18 +304,15 @@ def test_a_relative_path_in_a_setting_is_from_the_users_folder(demo, flags):
     assert (env.folder / "kept").is_dir() and not (demo.checkout / "kept").exists()
 
 
-@pytest.mark.parametrize("symbols", [native.USES_TORCH, native.USES_TORCH_2_8], ids=["old", "new"])
-def test_a_profile_names_the_gpu_but_not_the_torch(demo, symbols):
+def test_a_profile_names_the_gpu_but_not_the_torch(demo):
     demo.env.add_torch("2.7.0")
     demo.publish("1.0+cu12torch2.8")
-    files = {"demo/_C.so": native.extension(symbols)}
-    wheels.make_wheel(demo.env.files, version="1.0+cu12torch2.7", files=files)
+    for label, source in [("cu128", native.USES_TORCH_2_8), ("cu126", native.USES_TORCH)]:
+        files = {"demo/_C.so": native.extension(source)}
+        wheels.make_wheel(demo.env.files, version=f"1.0+{label}torch2.7", files=files)
     wheels.make_index(demo.env.files)
     demo.install("pip", "demo", "-C", f"host={demo.env.profile()}")
-    assert demo.label == ("1.0+cu12torch2.7" if symbols == native.USES_TORCH else "1.0")
-    if symbols != native.USES_TORCH:
-        flags = ["-C", "host=host.json", "-C", "build=never", "--force-reinstall", "--no-deps"]
-        assert "added_in_2_8" in demo.install("pip", "demo", *flags, "--no-cache-dir", fails=True)
+    assert demo.label == "1.0+cu126torch2.7"
 
 
 def test_a_project_with_no_index_takes_the_users(demo):
@@ -358,13 +362,46 @@ def test_install_r_puts_torch_first_and_passes_its_options_on(demo, tool, destin
     env.lend(*["pip"] * (tool == "pip"))
     for torch in env.site.glob("torch*"):
         shutil.rmtree(torch)
-    env.make_torch_wheel(env.folder / "sdists")
-    (env.folder / "wanted.txt").write_text(f"-f sdists\n-f {demo.tools}\ndemo\ntorch\n")
+    for version in ("2.8.0", "2.9.0"):
+        env.make_torch_wheel(env.folder / "sdists", version)
+    wheels.make_wheel(env.folder / "sdists", "models", requires=["torch<2.9"], tag=wheels.PURE)
+    (env.folder / "wanted.txt").write_text(f"-f sdists\n-f {demo.tools}\ndemo\ntorch\nmodels\n")
     request = ["install", "-r", "wanted.txt", "--gpu", "sm_80", *destination]
 
     refusal = env.run(*request, "--build", "never", status=3).stderr
-    assert refusal.endswith("no index lists a package of this name\n") and not demo.compiled
+    assert refusal.endswith("hint: pass --build auto to compile it\n") and not demo.compiled
     env.run(*request)
     assert ["compute_90" in each for each in demo.compiled] == [False]
     env.variables["PYTHONPATH"] = "extra"
     assert demo.label == "1.0"
+    assert env.evaluate("torch", "torch.version.__version__") == "2.8.0"
+
+
+@native.needs("uv")
+def test_install_r_keeps_a_backend_from_the_default_sources(demo, server):
+    env = demo.env
+    files = projects.project({"a.cu": ""}, requires=["torch"])
+    files["pyproject.toml"] = PYPROJECT.partition("[tool.wheelfit]")[0]
+    wheels.make_sdist(env.folder / "my sdists", files, requires=["torch"])
+    del env.variables["WHEELFIT_NO_DEFAULT_INDEX"]
+    (env.folder / "wanted.txt").write_text("--no-index\ndemo\n")
+    sources = ["-f", "my sdists", "-f", demo.tools, "--mirror", f"https://={server.url}/"]
+    env.run("install", "-r", "wanted.txt", *sources)
+    assert demo.label == "1.0" and not server.requests
+
+
+@pytest.mark.parametrize("tool", TOOLS)
+def test_install_r_tells_a_backends_failure_from_another_builds(demo, tool):
+    env = demo.env
+    env.lend(*["pip"] * (tool == "pip"))
+    broken = {
+        "pyproject.toml": '[build-system]\nrequires = ["wheelfit"]\nbuild-backend = "own"\nbackend-path = ["."]\n',
+        "own.py": "from wheelfit.backend import *\ndef build_wheel(*a, **k): raise SystemExit(5)",
+    }
+    wheels.make_sdist(env.folder / "sdists", broken, "broken")
+    # pip builds in order and goes on after a failure; uv stops at the first.
+    lines, status = ("broken\ndemo\n", 3) if tool == "pip" else ("broken\n", 1)
+    (env.folder / "wanted.txt").write_text(lines)
+    with Server(env.folder / "sdists") as index:
+        sources = ["--index-url", index.publish(), "-f", demo.tools]
+        env.run("install", "-r", "wanted.txt", *sources, "--build", "never", status=status)

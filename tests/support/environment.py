@@ -110,13 +110,13 @@ class Environment:
         shutil.rmtree(site / "nvidia", ignore_errors=True)
         wheels.write_tree(site, {**files, f"{info}/RECORD": "".join(rows)})
 
-    def make_torch_wheel(self, folder, requires=()):
+    def make_torch_wheel(self, folder, version="2.8.0", requires=()):
         """Of the miniature that add_torch would install."""
         site = self.folder / "unpacked-torch"
-        self.add_torch(site=site)
+        self.add_torch(version, site=site)
         paths = [each for each in site.rglob("*") if each.is_file() and "-info" not in str(each)]
         files = {str(each.relative_to(site)): each.read_bytes() for each in paths}
-        return wheels.make_wheel(folder, "torch", "2.8.0", files, requires=requires)
+        return wheels.make_wheel(folder, "torch", version, files, requires=requires)
 
     def add_driver(self, mode="works"):
         self.variables.update(LD_LIBRARY_PATH=str(native.standin_driver()), STANDIN_DRIVER=mode)

@@ -22,6 +22,14 @@ class Process(NamedTuple):
         names = [os.path.basename(each) for each in self.arguments[1:6]]
         return any(re.fullmatch(r"(-m)?pip[\d.]*|__pip-runner__\.py", name) for name in names)
 
+    @property
+    def is_pip_like(self) -> bool:
+        """pip or `uv pip`, as against uv's project commands."""
+        return not self.is_uv or bool({"install", "sync"} & set(self.after("pip")))
+
+    def after(self, word: str) -> List[str]:
+        return self.arguments[self.arguments.index(word) + 1 :] if word in self.arguments else []
+
     def open_files(self) -> Iterator[Path]:
         for descriptor in self.proc.glob("fd/*"):
             with contextlib.suppress(OSError):

@@ -8,7 +8,7 @@ from typing import IO, Any, Collection, Dict, Iterator, List, NoReturn, Optional
 
 from wheelfit import find_program
 
-USAGE, MISFIT, COMPILE_FAILED = 2, 3, 6
+USAGE, MISFIT, COMPILE_FAILED, RESOURCES = 2, 3, 6, 7
 
 
 def stop(message: str, status: int) -> NoReturn:
@@ -52,4 +52,5 @@ class Program:
             arguments = [find_program(), "throttle", "--", *quieted]
             status = subprocess.run(arguments, env=self.variables, stderr=terminal).returncode
         if status:
-            stop(f"the build failed with exit status {status}", COMPILE_FAILED)
+            kind = RESOURCES if status == RESOURCES else COMPILE_FAILED
+            stop(f"the build failed with exit status {status}", kind)

@@ -10,14 +10,22 @@ from wheelfit._installer import users_folder
 Settings = Optional[Dict[str, Any]]
 
 PATHS = ("HOST", "TOOLKIT", "BUILD_DIR", "CACHE_DIR")
-PATHS_OR_NAMES = ("PYTHON", "KEY")
 LOCATION_LISTS = ("INDEX", "FIND_LINKS")
+
+
+def _key(word: str, folder: Path) -> str:
+    """A file's key is its last line. Its path may have a space, which a list cannot hold."""
+    path = folder / word
+    words = path.read_text(errors="replace").split() if os.path.isfile(path) else []
+    return words[-1] if words else word
 
 
 def _anchored(option: str, value: str, folder: Path) -> str:
     """A relative path is meant from the user's folder."""
-    if option in PATHS or (option in PATHS_OR_NAMES and os.path.exists(folder / value)):
+    if option in PATHS or (option == "PYTHON" and os.path.exists(folder / value)):
         return str(folder / value)
+    if option == "KEY":
+        return " ".join(_key(each, folder) for each in value.split())
     if option in LOCATION_LISTS:
         # As URLs, since the folder's name may have a space.
         words = value.split()

@@ -12,15 +12,11 @@ from typing import Dict, NoReturn, Optional
 from wheelfit import _fallback
 from wheelfit._installer import Process, find_installer
 from wheelfit._program import MISFIT, stop
+from wheelfit._torch_change import TORCH, risk_to_torch
 
 TEMPORARY = re.compile(r"/(pip-build-env-|build-env-|builds-v\d+/)")
-TORCH = re.compile(r"torch(?![\w.-])", re.IGNORECASE)
-TORCH_WHEEL = re.compile(r"(.*/)?torch-\d[^/]*\.whl(#.*)?")
 # What an installer sets for a build. The target's Python must see them as the user had them.
 ISOLATION = ("PYTHONPATH", "PYTHONNOUSERSITE", "VIRTUAL_ENV")
-# With these an installer takes the newest torch, whichever is there. pip accepts abbreviations.
-PIP_RENEWS = r"--(force|ignore-i|target)\S*|-[qvU]*[It]\S*|--upgrade-strategy[ =]eager"
-UV_RENEWS = r"--(upgrade|reinstall|force-reinstall)(-package[ =]torch)?|-[qvn]*(U\S*|P ?torch)"
 
 
 def _give_up(reason: str) -> NoReturn:
@@ -33,7 +29,7 @@ def _give_up(reason: str) -> NoReturn:
 
 def _uvs_python(uv: Process) -> Optional[Path]:
     """Flags, variables and files all steer uv's choice, but it holds a lock on what it chose."""
-    if "pip" not in uv.arguments:
+    if not uv.is_pip_like:
         return None
     for lock in uv.open_files():
         is_venv = lock.name == ".lock" and lock.with_name("pyvenv.cfg").is_file()
@@ -45,10 +41,16 @@ def _uvs_python(uv: Process) -> Optional[Path]:
     return None
 
 
-def _pips_python(pip: Process) -> Path:
-    name = pip.arguments[0]
-    found_on_path = None if "/" in name else shutil.which(name, path=pip.variables.get("PATH"))
-    return pip.folder / (found_on_path or name)
+def _as_typed(name: str, installer: Process) -> Path:
+    """A program, by the user's PATH and folder: a build has others."""
+    path = installer.variables.get("PATH")
+    return installer.folder / (("/" not in name and shutil.which(name, path=path)) or name)
+
+
+def _installers_python(installer: Process) -> Optional[Path]:
+    return (
+        _uvs_python(installer) if installer.is_uv else _as_typed(installer.arguments[0], installer)
+    )
 
 
 def _was_given_torch() -> bool:
@@ -57,26 +59,10 @@ def _was_given_torch() -> bool:
     return not listed and importlib.util.find_spec("torch") is not None
 
 
-def _check_torch_stays(installer: Process, python: str, variables: Dict[str, str]) -> None:
-    """Wheels are built before anything is installed, so a torch in the same command comes later."""
-    words = installer.arguments[1:]
-    requests = [each for each in words if TORCH.match(each) or TORCH_WHEEL.fullmatch(each)]
-    bounds = {each[len("torch") :].replace(" ", "") for each in requests}
-    if requests:
-        ask = "from importlib.metadata import version; print(version('torch'))"
-        answer = subprocess.run([python, "-c", ask], env=variables, capture_output=True, text=True)
-        installed = answer.stdout.strip()
-        if installed and bounds & {f"=={installed}", f"=={installed.partition('+')[0]}"}:
-            return
-        if not installed or bounds != {""} or {"-U", "--upgrade"} & set(words):
-            _give_up(f"the same command asks for {' '.join(requests)}. Install torch first")
-
-    flags = UV_RENEWS if installer.is_uv else PIP_RENEWS
-    renewal = re.search(f" ({flags}) ", f" {' '.join(words)} ")
-    # Only `uv pip` chooses anew: a uv project keeps to its lock.
-    is_locked = installer.is_uv and "pip" not in words
-    if renewal and not is_locked and (requests or "--no-deps" not in words):
-        _give_up(f"{renewal[1]} may replace torch too. Add --no-deps, or torch==ITS_VERSION")
+def _torch_version(python: str, variables: Dict[str, str]) -> str:
+    ask = "from importlib.metadata import version; print(version('torch'))"
+    answer = subprocess.run([python, "-c", ask], env=variables, capture_output=True, text=True)
+    return answer.stdout.strip()
 
 
 def find_target(variables: Dict[str, str]) -> Dict[str, str]:
@@ -90,16 +76,18 @@ def find_target(variables: Dict[str, str]) -> Dict[str, str]:
 
     named = variables.get("WHEELFIT_PYTHON")
     if named:
-        python = os.path.join(named, "bin/python") if os.path.isdir(named) else named
+        named = str(_as_typed(named, installer)) if installer else named
+        is_prefix = os.path.isabs(named) and os.path.isdir(named)
+        python = os.path.join(named, "bin/python") if is_prefix else named
         return {**variables, "WHEELFIT_PYTHON": python}
 
     python = sys.executable
     if is_temporary and not _was_given_torch():
-        find = _uvs_python if installer and installer.is_uv else _pips_python
-        found = find(installer) if installer else None
+        found = _installers_python(installer) if installer else None
         if not found or not found.is_file():
             _give_up("the build is isolated, and its installer does not name an environment")
         python = str(found)
-    if installer:
-        _check_torch_stays(installer, python, variables)
+    risk = installer and risk_to_torch(installer, lambda: _torch_version(python, variables))
+    if risk:
+        _give_up(risk)
     return {**variables, "WHEELFIT_PYTHON": python}

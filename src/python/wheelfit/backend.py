@@ -1,13 +1,12 @@
 """A PEP 517 backend that gets its wheel from the wheelfit program; docs/backend.md describes it."""
 
-import json
 import os
 import re
 import shutil
 import tempfile
 from email.parser import HeaderParser
 from pathlib import Path
-from typing import Collection, List, Optional
+from typing import List, Optional
 
 from wheelfit import _fallback, _sdist
 from wheelfit._program import MISFIT, Program, stop
@@ -67,30 +66,14 @@ def prepare_metadata_for_build_wheel(
 prepare_metadata_for_build_editable = prepare_metadata_for_build_wheel
 
 
-def _fetch_for_profile(
-    program: Program, arguments: List[str], tolerated: Collection[int]
-) -> Optional[str]:
-    """`fetch` would take the profile's word for Python and torch. They must be the target's."""
-    with tempfile.NamedTemporaryFile("w", suffix=".json") as profile:
-        json.dump(program.run(["probe"]), profile)
-        profile.flush()
-        result = program.run([*arguments, "--host", profile.name], tolerated)
-    wheel = None if "error" in result else str(result["wheels"][0])
-    # Only the real torch can show a missing symbol.
-    return wheel if wheel and program.run(["inspect", wheel], tolerated).get("fits") else None
-
-
 def _fetch_published(program: Program, metadata: str, flags: List[str]) -> Optional[str]:
     """None if none fits. A network error ends the build, and never turns into a compile."""
     policy = program.variables.get("WHEELFIT_BUILD")
     if policy == "always":
         return None
     request = f"{_header(metadata, 'Name')}=={_header(metadata, 'Version').partition('+')[0]}"
-    arguments = ["fetch", request, "--no-deps", "--build", "never", *_sources(), *flags]
-    tolerated = () if policy == "never" else (MISFIT,)
-    if program.variables.get("WHEELFIT_HOST"):
-        return _fetch_for_profile(program, arguments, tolerated)
-    result = program.run(arguments, tolerated)
+    flags = ["--no-deps", "--build", "never", "--local-torch", *_sources(), *flags]
+    result = program.run(["fetch", request, *flags], () if policy == "never" else (MISFIT,))
     return None if "error" in result else str(result["wheels"][0])
 
 
