@@ -9,7 +9,6 @@ typedef enum { WF_BUILD_UNSTATED, WF_BUILD_AUTO, WF_BUILD_NEVER, WF_BUILD_ALWAYS
 typedef struct {
     const char *python, *gpu, *driver_cuda, *host, *sysroot;
     uint64_t driver_timeout;
-    bool local_torch;
 
     wf_strings requirement, constraint;
     const char *locked;
@@ -33,7 +32,7 @@ typedef struct {
     bool all;
 
     const char *output, *format, *as_version, *cache_dir;
-    bool brief, no_cache;
+    bool local_torch, brief, no_cache;
 } wf_options;
 
 bool wf_option_applies(const char *name, const char *command);
