@@ -16,6 +16,7 @@ typedef enum {
     WF_SAY_FAILED,   /* with an error that a retry would repeat */
     WF_SAY_KILLED,   /* answered by WF_SAY_GO, or by hanging up */
     WF_SAY_WARNING,  /* `text` is for the user */
+    WF_SAY_NOTE,     /* the same, and no cause for worry */
     WF_SAY_DURATION, /* `number` milliseconds, or 0 if unknown */
     WF_SAY_GO,
 } wf_say;

@@ -103,9 +103,12 @@ static void hear(wf_crew *crew, wf_shim *shim)
         entry->pending++;
         crew->is_doomed = false;
         wf_channel_send(shim->channel, WF_SAY_DURATION, (uint64_t)(entry->seconds * 1000), NULL);
-    } else if (message.say == WF_SAY_WARNING && !wf_strings_have(&crew->warnings, message.text)) {
-        WF_PUSH(crew->scope, &crew->warnings, wf_copy(crew->scope, message.text));
-        wf_warn(crew->scope, "%s", message.text);
+    } else if ((message.say == WF_SAY_WARNING || message.say == WF_SAY_NOTE) &&
+               !wf_strings_have(&crew->said, message.text)) {
+        WF_PUSH(crew->scope, &crew->said, wf_copy(crew->scope, message.text));
+        wf_emit(crew->scope,
+                message.say == WF_SAY_NOTE ? WHEELFIT_EVENT_NOTE : WHEELFIT_EVENT_WARNING, "%s",
+                message.text);
     }
 }
 

@@ -22,7 +22,7 @@ typedef struct {
     WF_LIST(wf_shim *) shims;
     wf_scheduler scheduler;
     wf_ledger *ledger;
-    wf_strings warnings;
+    wf_strings said; /* to the user, who hears each thing once */
     size_t retried;
     bool is_doomed;   /* a unit that the build cannot do without has failed */
     const char *lost; /* a unit that was killed at every try */

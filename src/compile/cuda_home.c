@@ -8,13 +8,7 @@
 #include "base/hash.h"
 #include "base/path.h"
 #include "base/process.h"
-
-wf_strings wf_torch_nvidia_folders(wf_scope *s, const wf_host *host)
-{
-    const char *torch = host->torch.folder;
-    return torch ? wf_glob(s, wf_format(s, "%s/nvidia/*/", wf_path_parent(s, torch)))
-                 : (wf_strings){0};
-}
+#include "compile/cuda_libraries.h"
 
 /* The first to claim a name keeps it. */
 static int add_link(wf_scope *s, const char *folder, const char *name, const char *target)
@@ -41,7 +35,7 @@ static int link_files_of(wf_scope *s, const char *home, const char *root)
 
 static int complete(wf_scope *s, const char *home, const wf_host *host)
 {
-    wf_strings roots = wf_torch_nvidia_folders(s, host);
+    wf_strings roots = wf_torch_nvidia_folders(s, &host->torch);
     WF_EACH (root, roots)
         WF_TRY(link_files_of(s, home, *root));
     /* A wheel has libcudart.so.13 alone, and -lcudart looks for libcudart.so. */

@@ -16,7 +16,4 @@ int wf_cuda_home_from_wheels(wf_scope *s, const char **home, const wf_store *sto
 int wf_cuda_home_from_conda(wf_scope *s, const char **home, const wf_store *store,
                             const wf_strings *create, const wf_host *host);
 
-/* The folders of the NVIDIA packages beside torch, each with an include/ or a lib/. */
-wf_strings wf_torch_nvidia_folders(wf_scope *s, const wf_host *host);
-
 #endif

@@ -4,6 +4,7 @@
 #include "base/folder.h"
 #include "base/path.h"
 #include "base/process.h"
+#include "host/dist.h"
 
 #include <inttypes.h>
 
@@ -83,12 +84,19 @@ static uint64_t number_after(const char *text, const char *marker)
     return at && wf_skip_number(&at, &number) ? number : 0;
 }
 
-static uint64_t oldest_gcc_for(wf_scope *s, const wf_torch *torch)
+/* A header of torch's enforces it until C++20. Since then only its README, in METADATA, says it. */
+static const wf_version *oldest_gcc_for(wf_scope *s, const wf_host *host)
 {
-    if (!torch->folder)
-        return 0;
-    return number_after(wf_file_peek(s, wf_path_join(s, torch->folder, "include/c10/util/C++17.h")),
-                        "__GNUC__ < ");
+    if (!host->torch.folder)
+        return NULL;
+    const char *header = wf_file_peek(s, wf_path_join(s, host->torch.folder, "include/c10/util/C++17.h"));
+    const char *floor = wf_after(header, "__GNUC__ < ");
+    if (floor)
+        return wf_version_parse_start(s, floor);
+    wf_dists dists = wf_dists_list(s, &host->python);
+    const wf_dist *torch = wf_dists_find(&dists, "torch");
+    const char *readme = torch ? wf_dist_info(s, torch, "METADATA") : NULL;
+    return wf_version_parse_start(s, wf_after(readme, "(gcc "));
 }
 
 static const char *stamp_of_part(wf_scope *s, const char *cxx, const char *part)
@@ -111,11 +119,12 @@ int wf_host_compiler_examine(wf_scope *s, wf_host_compiler *compiler, const char
     /* Both pose as gcc. */
     if (!gcc || strstr(macros, "__NVCOMPILER") || strstr(macros, "__INTEL_"))
         return wf_fail(s, WHEELFIT_MISFIT, "%s is neither gcc nor clang, as torch needs", cxx);
-    uint64_t oldest = oldest_gcc_for(s, &host->torch);
-    if (!clang && gcc < oldest)
-        return wf_fail(s, WHEELFIT_MISFIT,
-                       "%s is gcc %" PRIu64 ", and torch needs %" PRIu64 " or later", cxx, gcc,
-                       oldest);
+    const wf_version *oldest = oldest_gcc_for(s, host);
+    const wf_version *own = wf_version_parse(
+        s, wf_format(s, "%" PRIu64 ".%" PRIu64, gcc, number_after(macros, "#define __GNUC_MINOR__ ")));
+    if (!clang && oldest && wf_version_compare(own, oldest) < 0)
+        return wf_fail(s, WHEELFIT_MISFIT, "%s is gcc %s, and torch needs gcc %s or later", cxx,
+                       own->text, oldest->text);
     const char *cc = partner(s, cxx, false);
     *compiler = (wf_host_compiler){
         .cxx = cxx,

@@ -226,6 +226,23 @@ wf_invocation wf_invocation_parse(wf_scope *s, wf_dialect dialect, const char *c
     return call;
 }
 
+const char *const wf_search_variables[] = {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", NULL};
+
+wf_strings wf_invocation_search_path(wf_scope *s, const wf_invocation *call)
+{
+    wf_strings folders = {0};
+    WF_PUSH(s, &folders, wf_path_parent(s, call->source));
+    for (const char *const *at = call->arguments.items; *at;) {
+        const char *value =
+            wf_take_flag(&at, "-I --include-path -isystem --system-include -iquote");
+        wf_strings_extend(s, &folders, wf_split(s, value, ",").items);
+        at += !value;
+    }
+    for (const char *const *variable = wf_search_variables; *variable; variable++)
+        wf_strings_extend(s, &folders, wf_split(s, getenv(*variable), ":").items);
+    return folders;
+}
+
 bool wf_invocation_takes_one_target(const wf_invocation *call)
 {
     WF_EACH (argument, call->arguments)

@@ -29,6 +29,11 @@ typedef struct {
 /* `arguments` follow the compiler's name, and end with NULL. */
 wf_invocation wf_invocation_parse(wf_scope *s, wf_dialect dialect, const char *const *arguments);
 
+/* The variables that add to a compiler's search for headers. Ends with NULL. */
+extern const char *const wf_search_variables[];
+/* Where a command with a source looks for headers, the compiler's own folders aside. */
+wf_strings wf_invocation_search_path(wf_scope *s, const wf_invocation *call);
+
 /* Whether it makes PTX or a cubin, which is for one target. */
 bool wf_invocation_takes_one_target(const wf_invocation *call);
 

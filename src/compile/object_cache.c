@@ -9,38 +9,22 @@
 
 enum { FEW_INPUTS = 64 };
 
-static const char *const search_variables[] = {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"};
 static const char *const other_variables[] = {
     "GCC_EXEC_PREFIX", "COMPILER_PATH", "SOURCE_DATE_EPOCH", "INCLUDES",
     "CUDAFE_FLAGS",    "PTXAS_FLAGS",   "OPENCC_FLAGS",      "HIPCC_COMPILE_FLAGS_APPEND",
     "HIP_CLANG_PATH",  "HIP_PLATFORM",  "ROCM_PATH",         "CCC_OVERRIDE_OPTIONS"};
-
-static wf_strings search_path_of(wf_scope *s, const wf_invocation *call)
-{
-    wf_strings folders = {0};
-    WF_PUSH(s, &folders, wf_path_parent(s, call->source));
-    for (const char *const *at = call->arguments.items; *at;) {
-        const char *value =
-            wf_take_flag(&at, "-I --include-path -isystem --system-include -iquote");
-        wf_strings_extend(s, &folders, wf_split(s, value, ",").items);
-        at += !value;
-    }
-    for (size_t i = 0; i < WF_COUNT(search_variables); i++)
-        wf_strings_extend(s, &folders, wf_split(s, getenv(search_variables[i]), ":").items);
-    return folders;
-}
 
 wf_object_entry wf_object_entry_open(wf_scope *s, const char *folder, const char *toolchain,
                                      const char *compiler, const wf_invocation *call)
 {
     wf_strings fields = {0};
     WF_ADD(s, &fields, toolchain, compiler, wf_file_stamp(s, compiler), wf_path_absolute(s, "."));
-    for (size_t i = 0; i < WF_COUNT(search_variables); i++)
-        WF_PUSH(s, &fields, getenv(search_variables[i]));
+    for (const char *const *variable = wf_search_variables; *variable; variable++)
+        WF_PUSH(s, &fields, getenv(*variable));
     for (size_t i = 0; i < WF_COUNT(other_variables); i++)
         WF_PUSH(s, &fields, getenv(other_variables[i]));
     wf_strings_extend(s, &fields, call->arguments.items);
-    wf_object_entry entry = {folder, wf_key(s, &fields), search_path_of(s, call), {0}};
+    wf_object_entry entry = {folder, wf_key(s, &fields), wf_invocation_search_path(s, call), {0}};
     /* The clock that file times come from. */
     clock_gettime(CLOCK_REALTIME_COARSE, &entry.opened);
     return entry;

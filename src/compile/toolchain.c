@@ -6,15 +6,14 @@
 #include "base/hash.h"
 #include "base/path.h"
 #include "base/process.h"
+#include "compile/cuda_libraries.h"
 #include "compile/diagnosis.h"
 #include "compile/gencode.h"
 #include "compile/shim_config.h"
+#include "compile/standard.h"
 #include "host/toolkit.h"
 
 enum { PREFLIGHT_SECONDS = 300 };
-
-/* Nearly every extension includes these through torch, and a minimal toolkit lacks them. */
-static const char *const library_headers[] = {"cusparse.h", "cublas_v2.h", "cusolverDn.h"};
 
 typedef struct {
     const wf_host *host;
@@ -39,7 +38,8 @@ static const char *identity_of(wf_scope *s, const wf_toolchain *toolchain)
     return wf_key(s, &fields);
 }
 
-static bool torch_includes(wf_scope *s, const wf_torch *torch, const char *header)
+/* Nearly every extension includes these files, and so cannot do without what they include. */
+static bool is_always_included(wf_scope *s, const wf_torch *torch, const char *header)
 {
     static const char *const files[] = {"CUDAContext.h", "CUDAContextLight.h"};
     for (size_t i = 0; torch->folder && i < WF_COUNT(files); i++) {
@@ -50,20 +50,17 @@ static bool torch_includes(wf_scope *s, const wf_torch *torch, const char *heade
     return false;
 }
 
-/* Returns the lines that include them, for the preflight to find out whether they are there. */
+/* Returns the lines that include the vital ones, for the preflight to find out if they are there. */
 static const char *supply_headers(wf_scope *s, wf_toolchain *toolchain, const wf_torch *torch)
 {
     wf_buffer lines = {0};
-    for (size_t i = 0; i < WF_COUNT(library_headers); i++) {
-        const char *header = library_headers[i];
-        if (!torch_includes(s, torch, header))
-            continue;
-        wf_append(s, &lines, wf_format(s, "#include <%s>\n", header));
-        const char *beside_torch = wf_path_parent(s, torch->folder);
-        wf_strings found = wf_glob(s, wf_format(s, "%s/nvidia/*/include/%s", beside_torch, header));
-        if (found.count &&
-            !wf_exists(wf_format(s, "%s/include/%s", toolchain->toolkit->path, header)))
-            wf_strings_add_once(s, &toolchain->includes, wf_path_parent(s, found.items[0]));
+    wf_cuda_libraries libraries = wf_cuda_libraries_find(s, torch);
+    WF_EACH (library, libraries) {
+        if (is_always_included(s, torch, library->header))
+            wf_append(s, &lines, wf_format(s, "#include <%s>\n", library->header));
+        if (library->folder &&
+            !wf_exists(wf_format(s, "%s/include/%s", toolchain->toolkit->path, library->header)))
+            wf_strings_add_once(s, &toolchain->includes, library->folder);
     }
     return wf_buffer_text(&lines);
 }
@@ -74,6 +71,9 @@ static wf_strings preflight_arguments(wf_scope *s, const char **prelude, wf_tool
     const wf_toolkit *toolkit = toolchain->toolkit;
     wf_strings argv = {0};
     WF_ADD(s, &argv, wf_toolkit_compiler(s, toolkit), "-c", "probe.cu", "-o", "probe.o");
+    unsigned standard = wf_standard_of_torch(s, &want->host->torch);
+    if (standard)
+        WF_PUSH(s, &argv, wf_format(s, "-std=c++%u", standard));
     if (toolkit->stack.kind == WF_STACK_ROCM) {
         *prelude = "#include <hip/hip_runtime.h>\n";
         return wf_narrow_hipcc(s, &argv, want->gpus).arguments;
@@ -130,8 +130,9 @@ static int refuse(wf_scope *s, wf_code cause, const wf_strings *reasons)
 {
     const char *all = wf_join(s, reasons, "; "), *hint = "install g++";
     const char *newest = wf_after(all, "gcc versions later than ");
-    if (newest)
-        hint = wf_format(s, "install g++-%s", wf_copy_while(s, newest, WF_DIGITS));
+    const char *bound = newest ? newest : wf_after(all, "and torch needs gcc ");
+    if (bound)
+        hint = wf_format(s, "install g++-%s", wf_copy_while(s, bound, WF_DIGITS));
     if (cause == WF_CODE_TOOLKIT)
         hint = "install the whole toolkit with its development headers, or name another with "
                "--toolkit";

@@ -10,7 +10,7 @@ typedef struct {
     wf_buffer output, errors;
 } wf_unit_result;
 
-/* Narrows the targets, and gives nvcc one thread and our host compiler. */
+/* Narrows the targets, raises the standard, and gives nvcc one thread and our host compiler. */
 void wf_unit_adapt(wf_scope *s, wf_invocation *call, const wf_shim_config *config, int channel);
 
 /* A shim's exit status when its supervisor has gone or hung up: sysexits.h's "try again". */

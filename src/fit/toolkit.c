@@ -31,16 +31,6 @@ unsigned wf_nvcc_spelling(const wf_version *nvcc, const wf_target *gpu)
     return is_known ? 0 : gpu->sm;
 }
 
-/* nvcc 11.7 does not know sm_89, but its sm_86 code runs there. */
-static bool can_serve(const wf_version *nvcc, const wf_target *gpu)
-{
-    for (size_t row = 0; row < WF_COUNT(supported); row++)
-        if (supports(nvcc, row) &&
-            wf_target_runs_on(&(wf_target){.kind = WF_CUBIN, .sm = supported[row].sm}, gpu, NULL))
-            return true;
-    return wf_nvcc_spelling(nvcc, gpu);
-}
-
 /* NULL if it suits. */
 static const char *objection(wf_scope *s, const wf_toolkit *toolkit, const wf_stack *torch,
                              const wf_variant *variant, const wf_targets *gpus)
@@ -51,7 +41,7 @@ static const char *objection(wf_scope *s, const wf_toolkit *toolkit, const wf_st
     if (variant && !wf_specifier_allows(variant->toolkit, version))
         return wf_format(s, "is not %s, as the package needs", variant->toolkit->text);
     WF_EACH (gpu, *gpus)
-        if (gpu->kind != WF_GFX && !can_serve(version, gpu))
+        if (gpu->kind != WF_GFX && !wf_nvcc_spelling(version, gpu))
             return wf_format(s, "cannot compile for %s", gpu->name);
     return NULL;
 }

@@ -27,7 +27,7 @@ static int approve(wf_scope *s, void *context, const char *metadata)
 {
     const order *o = context;
     wf_dependencies dependencies;
-    if (o->choice->toolkits.count && wf_is_on_login_node(s, o->job)) {
+    if ((o->choice->toolkits.count || o->choice->supply.version) && wf_is_on_login_node(s, o->job)) {
         wf_set_error(s, "must be compiled, and this is a login node\nhint: %s",
                      wf_sbatch_hint(s, o->job));
         return refuse(s, o->choice, WF_CODE_LOGIN_NODE);
@@ -85,31 +85,11 @@ static int adopt_wheel(wf_scope *s, wf_choice *choice, const wf_job *job, const 
 static int choose_toolchain(wf_scope *s, wf_toolchain *toolchain, wf_choice *choice,
                             const wf_job *job)
 {
-    const wf_targets *gpus = &choice->role.gpus;
-    wf_code cause = WF_CODE_TOOLKIT;
-    if (!choice->supply.version) {
-        int status = wf_toolchain_choose(s, toolchain, &cause, &job->host, &choice->toolkits, gpus,
-                                         &job->store);
-        if (status != WHEELFIT_MISFIT)
-            return status;
-        /* An installed toolkit may prove to be incomplete. */
-        const char *reason = wf_copy(s, wf_error(s));
-        if (cause != WF_CODE_TOOLKIT ||
-            wf_toolkit_supply_plan(s, &choice->supply, job, choice->reading.variant, gpus) !=
-                WHEELFIT_OK ||
-            !choice->supply.version) {
-            wf_set_error(s, "%s", reason);
-            return refuse(s, choice, cause);
-        }
-        WF_PUSH(s, &choice->hints, choice->supply.hint);
-    }
-    wf_toolkit supplied;
-    announce_hints(s, choice);
-    WF_TRY(wf_toolkit_supply_fetch(s, &supplied, &choice->supply, job));
-    choice->toolkits = (wf_toolkits){0};
-    WF_PUSH(s, &choice->toolkits, supplied);
-    int status =
-        wf_toolchain_choose(s, toolchain, &cause, &job->host, &choice->toolkits, gpus, &job->store);
+    wf_code cause;
+    if (choice->supply.version)
+        announce_hints(s, choice);
+    int status = wf_toolchain_obtain(s, toolchain, &cause, &choice->supply, job, &choice->toolkits,
+                                     choice->reading.variant, &choice->role.gpus);
     return status == WHEELFIT_MISFIT ? refuse(s, choice, cause) : status;
 }
 

@@ -3,20 +3,29 @@
 #include "compile/supervisor.h"
 #include "compile/workshop.h"
 #include "fit/toolkit.h"
-#include "ops/job.h"
+#include "ops/toolkit_supply.h"
 
 /* The command may have nothing to do with torch, or with a GPU, so no toolkit is no refusal. */
-static wf_toolkits usable_toolkits(wf_scope *s, const wf_job *job, const wf_targets *gpus)
+static int obtain_toolchain(wf_scope *s, wf_toolchain *toolchain, const wf_job *job, const wf_targets *gpus)
 {
     wf_verdict verdict = {.allowed = 1u << WF_CODE_TOOLKIT};
     wf_toolkits toolkits = wf_judge_toolkits(s, &verdict, &job->host, NULL, gpus);
-    if (verdict.overruled)
+    wf_toolkit_supply supply = {0};
+    wf_code cause;
+    if (verdict.overruled || !toolkits.count) {
+        if (wf_toolkit_supply_plan(s, &supply, job, NULL, gpus) != WHEELFIT_OK)
+            wf_warn(s, "%s", wf_error(s));
+        else if (supply.hint)
+            wf_note(s, "%s", supply.hint);
+    }
+    if (verdict.overruled && !supply.version)
         wf_warn(s, "no toolkit suits both torch and the GPU; using %s", toolkits.items[0].path);
-    if (toolkits.count && gpus->count)
+    WF_TRY(wf_toolchain_obtain(s, toolchain, &cause, &supply, job, &toolkits, NULL, gpus));
+    if (toolchain->toolkit && gpus->count)
         wf_note(s, "The target is %s, from %s", wf_targets_text(s, gpus), job->host.gpu_source);
-    else if (toolkits.count)
+    else if (toolchain->toolkit)
         wf_note(s, "No GPU is visible or named, so the build's own targets stay; see --gpu");
-    return toolkits;
+    return WHEELFIT_OK;
 }
 
 static int throttle(wf_scope *s, const wf_call *call)
@@ -24,16 +33,13 @@ static int throttle(wf_scope *s, const wf_call *call)
     if (!call->arguments.count)
         return wf_fail(s, WHEELFIT_USAGE, "name a command, as in `wheelfit throttle -- make -j`");
     wf_job *job;
-    WF_TRY(wf_job_probe(s, &job, call,
+    WF_TRY(wf_job_open(s, &job, call,
                         (wf_probe_settings){.find_toolkits = true, .python_is_optional = true}));
-    WF_TRY(wf_store_hold(s, &job->store));
     wf_targets gpus = {0};
     WF_EACH (gpu, job->host.gpus)
         wf_targets_add(s, &gpus, gpu->target);
-    wf_toolkits toolkits = usable_toolkits(s, job, &gpus);
     wf_toolchain toolchain;
-    wf_code cause;
-    WF_TRY(wf_toolchain_choose(s, &toolchain, &cause, &job->host, &toolkits, &gpus, &job->store));
+    WF_TRY(obtain_toolchain(s, &toolchain, job, &gpus));
 
     /* env looks the command up on the new PATH, so that it may itself be a compiler or ninja. */
     wf_strings argv = {0};

@@ -4,16 +4,19 @@
 #include "base/path.h"
 #include "base/units.h"
 #include "compile/cuda_home.h"
+#include "compile/cuda_libraries.h"
 #include "fit/fields.h"
 #include "fit/tags.h"
 #include "fit/toolkit.h"
 #include "wheel/cache.h"
+#include "wheel/remote.h"
 
 typedef struct {
     const wf_job *job;
     const wf_variant *variant;
     const wf_targets *gpus;
     const wf_version *minor; /* of CUDA: torch's, unless that is too old */
+    wf_cuda_libraries missing; /* beside torch */
 } wanted;
 
 static bool would_suit(wf_scope *s, const wanted *want, const wf_version *version)
@@ -64,9 +67,45 @@ static wf_candidate *nearest(const wf_candidates *wheels, const wf_version *to)
     return best;
 }
 
+static int add_pinned(wf_scope *s, wf_candidates *wheels, const wf_job *job, const wf_requirement *pin)
+{
+    wf_candidates listed;
+    WF_TRY(list_wheels(s, &listed, job, pin->name));
+    WF_KEEP_IF(file, listed, wf_specifier_allows(pin->specifier, (*file)->file.version));
+    wf_candidates_sort(s, &listed, &job->host);
+    if (listed.count)
+        WF_PUSH(s, wheels, listed.items[0]);
+    return WHEELFIT_OK;
+}
+
+/*
+ * Each library has version numbers of its own, which the package `pins` ties to CUDA's. One that
+ * the index lacks is left out, since most builds never include it.
+ */
+static int add_libraries(wf_scope *s, wf_candidates *wheels, const wanted *want, const char *pins,
+                         const wf_version *cuda)
+{
+    const char *metadata = NULL;
+    wf_candidates listed = {0};
+    if (want->missing.count)
+        WF_TRY(list_wheels(s, &listed, want->job, pins));
+    const wf_candidate *file = nearest(&listed, cuda);
+    if (file)
+        WF_TRY(wf_wheel_fetch_metadata(s, &metadata, want->job->net, file));
+    WF_EACH (library, want->missing) {
+        wf_requirements pinned = {0};
+        WF_TRY(wf_metadata_requirements(s, &pinned, metadata, &want->job->host.python,
+                                        &(wf_strings){.items = &library->extra, .count = 1}));
+        WF_EACH (pin, pinned)
+            if (wf_equal(pin->name, library->wheel))
+                WF_TRY(add_pinned(s, wheels, want->job, pin));
+    }
+    return WHEELFIT_OK;
+}
+
 /* The first package is the compiler, and decides the others' version. */
 static int plan_wheels(wf_scope *s, wf_toolkit_supply *supply, const wanted *want,
-                       const wf_strings *names)
+                       const wf_strings *names, const char *pins)
 {
     const wf_version *version = want->minor;
     bool is_size_known = true;
@@ -85,8 +124,11 @@ static int plan_wheels(wf_scope *s, wf_toolkit_supply *supply, const wanted *wan
         if (name == names->items)
             version = wf_version_parse(s, wf_version_minor_text(s, wheel->file.version));
         WF_PUSH(s, &supply->wheels, wheel);
-        supply->size += wheel->size;
-        is_size_known &= wheel->size > 0;
+    }
+    WF_TRY(add_libraries(s, &supply->wheels, want, pins, version));
+    WF_EACH (wheel, supply->wheels) {
+        supply->size += (*wheel)->size;
+        is_size_known &= (*wheel)->size > 0;
     }
     supply->version = version;
     supply->size = is_size_known ? supply->size : 0;
@@ -105,7 +147,7 @@ static const char *by_hand(wf_scope *s, const wanted *want, const wf_strings *ar
 }
 
 static void plan_conda(wf_scope *s, wf_toolkit_supply *supply, const wanted *want,
-                       const wf_strings *packages, const wf_strings *headers)
+                       const wf_strings *packages)
 {
     static const char *const programs[] = {"micromamba", "mamba", "conda"};
     wf_strings arguments = {0};
@@ -114,8 +156,8 @@ static void plan_conda(wf_scope *s, wf_toolkit_supply *supply, const wanted *wan
         program = wf_path_find_program(s, programs[i]);
     WF_ADD(s, &arguments, "--override-channels", "-c", "conda-forge");
     wf_strings_extend(s, &arguments, packages->items);
-    if (!wf_torch_nvidia_folders(s, &want->job->host).count)
-        wf_strings_extend(s, &arguments, headers->items);
+    WF_EACH (library, want->missing)
+        WF_PUSH(s, &arguments, library->conda);
     if (!program) {
         supply->hint = by_hand(s, want, &arguments);
         return;
@@ -142,21 +184,20 @@ static void step_up(wf_scope *s, wanted *want, const cJSON *minors)
 static int plan_from(wf_scope *s, wf_toolkit_supply *supply, wanted *want, const cJSON *source)
 {
     const wf_specifier *serves = NULL;
-    wf_strings packages = {0}, headers = {0};
+    wf_strings packages = {0};
     WF_TRY(wf_read_specifier(s, &serves, source, "cuda"));
     if (!serves || !wf_specifier_allows(serves, want->minor))
         return WHEELFIT_OK;
     WF_TRY(wf_json_read_texts(s, &packages, source, "packages"));
-    WF_TRY(wf_json_read_texts(s, &headers, source, "headers"));
     step_up(s, want, wf_json_get(source, "later_minors"));
     WF_EACH (package, packages)
         *package = wf_replace(s, *package, "{minor}", want->minor->text);
     if (wf_equal(source->string, "wheels"))
-        return plan_wheels(s, supply, want, &packages);
+        return plan_wheels(s, supply, want, &packages, wf_json_text(source, "pins"));
     if (!would_suit(s, want, want->minor))
         return WHEELFIT_OK;
     if (wf_equal(source->string, "conda"))
-        plan_conda(s, supply, want, &packages, &headers);
+        plan_conda(s, supply, want, &packages);
     else
         supply->hint = by_hand(s, want, &packages);
     return WHEELFIT_OK;
@@ -178,14 +219,16 @@ int wf_toolkit_supply_plan(wf_scope *s, wf_toolkit_supply *supply, const wf_job 
         if (wf_target_is_tegra(gpu) && wf_version_part(torch->version, 0) < 13)
             return WHEELFIT_OK;
     wanted want = {job, variant, gpus,
-                   wf_version_parse(s, wf_version_minor_text(s, torch->version))};
+                   wf_version_parse(s, wf_version_minor_text(s, torch->version)), wf_cuda_libraries_find(s, &job->host.torch)};
+    WF_KEEP_IF(library, want.missing, !library->folder);
     WF_TRY(wf_json_parse(s, &sources, wf_bytes_of(text)));
     WF_JSON_EACH (source, sources)
-        WF_TRY(plan_from(s, supply, &want, source));
+        if (cJSON_IsObject(source))
+            WF_TRY(plan_from(s, supply, &want, source));
     return WHEELFIT_OK;
 }
 
-int wf_toolkit_supply_fetch(wf_scope *s, wf_toolkit *toolkit, const wf_toolkit_supply *supply,
+static int fetch(wf_scope *s, wf_toolkit *toolkit, const wf_toolkit_supply *supply,
                             const wf_job *job)
 {
     *toolkit = (wf_toolkit){.stack = {WF_STACK_CUDA, supply->version}};
@@ -200,4 +243,23 @@ int wf_toolkit_supply_fetch(wf_scope *s, wf_toolkit *toolkit, const wf_toolkit_s
         WF_PUSH(s, &wheels, wheel);
     }
     return wf_cuda_home_from_wheels(s, &toolkit->path, &job->store, &wheels, &job->host);
+}
+
+int wf_toolchain_obtain(wf_scope *s, wf_toolchain *toolchain, wf_code *cause,
+                        wf_toolkit_supply *supply, const wf_job *job, const wf_toolkits *installed,
+                        const wf_variant *variant, const wf_targets *gpus)
+{
+    *cause = WF_CODE_TOOLKIT;
+    if (!supply->version) {
+        int status = wf_toolchain_choose(s, toolchain, cause, &job->host, installed, gpus, &job->store);
+        if (status != WHEELFIT_MISFIT || *cause != WF_CODE_TOOLKIT)
+            return status;
+        const char *reason = wf_copy(s, wf_error(s));
+        if (wf_toolkit_supply_plan(s, supply, job, variant, gpus) != WHEELFIT_OK || !supply->version)
+            return wf_fail(s, WHEELFIT_MISFIT, "%s", reason);
+        wf_note(s, "%s", supply->hint);
+    }
+    wf_toolkits fetched = {.items = WF_NEW(s, wf_toolkit), .count = 1};
+    WF_TRY(fetch(s, fetched.items, supply, job));
+    return wf_toolchain_choose(s, toolchain, cause, &job->host, &fetched, gpus, &job->store);
 }

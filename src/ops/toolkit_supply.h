@@ -15,7 +15,13 @@ typedef struct {
 /* Downloads only listings. `variant` may be NULL. */
 int wf_toolkit_supply_plan(wf_scope *s, wf_toolkit_supply *supply, const wf_job *job,
                            const wf_variant *variant, const wf_targets *gpus);
-int wf_toolkit_supply_fetch(wf_scope *s, wf_toolkit *toolkit, const wf_toolkit_supply *supply,
-                            const wf_job *job);
+
+/*
+ * As wf_toolchain_choose, with the toolkit that `supply` has planned. If it has planned none, and
+ * the `installed` ones prove to be incomplete, it plans one now.
+ */
+int wf_toolchain_obtain(wf_scope *s, wf_toolchain *toolchain, wf_code *cause,
+                        wf_toolkit_supply *supply, const wf_job *job, const wf_toolkits *installed,
+                        const wf_variant *variant, const wf_targets *gpus);
 
 #endif
