@@ -7,6 +7,12 @@
 #include "compile/toolchain.h"
 #include "install/installer.h"
 
+/* What the gate makes of a wheel. */
+typedef struct {
+    bool fits; /* with no problem overruled */
+    bool has_gpu_code, compiles_at_first_use;
+} wf_review;
+
 typedef struct {
     const char *name;
     const wf_source *source;
@@ -14,6 +20,7 @@ typedef struct {
     wf_targets gpus;
     wf_strings without; /* features of the variant */
     const wf_toolchain *toolchain;
+    bool may_lack_gpu_code;
 
     const wf_installer *installer;
     const wf_store *store;
@@ -22,6 +29,8 @@ typedef struct {
 
     /* Called with the source's PKG-INFO, or NULL, before the compile. */
     int (*approve)(wf_scope *s, void *context, const char *metadata);
+    /* Called for each wheel that is made or found in the cache. */
+    int (*review)(wf_scope *s, wf_review *review, void *context, const char *wheel);
     void *context;
 } wf_build_request;
 
@@ -29,6 +38,7 @@ typedef struct {
     const char *wheel;
     bool was_cached;
     wf_build_summary summary;
+    wf_code cause; /* of a WHEELFIT_MISFIT */
 } wf_build_result;
 
 int wf_build(wf_scope *s, wf_build_result *result, const wf_build_request *request);

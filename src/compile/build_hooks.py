@@ -1,6 +1,6 @@
-"""Calls a project's own PEP 517 backend for backend.c, in the project's folder.
+"""Calls a project's own PEP 517 backend for hooks.c, in the project's folder.
 
-Usage: declared ANSWER | dynamic ANSWER | build ANSWER FOLDER
+Usage: declared ANSWER | dynamic ANSWER | build ANSWER FOLDER | build-gpu ANSWER FOLDER
 """
 
 import sys
@@ -53,6 +53,42 @@ def load_backend(system: Dict[str, Any]) -> Any:
     return backend
 
 
+class Stop(BaseException):
+    """Its argument is the answer. It is no Exception, since some builds catch those."""
+
+
+def is_plain(command: Any) -> bool:
+    """Whether build_ext will compile the listed sources and do nothing else."""
+    known = ("builtins", "distutils", "setuptools", "torch")
+    return all(each.__module__.partition(".")[0] in known for each in type(command).__mro__)
+
+
+def review(extensions: List[Any], needs_gpu_code: bool) -> None:
+    sources = [os.fspath(source) for extension in extensions for source in extension.sources]
+    for source in sources:
+        if not os.path.exists(source):
+            raise Stop({"missing": source})
+    links_more = any(extension.extra_objects for extension in extensions)
+    has_gpu_code = any(source.endswith((".cu", ".hip")) for source in sources)
+    if needs_gpu_code and sources and not has_gpu_code and not links_more:
+        raise Stop({"lacks_gpu_code": True})
+
+
+def review_before_compiling(needs_gpu_code: bool) -> None:
+    """setuptools knows every source before it compiles the first."""
+    if "setuptools" not in sys.modules:
+        return
+    distribution = importlib.import_module("setuptools.dist").Distribution
+    run_command = distribution.run_command
+
+    def run_reviewed(self: Any, name: str) -> None:
+        if name == "build_ext" and is_plain(self.get_command_obj(name)):
+            review(self.ext_modules or [], needs_gpu_code)
+        run_command(self, name)
+
+    distribution.run_command = run_reviewed
+
+
 def answer(command: str, arguments: List[str]) -> Dict[str, object]:
     system = build_system()
     if system is None:
@@ -62,7 +98,11 @@ def answer(command: str, arguments: List[str]) -> Dict[str, object]:
     backend = load_backend(system)
     if command == "dynamic":
         return {"requires": getattr(backend, "get_requires_for_build_wheel", list)()}
-    return {"wheel": os.path.join(arguments[0], backend.build_wheel(arguments[0]))}
+    review_before_compiling(command == "build-gpu")
+    try:
+        return {"wheel": os.path.join(arguments[0], backend.build_wheel(arguments[0]))}
+    except Stop as stop:
+        return dict(stop.args[0])
 
 
 def main(command: str, answer_path: str, *arguments: str) -> None:

@@ -190,6 +190,7 @@ static int take_result(wf_scope *s, wf_cluster *cluster, client *c, const cJSON 
     c->node->busy--;
     c->node->finished += has_run;
     c->node = NULL;
+    cluster->ledger->failed += has_failed && c->entry->pending;
     if (has_run && !has_failed)
         wf_ledger_note_compiled(cluster->ledger, c->entry, c->entry->shape, wf_now() - c->started);
     if (c->channel < 0)

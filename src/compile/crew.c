@@ -83,6 +83,7 @@ static void hear_of_unit(wf_crew *crew, wf_shim *shim, const wf_message *message
     } else if (message->say == WF_SAY_FAILED) {
         /* A unit that ninja did not announce may be a feature test, which is allowed to fail. */
         crew->is_doomed |= shim->entry->pending > 0;
+        crew->ledger->failed += shim->entry->pending > 0;
         withdraw(crew, shim);
     }
 }

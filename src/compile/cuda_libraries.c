@@ -8,8 +8,9 @@
 
 wf_strings wf_torch_nvidia_folders(wf_scope *s, const wf_torch *torch)
 {
-    return torch->folder ? wf_glob(s, wf_format(s, "%s/nvidia/*/", wf_path_parent(s, torch->folder)))
-                         : (wf_strings){0};
+    return torch->folder
+               ? wf_glob(s, wf_format(s, "%s/nvidia/*/", wf_path_parent(s, torch->folder)))
+               : (wf_strings){0};
 }
 
 wf_cuda_libraries wf_cuda_libraries_find(wf_scope *s, const wf_torch *torch)

@@ -66,8 +66,7 @@ const char *wf_first_error(wf_scope *s, const char *output, size_t most)
     return excerpt(s, &lines, python_error(&lines), most);
 }
 
-/* "a.cpp:1:2: error: " and "a.cu(1): error: ", but not a driver's own "clang: error: ". */
-static bool blames_source(const char *line)
+bool wf_blames_source(const char *line)
 {
     const char *sign = strstr(line, ": error");
     sign = sign ? sign : strstr(line, ": fatal error");
@@ -81,7 +80,7 @@ bool wf_tells_of_kill(wf_scope *s, const char *errors)
     wf_strings lines = wf_split(s, errors, "\r\n");
     /* An error quotes its source, which may well hold such words. */
     WF_EACH (line, lines)
-        if (blames_source(*line))
+        if (wf_blames_source(*line))
             return false;
     const char *last_words = wf_format(s, "%s\n", wf_last_lines(s, errors, 4));
     for (size_t i = 0; i < WF_COUNT(signs); i++)

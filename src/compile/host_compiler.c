@@ -89,7 +89,8 @@ static const wf_version *oldest_gcc_for(wf_scope *s, const wf_host *host)
 {
     if (!host->torch.folder)
         return NULL;
-    const char *header = wf_file_peek(s, wf_path_join(s, host->torch.folder, "include/c10/util/C++17.h"));
+    const char *header =
+        wf_file_peek(s, wf_path_join(s, host->torch.folder, "include/c10/util/C++17.h"));
     const char *floor = wf_after(header, "__GNUC__ < ");
     if (floor)
         return wf_version_parse_start(s, floor);
@@ -120,8 +121,9 @@ int wf_host_compiler_examine(wf_scope *s, wf_host_compiler *compiler, const char
     if (!gcc || strstr(macros, "__NVCOMPILER") || strstr(macros, "__INTEL_"))
         return wf_fail(s, WHEELFIT_MISFIT, "%s is neither gcc nor clang, as torch needs", cxx);
     const wf_version *oldest = oldest_gcc_for(s, host);
-    const wf_version *own = wf_version_parse(
-        s, wf_format(s, "%" PRIu64 ".%" PRIu64, gcc, number_after(macros, "#define __GNUC_MINOR__ ")));
+    const wf_version *own =
+        wf_version_parse(s, wf_format(s, "%" PRIu64 ".%" PRIu64, gcc,
+                                      number_after(macros, "#define __GNUC_MINOR__ ")));
     if (!clang && oldest && wf_version_compare(own, oldest) < 0)
         return wf_fail(s, WHEELFIT_MISFIT, "%s is gcc %s, and torch needs gcc %s or later", cxx,
                        own->text, oldest->text);

@@ -1,5 +1,7 @@
 #include "compile/ledger.h"
 
+#include "compile/switches.h"
+
 #include <fnmatch.h>
 
 static double hinted_seconds(const wf_variant *variant, const char *name)
@@ -63,6 +65,7 @@ void wf_ledger_note_compiled(wf_ledger *ledger, wf_ledger_entry *entry, wf_shape
                              double seconds)
 {
     ledger->compiled++;
+    ledger->gpu_units += wf_is_gpu_source(entry->name);
     ledger->seconds += seconds;
     if (entry->seconds > 0) {
         ledger->foretold += entry->seconds;
@@ -76,6 +79,7 @@ void wf_ledger_note_compiled(wf_ledger *ledger, wf_ledger_entry *entry, wf_shape
 void wf_ledger_note_cached(wf_ledger *ledger, wf_ledger_entry *entry)
 {
     ledger->cached++;
+    ledger->gpu_units += wf_is_gpu_source(entry->name);
     entry->pending -= entry->pending > 0;
 }
 

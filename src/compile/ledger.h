@@ -20,6 +20,8 @@ typedef struct {
     const wf_variant *variant; /* for its hints; may be NULL */
     WF_LIST(wf_ledger_entry *) entries;
     size_t compiled, cached;
+    size_t gpu_units;               /* among both */
+    size_t failed;                  /* of those that ninja announced */
     double seconds;                 /* that the compiled ones ran for */
     double foretold, foretold_took; /* for those of them with an expected time */
 } wf_ledger;

@@ -1,5 +1,6 @@
 #include "compile/overlay.h"
 
+#include "base/embedded.h"
 #include "base/file.h"
 #include "base/folder.h"
 #include "base/hash.h"
@@ -94,6 +95,25 @@ static int overlay_host_compiler(wf_scope *s, wf_strings *environment, const ove
     return WHEELFIT_OK;
 }
 
+static int overlay_python(wf_scope *s, wf_strings *environment, const overlay *self)
+{
+    const wf_overlay_settings *settings = self->settings;
+    wf_strings path = {0}, gpus = wf_targets_names(s, &settings->gpus);
+    if (settings->toolchain->toolkit && gpus.count) {
+        WF_PUSH(s, &path, wf_path_join(s, self->folder, "python"));
+        WF_TRY(wf_file_write_text(s, wf_path_join(s, *path.items, "sitecustomize.py"),
+                                  wf_embedded_text("src/compile/target_gpu.py")));
+        WF_PUSH(s, environment, wf_format(s, "_WHEELFIT_GPUS=%s", wf_join(s, &gpus, " ")));
+    }
+    wf_strings_extend(s, &path, settings->python_folders.items);
+    wf_strings inherited = wf_split(s, getenv("PYTHONPATH"), ":");
+    WF_EACH (folder, inherited)
+        WF_PUSH(s, &path, wf_path_absolute(s, *folder));
+    if (path.count)
+        WF_PUSH(s, environment, wf_format(s, "PYTHONPATH=%s", wf_join(s, &path, ":")));
+    return WHEELFIT_OK;
+}
+
 static const char *find_ninja(wf_scope *s, const wf_strings *folders)
 {
     WF_EACH (folder, *folders) {
@@ -127,6 +147,7 @@ int wf_overlay_make(wf_scope *s, wf_strings *environment, const wf_store *store,
     WF_TRY(overlay_host_compiler(s, environment, &self));
     if (toolchain->toolkit)
         WF_TRY(overlay_toolkit(s, environment, &self));
+    WF_TRY(overlay_python(s, environment, &self));
 
     wf_strings path = {0};
     wf_strings_extend(s, &path, settings->tool_folders.items);

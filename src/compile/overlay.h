@@ -9,7 +9,8 @@ typedef struct {
     const wf_toolchain *toolchain;
     wf_targets gpus;
     wf_strings defines;
-    wf_strings tool_folders; /* searched for ninja and the like, before PATH */
+    wf_strings tool_folders;   /* searched for ninja and the like, before PATH */
+    wf_strings python_folders; /* searched for modules, before PYTHONPATH */
 } wf_overlay_settings;
 
 /* The same settings give the same paths, since those end up in the objects' keys. */

@@ -34,7 +34,8 @@ static unsigned year_of(const char *name)
     static const struct {
         const char *name;
         unsigned year;
-    } others[] = {{"98", 3}, {"0x", 11}, {"1y", 14}, {"1z", 17}, {"2a", 20}, {"2b", 23}, {"2c", 26}};
+    } others[] = {{"98", 3},  {"0x", 11}, {"1y", 14}, {"1z", 17},
+                  {"2a", 20}, {"2b", 23}, {"2c", 26}};
     for (size_t i = 0; i < WF_COUNT(others); i++)
         if (wf_starts_with(name, others[i].name))
             return others[i].year;
@@ -60,7 +61,8 @@ unsigned wf_standard_raise(wf_scope *s, wf_invocation *call)
         const char *year = find_year(*argument, previous);
         is_stated |= year != NULL;
         if (year && year_of(year) < needed) {
-            *argument = wf_format(s, "%.*s%u%s", (int)(year - *argument), *argument, needed, year + 2);
+            *argument =
+                wf_format(s, "%.*s%u%s", (int)(year - *argument), *argument, needed, year + 2);
             raised = needed;
         }
         previous = *argument;

@@ -209,6 +209,8 @@ int wf_supervise(wf_scope *s, wf_build_summary *summary, const wf_command *comma
     *summary = (wf_build_summary){self->build ? self->build->status : 1,
                                   ledger->compiled,
                                   ledger->cached,
+                                  ledger->gpu_units,
+                                  ledger->failed,
                                   report.retried,
                                   report.peak,
                                   scheduler->limit,
@@ -218,9 +220,10 @@ int wf_supervise(wf_scope *s, wf_build_summary *summary, const wf_command *comma
         wf_ledger_save(ledger);
     if (status != WHEELFIT_OK)
         return wf_fail(s, status, "%s", error);
-    wf_note(s, "Compiled %zu units and reused %zu in %s; peak memory %s", summary->compiled,
-            summary->cached, wf_duration_text(scratch, summary->seconds),
-            wf_size_text(scratch, summary->peak_memory));
+    if (summary->compiled || summary->cached)
+        wf_note(s, "Compiled %zu units and reused %zu in %s; peak memory %s", summary->compiled,
+                summary->cached, wf_duration_text(scratch, summary->seconds),
+                wf_size_text(scratch, summary->peak_memory));
     return WHEELFIT_OK;
 }
 

@@ -50,7 +50,8 @@ static bool is_always_included(wf_scope *s, const wf_torch *torch, const char *h
     return false;
 }
 
-/* Returns the lines that include the vital ones, for the preflight to find out if they are there. */
+/* Returns the lines that include the vital ones, for the preflight to find out if they are there.
+ */
 static const char *supply_headers(wf_scope *s, wf_toolchain *toolchain, const wf_torch *torch)
 {
     wf_buffer lines = {0};

@@ -58,8 +58,9 @@ void wf_unit_adapt(wf_scope *s, wf_invocation *call, const wf_shim_config *confi
     report_coverage(s, &narrowed, channel);
     unsigned standard = wf_standard_raise(s, call);
     if (standard)
-        wf_channel_send(channel, WF_SAY_NOTE, 0,
-                        wf_format(s, "Raising the build's C++ standard to C++%u, which torch needs", standard));
+        wf_channel_send(
+            channel, WF_SAY_NOTE, 0,
+            wf_format(s, "Raising the build's C++ standard to C++%u, which torch needs", standard));
     WF_EACH (define, config->defines)
         WF_PUSH(s, &call->arguments, wf_format(s, "-D%s", *define));
     WF_EACH (folder, config->includes)

@@ -4,6 +4,7 @@
 #include "compile/build.h"
 #include "ops/choose.h"
 #include "ops/dependencies.h"
+#include "wheel/cache.h"
 
 typedef struct {
     wf_choice *choice;
@@ -27,7 +28,8 @@ static int approve(wf_scope *s, void *context, const char *metadata)
 {
     const order *o = context;
     wf_dependencies dependencies;
-    if ((o->choice->toolkits.count || o->choice->supply.version) && wf_is_on_login_node(s, o->job)) {
+    if ((o->choice->toolkits.count || o->choice->supply.version) &&
+        wf_is_on_login_node(s, o->job)) {
         wf_set_error(s, "must be compiled, and this is a login node\nhint: %s",
                      wf_sbatch_hint(s, o->job));
         return refuse(s, o->choice, WF_CODE_LOGIN_NODE);
@@ -62,12 +64,35 @@ static void announce(wf_scope *s, wf_choice *choice, const wf_job *job)
         wf_note(s, "Using the %s variant", choice->reading.variant->name);
 }
 
-static int adopt_wheel(wf_scope *s, wf_choice *choice, const wf_job *job, const char *path)
+static int admit(wf_scope *s, wf_candidate **built, const wf_job *job, const char *path)
 {
-    wf_candidate *built = choice->built = wf_catalog_adopt(s, job->catalog, path);
-    if (!built || !built->file.is_wheel)
+    *built = wf_catalog_adopt(s, job->catalog, path);
+    if (!*built || !(*built)->file.is_wheel)
         return wf_fail(s, WHEELFIT_COMPILE, "the build made %s, which is not named as a wheel is",
                        path);
+    return wf_admit_archive(s, *built, &job->store);
+}
+
+static int review_wheel(wf_scope *s, wf_review *review, void *context, const char *path)
+{
+    const order *o = context;
+    wf_candidate *built;
+    wf_wheel wheel;
+    wf_reading reading;
+    WF_TRY(admit(s, &built, o->job, path));
+    WF_TRY(wf_fetch_wheel(s, &wheel, o->job->net, &o->job->store, built));
+    WF_TRY(wf_gate_wheel(s, &reading, o->job, &o->choice->role, built, &wheel));
+    /* A unit may hold only calls to CUDA's libraries, and so no code of its own. */
+    *review = (wf_review){wf_fits(&reading.verdict) && !reading.verdict.overruled,
+                          reading.needs.gpu_code.count || reading.build.gpu_units,
+                          !reading.libraries.count};
+    return WHEELFIT_OK;
+}
+
+static int adopt_wheel(wf_scope *s, wf_choice *choice, const wf_job *job, const char *path)
+{
+    WF_TRY(admit(s, &choice->built, job, path));
+    const wf_candidate *built = choice->built;
     /* The name of a folder or a repository was a guess. */
     if (!choice->file->file.version && !choice->requirement.url) {
         choice->requirement.name = built->file.name;
@@ -79,7 +104,7 @@ static int adopt_wheel(wf_scope *s, wf_choice *choice, const wf_job *job, const 
         return wf_fail(s, WHEELFIT_INVALID, "%s built a wheel of %s", choice->file->filename,
                        built->file.name);
     choice->version = built->file.version;
-    return wf_admit_archive(s, built, &job->store);
+    return WHEELFIT_OK;
 }
 
 static int choose_toolchain(wf_scope *s, wf_toolchain *toolchain, wf_choice *choice,
@@ -110,15 +135,20 @@ int wf_prepare_compile(wf_scope *s, wf_choice *choice, wf_choices *choices, wf_j
         .gpus = choice->role.gpus,
         .without = choice->without,
         .toolchain = &toolchain,
+        .may_lack_gpu_code = job->allowed & 1u << WF_CODE_GPU,
         .installer = &job->installer,
         .store = &job->store,
         .helper = job->helper,
         .build_dir = job->options.build_dir,
         .limits = wf_job_limits(s, job, &toolchain),
         .approve = approve,
+        .review = review_wheel,
         .context = &(order){choice, choices, job},
     };
-    WF_TRY(wf_build(s, result, &request));
+    int status = wf_build(s, result, &request);
+    WF_TRY(status == WHEELFIT_MISFIT && choice->action != WF_REFUSE
+               ? refuse(s, choice, result->cause)
+               : status);
     choice->summary = result->was_cached ? NULL : &result->summary;
     return adopt_wheel(s, choice, job, result->wheel);
 }

@@ -6,7 +6,8 @@
 #include "ops/toolkit_supply.h"
 
 /* The command may have nothing to do with torch, or with a GPU, so no toolkit is no refusal. */
-static int obtain_toolchain(wf_scope *s, wf_toolchain *toolchain, const wf_job *job, const wf_targets *gpus)
+static int obtain_toolchain(wf_scope *s, wf_toolchain *toolchain, const wf_job *job,
+                            const wf_targets *gpus)
 {
     wf_verdict verdict = {.allowed = 1u << WF_CODE_TOOLKIT};
     wf_toolkits toolkits = wf_judge_toolkits(s, &verdict, &job->host, NULL, gpus);
@@ -34,7 +35,7 @@ static int throttle(wf_scope *s, const wf_call *call)
         return wf_fail(s, WHEELFIT_USAGE, "name a command, as in `wheelfit throttle -- make -j`");
     wf_job *job;
     WF_TRY(wf_job_open(s, &job, call,
-                        (wf_probe_settings){.find_toolkits = true, .python_is_optional = true}));
+                       (wf_probe_settings){.find_toolkits = true, .python_is_optional = true}));
     wf_targets gpus = {0};
     WF_EACH (gpu, job->host.gpus)
         wf_targets_add(s, &gpus, gpu->target);

@@ -15,7 +15,7 @@ typedef struct {
     const wf_job *job;
     const wf_variant *variant;
     const wf_targets *gpus;
-    const wf_version *minor; /* of CUDA: torch's, unless that is too old */
+    const wf_version *minor;   /* of CUDA: torch's, unless that is too old */
     wf_cuda_libraries missing; /* beside torch */
 } wanted;
 
@@ -67,7 +67,8 @@ static wf_candidate *nearest(const wf_candidates *wheels, const wf_version *to)
     return best;
 }
 
-static int add_pinned(wf_scope *s, wf_candidates *wheels, const wf_job *job, const wf_requirement *pin)
+static int add_pinned(wf_scope *s, wf_candidates *wheels, const wf_job *job,
+                      const wf_requirement *pin)
 {
     wf_candidates listed;
     WF_TRY(list_wheels(s, &listed, job, pin->name));
@@ -219,7 +220,8 @@ int wf_toolkit_supply_plan(wf_scope *s, wf_toolkit_supply *supply, const wf_job 
         if (wf_target_is_tegra(gpu) && wf_version_part(torch->version, 0) < 13)
             return WHEELFIT_OK;
     wanted want = {job, variant, gpus,
-                   wf_version_parse(s, wf_version_minor_text(s, torch->version)), wf_cuda_libraries_find(s, &job->host.torch)};
+                   wf_version_parse(s, wf_version_minor_text(s, torch->version)),
+                   wf_cuda_libraries_find(s, &job->host.torch)};
     WF_KEEP_IF(library, want.missing, !library->folder);
     WF_TRY(wf_json_parse(s, &sources, wf_bytes_of(text)));
     WF_JSON_EACH (source, sources)
@@ -229,7 +231,7 @@ int wf_toolkit_supply_plan(wf_scope *s, wf_toolkit_supply *supply, const wf_job 
 }
 
 static int fetch(wf_scope *s, wf_toolkit *toolkit, const wf_toolkit_supply *supply,
-                            const wf_job *job)
+                 const wf_job *job)
 {
     *toolkit = (wf_toolkit){.stack = {WF_STACK_CUDA, supply->version}};
     if (supply->conda_command.count)
@@ -251,11 +253,13 @@ int wf_toolchain_obtain(wf_scope *s, wf_toolchain *toolchain, wf_code *cause,
 {
     *cause = WF_CODE_TOOLKIT;
     if (!supply->version) {
-        int status = wf_toolchain_choose(s, toolchain, cause, &job->host, installed, gpus, &job->store);
+        int status =
+            wf_toolchain_choose(s, toolchain, cause, &job->host, installed, gpus, &job->store);
         if (status != WHEELFIT_MISFIT || *cause != WF_CODE_TOOLKIT)
             return status;
         const char *reason = wf_copy(s, wf_error(s));
-        if (wf_toolkit_supply_plan(s, supply, job, variant, gpus) != WHEELFIT_OK || !supply->version)
+        if (wf_toolkit_supply_plan(s, supply, job, variant, gpus) != WHEELFIT_OK ||
+            !supply->version)
             return wf_fail(s, WHEELFIT_MISFIT, "%s", reason);
         wf_note(s, "%s", supply->hint);
     }

@@ -11,6 +11,7 @@ typedef struct {
     wf_needs needs;
     wf_strings gpus, without;
     const char *variant; /* or NULL */
+    uint64_t gpu_units;  /* 0 too if it is not known */
 } wf_build_record;
 
 void wf_build_record_write(wf_json document, const wf_build_record *record);

@@ -1,0 +1,20 @@
+/* What a source tree says of its GPU code, and the variables by which packages are made to build
+ * it. */
+#ifndef WF_COMPILE_SWITCHES_H
+#define WF_COMPILE_SWITCHES_H
+
+#include "base/text.h"
+
+bool wf_is_gpu_source(const char *path);
+
+/* One of its own .cu files, from the project's folder; or NULL. Tests and bundled code are not. */
+const char *wf_find_gpu_source(wf_scope *s, const char *project);
+
+/*
+ * Both give "NAME=value" for the variables that the build scripts read and the user has not set.
+ * The first are those that stop a setup.py from downloading a wheel in place of compiling one.
+ */
+wf_strings wf_switches_to_compile(wf_scope *s, const char *project);
+wf_strings wf_switches_for_gpu_code(wf_scope *s, const char *project);
+
+#endif
