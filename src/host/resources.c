@@ -82,6 +82,20 @@ static bool find_cgroup(wf_scope *s, struct cgroup *cgroup, const char *root,
     return false;
 }
 
+/*
+ * What counts as used, and yet the kernel drops before it kills. Not "file" or "cache": those
+ * include tmpfs and locked pages, which are on neither list. v1 does not tell which slab it can
+ * drop.
+ */
+static uint64_t reclaimable(wf_scope *s, const char *stat, bool is_v2)
+{
+    if (!is_v2)
+        return keyed_number(s, stat, "total_inactive_file", 0) +
+               keyed_number(s, stat, "total_active_file", 0);
+    return keyed_number(s, stat, "inactive_file", 0) + keyed_number(s, stat, "active_file", 0) +
+           keyed_number(s, stat, "slab_reclaimable", 0);
+}
+
 static uint64_t memory_room(wf_scope *s, const char *folder, bool is_v2)
 {
     const char *stat = read_value(s, folder, "memory.stat");
@@ -91,12 +105,7 @@ static uint64_t memory_room(wf_scope *s, const char *folder, bool is_v2)
                            : keyed_number(s, stat, "hierarchical_memory_limit", UINT64_MAX);
     uint64_t used =
         number_in(read_value(s, folder, is_v2 ? "memory.current" : "memory.usage_in_bytes"), 0);
-    /*
-     * Usage counts the page cache, which the kernel drops before it kills. Not "file": that
-     * includes tmpfs, which it cannot drop.
-     */
-    uint64_t droppable = keyed_number(s, stat, is_v2 ? "inactive_file" : "total_inactive_file", 0);
-    uint64_t limit = WF_MIN(hard, other);
+    uint64_t droppable = reclaimable(s, stat, is_v2), limit = WF_MIN(hard, other);
     used -= WF_MIN(used, droppable);
     return limit - WF_MIN(limit, used);
 }

@@ -40,6 +40,27 @@ TEST(resources_in_a_container_leave_out_use_but_not_idle_page_cache)
     CHECK(found.memory == 14 * WF_GIB && found.cpus == 1);
 }
 
+TEST(resources_count_active_file_pages_and_slab_as_free_but_not_tmpfs_or_locked_pages)
+{
+    /* Of 15 GiB: 1 anonymous, 2 in tmpfs, 1 locked, 9 + 1 of files, 1 of reclaimable slab. */
+    CHECK(TREE("proc/self/cgroup", "0::/\n",
+               "proc/self/mountinfo", V2_MOUNT,
+               "sys/fs/cgroup/memory.max", "17179869184\n",
+               "sys/fs/cgroup/memory.current", "16106127360\n",
+               "sys/fs/cgroup/memory.stat",
+                   ("anon 1073741824\nfile 13958643712\nshmem 2147483648\n"
+                    "inactive_anon 3221225472\ninactive_file 1073741824\nactive_file 9663676416\n"
+                    "unevictable 1073741824\nslab_reclaimable 1073741824\n")).memory == 12 * WF_GIB);
+    CHECK(TREE("proc/self/cgroup", "5:memory:/\n",
+               "proc/self/mountinfo", "40 30 0:35 / /sys/fs/cgroup/memory ro - cgroup cgroup rw,memory\n",
+               "sys/fs/cgroup/memory/memory.limit_in_bytes", "17179869184\n",
+               "sys/fs/cgroup/memory/memory.usage_in_bytes", "15032385536\n",
+               "sys/fs/cgroup/memory/memory.stat",
+                   ("inactive_file 0\nactive_file 0\ntotal_cache 13958643712\ntotal_shmem 2147483648\n"
+                    "total_inactive_file 1073741824\ntotal_active_file 9663676416\n"
+                    "total_unevictable 1073741824\n")).memory == 12 * WF_GIB);
+}
+
 TEST(resources_under_slurm_are_the_tightest_ancestors)
 {
     CHECK(TREE("proc/self/cgroup", "0::/job_7/step_0/task_0\n",
