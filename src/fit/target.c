@@ -95,21 +95,45 @@ static bool is_tegra(unsigned sm)
     return sm == 53 || sm == 62 || sm == 72 || sm == ORIN || sm == THOR;
 }
 
-/* Processors match exactly; a feature such as ":xnack-" matters only if both sides state it. */
+/* LLVM's generic processors. A name does not tell: gfx9-generic leaves out gfx908 and gfx90a. */
+static const struct {
+    const char *name, *members[10];
+} generics[] = {
+    {"gfx9-generic", {"gfx900", "gfx902", "gfx904", "gfx906", "gfx909", "gfx90c"}},
+    {"gfx9-4-generic", {"gfx942", "gfx950"}},
+    {"gfx10-1-generic", {"gfx1010", "gfx1011", "gfx1012", "gfx1013"}},
+    {"gfx10-3-generic",
+     {"gfx1030", "gfx1031", "gfx1032", "gfx1033", "gfx1034", "gfx1035", "gfx1036"}},
+    {"gfx11-generic",
+     {"gfx1100", "gfx1101", "gfx1102", "gfx1103", "gfx1150", "gfx1151", "gfx1152", "gfx1153",
+      "gfx1154"}},
+    {"gfx11-7-generic", {"gfx1170", "gfx1171", "gfx1172"}},
+    {"gfx12-generic", {"gfx1200", "gfx1201"}},
+    {"gfx12-5-generic", {"gfx1250", "gfx1251"}},
+    {"gfx13-generic", {"gfx1310"}},
+};
+
+static bool is_same_processor(const char *a, const char *b)
+{
+    size_t length = strcspn(a, ":");
+    return strcspn(b, ":") == length && strncmp(a, b, length) == 0;
+}
+
+static bool is_generic_for(const char *code, const char *gpu)
+{
+    for (size_t i = 0; i < WF_COUNT(generics); i++)
+        if (is_same_processor(generics[i].name, code))
+            for (const char *const *member = generics[i].members; *member; member++)
+                if (is_same_processor(*member, gpu))
+                    return true;
+    return false;
+}
+
+/* A feature such as ":xnack-" matters only if both sides state it. */
 static bool gfx_runs_on(const char *code, const char *gpu)
 {
-    size_t length = strcspn(code, ":");
-    const char *generic = strstr(code, "-generic");
-    if (generic) {
-        /* gfx10-3-generic serves gfx103X; gfx11-generic serves gfx11XY. */
-        size_t family = strcspn(code, "-");
-        bool has_minor = code + family != generic;
-        if (strncmp(code, gpu, family) != 0 || strcspn(gpu, ":") != family + 2 ||
-            (has_minor && code[family + 1] != gpu[family]))
-            return false;
-    } else if (strcspn(gpu, ":") != length || strncmp(code, gpu, length) != 0) {
+    if (!is_same_processor(code, gpu) && !is_generic_for(code, gpu))
         return false;
-    }
     for (const char *want = strchr(code, ':'); want; want = strchr(want + 1, ':'))
         for (const char *have = strchr(gpu, ':'); have; have = strchr(have + 1, ':')) {
             size_t name = strcspn(want, "+-");

@@ -148,6 +148,13 @@ def test_tells_machines_apart(env, files, facts):
         ({"HIP_VISIBLE_DEVICES": "1"}, ["gfx1100"]),
         ({"ROCR_VISIBLE_DEVICES": "1,0", "CUDA_VISIBLE_DEVICES": "1"}, ["gfx90a"]),
         ({"ROCR_VISIBLE_DEVICES": ""}, []),
+        ({"HSA_OVERRIDE_GFX_VERSION": "10.3.0"}, ["gfx1030", "gfx1030"]),
+        ({"HSA_OVERRIDE_GFX_VERSION_2": "11.0.2", "HIP_VISIBLE_DEVICES": "1"}, ["gfx1102"]),
+        (
+            {"HSA_OVERRIDE_GFX_VERSION": "10.3.0", "HSA_OVERRIDE_GFX_VERSION_1": "9.0.12"},
+            ["gfx90c", "gfx1030"],
+        ),
+        ({"HSA_OVERRIDE_GFX_VERSION": "gfx1030"}, ["gfx90a", "gfx1100"]),
     ],
 )
 def test_amd_gpus_come_from_the_kfd_topology(bare, variables, targets):

@@ -28,6 +28,33 @@ TEST(code_runs_on_the_gpus_that_nvidia_and_amd_say)
     }
 }
 
+TEST(generic_code_runs_on_the_processors_that_llvm_lists_and_no_others)
+{
+    static const char *const families[][2] = {
+        {"gfx9-generic", "gfx900 gfx902 gfx904 gfx906 gfx909 gfx90c"},
+        {"gfx9-4-generic:xnack-", "gfx942 gfx942:sramecc+:xnack- gfx950"},
+        {"gfx10-1-generic", "gfx1010 gfx1011 gfx1012 gfx1013"},
+        {"gfx10-3-generic", "gfx1030 gfx1031 gfx1032 gfx1033 gfx1034 gfx1035 gfx1036"},
+        {"gfx11-generic",
+         "gfx1100 gfx1101 gfx1102 gfx1103 gfx1150 gfx1151 gfx1152 gfx1153 gfx1154"},
+        {"gfx11-7-generic", "gfx1170 gfx1171 gfx1172"},
+        {"gfx12-generic", "gfx1200 gfx1201"},
+        {"gfx12-5-generic", "gfx1250 gfx1251"},
+        {"gfx13-generic", "gfx1310"},
+        {NULL, "gfx803 gfx908 gfx90a gfx942:xnack+"},
+    };
+    for (size_t i = 0; families[i][0]; i++)
+        for (size_t j = 0; j < WF_COUNT(families); j++) {
+            wf_strings names = wf_split(s, families[j][1], " ");
+            WF_EACH (name, names) {
+                wf_target code, gpu;
+                CHECK(wf_target_parse(s, &code, families[i][0]) && wf_target_parse(s, &gpu, *name));
+                CHECK_THAT(wf_target_runs_on(&code, &gpu, NULL) == (i == j), "%s on %s", code.name,
+                           *name);
+            }
+        }
+}
+
 TEST(labels_say_what_they_say_and_no_more)
 {
     static const char *const cases[][3] = {
