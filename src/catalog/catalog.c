@@ -79,12 +79,10 @@ int wf_catalog_open(wf_scope *s, wf_catalog **catalog, wf_net *net,
         add_sources(s, c, &settings->configured);
     }
     add_sources(s, c, &settings->named);
-    /* A built-in recipe's repository or index is one more server that the user has ruled out. */
+    /* A built-in recipe's index is one more server that the user has ruled out. */
     if (settings->no_default_index || settings->only.count)
-        WF_EACH (recipe, c->recipes) {
-            recipe->sources.count = 0;
+        WF_EACH (recipe, c->recipes)
             recipe->index = NULL;
-        }
 
     wf_listing listing = {.net = net, .publisher = "--index"};
     WF_EACH (index, settings->indexes) {

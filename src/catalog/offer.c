@@ -32,14 +32,14 @@ static void add_files(wf_scope *s, wf_candidates *all, const wf_catalog *catalog
     }
 }
 
-/* Pinned repositories stand in for the sdists that are missing or cannot be built. */
+/* An sdist that cannot be built stays listed, since it shows a release and names its repository. */
 static void apply_recipe_sources(wf_scope *s, wf_offer *offer, const wf_catalog *catalog,
                                  const wf_recipe *recipe)
 {
-    WF_KEEP_IF(file, offer->files,
-               (*file)->file.is_wheel ||
-                   !wf_starts_with((*file)->url, catalog->pypi->files.items[0]) ||
-                   wf_specifier_allows(recipe->sdists, (*file)->file.version));
+    WF_EACH (file, offer->files)
+        (*file)->is_unbuildable = !(*file)->file.is_wheel &&
+                                  wf_starts_with((*file)->url, catalog->pypi->files.items[0]) &&
+                                  !wf_specifier_allows(recipe->sdists, (*file)->file.version);
     WF_EACH (source, recipe->sources) {
         wf_candidate *file = WF_NEW(s, wf_candidate);
         *file = (wf_candidate){.url = wf_net_adopt(catalog->net, source->url),

@@ -5,29 +5,25 @@
 #include "base/hash.h"
 #include "base/path.h"
 #include "base/process.h"
+#include "net/git.h"
 #include "net/url.h"
 
 #include <unistd.h>
 
-static int run_tool(wf_scope *s, const char **output, int failure, const char *folder,
-                    const char *const *argv)
+static int run_tool(wf_scope *s, int failure, const char *folder, const char *const *argv)
 {
     wf_process *process;
     wf_command command = {.argv = argv, .folder = folder, .output = WF_OUTPUT_SEPARATE};
-    WF_ADD(s, &command.environment, "LC_ALL=C", "GIT_TERMINAL_PROMPT=0", "GIT_DIR",
-           "GIT_WORK_TREE");
+    WF_ADD(s, &command.environment, "LC_ALL=C");
     WF_TRY(wf_process_run(s, &process, &command));
     const char *errors = wf_buffer_text(&process->errors);
-    if (output)
-        *output = wf_trim(s, wf_buffer_text(&process->output));
     if (process->status == 0)
         return WHEELFIT_OK;
     return wf_fail(s, strstr(errors, "No space left") ? WHEELFIT_RESOURCES : failure, "%s",
                    wf_copy_until(s, errors + strspn(errors, WF_SPACES), "\n"));
 }
 
-#define RUN(failure, folder, ...)                                                                  \
-    run_tool(s, NULL, failure, folder, (const char *[]){__VA_ARGS__, NULL})
+#define RUN(failure, folder, ...) run_tool(s, failure, folder, (const char *[]){__VA_ARGS__, NULL})
 
 wf_source_kind wf_source_kind_of(wf_scope *s, const char *url)
 {
@@ -35,64 +31,42 @@ wf_source_kind wf_source_kind_of(wf_scope *s, const char *url)
     return wf_starts_with(url, "git+") ? WF_GIT : path && wf_is_folder(path) ? WF_FOLDER : WF_SDIST;
 }
 
-static bool is_commit(const char *revision)
+static bool is_project(wf_scope *s, const char *folder)
 {
-    return strlen(revision) == 40 && wf_made_of(revision, WF_DIGITS "abcdef");
+    return wf_is_file(wf_path_join(s, folder, "pyproject.toml")) ||
+           wf_is_file(wf_path_join(s, folder, "setup.py"));
 }
 
-static int check_out(wf_scope *s, const char **commit, const char *folder, const char *url,
-                     const char *revision, bool is_offline)
-{
-    wf_strings submodules = {0};
-    WF_ADD(s, &submodules, "git", is_offline ? "-c" : NULL, "protocol.allow=never");
-    WF_ADD(s, &submodules, "submodule", "-q", "update", "--init", "--recursive", "--depth=1");
-    WF_TRY(RUN(WHEELFIT_FAILED, folder, "git", "init", "-q"));
-    WF_TRY(RUN(WHEELFIT_FAILED, folder, "git", "remote", "add", "--", "origin", url));
-    /* Not every server gives out one commit, and none knows an abbreviated one. */
-    if (RUN(WHEELFIT_NETWORK, folder, "git", "fetch", "-q", "--depth=1", "origin", "--",
-            revision) == WHEELFIT_OK)
-        revision = "FETCH_HEAD";
-    else
-        WF_TRY(RUN(WHEELFIT_NETWORK, folder, "git", "fetch", "-q", "--tags", "origin"));
-    WF_TRY(RUN(WHEELFIT_USAGE, folder, "git", "checkout", "-q", "--detach", revision, "--"));
-    WF_TRY(run_tool(s, NULL, WHEELFIT_NETWORK, folder, submodules.items));
-    /* The address may hold a password. */
-    WF_TRY(RUN(WHEELFIT_FAILED, folder, "git", "remote", "remove", "origin"));
-    wf_remove(wf_path_join(s, folder, ".git/FETCH_HEAD"));
-    return run_tool(s, commit, WHEELFIT_FAILED, folder,
-                    (const char *[]){"git", "rev-parse", "HEAD", NULL});
-}
-
-/* From "git+URL[@REVISION][#subdirectory=FOLDER]". */
 static int fetch_git(wf_scope *s, wf_source *source, wf_net *net, const wf_store *store,
-                     const char *location)
+                     const wf_candidate *candidate)
 {
-    char *url = wf_copy_until(s, location + strlen("git+"), "#");
-    const char *after_scheme = wf_after(url, "://"),
-               *subdirectory = wf_after(location, "subdirectory=");
-    const char *path = after_scheme ? strchr(after_scheme, '/') : NULL;
-    char *at = path ? strrchr(path, '@') : NULL;
-    const char *revision = at ? at + 1 : "HEAD";
-    if (at)
-        *at = '\0';
-    source->subdirectory = subdirectory ? wf_copy_until(s, subdirectory, "&") : "";
-    if (*revision == '-' || (subdirectory && !wf_path_is_confined(source->subdirectory)))
+    wf_git_location location = wf_git_location_parse(s, candidate->url);
+    const char *commit = location.revision, *subdirectory = location.subdirectory;
+    if (*commit == '-' || (*subdirectory && !wf_path_is_confined(subdirectory)))
         return wf_fail(s, WHEELFIT_USAGE, "its revision or subdirectory is malformed");
 
-    if (!is_commit(revision) || !wf_is_folder(wf_store_path(s, store, "git", revision))) {
+    if (!wf_git_is_commit(commit) || !wf_is_folder(wf_store_path(s, store, "git", commit))) {
         WF_SCOPE(scratch, s);
         const char *workspace;
-        WF_TRY(wf_net_locate(s, &(const char *){NULL}, net, url));
-        wf_note(s, "Cloning %s", url);
+        wf_git_remote remote = {net, location.url, !candidate->is_from_metadata};
+        WF_TRY(wf_net_locate(s, &(const char *){NULL}, net, location.url));
+        wf_note(s, "Cloning %s", location.url);
         WF_TRY(wf_store_workspace(scratch, &workspace, store));
-        WF_TRY(check_out(s, &revision, workspace, wf_net_reveal(s, net, url), revision,
-                         wf_net_is_offline(net)));
-        WF_TRY(wf_store_publish(s, wf_store_path(s, store, "git", revision), workspace));
+        WF_TRY(wf_git_check_out(s, &commit, workspace, &remote, location.revision));
+        WF_TRY(wf_store_publish(s, wf_store_path(s, store, "git", commit), workspace));
     }
-    source->url = url;
-    source->commit = revision;
-    source->path = wf_store_path(s, store, "git", revision);
-    source->identity = wf_format(s, "%s/%s", revision, source->subdirectory);
+    if (!wf_equal(commit, location.revision))
+        wf_note(s, "%s is commit %s", location.revision, commit);
+    source->url = location.url;
+    source->commit = commit;
+    source->subdirectory = subdirectory;
+    source->path = wf_store_path(s, store, "git", commit);
+    source->identity = wf_format(s, "%s/%s", commit, subdirectory);
+    wf_store_touch(source->path);
+    if (!is_project(s, wf_path_join(s, source->path, subdirectory)))
+        return wf_fail(s, WHEELFIT_USAGE, "it has neither pyproject.toml nor setup.py %s",
+                       *subdirectory ? wf_format(s, "in %s", subdirectory)
+                                     : "at its top; #subdirectory=FOLDER names another place");
     return WHEELFIT_OK;
 }
 
@@ -101,7 +75,7 @@ int wf_source_fetch(wf_scope *s, wf_source *source, wf_net *net, const wf_store 
 {
     *source = (wf_source){.kind = wf_source_kind_of(s, candidate->url), .subdirectory = ""};
     if (source->kind == WF_GIT)
-        return wf_about(s, candidate->url, fetch_git(s, source, net, store, candidate->url));
+        return wf_about(s, candidate->url, fetch_git(s, source, net, store, candidate));
     if (source->kind == WF_FOLDER) {
         source->path = wf_path_absolute(s, wf_url_local_path(s, candidate->url));
         return WHEELFIT_OK;
@@ -113,24 +87,20 @@ int wf_source_fetch(wf_scope *s, wf_source *source, wf_net *net, const wf_store 
     return WHEELFIT_OK;
 }
 
-static bool is_project(wf_scope *s, const char *folder)
-{
-    return wf_is_file(wf_path_join(s, folder, "pyproject.toml")) ||
-           wf_is_file(wf_path_join(s, folder, "setup.py"));
-}
-
-static int copy_tree(wf_scope *s, const char *folder, const char *original)
+/* A folder that is worked in has leftovers and environments; a fresh checkout has neither. */
+static int copy_tree(wf_scope *s, const char *folder, const char *original, bool is_pristine)
 {
     wf_strings argv = {0}, names = wf_folder_list(s, original);
     WF_ADD(s, &argv, "cp", "-RP", "--preserve=mode,timestamps", "--reflink=auto", "-t", folder,
            "--");
     WF_EACH (name, names) {
         const char *path = wf_path_join(s, original, *name);
-        if (!wf_equal(*name, "build") && !wf_exists(wf_path_join(s, path, "pyvenv.cfg")) &&
-            !wf_path_is_inside(folder, path))
+        if (is_pristine ||
+            (!wf_equal(*name, "build") && !wf_exists(wf_path_join(s, path, "pyvenv.cfg")) &&
+             !wf_path_is_inside(folder, path)))
             WF_PUSH(s, &argv, path);
     }
-    return names.count ? run_tool(s, NULL, WHEELFIT_FAILED, NULL, argv.items) : WHEELFIT_OK;
+    return names.count ? run_tool(s, WHEELFIT_FAILED, NULL, argv.items) : WHEELFIT_OK;
 }
 
 /* The top of the repository that a folder lies a little way inside; else the folder itself. */
@@ -161,7 +131,7 @@ static int copy_in_context(wf_scope *s, const char **project, const char *folder
         WF_TRY(wf_folder_make(s, folder));
     }
     *project = folder;
-    return copy_tree(s, folder, original);
+    return copy_tree(s, folder, original, false);
 }
 
 static int extract(wf_scope *s, const char *folder, const char *archive)
@@ -174,6 +144,21 @@ static int extract(wf_scope *s, const char *folder, const char *archive)
                archive);
 }
 
+int wf_sdist_read_metadata(wf_scope *s, const char **metadata, const wf_store *store,
+                           const char *archive)
+{
+    WF_SCOPE(scratch, s);
+    const char *folder;
+    WF_TRY(wf_store_workspace(scratch, &folder, store));
+    WF_TRY(extract(scratch, folder, archive));
+    wf_strings names = wf_folder_list(scratch, folder);
+    if (names.count == 1 && !wf_equal(names.items[0], "PKG-INFO"))
+        folder = wf_path_join(scratch, folder, names.items[0]);
+    const char *path = wf_path_join(scratch, folder, "PKG-INFO");
+    *metadata = wf_is_file(path) ? wf_file_peek(s, path) : NULL;
+    return WHEELFIT_OK;
+}
+
 int wf_source_unpack(wf_scope *s, const char **project, const wf_source *source, const char *folder)
 {
     if (!wf_remove(folder))
@@ -182,7 +167,7 @@ int wf_source_unpack(wf_scope *s, const char **project, const wf_source *source,
     *project = *source->subdirectory ? wf_path_join(s, folder, source->subdirectory) : folder;
     WF_TRY(wf_about(s, "cannot unpack the source",
                     source->kind == WF_SDIST ? extract(s, folder, source->path)
-                    : source->kind == WF_GIT ? copy_tree(s, folder, source->path)
+                    : source->kind == WF_GIT ? copy_tree(s, folder, source->path, true)
                                              : copy_in_context(s, project, folder, source->path)));
     wf_strings names = wf_folder_list(s, folder);
     if (source->kind == WF_SDIST && names.count == 1)

@@ -20,6 +20,10 @@ wf_source_kind wf_source_kind_of(wf_scope *s, const char *url);
 int wf_source_fetch(wf_scope *s, wf_source *source, wf_net *net, const wf_store *store,
                     const wf_candidate *candidate);
 
+/* Its PKG-INFO, or NULL if it has none. */
+int wf_sdist_read_metadata(wf_scope *s, const char **metadata, const wf_store *store,
+                           const char *archive);
+
 /* A fresh copy at `folder`, so that no earlier build's output can be taken for this one's. */
 int wf_source_unpack(wf_scope *s, const char **project, const wf_source *source,
                      const char *folder);

@@ -4,6 +4,12 @@
 
 #include "fit/tags.h"
 
+bool wf_candidate_is_of(const wf_candidate *file, const wf_version *version)
+{
+    return version && file->file.version &&
+           wf_version_compare_public(file->file.version, version) == 0;
+}
+
 static int torch_distance(const wf_needs *needs, const wf_version *torch)
 {
     enum { EXACT, OTHER_PATCH, RANGE, UNKNOWN };

@@ -17,10 +17,15 @@ typedef struct {
     const char *yanked;     /* the reason, maybe empty; NULL if it is not */
     bool has_metadata_file; /* PEP 658 */
     bool is_untrusted;
-    bool is_rejected; /* by the one choice that it is offered to */
+    bool is_unbuildable;   /* an sdist that its recipe rules out */
+    bool is_from_metadata; /* a repository that only the package itself names */
+    bool is_rejected;      /* by the one choice that it is offered to */
 } wf_candidate;
 
 typedef WF_LIST(wf_candidate *) wf_candidates;
+
+/* Whatever its label. Either may lack a version, and then it is not. */
+bool wf_candidate_is_of(const wf_candidate *file, const wf_version *version);
 
 /* Negative if `a` is preferred. Different URLs never tie, so a listing's order cannot matter. */
 int wf_candidate_compare(const wf_candidate *a, const wf_candidate *b, const wf_host *host);

@@ -92,6 +92,11 @@ bool wf_net_is_offline(const wf_net *net)
     return net->settings.offline;
 }
 
+uint64_t wf_net_patience(const wf_net *net)
+{
+    return net->settings.timeout ? net->settings.timeout : WF_USUAL_TIMEOUT;
+}
+
 const wf_net_settings *wf_net_settings_of(const wf_net *net)
 {
     return &net->settings;

@@ -4,6 +4,8 @@
 
 #include "base/text.h"
 
+enum { WF_USUAL_TIMEOUT = 30 };
+
 typedef struct wf_net wf_net;
 
 typedef struct {
@@ -62,6 +64,8 @@ const char *wf_net_adopt(wf_net *net, const char *url);
 const char *wf_net_reveal(wf_scope *s, const wf_net *net, const char *url);
 
 bool wf_net_is_offline(const wf_net *net);
+/* The seconds of silence after which a server counts as gone. */
+uint64_t wf_net_patience(const wf_net *net);
 const wf_net_settings *wf_net_settings_of(const wf_net *net);
 /* The file that a URL stands for on this machine, or NULL. Fails if that needs a server, offline.
  */

@@ -11,7 +11,7 @@
 #include "net/libcurl.h"
 #include "net/url.h"
 
-enum { USUAL_TIMEOUT = 30, OPTIONAL_TIMEOUT = 8, MAX_REDIRECTS = 10, MOST_CONNECTIONS = 16 };
+enum { OPTIONAL_TIMEOUT = 8, MAX_REDIRECTS = 10, MOST_CONNECTIONS = 16 };
 enum { ATTEMPTS = 4 };
 static const double SHORT_WAIT = 5, USUAL_WAIT = 60, LONGEST_WAIT = 60;
 
@@ -175,7 +175,7 @@ static void set_habits(wf_transfer *t)
     const char *ca_bundle = t->pool->ca_bundle;
     long timeout = settings->timeout        ? (long)settings->timeout
                    : t->request.is_optional ? OPTIONAL_TIMEOUT
-                                            : USUAL_TIMEOUT;
+                                            : WF_USUAL_TIMEOUT;
     wf_curl.easy_setopt(curl, CURLOPT_USERAGENT, "wheelfit/" WHEELFIT_VERSION);
     wf_curl.easy_setopt(curl, CURLOPT_NETRC, (long)CURL_NETRC_OPTIONAL);
     wf_curl.easy_setopt(curl, CURLOPT_NETRC_FILE, getenv("NETRC"));

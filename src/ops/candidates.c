@@ -1,5 +1,6 @@
 #include "ops/choose.h"
 
+#include "net/git.h"
 #include "net/url.h"
 
 typedef bool file_test(const wf_candidate *file, const wf_choice *choice);
@@ -60,6 +61,14 @@ int wf_list_candidates(wf_scope *s, wf_candidates *candidates, wf_choice *choice
     return WHEELFIT_OK;
 }
 
+/* A commit is its own hash, and a recipe vouches for its sources. */
+static bool is_pinned_repository(wf_scope *s, const wf_candidate *file)
+{
+    return wf_equal(file->publisher, "recipe") ||
+           (wf_starts_with(file->url, "git+") &&
+            wf_git_is_commit(wf_git_location_parse(s, file->url).revision));
+}
+
 void wf_judge_provenance(wf_scope *s, wf_verdict *verdict, const wf_candidate *file,
                          const wf_choice *choice, const wf_job *job)
 {
@@ -82,8 +91,7 @@ void wf_judge_provenance(wf_scope *s, wf_verdict *verdict, const wf_candidate *f
                          : choice->hashes.count && wf_source_kind_of(s, file->url) == WF_SDIST;
     if (job->installer.adds_nothing && !is_listed)
         wf_refuse(s, verdict, WF_CODE_NO_HASH, WF_HASH_UNLISTED);
-    /* A recipe's commit is its hash. */
-    if (file->sha256 || choice->hashes.count || wf_equal(file->publisher, "recipe"))
+    if (file->sha256 || choice->hashes.count || is_pinned_repository(s, file))
         return;
     if (job->options.require_hashes)
         wf_refuse(s, verdict, WF_CODE_NO_HASH,

@@ -6,7 +6,10 @@
 
 #define WF_HASH_UNLISTED "its hash is not one that the requirements file lists"
 
-/* Sets the action. It downloads no whole file, and may be asked again after a rejection. */
+/*
+ * Sets the action, and may be asked again after a rejection. It downloads a whole file only to
+ * learn which repository the file names.
+ */
 int wf_choose(wf_scope *s, wf_choice *choice, wf_job *job);
 
 /* The files that the request admits, best first. */

@@ -1,8 +1,12 @@
 #include "ops/choose.h"
 
+#include "base/file.h"
+#include "base/path.h"
 #include "fit/toolkit.h"
 #include "ops/demands.h"
+#include "ops/repository.h"
 #include "ops/sbatch.h"
+#include "ops/source_search.h"
 
 static void refuse_unlisted(wf_scope *s, wf_choice *choice, const wf_job *job)
 {
@@ -21,6 +25,7 @@ static void refuse_unlisted(wf_scope *s, wf_choice *choice, const wf_job *job)
                   "means today",
                   wf_version_public_text(s, newest), recipe->oldest->text);
         WF_PUSH(s, &choice->hints, "name a version to take an older one");
+        WF_PUSH(s, &choice->hints, "for a newer one, " WF_HINT_NAME_REPOSITORY);
     } else if (newest) {
         wf_refuse(s, verdict, WF_CODE_NO_SOURCE, "no version matches %s; the newest is %s%s",
                   is_bare ? "" : asked->specifier->text, wf_version_public_text(s, newest),
@@ -33,39 +38,9 @@ static void refuse_unlisted(wf_scope *s, wf_choice *choice, const wf_job *job)
                     "its publishers were not asked, since --no-default-index is set");
         else if (nearest && !recipe)
             WF_PUSH(s, &choice->hints, wf_format(s, "did you mean %s?", nearest));
+        if (recipe)
+            WF_PUSH(s, &choice->hints, WF_HINT_NAME_REPOSITORY);
     }
-}
-
-static wf_candidate *first_source(wf_scope *s, wf_choice *choice, const wf_job *job,
-                                  const wf_candidates *candidates)
-{
-    const wf_version *python = job->host.python.version;
-    const wf_role *role = &choice->role;
-    WF_EACH (item, *candidates) {
-        wf_candidate *file = *item;
-        if (file->file.is_wheel || file->is_rejected)
-            continue;
-        wf_verdict verdict = wf_job_verdict(job);
-        const wf_variant *variant = wf_recipe_variant(role->recipe, file->file.version,
-                                                      job->host.torch.stack.kind, &role->gpus);
-        wf_judge_provenance(s, &verdict, file, choice, job);
-        if (python && !wf_specifier_allows(file->needs.python, python))
-            wf_refuse(s, &verdict, WF_CODE_PYTHON, "needs Python %s, this one is %s",
-                      file->needs.python->text, python->text);
-        if (role->recipe && !variant) {
-            wf_refuse(s, &verdict, WF_CODE_GPU, "this version does not support %s",
-                      role->gpus.count ? wf_targets_text(s, &role->gpus) : "this torch");
-            variant = wf_recipe_variant(role->recipe, file->file.version,
-                                        job->host.torch.stack.kind, &(wf_targets){0});
-        }
-        if (wf_fits(&verdict)) {
-            wf_verdict_merge(s, &choice->reading.verdict, &verdict);
-            choice->reading.variant = variant;
-            return file;
-        }
-        wf_choice_reject(s, choice, file, verdict.problems);
-    }
-    return NULL;
 }
 
 static void judge_targets(wf_scope *s, wf_choice *choice)
@@ -122,6 +97,33 @@ static int choose_toolkits(wf_scope *s, wf_choice *choice, const wf_job *job)
     return WHEELFIT_OK;
 }
 
+/* Someone who cannot install packages may have named other headers to the compiler. */
+static bool has_python_headers(wf_scope *s, const wf_python *python)
+{
+    wf_strings folders = wf_split(s, getenv("CPATH"), ":");
+    wf_strings_extend(s, &folders, wf_split(s, getenv("CPLUS_INCLUDE_PATH"), ":").items);
+    WF_PUSH(s, &folders, python->include);
+    WF_EACH (folder, folders)
+        if (wf_is_file(wf_path_join(s, *folder, "Python.h")))
+            return true;
+    return false;
+}
+
+static void judge_python_headers(wf_scope *s, wf_choice *choice, const wf_job *job)
+{
+    const wf_python *python = &job->host.python;
+    if (!python->include || job->purpose == WF_TO_LOCK || has_python_headers(s, python))
+        return;
+    const char *minor = wf_version_minor_text(s, python->version);
+    wf_refuse(s, &choice->reading.verdict, WF_CODE_COMPILER,
+              "must be compiled, and this Python has no headers: there is no Python.h in %s",
+              python->include);
+    WF_PUSH(s, &choice->hints,
+            wf_format(s,
+                      "install python%s-dev on Debian and Ubuntu, or python%s-devel on RPM systems",
+                      minor, minor));
+}
+
 static int judge_compile(wf_scope *s, wf_choice *choice, wf_job *job, const wf_version *version)
 {
     wf_verdict *verdict = &choice->reading.verdict;
@@ -133,7 +135,10 @@ static int judge_compile(wf_scope *s, wf_choice *choice, wf_job *job, const wf_v
     if (wf_equal(job->host.os, "windows"))
         wf_refuse(s, verdict, WF_CODE_PLATFORM,
                   "must be compiled, and wheelfit compiles on Linux only");
-    if ((variant && !variant->compiles) || torch->kind == WF_STACK_CPU)
+    if (variant && !variant->compiles)
+        return WHEELFIT_OK;
+    judge_python_headers(s, choice, job);
+    if (torch->kind == WF_STACK_CPU)
         return WHEELFIT_OK;
 
     judge_targets(s, choice);
@@ -151,50 +156,49 @@ static bool had_conflict(const wf_choice *choice)
     return false;
 }
 
-/* Puts the reasons why no file would do before whatever stops a compile. */
-static void refuse_with(wf_scope *s, wf_choice *choice, const wf_rejection *nearest)
+static void add_rejection(wf_scope *s, wf_findings *all, const wf_choice *choice,
+                          const wf_rejection *rejection)
+{
+    bool is_example = !choice->direct && rejection->file->file.is_wheel;
+    WF_EACH (problem, rejection->problems)
+        wf_findings_add(s, all, problem->code,
+                        wf_format(s, "%s%s: %s", is_example ? "no wheel fits; the nearest is " : "",
+                                  rejection->file->filename, problem->message));
+}
+
+/* Puts the reasons why no file would do, with each source of `version`, before what stops a
+ * compile. */
+static void refuse_with(wf_scope *s, wf_choice *choice, const wf_rejection *nearest,
+                        const wf_version *version)
 {
     wf_findings *problems = &choice->reading.verdict.problems, all = {0};
     if (nearest)
-        WF_EACH (problem, nearest->problems)
-            wf_findings_add(s, &all, problem->code,
-                            wf_format(s, "%s%s: %s",
-                                      choice->direct || !nearest->file->file.is_wheel
-                                          ? ""
-                                          : "no wheel fits; the nearest is ",
-                                      nearest->file->filename, problem->message));
+        add_rejection(s, &all, choice, nearest);
+    WF_EACH (rejection, choice->rejected)
+        if (!rejection->file->file.is_wheel && wf_candidate_is_of(rejection->file, version))
+            add_rejection(s, &all, choice, rejection);
     WF_EACH (problem, *problems)
         wf_findings_add(s, &all, problem->code, problem->message);
     *problems = all;
 }
 
-int wf_choose_source(wf_scope *s, wf_choice *choice, wf_job *job, const wf_candidates *candidates)
+static void refuse_sourceless(wf_scope *s, wf_choice *choice, const wf_source_search *search)
 {
     wf_verdict *verdict = &choice->reading.verdict;
-    if (!candidates->count && !choice->rejected.count) {
-        refuse_unlisted(s, choice, job);
-        return WHEELFIT_OK;
-    }
-    /* A compile would meet the same conflict, an hour later. */
-    wf_candidate *source = had_conflict(choice) ? NULL : first_source(s, choice, job, candidates);
     const wf_rejection *nearest = wf_choice_nearest_miss(choice);
-    if (source && job->options.build == WF_BUILD_NEVER) {
-        if (!nearest)
-            wf_refuse(s, verdict, WF_CODE_NO_SOURCE, "has no wheel, and compiling is ruled out");
-        WF_PUSH(s, &choice->hints,
-                job->purpose == WF_TO_FETCH ? "pass --build auto to compile it"
-                                            : "leave out --build never to compile it");
-    } else if (source) {
-        WF_TRY(judge_compile(s, choice, job, source->file.version));
-    } else if (!nearest && choice->rejected.count) {
-        nearest = choice->rejected.items;
-    } else if (!choice->direct && !had_conflict(choice)) {
+    if (search->cause)
+        wf_refuse(s, verdict, WF_CODE_NO_SOURCE, "there is no source to compile: %s",
+                  search->cause);
+    else if (nearest && !choice->direct && !had_conflict(choice))
         wf_refuse(s, verdict, WF_CODE_NO_SOURCE, "there is no source to compile");
-    }
-    if (!source || job->options.build == WF_BUILD_NEVER || !wf_fits(verdict)) {
-        refuse_with(s, choice, nearest);
-        return WHEELFIT_OK;
-    }
+    if (!nearest && !search->release && choice->rejected.count)
+        nearest = choice->rejected.items;
+    refuse_with(s, choice, nearest, search->release);
+}
+
+static void choose_compile(wf_scope *s, wf_choice *choice, const wf_job *job, wf_candidate *source)
+{
+    const wf_rejection *nearest = wf_choice_nearest_miss(choice);
     choice->action = WF_BUILD;
     choice->file = source;
     choice->version = source->file.version;
@@ -203,5 +207,37 @@ int wf_choose_source(wf_scope *s, wf_choice *choice, wf_job *job, const wf_candi
                 wf_format(s, "no wheel fits; the nearest is %s", wf_rejection_text(s, nearest)));
     else if (!choice->direct && job->options.build != WF_BUILD_ALWAYS)
         WF_PUSH(s, &choice->hints, "no index has a wheel of it");
+}
+
+int wf_choose_source(wf_scope *s, wf_choice *choice, wf_job *job, const wf_candidates *candidates)
+{
+    wf_verdict *verdict = &choice->reading.verdict;
+    wf_source_search search = {0};
+    bool is_listed = candidates->count || choice->rejected.count;
+    /* A compile would meet the same conflict, an hour later. */
+    if (!had_conflict(choice))
+        WF_TRY(wf_search_source(s, &search, choice, job, candidates));
+    wf_candidate *source = search.source;
+    if (!source) {
+        if (!is_listed)
+            refuse_unlisted(s, choice, job);
+        refuse_sourceless(s, choice, &search);
+        return WHEELFIT_OK;
+    }
+
+    const wf_rejection *nearest = wf_choice_nearest_miss(choice);
+    if (job->options.build == WF_BUILD_NEVER) {
+        if (!nearest)
+            wf_refuse(s, verdict, WF_CODE_NO_SOURCE, "has no wheel, and compiling is ruled out");
+        WF_PUSH(s, &choice->hints,
+                job->purpose == WF_TO_FETCH ? "pass --build auto to compile it"
+                                            : "leave out --build never to compile it");
+    } else {
+        WF_TRY(judge_compile(s, choice, job, source->file.version));
+    }
+    if (job->options.build == WF_BUILD_NEVER || !wf_fits(verdict))
+        refuse_with(s, choice, nearest, NULL);
+    else
+        choose_compile(s, choice, job, source);
     return WHEELFIT_OK;
 }

@@ -1,5 +1,6 @@
 #include "base/file.h"
 #include "base/path.h"
+#include "net/git.h"
 #include "ops/agenda.h"
 #include "ops/lock_file.h"
 #include "ops/plan_document.h"
@@ -42,8 +43,8 @@ static int pin(wf_scope *s, wf_choice *choice, wf_lock_writer *write)
     else if (source->kind == WF_SDIST)
         file->sha256 = source->identity;
     else
-        file->url = wf_format(s, "git+%s@%s%s%s", source->url, source->commit,
-                              *source->subdirectory ? "#subdirectory=" : "", source->subdirectory);
+        file->url = wf_git_location_text(
+            s, &(wf_git_location){source->url, source->commit, source->subdirectory});
     return WHEELFIT_OK;
 }
 

@@ -67,6 +67,9 @@ static int read_package(wf_scope *s, wf_choices *choices, const wf_job *job, con
     choice->direct->sha256 = wf_sha256_parse(s, sha256);
     wf_needs_overlay(&choice->direct->needs, &needs);
     WF_TRY(wf_read_version(s, &choice->direct->file.version, object, "version"));
+    /* Nothing was built to make the lock, so such a repository's name may have been a guess. */
+    if (is_repository && !choice->direct->file.version)
+        choice->requirement.url = choice->demands.items[0].requirement.url = NULL;
     WF_TRY(wf_json_read_text(s, &variant, object, "variant"));
     wf_role_keep_variant(s, &choice->role, variant);
     choice->unwanted = (wf_strings){0};

@@ -1,8 +1,10 @@
 #include "ops/prepare.h"
 
+#include "base/file.h"
 #include "base/path.h"
 #include "ops/choose.h"
 #include "ops/dependencies.h"
+#include "ops/source_search.h"
 #include "wheel/cache.h"
 
 /* Each try is a download, and a dependency that no version can have is not worth them all. */
@@ -111,18 +113,71 @@ static int fetch_and_gate(wf_scope *s, wf_choice *choice, wf_job *job)
     return WHEELFIT_OK;
 }
 
+/* The user did not ask for this repository, so they must hear what led to it too. */
+static int clone_or_pass_over(wf_scope *s, wf_choice *choice, const wf_job *job)
+{
+    int status = wf_source_fetch(s, &choice->source, job->net, &job->store, choice->file);
+    if (status != WHEELFIT_NETWORK && status != WHEELFIT_USAGE)
+        return status;
+    const char *cause = wf_copy(s, wf_error(s));
+    wf_findings problems = {0};
+    wf_skip(&cause, wf_format(s, "%s: ", choice->file->url));
+    wf_findings_add(s, &problems, WF_CODE_NO_SOURCE, cause);
+    pass_over(s, choice, problems);
+    return WHEELFIT_OK;
+}
+
+/* A listed source gives way to the next. For one that the user named, there is no next. */
+static int handle_incomplete(wf_scope *s, wf_choice *choice, const wf_job *job)
+{
+    const wf_source *source = &choice->source;
+    const wf_findings *problems = &choice->reading.verdict.problems;
+    if (!choice->direct) {
+        if (source->kind == WF_SDIST)
+            wf_remember_incomplete(s, choice, job, problems->items[0].message);
+        pass_over(s, choice, *problems);
+        return WHEELFIT_OK;
+    }
+    if (source->kind == WF_FOLDER && wf_is_file(wf_path_join(s, source->path, ".gitmodules")))
+        WF_PUSH(s, &choice->hints,
+                wf_format(
+                    s, "fetch its submodules with `git -C %s submodule update --init --recursive`",
+                    wf_shell_quote(s, source->path)));
+    WF_PUSH(s, &choice->hints,
+            source->kind == WF_GIT
+                ? "name another revision, or pass a folder in which those files have been made"
+                : "pass its repository's URL, as in `wheelfit install git+URL@TAG`");
+    return wf_choice_check(s, choice);
+}
+
+/* Compiles the source, or for a lock only fetches it. It may be passed over instead. */
+static int try_source(wf_scope *s, wf_choice *choice, wf_choices *choices, wf_job *job)
+{
+    if (choice->file->is_from_metadata)
+        WF_TRY(clone_or_pass_over(s, choice, job));
+    if (choice->file->is_rejected)
+        return WHEELFIT_OK;
+    if (job->purpose == WF_TO_LOCK) {
+        choice->is_prepared = true;
+        return wf_source_fetch(s, &choice->source, job->net, &job->store, choice->file);
+    }
+    int status = wf_prepare_compile(s, choice, choices, job);
+    bool is_incomplete = status == WHEELFIT_MISFIT && choice->action == WF_REFUSE &&
+                         wf_findings_have(&choice->reading.verdict.problems, WF_CODE_NO_SOURCE);
+    return is_incomplete ? handle_incomplete(s, choice, job) : status;
+}
+
 /* One try. Sets `is_prepared`, or refuses, or rejects the file so that the next try takes another.
  */
 static int try_choice(wf_scope *s, wf_choice *choice, wf_choices *choices, wf_job *job,
                       size_t *conflicts)
 {
     const wf_verdict *verdict = &choice->reading.verdict;
-    if (choice->action == WF_BUILD && job->purpose == WF_TO_LOCK) {
-        choice->is_prepared = true;
-        return wf_source_fetch(s, &choice->source, job->net, &job->store, choice->file);
+    if (choice->action == WF_BUILD) {
+        WF_TRY(try_source(s, choice, choices, job));
+        if (choice->is_prepared || choice->file->is_rejected)
+            return WHEELFIT_OK;
     }
-    if (choice->action == WF_BUILD)
-        WF_TRY(wf_prepare_compile(s, choice, choices, job));
     WF_TRY(wf_choice_check(s, choice));
     if (choice->action != WF_KEEP)
         WF_TRY(fetch_and_gate(s, choice, job));

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "compile/source.h"
+#include "net/git.h"
 #include "net/url.h"
 #include "ops/demands.h"
 #include "pep/metadata.h"
@@ -23,16 +24,21 @@ static const char *name_of_folder(wf_scope *s, const wf_job *job, const char *fo
     return wf_path_name(folder);
 }
 
+/* A subdirectory is another project than the one at the top, whose recipe would mislead it. */
 static const char *name_of_repository(wf_scope *s, const wf_job *job, const char *url)
 {
-    const char *egg = wf_after(url, "egg="), *subdirectory = wf_after(url, "subdirectory=");
+    const char *egg = wf_after(wf_after(url, "#"), "egg=");
     if (egg)
         return wf_copy_until(s, egg, "&[");
-    const char *name = wf_copy_until(s, wf_path_name(wf_copy_until(s, url, "#")), "@.");
+    wf_git_location location = wf_git_location_parse(s, url);
+    wf_strings path = wf_split(s, location.url, "/"),
+               inner = wf_split(s, location.subdirectory, "/.");
+    const char *name = path.count ? wf_copy_until(s, path.items[path.count - 1], ".") : "";
+    if (inner.count)
+        return wf_format(s, "%s-%s", name, wf_join(s, &inner, "-"));
     WF_EACH (known, *wf_catalog_names(job->catalog)) {
         const wf_recipe *recipe = wf_catalog_recipe(job->catalog, *known);
-        if (recipe && recipe->repository && wf_equal(wf_lower(s, name), recipe->repository) &&
-            !subdirectory)
+        if (recipe && wf_equal(wf_lower(s, name), recipe->repository))
             return *known;
     }
     return name;

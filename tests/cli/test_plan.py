@@ -1,9 +1,10 @@
 import json
 import os
+import sysconfig
 import urllib.parse
 
 import pytest
-from support import wheels
+from support import projects, wheels
 from support.environment import codes
 
 LABEL = "cu12torch2.8cxx11abiTRUE"
@@ -104,6 +105,29 @@ def test_with_no_gpu_a_wheel_installs_and_a_compile_stops(env):
     package = plan(env, ["demo-1.0.tar.gz"], gpus=[], status=3)
     assert codes(package["problems"]) == {"no-gpu-target"}
     assert "--gpu" in package["hints"][0]
+
+
+def test_a_compile_needs_pythons_headers(builder):
+    missing = builder.folder / "no-headers"
+    redirect = f"lambda *a, own=sysconfig.get_paths: {{**own(*a), 'include': {str(missing)!r}}}"
+    (builder.site / "bare.pth").write_text(f"import sysconfig; sysconfig.get_paths = {redirect}\n")
+    projects.sdist(builder.files, {"a.cu": ""})
+    flags = ["demo", "--json", "--index", wheels.make_index(builder.files)]
+    for command in ("plan", "install"):
+        package = builder.run(command, *flags, status=3).package
+        assert codes(package["problems"]) == {"compiler"}
+        assert f"no Python.h in {missing}" in package["problems"][0]["message"]
+        assert f"python{sysconfig.get_python_version()}-dev on Debian" in package["hints"][0]
+    assert not builder.compiler_commands()
+
+    assert "compiler" in codes(builder.run("plan", *flags, "--allow=compiler").package["warnings"])
+    builder.run("plan", *flags, "--host", builder.profile())
+    builder.run("lock", *flags, "-o", "demo.lock")
+    wheels.make_index(builder.files, [{"name": "demo", "build": {"compiles": False}}])
+    builder.run("plan", *flags)
+    wheels.make_index(builder.files)
+    builder.variables["CPATH"] = str(wheels.write_tree(builder.folder / "own", {"Python.h": ""}))
+    builder.run("plan", *flags)
 
 
 def test_build_never_and_always(env):

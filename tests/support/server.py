@@ -23,7 +23,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
 
     def answer(self, status, body=b"", headers=(), cut_at=None):
         """Returns True, for a script to say that it has answered."""
-        sent = body[:cut_at] if self.command == "GET" else b""
+        sent = body[:cut_at] if self.command != "HEAD" else b""
         self.server.requests.append(Request(self.path, self.headers, len(sent)))
         self.send_response(status)
         for name, value in [("Content-Length", len(body)), *headers]:

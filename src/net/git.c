@@ -1,0 +1,190 @@
+#include "net/git.h"
+
+#include <inttypes.h>
+
+#include "base/folder.h"
+#include "base/path.h"
+#include "base/process.h"
+#include "net/url.h"
+
+wf_git_location wf_git_location_parse(wf_scope *s, const char *text)
+{
+    wf_skip(&text, "git+");
+    char *url = wf_copy_until(s, text, "#");
+    const char *authority = wf_after(url, "://"),
+               *subdirectory = wf_after(wf_after(text, "#"), "subdirectory=");
+    const char *path = authority ? strchr(authority, '/') : NULL;
+    char *at = path ? strrchr(path, '@') : NULL;
+    if (at)
+        *at = '\0';
+    return (wf_git_location){url, at ? at + 1 : "HEAD",
+                             subdirectory ? wf_copy_until(s, subdirectory, "&") : ""};
+}
+
+const char *wf_git_location_text(wf_scope *s, const wf_git_location *location)
+{
+    return wf_format(s, "git+%s@%s%s%s", location->url, location->revision,
+                     *location->subdirectory ? "#subdirectory=" : "", location->subdirectory);
+}
+
+bool wf_git_is_commit(const char *revision)
+{
+    return strlen(revision) == 40 && wf_made_of(revision, WF_DIGITS "abcdef");
+}
+
+/* Git does the rewriting, so that it reaches submodules and no checkout holds a password. */
+static void add_rewrites(wf_scope *s, wf_strings *argv, const wf_git_remote *remote)
+{
+    wf_strings prefixes = {0};
+    WF_ADD(s, &prefixes, remote->url, wf_url_origin(s, remote->url));
+    WF_EACH (mirror, wf_net_settings_of(remote->net)->mirrors)
+        wf_strings_add_once(s, &prefixes, wf_copy_until(s, *mirror, "="));
+    WF_EACH (prefix, prefixes) {
+        const char *revealed = wf_net_reveal(s, remote->net, *prefix);
+        if (!wf_equal(revealed, *prefix))
+            WF_ADD(
+                s, argv, "-c",
+                wf_format(s, "url.%s.insteadOf=%s", wf_replace(s, revealed, "=", "%3D"), *prefix));
+    }
+}
+
+static wf_command command_for(wf_scope *s, const wf_git_remote *remote, const char *folder,
+                              const char *const *arguments)
+{
+    wf_strings argv = {0};
+    WF_ADD(s, &argv, "git", "-c", "credential.interactive=false");
+    add_rewrites(s, &argv, remote);
+    if (wf_net_is_offline(remote->net))
+        WF_ADD(s, &argv, "-c", "protocol.allow=never");
+    /* A repository on this machine has its submodules here too. */
+    if (wf_url_local_path(s, wf_net_reveal(s, remote->net, remote->url)))
+        WF_ADD(s, &argv, "-c", "protocol.file.allow=always");
+    wf_strings_extend(s, &argv, arguments);
+
+    /* In a session of its own, ssh has no terminal to ask on. */
+    wf_command command = {
+        .argv = argv.items, .folder = folder, .output = WF_OUTPUT_SEPARATE, .new_session = true};
+    WF_ADD(s, &command.environment, "LC_ALL=C", "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE",
+           "GIT_TERMINAL_PROMPT=0", "GIT_HTTP_LOW_SPEED_LIMIT=1",
+           wf_format(s, "GIT_HTTP_LOW_SPEED_TIME=%" PRIu64, wf_net_patience(remote->net)));
+    if (!remote->is_users)
+        WF_ADD(s, &command.environment, "GIT_ASKPASS=", "SSH_ASKPASS_REQUIRE=never");
+    return command;
+}
+
+/* Warnings and the server's remarks may come before the cause. */
+static const char *cause_in(wf_scope *s, const char *errors)
+{
+    if (strstr(errors, "terminal prompts disabled"))
+        return "it asks for a password, so it is private or does not exist";
+    wf_strings lines = wf_split(s, errors, "\r\n");
+    WF_EACH (line, lines)
+        if (!wf_starts_with(*line, "remote:") && !wf_starts_with(*line, "hint:") &&
+            !wf_starts_with(wf_lower(s, *line), "warning:")) {
+            if (!wf_skip(line, "fatal: "))
+                wf_skip(line, "error: ");
+            return *line;
+        }
+    return "git failed";
+}
+
+static int run(wf_scope *s, const char **output, int failure, const wf_command *command)
+{
+    wf_process *git;
+    WF_TRY(wf_process_run(s, &git, command));
+    const char *errors = wf_buffer_text(&git->errors);
+    if (output)
+        *output = wf_trim(s, wf_buffer_text(&git->output));
+    if (git->timed_out)
+        return wf_fail(s, failure, "it did not answer within %.0f s", command->timeout);
+    if (git->status == 0)
+        return WHEELFIT_OK;
+    return wf_fail(s, strstr(errors, "No space left") ? WHEELFIT_RESOURCES : failure, "%s",
+                   cause_in(s, errors));
+}
+
+int wf_git_list_tags(wf_scope *s, wf_git_tags *tags, const wf_git_remote *remote)
+{
+    const char *listing;
+    *tags = (wf_git_tags){0};
+    WF_TRY(wf_net_locate(s, &(const char *){NULL}, remote->net, remote->url));
+    wf_command command = command_for(
+        s, remote, "/", (const char *[]){"ls-remote", "--tags", "--", remote->url, NULL});
+    command.timeout = (double)wf_net_patience(remote->net);
+    WF_TRY(run(s, &listing, WHEELFIT_NETWORK, &command));
+    wf_strings lines = wf_split(s, listing, "\n");
+    WF_EACH (line, lines) {
+        const char *name = wf_after(*line, "\trefs/tags/"), *hash = wf_copy_until(s, *line, "\t");
+        if (!name || !wf_git_is_commit(hash))
+            continue;
+        /* An annotated tag is listed twice: as itself, then as the commit that it marks. */
+        wf_git_tag tag = {wf_copy_until(s, name, "^"), hash};
+        if (tags->count && wf_equal(tags->items[tags->count - 1].name, tag.name))
+            tags->count--;
+        WF_PUSH(s, tags, tag);
+    }
+    return WHEELFIT_OK;
+}
+
+static int run_in(wf_scope *s, const char **output, int failure, const wf_git_remote *remote,
+                  const char *folder, const char *const *arguments)
+{
+    wf_command command = command_for(s, remote, folder, arguments);
+    return run(s, output, failure, &command);
+}
+
+#define GIT(output, failure, ...)                                                                  \
+    run_in(s, output, failure, remote, folder, (const char *[]){__VA_ARGS__, NULL})
+
+/* Not every server gives out one commit, or a shallow copy; none knows an abbreviated commit. */
+static int fetch(wf_scope *s, const char **revision, const char *folder,
+                 const wf_git_remote *remote)
+{
+    if (GIT(NULL, WHEELFIT_NETWORK, "fetch", "-q", "--depth=1", "origin", "--", *revision) !=
+            WHEELFIT_OK &&
+        GIT(NULL, WHEELFIT_NETWORK, "fetch", "-q", "origin", "--", *revision) != WHEELFIT_OK)
+        return GIT(NULL, WHEELFIT_NETWORK, "fetch", "-q", "--tags", "origin");
+    *revision = "FETCH_HEAD";
+    return WHEELFIT_OK;
+}
+
+static int update_submodules(wf_scope *s, const char *folder, const wf_git_remote *remote)
+{
+    if (GIT(NULL, WHEELFIT_NETWORK, "submodule", "-q", "update", "--init", "--recursive",
+            "--depth=1") == WHEELFIT_OK)
+        return WHEELFIT_OK;
+    const char *cause = wf_copy(s, wf_error(s));
+    /* A shallow copy that lacks the wanted commit would stay shallow. */
+    GIT(NULL, WHEELFIT_FAILED, "submodule", "-q", "deinit", "--all", "--force");
+    wf_remove(wf_path_join(s, folder, ".git/modules"));
+    int status = strstr(cause, "unable to access") ? wf_fail(s, WHEELFIT_NETWORK, "%s", cause)
+                                                   : GIT(NULL, WHEELFIT_NETWORK, "submodule", "-q",
+                                                         "update", "--init", "--recursive");
+    return wf_about(s, "a submodule", status);
+}
+
+int wf_git_check_out(wf_scope *s, const char **commit, const char *folder,
+                     const wf_git_remote *remote, const char *revision)
+{
+    const char *fetched = revision;
+    wf_git_tags tags;
+    /* This is quick, and so can be given a deadline that a clone cannot. */
+    WF_TRY(wf_git_list_tags(s, &tags, remote));
+    WF_TRY(GIT(NULL, WHEELFIT_FAILED, "init", "-q"));
+    WF_TRY(GIT(NULL, WHEELFIT_FAILED, "remote", "add", "--", "origin", remote->url));
+    WF_TRY(fetch(s, &fetched, folder, remote));
+    if (GIT(commit, WHEELFIT_USAGE, "rev-parse", "-q", "--verify",
+            wf_format(s, "%s^{commit}", fetched)) != WHEELFIT_OK ||
+        (wf_git_is_commit(revision) && !wf_equal(*commit, revision))) {
+        WF_TRY(wf_check_cancel(s));
+        return wf_fail(s, WHEELFIT_USAGE, "it has no revision %s", revision);
+    }
+    WF_TRY(GIT(NULL, WHEELFIT_USAGE, "checkout", "-q", "--detach", *commit, "--"));
+    WF_TRY(update_submodules(s, folder, remote));
+    /* Some builds take their version from `git describe`. */
+    WF_EACH (tag, tags)
+        if (wf_equal(tag->commit, *commit))
+            GIT(NULL, WHEELFIT_FAILED, "update-ref", wf_format(s, "refs/tags/%s", tag->name),
+                *commit);
+    return WHEELFIT_OK;
+}
