@@ -24,8 +24,9 @@ static void refuse_unlisted(wf_scope *s, wf_choice *choice, const wf_job *job)
                   "the newest version listed is %s, and those before %s are not what the name "
                   "means today",
                   wf_version_public_text(s, newest), recipe->oldest->text);
-        WF_PUSH(s, &choice->hints, "name a version to take an older one");
-        WF_PUSH(s, &choice->hints, "for a newer one, " WF_HINT_NAME_REPOSITORY);
+        WF_PUSH(s, &choice->hints,
+                "name an exact version to take an older one, or to look for a newer one's tag");
+        WF_PUSH(s, &choice->hints, "or " WF_HINT_NAME_REPOSITORY);
     } else if (newest) {
         wf_refuse(s, verdict, WF_CODE_NO_SOURCE, "no version matches %s; the newest is %s%s",
                   is_bare ? "" : asked->specifier->text, wf_version_public_text(s, newest),
