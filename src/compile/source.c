@@ -144,18 +144,67 @@ static int extract(wf_scope *s, const char *folder, const char *archive)
                archive);
 }
 
+/* Into a folder that goes with the scope. */
+static int open_sdist(wf_scope *s, const char **top, const wf_store *store, const char *archive)
+{
+    WF_TRY(wf_store_workspace(s, top, store));
+    WF_TRY(extract(s, *top, archive));
+    wf_strings names = wf_folder_list(s, *top);
+    if (names.count == 1 && wf_is_folder(wf_path_join(s, *top, names.items[0])))
+        *top = wf_path_join(s, *top, names.items[0]);
+    return WHEELFIT_OK;
+}
+
+static const char *text_of(wf_scope *s, const char *folder, const char *name)
+{
+    const char *path = wf_path_join(s, folder, name);
+    return wf_is_file(path) ? wf_file_peek(s, path) : NULL;
+}
+
 int wf_sdist_read_metadata(wf_scope *s, const char **metadata, const wf_store *store,
                            const char *archive)
 {
     WF_SCOPE(scratch, s);
-    const char *folder;
-    WF_TRY(wf_store_workspace(scratch, &folder, store));
-    WF_TRY(extract(scratch, folder, archive));
+    const char *top;
+    WF_TRY(open_sdist(scratch, &top, store, archive));
+    *metadata = text_of(s, top, "PKG-INFO");
+    return WHEELFIT_OK;
+}
+
+/* Templates count, since a build may make its sources from them. */
+static bool has_native_code(wf_scope *s, const char *folder)
+{
+    static const char *patterns[] = {"*.c",   "*.cc",  "*.cpp", "*.cu", "*.cuh",    "*.h",
+                                     "*.hip", "*.hpp", "*.in",  "*.j2", "*.jinja*", "*.pyx"};
+    WF_SCOPE(scratch, s);
     wf_strings names = wf_folder_list(scratch, folder);
-    if (names.count == 1 && !wf_equal(names.items[0], "PKG-INFO"))
-        folder = wf_path_join(scratch, folder, names.items[0]);
-    const char *path = wf_path_join(scratch, folder, "PKG-INFO");
-    *metadata = wf_is_file(path) ? wf_file_peek(s, path) : NULL;
+    WF_EACH (name, names) {
+        struct stat status;
+        const char *path = wf_path_join(scratch, folder, *name);
+        if (lstat(path, &status) == 0 && S_ISDIR(status.st_mode)
+                ? has_native_code(scratch, path)
+                : !wf_equal(*name, "MANIFEST.in") &&
+                      wf_strings_match(
+                          &(wf_strings){.items = patterns, .count = WF_COUNT(patterns)}, *name))
+            return true;
+    }
+    return false;
+}
+
+int wf_sdist_find_missing(wf_scope *s, const char **missing, const wf_store *store,
+                          const char *archive)
+{
+    WF_SCOPE(scratch, s);
+    const char *top;
+    *missing = NULL;
+    WF_TRY(open_sdist(scratch, &top, store, archive));
+    if (has_native_code(scratch, top))
+        return WHEELFIT_OK;
+    wf_strings literals = wf_split(scratch, text_of(scratch, top, "setup.py"), "\"'");
+    WF_EACH (literal, literals)
+        if (!*missing && (wf_ends_with(*literal, ".cu") || wf_ends_with(*literal, ".cpp")) &&
+            *wf_path_name(*literal) != '.' && wf_made_of(*literal, WF_LETTERS WF_DIGITS "-_./"))
+            *missing = wf_copy(s, *literal);
     return WHEELFIT_OK;
 }
 

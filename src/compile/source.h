@@ -24,6 +24,11 @@ int wf_source_fetch(wf_scope *s, wf_source *source, wf_net *net, const wf_store 
 int wf_sdist_read_metadata(wf_scope *s, const char **metadata, const wf_store *store,
                            const char *archive);
 
+/* Without running it: a file that its setup.py names, if it has no native code at all; else NULL.
+ */
+int wf_sdist_find_missing(wf_scope *s, const char **missing, const wf_store *store,
+                          const char *archive);
+
 /* A fresh copy at `folder`, so that no earlier build's output can be taken for this one's. */
 int wf_source_unpack(wf_scope *s, const char **project, const wf_source *source,
                      const char *folder);

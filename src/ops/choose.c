@@ -46,8 +46,8 @@ static const wf_dist *keepable(wf_scope *s, wf_reading *reading, wf_choice *choi
     return NULL;
 }
 
-static int find_metadata(wf_scope *s, const char **metadata, const wf_job *job,
-                         const wf_candidate *file)
+int wf_find_metadata(wf_scope *s, const char **metadata, const wf_job *job,
+                     const wf_candidate *file)
 {
     const char *subject = file->sha256;
     *metadata =
@@ -99,7 +99,7 @@ int wf_judge_listed(wf_scope *s, wf_reading *reading, const wf_choice *choice, w
         wf_judge_provenance(s, &reading->verdict, file, choice, job);
     } else if (!file->needs.torch && !file->needs.ngc && !choice->role.is_incidental) {
         wf_needs needs = file->needs;
-        int status = find_metadata(s, &metadata, job, file);
+        int status = wf_find_metadata(s, &metadata, job, file);
         /* Offline, the download will say that it is missing, if it comes to that. */
         WF_TRY(status == WHEELFIT_NETWORK && (job->options.offline || file->is_untrusted)
                    ? WHEELFIT_OK

@@ -20,6 +20,10 @@ int wf_list_candidates(wf_scope *s, wf_candidates *candidates, wf_choice *choice
 void wf_judge_provenance(wf_scope *s, wf_verdict *verdict, const wf_candidate *file,
                          const wf_choice *choice, const wf_job *job);
 
+/* A listed wheel's METADATA, from the cache or a few ranges; NULL if it takes a download. */
+int wf_find_metadata(wf_scope *s, const char **metadata, const wf_job *job,
+                     const wf_candidate *file);
+
 /* From the best evidence that is to be had without downloading it. Trust is left aside. */
 int wf_judge_listed(wf_scope *s, wf_reading *reading, const wf_choice *choice, wf_job *job,
                     const wf_candidate *wheel);

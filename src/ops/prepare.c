@@ -1,6 +1,5 @@
 #include "ops/prepare.h"
 
-#include "base/file.h"
 #include "base/path.h"
 #include "ops/choose.h"
 #include "ops/dependencies.h"
@@ -113,6 +112,13 @@ static int fetch_and_gate(wf_scope *s, wf_choice *choice, wf_job *job)
     return WHEELFIT_OK;
 }
 
+static void pass_over_source(wf_scope *s, wf_choice *choice, const char *cause)
+{
+    wf_findings problems = {0};
+    wf_findings_add(s, &problems, WF_CODE_NO_SOURCE, cause);
+    pass_over(s, choice, problems);
+}
+
 /* The user did not ask for this repository, so they must hear what led to it too. */
 static int clone_or_pass_over(wf_scope *s, wf_choice *choice, const wf_job *job)
 {
@@ -120,34 +126,41 @@ static int clone_or_pass_over(wf_scope *s, wf_choice *choice, const wf_job *job)
     if (status != WHEELFIT_NETWORK && status != WHEELFIT_USAGE)
         return status;
     const char *cause = wf_copy(s, wf_error(s));
-    wf_findings problems = {0};
     wf_skip(&cause, wf_format(s, "%s: ", choice->file->url));
-    wf_findings_add(s, &problems, WF_CODE_NO_SOURCE, cause);
-    pass_over(s, choice, problems);
+    pass_over_source(s, choice, cause);
     return WHEELFIT_OK;
 }
 
 /* A listed source gives way to the next. For one that the user named, there is no next. */
-static int handle_incomplete(wf_scope *s, wf_choice *choice, const wf_job *job)
+static int handle_incomplete(wf_scope *s, wf_choice *choice)
 {
-    const wf_source *source = &choice->source;
-    const wf_findings *problems = &choice->reading.verdict.problems;
     if (!choice->direct) {
-        if (source->kind == WF_SDIST)
-            wf_remember_incomplete(s, choice, job, problems->items[0].message);
-        pass_over(s, choice, *problems);
+        /* Choosing again clears the hints. */
+        const char *cause = choice->reading.verdict.problems.items[0].message;
+        pass_over_source(s, choice,
+                         choice->hints.count
+                             ? wf_format(s, "%s (%s)", cause, wf_join(s, &choice->hints, "; "))
+                             : cause);
         return WHEELFIT_OK;
     }
-    if (source->kind == WF_FOLDER && wf_is_file(wf_path_join(s, source->path, ".gitmodules")))
-        WF_PUSH(s, &choice->hints,
-                wf_format(
-                    s, "fetch its submodules with `git -C %s submodule update --init --recursive`",
-                    wf_shell_quote(s, source->path)));
     WF_PUSH(s, &choice->hints,
-            source->kind == WF_GIT
-                ? "name another revision, or pass a folder in which those files have been made"
+            choice->source.kind == WF_GIT
+                ? "name another revision, or pass a folder that has what it lacks"
                 : "pass its repository's URL, as in `wheelfit install git+URL@TAG`");
     return wf_choice_check(s, choice);
+}
+
+/* No build will show whether an sdist is whole, so a plainly hollow one is looked for. */
+static int fetch_for_lock(wf_scope *s, wf_choice *choice, const wf_job *job)
+{
+    const char *missing = NULL;
+    WF_TRY(wf_source_fetch(s, &choice->source, job->net, &job->store, choice->file));
+    if (choice->source.kind == WF_SDIST && !choice->direct)
+        WF_TRY(wf_sdist_find_missing(s, &missing, &job->store, choice->source.path));
+    if (missing)
+        pass_over_source(s, choice, wf_format(s, "its source lacks %s", missing));
+    choice->is_prepared = !missing;
+    return WHEELFIT_OK;
 }
 
 /* Compiles the source, or for a lock only fetches it. It may be passed over instead. */
@@ -157,14 +170,14 @@ static int try_source(wf_scope *s, wf_choice *choice, wf_choices *choices, wf_jo
         WF_TRY(clone_or_pass_over(s, choice, job));
     if (choice->file->is_rejected)
         return WHEELFIT_OK;
-    if (job->purpose == WF_TO_LOCK) {
-        choice->is_prepared = true;
-        return wf_source_fetch(s, &choice->source, job->net, &job->store, choice->file);
-    }
+    if (job->purpose == WF_TO_LOCK)
+        return fetch_for_lock(s, choice, job);
     int status = wf_prepare_compile(s, choice, choices, job);
+    if (status == WHEELFIT_OK && choice->file->is_from_metadata)
+        wf_remember_incomplete(s, choice, job);
     bool is_incomplete = status == WHEELFIT_MISFIT && choice->action == WF_REFUSE &&
                          wf_findings_have(&choice->reading.verdict.problems, WF_CODE_NO_SOURCE);
-    return is_incomplete ? handle_incomplete(s, choice, job) : status;
+    return is_incomplete ? handle_incomplete(s, choice) : status;
 }
 
 /* One try. Sets `is_prepared`, or refuses, or rejects the file so that the next try takes another.

@@ -2,6 +2,7 @@
 
 #include "catalog/project_links.h"
 #include "net/url.h"
+#include "ops/choose.h"
 #include "pep/metadata.h"
 #include "wheel/remote.h"
 
@@ -52,7 +53,7 @@ static int read_metadata(wf_scope *s, const char **metadata, const wf_job *job,
     wf_archive archive;
     *metadata = NULL;
     if (file->file.is_wheel)
-        WF_TRY(wf_wheel_fetch_metadata(s, metadata, job->net, file));
+        WF_TRY(wf_find_metadata(s, metadata, job, file));
     if (*metadata)
         return WHEELFIT_OK;
     WF_TRY(wf_fetch_archive(s, &archive, job->net, &job->store, file));

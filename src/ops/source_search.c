@@ -12,14 +12,21 @@ static const char *attempt_text(wf_scope *s, const wf_choice *choice, const wf_j
                      wf_targets_text(s, &choice->role.gpus));
 }
 
-void wf_remember_incomplete(wf_scope *s, const wf_choice *choice, const wf_job *job,
-                            const char *cause)
+void wf_remember_incomplete(wf_scope *s, const wf_choice *choice, const wf_job *job)
 {
-    wf_json note = wf_json_new_document(s);
-    wf_json_add_text(note, "cause", cause);
-    wf_store_remember(
-        note, &job->store, "incomplete",
-        attempt_text(s, choice, job, choice->source.identity, choice->reading.variant));
+    WF_EACH (rejection, choice->rejected) {
+        const wf_candidate *file = rejection->file;
+        const wf_finding *problem = rejection->problems.items;
+        if (problem->code != WF_CODE_NO_SOURCE || file->is_unbuildable ||
+            !wf_candidate_is_of(file, choice->file->file.version))
+            continue;
+        const char *sha256 = wf_archive_likely_hash(s, &job->store, file);
+        wf_json note = wf_json_new_document(s);
+        wf_json_add_text(note, "cause", problem->message);
+        if (sha256)
+            wf_store_remember(note, &job->store, "incomplete",
+                              attempt_text(s, choice, job, sha256, choice->reading.variant));
+    }
 }
 
 static void judge_completeness(wf_scope *s, wf_verdict *verdict, const wf_choice *choice,

@@ -14,8 +14,10 @@ typedef struct {
 int wf_search_source(wf_scope *s, wf_source_search *search, wf_choice *choice, const wf_job *job,
                      const wf_candidates *candidates);
 
-/* Keeps later searches from taking the chosen sdist, which has proved incomplete. */
-void wf_remember_incomplete(wf_scope *s, const wf_choice *choice, const wf_job *job,
-                            const char *cause);
+/*
+ * Keeps later searches from taking the sdists that the chosen repository stood in for. It must have
+ * built, since until then a header that they lack may be one that this machine lacks.
+ */
+void wf_remember_incomplete(wf_scope *s, const wf_choice *choice, const wf_job *job);
 
 #endif

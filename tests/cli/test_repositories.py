@@ -156,8 +156,22 @@ def test_an_incomplete_sdist_gives_way_to_its_repository_and_is_remembered(build
     result = builder.install("demo")
     assert "Passing over demo-1.0.tar.gz" in result.stderr and "a.cu" in result.stderr
     assert (result.package["url"], result.package["version"]) == (f"git+{HOME}@{tagged}", "1.0")
-    run(builder, "lock", "demo", "-o", "demo.lock")
-    assert f"git+{HOME}@{tagged}" in (builder.folder / "demo.lock").read_text()
+    assert run(builder, "plan", "demo", "--reinstall").package["url"] == f"git+{HOME}@{tagged}"
+
+
+def test_a_lock_takes_the_repository_for_an_incomplete_sdist_alone(builder, forge):
+    incomplete_sdist(builder, LINK)
+    tagged = commit(forge.demo, SOURCE, "v1.0")
+    assert run(builder, "lock", "demo", "-o", "a.lock").package["url"] == f"git+{HOME}@{tagged}"
+    whole = wheels.make_sdist(builder.files, {**incomplete_project(), "a.cu": ""})
+    assert run(builder, "lock", "demo", "-o", "a.lock").package["sha256"] == wheels.sha256(whole)
+
+
+def test_an_sdist_that_seemed_incomplete_builds_once_the_machine_has_its_header(builder):
+    projects.sdist(builder.files, {"a.cu": "", "host.cpp": '#include "library.h"\n'})
+    assert "add its folder to CPATH" in refusal(builder, "demo", command="install")
+    builder.variables["CPATH"] = str(wheels.write_tree(builder.folder / "own", {"library.h": ""}))
+    assert builder.install("demo").package["installed"]
 
 
 def test_an_incomplete_sdist_does_not_lead_to_an_older_one(builder):
@@ -177,9 +191,8 @@ def test_an_incomplete_repository_ends_the_search(builder, forge):
 
 def test_an_incomplete_source_that_the_user_named_is_refused(builder, forge):
     assert "git+URL@TAG" in refusal(builder, incomplete_sdist(builder, LINK), command="install")
-    folder = wheels.write_tree(builder.folder / "demo", {**incomplete_project(), ".gitmodules": ""})
-    message = refusal(builder, folder, command="install")
-    assert "submodule update --init" in message and "git+URL@TAG" in message
+    folder = wheels.write_tree(builder.folder / "demo", incomplete_project())
+    assert "git+URL@TAG" in refusal(builder, folder, command="install")
     assert not forge.requests
 
 
