@@ -145,7 +145,7 @@ def test_build_never_and_always(env):
         ([], "sm_90", "12.8", "none was found"),
         (["12.0", "11.8"], "sm_86", "11.8", None),
         (["12.4", "12.8"], "sm_120", "12.8", None),
-        (["11.7"], "sm_89", "11.7", None),
+        (["11.7"], "sm_89", "11.7", "cannot compile for sm_89"),
     ],
 )
 def test_a_compile_needs_a_toolkit_that_suits_torch_and_the_gpu(env, versions, gpu, cuda, message):
