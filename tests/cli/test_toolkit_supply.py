@@ -74,3 +74,20 @@ def test_with_no_conda_the_commands_are_printed(toolless, cuda, gpu, command):
     toolless.variables["PATH"] = "/nowhere"
     (hint,) = toolless.run("plan", "demo", "--json", "--host", host, status=3).package["hints"]
     assert "conda create" in hint and command in hint and "--toolkit" in hint
+
+
+def test_throttle_fetches_it_too(toolless):
+    assert "release 14.1" in toolless.run("throttle", "--", "nvcc", "--version").stdout
+
+
+def test_a_library_that_torch_did_not_bring_comes_at_the_version_for_that_cuda(toolless, server):
+    pins = ["nvidia-curand==10.4.*; extra == 'curand'", "nvidia-cufft==1; extra == 'cufft'"]
+    wheels.make_wheel(toolless.files, "cuda-toolkit", "14.1.0", requires=pins, tag=wheels.PURE)
+    for name, version in [("curand", "10.4.2"), ("curand", "10.5"), ("cufft", "1")]:
+        files = {"nvidia/cu14/include/curand_kernel.h": version}
+        wheels.make_wheel(toolless.files, f"nvidia-{name}", version, files, tag=wheels.PURE)
+    wheels.write_tree(toolless.site, {"nvidia/runtime/include/cufft.h": ""})
+    server.publish()
+    show = "cat $CUDA_HOME/include/curand_kernel.h"
+    assert toolless.run("throttle", "--", "sh", "-c", show).stdout == "10.4.2"
+    assert not [name for name in server.downloads() if "cufft" in name]
