@@ -29,7 +29,7 @@ KERNEL_FILES := $(wildcard kernels/*.cu kernels/sample/csrc/*)
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 LIBRARY_OBJECTS := $(call objects,$(LIBRARY_SOURCES)) $(BUILD)/embedded.o
 
-.PHONY: all install dist demo test test-sanitized test-real bench fuzz conformance lint format ptx clean
+.PHONY: all install dist demo test test-sanitized test-real test-packages bench fuzz conformance lint format ptx clean
 .DELETE_ON_ERROR:
 
 MANUALS := $(addprefix $(BUILD)/manual.,man bash zsh)
@@ -124,6 +124,12 @@ test-real:
 	@tools/need build python test images
 	@$(MAKE) $(SUBMAKE_FLAGS) -s all dist
 	$(PYTEST) tests/real
+
+MODE ?= quick
+test-packages:
+	@tools/need build python test
+	@$(MAKE) $(SUBMAKE_FLAGS) -s all
+	$(TEST_PYTHON) tests/packages/run.py $(MODE) $(NAMES) --torch $(TORCHES)
 
 bench:
 	@tools/need build python test bench slurm

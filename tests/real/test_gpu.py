@@ -2,14 +2,13 @@
 
 import json
 import sys
-from pathlib import Path
 
 import pytest
 from support import real, wheels
 from support.environment import DIST, WHEELFIT
 from support.sample import Sample
 
-pytestmark = pytest.mark.skipif(not list(Path("/dev").glob("nvidia[0-9]*")), reason="needs a GPU")
+pytestmark = real.needs_gpu
 
 CONV = """import torch
 from causal_conv1d.causal_conv1d_interface import causal_conv1d_fn, causal_conv1d_ref
@@ -47,15 +46,6 @@ else:
 """
 
 
-def from_sdist(name, version):
-    return [
-        f"{name}=={version}",
-        "--no-default-index",
-        "--find-links",
-        real.pypi_sdist(name, version).parent,
-    ]
-
-
 def test_the_samples_kernels_match_torch_however_it_was_installed(tmp_path):
     for python in Sample(tmp_path, sys.executable).installs():
         real.call(python, "-c", SAMPLE)
@@ -73,7 +63,7 @@ def test_causal_conv1d_compiles_matches_its_reference_and_installs_elsewhere(tmp
     first, second = (
         real.layered_on(sys.executable, tmp_path / name) for name in ("first", "second")
     )
-    request = from_sdist("causal-conv1d", "1.7.0")
+    request = real.from_sdist("causal-conv1d", "1.7.0")
     plan = real.wheelfit("install", *request, "--python", first)
     (package,) = plan["packages"]
     print(package)
@@ -101,7 +91,7 @@ def test_causal_conv1d_compiles_matches_its_reference_and_installs_elsewhere(tmp
 def test_flash_attn_compiles_trimmed_and_matches_torch(tmp_path):
     python = real.layered_on(sys.executable, tmp_path)
     flags = ["--without", "dropout,alibi,softcap,local", "--python", python]
-    (package,) = real.wheelfit("install", *from_sdist("flash-attn", "2.8.3.post2"), *flags)[
+    (package,) = real.wheelfit("install", *real.from_sdist("flash-attn", "2.8.3.post2"), *flags)[
         "packages"
     ]
     print(package)

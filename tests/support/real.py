@@ -12,12 +12,16 @@ import urllib.request
 import zipfile
 from pathlib import Path
 
+import pytest
+
 from support import wheels
 from support.environment import WHEELFIT
 
 HOME = Path(os.environ.get("WHEELFIT_REAL", Path.home() / ".cache/wheelfit-real"))
 DOWNLOADS = HOME / "downloads"
 CUDA_13_TORCH = "2.11.0"
+
+needs_gpu = pytest.mark.skipif(not list(Path("/dev").glob("nvidia[0-9]*")), reason="needs a GPU")
 
 
 def call(*command, **options):
@@ -34,6 +38,11 @@ def wheelfit(*arguments):
     return json.loads(done.stdout)
 
 
+def newest_torch():
+    listed = call(sys.executable, "-m", "pip", "index", "versions", "torch")
+    return re.search(r"^torch \((.*)\)", listed, re.M)[1]
+
+
 def python_with(torch):
     prefix = HOME / f"torch-{torch}"
     python = prefix / "bin/python"
@@ -43,7 +52,13 @@ def python_with(torch):
         installer = (
             [uv, "pip", "install", "--python", python] if uv else [python, "-m", "pip", "install"]
         )
-        call(*installer, f"torch=={torch}", "numpy", env={"UV_NATIVE_TLS": "1", **os.environ})
+        call(
+            *installer,
+            f"torch=={torch}",
+            "numpy",
+            "pip>=26",
+            env={"UV_NATIVE_TLS": "1", **os.environ},
+        )
         (prefix / "ready").touch()
     return python
 
@@ -86,6 +101,15 @@ def pypi_sdist(name, version):
             DOWNLOADS, {path.name: urllib.request.urlopen(urllib.parse.urljoin(page, link)).read()}
         )
     return path
+
+
+def from_sdist(name, version):
+    return [
+        f"{name}=={version}",
+        "--no-default-index",
+        "--find-links",
+        pypi_sdist(name, version).parent,
+    ]
 
 
 CONDA_FORGE = ["--override-channels", "-c", "conda-forge"]

@@ -1,0 +1,59 @@
+"""A kernel of each package against plain torch, on a machine with a GPU. See test_gpu.py."""
+
+import json
+import sys
+
+import pytest
+from support import real
+from support.environment import ROOT
+
+pytestmark = real.needs_gpu
+
+CORPUS = json.loads((ROOT / "tests/packages/packages.json").read_text())["packages"]
+START = "import torch\ntorch.manual_seed(0)\ntorch.set_default_device('cuda')\n"
+END = "\nassert ours.is_cuda\ntorch.testing.assert_close(ours.float(), reference.float(), atol=0.02, rtol=0.02)"
+KERNELS = {
+    "mamba-ssm": """from mamba_ssm.ops.selective_scan_interface import selective_scan_fn, selective_scan_ref
+inputs = *torch.rand(2, 2, 8, 256), -torch.rand(8, 4), *torch.randn(2, 2, 4, 256)
+ours, reference = selective_scan_fn(*inputs), selective_scan_ref(*inputs)""",
+    "torch-spline-conv": """from torch_spline_conv import spline_weighting
+x, weight, basis, index = torch.randn(9, 4), torch.randn(5, 4, 3), torch.rand(9, 2), torch.randint(5, (9, 2))
+ours = spline_weighting(x, weight, basis, index)
+reference = torch.einsum("ei,esio,es->eo", x, weight[index], basis)""",
+    "chamferdist": """from chamferdist.chamfer import knn_points
+a, b = torch.randn(2, 2, 300, 3)
+ours, reference = knn_points(a, b).dists[..., 0], torch.cdist(a, b).amin(-1).square()""",
+    "grouped-gemm": """from grouped_gemm.ops import gmm
+a, b = torch.randn(96, 64).bfloat16(), torch.randn(2, 64, 32).bfloat16()
+ours = gmm(a, b, torch.tensor([32, 64], device="cpu"))
+reference = torch.cat([a[:32].float() @ b[0].float(), a[32:].float() @ b[1].float()])""",
+    "torchsort": """from torchsort import soft_sort
+x = torch.randn(4, 64)
+ours, reference = soft_sort(x, regularization_strength=0.001), x.sort().values""",
+    "torch-discounted-cumsum": """from torch_discounted_cumsum import discounted_cumsum_left
+x, steps = torch.randn(4, 100), torch.arange(100)
+ours, reference = discounted_cumsum_left(x, 0.9), x @ (0.9 ** (steps - steps[:, None]).abs()).triu()""",
+    "nerfacc": """from nerfacc import inclusive_sum
+x = torch.randn(200)
+ours = inclusive_sum(x, torch.tensor([[0, 100], [100, 100]]))
+reference = x.view(2, 100).cumsum(1).flatten()""",
+    "gsplat": """from gsplat import quat_scale_to_covar_preci
+from gsplat.cuda._torch_impl import _quat_scale_to_covar_preci
+inputs = torch.randn(500, 4), torch.rand(500, 3) + 0.5
+ours, reference = quat_scale_to_covar_preci(*inputs)[0], _quat_scale_to_covar_preci(*inputs)[0]""",
+}
+
+
+@pytest.mark.parametrize("name", KERNELS)
+def test_a_kernel_matches_torch(tmp_path, name):
+    python = real.layered_on(sys.executable, tmp_path)
+    version = next(each["version"] for each in CORPUS if each["name"] == name)
+    flags = ["--no-deps", "--python", python]
+    (package,) = real.wheelfit("install", *real.from_sdist(name, version), *flags)["packages"]
+    print(package)
+    assert (package["action"], package["installed"], package["targets"]) == (
+        "build",
+        True,
+        ["sm_90"],
+    )
+    real.call(python, "-c", START + KERNELS[name] + END)
