@@ -41,6 +41,8 @@ void wf_catalog_describe(wf_json document, const wf_catalog *catalog);
 /* Asks the trusted sources. `wanted` only guides guesses, and may be NULL. */
 int wf_catalog_find(wf_scope *s, wf_offer *offer, const wf_catalog *catalog, const char *name,
                     const wf_specifier *wanted);
+/* An official publisher that is known for the package and that the options leave out; or NULL. */
+const char *wf_catalog_unasked_publisher(const wf_catalog *catalog, const char *name);
 /* Adds the files of the community publishers that have not been trusted. */
 int wf_catalog_find_untrusted(wf_scope *s, wf_offer *offer, const wf_catalog *catalog,
                               const char *name);

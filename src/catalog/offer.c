@@ -114,6 +114,20 @@ static void add_publisher_feeds(wf_scope *s, wf_feeds *feeds, const wf_catalog *
     }
 }
 
+const char *wf_catalog_unasked_publisher(const wf_catalog *catalog, const char *name)
+{
+    const wf_catalog_settings *settings = &catalog->settings;
+    WF_EACH (publisher, catalog->publishers) {
+        bool is_left_out = settings->only.count &&
+                           !wf_strings_have(&settings->only, publisher->name) &&
+                           !wf_strings_have(&settings->trust, publisher->name);
+        if (!publisher->is_community && wf_strings_have(&publisher->packages, name) &&
+            (is_left_out || settings->no_default_index))
+            return publisher->name;
+    }
+    return NULL;
+}
+
 static int by_newest(const void *a, const void *b)
 {
     return wf_version_compare((*(wf_candidate *const *)b)->file.version,

@@ -148,6 +148,11 @@ static int read_variant(wf_scope *s, wf_variant *variant, const cJSON *object)
     WF_TRY(wf_json_read_texts(s, &variant->modules, object, "modules"));
     variant->optional.capacity = 0;
     WF_TRY(wf_json_read_texts(s, &variant->optional, object, "optional"));
+    variant->depends.capacity = 0;
+    WF_TRY(wf_json_read_texts(s, &variant->depends, object, "depends"));
+    if (wf_json_get(object, "imports"))
+        variant->imports = (wf_strings){0};
+    WF_TRY(wf_json_read_texts(s, &variant->imports, object, "imports"));
     WF_TRY(wf_json_read_texts(s, &test, object, "smoke_test"));
     if (wf_json_get(object, "smoke_test"))
         variant->smoke_test = test.count ? wf_join(s, &test, "\n") : NULL;
@@ -221,6 +226,7 @@ static int read_wheel_facts(wf_scope *s, wf_recipe *recipe, const cJSON *object)
     if (recipe->index && !wf_is_url(recipe->index))
         return wf_fail(s, WHEELFIT_USAGE, "\"index\" must be a URL");
     WF_TRY(wf_json_read_texts(s, &recipe->keys, object, "keys"));
+    WF_TRY(wf_read_specifier(s, &recipe->placeholders, object, "placeholders"));
     WF_TRY(read_torch_ranges(s, recipe, object));
     return wf_about(s, "known_bad", read_known_bad(s, recipe, object));
 }

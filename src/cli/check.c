@@ -5,7 +5,9 @@ static bool show(const cJSON *result, int status)
     bool tried_to_fix = false;
     EACH (package, result, "packages") {
         print("%s %s %s\n", text_or(package, "name", ""), text_or(package, "version", ""),
-              cJSON_IsTrue(member(package, "fits")) ? "fits" : "does not fit");
+              !cJSON_IsTrue(member(package, "fits"))          ? "does not fit"
+              : has_warning(package, "compiles-at-first-use") ? "fits, with no GPU code"
+                                                              : "fits");
         print_verdict(package);
         print_installed(member(package, "fix"));
         tried_to_fix |= member(package, "fixed") != NULL;

@@ -29,6 +29,14 @@ bool has_text(const cJSON *object, const char *key, const char *expected)
     return strcmp(text_or(object, key, ""), expected) == 0;
 }
 
+bool has_warning(const cJSON *verdict, const char *code)
+{
+    EACH (warning, verdict, "warnings")
+        if (has_text(warning, "code", code))
+            return true;
+    return false;
+}
+
 bool print_list(const char *before, const cJSON *object, const char *key)
 {
     EACH (item, object, key)
@@ -92,12 +100,15 @@ void print_installed(const cJSON *plan)
         EACH (hint, package, "hints")
             complain("note", "%s: %s", name, hint->valuestring);
         if (is_kept) {
-            print("keep %s %s: it is installed and fits\n", name, version);
+            print("keep %s %s: it is installed and fits%s\n", name, version,
+                  has_warning(package, "compiles-at-first-use") ? ", with no GPU code" : "");
             continue;
         }
         print("Installed %s %s from %s", name, version,
               has_text(package, "action", "build") ? "source" : "a wheel");
-        print_list(" for ", package, "targets");
+        if (!print_list(" for ", package, "targets") && member(package, "targets"))
+            print(", with no GPU code");
+        print("%s", has_text(package, "import", "passed") ? "; it imports" : "");
         print("%s\n", has_text(package, "smoke_test", "passed") ? "; its smoke test passed" : "");
         print_skipped(package);
     }

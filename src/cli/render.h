@@ -11,6 +11,7 @@ const cJSON *member(const cJSON *object, const char *key);
 const cJSON *first_of(const cJSON *object, const char *key);
 const char *text_or(const cJSON *object, const char *key, const char *otherwise);
 double number_of(const cJSON *object, const char *key);
+bool has_warning(const cJSON *verdict, const char *code);
 bool has_text(const cJSON *object, const char *key, const char *expected);
 
 /* Prints "BEFOREa, b" and returns true, unless the list is empty. */

@@ -133,6 +133,8 @@ void wf_judge_known_bad(wf_scope *s, wf_verdict *verdict, const wf_recipe *recip
 {
     if (!recipe)
         return;
+    if (recipe->placeholders && wf_specifier_allows(recipe->placeholders, wheel->file.version))
+        wf_refuse(s, verdict, WF_CODE_PLACEHOLDER, WF_IS_PLACEHOLDER);
     WF_EACH (bad, recipe->known_bad) {
         bool is_affected = !bad->gpus.count;
         WF_EACH (gpu, *gpus)

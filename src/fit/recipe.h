@@ -40,6 +40,8 @@ typedef struct {
     const wf_target *oldest_gpu; /* or NULL */
     wf_strings modules;
     wf_strings optional; /* patterns for the libraries that it works without */
+    wf_strings depends;  /* requirements that its metadata leaves out */
+    wf_strings imports;  /* "module" or "module:attribute", in place of its top-level modules */
     const char *smoke_test;
     const char *advice; /* what its user must know; or NULL */
 
@@ -53,6 +55,8 @@ typedef struct {
     WF_LIST(wf_unit_time) unit_times; /* the first match counts */
     uint64_t unit_memory, disk;
 } wf_variant;
+
+#define WF_IS_PLACEHOLDER "is an empty placeholder"
 
 /* Wheels that serve more than the torch minor they were built for. */
 typedef struct {
@@ -76,6 +80,7 @@ typedef struct {
     wf_strings keys;   /* one of which signs that */
     WF_LIST(wf_torch_range) torch_ranges;
     WF_LIST(wf_known_bad) known_bad;
+    const wf_specifier *placeholders; /* the versions that only hold the name; or NULL */
     const wf_version *oldest;
     const char *repository;     /* the last part of its git URL, in lower case; or NULL */
     const wf_specifier *sdists; /* the versions whose sdists can be built */

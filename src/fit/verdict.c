@@ -27,7 +27,15 @@ static const char *const code_names[WF_CODES] = {
     [WF_CODE_TRIMMED] = "trimmed",
     [WF_CODE_SMOKE_TEST] = "smoke-test",
     [WF_CODE_LOGIN_NODE] = "login-node",
+    [WF_CODE_PLACEHOLDER] = "placeholder",
+    [WF_CODE_FIRST_USE] = "compiles-at-first-use",
+    [WF_CODE_IMPORT] = "import",
 };
+
+_Static_assert(WF_CODES <= 32, "a wf_code_set has a bit for each code");
+
+static const wf_code_set ALLOWABLE =
+    ((2u << WF_CODE_COMPILER) - 1) | 1u << WF_CODE_PLACEHOLDER | 1u << WF_CODE_IMPORT;
 
 const char *wf_code_name(wf_code code)
 {
@@ -45,7 +53,7 @@ wf_strings wf_code_set_names(wf_scope *s, wf_code_set set)
 
 int wf_code_set_parse(wf_scope *s, wf_code_set *set, const wf_strings *names)
 {
-    wf_strings allowable = wf_code_set_names(s, (2u << WF_LAST_ALLOWABLE_CODE) - 1);
+    wf_strings allowable = wf_code_set_names(s, ALLOWABLE);
     WF_EACH (name, *names) {
         if (!wf_strings_have(&allowable, *name))
             return wf_fail(s, WHEELFIT_USAGE, "`%s` cannot be allowed; the codes that can are %s",

@@ -2,6 +2,7 @@
 #ifndef WF_INSTALL_SMOKE_H
 #define WF_INSTALL_SMOKE_H
 
+#include "base/process.h"
 #include "binary/library.h"
 
 typedef enum {
@@ -16,7 +17,14 @@ typedef struct {
     const char *message; /* unless it passed */
 } wf_smoke;
 
-/* Loads the libraries from `site`, then runs `test` (NULL: nothing more) on one of the `gpus`. */
+/* Runs an embedded script with the files staged in `site` ahead of the installed ones. */
+int wf_run_on_staged(wf_scope *s, wf_process **child, const wf_python *python, const char *site,
+                     const char *script, const char *const *arguments);
+
+/*
+ * Loads the libraries from `site`, then runs `test` on one of the `gpus`. With no test (NULL), it
+ * can fail but never passes.
+ */
 int wf_smoke_run(wf_scope *s, wf_smoke *smoke, const wf_python *python, const char *site,
                  const wf_libraries *libraries, const char *test, const wf_targets *gpus);
 

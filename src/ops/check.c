@@ -1,10 +1,22 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/path.h"
+#include "host/contents.h"
 #include "host/package_files.h"
 #include "ops/commit.h"
 #include "ops/request.h"
 #include "pep/name.h"
+
+static bool requires_torch(wf_scope *s, const wf_job *job, const wf_dist *dist)
+{
+    wf_requirements requirements = {0};
+    wf_metadata_requirements(s, &requirements, wf_dist_info(s, dist, "METADATA"), &job->host.python,
+                             NULL);
+    WF_EACH (requirement, requirements)
+        if (wf_equal(requirement->name, "torch"))
+            return true;
+    return false;
+}
 
 static bool is_extension(wf_scope *s, const wf_job *job, const wf_dist *dist)
 {
@@ -25,14 +37,10 @@ static bool is_extension(wf_scope *s, const wf_job *job, const wf_dist *dist)
             return true;
     }
     /* A damaged library cannot say what it links, but the metadata can. */
-    wf_requirements requirements = {0};
-    if (is_unreadable)
-        wf_metadata_requirements(scratch, &requirements, wf_dist_info(scratch, dist, "METADATA"),
-                                 &job->host.python, NULL);
-    WF_EACH (requirement, requirements)
-        if (wf_equal(requirement->name, "torch"))
-            return true;
-    return false;
+    if (libraries.count)
+        return is_unreadable && requires_torch(scratch, job, dist);
+    wf_contents contents = wf_dist_contents(scratch, dist);
+    return wf_contents_can_compile(scratch, &contents) && requires_torch(scratch, job, dist);
 }
 
 static int select_dists(wf_scope *s, wf_dists *selected, const wf_job *job, const wf_strings *names)
@@ -124,6 +132,8 @@ static int check_dist(wf_scope *s, bool *fits, wf_json object, wf_job *job, cons
     const char *installer = wf_dist_info(s, dist, "INSTALLER");
     installer = installer ? wf_trim(s, installer) : NULL;
     wf_strings hints = *fits ? (wf_strings){0} : remedies(s, job, dist, installer);
+    if (*fits && reading.compiles_at_first_use)
+        WF_PUSH(s, &hints, wf_first_use_hint(s, &reading, job, dist->name, dist->version));
     wf_json_add_text(object, "name", dist->name);
     wf_json_add_text(object, "version", dist->version->text);
     wf_json_add_text(object, "installer", installer);

@@ -34,6 +34,14 @@ const wf_rejection *wf_choice_nearest_miss(const wf_choice *choice)
     return nearest;
 }
 
+bool wf_choice_met_placeholder(const wf_choice *choice)
+{
+    WF_EACH (rejection, choice->rejected)
+        if (wf_findings_have(&rejection->problems, WF_CODE_PLACEHOLDER))
+            return true;
+    return false;
+}
+
 static const char *messages_of(wf_scope *s, const wf_findings *findings, const char *separator)
 {
     wf_strings messages = {0};

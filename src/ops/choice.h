@@ -4,7 +4,7 @@
 
 #include "compile/source.h"
 #include "compile/supervisor.h"
-#include "install/smoke.h"
+#include "install/import.h"
 #include "ops/gate.h"
 #include "ops/toolkit_supply.h"
 
@@ -35,6 +35,7 @@ struct wf_choice {
     wf_role role;
     wf_offer *offer; /* NULL until the sources have been asked */
     WF_LIST(wf_rejection) rejected;
+    const wf_choice *lacked; /* a dependency whose placeholder has cost it a version; or NULL */
 
     bool is_chosen;   /* the rest answers the requirement as it now stands */
     unsigned changes; /* how often new demands have undone that */
@@ -54,6 +55,7 @@ struct wf_choice {
     const wf_build_summary *summary;
     wf_requirements for_installer; /* its dependencies that are left to pip or uv */
     wf_choices dependencies;       /* and those that are not */
+    wf_import import;
     wf_smoke smoke;
 };
 
@@ -66,6 +68,8 @@ size_t wf_rejection_distance(const wf_rejection *rejection);
 
 /* The rejected wheel that came closest to fitting, or NULL. */
 const wf_rejection *wf_choice_nearest_miss(const wf_choice *choice);
+
+bool wf_choice_met_placeholder(const wf_choice *choice);
 
 /* "FILE needs this; needs that". */
 const char *wf_rejection_text(wf_scope *s, const wf_rejection *rejection);

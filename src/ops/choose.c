@@ -117,7 +117,7 @@ static void mention_newer_source(wf_scope *s, wf_choice *choice, const wf_candid
         const wf_candidate *file = *item;
         if (wf_version_compare_public(file->file.version, choice->version) <= 0)
             return;
-        if (file->file.is_wheel || file->yanked)
+        if (file->file.is_wheel || file->yanked || file->is_rejected)
             continue;
         WF_PUSH(s, &choice->hints,
                 wf_format(s, "%s is newer, but has no wheel that fits and would need a compile",
@@ -220,6 +220,48 @@ static void keep(wf_scope *s, wf_choice *choice, const wf_dist *dist, wf_reading
     choice->hints.count = 0;
 }
 
+static void advise_publishers(wf_scope *s, wf_choice *choice, const wf_job *job, const char *name)
+{
+    const char *publisher = wf_catalog_unasked_publisher(job->catalog, name);
+    if (publisher)
+        WF_PUSH(
+            s, &choice->hints,
+            wf_format(s, "the publisher %s has the real %s, and was not asked: %s", publisher, name,
+                      job->options.no_default_index ? "leave out --no-default-index"
+                                                    : wf_format(s, "add --only %s", publisher)));
+}
+
+/* The newest source that has not been rejected, or NULL. */
+static const wf_candidate *remaining_source(const wf_candidates *candidates)
+{
+    WF_EACH (file, *candidates)
+        if (!(*file)->file.is_wheel && !(*file)->is_rejected && !(*file)->yanked)
+            return *file;
+    return NULL;
+}
+
+static void advise_on_placeholder(wf_scope *s, wf_choice *choice, const wf_job *job,
+                                  const wf_candidates *candidates)
+{
+    const char *name = choice->requirement.name;
+    if (wf_choice_met_placeholder(choice))
+        advise_publishers(s, choice, job, name);
+    if (!choice->lacked)
+        return;
+    const char *lacked = choice->lacked->requirement.name;
+    if (choice->action == WF_WHEEL)
+        WF_PUSH(s, &choice->hints,
+                wf_format(
+                    s, "a newer version requires %s, and the only one that fits " WF_IS_PLACEHOLDER,
+                    lacked));
+    advise_publishers(s, choice, job, lacked);
+    const wf_candidate *source = remaining_source(candidates);
+    if (choice->action == WF_REFUSE && source)
+        WF_PUSH(s, &choice->hints,
+                wf_format(s, "compile an older version: wheelfit install %s==%s", name,
+                          wf_version_public_text(s, source->file.version)));
+}
+
 static int choose_file(wf_scope *s, wf_choice *choice, wf_job *job)
 {
     wf_candidates candidates;
@@ -232,6 +274,7 @@ static int choose_file(wf_scope *s, wf_choice *choice, wf_job *job)
     const wf_strings *unreachable = choice->direct ? &(wf_strings){0} : &choice->offer->unreachable;
     if (choice->action == WF_REFUSE && (must_compile || !unreachable->count))
         WF_TRY(wf_choose_source(s, choice, job, &candidates));
+    advise_on_placeholder(s, choice, job, &candidates);
     if (choice->action != WF_WHEEL && !must_compile && !choice->direct)
         wf_advise(s, choice, job);
     if (choice->action == WF_REFUSE && !choice->direct && !choice->offer->files.count &&

@@ -5,6 +5,7 @@
 #include "ops/dependencies.h"
 #include "ops/plan_document.h"
 #include "ops/prepare.h"
+#include "ops/trial.h"
 
 static const char *receipt_text(wf_scope *s, const wf_choice *choice, const wf_host *host)
 {
@@ -43,43 +44,6 @@ static const char *direct_url_text(wf_scope *s, const wf_choice *choice)
     return wf_json_print(origin);
 }
 
-/* Whether reading the binaries left something that only running them can show. */
-static bool is_unproven(const wf_choice *choice, const wf_host *host)
-{
-    const wf_reading *reading = &choice->reading;
-    const wf_version *built_for = reading->needs.built_for_torch, *torch = host->torch.version;
-    bool is_for_this_minor = reading->needs.torch && wf_specifier_pin(reading->needs.torch) &&
-                             (!built_for || !torch || wf_version_shares(built_for, torch, 2));
-    return choice->action == WF_BUILD || reading->verdict.overruled ||
-           wf_findings_have(&reading->verdict.warnings, WF_CODE_GPU) ||
-           (reading->libraries.count && !is_for_this_minor);
-}
-
-static int smoke_test(wf_scope *s, wf_choice *choice, const wf_job *job, const char *site)
-{
-    const wf_reading *reading = &choice->reading;
-    const char *test = reading->variant ? reading->variant->smoke_test : NULL;
-    bool is_due = job->options.test;
-    if (!is_due && (test || reading->libraries.count) && is_unproven(choice, &job->host))
-        WF_TRY(wf_job_has_own_gpu(s, &is_due, job));
-    if (!is_due)
-        return WHEELFIT_OK;
-    wf_note(s, "Testing %s", choice->requirement.name);
-    WF_TRY(wf_smoke_run(s, &choice->smoke, &job->host.python, site, &reading->libraries, test,
-                        &choice->role.gpus));
-    wf_verdict *verdict = &choice->reading.verdict;
-    if (choice->smoke.outcome == WF_SMOKE_INCONCLUSIVE)
-        wf_doubt(s, verdict, WF_CODE_SMOKE_TEST, "the smoke test was inconclusive: %s",
-                 choice->smoke.message);
-    if (choice->smoke.outcome == WF_SMOKE_FAILED) {
-        wf_refuse(s, verdict, WF_CODE_SMOKE_TEST,
-                  "%s failed its smoke test, and was not installed: %s", choice->version->text,
-                  choice->smoke.message);
-        choice->action = WF_REFUSE;
-    }
-    return wf_choice_check(s, choice);
-}
-
 static int plan_layout(wf_scope *s, wf_layout *layout, const wf_choice *choice, const wf_host *host)
 {
     wf_info_files added = {0};
@@ -105,7 +69,7 @@ static int rehearse(wf_scope *s, const wf_choice *choice, const wf_job *job)
                              &layout);
 }
 
-static int commit(wf_scope *s, wf_choice *choice, const wf_job *job)
+static int commit(wf_scope *s, wf_choice *choice, const wf_choices *choices, wf_job *job)
 {
     WF_SCOPE(locked, s);
     wf_layout layout;
@@ -113,7 +77,7 @@ static int commit(wf_scope *s, wf_choice *choice, const wf_job *job)
     wf_strings displaced = {0};
     WF_TRY(plan_layout(locked, &layout, choice, &job->host));
     WF_TRY(wf_transaction_begin(locked, &transaction, &job->host.python, &layout));
-    WF_TRY(smoke_test(s, choice, job, wf_transaction_site(s, transaction)));
+    WF_TRY(wf_try_staged(s, choice, choices, job, wf_transaction_site(s, transaction)));
     /* Read again, now that no other installer can be at work. */
     wf_environment environment = wf_environment_read(locked, &job->host);
     WF_TRY(wf_find_displaced(locked, &displaced, &environment, choice->requirement.name, &layout));
@@ -125,15 +89,21 @@ static int commit(wf_scope *s, wf_choice *choice, const wf_job *job)
     return WHEELFIT_OK;
 }
 
-/* Dependencies go first, since the smoke test imports them. */
-static int commit_tree(wf_scope *s, wf_choice *choice, const wf_job *job)
+/* Dependencies go first, since the package is imported. */
+static int commit_tree(wf_scope *s, wf_choice *choice, const wf_choices *choices, wf_job *job)
 {
     if (choice->is_visited)
         return WHEELFIT_OK;
     choice->is_visited = true;
     WF_EACH (needed, choice->dependencies)
-        WF_TRY(commit_tree(s, *needed, job));
-    return choice->action == WF_KEEP ? WHEELFIT_OK : commit(s, choice, job);
+        WF_TRY(commit_tree(s, *needed, choices, job));
+    if (choice->action != WF_KEEP)
+        WF_TRY(commit(s, choice, choices, job));
+    if (choice->reading.compiles_at_first_use)
+        WF_PUSH(
+            s, &choice->hints,
+            wf_first_use_hint(s, &choice->reading, job, choice->requirement.name, choice->version));
+    return WHEELFIT_OK;
 }
 
 int wf_make_environment_ready(wf_scope *s, wf_job *job)
@@ -156,7 +126,7 @@ int wf_install_choices(wf_scope *s, wf_strings *added, wf_choices *choices, wf_j
             WF_TRY(rehearse(s, *choice, job));
     WF_TRY(wf_dependencies_install(s, added, job, choices));
     WF_EACH (choice, *choices)
-        WF_TRY(commit_tree(s, *choice, job));
+        WF_TRY(commit_tree(s, *choice, choices, job));
     return WHEELFIT_OK;
 }
 

@@ -4,6 +4,7 @@
 #include "catalog/label.h"
 #include "fit/judge.h"
 #include "host/audit.h"
+#include "host/contents.h"
 #include "host/package_files.h"
 #include "pep/metadata.h"
 
@@ -50,9 +51,36 @@ static const wf_variant *variant_of(const wf_job *job, const wf_role *role,
     return variant ? variant : wf_recipe_variant(role->recipe, version, stack, &(wf_targets){0});
 }
 
+/* What no binary shows: that the kernels, or everything, are absent. */
+static void judge_contents(wf_scope *s, wf_reading *reading, const wf_job *job, const wf_role *role,
+                           const wf_contents *contents)
+{
+    wf_verdict *verdict = &reading->verdict;
+    const wf_variant *variant = reading->variant;
+    if (!role->is_incidental && wf_contents_are_empty(s, contents) &&
+        !wf_metadata_get(s, reading->metadata, "Requires-Dist"))
+        wf_refuse(s, verdict, WF_CODE_PLACEHOLDER, WF_IS_PLACEHOLDER);
+
+    wf_needs read = wf_libraries_needs(s, &reading->libraries);
+    reading->lacks_gpu_code =
+        !reading->libraries.count || (read.gpu_code_known && !read.gpu_code.count);
+    /* We do not read Windows binaries. */
+    if (!reading->lacks_gpu_code || job->host.torch.stack.kind == WF_STACK_CPU ||
+        wf_equal(job->host.os, "windows") || !wf_fits(verdict))
+        return;
+    reading->compiles_at_first_use = wf_contents_can_compile(s, contents);
+    if (reading->compiles_at_first_use)
+        wf_doubt(s, verdict, WF_CODE_FIRST_USE,
+                 "has GPU sources but no GPU code: it compiles them at first use, with no limit on "
+                 "memory");
+    else if (reading->build.gpus.count && !variant)
+        wf_doubt(s, verdict, WF_CODE_GPU, "its build made no GPU code, although the target was %s",
+                 wf_join(s, &reading->build.gpus, ", "));
+}
+
 /* `reading` comes with the claimed needs, the metadata and the libraries' names. */
 static int judge(wf_scope *s, wf_reading *reading, wf_job *job, const wf_role *role,
-                 const wf_version *version, const char *build_record)
+                 const wf_version *version, const char *build_record, const wf_contents *contents)
 {
     WF_TRY(wf_build_record_parse(s, &reading->build, build_record));
     wf_needs_overlay(&reading->needs, &reading->build.needs);
@@ -74,6 +102,7 @@ static int judge(wf_scope *s, wf_reading *reading, wf_job *job, const wf_role *r
     if (reading->build.without.count)
         wf_doubt(s, &reading->verdict, WF_CODE_TRIMMED, "was compiled without %s",
                  wf_join(s, &reading->build.without, ", "));
+    judge_contents(s, reading, job, role, contents);
     return WHEELFIT_OK;
 }
 
@@ -87,9 +116,10 @@ int wf_gate_wheel(wf_scope *s, wf_reading *reading, wf_job *job, const wf_role *
         .needs = file->needs,
         .verdict = wf_job_verdict(job),
     };
-    return wf_about(
-        s, file->filename,
-        judge(s, reading, job, role, file->file.version, wf_wheel_info(s, wheel, WF_BUILD_RECORD)));
+    wf_contents contents = wf_wheel_contents(s, wheel);
+    return wf_about(s, file->filename,
+                    judge(s, reading, job, role, file->file.version,
+                          wf_wheel_info(s, wheel, WF_BUILD_RECORD), &contents));
 }
 
 static int judge_dist(wf_scope *s, wf_reading *reading, wf_job *job, const wf_role *role,
@@ -104,7 +134,9 @@ static int judge_dist(wf_scope *s, wf_reading *reading, wf_job *job, const wf_ro
     if (wf_equal(wf_json_text(receipt, "torch"), wf_version_text(job->host.torch.version)))
         WF_TRY(wf_json_read_texts(s, &allowed, receipt, "allowed"));
     WF_TRY(wf_code_set_parse(s, &reading->verdict.allowed, &allowed));
-    return judge(s, reading, job, role, dist->version, wf_dist_info(s, dist, WF_BUILD_RECORD));
+    wf_contents contents = wf_dist_contents(s, dist);
+    return judge(s, reading, job, role, dist->version, wf_dist_info(s, dist, WF_BUILD_RECORD),
+                 &contents);
 }
 
 wf_reading wf_gate_dist(wf_scope *s, wf_job *job, const wf_role *role, const wf_dist *dist)
@@ -121,6 +153,41 @@ wf_reading wf_gate_dist(wf_scope *s, wf_job *job, const wf_role *role, const wf_
         wf_refuse(s, &reading.verdict, WF_CODE_DAMAGED, "%s", wf_error(s));
     }
     return reading;
+}
+
+/* The one that compiles the kernels for this torch, or NULL. */
+static const wf_variant *compiling_variant(const wf_recipe *recipe, const wf_host *host,
+                                           const wf_version *version)
+{
+    if (recipe)
+        WF_EACH (variant, recipe->variants)
+            if (variant->compiles && variant->stack == host->torch.stack.kind &&
+                wf_specifier_allows(variant->versions, version))
+                return variant;
+    return NULL;
+}
+
+const char *wf_first_use_hint(wf_scope *s, const wf_reading *reading, const wf_job *job,
+                              const char *name, const wf_version *version)
+{
+    const wf_recipe *recipe = wf_catalog_recipe(job->catalog, name);
+    const wf_variant *variant = compiling_variant(recipe, &job->host, version);
+    bool is_futile =
+        variant ? wf_equal(variant->name, reading->build.variant) : recipe || reading->build.exists;
+    if (is_futile)
+        return "its build leaves them out too; to compile them inside the memory, run its first "
+               "use under `wheelfit throttle --`";
+    wf_targets gpus = wf_host_targets(s, &job->host);
+    wf_strings names = wf_targets_names(s, &gpus);
+    const char *gpu = !gpus.count ? " --gpu GPU, naming the GPU as in sm_90"
+                      : job->options.gpu || job->options.host
+                          ? wf_format(s, " --gpu %s", wf_join(s, &names, ","))
+                          : "";
+    return wf_format(
+        s, "compile them now: wheelfit install %s==%s --build always%s%s", name,
+        wf_version_public_text(s, version),
+        variant && recipe->variants.count > 1 ? wf_format(s, " --variant %s", variant->name) : "",
+        gpu);
 }
 
 void wf_reading_write(wf_json object, const wf_reading *reading)

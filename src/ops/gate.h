@@ -16,6 +16,7 @@ typedef struct {
     wf_libraries libraries;
     const wf_variant *variant; /* or NULL */
     wf_needs needs;
+    bool lacks_gpu_code, compiles_at_first_use;
     wf_verdict verdict;
 } wf_reading;
 
@@ -38,6 +39,10 @@ int wf_gate_wheel(wf_scope *s, wf_reading *reading, wf_job *job, const wf_role *
 
 /* A damaged library is a problem in the verdict. */
 wf_reading wf_gate_dist(wf_scope *s, wf_job *job, const wf_role *role, const wf_dist *dist);
+
+/* For a package that compiles at first use: how to have that done now. */
+const char *wf_first_use_hint(wf_scope *s, const wf_reading *reading, const wf_job *job,
+                              const char *name, const wf_version *version);
 
 void wf_reading_write(wf_json object, const wf_reading *reading);
 

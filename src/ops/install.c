@@ -59,6 +59,7 @@ static int install_in_turn(wf_scope *s, wf_strings *added, wf_agenda *agenda)
     if (status != WHEELFIT_MISFIT || !blames_extension(s, &agenda->choices))
         return status;
     wf_note(s, "Another requirement needs one of the extensions, so these go first");
+    agenda->job->has_lines_left = true;
     if (awaits_torch(agenda))
         WF_TRY(install_torch(s, added, agenda));
     WF_TRY(wf_install_choices(s, added, &agenda->choices, agenda->job));

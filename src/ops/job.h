@@ -20,6 +20,7 @@ typedef struct {
     wf_strings arguments;
     wf_purpose purpose;
     bool will_have_torch; /* from a line of a requirements file */
+    bool has_lines_left;  /* of that file, for pip or uv once the extensions are in */
     const char *helper;
     wf_questioner questioner;
     wf_strings distrusted; /* publishers that the user has been asked about */

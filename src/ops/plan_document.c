@@ -5,19 +5,21 @@
 static void write_targets(wf_json object, const wf_choice *choice)
 {
     const wf_needs *needs = &choice->reading.needs;
-    wf_targets targets =
-        choice->action == WF_BUILD ? choice->role.gpus : wf_needs_targets(object.scope, needs);
+    bool is_as_ordered = choice->action == WF_BUILD && !choice->reading.lacks_gpu_code;
+    wf_targets targets = is_as_ordered ? choice->role.gpus : wf_needs_targets(object.scope, needs);
     wf_strings names = wf_targets_names(object.scope, &targets);
-    if (choice->action == WF_BUILD || needs->gpu_code_known)
+    if (choice->action == WF_BUILD || needs->gpu_code_known ||
+        choice->reading.compiles_at_first_use)
         wf_json_add_texts(object, "targets", &names);
 }
 
 static void write_outcome(wf_json object, const wf_choice *choice)
 {
-    static const char *const smokes[] = {NULL, "passed", "inconclusive", "failed"};
+    static const char *const outcomes[] = {NULL, "passed", "inconclusive", "failed"};
     if (choice->is_installed)
         wf_json_add_bool(object, "installed", true);
-    wf_json_add_known(object, "smoke_test", smokes[choice->smoke.outcome]);
+    wf_json_add_known(object, "import", outcomes[choice->import.outcome]);
+    wf_json_add_known(object, "smoke_test", outcomes[choice->smoke.outcome]);
     if (choice->summary)
         wf_build_summary_write(wf_json_add_object(object, "compile"), choice->summary);
 }

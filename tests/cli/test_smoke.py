@@ -49,3 +49,10 @@ def test_a_wheel_for_this_very_torch_is_tested_only_when_asked(gpu):
 def test_without_a_gpu_it_is_left_out_or_only_loads_the_libraries(env):
     assert "smoke_test" not in install(env, "1 / 0", "--gpu", "sm_90")
     assert install(env, "1 / 0", "--test", "--reinstall")["smoke_test"] == "inconclusive"
+
+
+def test_a_test_that_does_not_exist_never_passes(gpu):
+    wheel = wheels.make_wheel(gpu.files, version="2.0", files={"demo/_C.so": native.extension()})
+    package = gpu.install("demo>=2", "--test").package
+    assert "smoke_test" not in package and "smoke-test" in package["skipped"]
+    assert "passed" not in gpu.run("install", wheel, "--test", "--reinstall").stdout

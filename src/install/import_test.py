@@ -1,0 +1,147 @@
+"""Imports a staged package for import.c. Usage: REQUEST, which is JSON, as the answer is."""
+
+import sys
+
+if sys.path and not sys.path[0]:
+    del sys.path[0]
+
+import importlib
+import json
+import os
+import re
+import site
+import traceback
+from typing import Any, Dict, Iterator, List, NoReturn, Optional, Tuple
+
+# Wheels carry these by accident, and importing them may run anything.
+STRAYS = re.compile(r"(tests?|testing|bench\w*|examples?|docs?|scripts|tools|setup|conftest)$")
+# The gate has resolved the wheel's libraries where they will be, which is not where they are now.
+MACHINE = re.compile(
+    r"cannot open shared object file|out of memory|MemoryError|busy or unavailable|CUDA_HOME"
+)
+NO_GPU = re.compile(
+    r"(nvidia|cuda|active) driver|libcuda\b|nvml|is_available|not compiled with cuda"
+    r"|\b(no|requires?|needs?|without)( an?)? (\w+ )?(gpu|cuda|hip)"
+    r"|(gpu|cuda|device)s?( \w+)? (not |un)(available|found|detected)",
+    re.IGNORECASE,
+)
+
+
+class WouldCompile(BaseException):
+    """Raised, so that torch gives up the lock on its build folder."""
+
+
+def forbid_compiling(event: str, arguments: Tuple[Any, ...]) -> None:
+    """Nothing would announce or throttle that compile."""
+    if event == "subprocess.Popen":
+        command = arguments[1] if isinstance(arguments[1], (list, tuple)) else [arguments[1]]
+        words = " ".join(map(str, command)).split()
+        is_query = "--version" in words or "-V" in words
+        if not is_query and any(os.path.basename(word) in ("ninja", "nvcc") for word in words[:3]):
+            raise WouldCompile
+
+
+def answer(**facts: Any) -> NoReturn:
+    os.write(1, f"\nwheelfit:{json.dumps(facts)}\n".encode())
+    # The package may have started threads, which Python would wait for.
+    os._exit(0)
+
+
+def choose_modules(name: str, folder: str, extensions: List[str]) -> Dict[str, bool]:
+    """Each with whether the package is of no use without it."""
+    found = [
+        entry[:-3] if entry.endswith(".py") else entry
+        for entry in sorted(os.listdir(folder))
+        if entry.endswith(".py") or os.path.isfile(os.path.join(folder, entry, "__init__.py"))
+    ]
+    named = [each for each in found if each.lower().replace("_", "-") == name]
+    others = [each for each in found if each.isidentifier() and not STRAYS.match(each)]
+    guessed = dict.fromkeys(others, len(others) == 1 and not extensions)
+    return {**({} if named else guessed), **dict.fromkeys(named + extensions, True)}
+
+
+def load(wanted: str) -> None:
+    name, _, attribute = wanted.partition(":")
+    module = importlib.import_module(name)
+    if attribute:
+        getattr(module, attribute)
+
+
+def causes(error: Optional[BaseException]) -> Iterator[BaseException]:
+    while error:
+        yield error
+        error = error.__cause__
+
+
+def missing_module(error: BaseException) -> Optional[str]:
+    names = [each.name for each in causes(error) if isinstance(each, ModuleNotFoundError)]
+    return names[0] if names and names[0] and "." not in names[0] else None
+
+
+def is_own(error: BaseException, folder: str, torch: Any) -> bool:
+    frames = traceback.extract_tb(error.__traceback__)
+    importers = [each.filename for each in frames[1:] if each.name == "<module>"]
+    if importers and os.path.isabs(importers[-1]) and not importers[-1].startswith(folder):
+        return False
+    text = " ".join(f"{type(each).__name__}: {each}" for each in causes(error))
+    if MACHINE.search(text):
+        return False
+    if missing_module(error):
+        return True
+    asked_for_gpu = NO_GPU.search(f"{text} {frames[-1].line}") or any(
+        re.search(r"/torch/cuda/|/triton/.*driver", each.filename) for each in frames
+    )
+    return not asked_for_gpu or bool(torch.cuda.is_available())
+
+
+def describe(wanted: str, error: BaseException) -> str:
+    name, _, attribute = wanted.partition(":")
+    statement = f"from {name} import {attribute}" if attribute else f"import {name}"
+    if isinstance(error, WouldCompile):
+        return f"`{statement}` starts a compile, which was stopped"
+    chain = list(causes(error))
+    texts = [f"{type(each).__name__}: {each}" for each in (chain[0], *chain[1:][-1:])]
+    text = ", from ".join(" ".join(each.split())[:400] for each in texts)
+    return f"`{statement}` raises {text}".encode(errors="replace").decode()
+
+
+def used_entries(folder: str) -> List[str]:
+    """Of sys.path's folders, for the top-level modules that came from outside the package."""
+    entries = set()
+    for name, module in list(sys.modules.items()):
+        is_plain = "." not in name and type(module) is type(sys)
+        path = vars(module).get("__file__") if is_plain else None
+        if isinstance(path, str) and not path.startswith(folder):
+            parent, entry = os.path.split(os.path.dirname(path) if "__init__." in path else path)
+            if parent in sys.path:
+                entries.add(entry)
+    return sorted(entries)
+
+
+def main(name: str, folder: str, wanted: List[str], extensions: List[str]) -> None:
+    try:
+        torch = importlib.import_module("torch")
+    except Exception as error:
+        answer(message=describe("torch", error))
+    site.addsitedir(folder)
+    if hasattr(sys, "addaudithook"):
+        sys.addaudithook(forbid_compiling)
+    modules = dict.fromkeys(wanted, True) or choose_modules(name, folder, extensions)
+    doubt: Dict[str, Any] = {} if modules else {"message": "it has no top-level module to import"}
+    for module, is_needed in modules.items():
+        if is_needed:
+            os.write(1, f"\nwheelfit imports {module.partition(':')[0]}\n".encode())
+        try:
+            load(module)
+        except BaseException as error:
+            traceback.print_exc()
+            facts = {"message": describe(module, error), "missing": missing_module(error)}
+            if is_needed:
+                is_compile = isinstance(error, WouldCompile)
+                answer(**facts, is_own=not is_compile and is_own(error, folder, torch))
+            doubt = doubt or facts
+    answer(**doubt, used=used_entries(folder))
+
+
+request = json.loads(sys.argv.pop())
+main(request["name"], request["site"], request["wanted"], request["extensions"])
