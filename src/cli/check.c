@@ -8,6 +8,8 @@ static bool show(const cJSON *result, int status)
               !cJSON_IsTrue(member(package, "fits"))          ? "does not fit"
               : has_warning(package, "compiles-at-first-use") ? "fits, with no GPU code"
                                                               : "fits");
+        if (has_text(package, "import", "passed"))
+            print("  it imports\n");
         print_verdict(package);
         print_installed(member(package, "fix"));
         tried_to_fix |= member(package, "fixed") != NULL;

@@ -20,6 +20,7 @@ static const char *request_text(wf_scope *s, const wf_import_request *request)
     }
     wf_json_add_text(document, "name", request->name);
     wf_json_add_text(document, "site", request->site);
+    wf_json_add_texts(document, "entries", &request->entries);
     wf_json_add_texts(document, "wanted", &request->wanted);
     wf_json_add_texts(document, "extensions", &extensions);
     return wf_json_print_line(document);
@@ -45,7 +46,8 @@ int wf_import_run(wf_scope *s, wf_import *import, const wf_python *python,
                   const wf_import_request *request)
 {
     wf_process *child;
-    WF_TRY(wf_run_on_staged(s, &child, python, request->site, "src/install/import_test.py",
+    WF_TRY(wf_run_on_staged(s, &child, python, request->entries.count ? NULL : request->site,
+                            "src/install/import_test.py",
                             (const char *[]){request_text(s, request), NULL}));
     const cJSON *answer = wf_python_answer(s, child);
     if (!answer) {

@@ -1,4 +1,4 @@
-/* Importing a staged package in a child, and finding out whose fault a failure is. */
+/* Importing a package in a child, and finding out whose fault a failure is. */
 #ifndef WF_INSTALL_IMPORT_H
 #define WF_INSTALL_IMPORT_H
 
@@ -6,6 +6,7 @@
 
 typedef struct {
     const char *name, *site;
+    wf_strings entries; /* its own, if it is installed in `site`; none if it is staged there */
     const wf_libraries *libraries;
     wf_strings wanted; /* "module" or "module:attribute"; none for those that the files suggest */
 } wf_import_request;

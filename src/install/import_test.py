@@ -1,4 +1,4 @@
-"""Imports a staged package for import.c. Usage: REQUEST, which is JSON, as the answer is."""
+"""Imports a package for import.c. Usage: REQUEST, which is JSON, as the answer is."""
 
 import sys
 
@@ -47,12 +47,12 @@ def answer(**facts: Any) -> NoReturn:
     os._exit(0)
 
 
-def choose_modules(name: str, folder: str, extensions: List[str]) -> Dict[str, bool]:
+def choose_modules(name: str, roots: List[str], extensions: List[str]) -> Dict[str, bool]:
     """Each with whether the package is of no use without it."""
     found = [
-        entry[:-3] if entry.endswith(".py") else entry
-        for entry in sorted(os.listdir(folder))
-        if entry.endswith(".py") or os.path.isfile(os.path.join(folder, entry, "__init__.py"))
+        re.sub(r"\.py$", "", os.path.basename(root))
+        for root in roots
+        if root.endswith(".py") or os.path.isfile(os.path.join(root, "__init__.py"))
     ]
     named = [each for each in found if each.lower().replace("_", "-") == name]
     others = [each for each in found if each.isidentifier() and not STRAYS.match(each)]
@@ -78,10 +78,14 @@ def missing_module(error: BaseException) -> Optional[str]:
     return names[0] if names and names[0] and "." not in names[0] else None
 
 
-def is_own(error: BaseException, folder: str, torch: Any) -> bool:
+def is_under(path: str, roots: List[str]) -> bool:
+    return any(path == root or path.startswith(root + "/") for root in roots)
+
+
+def is_own(error: BaseException, roots: List[str], torch: Any) -> bool:
     frames = traceback.extract_tb(error.__traceback__)
     importers = [each.filename for each in frames[1:] if each.name == "<module>"]
-    if importers and os.path.isabs(importers[-1]) and not importers[-1].startswith(folder):
+    if importers and os.path.isabs(importers[-1]) and not is_under(importers[-1], roots):
         return False
     text = " ".join(f"{type(each).__name__}: {each}" for each in causes(error))
     if MACHINE.search(text):
@@ -105,28 +109,35 @@ def describe(wanted: str, error: BaseException) -> str:
     return f"`{statement}` raises {text}".encode(errors="replace").decode()
 
 
-def used_entries(folder: str) -> List[str]:
+def used_entries(roots: List[str]) -> List[str]:
     """Of sys.path's folders, for the top-level modules that came from outside the package."""
     entries = set()
     for name, module in list(sys.modules.items()):
         is_plain = "." not in name and type(module) is type(sys)
         path = vars(module).get("__file__") if is_plain else None
-        if isinstance(path, str) and not path.startswith(folder):
+        if isinstance(path, str) and not is_under(path, roots):
             parent, entry = os.path.split(os.path.dirname(path) if "__init__." in path else path)
             if parent in sys.path:
                 entries.add(entry)
     return sorted(entries)
 
 
-def main(name: str, folder: str, wanted: List[str], extensions: List[str]) -> None:
+def main(request: Dict[str, Any]) -> None:
+    folder = request["site"]
+    roots = [
+        os.path.join(folder, each) for each in request["entries"] or sorted(os.listdir(folder))
+    ]
     try:
         torch = importlib.import_module("torch")
     except Exception as error:
         answer(message=describe("torch", error))
-    site.addsitedir(folder)
+    if not request["entries"]:
+        site.addsitedir(folder)
     if hasattr(sys, "addaudithook"):
         sys.addaudithook(forbid_compiling)
-    modules = dict.fromkeys(wanted, True) or choose_modules(name, folder, extensions)
+    modules = dict.fromkeys(request["wanted"], True) or choose_modules(
+        request["name"], roots, request["extensions"]
+    )
     doubt: Dict[str, Any] = {} if modules else {"message": "it has no top-level module to import"}
     for module, is_needed in modules.items():
         if is_needed:
@@ -138,10 +149,9 @@ def main(name: str, folder: str, wanted: List[str], extensions: List[str]) -> No
             facts = {"message": describe(module, error), "missing": missing_module(error)}
             if is_needed:
                 is_compile = isinstance(error, WouldCompile)
-                answer(**facts, is_own=not is_compile and is_own(error, folder, torch))
+                answer(**facts, is_own=not is_compile and is_own(error, roots, torch))
             doubt = doubt or facts
-    answer(**doubt, used=used_entries(folder))
+    answer(**doubt, used=used_entries(roots))
 
 
-request = json.loads(sys.argv.pop())
-main(request["name"], request["site"], request["wanted"], request["extensions"])
+main(json.loads(sys.argv.pop()))

@@ -6,6 +6,12 @@
 /* A first import from a cold network disk, and a driver compiling PTX, both take minutes. */
 enum { SMOKE_SECONDS = 600, INCONCLUSIVE_STATUS = 75 };
 
+const char *wf_smoke_outcome_name(wf_smoke_outcome outcome)
+{
+    static const char *const names[] = {NULL, "passed", "inconclusive", "failed"};
+    return names[outcome];
+}
+
 /* The exception that ends a traceback; CUDA's are followed by lines of general advice. */
 static const char *exception_in(wf_scope *s, const char *errors)
 {
@@ -22,7 +28,8 @@ int wf_run_on_staged(wf_scope *s, wf_process **child, const wf_python *python, c
     wf_strings argv = {0}, path = {0};
     WF_ADD(s, &argv, python->executable, "-B", "-c", wf_embedded_text(script));
     wf_strings_extend(s, &argv, arguments);
-    WF_PUSH(s, &path, site);
+    if (site)
+        WF_PUSH(s, &path, site);
     /* Its dependencies have gone there. */
     if (python->destination == WF_TARGET_FOLDER)
         WF_PUSH(s, &path, python->scheme.platlib);

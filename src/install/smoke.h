@@ -12,12 +12,15 @@ typedef enum {
     WF_SMOKE_FAILED
 } wf_smoke_outcome;
 
+/* NULL for one that was not run. */
+const char *wf_smoke_outcome_name(wf_smoke_outcome outcome);
+
 typedef struct {
     wf_smoke_outcome outcome;
     const char *message; /* unless it passed */
 } wf_smoke;
 
-/* Runs an embedded script with the files staged in `site` ahead of the installed ones. */
+/* Runs an embedded script with any files staged in `site` (or NULL) ahead of the rest. */
 int wf_run_on_staged(wf_scope *s, wf_process **child, const wf_python *python, const char *site,
                      const char *script, const char *const *arguments);
 

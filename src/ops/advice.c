@@ -58,6 +58,20 @@ static bool suits_dependents(const wf_choice *choice, const wf_version *version)
     return true;
 }
 
+/* Whether it requires a package of which these options may find only the placeholder. */
+static bool may_meet_placeholder(wf_scope *s, const wf_reading *reading, const wf_job *job)
+{
+    wf_requirements requirements = {0};
+    wf_metadata_requirements(s, &requirements, reading->metadata, &job->host.python, NULL);
+    WF_EACH (requirement, requirements) {
+        const wf_recipe *recipe = wf_catalog_recipe(job->catalog, requirement->name);
+        if (recipe && recipe->placeholders &&
+            wf_catalog_unasked_publisher(job->catalog, recipe->name))
+            return true;
+    }
+    return false;
+}
+
 static void advise_version(wf_scope *s, wf_choice *choice, wf_job *job)
 {
     const wf_specifier *specifier = choice->requirement.specifier;
@@ -77,7 +91,7 @@ static void advise_version(wf_scope *s, wf_choice *choice, wf_job *job)
         wf_reading reading;
         if (wf_judge_listed(s, &reading, choice, job, *file) != WHEELFIT_OK)
             return;
-        if (wf_fits(&reading.verdict)) {
+        if (wf_fits(&reading.verdict) && !may_meet_placeholder(s, &reading, job)) {
             WF_PUSH(s, &choice->hints,
                     wf_format(s, "a wheel would fit with %s==%s%s", choice->requirement.name,
                               wf_version_public_text(s, (*file)->file.version),

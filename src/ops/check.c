@@ -5,6 +5,7 @@
 #include "host/package_files.h"
 #include "ops/commit.h"
 #include "ops/request.h"
+#include "ops/trial.h"
 #include "pep/name.h"
 
 static bool requires_torch(wf_scope *s, const wf_job *job, const wf_dist *dist)
@@ -127,6 +128,9 @@ static int check_dist(wf_scope *s, bool *fits, wf_json object, wf_job *job, cons
     wf_verdict_merge(s, &reading.verdict, &package);
     if (job->options.deep)
         WF_TRY(rehash(s, &reading.verdict, dist));
+    wf_import import = {0};
+    if (job->options.test && wf_fits(&reading.verdict))
+        WF_TRY(wf_try_installed(s, &import, &reading, job, dist));
     *fits = wf_fits(&reading.verdict);
 
     const char *installer = wf_dist_info(s, dist, "INSTALLER");
@@ -137,6 +141,7 @@ static int check_dist(wf_scope *s, bool *fits, wf_json object, wf_job *job, cons
     wf_json_add_text(object, "name", dist->name);
     wf_json_add_text(object, "version", dist->version->text);
     wf_json_add_text(object, "installer", installer);
+    wf_json_add_known(object, "import", wf_smoke_outcome_name(import.outcome));
     wf_reading_write(object, &reading);
     wf_json_add_texts(object, "hints", &hints);
     return WHEELFIT_OK;

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "fit/judge.h"
+#include "ops/trial.h"
 #include "wheel/cache.h"
 #include "wheel/remote.h"
 
@@ -25,6 +26,19 @@ static bool came_from(wf_scope *s, const wf_dist *dist, const wf_candidate *file
            wf_equal(wf_json_text(receipt, "sha256"), file->sha256);
 }
 
+/* A plan runs nothing, and a package whose dependencies are yet to come cannot be tried. */
+static bool can_be_tried(wf_scope *s, const wf_reading *reading, const wf_choice *choice,
+                         const wf_job *job)
+{
+    wf_requirements needed = {0};
+    WF_PUSH(s, &needed, (wf_requirement){.name = choice->requirement.name});
+    if (reading->variant)
+        wf_requirements_select(s, &needed, &reading->variant->depends, &job->host.python.markers,
+                               NULL);
+    return wf_equal(job->command, "install") && choice->is_requested && !job->has_lines_left &&
+           wf_requirements_met(s, &job->environment, &needed);
+}
+
 /* The installed version, if it can stay. */
 static const wf_dist *keepable(wf_scope *s, wf_reading *reading, wf_choice *choice, wf_job *job)
 {
@@ -38,8 +52,13 @@ static const wf_dist *keepable(wf_scope *s, wf_reading *reading, wf_choice *choi
         !wf_specifier_allows(choice->requirement.specifier, dist->version))
         return NULL;
     *reading = wf_gate_dist(s, job, &choice->role, dist);
+    if (wf_fits(&reading->verdict) && !is_built_as_asked(s, &reading->build, choice, &job->options))
+        return NULL;
+    if (wf_fits(&reading->verdict) && can_be_tried(s, reading, choice, job) &&
+        wf_try_installed(s, &choice->import, reading, job, dist) != WHEELFIT_OK)
+        wf_detail(s, "Not imported: %s", wf_error(s));
     if (wf_fits(&reading->verdict))
-        return is_built_as_asked(s, &reading->build, choice, &job->options) ? dist : NULL;
+        return dist;
     WF_PUSH(s, &choice->hints,
             wf_format(s, "the installed %s does not fit: %s", dist->version->text,
                       reading->verdict.problems.items[0].message));
@@ -163,6 +182,19 @@ static bool wins_trust(wf_scope *s, wf_choice *choice, wf_job *job, const wf_can
     return true;
 }
 
+/* The very wheel that is installed, and has just failed to import, would only be kept. */
+static bool reject_by_import(wf_scope *s, wf_choice *choice, const wf_job *job, wf_candidate *file)
+{
+    if (choice->import.outcome != WF_SMOKE_FAILED || choice->import.missing ||
+        job->allowed & 1u << WF_CODE_IMPORT ||
+        !came_from(s, wf_dists_find(&job->environment.dists, choice->requirement.name), file))
+        return false;
+    wf_findings problems = {0};
+    wf_findings_add(s, &problems, WF_CODE_IMPORT, choice->import.message);
+    wf_choice_reject(s, choice, file, problems);
+    return true;
+}
+
 static int choose_wheel(wf_scope *s, wf_choice *choice, wf_job *job,
                         const wf_candidates *candidates)
 {
@@ -171,7 +203,8 @@ static int choose_wheel(wf_scope *s, wf_choice *choice, wf_job *job,
         wf_candidate *file = *item;
         wf_reading reading;
         if (!file->file.is_wheel || file->is_rejected ||
-            reject_by_claims(s, choice, &judged, job, file))
+            reject_by_claims(s, choice, &judged, job, file) ||
+            reject_by_import(s, choice, job, file))
             continue;
         WF_TRY(wf_judge_listed(s, &reading, choice, job, file));
         if (wf_fits(&reading.verdict) && file->is_untrusted &&
@@ -329,5 +362,7 @@ int wf_choose(wf_scope *s, wf_choice *choice, wf_job *job)
     if (dist &&
         (!choice->version || wf_version_compare_public(choice->version, dist->version) <= 0))
         keep(s, choice, dist, installed);
+    else
+        choice->import = (wf_import){0};
     return WHEELFIT_OK;
 }

@@ -179,13 +179,14 @@ const char *wf_first_use_hint(wf_scope *s, const wf_reading *reading, const wf_j
                "use under `wheelfit throttle --`";
     wf_targets gpus = wf_host_targets(s, &job->host);
     wf_strings names = wf_targets_names(s, &gpus);
-    const char *gpu = !gpus.count ? " --gpu GPU, naming the GPU as in sm_90"
+    const char *example = job->host.torch.stack.kind == WF_STACK_ROCM ? "gfx942" : "sm_90";
+    const char *gpu = !gpus.count ? wf_format(s, " --gpu %s", example)
                       : job->options.gpu || job->options.host
                           ? wf_format(s, " --gpu %s", wf_join(s, &names, ","))
                           : "";
     return wf_format(
-        s, "compile them now: wheelfit install %s==%s --build always%s%s", name,
-        wf_version_public_text(s, version),
+        s, "compile them now%s: wheelfit install %s==%s --build always%s%s",
+        gpus.count ? "" : ", naming your own GPU", name, wf_version_public_text(s, version),
         variant && recipe->variants.count > 1 ? wf_format(s, " --variant %s", variant->name) : "",
         gpu);
 }

@@ -74,7 +74,7 @@ static const struct {
     OPTION(SWITCH, reinstall, "reinstall", NULL, "Install", "install,plan",
            "replace the installed version in any case"),
     OPTION(SWITCH, test, "test", NULL, "Install", "install,check,probe",
-           "always run the smoke test; in probe, a kernel on each GPU"),
+           "always import and smoke-test; in probe, a kernel on each GPU"),
     OPTION(CODES, allow, "allow", "CODE", "Install", READERS,
            "overrule one kind of problem, on the record"),
     OPTION(SWITCH, user, "user", NULL, "Install", "install,plan,check",

@@ -5,7 +5,9 @@
 static void write_targets(wf_json object, const wf_choice *choice)
 {
     const wf_needs *needs = &choice->reading.needs;
-    bool is_as_ordered = choice->action == WF_BUILD && !choice->reading.lacks_gpu_code;
+    const wf_variant *variant = choice->reading.variant;
+    bool is_as_ordered = choice->action == WF_BUILD && (!variant || variant->compiles) &&
+                         !choice->reading.lacks_gpu_code;
     wf_targets targets = is_as_ordered ? choice->role.gpus : wf_needs_targets(object.scope, needs);
     wf_strings names = wf_targets_names(object.scope, &targets);
     if (choice->action == WF_BUILD || needs->gpu_code_known ||
@@ -15,11 +17,10 @@ static void write_targets(wf_json object, const wf_choice *choice)
 
 static void write_outcome(wf_json object, const wf_choice *choice)
 {
-    static const char *const outcomes[] = {NULL, "passed", "inconclusive", "failed"};
     if (choice->is_installed)
         wf_json_add_bool(object, "installed", true);
-    wf_json_add_known(object, "import", outcomes[choice->import.outcome]);
-    wf_json_add_known(object, "smoke_test", outcomes[choice->smoke.outcome]);
+    wf_json_add_known(object, "import", wf_smoke_outcome_name(choice->import.outcome));
+    wf_json_add_known(object, "smoke_test", wf_smoke_outcome_name(choice->smoke.outcome));
     if (choice->summary)
         wf_build_summary_write(wf_json_add_object(object, "compile"), choice->summary);
 }

@@ -2,42 +2,62 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "host/contents.h"
+#include "host/package_files.h"
 #include "ops/choose.h"
 
-/* Whether its makers built it for this torch minor, and nothing was overruled. */
-static bool is_vouched_for(const wf_choice *choice, const wf_host *host)
+/* Whether it was built for this torch minor, and nothing was overruled. */
+static bool is_for_this_minor(const wf_reading *reading, const wf_torch *torch)
 {
-    const wf_needs *needs = &choice->reading.needs;
-    const wf_version *built_for = needs->built_for_torch, *torch = host->torch.version;
-    return choice->action != WF_BUILD && !choice->reading.verdict.overruled && needs->torch &&
-           wf_specifier_pin(needs->torch) &&
-           (!built_for || !torch || wf_version_shares(built_for, torch, 2));
+    const wf_needs *needs = &reading->needs;
+    return !reading->verdict.overruled && needs->torch && wf_specifier_pin(needs->torch) &&
+           (!needs->built_for_torch || !torch->version ||
+            wf_version_shares(needs->built_for_torch, torch->version, 2));
 }
 
 /* Some packages refuse at import a torch of another CUDA minor. */
-static bool is_for_other_stack_minor(const wf_needs *needs, const wf_torch *torch)
+static bool is_for_this_torch(const wf_reading *reading, const wf_torch *torch)
 {
-    const wf_version *own = needs->stack.version;
-    return own && own->release.count > 1 && torch->stack.version &&
-           !wf_version_shares(own, torch->stack.version, 2);
+    const wf_version *stack = reading->needs.stack.version;
+    return is_for_this_minor(reading, torch) &&
+           (!stack || stack->release.count < 2 || !torch->stack.version ||
+            wf_version_shares(stack, torch->stack.version, 2));
 }
 
-/* What an import that passed is remembered by. version.py names torch's commit. */
-static const char *import_subject(wf_scope *s, const wf_choice *choice, const wf_host *host,
-                                  const wf_strings *wanted)
+/* Runs nothing if these bytes have passed on this torch, and what they used is still there. */
+static int import_once(wf_scope *s, wf_import *import, const wf_job *job,
+                       const wf_import_request *request, const char *identity)
 {
+    const wf_host *host = &job->host;
+    /* version.py names torch's commit. */
     const char *folder = host->torch.folder;
     const char *torch = folder ? wf_file_peek(s, wf_path_join(s, folder, "version.py")) : NULL;
-    return wf_format(s, "%s %s %s %s", choice->wheel.sha256, host->python.abi,
-                     wf_join(s, wanted, ","), torch ? torch : "");
+    const char *subject = wf_format(s, "%s %s %s %s", identity, host->python.abi,
+                                    wf_join(s, &request->wanted, ","), torch ? torch : "");
+    const cJSON *earlier = wf_store_recall(s, &job->store, "imports", subject);
+    wf_strings used = {0};
+    if (earlier && !job->options.test &&
+        wf_json_read_texts(s, &used, earlier, "used") == WHEELFIT_OK &&
+        wf_import_finds_all(s, &host->python, &used))
+        return WHEELFIT_OK;
+    wf_note(s, "Importing %s", request->name);
+    WF_TRY(wf_import_run(s, import, &host->python, request));
+    if (import->outcome == WF_SMOKE_PASSED) {
+        wf_json note = wf_json_new_document(s);
+        wf_json_add_texts(note, "used", &import->used);
+        wf_store_remember(note, &job->store, "imports", subject);
+    }
+    return WHEELFIT_OK;
 }
 
-static bool has_imported_before(wf_scope *s, const wf_job *job, const char *subject)
+static wf_import_request request_for(const wf_reading *reading, const char *name, const char *site)
 {
-    const cJSON *note = wf_store_recall(s, &job->store, "imports", subject);
-    wf_strings used = {0};
-    return note && wf_json_read_texts(s, &used, note, "used") == WHEELFIT_OK &&
-           wf_import_finds_all(s, &job->host.python, &used);
+    return (wf_import_request){
+        .name = name,
+        .site = site,
+        .libraries = &reading->libraries,
+        .wanted = reading->variant ? reading->variant->imports : (wf_strings){0},
+    };
 }
 
 static wf_requirements declared(wf_scope *s, const wf_choice *choice, const wf_job *job)
@@ -151,25 +171,14 @@ static void judge_import(wf_scope *s, wf_choice *choice, const wf_choices *choic
 static int import_test(wf_scope *s, wf_choice *choice, const wf_choices *choices, wf_job *job,
                        const char *site)
 {
-    const wf_reading *reading = &choice->reading;
-    wf_import_request request = {choice->requirement.name, site, &reading->libraries,
-                                 reading->variant ? reading->variant->imports : (wf_strings){0}};
-    const char *subject = import_subject(s, choice, &job->host, &request.wanted);
-    bool is_known_good = (is_vouched_for(choice, &job->host) &&
-                          !is_for_other_stack_minor(&reading->needs, &job->host.torch)) ||
-                         has_imported_before(s, job, subject);
-    if (is_known_good && !job->options.test)
+    if (!job->options.test && choice->action != WF_BUILD &&
+        is_for_this_torch(&choice->reading, &job->host.torch))
         return WHEELFIT_OK;
-    wf_note(s, "Importing %s", choice->requirement.name);
-    WF_TRY(wf_import_run(s, &choice->import, &job->host.python, &request));
-    if (choice->import.outcome != WF_SMOKE_PASSED) {
+    wf_import_request request = request_for(&choice->reading, choice->requirement.name, site);
+    WF_TRY(import_once(s, &choice->import, job, &request, choice->wheel.sha256));
+    if (choice->import.message)
         judge_import(s, choice, choices, job);
-        return wf_check_cancel(s);
-    }
-    wf_json note = wf_json_new_document(s);
-    wf_json_add_texts(note, "used", &choice->import.used);
-    wf_store_remember(note, &job->store, "imports", subject);
-    return WHEELFIT_OK;
+    return wf_check_cancel(s);
 }
 
 static int smoke_test(wf_scope *s, wf_choice *choice, const wf_job *job, const char *site)
@@ -182,8 +191,8 @@ static int smoke_test(wf_scope *s, wf_choice *choice, const wf_job *job, const c
     if (!test && !reading->libraries.count)
         return WHEELFIT_OK;
     bool is_due = job->options.test;
-    if (!is_due &&
-        (!is_vouched_for(choice, &job->host) || wf_findings_have(&verdict->warnings, WF_CODE_GPU)))
+    if (!is_due && (choice->action == WF_BUILD || !is_for_this_minor(reading, &job->host.torch) ||
+                    wf_findings_have(&verdict->warnings, WF_CODE_GPU)))
         WF_TRY(wf_job_has_own_gpu(s, &is_due, job));
     if (!is_due)
         return WHEELFIT_OK;
@@ -211,4 +220,29 @@ int wf_try_staged(wf_scope *s, wf_choice *choice, const wf_choices *choices, wf_
     if (!wf_fits(&choice->reading.verdict))
         choice->action = WF_REFUSE;
     return wf_choice_check(s, choice);
+}
+
+int wf_try_installed(wf_scope *s, wf_import *import, wf_reading *reading, const wf_job *job,
+                     const wf_dist *dist)
+{
+    const cJSON *receipt = wf_json_peek(s, wf_path_join(s, dist->info, WF_RECEIPT));
+    const char *torch = wf_version_text(job->host.torch.version);
+    bool is_known_good = is_for_this_torch(reading, &job->host.torch) ||
+                         wf_equal(wf_json_text(receipt, "torch"), torch);
+    *import = (wf_import){0};
+    if ((is_known_good && !job->options.test) || wf_dist_editable_folder(s, dist))
+        return WHEELFIT_OK;
+    wf_import_request request = request_for(reading, dist->name, dist->site);
+    wf_contents contents = wf_dist_contents(s, dist);
+    WF_EACH (name, contents.names)
+        if (wf_path_is_confined(*name))
+            wf_strings_add_once(s, &request.entries, wf_copy_until(s, *name, "/"));
+    if (!request.entries.count)
+        return WHEELFIT_OK;
+    WF_TRY(import_once(s, import, job, &request, wf_dist_info(s, dist, "RECORD")));
+    if (import->outcome == WF_SMOKE_FAILED && !import->missing && !reading->verdict.overruled)
+        wf_refuse(s, &reading->verdict, WF_CODE_IMPORT, "%s", import->message);
+    else if (import->message)
+        wf_doubt(s, &reading->verdict, WF_CODE_IMPORT, "%s", import->message);
+    return WHEELFIT_OK;
 }

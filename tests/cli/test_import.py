@@ -1,7 +1,7 @@
 """The import that follows every install, and whose fault its failure is."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, List
 
 import pytest
 from support import native, wheels
@@ -127,7 +127,7 @@ def test_only_the_named_package_and_real_modules_are_imported(env: Environment) 
     ("others", "status", "outcome"), [(["tests"], 3, "failed"), (["hopper"], 0, "inconclusive")]
 )
 def test_a_package_of_another_name_counts_if_it_is_the_only_one(
-    env: Environment, others: Any, status: int, outcome: str
+    env: Environment, others: List[str], status: int, outcome: str
 ) -> None:
     files = {"kernels/__init__.py": "1 / 0", **{f"{each}/__init__.py": "" for each in others}}
     wheels.make_wheel(env.files, "demo.kit", files=files)
@@ -168,3 +168,26 @@ def test_a_pass_holds_until_torch_changes_or_a_module_goes(env: Environment) -> 
     assert env.install("demo", "--reinstall").package["import"] == "passed"
     (env.site / "other.py").unlink()
     env.install("demo", "--reinstall", status=3)
+
+
+def test_a_copy_from_pip_is_kept_only_if_it_imports(env: Environment) -> None:
+    broken = wheels.make_wheel(env.folder, files={"demo/__init__.py": ELSEWHERE})
+    env.pip("install", "--no-index", broken)
+    assert "import" not in env.run("check", "demo", "--json").package
+    assert env.run("check", "demo", "--test", "--json", status=3).package["import"] == "failed"
+    offer(env, "")
+    assert env.install("demo").package["version"] == "2.0"
+
+    env.pip("install", "--no-index", "--force-reinstall", *env.files.glob("*.whl"))
+    package = env.install("demo").package
+    assert (package["action"], package["import"]) == ("keep", "passed")
+    assert "import" not in env.install("demo").package
+
+
+def test_a_copy_that_a_new_torch_breaks_is_replaced(env: Environment) -> None:
+    offer(env, "import torch; assert torch.version.__version__ == '2.8.0'")
+    env.install("demo")
+    env.add_torch("2.9.0")
+    assert codes(env.install("demo", status=3).package["problems"]) >= {"import"}
+    offer(env, "", "1.0")
+    assert env.install("demo").package["version"] == "1.0"
