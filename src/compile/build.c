@@ -136,9 +136,9 @@ static int run_hooks(wf_scope *s, wf_build_result *result, builder *b, bool need
     b->hooks.failure = (wf_failure){0};
     if (!b->has_tools) {
         WF_TRY(wf_hooks_supply_tools(s, &b->hooks));
-        wf_note(s, "Compiling %s%s%s with %s; the log is %s", request->name,
-                request->gpus.count ? " for " : "", wf_targets_text(s, &request->gpus),
-                wf_toolchain_text(s, request->toolchain), b->hooks.log_path);
+        const char *gpus = request->toolchain->toolkit ? wf_targets_text(s, &request->gpus) : "";
+        wf_note(s, "Compiling %s%s%s with %s; the log is %s", request->name, *gpus ? " for " : "",
+                gpus, wf_toolchain_text(s, request->toolchain), b->hooks.log_path);
     }
     b->has_tools = true;
     int status = wf_hooks_build(s, &result->wheel, &result->summary, &b->hooks, needs_gpu_code);

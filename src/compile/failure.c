@@ -8,7 +8,7 @@
 #include "compile/cuda_libraries.h"
 #include "compile/diagnosis.h"
 #include "host/dist.h"
-#include "pep/name.h"
+#include "install/import.h"
 
 #include <regex.h>
 
@@ -218,14 +218,17 @@ static bool needs_other_cmake(wf_scope *s, wf_failure *failure, const evidence *
  */
 static const char *package_with(wf_scope *s, const char *module, const evidence *e)
 {
-    const char *known = wf_json_text(facts_in(s, "index/build-tools.json", "modules"), module);
+    const char *project = wf_project_of_module(s, module);
+    WF_JSON_EACH (known, facts_in(s, "index/modules.json", "build_tools"))
+        if (wf_equal(known->valuestring, module))
+            return project;
     const char *metadata = wf_file_peek(s, wf_path_join(s, e->project, "PKG-INFO"));
     wf_requirements own = {0};
     wf_metadata_requirements(s, &own, metadata, &e->host->python, NULL);
     WF_EACH (requirement, own)
-        if (!known && wf_equal(requirement->name, wf_name_normalize(s, module)))
+        if (wf_equal(requirement->name, project))
             return wf_requirement_text(s, requirement);
-    return known;
+    return NULL;
 }
 
 static bool lacks_module(wf_scope *s, wf_failure *failure, const evidence *e)

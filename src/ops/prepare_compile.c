@@ -23,13 +23,17 @@ static int refuse(wf_scope *s, wf_choice *choice, wf_code code)
     return wf_choice_check(s, choice);
 }
 
+static bool uses_toolkit(const wf_choice *choice)
+{
+    return choice->toolkits.count || choice->supply.version;
+}
+
 /* Dependencies that cannot be had should stop us before the compile, not after it. */
 static int approve(wf_scope *s, void *context, const char *metadata)
 {
     const order *o = context;
     wf_dependencies dependencies;
-    if ((o->choice->toolkits.count || o->choice->supply.version) &&
-        wf_is_on_login_node(s, o->job)) {
+    if (uses_toolkit(o->choice) && wf_is_on_login_node(s, o->job)) {
         wf_set_error(s, "must be compiled, and this is a login node\nhint: %s",
                      wf_sbatch_hint(s, o->job));
         return refuse(s, o->choice, WF_CODE_LOGIN_NODE);
@@ -57,7 +61,7 @@ static void announce(wf_scope *s, wf_choice *choice, const wf_job *job)
 {
     const wf_recipe *recipe = wf_catalog_recipe(job->catalog, choice->requirement.name);
     announce_hints(s, choice);
-    if (choice->role.gpus.count)
+    if (choice->role.gpus.count && uses_toolkit(choice))
         wf_note(s, "The target is %s, from %s", wf_targets_text(s, &choice->role.gpus),
                 job->host.gpu_source);
     if (recipe && recipe->variants.count > 1 && choice->reading.variant)
@@ -85,7 +89,7 @@ static int review_wheel(wf_scope *s, wf_review *review, void *context, const cha
     /* A unit may hold only calls to CUDA's libraries, and so no code of its own. */
     *review = (wf_review){wf_fits(&reading.verdict) && !reading.verdict.overruled,
                           reading.needs.gpu_code.count || reading.build.gpu_units,
-                          !reading.libraries.count};
+                          reading.compiles_at_first_use};
     return WHEELFIT_OK;
 }
 
