@@ -138,6 +138,24 @@ static bool is_for_other_cuda(wf_scope *s, wf_failure *failure, const evidence *
     return true;
 }
 
+static bool forgets_header(wf_scope *s, wf_failure *failure, const evidence *e)
+{
+    /* gcc names the header, unless another has declared the type. */
+    const char *header = capture(s, e->excerpt, "is defined in header [^<]*<([a-z_.]+)>");
+    if (!header && strstr(e->error, "incomplete type"))
+        header = strstr(e->error, "stringstream")
+                     ? "sstream"
+                     : capture(s, e->error, "std::[a-z_]*(fstream|array)");
+    if (!header)
+        return false;
+    failure->cause = wf_format(
+        s, "its source is too old for these headers: it counts on another to include <%s>", header);
+    failure->hint =
+        wf_format(s, "run this again with CPPFLAGS='-include %s' NVCC_APPEND_FLAGS='-include %s'",
+                  header, header);
+    return true;
+}
+
 /* A build that searches a folder which the source lacks expects a bundled library there. */
 static bool searches_missing_folder(wf_scope *s, const evidence *e)
 {
@@ -265,8 +283,9 @@ typedef bool explainer(wf_scope *s, wf_failure *failure, const evidence *e);
 
 wf_failure wf_failure_read(wf_scope *s, const char *log, const char *project, const wf_host *host)
 {
-    static explainer *const of_compiler[] = {uses_removed_api, is_for_other_torch,
-                                             is_for_other_cuda, lacks_header, NULL};
+    static explainer *const of_compiler[] = {uses_removed_api,  is_for_other_torch,
+                                             is_for_other_cuda, forgets_header,
+                                             lacks_header,      NULL};
     static explainer *const of_build[] = {
         is_for_other_torch, needs_other_cmake, lacks_module, wants_network,
         lacks_source_file,  lacks_library,     NULL};

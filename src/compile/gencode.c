@@ -3,7 +3,7 @@
 #include "compile/invocation.h"
 #include "fit/toolkit.h"
 
-/* `arch` sets __CUDA_ARCH__, and so decides what the source means: it is never changed. */
+/* `arch` sets __CUDA_ARCH__, and so decides what the source means: it stays, if nvcc knows it. */
 typedef struct {
     wf_target arch, code;
 } entry;
@@ -107,8 +107,11 @@ static entry retargeted(wf_scope *s, const entry *from, const wf_target *gpu,
     return (entry){from->arch, wf_target_cuda(s, WF_CUBIN, sm, from->arch.suffix)};
 }
 
-static void emit(wf_scope *s, wf_strings *flags, entry chosen)
+static void emit(wf_scope *s, wf_strings *flags, entry chosen, const wf_version *nvcc)
 {
+    unsigned oldest = wf_nvcc_oldest(nvcc);
+    if (chosen.arch.sm < oldest && chosen.code.sm >= oldest)
+        chosen.arch = wf_target_cuda(s, WF_PTX, oldest, 0);
     wf_strings_add_once(
         s, flags, wf_format(s, "-gencode=arch=%s,code=%s", chosen.arch.name, chosen.code.name));
 }
@@ -126,10 +129,11 @@ wf_narrowed wf_narrow_nvcc(wf_scope *s, const wf_strings *arguments, const wf_ta
         const entry *best = best_for(&listed, gpu);
         unsigned sm = wf_nvcc_spelling(nvcc, gpu);
         if (best)
-            emit(s, &flags, retargeted(s, best, gpu, nvcc));
+            emit(s, &flags, retargeted(s, best, gpu, nvcc), nvcc);
         else if (!listed.count && sm)
             emit(s, &flags,
-                 (entry){wf_target_cuda(s, WF_PTX, sm, 0), wf_target_cuda(s, WF_CUBIN, sm, 0)});
+                 (entry){wf_target_cuda(s, WF_PTX, sm, 0), wf_target_cuda(s, WF_CUBIN, sm, 0)},
+                 nvcc);
         else
             wf_targets_add(s, &result.unserved, *gpu);
         if (best && merit(best, gpu) == UNLISTED)
@@ -137,7 +141,7 @@ wf_narrowed wf_narrow_nvcc(wf_scope *s, const wf_strings *arguments, const wf_ta
     }
     /* Other units may serve the GPU, and the link needs this one's host symbols. */
     if (!flags.count && listed.count)
-        emit(s, &flags, listed.items[0]);
+        emit(s, &flags, listed.items[0], nvcc);
     wf_strings_extend(s, &result.arguments, flags.items);
     return result;
 }

@@ -31,6 +31,14 @@ unsigned wf_nvcc_spelling(const wf_version *nvcc, const wf_target *gpu)
     return is_known ? 0 : gpu->sm;
 }
 
+unsigned wf_nvcc_oldest(const wf_version *nvcc)
+{
+    size_t row = 0;
+    while (row + 1 < WF_COUNT(supported) && !supports(nvcc, row))
+        row++;
+    return supported[row].sm;
+}
+
 /* NULL if it suits. */
 static const char *objection(wf_scope *s, const wf_toolkit *toolkit, const wf_stack *torch,
                              const wf_variant *variant, const wf_targets *gpus)

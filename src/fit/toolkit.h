@@ -6,6 +6,7 @@
 
 /* The SM number by which this nvcc knows the GPU; 0 if it does not. */
 unsigned wf_nvcc_spelling(const wf_version *nvcc, const wf_target *gpu);
+unsigned wf_nvcc_oldest(const wf_version *nvcc);
 
 /* The host's toolkits that suit, in its order. With none, refuses. */
 wf_toolkits wf_judge_toolkits(wf_scope *s, wf_verdict *verdict, const wf_host *host,

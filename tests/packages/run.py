@@ -81,7 +81,10 @@ class Trial:
         variables = {"TORCH_CUDA_ARCH_LIST": "9.0", "MAX_JOBS": "2", "PATH": path}
         done = self.run(*command, "-c", held, self.request, **variables)
         outcome = self.sampled() or ("fails" if done.returncode else self.installed())
-        errors = re.findall(r"^.*(?:rror\b|ERROR).*$", (self.prefix / "log").read_text(), re.M)
+        sign = (
+            r"^.*(?:[\d)]: (?:fatal )?error|fatal +:|\wError\b|ninja: error|CMake Error|ERROR).*$"
+        )
+        errors = re.findall(sign, (self.prefix / "log").read_text(), re.M)
         return outcome, errors[0].strip()[-200:] if outcome == "fails" and errors else ""
 
 

@@ -54,6 +54,11 @@ TEST(failure_names_the_cause_in_each_tools_words)
         {"Traceback (most\n  File\nFileNotFoundError: [Errno 2] No such file or directory: "
          "'README.md'",
          "its source lacks README.md", WHEELFIT_MISFIT},
+        {"a.cpp:9:1: error: variable ‘std::ofstream f’ has initializer but incomplete type",
+         "include <fstream>", WHEELFIT_COMPILE},
+        {"a.cpp:9:1: error: ‘uint8_t’ does not name a type\na.cpp:2:1: note: ‘uint8_t’ is defined "
+         "in header ‘<cstdint>’; did you",
+         "include <cstdint>", WHEELFIT_COMPILE},
         {"/usr/bin/ld: cannot find -lmetis: No such file or directory", "libmetis.so",
          WHEELFIT_COMPILE},
         {"error: <urlopen error [Errno -3] Temporary failure in name resolution>",
