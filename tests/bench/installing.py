@@ -17,6 +17,8 @@ from support.environment import BUILD, WHEELFIT
 from support.server import Handler, Server
 
 ROUNDS = int(os.environ.get("BENCH_ROUNDS", 9))
+# As publishers' wheels do. A wheel that names no torch is imported, which no other tool does.
+FOR_TORCH = [f"torch=={real.CUDA_13_TORCH}"]
 NGINX = """daemon off; user root; pid {0}/nginx.pid; error_log {0}/nginx.log; events {{}}
 http {{ access_log off; sendfile on; server {{ listen 127.0.0.1:{1}; root {0}/files; }} }}
 """
@@ -119,7 +121,7 @@ class Race:
 
 def flash_attn_race(folder):
     """Its library needs a CUDA 13 torch 2.10, so its GPU code is linked into one that fits 2.11."""
-    wheel = real.DOWNLOADS / "relinked" / f"flash_attn-2.8.3-{wheels.TAG}.whl"
+    wheel = real.DOWNLOADS / "relinked-pinned" / f"flash_attn-2.8.3-{wheels.TAG}.whl"
     python = real.python_with(real.CUDA_13_TORCH)
     if not wheel.exists():
         tree = real.unpack(real.conda_wheel("flash-attn", "2.8.3"), folder / "tree")
@@ -154,6 +156,7 @@ def flash_attn_race(folder):
             "flash-attn",
             "2.8.3",
             {str(each.relative_to(tree)): each.read_bytes() for each in paths},
+            requires=FOR_TORCH,
         )
         wheel.parent.mkdir(exist_ok=True)
         shutil.move(folder / wheel.name, wheel)
@@ -188,7 +191,9 @@ def small_files(folder, data):
         for i in range(10000)
     }
     race = Race(
-        folder, wheels.make_wheel(folder, "many", files=files), real.python_with(real.CUDA_13_TORCH)
+        folder,
+        wheels.make_wheel(folder, "many", files=files, requires=FOR_TORCH),
+        real.python_with(real.CUDA_13_TORCH),
     )
     with nginx(folder) as url:
         yield race.medians("10,000 small files, cold", ["wheelfit", "uv"], url, cold=True)
