@@ -130,7 +130,7 @@ static int set_up(wf_scope *s, builder *b, const char *key)
     return unpack(s, b);
 }
 
-static int run_hooks(wf_scope *s, wf_build_result *result, builder *b, bool needs_gpu_code)
+static int run_hooks(wf_scope *s, wf_build_result *result, builder *b)
 {
     const wf_build_request *request = b->request;
     b->hooks.failure = (wf_failure){0};
@@ -141,17 +141,17 @@ static int run_hooks(wf_scope *s, wf_build_result *result, builder *b, bool need
                 gpus, wf_toolchain_text(s, request->toolchain), b->hooks.log_path);
     }
     b->has_tools = true;
-    int status = wf_hooks_build(s, &result->wheel, &result->summary, &b->hooks, needs_gpu_code);
+    int status = wf_hooks_build(s, &result->wheel, &result->summary, &b->hooks, b->needs_gpu_code);
     WF_TRY(wf_workshop_check_claim(s, b->claim));
     return status;
 }
 
 /* A build that fails for want of a tool gets it, and starts afresh. */
-static int run_with_tools(wf_scope *s, wf_build_result *result, builder *b, bool needs_gpu_code)
+static int run_with_tools(wf_scope *s, wf_build_result *result, builder *b)
 {
     const wf_failure *failure = &b->hooks.failure;
     for (;;) {
-        int status = run_hooks(s, result, b, needs_gpu_code);
+        int status = run_hooks(s, result, b);
         const char *tool = failure->tool, *error = wf_copy(s, wf_error(s));
         if (failure->status == WHEELFIT_MISFIT)
             result->cause = WF_CODE_NO_SOURCE;
@@ -170,15 +170,14 @@ static int run_with_tools(wf_scope *s, wf_build_result *result, builder *b, bool
 }
 
 /* Leaves `review` zeroed if the build was stopped before it made a wheel. */
-static int make_wheel(wf_scope *s, wf_build_result *result, wf_review *review, builder *b,
-                      bool needs_gpu_code)
+static int make_wheel(wf_scope *s, wf_build_result *result, wf_review *review, builder *b)
 {
     *review = (wf_review){0};
-    WF_TRY(run_with_tools(s, result, b, needs_gpu_code));
+    WF_TRY(run_with_tools(s, result, b));
     if (!result->wheel)
         return WHEELFIT_OK;
     wf_wheel_changes record = {.added_name = WF_BUILD_RECORD,
-                               .added_text = record_text(s, b, result->summary.gpu_units)};
+                               .added_text = record_text(s, b, b->hooks.gpu_units)};
     WF_TRY(wf_about(s, wf_path_name(result->wheel),
                     wf_wheel_rewrite(s, result->wheel, result->wheel, &record)));
     return b->request->review(s, review, b->request->context, result->wheel);
@@ -193,7 +192,7 @@ static int compile(wf_scope *s, wf_build_result *result, wf_review *review, buil
     wf_strings settings = wf_switches_to_compile(s, hooks->project);
     wf_strings_extend(s, &settings, hooks->settings.items);
     hooks->settings = settings;
-    WF_TRY(make_wheel(s, result, review, b, b->needs_gpu_code));
+    WF_TRY(make_wheel(s, result, review, b));
     if (!b->needs_gpu_code || review->has_gpu_code)
         return WHEELFIT_OK;
 
@@ -202,16 +201,15 @@ static int compile(wf_scope *s, wf_build_result *result, wf_review *review, buil
     wf_note(s, "%s: its build leaves out its GPU code, so trying again%s", request->name, with);
     wf_strings_extend(s, &hooks->settings, switches.items);
     WF_TRY(unpack(s, b));
-    const char *example = wf_find_gpu_source(s, hooks->project);
-    WF_TRY(make_wheel(s, result, review, b, !request->may_lack_gpu_code));
-    if (review->has_gpu_code || review->compiles_at_first_use || request->may_lack_gpu_code)
+    WF_TRY(make_wheel(s, result, review, b));
+    if (review->has_gpu_code || review->compiles_at_first_use)
         return WHEELFIT_OK;
     result->cause = WF_CODE_GPU;
     return wf_fail(
         s, WHEELFIT_MISFIT,
         "its build compiles none of its GPU sources, such as %s%s%s\n"
         "hint: set the variable that its build asks for, or pass --allow gpu to do without them",
-        example, *with ? ", even" : "", with);
+        *hooks->gpu_sources.items, *with ? ", even" : "", with);
 }
 
 static int recall(wf_scope *s, wf_build_result *result, builder *b, const char *entry)
@@ -255,6 +253,7 @@ int wf_build(wf_scope *s, wf_build_result *result, const wf_build_request *reque
         .host = request->installer->environment->host,
         .hooks = {request, .tools = {.installer = request->installer, .store = request->store}},
         .needs_gpu_code = request->toolchain->toolkit && request->gpus.count &&
+                          !request->may_lack_gpu_code &&
                           (!variant || variant->stack != WF_STACK_CPU)};
     wf_hooks *hooks = &b.hooks;
     wf_review review;
@@ -265,7 +264,8 @@ int wf_build(wf_scope *s, wf_build_result *result, const wf_build_request *reque
     if (result->was_cached)
         return WHEELFIT_OK;
     WF_TRY(set_up(work, &b, key));
-    b.needs_gpu_code = b.needs_gpu_code && wf_find_gpu_source(work, hooks->project);
+    hooks->gpu_sources = wf_find_gpu_sources(work, hooks->project);
+    b.needs_gpu_code = b.needs_gpu_code && hooks->gpu_sources.count;
     /* Another process may have built it while we waited for the folder. */
     WF_TRY(recall(s, result, &b, entry));
     if (result->was_cached)

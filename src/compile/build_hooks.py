@@ -68,7 +68,16 @@ def review(extensions: List[Any], needs_gpu_code: bool) -> None:
     for source in sources:
         if not os.path.exists(source):
             raise Stop({"missing": source})
-    links_more = any(extension.extra_objects for extension in extensions)
+    # setup.py may have run nvcc itself.
+    links_more = any(
+        extension.extra_objects
+        or any(not name.startswith(("c10", "torch")) for name in extension.libraries)
+        or any(
+            flag.endswith((".a", ".o")) or flag.startswith("-L")
+            for flag in extension.extra_link_args
+        )
+        for extension in extensions
+    )
     has_gpu_code = any(source.endswith((".cu", ".hip")) for source in sources)
     if needs_gpu_code and sources and not has_gpu_code and not links_more:
         raise Stop({"lacks_gpu_code": True})

@@ -22,6 +22,7 @@ enum { ERROR_LINES = 12 };
 
 typedef struct {
     const char *log, *excerpt, *error; /* the last is the excerpt's first line */
+    const char *lead_up;               /* as much of the log as may have led to that error */
     const char *project;
     const wf_host *host;
 } evidence;
@@ -72,6 +73,12 @@ wf_failure wf_failure_of_missing_file(wf_scope *s, const char *path, const char 
     return failure;
 }
 
+static void blame_source(wf_scope *s, wf_failure *failure, const char *path, const evidence *e)
+{
+    *failure = wf_failure_of_missing_file(s, path, e->project);
+    failure->excerpt = e->excerpt;
+}
+
 static bool lacks_source_file(wf_scope *s, wf_failure *failure, const evidence *e)
 {
     const char *path = capture(s, e->error, "^ninja: error: '([^']+)', needed by");
@@ -84,7 +91,11 @@ static bool lacks_source_file(wf_scope *s, wf_failure *failure, const evidence *
     path = path ? path : capture(s, e->error, "No such file or directory: '([^']*[./][^']*)'$");
     if (!path || (*path == '/' && !wf_path_is_inside(path, e->project)))
         return false;
-    *failure = wf_failure_of_missing_file(s, path, e->project);
+    wf_skip(&path, e->project);
+    /* What an earlier step should have made. */
+    if (capture(s, path, "((^|/)build/|\\.(so|a|o)$)"))
+        return false;
+    blame_source(s, failure, path + (*path == '/'), e);
     return true;
 }
 
@@ -184,7 +195,7 @@ static bool lacks_header(wf_scope *s, wf_failure *failure, const evidence *e)
     bool is_own = strstr(e->excerpt, wf_format(s, "\"%s\"", header)) ||
                   empty_submodule(s, e->project) || searches_missing_folder(s, e);
     if (is_own)
-        *failure = wf_failure_of_missing_file(s, header, e->project);
+        blame_source(s, failure, header, e);
     if (!failure->hint)
         failure->hint = wf_format(s,
                                   "if %s is a library's, install that library's development "
@@ -219,7 +230,7 @@ static bool needs_other_cmake(wf_scope *s, wf_failure *failure, const evidence *
         failure->cause = "this CMake is too old for the C++ standard that torch asks for";
     } else if (capture(s, e->excerpt, "(Compatibility with CMake < 3.5 has been removed)")) {
         failure->cause = "this CMake is too new for it";
-    } else if (capture(s, e->log,
+    } else if (capture(s, e->lead_up,
                        "(cmake: (command )?not found|No such file or directory: 'cmake')")) {
         failure->cause = "it needs CMake";
     } else {
@@ -252,7 +263,7 @@ static const char *package_with(wf_scope *s, const char *module, const evidence 
 static bool lacks_module(wf_scope *s, wf_failure *failure, const evidence *e)
 {
     const char *module =
-        capture(s, e->log, "^ModuleNotFoundError: No module named '([[:alnum:]_]+)");
+        capture(s, e->lead_up, "^ModuleNotFoundError: No module named '([[:alnum:]_]+)");
     if (!module)
         return false;
     failure->tool = package_with(s, module, e);
@@ -265,10 +276,9 @@ static bool lacks_module(wf_scope *s, wf_failure *failure, const evidence *e)
 
 static bool wants_network(wf_scope *s, wf_failure *failure, const evidence *e)
 {
-    /* A setup.py may try a download and carry on, so Python's errors count only as the last. */
     if (!capture(s, e->error,
                  "(urlopen error|URLError|HTTP Error|ConnectionError|ProxyError|gaierror)") &&
-        !capture(s, e->log,
+        !capture(s, e->lead_up,
                  "(Could not resolve host|fatal: unable to access|Each download failed|Retrying "
                  "\\(Retry)"))
         return false;
@@ -277,6 +287,16 @@ static bool wants_network(wf_scope *s, wf_failure *failure, const evidence *e)
     failure->hint = "set https_proxy if that is the way out; else make the wheel where there is a "
                     "network, with `wheelfit build`, and install that file here";
     return true;
+}
+
+/* Builds try things and carry on, so earlier lines count only if the error points back at them. */
+static bool points_back(wf_scope *s, const char *error, const char *log)
+{
+    return capture(
+               s, error,
+               "(CalledProcessError|CMake Error|^error: (command|Command)|exit (status|code))") ||
+           (capture(s, error, "^[[:alnum:]_.]*(Error|Exception):") &&
+            strstr(log, "he above exception"));
 }
 
 typedef bool explainer(wf_scope *s, wf_failure *failure, const evidence *e);
@@ -290,7 +310,8 @@ wf_failure wf_failure_read(wf_scope *s, const char *log, const char *project, co
         is_for_other_torch, needs_other_cmake, lacks_module, wants_network,
         lacks_source_file,  lacks_library,     NULL};
     const char *excerpt = wf_first_error(s, log, ERROR_LINES);
-    evidence e = {log, excerpt, wf_copy_until(s, excerpt, "\n"), project, host};
+    const char *error = wf_copy_until(s, excerpt, "\n");
+    evidence e = {log, excerpt, error, points_back(s, error, log) ? log : excerpt, project, host};
     wf_failure failure = {WHEELFIT_COMPILE, .excerpt = excerpt};
     if (strstr(excerpt, "No space left"))
         return (wf_failure){WHEELFIT_RESOURCES, "the disk is full", excerpt,

@@ -27,6 +27,7 @@ static int hook_command(wf_scope *s, wf_command *command, const wf_hooks *hooks,
     wf_overlay_settings overlay = {.helper = request->helper,
                                    .toolchain = request->toolchain,
                                    .gpus = request->gpus,
+                                   .are_visible = wf_equal(host->gpu_source, WF_VISIBLE_GPUS),
                                    .defines = hooks->defines,
                                    .tool_folders = wf_build_tools_path(s, &hooks->tools),
                                    .python_folders = hooks->tools.folders};
@@ -45,7 +46,8 @@ static int fail(wf_scope *s, wf_hooks *hooks, wf_failure failure)
     const char *hint = failure.hint ? wf_format(s, "\nhint: %s", failure.hint) : "";
     hooks->failure = failure;
     if (failure.status == WHEELFIT_MISFIT)
-        return wf_fail(s, failure.status, "%s%s", failure.cause, hint);
+        return wf_fail(s, failure.status, "%s%s%s", failure.cause,
+                       *failure.excerpt ? wf_format(s, " (see %s)", hooks->log_path) : "", hint);
     return wf_fail(s, failure.status, "%s did not compile:%s%s\n%s%s\nThe full log is %s",
                    hooks->request->name, failure.cause ? " " : "",
                    failure.cause ? failure.cause : "", failure.excerpt, hint, hooks->log_path);
@@ -118,9 +120,12 @@ int wf_hooks_build(wf_scope *s, const char **wheel, wf_build_summary *summary, w
     const char *missing = wf_json_text(answer, "missing");
     if (missing)
         return fail(s, hooks, wf_failure_of_missing_file(s, missing, hooks->project));
+    hooks->gpu_units = 0;
+    WF_EACH (source, hooks->gpu_sources)
+        hooks->gpu_units += wf_ledger_find(&ledger, wf_path_name(*source))->is_done;
     *wheel = NULL;
     if (!wf_json_get(answer, "lacks_gpu_code"))
         WF_TRY(wf_json_need_text(s, wheel, answer, "wheel"));
     /* Some builds catch the compiler's failure, and make a wheel without the extension. */
-    return summary->failed && needs_gpu_code ? explain(s, hooks, start) : WHEELFIT_OK;
+    return ledger.failed && needs_gpu_code ? explain(s, hooks, start) : WHEELFIT_OK;
 }

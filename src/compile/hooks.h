@@ -12,6 +12,8 @@ typedef struct {
     wf_build_tools tools;
     const char *folder, *project, *log_path;
     int log;
+    wf_strings gpu_sources;
+    size_t gpu_units;   /* how many of those the last build compiled */
     wf_failure failure; /* of the last hook; its status is 0 if that was not the package's own */
 } wf_hooks;
 

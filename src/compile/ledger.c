@@ -1,7 +1,5 @@
 #include "compile/ledger.h"
 
-#include "compile/switches.h"
-
 #include <fnmatch.h>
 
 static double hinted_seconds(const wf_variant *variant, const char *name)
@@ -65,7 +63,7 @@ void wf_ledger_note_compiled(wf_ledger *ledger, wf_ledger_entry *entry, wf_shape
                              double seconds)
 {
     ledger->compiled++;
-    ledger->gpu_units += wf_is_gpu_source(entry->name);
+    entry->is_done = true;
     ledger->seconds += seconds;
     if (entry->seconds > 0) {
         ledger->foretold += entry->seconds;
@@ -79,7 +77,7 @@ void wf_ledger_note_compiled(wf_ledger *ledger, wf_ledger_entry *entry, wf_shape
 void wf_ledger_note_cached(wf_ledger *ledger, wf_ledger_entry *entry)
 {
     ledger->cached++;
-    ledger->gpu_units += wf_is_gpu_source(entry->name);
+    entry->is_done = true;
     entry->pending -= entry->pending > 0;
 }
 

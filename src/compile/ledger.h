@@ -11,6 +11,7 @@ typedef struct {
     wf_shape shape; /* zero if unknown */
     double seconds; /* 0 if unknown */
     size_t pending; /* announced by ninja and not yet done */
+    bool is_done;
 } wf_ledger_entry;
 
 typedef struct {
@@ -20,7 +21,6 @@ typedef struct {
     const wf_variant *variant; /* for its hints; may be NULL */
     WF_LIST(wf_ledger_entry *) entries;
     size_t compiled, cached;
-    size_t gpu_units;               /* among both */
     size_t failed;                  /* of those that ninja announced */
     double seconds;                 /* that the compiled ones ran for */
     double foretold, foretold_took; /* for those of them with an expected time */

@@ -99,7 +99,7 @@ static int overlay_python(wf_scope *s, wf_strings *environment, const overlay *s
 {
     const wf_overlay_settings *settings = self->settings;
     wf_strings path = {0}, gpus = wf_targets_names(s, &settings->gpus);
-    if (settings->toolchain->toolkit && gpus.count) {
+    if (settings->toolchain->toolkit && gpus.count && !settings->are_visible) {
         WF_PUSH(s, &path, wf_path_join(s, self->folder, "python"));
         WF_TRY(wf_file_write_text(s, wf_path_join(s, *path.items, "sitecustomize.py"),
                                   wf_embedded_text("src/compile/target_gpu.py")));

@@ -8,6 +8,7 @@ typedef struct {
     const char *helper;
     const wf_toolchain *toolchain;
     wf_targets gpus;
+    bool are_visible; /* so that torch needs no help to describe them */
     wf_strings defines;
     wf_strings tool_folders;   /* searched for ninja and the like, before PATH */
     wf_strings python_folders; /* searched for modules, before PYTHONPATH */

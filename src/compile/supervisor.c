@@ -209,8 +209,6 @@ int wf_supervise(wf_scope *s, wf_build_summary *summary, const wf_command *comma
     *summary = (wf_build_summary){self->build ? self->build->status : 1,
                                   ledger->compiled,
                                   ledger->cached,
-                                  ledger->gpu_units,
-                                  ledger->failed,
                                   report.retried,
                                   report.peak,
                                   scheduler->limit,

@@ -14,7 +14,7 @@ typedef struct {
 
 typedef struct {
     int status; /* of the command */
-    size_t compiled, cached, gpu_units, failed, retried;
+    size_t compiled, cached, retried;
     uint64_t peak_memory, memory_limit;
     double seconds;
 } wf_build_summary;

@@ -9,34 +9,30 @@ enum { DEEPEST_FOLDER = 8 };
 
 #define VARIABLE_CHARACTERS WF_LETTERS WF_DIGITS "_"
 
-bool wf_is_gpu_source(const char *path)
-{
-    return wf_ends_with(path, ".cu") || wf_ends_with(path, ".hip");
-}
-
-static const char *search(wf_scope *s, const char *folder, const wf_strings *skipped, int depth)
+static void search(wf_scope *s, wf_strings *found, const char *folder, const wf_strings *skipped,
+                   int depth)
 {
     wf_strings names = wf_folder_list(s, folder);
     WF_EACH (name, names) {
         if (wf_strings_match(skipped, wf_lower(s, *name)))
             continue;
         const char *path = wf_path_join(s, folder, *name);
-        const char *found = wf_is_gpu_source(path)   ? path
-                            : depth < DEEPEST_FOLDER ? search(s, path, skipped, depth + 1)
-                                                     : NULL;
-        if (found)
-            return found;
+        if (wf_ends_with(path, ".cu") || wf_ends_with(path, ".hip"))
+            WF_PUSH(s, found, path);
+        else if (depth < DEEPEST_FOLDER)
+            search(s, found, path, skipped, depth + 1);
     }
-    return NULL;
 }
 
-const char *wf_find_gpu_source(wf_scope *s, const char *project)
+wf_strings wf_find_gpu_sources(wf_scope *s, const char *project)
 {
-    WF_SCOPE(scratch, s);
+    wf_strings found = {0};
     wf_strings skipped = wf_split(
-        scratch, ".* test tests bench* example* doc docs th*party 3rd*party extern* vendor*", " ");
-    const char *path = search(scratch, project, &skipped, 0);
-    return path ? wf_copy(s, wf_path_relative(scratch, path, project)) : NULL;
+        s, ".* test tests bench* example* doc docs th*party 3rd*party extern* vendor*", " ");
+    search(s, &found, project, &skipped, 0);
+    WF_EACH (path, found)
+        *path = wf_path_relative(s, *path, project);
+    return found;
 }
 
 /* The quoted words of the project's top-level scripts that could name a variable. */

@@ -5,10 +5,8 @@
 
 #include "base/text.h"
 
-bool wf_is_gpu_source(const char *path);
-
-/* One of its own .cu files, from the project's folder; or NULL. Tests and bundled code are not. */
-const char *wf_find_gpu_source(wf_scope *s, const char *project);
+/* Its own .cu files, from the project's folder. Those of tests and bundled code are left out. */
+wf_strings wf_find_gpu_sources(wf_scope *s, const char *project);
 
 /*
  * Both give "NAME=value" for the variables that the build scripts read and the user has not set.

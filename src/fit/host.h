@@ -68,6 +68,8 @@ typedef struct {
 
 typedef WF_LIST(wf_toolkit) wf_toolkits;
 
+#define WF_VISIBLE_GPUS "the visible GPUs"
+
 typedef struct {
     const char *os, *arch;
     const char *distribution, *kernel, *model; /* for people */

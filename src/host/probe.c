@@ -29,7 +29,7 @@ static int probe_machine(wf_scope *s, wf_host *host, const wf_probe_settings *se
         WF_TRY(wf_driver_finish(s, host, driver, &settings->driver));
     if (driver && !settings->driver.test)
         wf_rocm_gpus_read(s, host, root);
-    host->gpu_source = host->gpus.count ? "the visible GPUs" : NULL;
+    host->gpu_source = host->gpus.count ? WF_VISIBLE_GPUS : NULL;
     return WHEELFIT_OK;
 }
 

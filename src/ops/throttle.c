@@ -19,14 +19,18 @@ static int obtain_toolchain(wf_scope *s, wf_toolchain *toolchain, const wf_job *
         else if (supply.hint)
             wf_note(s, "%s", supply.hint);
     }
-    if (verdict.overruled && !supply.version)
+    int status = supply.version ? wf_toolchain_obtain(s, toolchain, &cause, &supply, job, &toolkits,
+                                                      NULL, gpus)
+                                : WHEELFIT_OK;
+    WF_TRY(wf_check_cancel(s));
+    if (status != WHEELFIT_OK)
+        wf_warn(s, "going on without that toolkit: %s", wf_error(s));
+    if (status == WHEELFIT_OK && supply.version)
+        return WHEELFIT_OK;
+    if (verdict.overruled)
         wf_warn(s, "no toolkit suits both torch and the GPU; using %s", toolkits.items[0].path);
-    WF_TRY(wf_toolchain_obtain(s, toolchain, &cause, &supply, job, &toolkits, NULL, gpus));
-    if (toolchain->toolkit && gpus->count)
-        wf_note(s, "The target is %s, from %s", wf_targets_text(s, gpus), job->host.gpu_source);
-    else if (toolchain->toolkit)
-        wf_note(s, "No GPU is visible or named, so the build's own targets stay; see --gpu");
-    return WHEELFIT_OK;
+    return wf_toolchain_obtain(s, toolchain, &cause, &(wf_toolkit_supply){0}, job, &toolkits, NULL,
+                               gpus);
 }
 
 static int throttle(wf_scope *s, const wf_call *call)
@@ -41,13 +45,20 @@ static int throttle(wf_scope *s, const wf_call *call)
         wf_targets_add(s, &gpus, gpu->target);
     wf_toolchain toolchain;
     WF_TRY(obtain_toolchain(s, &toolchain, job, &gpus));
+    if (toolchain.toolkit && gpus.count)
+        wf_note(s, "The target is %s, from %s", wf_targets_text(s, &gpus), job->host.gpu_source);
+    else if (toolchain.toolkit)
+        wf_note(s, "No GPU is visible or named, so the build's own targets stay; see --gpu");
 
     /* env looks the command up on the new PATH, so that it may itself be a compiler or ninja. */
     wf_strings argv = {0};
     WF_ADD(s, &argv, "env", "--");
     wf_strings_extend(s, &argv, call->arguments.items);
     wf_command command = {.argv = argv.items, .output = WF_OUTPUT_INHERIT};
-    wf_overlay_settings overlay = {.helper = job->helper, .toolchain = &toolchain, .gpus = gpus};
+    wf_overlay_settings overlay = {.helper = job->helper,
+                                   .toolchain = &toolchain,
+                                   .gpus = gpus,
+                                   .are_visible = wf_equal(job->host.gpu_source, WF_VISIBLE_GPUS)};
     WF_TRY(wf_overlay_make(s, &command.environment, &job->store, &overlay));
 
     const char *folder = wf_path_absolute(s, ".");

@@ -96,6 +96,7 @@ def test_a_compile_error_that_the_build_swallows_is_still_a_failure(builder):
     )
     wheels.make_sdist(builder.files, files)
     assert '"oops" is undefined' in builder.install("demo", status=6).stderr
+    assert builder.install("demo", "--allow", "gpu").package["installed"]
 
 
 def test_a_wheel_that_misfits_is_not_cached(builder):
@@ -169,3 +170,23 @@ def test_a_source_that_is_too_old_for_torch_is_called_that(builder):
     folder = plain(builder, ["a.cpp"], {"a.cpp": "#include <THC/THC.h>\n"})
     errors = builder.run("install", folder, status=6).stderr
     assert "too old for torch 2.8.0" in errors and "with torch 1.10" in errors
+
+
+def test_a_setup_py_that_runs_nvcc_itself_is_not_stopped(builder):
+    before = "import os; os.system('nvcc -c k.cu -o k.o && ar rc libk.a k.o')"
+    options = "libraries=['k'], library_dirs=['.']"
+    folder = plain(builder, ["a.cpp"], {"a.cpp": "", "k.cu": ""}, before, options)
+    assert "trying again" not in builder.run("build", folder, "-o", "out").stderr
+
+
+def test_a_probe_of_nvcc_is_not_the_packages_gpu_code(builder):
+    probe = "os.system('touch probe.cu && nvcc -c probe.cu'); "
+    projects.sdist(builder.files, UNITS, hook=probe + OPTIONAL_KERNEL % "False")
+    assert codes(builder.install("demo", status=3).package["problems"]) == {"gpu"}
+
+
+def test_torch_is_left_alone_when_the_target_is_the_visible_gpu(builder):
+    builder.add_driver()
+    del builder.variables["WHEELFIT_GPU"], builder.variables["CUDA_VISIBLE_DEVICES"]
+    result = builder.run("throttle", "--", "sh", "-c", "echo ${PYTHONPATH:-unset}")
+    assert "from the visible GPUs" in result.stderr and result.stdout == "unset\n"

@@ -91,3 +91,9 @@ def test_a_library_that_torch_did_not_bring_comes_at_the_version_for_that_cuda(t
     show = "cat $CUDA_HOME/include/curand_kernel.h"
     assert toolless.run("throttle", "--", "sh", "-c", show).stdout == "10.4.2"
     assert not [name for name in server.downloads() if "cufft" in name]
+
+
+def test_throttle_runs_its_command_even_if_the_toolkit_cannot_be_had(toolless):
+    next(toolless.files.glob("nvidia_nvvm-14.1*")).unlink()
+    result = toolless.run("throttle", "--", "echo", "ran")
+    assert result.stdout == "ran\n" and "going on without that toolkit" in result.stderr

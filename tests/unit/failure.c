@@ -102,6 +102,10 @@ TEST(failure_guesses_no_cause_but_still_gives_a_next_step)
         "<urlopen error>, so building from source\na.cu(9): error: expected a \";\"",
         "Traceback (most\n  File\nFileNotFoundError: [Errno 2] No such file or directory: "
         "'/opt/a.txt'",
+        "Traceback (most\n  File\nFileNotFoundError: [Errno 2] No such file or directory: "
+        "'build/libx.so'",
+        "fatal: unable to access 'x'\nTraceback (most\n  File\nRuntimeError: set FOO_HOME",
+        "ModuleNotFoundError: No module named 'numpy'\nTraceback (most\n  File\nValueError: no",
         "",
     };
     for (size_t i = 0; i < WF_COUNT(logs); i++) {
