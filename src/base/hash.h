@@ -5,6 +5,9 @@
 
 typedef struct wf_hash wf_hash;
 
+/* Once this has passed, a hash can fail only as an allocation does. */
+int wf_hash_check(wf_scope *s);
+
 wf_hash *wf_sha256_start(wf_scope *s);
 
 /* By the name that RECORD uses; NULL for one that is unknown or weaker than SHA-256. */

@@ -1,5 +1,6 @@
 #include "ops/job.h"
 
+#include "base/hash.h"
 #include "base/path.h"
 #include "host/rocm.h"
 #include "ops/sbatch.h"
@@ -31,6 +32,7 @@ int wf_job_probe(wf_scope *s, wf_job **job, const wf_call *call, wf_probe_settin
     self->command = call->name;
     self->arguments = call->arguments;
     WF_TRY(wf_code_set_parse(s, &self->allowed, &options->allow));
+    WF_TRY(wf_hash_check(s));
     WF_TRY(wf_store_open(s, &self->store, options->cache_dir, options->no_cache));
     if (how.may_recall_python)
         how.python.memory = &self->store;
