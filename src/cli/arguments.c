@@ -1,11 +1,14 @@
 #include "cli/cli.h"
 
 #include <ctype.h>
+#include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 enum { MOST_OPTIONS = 128, LONGEST_NAME = 64 };
+/* What getopt_long returns for an operand; and for a long flag, with its index added. */
+enum { OPERAND = 1, LONG_FLAG = 256 };
 
 static const wheelfit_option own_options[] = {
     {"json", NULL, "Output", "print the result as JSON", NULL, 0},
@@ -14,17 +17,20 @@ static const wheelfit_option own_options[] = {
     {"color", "auto|always|never", "Output", "when to use colour", NULL, 0},
 };
 
-static const struct {
-    const char *flag, *name;
-} short_flags[] = {{"-o", "output"},      {"-q", "quiet"},      {"-v", "verbose"},
-                   {"-h", "help"},        {"-V", "version"},    {"-U", "upgrade"},
-                   {"-f", "find-links"},  {"-i", "index-url"},  {"-j", "jobs"},
-                   {"-r", "requirement"}, {"-c", "constraint"}, {"-t", "target"}};
+/* Operands come in their order, and a missing value is told from an unknown flag. */
+static const char letters[] = "-:o:qvhVUf:i:j:r:c:t:";
+
+static const char *const long_names[] = {
+    ['o'] = "output",  ['q'] = "quiet",       ['v'] = "verbose",    ['h'] = "help",
+    ['V'] = "version", ['U'] = "upgrade",     ['f'] = "find-links", ['i'] = "index-url",
+    ['j'] = "jobs",    ['r'] = "requirement", ['c'] = "constraint", ['t'] = "target"};
 
 typedef struct {
     command_line *line;
     wheelfit *wf;
+    struct option flags[MOST_OPTIONS]; /* as option_at counts them, then --help and --version */
     bool is_flagged[MOST_OPTIONS];
+    size_t operand_count;
     const char *family; /* the first word of a command that has two */
 } parser;
 
@@ -91,39 +97,55 @@ static bool set(parser *p, const char *name, const char *value)
     return wheelfit_set(p->wf, name, value) == WHEELFIT_OK || fail(p, "%s", wheelfit_error(p->wf));
 }
 
-/* Copies the flag's long name. Returns the value that is joined to it, or NULL. */
-static const char *split_flag(char name[LONGEST_NAME], const char *flag)
+/* A switch may be given a value, as in --offline=0, and --color may go without. */
+static void list_flags(parser *p)
 {
-    for (size_t i = 0; i < COUNT_OF(short_flags); i++)
-        if (strncmp(flag, short_flags[i].flag, 2) == 0) {
-            snprintf(name, LONGEST_NAME, "%s", short_flags[i].name);
-            return flag[2] ? flag + 2 : NULL;
-        }
-    flag += strspn(flag, "-");
-    size_t length = strcspn(flag, "=");
-    snprintf(name, LONGEST_NAME, "%.*s", (int)length, flag);
-    return flag[length] ? flag + length + 1 : NULL;
+    int index = 0;
+    for (const wheelfit_option *option; (option = option_at((size_t)index)); index++) {
+        bool needs_value = option->argument && strcmp(option->name, "color") != 0;
+        p->flags[index] =
+            (struct option){option->name, needs_value ? required_argument : optional_argument, NULL,
+                            LONG_FLAG + index};
+    }
+    p->flags[index] = (struct option){"help", optional_argument, NULL, 'h'};
+    p->flags[index + 1] = (struct option){"version", optional_argument, NULL, 'V'};
 }
 
-static bool take_flag(parser *p, char ***cursor)
+static size_t index_of(const parser *p, int flag)
 {
-    char name[LONGEST_NAME];
-    const char *value = split_flag(name, *(*cursor)++);
-    const wheelfit_option *option;
-    size_t index = 0;
-    while ((option = option_at(index)) && strcmp(option->name, name) != 0)
+    size_t index = flag >= LONG_FLAG ? (size_t)(flag - LONG_FLAG) : 0;
+    while (flag < LONG_FLAG && strcmp(p->flags[index].name, long_names[flag]) != 0)
         index++;
+    return index;
+}
+
+/* The library knows the names, and so which one was meant. */
+static bool refuse_unknown(parser *p, const char *word)
+{
+    if (optopt)
+        return fail(p, "there is no option -%c", optopt);
+    char name[LONGEST_NAME];
+    snprintf(name, sizeof name, "%.*s", (int)strcspn(word + 2, "="), word + 2);
+    return set(p, name, "1");
+}
+
+static bool take_flag(parser *p, int flag, char **argv)
+{
+    if (flag == '?')
+        return refuse_unknown(p, argv[optind - 1]);
+    size_t index = index_of(p, flag == ':' ? optopt : flag);
+    const char *name = p->flags[index].name, *value = optarg;
+    /* In `--gpu --json`, the value was forgotten. */
+    bool took_flag = value && value == argv[optind - 1] && strncmp(value, "--", 2) == 0;
+    optind -= took_flag;
+    if (flag == ':' || took_flag)
+        return fail(p, "--%s needs a value: %s", name, option_at(index)->argument);
+    if (!value && strcmp(name, "color") == 0)
+        value =
+            argv[optind] && is_any(argv[optind], (const char *[]){"auto", "always", "never", NULL})
+                ? argv[optind++]
+                : "always";
     p->is_flagged[index] = true;
-    const char *next = **cursor;
-    /* --color by itself means always. */
-    if (!value && strcmp(name, "color") == 0 &&
-        (!next || !is_any(next, (const char *[]){"auto", "always", "never", NULL})))
-        value = "always";
-    if (!value && option && option->argument) {
-        if (!next || strncmp(next, "--", 2) == 0)
-            return fail(p, "--%s needs a value: %s", name, option->argument);
-        value = *(*cursor)++;
-    }
     return set(p, name, value ? value : "1");
 }
 
@@ -176,33 +198,58 @@ static bool take_variables(parser *p)
     return true;
 }
 
-bool parse_command_line(command_line *line, wheelfit *wf, char **argv)
+static bool take_operand(parser *p, const char *word)
+{
+    if (!p->line->command)
+        return take_command(p, word);
+    p->line->operands[p->operand_count++] = word;
+    return true;
+}
+
+static bool take_arguments(parser *p, int argc, char **argv)
+{
+    const command_line *line = p->line;
+    int flag;
+    while (!(p->operand_count && line->command->runs_command) &&
+           (flag = getopt_long(argc, argv, letters, p->flags, NULL)) != -1)
+        if (!(flag == OPERAND ? take_operand(p, optarg) : take_flag(p, flag, argv)))
+            return false;
+    while (optind < argc)
+        if (!take_operand(p, argv[optind++]))
+            return false;
+    return true;
+}
+
+/* A script may pass one set of flags to several commands, so this is no error. */
+static void note_ignored(const parser *p)
+{
+    command_line *line = p->line;
+    const wheelfit_option *option;
+    for (size_t index = 0; (option = option_at(index)); index++) {
+        size_t used = strlen(line->ignored);
+        if (p->is_flagged[index] && !option_applies(option, line->command))
+            snprintf(line->ignored + used, sizeof line->ignored - used, "%s--%s", used ? ", " : "",
+                     option->name);
+    }
+}
+
+bool parse_command_line(command_line *line, wheelfit *wf, int argc, char **argv)
 {
     parser p = {.line = line, .wf = wf};
-    size_t count = 0;
-    bool has_flags = true, is_valid = true;
-    /* Operands gather at the front, behind the cursor. */
+    /* Operands gather at the front, behind getopt_long. */
     line->operands = (const char **)argv;
-    for (char **at = argv + 1; *at;) {
-        if (has_flags && strcmp(*at, "--") == 0) {
-            has_flags = false;
-            at++;
-        } else if (!is_valid) {
-            /* So that the error, too, comes as JSON. */
-            line->json |= has_flags && strcmp(*at, "--json") == 0;
-            at++;
-        } else if (has_flags && **at == '-' && (*at)[1]) {
-            is_valid = take_flag(&p, &at);
-        } else if (!line->command) {
-            is_valid = take_command(&p, *at++);
-        } else {
-            line->operands[count++] = *at++;
-            has_flags &= !line->command->runs_command;
-        }
+    list_flags(&p);
+    if (!take_arguments(&p, argc, argv)) {
+        /* So that the error, too, comes as JSON. */
+        for (; optind < argc && strcmp(argv[optind], "--") != 0; optind++)
+            line->json |= strcmp(argv[optind], "--json") == 0;
+        return false;
     }
+    size_t count = p.operand_count;
     line->operands[count] = NULL;
-    if (is_valid && line->command && count > line->command->most_operands)
+    if (line->command && count > line->command->most_operands)
         return fail(&p, "unexpected argument `%s`\nhint: wheelfit %s %s", line->operands[count - 1],
                     line->command->name, line->command->operands);
-    return is_valid && take_variables(&p);
+    note_ignored(&p);
+    return take_variables(&p);
 }

@@ -37,11 +37,12 @@ typedef struct {
     const char **operands; /* ends with NULL */
     bool json, quiet, verbose, help, version;
     color_choice color;
+    char ignored[256]; /* the flags that are for other commands */
     char error[1024];
 } command_line;
 
 /* Hands the library its options, from the flags and from WHEELFIT_* variables. Reorders `argv`. */
-bool parse_command_line(command_line *line, wheelfit *wf, char **argv);
+bool parse_command_line(command_line *line, wheelfit *wf, int argc, char **argv);
 
 /* The options that are the program's own, after the library's. */
 const wheelfit_option *option_at(size_t index);

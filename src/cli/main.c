@@ -99,10 +99,10 @@ static int run(wheelfit *wf, const command_line *line)
     return status;
 }
 
-static int dispatch(wheelfit *wf, char **argv)
+static int dispatch(wheelfit *wf, int argc, char **argv)
 {
     command_line line = {0};
-    bool is_valid = parse_command_line(&line, wf, argv);
+    bool is_valid = parse_command_line(&line, wf, argc, argv);
     terminal_open(&line);
     if (!is_valid)
         return refuse_usage(&line);
@@ -114,6 +114,8 @@ static int dispatch(wheelfit *wf, char **argv)
         show_help(line.help ? stdout : stderr, line.command);
         return line.help ? WHEELFIT_OK : WHEELFIT_USAGE;
     }
+    if (*line.ignored)
+        complain("warning", "`%s` has no use for %s", line.command->name, line.ignored);
     return run(wf, &line);
 }
 
@@ -123,7 +125,7 @@ int main(int argc, char **argv)
         return WHEELFIT_USAGE;
     wf_helper_dispatch(argv);
     wheelfit *wf = wheelfit_new();
-    int status = wf ? dispatch(wf, argv) : WHEELFIT_RESOURCES;
+    int status = wf ? dispatch(wf, argc, argv) : WHEELFIT_RESOURCES;
     wheelfit_free(wf);
     if ((fflush(stdout) != 0 || ferror(stdout)) && status == WHEELFIT_OK) {
         complain("error", "cannot write the result");

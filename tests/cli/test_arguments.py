@@ -12,6 +12,22 @@ def test_flags_stand_before_or_after_the_operands(env):
     assert before["gpu_source"] == "--gpu"
 
 
+def test_short_flags_combine_and_long_ones_may_be_cut_short(env):
+    assert env.run("probe", "-qj2", "--js", "--gp=9.0").json["gpus"] == [{"target": "sm_90"}]
+
+
+def test_a_flag_for_another_command_gets_a_warning(env):
+    errors = env.run("probe", "--fix", "--gpu", "9.0", "-U").stderr
+    assert errors == "warning: `probe` has no use for --upgrade, --fix\n"
+
+
+def test_an_openssl_with_no_sha256_is_named(env):
+    text = "openssl_conf = a\n[a]\nproviders = b\n[b]\nnull = c\n[c]\nactivate = 1\n"
+    (env.folder / "openssl.cnf").write_text(text)
+    env.variables["OPENSSL_CONF"] = str(env.folder / "openssl.cnf")
+    assert "OpenSSL offers no SHA-256" in env.run("plan", "demo", status=1).stderr
+
+
 def test_a_flag_overrules_its_variable(env):
     env.variables.update(WHEELFIT_GPU="8.0;8.6", WHEELFIT_JSON="true")
     assert env.run("probe").json["gpus"] == [{"target": "sm_80"}, {"target": "sm_86"}]
@@ -34,6 +50,9 @@ def test_a_bad_variable_is_named(env):
         (["plan", "demo", "--build", "maybe"], "auto, never or always"),
         (["plan", "demo", "--gpu", "hopper"], "not a GPU target"),
         (["plan", "demo", "--gpu"], "needs a value"),
+        (["plan", "demo", "--gpu", "--offline"], "needs a value"),
+        (["plan", "demo", "-qj"], "--jobs needs a value"),
+        (["plan", "demo", "-x"], "no option -x"),
         (["plan", "demo", "--allow", "no-hash"], "cannot be allowed"),
         (["plan", "demo", "--only", "nobody"], "not a publisher"),
         (["plan", "demo", "--python", "/nowhere/python"], "no Python interpreter"),
