@@ -188,8 +188,6 @@ int wf_json_read_texts(wf_scope *s, wf_strings *texts, const cJSON *object, cons
 {
     const cJSON *member;
     WF_TRY(read_member(s, &member, object, key, is_texts, "a list of strings"));
-    /* A list may be a copy of another, whose spare room is not ours to fill. */
-    texts->capacity = 0;
     WF_JSON_EACH (item, member)
         WF_PUSH(s, texts, item->valuestring);
     return WHEELFIT_OK;

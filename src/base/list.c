@@ -3,13 +3,31 @@
 #include <fnmatch.h>
 #include <string.h>
 
+/* It stands before the items, and says which of the lists that share them may fill their spare
+ * room. */
+typedef struct {
+    _Alignas(max_align_t) const size_t *owner; /* the list's `capacity` */
+    size_t count;
+} header;
+
 void *wf_list_reserve(wf_scope *s, void *items, size_t count, size_t *capacity, size_t item_size)
 {
-    if (items && count + 1 < *capacity)
-        return items;
-    *capacity = 2 * count + 2;
-    void *larger = wf_alloc(s, *capacity * item_size);
-    return items ? memcpy(larger, items, count * item_size) : larger;
+    header *own = items && count + 1 < *capacity ? (header *)items - 1 : NULL;
+    if (!own || own->owner != capacity || own->count != count) {
+        *capacity = 2 * count + 2;
+        own = wf_alloc(s, sizeof *own + *capacity * item_size);
+        if (items)
+            memcpy(own + 1, items, count * item_size);
+    }
+    *own = (header){capacity, count + 1};
+    return own + 1;
+}
+
+void wf_strings_add_all(wf_scope *s, wf_strings *list, const char *const *texts, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (texts[i])
+            WF_PUSH(s, list, texts[i]);
 }
 
 void wf_strings_extend(wf_scope *s, wf_strings *list, const char *const *more)

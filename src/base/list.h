@@ -1,4 +1,5 @@
-/* Growable arrays in a scope. A zeroed list is empty. */
+/* Growable arrays in a scope. A zeroed list is empty. Pushing to a copy leaves the original as it
+ * is. */
 #ifndef WF_BASE_LIST_H
 #define WF_BASE_LIST_H
 
@@ -55,7 +56,12 @@ __attribute__((returns_nonnull)) void *wf_list_reserve(wf_scope *s, void *items,
 
 typedef WF_LIST(const char *) wf_strings;
 
-#define WF_ADD(s, list, ...) wf_strings_extend(s, list, (const char *const[]){__VA_ARGS__, NULL})
+/* A NULL among them is left out. */
+#define WF_ADD(s, list, ...)                                                                       \
+    wf_strings_add_all(s, list, (const char *const[]){__VA_ARGS__},                                \
+                       WF_COUNT(((const char *const[]){__VA_ARGS__})))
+
+void wf_strings_add_all(wf_scope *s, wf_strings *list, const char *const *texts, size_t count);
 
 /* `more` ends with NULL, or is NULL. */
 void wf_strings_extend(wf_scope *s, wf_strings *list, const char *const *more);

@@ -157,8 +157,6 @@ wf_objects wf_loader_open(wf_scope *s, wf_loader *loader, const char *path, bool
     wf_object *root = try_path(s, loader, path);
     if (!root)
         return closure;
-    /* The lists may be shared with the loader that this one is a copy of. */
-    loader->loaded.capacity = loader->global.capacity = 0;
     root->parent = loader->loaded.count ? loader->loaded.items[0] : NULL;
     WF_PUSH(s, &loader->loaded, root);
     for (size_t i = loader->loaded.count - 1; i < loader->loaded.count; i++)

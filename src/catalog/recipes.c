@@ -44,7 +44,6 @@ static int read_environment(wf_scope *s, wf_strings *environment, const cJSON *b
 {
     const cJSON *variables;
     WF_TRY(wf_json_read_object(s, &variables, build, "env"));
-    environment->capacity = 0;
     WF_JSON_EACH (variable, variables) {
         const char *value = NULL;
         WF_TRY(wf_json_read_text(s, &value, variables, variable->string));
@@ -60,7 +59,7 @@ static int read_arch(wf_scope *s, wf_variant *variant, const cJSON *build)
     WF_TRY(wf_json_read_text(s, &variant->arch_variable, build, "arch_variable"));
     WF_TRY(wf_json_read_object(s, &values, build, "arch_values"));
     if (values)
-        variant->arch_values.count = variant->arch_values.capacity = 0;
+        variant->arch_values.count = 0;
     WF_JSON_EACH (item, values) {
         wf_arch_value value;
         WF_TRY(wf_read_target(s, &value.target, item->string));
@@ -86,7 +85,7 @@ static int read_features(wf_scope *s, wf_variant *variant, const cJSON *build)
     const cJSON *features, *object;
     WF_TRY(wf_json_read_object(s, &features, build, "features"));
     if (features)
-        variant->features.count = variant->features.capacity = 0;
+        variant->features.count = 0;
     WF_JSON_EACH (item, features) {
         wf_feature feature = {.name = item->string};
         WF_TRY(wf_json_read_object(s, &object, features, feature.name));
@@ -112,7 +111,7 @@ static int read_costs(wf_scope *s, wf_variant *variant, const cJSON *build)
     const cJSON *times;
     WF_TRY(wf_json_read_object(s, &times, build, "unit_seconds"));
     if (times)
-        variant->unit_times.count = variant->unit_times.capacity = 0;
+        variant->unit_times.count = 0;
     WF_JSON_EACH (item, times) {
         wf_unit_time time = {.pattern = item->string};
         WF_TRY(wf_json_read_count(s, &time.seconds, times, time.pattern));
@@ -126,7 +125,6 @@ static int read_build(wf_scope *s, wf_variant *variant, const cJSON *build)
 {
     WF_TRY(wf_json_read_bool(s, &variant->compiles, build, "compiles"));
     WF_TRY(wf_read_specifier(s, &variant->toolkit, build, "toolkit"));
-    variant->requires.capacity = 0;
     WF_TRY(wf_json_read_texts(s, &variant->requires, build, "requires"));
     WF_TRY(read_environment(s, &variant->environment, build));
     WF_TRY(read_arch(s, variant, build));
@@ -146,9 +144,7 @@ static int read_variant(wf_scope *s, wf_variant *variant, const cJSON *object)
     if (wf_json_get(object, "modules"))
         variant->modules = (wf_strings){0};
     WF_TRY(wf_json_read_texts(s, &variant->modules, object, "modules"));
-    variant->optional.capacity = 0;
     WF_TRY(wf_json_read_texts(s, &variant->optional, object, "optional"));
-    variant->depends.capacity = 0;
     WF_TRY(wf_json_read_texts(s, &variant->depends, object, "depends"));
     if (wf_json_get(object, "imports"))
         variant->imports = (wf_strings){0};

@@ -54,7 +54,6 @@ static void hash_namesakes(wf_scope *s, wf_hash *hash, const char *folder, const
 /* `#include "name"` looks beside the including file first. The system's folders are left out. */
 static wf_strings with_folders_of(wf_scope *s, wf_strings folders, const wf_strings *inputs)
 {
-    folders.capacity = 0;
     WF_EACH (input, *inputs)
         if (!wf_starts_with(*input, "/usr/"))
             wf_strings_add_once(s, &folders, wf_path_parent(s, *input));
@@ -80,7 +79,6 @@ static const char *object_path(wf_scope *s, const wf_object_entry *entry, const 
 {
     wf_hash *hash = wf_sha256_start(s);
     wf_strings folders = with_folders_of(s, entry->search_path, inputs), all = folders;
-    all.capacity = 0;
     WF_ADD(s, &all, "/usr/local/include", "/usr/include");
     wf_hash_add_field(hash, entry->command_key);
     WF_EACH (path, *inputs) {

@@ -151,7 +151,6 @@ static int run(wf_scope *s, supervisor *self, wf_command command, const char *so
     wf_scheduler *scheduler = &self->crew->scheduler;
     uint64_t jobs = scheduler->slots;
     command.new_session = true;
-    command.environment.capacity = 0;
     if (self->limits->cluster) {
         const char *head;
         WF_TRY(

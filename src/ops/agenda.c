@@ -38,7 +38,6 @@ static int assign(wf_scope *s, wf_agenda *agenda, const wf_wishes *wishes, const
 static int gather_constraints(wf_scope *s, wf_job *job, const wf_wishes *wishes)
 {
     wf_strings texts = wishes->constraints;
-    texts.capacity = 0;
     WF_EACH (wish, wishes->all)
         if (wish->line &&
             wf_requirement_parse(s, &(wf_requirement){0}, wish->subject) == WHEELFIT_OK)

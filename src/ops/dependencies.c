@@ -105,7 +105,6 @@ int wf_dependencies_adopt(wf_scope *s, wf_choice *choice, wf_choices *choices, w
                           const wf_dependencies *dependencies)
 {
     wf_requirements ours = dependencies->ours;
-    ours.capacity = 0;
     /* Those of a file that has since been passed over, or else these same ones. */
     wf_choices earlier = choice->dependencies;
     wf_demands_retract(choice);

@@ -112,7 +112,6 @@ int wf_wishes_read(wf_scope *s, wf_wishes *wishes, const wf_call *call)
 {
     const wf_options *given = call->options;
     *wishes = (wf_wishes){.options = *given};
-    wishes->options.extra_index_url.capacity = wishes->options.find_links.capacity = 0;
     WF_EACH (path, given->requirement)
         WF_TRY(read_file(s, (source){.wishes = wishes, .path = *path}));
     if (given->requirement.count && !wishes->all.count)
