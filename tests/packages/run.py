@@ -39,6 +39,8 @@ class Trial:
         self.prefix = real.HOME / "corpus" / torch / package["name"]
         shutil.rmtree(self.prefix, ignore_errors=True)
         self.python = real.layered_on(real.python_with(torch), self.prefix)
+        if "undeclared" in package:
+            real.call(self.python, "-m", "pip", "install", *package["undeclared"])
         self.marker, self.variables = self.prefix / "sampled.json", dict(variables)
         if is_quick:
             self.variables.update(PYTHONPATH=str(HERE / "sample"), SAMPLED_UNITS=str(self.marker))

@@ -14,16 +14,7 @@ HIDE = """for each in /usr/local/cuda-* /opt/cuda*; do [ ! -d "$each" ] || mount
 """
 
 
-@pytest.mark.parametrize(
-    ("torch", "toolkit"),
-    [
-        ("2.11.0", {"version": "13.0", "from": "wheels"}),
-        ("2.8.0", {"version": "12.8", "from": "conda"}),
-    ],
-    ids=["cuda13", "cuda12"],
-)
-def test_causal_conv1d_builds_with_a_fetched_toolkit(tmp_path, torch, toolkit):
-    python = real.layered_on(real.python_with(torch), tmp_path / "venv")
+def without_toolkit(python, *arguments):
     hidden = ["unshare", "--map-root-user", "--mount", "sh", "-c", HIDE, "sh"]
     flags = [
         "--only",
@@ -35,9 +26,43 @@ def test_causal_conv1d_builds_with_a_fetched_toolkit(tmp_path, torch, toolkit):
         "--cache-dir",
         real.HOME / "cache",
     ]
-    command = [*hidden, WHEELFIT, "install", "causal-conv1d==1.7.0", "--json", *flags]
     variables = {name: value for name, value in os.environ.items() if not name.startswith("CUDA_")}
-    plan = json.loads(subprocess.check_output(command, env=variables))
+    return subprocess.check_output([*hidden, WHEELFIT, *flags, *arguments], env=variables)
+
+
+def test_throttle_fetches_a_toolkit_with_all_that_the_newest_torchs_headers_include(tmp_path):
+    python = real.python_with(real.newest_torch())
+    headers = [
+        "ATen/cuda/CUDAContext.h",
+        "ATen/native/cuda/DistributionTemplates.h",
+        "c10/cuda/driver_api.h",
+    ]
+    (tmp_path / "a.cu").write_text("".join(f"#include <{each}>\n" for each in headers))
+    torch = real.wheelfit("probe", "--python", python)["torch"]["path"]
+    command = [
+        "nvcc",
+        "-std=c++17",
+        "--expt-relaxed-constexpr",
+        "--extended-lambda",
+        f"-I{torch}/include",
+        "-c",
+        tmp_path / "a.cu",
+    ]
+    without_toolkit(python, "throttle", "--", *command, "-o", tmp_path / "a.o")
+    assert (tmp_path / "a.o").exists()
+
+
+@pytest.mark.parametrize(
+    ("torch", "toolkit"),
+    [
+        ("2.11.0", {"version": "13.0", "from": "wheels"}),
+        ("2.8.0", {"version": "12.8", "from": "conda"}),
+    ],
+    ids=["cuda13", "cuda12"],
+)
+def test_causal_conv1d_builds_with_a_fetched_toolkit(tmp_path, torch, toolkit):
+    python = real.layered_on(real.python_with(torch), tmp_path / "venv")
+    plan = json.loads(without_toolkit(python, "install", "causal-conv1d==1.7.0", "--json"))
 
     (package,) = plan["packages"]
     print(package["toolkit"], package.get("compile"))
