@@ -36,6 +36,11 @@ static int hook_command(wf_scope *s, wf_command *command, const wf_hooks *hooks,
     WF_ADD(s, &command->environment, "PYTHONDONTWRITEBYTECODE=1", "PYTHONUNBUFFERED=1",
            wf_format(s, "PIP_TARGET=%s/pip", hooks->folder),
            wf_format(s, "TMPDIR=%s/tmp", hooks->folder), "LANGUAGE=C");
+    /* For find_package(Torch), wherever torch is installed. */
+    wf_strings prefixes = wf_split(s, getenv("CMAKE_PREFIX_PATH"), ":");
+    WF_ADD(s, &prefixes, host->torch.folder);
+    WF_PUSH(s, &command->environment,
+            wf_format(s, "CMAKE_PREFIX_PATH=%s", wf_join(s, &prefixes, ":")));
     WF_EACH (setting, hooks->settings)
         WF_PUSH(s, &command->environment, wf_replace(s, *setting, "{build_dir}", hooks->folder));
     return WHEELFIT_OK;

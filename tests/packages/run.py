@@ -66,6 +66,8 @@ class Trial:
         if self.run(self.python, "-c", f"import torch, {self.package['module']}").returncode:
             return "does not import"
         (checked,) = self.wheelfit("check", self.package["name"])["packages"]
+        if not checked["fits"]:
+            return "does not fit"
         if "compiles-at-first-use" in [each["code"] for each in checked["warnings"]]:
             return "compiles at first use"
         return "installed" if checked["needs"].get("targets") else "no GPU code"

@@ -34,7 +34,7 @@ def test_throttle_fetches_a_toolkit_with_all_that_the_newest_torchs_headers_incl
     python = real.python_with(real.newest_torch())
     headers = [
         "ATen/cuda/CUDAContext.h",
-        "ATen/native/cuda/DistributionTemplates.h",
+        "ATen/native/cuda/Randperm.cuh",
         "c10/cuda/driver_api.h",
     ]
     (tmp_path / "a.cu").write_text("".join(f"#include <{each}>\n" for each in headers))
