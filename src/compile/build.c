@@ -26,6 +26,11 @@ typedef struct {
                     */
 } builder;
 
+static bool allows(const wf_build_request *request, wf_code code)
+{
+    return request->allowed & 1u << code;
+}
+
 /* The package's own name for the newest of its targets that is not newer than the GPU. */
 static const char *spelling_of(wf_scope *s, const wf_variant *variant, const wf_target *gpu)
 {
@@ -188,6 +193,8 @@ static int compile(wf_scope *s, wf_build_result *result, wf_review *review, buil
 {
     const wf_build_request *request = b->request;
     wf_hooks *hooks = &b->hooks;
+    if (!allows(request, WF_CODE_IMPORT))
+        WF_TRY(wf_hooks_foresee_import(s, hooks));
     /* The recipe's settings come last, and so win. */
     wf_strings settings = wf_switches_to_compile(s, hooks->project);
     wf_strings_extend(s, &settings, hooks->settings.items);
@@ -253,7 +260,7 @@ int wf_build(wf_scope *s, wf_build_result *result, const wf_build_request *reque
         .host = request->installer->environment->host,
         .hooks = {request, .tools = {.installer = request->installer, .store = request->store}},
         .needs_gpu_code = request->toolchain->toolkit && request->gpus.count &&
-                          !request->may_lack_gpu_code &&
+                          !allows(request, WF_CODE_GPU) &&
                           (!variant || variant->stack != WF_STACK_CPU)};
     wf_hooks *hooks = &b.hooks;
     wf_review review;

@@ -20,7 +20,7 @@ typedef struct {
     wf_targets gpus;
     wf_strings without; /* features of the variant */
     const wf_toolchain *toolchain;
-    bool may_lack_gpu_code;
+    wf_code_set allowed;
 
     const wf_installer *installer;
     const wf_store *store;

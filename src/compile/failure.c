@@ -307,8 +307,8 @@ wf_failure wf_failure_read(wf_scope *s, const char *log, const char *project, co
                                              is_for_other_cuda, forgets_header,
                                              lacks_header,      NULL};
     static explainer *const of_build[] = {
-        is_for_other_torch, needs_other_cmake, lacks_module, wants_network,
-        lacks_source_file,  lacks_library,     NULL};
+        uses_removed_api, is_for_other_torch, needs_other_cmake, lacks_module,
+        wants_network,    lacks_source_file,  lacks_library,     NULL};
     const char *excerpt = wf_first_error(s, log, ERROR_LINES);
     const char *error = wf_copy_until(s, excerpt, "\n");
     evidence e = {log, excerpt, error, points_back(s, error, log) ? log : excerpt, project, host};

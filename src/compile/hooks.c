@@ -53,9 +53,10 @@ static int fail(wf_scope *s, wf_hooks *hooks, wf_failure failure)
     if (failure.status == WHEELFIT_MISFIT)
         return wf_fail(s, failure.status, "%s%s%s", failure.cause,
                        *failure.excerpt ? wf_format(s, " (see %s)", hooks->log_path) : "", hint);
-    return wf_fail(s, failure.status, "%s did not compile:%s%s\n%s%s\nThe full log is %s",
-                   hooks->request->name, failure.cause ? " " : "",
-                   failure.cause ? failure.cause : "", failure.excerpt, hint, hooks->log_path);
+    return wf_fail(s, failure.status, "%s%s%s\n%s%s\nThe full log is %s", hooks->request->name,
+                   failure.cause ? ": " : " ",
+                   failure.cause ? failure.cause : "did not compile:", failure.excerpt, hint,
+                   hooks->log_path);
 }
 
 /* The log holds every hook and every try; this one's part begins at `start`. */
@@ -66,6 +67,22 @@ static int explain(wf_scope *s, wf_hooks *hooks, uint64_t start)
     return fail(s, hooks,
                 wf_failure_read(s, log.data + WF_MIN(start, log.size), hooks->project,
                                 hooks->request->installer->environment->host));
+}
+
+int wf_hooks_foresee_import(wf_scope *s, wf_hooks *hooks)
+{
+    const char *const argv[] = {hooks->request->installer->environment->host->python.executable,
+                                "-B",
+                                "-c",
+                                wf_embedded_text("src/compile/foresee_import.py"),
+                                hooks->request->name,
+                                NULL};
+    wf_command command = {
+        .argv = argv, .folder = hooks->project, .output = WF_OUTPUT_LOG, .log = hooks->log};
+    wf_process *process;
+    uint64_t start = wf_file_size(hooks->log_path);
+    WF_TRY(wf_process_run(s, &process, &command));
+    return process->status == 0 ? WHEELFIT_OK : explain(s, hooks, start);
 }
 
 static int supply_from_hook(wf_scope *s, wf_hooks *hooks, const char *hook)

@@ -17,6 +17,9 @@ typedef struct {
     wf_failure failure; /* of the last hook; its status is 0 if that was not the package's own */
 } wf_hooks;
 
+/* Fails if the package's Python plainly could not be imported on this torch, were it compiled. */
+int wf_hooks_foresee_import(wf_scope *s, wf_hooks *hooks);
+
 /* Those that the project and its recipe ask for. */
 int wf_hooks_supply_tools(wf_scope *s, wf_hooks *hooks);
 

@@ -139,7 +139,7 @@ int wf_prepare_compile(wf_scope *s, wf_choice *choice, wf_choices *choices, wf_j
         .gpus = choice->role.gpus,
         .without = choice->without,
         .toolchain = &toolchain,
-        .may_lack_gpu_code = job->allowed & 1u << WF_CODE_GPU,
+        .allowed = job->allowed,
         .installer = &job->installer,
         .store = &job->store,
         .helper = job->helper,

@@ -145,6 +145,10 @@ static void advise_replacement(wf_scope *s, wf_choice *choice, wf_job *job)
         WF_PUSH(s, &choice->hints,
                 wf_format(s, "compile it for this torch: wheelfit install %s==%s --build always",
                           name, wf_version_public_text(s, choice->version)));
+    if (strstr(choice->import.message, "AttributeError: module 'torch"))
+        WF_PUSH(
+            s, &choice->hints,
+            "it is written for another torch, most likely an older one: install it beside that");
     WF_PUSH(s, &choice->hints,
             "--verbose shows the traceback, and --allow import installs it all the same");
 }
