@@ -6,8 +6,9 @@ static void write_targets(wf_json object, const wf_choice *choice)
 {
     const wf_needs *needs = &choice->reading.needs;
     const wf_variant *variant = choice->reading.variant;
-    bool is_as_ordered = choice->action == WF_BUILD && (!variant || variant->compiles) &&
-                         !choice->reading.lacks_gpu_code;
+    bool serves_no_gpu = variant && !variant->compiles && variant->stack == WF_STACK_CPU;
+    bool is_as_ordered =
+        choice->action == WF_BUILD && !serves_no_gpu && !choice->reading.lacks_gpu_code;
     wf_targets targets = is_as_ordered ? choice->role.gpus : wf_needs_targets(object.scope, needs);
     wf_strings names = wf_targets_names(object.scope, &targets);
     if (choice->action == WF_BUILD || needs->gpu_code_known ||

@@ -181,12 +181,7 @@ def test_on_rocm_takes_a_variant_that_supports_the_gpu(env, gpu, flags, variant)
         toolkits=[{"kind": "hipcc", "version": "6.4", "path": "/opt/rocm"}],
         gpus=[{"target": gpu}],
     )
-    targets = [] if variant == "triton" else [gpu]
-    assert (package["action"], package["variant"], package["targets"]) == (
-        "build",
-        variant,
-        targets,
-    )
+    assert (package["action"], package["variant"], package["targets"]) == ("build", variant, [gpu])
 
 
 def test_targets_that_cannot_share_a_build_are_refused(env):
