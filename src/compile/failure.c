@@ -137,6 +137,21 @@ static bool is_for_other_torch(wf_scope *s, wf_failure *failure, const evidence 
     return true;
 }
 
+/* C++20 took names that older sources use, such as lerp in the CUDA samples' helper_math.h. */
+static bool clashes_with_standard(wf_scope *s, wf_failure *failure, const evidence *e)
+{
+    const char *name = capture(s, e->excerpt, "std::(lerp|midpoint)\\(");
+    if (!name || !capture(s, e->error, "(conflicts with|is ambiguous|already been declared)"))
+        return false;
+    failure->cause = wf_format(s,
+                               "its source is too old for torch %s: it has a %s of its own, which "
+                               "clashes with that of C++20",
+                               wf_version_text(e->host->torch.version), name);
+    failure->hint = "install it in an environment with torch 2.13, the last that does not need "
+                    "C++20, or " NEWER_SOURCE;
+    return true;
+}
+
 static bool is_for_other_cuda(wf_scope *s, wf_failure *failure, const evidence *e)
 {
     if (!capture(s, e->error, LACKS) ||
@@ -303,9 +318,13 @@ typedef bool explainer(wf_scope *s, wf_failure *failure, const evidence *e);
 
 wf_failure wf_failure_read(wf_scope *s, const char *log, const char *project, const wf_host *host)
 {
-    static explainer *const of_compiler[] = {uses_removed_api,  is_for_other_torch,
-                                             is_for_other_cuda, forgets_header,
-                                             lacks_header,      NULL};
+    static explainer *const of_compiler[] = {uses_removed_api,
+                                             is_for_other_torch,
+                                             is_for_other_cuda,
+                                             forgets_header,
+                                             lacks_header,
+                                             clashes_with_standard,
+                                             NULL};
     static explainer *const of_build[] = {
         uses_removed_api, is_for_other_torch, needs_other_cmake, lacks_module,
         wants_network,    lacks_source_file,  lacks_library,     NULL};

@@ -34,6 +34,10 @@ TEST(failure_names_the_cause_in_each_tools_words)
          WHEELFIT_COMPILE},
         {"Traceback (most\n  File\nImportError: cannot import name 'gone' from 'torch.utils' (x)",
          "a part of torch", WHEELFIT_COMPILE},
+        {"a.cuh:9:1: error: ‘float lerp(float, float, float)’ conflicts with a previous "
+         "declaration\n"
+         "cmath:9:1: note: previous declaration ‘constexpr float std::lerp(float, float, float)’",
+         "a lerp of its own", WHEELFIT_COMPILE},
         {"a.cu(9): error: namespace \"cub\" has no member \"Max\"", "a part of CUDA",
          WHEELFIT_COMPILE},
         {"a.cu:1:10: fatal error: curand.h: No such file or directory\n 1 | #include \"curand.h\"",
