@@ -18,11 +18,10 @@ static void free_context(void *context)
 int wf_hash_check(wf_scope *s)
 {
     unsigned char digest[EVP_MAX_MD_SIZE];
-    return EVP_Digest("", 0, digest, NULL, EVP_sha256(), NULL)
-               ? WHEELFIT_OK
-               : wf_fail(s, WHEELFIT_FAILED,
-                         "OpenSSL offers no SHA-256\nhint: check the providers in its "
-                         "configuration (OPENSSL_CONF)");
+    if (EVP_Digest("", 0, digest, NULL, EVP_sha256(), NULL))
+        return WHEELFIT_OK;
+    wf_set_error(s, "OpenSSL offers no SHA-256");
+    return wf_hint(s, WHEELFIT_FAILED, "check the providers in its configuration (OPENSSL_CONF)");
 }
 
 static wf_hash *start(wf_scope *s, const EVP_MD *algorithm)

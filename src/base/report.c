@@ -7,21 +7,33 @@
 #include <stdio.h>
 #include <string.h>
 
-__attribute__((format(printf, 2, 0))) static void set_error(wf_caller *caller, const char *format,
-                                                            va_list arguments)
+static wf_error *error_of(const wf_scope *s)
 {
-    char message[sizeof caller->error];
+    return &wf_scope_caller(s)->error;
+}
+
+__attribute__((format(printf, 2, 0))) static void set_message(wf_error *error, const char *format,
+                                                              va_list arguments)
+{
+    char message[sizeof error->message];
     vsnprintf(message, sizeof message, format, arguments);
     wf_drop_passwords(message);
-    memcpy(caller->error, message, strlen(message) + 1);
+    memcpy(error->message, message, strlen(message) + 1);
+}
+
+static void keep_only_message(wf_error *error)
+{
+    error->hints[0] = error->subject[0] = '\0';
+    error->problem = NULL;
 }
 
 void wf_set_error(wf_scope *s, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    set_error(wf_scope_caller(s), format, arguments);
+    set_message(error_of(s), format, arguments);
     va_end(arguments);
+    keep_only_message(error_of(s));
 }
 
 bool wf_set_errno_error(wf_scope *s, const char *format, ...)
@@ -29,16 +41,62 @@ bool wf_set_errno_error(wf_scope *s, const char *format, ...)
     int cause = errno;
     va_list arguments;
     va_start(arguments, format);
-    set_error(wf_scope_caller(s), format, arguments);
+    set_message(error_of(s), format, arguments);
     va_end(arguments);
-    wf_set_error(s, "%s: %s", wf_error(s), strerror(cause));
+    wf_set_error(s, "%s: %s", wf_error_message(s), strerror(cause));
     errno = cause;
     return cause == ENOSPC || cause == EDQUOT || cause == ENOMEM;
 }
 
-const char *wf_error(const wf_scope *s)
+void wf_set_message(wf_scope *s, const char *format, ...)
 {
-    return wf_scope_caller(s)->error;
+    va_list arguments;
+    va_start(arguments, format);
+    set_message(error_of(s), format, arguments);
+    va_end(arguments);
+}
+
+/* One that does not fit is dropped, since half a command is worse than none. */
+void wf_add_hint(wf_scope *s, const char *format, ...)
+{
+    wf_error *error = error_of(s);
+    char *end = error->hints;
+    while (*end)
+        end += strlen(end) + 1;
+    size_t room = sizeof error->hints - (size_t)(end - error->hints) - 1;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vsnprintf(end, room, format, arguments);
+    va_end(arguments);
+    if (length < 0 || (size_t)length >= room)
+        *end = '\0';
+    else
+        end[strlen(wf_drop_passwords(end)) + 1] = '\0';
+}
+
+void wf_set_blame(wf_scope *s, const char *subject, const char *problem)
+{
+    wf_error *error = error_of(s);
+    snprintf(error->subject, sizeof error->subject, "%s", subject ? subject : "");
+    error->problem = problem;
+}
+
+const char *wf_error_message(const wf_scope *s)
+{
+    return error_of(s)->message;
+}
+
+const char *wf_error_format(char text[WF_ERROR_TEXT_SIZE], const wf_error *error)
+{
+    snprintf(text, WF_ERROR_TEXT_SIZE, "%s", error->message);
+    WF_EACH_HINT (hint, error)
+        snprintf(text + strlen(text), WF_ERROR_TEXT_SIZE - strlen(text), "\nhint: %s", hint);
+    return text;
+}
+
+const wf_error *wf_error_save(wf_scope *s)
+{
+    return memcpy(WF_NEW(s, wf_error), error_of(s), sizeof(wf_error));
 }
 
 int wf_check_cancel(wf_scope *s)

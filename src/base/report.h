@@ -1,13 +1,15 @@
 /*
  * The error convention: a function that can fail returns a WHEELFIT_* status and takes its scope,
- * then its outputs, then its inputs. The message is written where the failure happens and passed
- * up. Parsers of a single value, whose callers know better what to say, return NULL or false
- * instead. No message keeps the password of a URL that it quotes.
+ * then its outputs, then its inputs. The error is set where the failure happens and passed up; its
+ * text is for people, and is never parsed. Parsers of a single value, whose callers know better
+ * what to say, return NULL or false instead. No message keeps the password of a URL that it quotes.
  */
 #ifndef WF_BASE_REPORT_H
 #define WF_BASE_REPORT_H
 
 #include "base/scope.h"
+
+#include <string.h>
 
 #define WF_PRINTF(at) __attribute__((format(printf, at, (at) + 1)))
 
@@ -18,21 +20,47 @@
             return status_;                                                                        \
     } while (0)
 
-/* Sets the message and yields the status. Arguments may include wf_error(s). */
+/* Starts a new error and yields the status. Arguments may include wf_error_message(s). */
 #define wf_fail(s, status, ...) (wf_set_error(s, __VA_ARGS__), (status))
 
 /* The same with errno's text appended. A full disk is WHEELFIT_RESOURCES. */
 #define wf_fail_errno(s, ...)                                                                      \
     (wf_set_errno_error(s, __VA_ARGS__) ? WHEELFIT_RESOURCES : WHEELFIT_FAILED)
 
+/* These change one part of the error that has been set, and yield the status. */
+#define wf_reword(s, status, ...) (wf_set_message(s, __VA_ARGS__), (status))
+#define wf_hint(s, status, ...) (wf_add_hint(s, __VA_ARGS__), (status))
+
 WF_PRINTF(2) void wf_set_error(wf_scope *s, const char *format, ...);
 WF_PRINTF(2) bool wf_set_errno_error(wf_scope *s, const char *format, ...);
-const char *wf_error(const wf_scope *s);
+WF_PRINTF(2) void wf_set_message(wf_scope *s, const char *format, ...);
+WF_PRINTF(2) void wf_add_hint(wf_scope *s, const char *format, ...);
+/* Either may be NULL. `problem` must be a constant. */
+void wf_set_blame(wf_scope *s, const char *subject, const char *problem);
+
+/* Without its hints. */
+const char *wf_error_message(const wf_scope *s);
+
+#define WF_EACH_HINT(hint, error)                                                                  \
+    for (const char *hint = (error)->hints; *hint; hint += strlen(hint) + 1)
+
+/* For people: the message, then a line for each hint. */
+enum { WF_ERROR_TEXT_SIZE = sizeof(wf_error) + 256 };
+const char *wf_error_format(char text[WF_ERROR_TEXT_SIZE], const wf_error *error);
+
+/* A copy, to fail with once other things have been tried. */
+const wf_error *wf_error_save(wf_scope *s);
+
+static inline int wf_fail_with(wf_scope *s, int status, const wf_error *error)
+{
+    wf_scope_caller(s)->error = *error;
+    return status;
+}
 
 /* If `status` is a failure, puts "SUBJECT: " before its message. Returns `status`. */
 static inline int wf_about(wf_scope *s, const char *subject, int status)
 {
-    return status ? wf_fail(s, status, "%s: %s", subject, wf_error(s)) : WHEELFIT_OK;
+    return status ? wf_reword(s, status, "%s: %s", subject, wf_error_message(s)) : WHEELFIT_OK;
 }
 
 /* Fails once the caller has cancelled. Every loop that waits calls it. */

@@ -19,10 +19,18 @@
 
 typedef struct wf_scope wf_scope;
 
+/* The latest failure; see base/report.h. It has room of its own, since it outlives every scope. */
+typedef struct {
+    char message[8192];
+    char hints[4096];    /* each ends with a NUL, and an empty one ends them */
+    char subject[256];   /* the package, if it is about one */
+    const char *problem; /* a problem code's name, or NULL */
+} wf_error;
+
 /* What a tree of scopes shares: the ways back to the library's caller. */
 typedef struct {
     jmp_buf exhausted;
-    char error[8192];
+    wf_error error;
     wheelfit_event_fn *on_event;
     void *user;
     atomic_bool cancelled; /* set by a signal handler, or by another thread */

@@ -83,7 +83,7 @@ static void post(const wheelfit_event *event, void *user)
 static int work_or_run_out(wf_scope *s, wf_thread *thread)
 {
     if (!s || setjmp(thread->caller.exhausted)) {
-        snprintf(thread->caller.error, sizeof thread->caller.error, "out of memory");
+        thread->caller.error = (wf_error){.message = "out of memory"};
         return WHEELFIT_RESOURCES;
     }
     return thread->work(s, thread->context);
@@ -169,7 +169,7 @@ int wf_threads_wait(wf_scope *s, const wf_threads *threads)
         relay_events(s, threads);
         WF_TRY(wf_check_cancel(s));
         if (failed)
-            return wf_fail(s, failed->status, "%s", failed->caller.error);
+            return wf_fail_with(s, failed->status, &failed->caller.error);
     }
     return WHEELFIT_OK;
 }

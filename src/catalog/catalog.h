@@ -21,9 +21,9 @@ typedef struct {
 
 typedef struct {
     wf_candidates files;
-    wf_strings unreachable; /* one message for each source that could not be read */
-    bool lacks_cached;      /* offline, some source's listing is not in the cache */
-    bool has_untrusted;     /* community publishers have been asked too */
+    WF_LIST(const wf_error *) unreachable; /* one for each source that could not be read */
+    bool lacks_cached;                     /* offline, some source's listing is not in the cache */
+    bool has_untrusted;                    /* community publishers have been asked too */
 } wf_offer;
 
 int wf_catalog_open(wf_scope *s, wf_catalog **catalog, wf_net *net,

@@ -42,15 +42,15 @@ static const wf_response *settle(wf_scope *s, wf_feed *feed, const wf_exchange *
     if (exchange->status != WHEELFIT_OK && wf_net_is_offline(feed->listing.net)) {
         feed->is_uncached = !old;
     } else if (exchange->status != WHEELFIT_OK) {
-        feed->failure = wf_copy(s, exchange->error);
+        feed->failure = exchange->error;
     } else if (answer->outcome == WF_RATE_LIMITED) {
-        const char *message = wf_format(
-            s, "%s is rate-limited for %s%s", feed->url, wf_duration_text(s, answer->retry_after),
-            exchange->request.token ? "" : " (set GITHUB_TOKEN for a higher limit)");
+        wf_set_error(s, "%s is rate-limited for %s%s", feed->url,
+                     wf_duration_text(s, answer->retry_after),
+                     exchange->request.token ? "" : " (set GITHUB_TOKEN for a higher limit)");
         if (old && !feed->page)
-            wf_warn(s, "%s; using the cached listing", message);
+            wf_warn(s, "%s; using the cached listing", wf_error_message(s));
         feed->is_rate_limited = !old;
-        feed->failure = old ? NULL : message;
+        feed->failure = old ? NULL : wf_error_save(s);
     } else if (answer->outcome == WF_MISSING) {
         wf_remove(cached->path);
         return NULL;
@@ -64,7 +64,7 @@ static int take_page(wf_scope *s, wf_feed *feed, const wf_exchange *exchange,
                      const wf_cached_page *cached)
 {
     if (exchange->status != WHEELFIT_OK && exchange->status != WHEELFIT_NETWORK)
-        return wf_fail(s, exchange->status, "%s", exchange->error);
+        return wf_fail_with(s, exchange->status, exchange->error);
     const wf_response *page = settle(s, feed, exchange, cached);
     feed->is_done = !page || !feed->is_github || ++feed->page == MOST_PAGES ||
                     !wf_after(page->link, "rel=\"next\"");
@@ -77,7 +77,7 @@ static int take_page(wf_scope *s, wf_feed *feed, const wf_exchange *exchange,
                               "%s is a web page (a login page?), not a list of releases", feed->url)
                     : wf_list_page(s, &feed->listing, page->url, page->body);
     if (status != WHEELFIT_OK)
-        feed->failure = wf_copy(s, wf_error(s));
+        feed->failure = wf_error_save(s);
     else if (page == &exchange->response)
         wf_page_remember(s, cached, page);
     return WHEELFIT_OK;

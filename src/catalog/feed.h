@@ -12,7 +12,7 @@ typedef struct {
     const wf_publisher *publisher; /* NULL for a source that the user named */
     bool is_github, may_be_missing, is_optional;
 
-    const char *failure; /* why the files found may not be all; or NULL */
+    const wf_error *failure; /* why the files found may not be all; or NULL */
     bool is_rate_limited, is_uncached;
     unsigned page; /* the last one read */
     bool is_done;

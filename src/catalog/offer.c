@@ -164,7 +164,7 @@ static int add_recipe_index(wf_scope *s, wf_offer *offer, const wf_catalog *cata
     add_files(s, &offer->files, catalog, &listing.found);
     /* One source being down is no reason not to look at the others. */
     if (status == WHEELFIT_NETWORK)
-        WF_PUSH(s, &offer->unreachable, wf_copy(s, wf_error(s)));
+        WF_PUSH(s, &offer->unreachable, wf_error_save(s));
     return status == WHEELFIT_NETWORK ? WHEELFIT_OK : status;
 }
 
@@ -210,7 +210,7 @@ int wf_catalog_find_untrusted(wf_scope *s, wf_offer *offer, const wf_catalog *ca
     WF_TRY(wf_feeds_read(s, &feeds, catalog->net, catalog->settings.store));
     WF_EACH (feed, feeds) {
         if (feed->failure)
-            wf_detail(s, "Passing over %s: %s", feed->listing.publisher, feed->failure);
+            wf_detail(s, "Passing over %s: %s", feed->listing.publisher, feed->failure->message);
         WF_EACH (file, feed->listing.found) {
             (*file)->is_untrusted = true;
             if ((*file)->file.is_wheel)
@@ -245,11 +245,10 @@ int wf_catalog_list(wf_scope *s, wf_candidates *files, const wf_catalog *catalog
         return wf_catalog_list_index(s, files, catalog, url);
     WF_TRY(wf_feeds_read(s, &(wf_feeds){.items = &feed, .count = 1}, catalog->net,
                          catalog->settings.store));
-    if (feed.failure || feed.is_uncached)
-        return wf_fail(s, WHEELFIT_NETWORK, "%s",
-                       feed.failure
-                           ? feed.failure
-                           : wf_format(s, "%s is not in the cache, and --offline is set", url));
+    if (feed.failure)
+        return wf_fail_with(s, WHEELFIT_NETWORK, feed.failure);
+    if (feed.is_uncached)
+        return wf_fail(s, WHEELFIT_NETWORK, "%s is not in the cache, and --offline is set", url);
     WF_EACH (file, feed.listing.found)
         WF_PUSH(s, files, *file);
     return WHEELFIT_OK;

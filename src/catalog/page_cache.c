@@ -44,7 +44,7 @@ void wf_page_remember(wf_scope *s, const wf_cached_page *old, const wf_response 
     wf_append_bytes(scratch, &content, page->body.data, page->body.size);
     if (wf_file_write(scratch, old->path, (wf_bytes){content.data, content.size}, 0666) !=
         WHEELFIT_OK)
-        wf_detail(s, "Not cached: %s", wf_error(s));
+        wf_detail(s, "Not cached: %s", wf_error_message(s));
 }
 
 int wf_page_fetch(wf_scope *s, wf_fetched_page *page, wf_net *net, const wf_store *store,

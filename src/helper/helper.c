@@ -1,8 +1,8 @@
 #include "helper/helper.h"
 
-#include "compile/dispatch.h"
-#include "compile/shim_config.h"
 #include "host/driver.h"
+#include "slurm/dispatch.h"
+#include "toolchain/shim_config.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -17,7 +17,8 @@ static int run(wf_scope *s, helper_main *entry, const char *const *arguments)
         return WHEELFIT_RESOURCES;
     int status = 0, failure = entry(s, &status, arguments);
     if (failure != WHEELFIT_OK)
-        fprintf(stderr, "wheelfit: error: %s\n", caller.error);
+        fprintf(stderr, "wheelfit: error: %s\n",
+                wf_error_format((char[WF_ERROR_TEXT_SIZE]){0}, &caller.error));
     return failure != WHEELFIT_OK ? failure : status;
 }
 

@@ -4,9 +4,9 @@
 
 #include "base/file.h"
 #include "base/process.h"
-#include "compile/channel.h"
-#include "compile/ninja.h"
-#include "compile/unit.h"
+#include "throttle/channel.h"
+#include "throttle/ninja.h"
+#include "throttle/unit.h"
 
 #include <unistd.h>
 

@@ -1,4 +1,4 @@
-/* One node's part of a Slurm build; compile/dispatch.h describes what it reads and writes. */
+/* One node's part of a Slurm build; slurm/dispatch.h describes what it reads and writes. */
 #include <poll.h>
 #include <signal.h>
 #include <unistd.h>
@@ -6,10 +6,10 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/units.h"
-#include "compile/dispatch.h"
-#include "compile/supervisor.h"
-#include "compile/unit.h"
 #include "helper/helper.h"
+#include "slurm/dispatch.h"
+#include "throttle/supervisor.h"
+#include "throttle/unit.h"
 
 enum { TICK_MS = 10 };
 static const double PULSE_SECONDS = 1, VISIBLE_SECONDS = 3;
@@ -52,15 +52,16 @@ int wf_worker_main(wf_scope *s, int *status, const char *const *arguments)
     wf_scope_caller(s)->user = s;
 
     wf_variant hints = {.unit_memory = wf_json_count(terms, "unit_memory")};
-    wf_ledger ledger = wf_ledger_open(s, &store, wf_json_text(terms, "subject"), &hints);
+    wf_stats stats = wf_stats_open(s, &store, wf_json_text(terms, "subject"), &hints);
     wf_limits limits = {wf_json_count(terms, "memory"), wf_json_count(terms, "jobs"),
                         .on_report = pass_report_on};
     wf_command runner = {.argv = (const char *[]){arguments[0], WF_RUNNER_COMMAND, NULL},
                          .output = WF_OUTPUT_INHERIT};
     wf_build_summary summary;
-    *status = wf_supervise(s, &summary, &runner, &limits, &ledger);
+    *status = wf_supervise(s, &summary, &runner, &limits, &stats);
     if (*status != WHEELFIT_OK)
-        tell_text(s, STDERR_FILENO, "error", wf_error(s));
+        tell_text(s, STDERR_FILENO, "error",
+                  wf_error_format((char[WF_ERROR_TEXT_SIZE]){0}, wf_error_save(s)));
     else
         *status = summary.status;
     return WHEELFIT_OK;

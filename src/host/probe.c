@@ -66,7 +66,7 @@ static void take_gpus_from_variable(wf_scope *s, wf_host *host)
         host->torch.stack.kind == WF_STACK_ROCM ? "PYTORCH_ROCM_ARCH" : "TORCH_CUDA_ARCH_LIST";
     /* It was set for torch, which takes names such as "Ampere" too. */
     if (wf_getenv(name) && state_gpus(s, host, wf_getenv(name), name) != WHEELFIT_OK)
-        wf_warn(s, "ignoring %s", wf_error(s));
+        wf_warn(s, "ignoring %s", wf_error_message(s));
 }
 
 int wf_host_probe(wf_scope *s, wf_host *host, const wf_probe_settings *settings)

@@ -104,11 +104,10 @@ int wf_python_finish(wf_scope *s, wf_host *host, const wf_python_inquiry *inquir
     }
     WF_TRY(read_paths(s, python, answer));
     python->is_conda = wf_is_folder(wf_path_join(s, python->prefix, "conda-meta"));
-    if (query->user && !cJSON_IsTrue(wf_json_get(answer, "user_site")))
-        return wf_fail(s, WHEELFIT_USAGE,
-                       "%s does not look in the user's site\nhint: use --target DIR, and put DIR "
-                       "on PYTHONPATH",
-                       python->executable);
+    if (query->user && !cJSON_IsTrue(wf_json_get(answer, "user_site"))) {
+        wf_set_error(s, "%s does not look in the user's site", python->executable);
+        return wf_hint(s, WHEELFIT_USAGE, "use --target DIR, and put DIR on PYTHONPATH");
+    }
     if (cJSON_IsTrue(wf_json_get(answer, "musl"))) {
         host->libc = "musl";
         host->libc_version = wf_musl_version(s);

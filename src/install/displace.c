@@ -114,10 +114,11 @@ static void add_tree(wf_scope *s, const struct search *search, const char *path)
 static int add_old_version(wf_scope *s, struct search *search, const wf_dist *old)
 {
     wf_record files;
-    if (wf_dist_files(s, &files, old) != WHEELFIT_OK)
-        return wf_fail(s, WHEELFIT_FAILED,
-                       "cannot replace %s %s: %s\nhint: remove it with the tool that installed it",
-                       old->name, old->version->text, wf_error(s));
+    if (wf_dist_files(s, &files, old) != WHEELFIT_OK) {
+        wf_set_error(s, "cannot replace %s %s: %s", old->name, old->version->text,
+                     wf_error_message(s));
+        return wf_hint(s, WHEELFIT_FAILED, "remove it with the tool that installed it");
+    }
     /* First, so that it is no longer listed once it is no longer whole. */
     add_tree(s, search, old->info);
     const wf_scheme *scheme = &search->environment->host->python.scheme;
@@ -130,11 +131,12 @@ static int add_old_version(wf_scope *s, struct search *search, const wf_dist *ol
             continue;
         else if (is_in_scheme(scheme, destination))
             add_file(s, search, row->path);
-        else if (wf_exists(destination))
-            return wf_fail(s, WHEELFIT_FAILED,
-                           "cannot replace %s %s: a link leads from %s out of the environment, to "
-                           "%s\nhint: remove the link, or uninstall it with pip",
-                           old->name, old->version->text, row->path, destination);
+        else if (wf_exists(destination)) {
+            wf_set_error(s,
+                         "cannot replace %s %s: a link leads from %s out of the environment, to %s",
+                         old->name, old->version->text, row->path, destination);
+            return wf_hint(s, WHEELFIT_FAILED, "remove the link, or uninstall it with pip");
+        }
     }
     return WHEELFIT_OK;
 }

@@ -66,10 +66,10 @@ static int refuse_managed(wf_scope *s, const wf_python *python)
     WF_EACH (entry, marker)
         if (wf_equal(entry->key, "Error"))
             advice = wf_format(s, "\n%s", entry->value);
-    return wf_fail(s, WHEELFIT_FAILED,
-                   "the environment of %s is externally managed (PEP 668)%s\n"
-                   "hint: use a virtual environment, or pass --break-system-packages",
-                   python->executable, advice);
+    wf_set_error(s, "the environment of %s is externally managed (PEP 668)%s", python->executable,
+                 advice);
+    return wf_hint(s, WHEELFIT_FAILED,
+                   "use a virtual environment, or pass --break-system-packages");
 }
 
 int wf_environment_check_writable(wf_scope *s, const wf_python *python, bool break_system_packages)
@@ -82,8 +82,7 @@ int wf_environment_check_writable(wf_scope *s, const wf_python *python, bool bre
     if (access(folder, W_OK) == 0)
         return WHEELFIT_OK;
     wf_set_errno_error(s, "cannot write to %s", folder);
-    return wf_fail(s, WHEELFIT_FAILED, "%s\nhint: install elsewhere with --target DIR or --user",
-                   wf_error(s));
+    return wf_hint(s, WHEELFIT_FAILED, "install elsewhere with --target DIR or --user");
 }
 
 int wf_environment_lock(wf_scope *s, const wf_python *python)

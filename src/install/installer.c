@@ -73,11 +73,11 @@ static int do_without_dry_run(wf_scope *s, const wf_installer *installer, const 
             is_safe &=
                 !is_held(installer, name ? name : project_of(s, wf_copy_until(s, file, "-")));
     }
-    return is_safe ? WHEELFIT_OK
-                   : wf_fail(s, WHEELFIT_FAILED,
-                             "this needs a dry run to keep torch safe, and pip has none before "
-                             "22.2\nhint: run %s -m pip install --upgrade pip",
-                             installer->environment->host->python.executable);
+    if (is_safe)
+        return WHEELFIT_OK;
+    wf_set_error(s, "this needs a dry run to keep torch safe, and pip has none before 22.2");
+    return wf_hint(s, WHEELFIT_FAILED, "run %s -m pip install --upgrade pip",
+                   installer->environment->host->python.executable);
 }
 
 static int dry_run(wf_scope *s, wf_strings *pins, const wf_installer *installer, wf_pip_order order)
@@ -249,7 +249,7 @@ int wf_installer_install_ahead(wf_scope *s, wf_strings *added, const wf_installe
 
 bool wf_installer_blames_backend(wf_scope *s)
 {
-    return wf_starts_with(wf_error(s), WF_BACKEND_FAILED);
+    return wf_starts_with(wf_error_message(s), WF_BACKEND_FAILED);
 }
 
 int wf_installer_install_apart(wf_scope *s, const wf_installer *installer,

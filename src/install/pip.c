@@ -43,11 +43,10 @@ static int choose_tool(wf_scope *s, wf_strings *argv, bool *is_uv, const wf_pyth
         WF_ADD(s, argv, uv, "pip", "install", "--python", python->executable);
     else if (pip)
         WF_ADD(s, argv, pip, "--python", python->executable, "install");
-    else
-        return wf_fail(s, WHEELFIT_FAILED,
-                       "dependencies need pip or uv, and %s has neither\n"
-                       "hint: install one of them, or pass --no-deps",
-                       python->executable);
+    else {
+        wf_set_error(s, "dependencies need pip or uv, and %s has neither", python->executable);
+        return wf_hint(s, WHEELFIT_FAILED, "install one of them, or pass --no-deps");
+    }
     if (*is_uv)
         WF_ADD(s, argv, "--index-strategy", "unsafe-best-match", "--color", "never");
     else

@@ -192,9 +192,9 @@ int wf_transaction_commit(wf_scope *s, const wf_transaction *transaction,
     int status = make_moves(s, transaction, displaced, &arriving);
     if (status == WHEELFIT_OK)
         return status;
-    const char *cause = wf_copy(s, wf_error(s));
+    const char *cause = wf_copy(s, wf_error_message(s));
     if (undo(s, transaction, journal.node) != WHEELFIT_OK)
         return wf_fail(s, status, "%s\nUndoing failed too, and the next install will try again: %s",
-                       cause, wf_error(s));
+                       cause, wf_error_message(s));
     return wf_fail(s, status, "%s", cause);
 }

@@ -33,7 +33,7 @@ typedef struct {
 struct download {
     const wf_download_order *order;
     wf_download_result *result;
-    wf_arrival *arrival;
+    wf_partial_file *partial;
     const wf_net *net;
     wf_pool *pool;
     lane lanes[LANES];
@@ -86,18 +86,18 @@ static void save_note(wf_scope *s, download *d)
     wf_json_add_text(note, "modified", d->head.modified);
     wf_json_add_text(note, "sha256", d->order->sha256);
     wf_json_add_count(note, "size", d->head.total_size);
-    wf_json_add_count(note, "arrived", wf_arrival_gap(d->arrival, 0));
-    const char *error = wf_copy(scratch, wf_error(s));
-    if (wf_json_save(note, note_path(scratch, d->arrival->path)) != WHEELFIT_OK)
-        wf_set_error(s, "%s", error);
+    wf_json_add_count(note, "arrived", wf_partial_file_gap(d->partial, 0));
+    const wf_error *error = wf_error_save(scratch);
+    if (wf_json_save(note, note_path(scratch, d->partial->path)) != WHEELFIT_OK)
+        wf_fail_with(s, WHEELFIT_FAILED, error);
 }
 
 static void resume_from_note(wf_scope *s, download *d)
 {
-    const cJSON *note = d->order->is_plain ? NULL : wf_json_peek(s, note_path(s, d->arrival->path));
+    const cJSON *note = d->order->is_plain ? NULL : wf_json_peek(s, note_path(s, d->partial->path));
     const char *etag = wf_json_text(note, "etag"), *modified = wf_json_text(note, "modified");
     uint64_t size = wf_json_count(note, "size"), arrived = wf_json_count(note, "arrived");
-    if (!etag || !modified || !arrived || arrived > WF_MIN(size, wf_file_size(d->arrival->path)) ||
+    if (!etag || !modified || !arrived || arrived > WF_MIN(size, wf_file_size(d->partial->path)) ||
         size > WF_LARGEST_DOWNLOAD || !wf_equal(wf_json_text(note, "sha256"), d->order->sha256))
         return;
     d->head.total_size = size;
@@ -106,8 +106,8 @@ static void resume_from_note(wf_scope *s, download *d)
     d->is_known = d->has_ranges = d->result->is_pieced = true;
     /* The last byte is asked for again, so that the server has a say. */
     d->resumed = WF_MIN(arrived, size - 1);
-    wf_arrival_mark(d->arrival, 0, d->resumed);
-    wf_arrival_set_size(d->arrival, size);
+    wf_partial_file_mark(d->partial, 0, d->resumed);
+    wf_partial_file_set_size(d->partial, size);
     wf_note(s, "Resuming %s at %s", d->order->label, wf_size_text(s, d->resumed));
 }
 
@@ -136,14 +136,14 @@ static bool accept_answer(download *d, lane *l, const wf_head *head)
     l->end = head->is_part      ? WF_MIN(l->end, head->total_size)
              : head->total_size ? head->total_size
                                 : NO_END;
-    wf_arrival_set_size(d->arrival, head->total_size);
+    wf_partial_file_set_size(d->partial, head->total_size);
     return true;
 }
 
 static bool flush(lane *l)
 {
     download *d = l->owner;
-    if (l->buffered && !wf_arrival_write(d->arrival, l->next, l->buffer, l->buffered))
+    if (l->buffered && !wf_partial_file_write(d->partial, l->next, l->buffer, l->buffered))
         d->write_error = errno;
     l->next += l->buffered;
     l->buffered = 0;
@@ -189,11 +189,11 @@ static uint64_t chunk_end(uint64_t offset)
 /* In order, so that readers can follow; but first what one is waiting for, such as the end. */
 static void assign_range(download *d, lane *l)
 {
-    uint64_t size = d->head.total_size, wanted = d->arrival->wanted;
-    uint64_t next = wf_arrival_gap(d->arrival, wanted / WF_CHUNK * WF_CHUNK);
+    uint64_t size = d->head.total_size, wanted = d->partial->wanted;
+    uint64_t next = wf_partial_file_gap(d->partial, wanted / WF_CHUNK * WF_CHUNK);
     if (!wanted || next > wanted || is_taken(d, next))
-        for (next = wf_arrival_gap(d->arrival, 0); next < size && is_taken(d, next);)
-            next = wf_arrival_gap(d->arrival, chunk_end(next));
+        for (next = wf_partial_file_gap(d->partial, 0); next < size && is_taken(d, next);)
+            next = wf_partial_file_gap(d->partial, chunk_end(next));
     l->next = l->end = 0;
     if (next < size) {
         l->next = next;
@@ -221,17 +221,17 @@ static int give_up(wf_scope *s, const download *d, int status)
     uint64_t arrived = d->resumed + d->received;
     if (status != WHEELFIT_NETWORK || !arrived || !d->head.total_size)
         return status;
-    return wf_fail(s, status, "%s\nThe download is truncated at %s of %s%s", wf_error(s),
-                   wf_size_text(s, WF_MIN(arrived, d->head.total_size)),
-                   wf_size_text(s, d->head.total_size),
-                   may_piece(d) ? "; the next run resumes it" : "");
+    return wf_reword(s, status, "%s\nThe download is truncated at %s of %s%s", wf_error_message(s),
+                     wf_size_text(s, WF_MIN(arrived, d->head.total_size)),
+                     wf_size_text(s, d->head.total_size),
+                     may_piece(d) ? "; the next run resumes it" : "");
 }
 
 static int check_receipt(wf_scope *s, const download *d)
 {
     errno = d->write_error;
     if (d->write_error)
-        return wf_fail_errno(s, "cannot write %s", d->arrival->path);
+        return wf_fail_errno(s, "cannot write %s", d->partial->path);
     if (d->is_too_long)
         return wf_fail(s, WHEELFIT_INVALID,
                        "%s is too long: it has more than the %" PRIu64 " bytes that %s",
@@ -250,7 +250,7 @@ static void take_success(download *d, lane *l, const wf_response *response)
     if (response->outcome == WF_WHOLE && (l->end == NO_END || !d->is_known)) {
         d->is_known = d->result->is_unsized = true;
         d->head.total_size = l->end = l->next;
-        wf_arrival_set_size(d->arrival, l->next);
+        wf_partial_file_set_size(d->partial, l->next);
     } else if (!l->has_gained && !d->result->is_unchanged) {
         d->result->must_restart = true;
     }
@@ -316,7 +316,7 @@ static int end_try(wf_scope *s, download *d, lane *l)
     } else if (pause < 0) {
         return give_up(s, d, status);
     } else {
-        wf_detail(s, "%s; trying again", wf_error(s));
+        wf_detail(s, "%s; trying again", wf_error_message(s));
     }
     l->not_before = wf_now() + pause;
     d->result->must_restart = d->is_known && (!may_piece(d) || l->end == NO_END);
@@ -366,9 +366,9 @@ static int run(wf_scope *s, download *d)
     if (!d->is_known) {
         bool is_small = order->size && order->size <= WF_CHUNK;
         d->lanes[0].end = order->is_plain || is_small ? NO_END : WF_CHUNK;
-        wf_remove(note_path(s, d->arrival->path));
-        if (ftruncate(d->arrival->fd, 0) != 0)
-            return wf_fail_errno(s, "cannot write %s", d->arrival->path);
+        wf_remove(note_path(s, d->partial->path));
+        if (ftruncate(d->partial->fd, 0) != 0)
+            return wf_fail_errno(s, "cannot write %s", d->partial->path);
     }
     for (;;) {
         bool is_busy;
@@ -385,14 +385,14 @@ static int run(wf_scope *s, download *d)
     }
 }
 
-static int download_remote(wf_scope *s, wf_download_result *result, wf_arrival *arrival,
+static int download_remote(wf_scope *s, wf_download_result *result, wf_partial_file *partial,
                            const wf_net *net, const wf_download_order *order)
 {
     WF_SCOPE(work, s);
     download *d = WF_NEW(work, download);
     *d = (download){.order = order,
                     .result = result,
-                    .arrival = arrival,
+                    .partial = partial,
                     .net = net,
                     .width = order->is_plain ? 1 : LANES};
     WF_TRY(wf_pool_open(work, &d->pool, wf_net_settings_of(net)));
@@ -408,7 +408,7 @@ static int download_remote(wf_scope *s, wf_download_result *result, wf_arrival *
     return status;
 }
 
-static int copy_local(wf_scope *s, wf_arrival *arrival, const char *path)
+static int copy_local(wf_scope *s, wf_partial_file *partial, const char *path)
 {
     uint64_t size = wf_file_size(path);
     if (!wf_is_file(path))
@@ -416,23 +416,23 @@ static int copy_local(wf_scope *s, wf_arrival *arrival, const char *path)
     if (size > WF_LARGEST_DOWNLOAD)
         return wf_fail(s, WHEELFIT_INVALID, "%s is larger than the limit of %s", path,
                        wf_size_text(s, WF_LARGEST_DOWNLOAD));
-    if (ftruncate(arrival->fd, 0) != 0)
-        return wf_fail_errno(s, "cannot write %s", arrival->path);
-    WF_TRY(wf_file_copy_into(s, arrival->fd, arrival->path, path));
-    wf_arrival_mark(arrival, 0, size);
-    wf_arrival_set_size(arrival, size);
+    if (ftruncate(partial->fd, 0) != 0)
+        return wf_fail_errno(s, "cannot write %s", partial->path);
+    WF_TRY(wf_file_copy_into(s, partial->fd, partial->path, path));
+    wf_partial_file_mark(partial, 0, size);
+    wf_partial_file_set_size(partial, size);
     return WHEELFIT_OK;
 }
 
-int wf_download(wf_scope *s, wf_download_result *result, wf_arrival *arrival, const wf_net *net,
-                const wf_download_order *order)
+int wf_download(wf_scope *s, wf_download_result *result, wf_partial_file *partial,
+                const wf_net *net, const wf_download_order *order)
 {
     const char *path;
     *result = (wf_download_result){0};
     int status = wf_net_locate(s, &path, net, order->url);
     if (status == WHEELFIT_OK)
         status =
-            path ? copy_local(s, arrival, path) : download_remote(s, result, arrival, net, order);
-    wf_arrival_end(arrival);
+            path ? copy_local(s, partial, path) : download_remote(s, result, partial, net, order);
+    wf_partial_file_end(partial);
     return status;
 }

@@ -3,8 +3,8 @@
 #ifndef WF_NET_DOWNLOAD_H
 #define WF_NET_DOWNLOAD_H
 
-#include "net/arrival.h"
 #include "net/http.h"
+#include "net/partial_file.h"
 
 typedef struct {
     const char *url, *label;
@@ -22,9 +22,9 @@ typedef struct {
     const char *etag;  /* or NULL */
 } wf_download_result;
 
-/* Ends the arrival, also after a failure. Any thread may call it. */
-int wf_download(wf_scope *s, wf_download_result *result, wf_arrival *arrival, const wf_net *net,
-                const wf_download_order *order);
+/* Ends the partial file, also after a failure. Any thread may call it. */
+int wf_download(wf_scope *s, wf_download_result *result, wf_partial_file *partial,
+                const wf_net *net, const wf_download_order *order);
 /* Removes a download's file, and the note beside it of how far it got. */
 void wf_download_discard(wf_scope *s, const char *path);
 

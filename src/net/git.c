@@ -153,7 +153,7 @@ static int update_submodules(wf_scope *s, const char *folder, const wf_git_remot
     if (GIT(NULL, WHEELFIT_NETWORK, "submodule", "-q", "update", "--init", "--recursive",
             "--depth=1") == WHEELFIT_OK)
         return WHEELFIT_OK;
-    const char *cause = wf_copy(s, wf_error(s));
+    const char *cause = wf_copy(s, wf_error_message(s));
     /* A shallow copy that lacks the wanted commit would stay shallow. */
     GIT(NULL, WHEELFIT_FAILED, "submodule", "-q", "deinit", "--all", "--force");
     wf_remove(wf_path_join(s, folder, ".git/modules"));

@@ -142,7 +142,7 @@ typedef struct {
 static void conclude(wf_scope *s, errand *e, int status)
 {
     e->exchange->status = status;
-    e->exchange->error = status ? wf_copy(s, wf_error(s)) : NULL;
+    e->exchange->error = status ? wf_error_save(s) : NULL;
     e->is_over = true;
 }
 
@@ -172,7 +172,7 @@ static void collect(wf_scope *s, errand *e)
     if (status == WHEELFIT_OK || pause < 0)
         conclude(s, e, status);
     else
-        wf_detail(s, "%s; trying again", wf_error(s));
+        wf_detail(s, "%s; trying again", wf_error_message(s));
 }
 
 int wf_net_get_all(wf_scope *s, wf_exchange *exchanges, size_t count, wf_net *net)
@@ -202,5 +202,5 @@ int wf_net_get(wf_scope *s, wf_response *response, wf_net *net, const wf_request
     wf_exchange exchange = {.request = *request};
     WF_TRY(wf_net_get_all(s, &exchange, 1, net));
     *response = exchange.response;
-    return exchange.status ? wf_fail(s, exchange.status, "%s", exchange.error) : WHEELFIT_OK;
+    return exchange.status ? wf_fail_with(s, exchange.status, exchange.error) : WHEELFIT_OK;
 }

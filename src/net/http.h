@@ -49,7 +49,7 @@ typedef struct {
     wf_request request;
     wf_response response;
     int status;
-    const char *error; /* if it failed */
+    const wf_error *error; /* if it failed */
 } wf_exchange;
 
 int wf_net_open(wf_scope *s, wf_net **net, const wf_net_settings *settings);

@@ -277,10 +277,10 @@ static int explain(wf_scope *s, double *pause, const wf_transfer *t, unsigned at
                           wait > LONGEST_WAIT
                               ? wf_format(s, ", and asks to wait %s", wf_duration_text(s, wait))
                               : "");
-    else if (t->result == CURLE_PEER_FAILED_VERIFICATION)
-        cause = wf_format(
-            s, "%s\nhint: name a private CA's certificate with SSL_CERT_FILE or PIP_CERT", cause);
-    return wf_fail(s, WHEELFIT_NETWORK, "cannot fetch %s: %s", t->request.url, cause);
+    wf_set_error(s, "cannot fetch %s: %s", t->request.url, cause);
+    if (t->result == CURLE_PEER_FAILED_VERIFICATION)
+        wf_add_hint(s, "name a private CA's certificate with SSL_CERT_FILE or PIP_CERT");
+    return WHEELFIT_NETWORK;
 }
 
 static wf_response respond(wf_scope *s, const wf_transfer *t)

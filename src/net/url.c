@@ -86,7 +86,7 @@ const char *wf_url_resolve(wf_scope *s, const char *base, const char *link)
         /* Callers blame the link, so the real cause is said here, once. */
         static atomic_flag has_warned = ATOMIC_FLAG_INIT;
         if (!atomic_flag_test_and_set(&has_warned))
-            wf_warn(s, "relative links cannot be followed: %s", wf_error(s));
+            wf_warn(s, "relative links cannot be followed: %s", wf_error_message(s));
         return NULL;
     }
     CURLU *parsed = wf_require(scratch, wf_curl.url());

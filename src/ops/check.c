@@ -183,7 +183,7 @@ static int check(wf_scope *s, const wf_call *call)
         else if (!fits)
             WF_PUSH(s, &misfits, dist->name);
         if (status != WHEELFIT_OK)
-            WF_PUSH(s, &failures, wf_copy(s, wf_error(s)));
+            WF_PUSH(s, &failures, wf_copy(s, wf_error_message(s)));
         if (status != WHEELFIT_OK && status != WHEELFIT_MISFIT)
             worst = status;
     }

@@ -2,11 +2,11 @@
 #ifndef WF_OPS_CHOICE_H
 #define WF_OPS_CHOICE_H
 
-#include "compile/source.h"
-#include "compile/supervisor.h"
+#include "build/source.h"
 #include "install/import.h"
 #include "ops/gate.h"
 #include "ops/toolkit_supply.h"
+#include "throttle/supervisor.h"
 
 typedef enum { WF_REFUSE, WF_KEEP, WF_WHEEL, WF_BUILD } wf_action;
 

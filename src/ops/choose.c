@@ -56,7 +56,7 @@ static const wf_dist *keepable(wf_scope *s, wf_reading *reading, wf_choice *choi
         return NULL;
     if (wf_fits(&reading->verdict) && can_be_tried(s, reading, choice, job) &&
         wf_try_installed(s, &choice->import, reading, job, dist) != WHEELFIT_OK)
-        wf_detail(s, "Not imported: %s", wf_error(s));
+        wf_detail(s, "Not imported: %s", wf_error_message(s));
     if (wf_fits(&reading->verdict))
         return dist;
     WF_PUSH(s, &choice->hints,
@@ -304,7 +304,8 @@ static int choose_file(wf_scope *s, wf_choice *choice, wf_job *job)
     if (!must_compile)
         WF_TRY(choose_any_wheel(s, choice, job, &candidates));
 
-    const wf_strings *unreachable = choice->direct ? &(wf_strings){0} : &choice->offer->unreachable;
+    const wf_offer *offer = choice->direct ? &(wf_offer){0} : choice->offer;
+    const __typeof__(offer->unreachable) *unreachable = &offer->unreachable;
     if (choice->action == WF_REFUSE && (must_compile || !unreachable->count))
         WF_TRY(wf_choose_source(s, choice, job, &candidates));
     advise_on_placeholder(s, choice, job, &candidates);
@@ -319,11 +320,11 @@ static int choose_file(wf_scope *s, wf_choice *choice, wf_job *job)
     if (choice->action == WF_REFUSE && unreachable->count &&
         (!must_compile || wf_findings_have(&choice->reading.verdict.problems, WF_CODE_NO_SOURCE)))
         return wf_fail(s, WHEELFIT_NETWORK, "%s\nhint: name another address for it with --mirror%s",
-                       unreachable->items[0],
+                       wf_error_format((char[WF_ERROR_TEXT_SIZE]){0}, unreachable->items[0]),
                        must_compile ? "" : ", or compile with --build always");
     WF_EACH (message, *unreachable)
         wf_strings_add_once(s, &choice->hints,
-                            wf_format(s, "a source was passed over: %s", *message));
+                            wf_format(s, "a source was passed over: %s", (*message)->message));
     return WHEELFIT_OK;
 }
 

@@ -12,10 +12,13 @@ struct wheelfit {
     const char *helper;
     wf_questioner questioner;
     char *result;
+    bool is_exhausted;
+    char error[WF_ERROR_TEXT_SIZE];
 };
 
 static const char exhausted_result[] =
-    "{\"format\": 1, \"error\": {\"code\": \"resources\", \"message\": \"out of memory\"}}";
+    "{\"format\": 1, \"error\": {\"code\": \"resources\", \"message\": \"out of memory\", "
+    "\"problem\": null, \"subject\": null, \"hints\": []}}";
 
 const char *wheelfit_version(void)
 {
@@ -41,9 +44,17 @@ void wheelfit_free(wheelfit *wf)
     free(wf);
 }
 
+static int conclude(wheelfit *wf, int status)
+{
+    wf->is_exhausted = false;
+    wf_error_format(wf->error, status == WHEELFIT_OK ? &(wf_error){0} : &wf->caller.error);
+    return status;
+}
+
 static int run_out_of_memory(wheelfit *wf)
 {
-    snprintf(wf->caller.error, sizeof wf->caller.error, "out of memory");
+    wf->is_exhausted = true;
+    snprintf(wf->error, sizeof wf->error, "out of memory");
     return WHEELFIT_RESOURCES;
 }
 
@@ -51,20 +62,20 @@ int wheelfit_set(wheelfit *wf, const char *option, const char *value)
 {
     if (setjmp(wf->caller.exhausted))
         return run_out_of_memory(wf);
-    wf->caller.error[0] = '\0';
-    return wf_options_set(wf->settings, &wf->options, option ? option : "", value ? value : "");
+    return conclude(
+        wf, wf_options_set(wf->settings, &wf->options, option ? option : "", value ? value : ""));
 }
 
 int wheelfit_set_helper(wheelfit *wf, const char *path)
 {
     if (setjmp(wf->caller.exhausted))
         return run_out_of_memory(wf);
-    wf->caller.error[0] = '\0';
     const char *found = path ? wf_path_find_program(wf->settings, path) : NULL;
     if (!found)
-        return wf_fail(wf->settings, WHEELFIT_USAGE, "`%s` is not a program", path ? path : "");
+        return conclude(
+            wf, wf_fail(wf->settings, WHEELFIT_USAGE, "`%s` is not a program", path ? path : ""));
     wf->helper = found;
-    return WHEELFIT_OK;
+    return conclude(wf, WHEELFIT_OK);
 }
 
 void wheelfit_on_event(wheelfit *wf, wheelfit_event_fn *callback, void *user)
@@ -87,24 +98,30 @@ const char *wheelfit_result(const wheelfit *wf)
 {
     if (wf->result)
         return wf->result;
-    return strcmp(wf->caller.error, "out of memory") == 0 ? exhausted_result : "{\"format\": 1}";
+    return wf->is_exhausted ? exhausted_result : "{\"format\": 1}";
 }
 
 const char *wheelfit_error(const wheelfit *wf)
 {
-    return wf->caller.error;
+    return wf->error;
 }
 
-static void add_error(wf_json document, int status)
+static void add_error(wf_json document, int status, const wheelfit *wf)
 {
     static const char *const codes[] = {
         [WHEELFIT_FAILED] = "failed",      [WHEELFIT_USAGE] = "usage",
         [WHEELFIT_MISFIT] = "misfit",      [WHEELFIT_NETWORK] = "network",
         [WHEELFIT_INVALID] = "invalid",    [WHEELFIT_COMPILE] = "compile",
         [WHEELFIT_RESOURCES] = "resources"};
-    wf_json error = wf_json_add_object(document, "error");
-    wf_json_add_text(error, "code", codes[status]);
-    wf_json_add_text(error, "message", wf_error(document.scope));
+    const wf_error *error = &wf->caller.error;
+    wf_json object = wf_json_add_object(document, "error");
+    wf_json_add_text(object, "code", codes[status]);
+    wf_json_add_text(object, "message", wf->error);
+    wf_json_add_text(object, "problem", error->problem);
+    wf_json_add_text(object, "subject", *error->subject ? error->subject : NULL);
+    wf_json hints = wf_json_add_array(object, "hints");
+    WF_EACH_HINT (hint, error)
+        wf_json_add_text(hints, NULL, hint);
 }
 
 static int perform(wheelfit *wf, const char *name, wf_operation *operation,
@@ -121,10 +138,8 @@ static int perform(wheelfit *wf, const char *name, wf_operation *operation,
     /* A child that we stopped reports a failure of its own, which is not the cause. */
     if (status != WHEELFIT_OK && wf->caller.cancelled)
         status = wf_check_cancel(s);
-    if (status == WHEELFIT_OK)
-        wf->caller.error[0] = '\0';
-    else
-        add_error(call.document, status);
+    if (conclude(wf, status) != WHEELFIT_OK)
+        add_error(call.document, status, wf);
     wf->result = wf_require(s, cJSON_Print(call.document.node));
     return status;
 }

@@ -150,7 +150,7 @@ wf_reading wf_gate_dist(wf_scope *s, wf_job *job, const wf_role *role, const wf_
     wf_recipe_widen(s, &reading.needs, role->recipe, dist->version);
     if (judge_dist(s, &reading, job, role, dist) != WHEELFIT_OK) {
         reading.libraries.count = 0;
-        wf_refuse(s, &reading.verdict, WF_CODE_DAMAGED, "%s", wf_error(s));
+        wf_refuse(s, &reading.verdict, WF_CODE_DAMAGED, "%s", wf_error_message(s));
     }
     return reading;
 }

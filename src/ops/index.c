@@ -81,7 +81,7 @@ static int build(wf_scope *s, const wf_call *call)
     cJSON_DeleteItemFromObjectCaseSensitive(self.draft.document.node, "generated");
     wf_json_add_count(self.draft.document, "generated", (uint64_t)time(NULL));
     /* Also after a failure, so that hours of reading are not lost. */
-    const char *cause = wf_copy(s, wf_error(s));
+    const char *cause = wf_copy(s, wf_error_message(s));
     if (status == WHEELFIT_OK || self.read)
         WF_TRY(wf_json_save(self.draft.document, path));
     wf_json_add_text(call->document, "index", path);
@@ -99,7 +99,7 @@ static int check_files(wf_scope *s, wf_strings *faults, wf_job *job, const wf_ca
         int status = wf_survey_file(scratch, &survey, job, *file);
         WF_TRY(wf_check_cancel(s));
         if (status != WHEELFIT_OK)
-            WF_PUSH(s, faults, wf_copy(s, wf_error(s)));
+            WF_PUSH(s, faults, wf_copy(s, wf_error_message(s)));
         WF_EACH (message, survey.contradictions)
             WF_PUSH(s, faults, wf_format(s, "%s: %s", (*file)->filename, *message));
         worst = WF_MAX(worst, survey.contradictions.count ? WHEELFIT_MISFIT : status);

@@ -44,7 +44,7 @@ static int install_pips_share(wf_scope *s, wf_strings *added, wf_agenda *agenda)
 
 static bool blames_extension(wf_scope *s, const wf_choices *choices)
 {
-    const char *message = wf_replace(s, wf_lower(s, wf_error(s)), "_", "-");
+    const char *message = wf_replace(s, wf_lower(s, wf_error_message(s)), "_", "-");
     WF_EACH (choice, *choices)
         if (strstr(message, (*choice)->requirement.name))
             return true;

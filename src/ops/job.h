@@ -4,12 +4,12 @@
 
 #include "binary/loader.h"
 #include "catalog/catalog.h"
-#include "compile/supervisor.h"
-#include "compile/toolchain.h"
 #include "host/probe.h"
 #include "install/installer.h"
 #include "ops/context.h"
 #include "store/store.h"
+#include "throttle/supervisor.h"
+#include "toolchain/toolchain.h"
 
 /* Only an install keeps what is installed, and leaves dependencies to pip or uv. */
 typedef enum { WF_TO_INSTALL, WF_TO_FETCH, WF_TO_LOCK } wf_purpose;

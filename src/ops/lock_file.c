@@ -156,7 +156,7 @@ int wf_lock_read(wf_scope *s, wf_choices *choices, wf_job *job, const char *path
     wf_host host = {0};
     if (wf_json_load(s, &lock, path) != WHEELFIT_OK)
         return wf_fail(
-            s, WHEELFIT_USAGE, "%s%s", wf_error(s),
+            s, WHEELFIT_USAGE, "%s%s", wf_error_message(s),
             wf_ends_with(path, ".toml") || wf_ends_with(path, ".txt")
                 ? "\nhint: --locked reads `--format wheelfit`; the other formats are for pip and uv"
                 : "");

@@ -47,7 +47,7 @@ static void pass_over(wf_scope *s, wf_choice *choice, wf_findings problems)
 static void pass_over_conflict(wf_scope *s, wf_choice *choice, bool gives_up)
 {
     wf_findings problems = {0};
-    wf_findings_add(s, &problems, WF_CODE_DEPENDENCY, wf_copy(s, wf_error(s)));
+    wf_findings_add(s, &problems, WF_CODE_DEPENDENCY, wf_copy(s, wf_error_message(s)));
     pass_over(s, choice, problems);
     if (choice->offer)
         WF_EACH (file, choice->offer->files)
@@ -125,7 +125,7 @@ static int clone_or_pass_over(wf_scope *s, wf_choice *choice, const wf_job *job)
     int status = wf_source_fetch(s, &choice->source, job->net, &job->store, choice->file);
     if (status != WHEELFIT_NETWORK && status != WHEELFIT_USAGE)
         return status;
-    const char *cause = wf_copy(s, wf_error(s));
+    const char *cause = wf_copy(s, wf_error_message(s));
     wf_skip(&cause, wf_format(s, "%s: ", choice->file->url));
     pass_over_source(s, choice, cause);
     return WHEELFIT_OK;
@@ -210,7 +210,7 @@ static int try_choice(wf_scope *s, wf_choice *choice, wf_choices *choices, wf_jo
         return WHEELFIT_OK;
     }
     if (status == WHEELFIT_MISFIT) {
-        wf_finding conflict = {WF_CODE_DEPENDENCY, wf_error(s)};
+        wf_finding conflict = {WF_CODE_DEPENDENCY, wf_error_message(s)};
         refuse(s, choice, "", &(wf_findings){.items = &conflict, .count = 1});
         return wf_choice_check(s, choice);
     }

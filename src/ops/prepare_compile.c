@@ -1,7 +1,7 @@
 #include "ops/prepare.h"
 #include "ops/sbatch.h"
 
-#include "compile/build.h"
+#include "build/build.h"
 #include "ops/choose.h"
 #include "ops/dependencies.h"
 #include "wheel/cache.h"
@@ -15,10 +15,11 @@ typedef struct {
 /* An error's hint becomes the choice's. */
 static int refuse(wf_scope *s, wf_choice *choice, wf_code code)
 {
-    const char *message = wf_error(s), *hint = wf_after(message, "\nhint: ");
-    wf_findings_add(s, &choice->reading.verdict.problems, code, wf_copy_until(s, message, "\n"));
-    if (hint)
-        WF_PUSH(s, &choice->hints, wf_copy(s, hint));
+    const wf_error *error = wf_error_save(s);
+    wf_findings_add(s, &choice->reading.verdict.problems, code,
+                    wf_copy_until(s, error->message, "\n"));
+    WF_EACH_HINT (hint, error)
+        WF_PUSH(s, &choice->hints, hint);
     choice->action = WF_REFUSE;
     return wf_choice_check(s, choice);
 }
@@ -34,8 +35,8 @@ static int approve(wf_scope *s, void *context, const char *metadata)
     const order *o = context;
     wf_dependencies dependencies;
     if (uses_toolkit(o->choice) && wf_is_on_login_node(s, o->job)) {
-        wf_set_error(s, "must be compiled, and this is a login node\nhint: %s",
-                     wf_sbatch_hint(s, o->job));
+        wf_set_error(s, "must be compiled, and this is a login node");
+        wf_add_hint(s, "%s", wf_sbatch_hint(s, o->job));
         return refuse(s, o->choice, WF_CODE_LOGIN_NODE);
     }
     WF_TRY(wf_dependencies_read(s, &dependencies, o->job, o->choice, metadata));

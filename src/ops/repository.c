@@ -95,7 +95,7 @@ static int look_up(wf_scope *s, release *found, const wf_job *job, const wf_cand
         int status = find_tag(s, found, job, *location, wanted);
         if (status != WHEELFIT_MISFIT)
             return status;
-        WF_PUSH(s, &causes, wf_copy(s, wf_error(s)));
+        WF_PUSH(s, &causes, wf_copy(s, wf_error_message(s)));
     }
     return wf_fail(s, WHEELFIT_MISFIT, "%s",
                    causes.count ? wf_join(s, &causes, "; ") : "its metadata names no repository");

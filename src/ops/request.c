@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
-#include "compile/source.h"
+#include "build/source.h"
 #include "net/git.h"
 #include "net/url.h"
 #include "ops/demands.h"

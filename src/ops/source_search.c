@@ -177,7 +177,7 @@ static int try_repository(wf_scope *s, wf_source_search *search, wf_choice *choi
     wf_candidate *source;
     int status = wf_repository_find(s, &source, choice, job, search->release);
     if (status == WHEELFIT_MISFIT)
-        return give_up(s, search, choice, wf_copy(s, wf_error(s)), WF_HINT_NAME_REPOSITORY);
+        return give_up(s, search, choice, wf_copy(s, wf_error_message(s)), WF_HINT_NAME_REPOSITORY);
     if (status == WHEELFIT_OK && accept_source(s, choice, job, source))
         search->source = source;
     return status;

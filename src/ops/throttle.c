@@ -1,9 +1,9 @@
 #include "base/path.h"
-#include "compile/overlay.h"
-#include "compile/supervisor.h"
-#include "compile/workshop.h"
+#include "build/build_dir.h"
 #include "fit/toolkit.h"
 #include "ops/toolkit_supply.h"
+#include "throttle/supervisor.h"
+#include "toolchain/overlay.h"
 
 /* The command may have nothing to do with torch, or with a GPU, so no toolkit is no refusal. */
 static int obtain_toolchain(wf_scope *s, wf_toolchain *toolchain, const wf_job *job,
@@ -15,7 +15,7 @@ static int obtain_toolchain(wf_scope *s, wf_toolchain *toolchain, const wf_job *
     wf_code cause;
     if (verdict.overruled || !toolkits.count) {
         if (wf_toolkit_supply_plan(s, &supply, job, NULL, gpus) != WHEELFIT_OK)
-            wf_warn(s, "%s", wf_error(s));
+            wf_warn(s, "%s", wf_error_message(s));
         else if (supply.hint)
             wf_note(s, "%s", supply.hint);
     }
@@ -24,7 +24,7 @@ static int obtain_toolchain(wf_scope *s, wf_toolchain *toolchain, const wf_job *
                                 : WHEELFIT_OK;
     WF_TRY(wf_check_cancel(s));
     if (status != WHEELFIT_OK)
-        wf_warn(s, "going on without that toolkit: %s", wf_error(s));
+        wf_warn(s, "going on without that toolkit: %s", wf_error_message(s));
     if (status == WHEELFIT_OK && supply.version)
         return WHEELFIT_OK;
     if (verdict.overruled)
@@ -62,14 +62,14 @@ static int throttle(wf_scope *s, const wf_call *call)
     WF_TRY(wf_overlay_make(s, &command.environment, &job->store, &overlay));
 
     const char *folder = wf_path_absolute(s, ".");
-    wf_workshop_inspect(s, folder);
-    wf_ledger ledger = wf_ledger_open(
-        s, &job->store, wf_format(s, "%s %s", folder, wf_targets_text(s, &gpus)), NULL);
+    wf_build_dir_inspect(s, folder);
+    wf_stats stats = wf_stats_open(s, &job->store,
+                                   wf_format(s, "%s %s", folder, wf_targets_text(s, &gpus)), NULL);
     wf_build_summary summary;
     wf_limits limits = wf_job_limits(s, job, &toolchain);
     if (limits.cluster)
         WF_PUSH(s, &limits.cluster->folders, folder);
-    int status = wf_supervise(s, &summary, &command, &limits, &ledger);
+    int status = wf_supervise(s, &summary, &command, &limits, &stats);
     if (status == WHEELFIT_OK)
         wf_json_add_count(call->document, "status", (uint64_t)summary.status);
     wf_build_summary_write(wf_json_add_object(call->document, "compile"), &summary);

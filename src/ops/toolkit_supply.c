@@ -3,11 +3,11 @@
 #include "base/embedded.h"
 #include "base/path.h"
 #include "base/units.h"
-#include "compile/cuda_home.h"
-#include "compile/cuda_libraries.h"
 #include "fit/fields.h"
 #include "fit/tags.h"
 #include "fit/toolkit.h"
+#include "toolchain/cuda_home.h"
+#include "toolchain/cuda_libraries.h"
 #include "wheel/cache.h"
 #include "wheel/remote.h"
 
@@ -45,7 +45,7 @@ static int list_wheels(wf_scope *s, wf_candidates *wheels, const wf_job *job, co
     if (!wheels->count && offer.unreachable.count)
         return wf_fail(s, WHEELFIT_NETWORK,
                        "no installed toolkit suits, and none can be fetched: %s",
-                       *offer.unreachable.items);
+                       offer.unreachable.items[0]->message);
     return WHEELFIT_OK;
 }
 
@@ -257,7 +257,7 @@ int wf_toolchain_obtain(wf_scope *s, wf_toolchain *toolchain, wf_code *cause,
             wf_toolchain_choose(s, toolchain, cause, &job->host, installed, gpus, &job->store);
         if (status != WHEELFIT_MISFIT || *cause != WF_CODE_TOOLKIT)
             return status;
-        const char *reason = wf_copy(s, wf_error(s));
+        const char *reason = wf_copy(s, wf_error_message(s));
         if (wf_toolkit_supply_plan(s, supply, job, variant, gpus) != WHEELFIT_OK ||
             !supply->version)
             return wf_fail(s, WHEELFIT_MISFIT, "%s", reason);

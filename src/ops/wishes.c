@@ -103,7 +103,7 @@ static int read_file(wf_scope *s, source file)
         const char *place = wf_format(s, "%s, line %zu", file.path, line->number);
         int status = read_line(s, &file, line, place);
         /* In a circle, the place would be named at every turn. */
-        WF_TRY(status && strstr(wf_error(s), place) ? status : wf_about(s, place, status));
+        WF_TRY(status && strstr(wf_error_message(s), place) ? status : wf_about(s, place, status));
     }
     return WHEELFIT_OK;
 }

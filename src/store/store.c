@@ -60,8 +60,7 @@ int wf_store_explain(wf_scope *s, int status)
 {
     if (status == WHEELFIT_OK || wf_scope_caller(s)->cancelled)
         return status;
-    return wf_fail(s, status, "%s\nhint: choose another cache with --cache-dir, or pass --no-cache",
-                   wf_error(s));
+    return wf_hint(s, status, "choose another cache with --cache-dir, or pass --no-cache");
 }
 
 /* A workspace whose lock is free belonged to a process that was killed. */
@@ -122,5 +121,5 @@ const cJSON *wf_store_recall(wf_scope *s, const wf_store *store, const char *are
 void wf_store_remember(wf_json note, const wf_store *store, const char *area, const char *subject)
 {
     if (wf_json_save(note, note_path(note.scope, store, area, subject)) != WHEELFIT_OK)
-        wf_detail(note.scope, "Not cached: %s", wf_error(note.scope));
+        wf_detail(note.scope, "Not cached: %s", wf_error_message(note.scope));
 }

@@ -17,7 +17,7 @@ enum { MOST_STARTS = 4, HASH_STEP = 256 * 1024 };
 
 /* One start of a download, with the threads that hash and follow it. */
 typedef struct {
-    wf_arrival *arrival;
+    wf_partial_file *partial;
     wf_follower *follower;
     char sha256[65];
 } pipeline;
@@ -41,26 +41,26 @@ static bool is_intact(wf_scope *s, const char *path, const char *sha256)
            wf_equal(actual, sha256);
 }
 
-static int hash_arrival(wf_scope *s, void *context)
+static int hash_partial(wf_scope *s, void *context)
 {
     pipeline *p = context;
     wf_hash *hash = wf_sha256_start(s);
     char *bytes = wf_alloc(s, HASH_STEP);
     uint64_t size;
-    WF_TRY(wf_arrival_size(s, &size, p->arrival));
+    WF_TRY(wf_partial_file_size(s, &size, p->partial));
     for (uint64_t offset = 0; offset < size; offset += HASH_STEP) {
         size_t part = WF_MIN(size - offset, (uint64_t)HASH_STEP);
-        WF_TRY(wf_arrival_read(s, bytes, p->arrival, offset, part));
+        WF_TRY(wf_partial_file_read(s, bytes, p->partial, offset, part));
         wf_hash_add(hash, bytes, part);
     }
     memcpy(p->sha256, wf_hash_hex(s, hash), sizeof p->sha256);
     return WHEELFIT_OK;
 }
 
-static int follow_arrival(wf_scope *s, void *context)
+static int follow_partial(wf_scope *s, void *context)
 {
     const pipeline *p = context;
-    return p->follower->follow(s, p->follower->context, p->arrival);
+    return p->follower->follow(s, p->follower->context, p->partial);
 }
 
 static int check_download(wf_scope *s, const wf_candidate *candidate, uint64_t size,
@@ -93,18 +93,18 @@ static int run_pipeline(wf_scope *s, wf_download_result *result, const char **sh
     wf_threads hasher = {0}, followers = {0};
     pipeline *p = WF_NEW(work, pipeline);
     p->follower = follower;
-    WF_TRY(wf_arrival_open(work, &p->arrival, path));
-    WF_TRY(wf_thread_start(work, &hasher, hash_arrival, p));
+    WF_TRY(wf_partial_file_open(work, &p->partial, path));
+    WF_TRY(wf_thread_start(work, &hasher, hash_partial, p));
     if (follower)
-        WF_TRY(wf_thread_start(work, &followers, follow_arrival, p));
-    WF_TRY(wf_download(s, result, p->arrival, net, order));
+        WF_TRY(wf_thread_start(work, &followers, follow_partial, p));
+    WF_TRY(wf_download(s, result, p->partial, net, order));
     if (result->is_unchanged)
         return WHEELFIT_OK;
-    if (!wf_flush(p->arrival->fd))
+    if (!wf_flush(p->partial->fd))
         return wf_fail_errno(s, "cannot write %s", path);
     WF_TRY(wf_threads_wait(work, &hasher));
     *sha256 = wf_copy(s, p->sha256);
-    WF_TRY(check_download(s, candidate, p->arrival->size, *sha256, result->is_unsized));
+    WF_TRY(check_download(s, candidate, p->partial->size, *sha256, result->is_unsized));
     int status = wf_about(s, candidate->filename, wf_threads_wait(work, &followers));
     if (follower)
         follower->has_followed = status == WHEELFIT_OK;
@@ -129,7 +129,7 @@ static int download(wf_scope *s, wf_download_result *result, const char **sha256
                         (status == WHEELFIT_INVALID && result->is_pieced && !order.is_plain);
         if (status == WHEELFIT_OK || !may_mend || start == MOST_STARTS)
             return status;
-        wf_detail(s, "%s; starting again", wf_error(s));
+        wf_detail(s, "%s; starting again", wf_error_message(s));
         order.is_plain = true;
     }
 }

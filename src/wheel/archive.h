@@ -3,8 +3,8 @@
 #define WF_WHEEL_ARCHIVE_H
 
 #include "fit/candidate.h"
-#include "net/arrival.h"
 #include "net/http.h"
+#include "net/partial_file.h"
 #include "store/store.h"
 
 typedef struct {
@@ -13,7 +13,7 @@ typedef struct {
 
 /* Work on a file's bytes while they arrive, in a thread of its own. It may be started anew. */
 typedef struct {
-    int (*follow)(wf_scope *s, void *context, wf_arrival *arrival);
+    int (*follow)(wf_scope *s, void *context, wf_partial_file *partial);
     void *context;
     bool has_followed; /* it succeeded, on the archive's very bytes */
 } wf_follower;

@@ -63,11 +63,11 @@ static int unpack(wf_scope *s, const unpacking *job, const wf_zip *zip)
     return save_entry(s, job->workspace, &wheel);
 }
 
-static int unpack_arrival(wf_scope *s, void *job, wf_arrival *arrival)
+static int unpack_partial(wf_scope *s, void *job, wf_partial_file *partial)
 {
-    wf_zip_source source = {wf_arrival_read, arrival, 0};
+    wf_zip_source source = {wf_partial_file_read, partial, 0};
     wf_zip zip;
-    WF_TRY(wf_arrival_size(s, &source.size, arrival));
+    WF_TRY(wf_partial_file_size(s, &source.size, partial));
     WF_TRY(wf_zip_open(s, &zip, source));
     return unpack(s, job, &zip);
 }
@@ -106,7 +106,7 @@ static int fetch(wf_scope *s, wf_wheel *wheel, const wf_net *net, const wf_store
         return WHEELFIT_OK;
 
     unpacking *job = WF_NEW(claimed, unpacking);
-    wf_follower follower = {unpack_arrival, job, false};
+    wf_follower follower = {unpack_partial, job, false};
     wf_archive archive;
     job->rehash = !candidate->sha256;
     WF_TRY(wf_store_workspace(claimed, &job->workspace, store));

@@ -85,10 +85,10 @@ static int check_room(wf_scope *s, const wf_unpack_tasks *tasks, const char *fol
     if (statvfs(folder, &system) != 0 || !system.f_blocks ||
         needed / system.f_frsize <= system.f_bfree)
         return WHEELFIT_OK;
-    return wf_fail(s, WHEELFIT_RESOURCES,
-                   "not enough disk: it unpacks to %s, and the cache has %s free\nhint: run "
-                   "`wheelfit cache prune`, or choose another cache with --cache-dir",
-                   wf_size_text(s, needed), wf_size_text(s, system.f_bavail * system.f_frsize));
+    wf_set_error(s, "not enough disk: it unpacks to %s, and the cache has %s free",
+                 wf_size_text(s, needed), wf_size_text(s, system.f_bavail * system.f_frsize));
+    return wf_hint(s, WHEELFIT_RESOURCES,
+                   "run `wheelfit cache prune`, or choose another cache with --cache-dir");
 }
 
 /* The order in which they are downloaded. */

@@ -153,7 +153,7 @@ def test_a_real_error_is_shown_at_once_in_a_few_lines_and_not_retried(builder):
     message = builder.install("demo", "--jobs", "2", status=6).json["error"]["message"]
     assert 'b.cu(3000): error: identifier "oops" is undefined' in message
     assert len(message.splitlines()) <= 20
-    with open(message.rpartition("The full log is ")[2]) as log:
+    with open(message.rpartition("The full log is ")[2].splitlines()[0]) as log:
         assert log.read().count("warning #177-D") == 4998
     assert sources_compiled(builder).count("b") == 1
 

@@ -24,7 +24,7 @@ static wf_bytes read_cases(const char *name)
 {
     wf_bytes content;
     if (wf_file_read(s, &content, wf_path_join(s, folder, name), WF_JSON_LIMIT) != WHEELFIT_OK) {
-        fprintf(stderr, "%s\n", wf_error(s));
+        fprintf(stderr, "%s\n", wf_error_message(s));
         exit(2);
     }
     return content;

@@ -20,7 +20,7 @@ void check_text(const char *file, int line, const char *actual, const char *expe
 #define CHECK_THAT(condition, ...)                                                                 \
     ((condition) ? (void)0 : fail_test(__FILE__, __LINE__, __VA_ARGS__))
 #define CHECK(condition) CHECK_THAT(condition, "%s", #condition)
-#define CHECK_OK(call) CHECK_THAT((call) == WHEELFIT_OK, "%s", wf_error(s))
+#define CHECK_OK(call) CHECK_THAT((call) == WHEELFIT_OK, "%s", wf_error_message(s))
 #define CHECK_TEXT(actual, expected) check_text(__FILE__, __LINE__, actual, expected)
 
 /* From 0 to `bound` - 1. Every run draws the same numbers. */

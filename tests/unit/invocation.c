@@ -1,6 +1,6 @@
-#include "compile/depfile.h"
-#include "compile/diagnosis.h"
 #include "harness.h"
+#include "throttle/depfile.h"
+#include "toolchain/diagnosis.h"
 
 static wf_invocation parsed(wf_scope *s, const char *command)
 {

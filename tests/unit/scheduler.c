@@ -1,4 +1,4 @@
-#include "compile/scheduler.h"
+#include "throttle/scheduler.h"
 #include "base/units.h"
 #include "harness.h"
 

@@ -1,4 +1,4 @@
-#include "compile/standard.h"
+#include "toolchain/standard.h"
 #include "base/file.h"
 #include "base/folder.h"
 #include "harness.h"

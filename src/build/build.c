@@ -1,0 +1,289 @@
+#include "build/build.h"
+
+#include "base/file.h"
+#include "base/folder.h"
+#include "base/hash.h"
+#include "base/path.h"
+#include "base/units.h"
+#include "build/build_dir.h"
+#include "build/hooks.h"
+#include "build/switches.h"
+#include "fit/judge.h"
+#include "wheel/build_record.h"
+#include "wheel/rewrite.h"
+
+static const uint64_t USUAL_DISK = 256 * WF_MIB;
+
+typedef struct {
+    const wf_build_request *request;
+    const wf_host *host;
+    wf_hooks hooks;
+    const char *claim;
+    bool has_tools;
+    wf_strings extra_tools; /* that a failure has asked for */
+    bool needs_gpu_code;
+    bool replaces; /* a wheel in the cache; any other stays, since another process may be reading it
+                    */
+} builder;
+
+static bool allows(const wf_build_request *request, wf_code code)
+{
+    return request->allowed & 1u << code;
+}
+
+/* The package's own name for the newest of its targets that is not newer than the GPU. */
+static const char *spelling_of(wf_scope *s, const wf_variant *variant, const wf_target *gpu)
+{
+    const wf_arch_value *best = NULL;
+    WF_EACH (value, variant->arch_values)
+        if (gpu->kind == WF_GFX ? wf_equal(value->target.name, gpu->name)
+                                : value->target.sm <= wf_target_level(gpu) &&
+                                      (!best || value->target.sm > best->target.sm))
+            best = value;
+    return best ? best->spelling : wf_target_dotted(s, gpu);
+}
+
+static void apply_recipe(wf_scope *s, builder *b)
+{
+    const wf_variant *variant = b->request->variant;
+    if (!variant)
+        return;
+    wf_strings_extend(s, &b->hooks.settings, variant->environment.items);
+    wf_strings spellings = {0};
+    WF_EACH (gpu, b->request->gpus)
+        wf_strings_add_once(s, &spellings, spelling_of(s, variant, gpu));
+    if (variant->arch_variable)
+        WF_PUSH(s, &b->hooks.settings,
+                wf_format(s, "%s=%s", variant->arch_variable, wf_join(s, &spellings, ";")));
+    WF_EACH (feature, variant->features) {
+        bool is_left_out = wf_strings_have(&b->request->without, feature->name);
+        if (is_left_out)
+            wf_strings_extend(s, &b->hooks.defines, feature->defines.items);
+        /* An inherited variable must not trim a build off the record. */
+        WF_EACH (setting, feature->environment)
+            WF_PUSH(s, &b->hooks.settings,
+                    is_left_out ? *setting : wf_copy_until(s, *setting, "="));
+    }
+}
+
+static const char *record_text(wf_scope *s, const builder *b, size_t gpu_units)
+{
+    const wf_torch *torch = &b->host->torch;
+    const wf_build_request *request = b->request;
+    wf_build_record record = {
+        .needs = {.torch = torch->version ? wf_torch_series(s, torch->version) : NULL,
+                  .stack = torch->stack,
+                  .cxx11_abi = torch->cxx11_abi},
+        .gpus = wf_targets_names(s, &request->gpus),
+        .without = request->without,
+        .variant = request->variant ? request->variant->name : NULL,
+        .gpu_units = gpu_units,
+    };
+    wf_json document = wf_json_new_document(s);
+    wf_build_record_write(document, &record);
+    return wf_json_print(document);
+}
+
+static const char *wheel_key(wf_scope *s, const builder *b)
+{
+    static const char *const variables[] = {"CFLAGS",           "CXXFLAGS", "CPPFLAGS",
+                                            "LDFLAGS",          "CPATH",    "NVCC_PREPEND_FLAGS",
+                                            "NVCC_APPEND_FLAGS"};
+    const wf_torch *torch = &b->host->torch;
+    const wf_source *source = b->request->source;
+    wf_strings fields = {0};
+    /* pip unpacks an sdist into a new folder each time, and its build must still resume. */
+    const char *release = wf_file_peek(s, wf_path_join(s, source->path, "PKG-INFO"));
+    WF_ADD(s, &fields,
+           source->identity ? source->identity
+           : release        ? release
+                            : source->path,
+           record_text(s, b, 0), b->request->toolchain->identity, b->host->python.abi,
+           b->host->arch, wf_join(s, &b->hooks.settings, "\n"),
+           wf_join(s, &b->hooks.defines, "\n"));
+    /* version.py names torch's commit. */
+    if (torch->folder)
+        WF_PUSH(s, &fields, wf_file_peek(s, wf_path_join(s, torch->folder, "version.py")));
+    for (size_t i = 0; i < WF_COUNT(variables); i++)
+        WF_PUSH(s, &fields, getenv(variables[i]));
+    return wf_key(s, &fields);
+}
+
+static int unpack(wf_scope *s, builder *b)
+{
+    wf_hooks *hooks = &b->hooks;
+    const char *temporary = wf_path_join(s, hooks->folder, "tmp");
+    wf_remove(temporary);
+    WF_TRY(wf_folder_make(s, temporary));
+    return wf_source_unpack(s, &hooks->project, b->request->source,
+                            wf_path_join(s, hooks->folder, "source"));
+}
+
+static int set_up(wf_scope *s, builder *b, const char *key)
+{
+    const wf_build_request *request = b->request;
+    wf_hooks *hooks = &b->hooks;
+    const char *name = wf_format(s, "%s-%.12s", request->name, key);
+    hooks->folder = request->build_dir
+                        ? wf_path_join(s, wf_path_absolute(s, request->build_dir), name)
+                        : wf_store_path(s, request->store, "builds", name);
+    hooks->log_path = wf_store_log_path(s, request->store, name);
+    if (request->limits.cluster)
+        WF_PUSH(s, &request->limits.cluster->folders, hooks->folder);
+    uint64_t disk = request->variant ? request->variant->disk : 0;
+    WF_TRY(wf_build_dir_open(s, &b->claim, hooks->folder, WF_MAX(disk, USUAL_DISK)));
+    return unpack(s, b);
+}
+
+static int run_hooks(wf_scope *s, wf_build_result *result, builder *b)
+{
+    const wf_build_request *request = b->request;
+    b->hooks.failure = (wf_failure){0};
+    if (!b->has_tools) {
+        WF_TRY(wf_hooks_supply_tools(s, &b->hooks));
+        const char *gpus = request->toolchain->toolkit ? wf_targets_text(s, &request->gpus) : "";
+        wf_note(s, "Compiling %s%s%s with %s; the log is %s", request->name, *gpus ? " for " : "",
+                gpus, wf_toolchain_text(s, request->toolchain), b->hooks.log_path);
+    }
+    b->has_tools = true;
+    int status = wf_hooks_build(s, &result->wheel, &result->summary, &b->hooks, b->needs_gpu_code);
+    WF_TRY(wf_build_dir_check_claim(s, b->claim));
+    return status;
+}
+
+/* A build that fails for want of a tool gets it, and starts afresh. */
+static int run_with_tools(wf_scope *s, wf_build_result *result, builder *b)
+{
+    const wf_failure *failure = &b->hooks.failure;
+    for (;;) {
+        int status = run_hooks(s, result, b);
+        const char *tool = failure->tool;
+        const wf_error *error = wf_error_save(s);
+        if (failure->status == WHEELFIT_MISFIT)
+            result->cause = WF_CODE_NO_SOURCE;
+        if (!tool || wf_strings_have(&b->extra_tools, tool))
+            return status;
+        wf_note(s, "%s: %s, so trying again with %s", b->request->name, failure->cause, tool);
+        WF_PUSH(s, &b->extra_tools, tool);
+        if (wf_build_tools_supply(s, &b->hooks.tools, &(wf_strings){.items = &tool, .count = 1}) !=
+            WHEELFIT_OK) {
+            WF_TRY(wf_check_cancel(s));
+            wf_warn(s, "%s", wf_error_message(s));
+            return wf_fail_with(s, status, error);
+        }
+        WF_TRY(unpack(s, b));
+    }
+}
+
+/* Leaves `review` zeroed if the build was stopped before it made a wheel. */
+static int make_wheel(wf_scope *s, wf_build_result *result, wf_review *review, builder *b)
+{
+    *review = (wf_review){0};
+    WF_TRY(run_with_tools(s, result, b));
+    if (!result->wheel)
+        return WHEELFIT_OK;
+    wf_wheel_changes record = {.added_name = WF_BUILD_RECORD,
+                               .added_text = record_text(s, b, b->hooks.gpu_units)};
+    WF_TRY(wf_about(s, wf_path_name(result->wheel),
+                    wf_wheel_rewrite(s, result->wheel, result->wheel, &record)));
+    return b->request->review(s, review, b->request->context, result->wheel);
+}
+
+/* Many a setup.py that sees no reason to compile its GPU code leaves it out, and succeeds. */
+static int compile(wf_scope *s, wf_build_result *result, wf_review *review, builder *b)
+{
+    const wf_build_request *request = b->request;
+    wf_hooks *hooks = &b->hooks;
+    if (!allows(request, WF_CODE_IMPORT))
+        WF_TRY(wf_hooks_foresee_import(s, hooks));
+    /* The recipe's settings come last, and so win. */
+    wf_strings settings = wf_switches_to_compile(s, hooks->project);
+    wf_strings_extend(s, &settings, hooks->settings.items);
+    hooks->settings = settings;
+    WF_TRY(make_wheel(s, result, review, b));
+    if (!b->needs_gpu_code || review->has_gpu_code)
+        return WHEELFIT_OK;
+
+    wf_strings switches = wf_switches_for_gpu_code(s, hooks->project);
+    const char *with = switches.count ? wf_format(s, " with %s", wf_join(s, &switches, " ")) : "";
+    wf_note(s, "%s: its build leaves out its GPU code, so trying again%s", request->name, with);
+    wf_strings_extend(s, &hooks->settings, switches.items);
+    WF_TRY(unpack(s, b));
+    WF_TRY(make_wheel(s, result, review, b));
+    if (review->has_gpu_code || review->compiles_at_first_use)
+        return WHEELFIT_OK;
+    result->cause = WF_CODE_GPU;
+    wf_set_error(s, "its build compiles none of its GPU sources, such as %s%s%s",
+                 *hooks->gpu_sources.items, *with ? ", even" : "", with);
+    return wf_hint(
+        s, WHEELFIT_MISFIT,
+        "set the variable that its build asks for, or pass --allow gpu to do without them");
+}
+
+static int recall(wf_scope *s, wf_build_result *result, builder *b, const char *entry)
+{
+    wf_strings wheels = wf_folder_list(s, entry);
+    wf_review review;
+    b->replaces = wheels.count;
+    if (!b->request->source->identity || wheels.count != 1)
+        return WHEELFIT_OK;
+    result->wheel = wf_path_join(s, entry, wheels.items[0]);
+    WF_TRY(b->request->review(s, &review, b->request->context, result->wheel));
+    result->was_cached = review.fits && (review.has_gpu_code || !b->needs_gpu_code);
+    if (result->was_cached) {
+        wf_store_touch(entry);
+        wf_note(s, "Using the wheel of %s that was compiled earlier", b->request->name);
+    }
+    return WHEELFIT_OK;
+}
+
+/* A misfit stays out of the cache, and lasts only as long as the scope. */
+static int keep(wf_scope *s, wf_build_result *result, const builder *b, const char *entry,
+                bool fits)
+{
+    const char *prepared, *made = result->wheel, *name = wf_path_name(made);
+    WF_TRY(wf_store_workspace(s, &prepared, b->request->store));
+    WF_TRY(wf_file_move(s, wf_path_join(s, prepared, name), made));
+    result->wheel = wf_path_join(s, fits ? entry : prepared, name);
+    if (!fits)
+        return WHEELFIT_OK;
+    if (b->replaces)
+        wf_remove(entry);
+    return wf_store_publish(s, entry, prepared);
+}
+
+int wf_build(wf_scope *s, wf_build_result *result, const wf_build_request *request)
+{
+    WF_SCOPE(work, s);
+    const wf_variant *variant = request->variant;
+    builder b = {
+        .request = request,
+        .host = request->installer->environment->host,
+        .hooks = {request, .tools = {.installer = request->installer, .store = request->store}},
+        .needs_gpu_code = request->toolchain->toolkit && request->gpus.count &&
+                          !allows(request, WF_CODE_GPU) &&
+                          (!variant || variant->stack != WF_STACK_CPU)};
+    wf_hooks *hooks = &b.hooks;
+    wf_review review;
+    *result = (wf_build_result){.cause = WF_CODE_DEPENDENCY};
+    apply_recipe(work, &b);
+    const char *key = wheel_key(work, &b), *entry = wf_store_path(s, request->store, "built", key);
+    WF_TRY(recall(s, result, &b, entry));
+    if (result->was_cached)
+        return WHEELFIT_OK;
+    WF_TRY(set_up(work, &b, key));
+    hooks->gpu_sources = wf_find_gpu_sources(work, hooks->project);
+    b.needs_gpu_code = b.needs_gpu_code && hooks->gpu_sources.count;
+    /* Another process may have built it while we waited for the folder. */
+    WF_TRY(recall(s, result, &b, entry));
+    if (result->was_cached)
+        return WHEELFIT_OK;
+    const char *metadata = wf_file_peek(s, wf_path_join(s, hooks->project, "PKG-INFO"));
+    WF_TRY(request->approve(s, request->context, metadata));
+
+    WF_TRY(wf_folder_make(work, wf_path_parent(work, hooks->log_path)));
+    WF_TRY(
+        wf_open(work, &hooks->log, hooks->log_path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND, 0666));
+    WF_TRY(compile(work, result, &review, &b));
+    return keep(s, result, &b, entry, review.fits);
+}

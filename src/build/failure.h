@@ -1,0 +1,21 @@
+/* Why a package's build failed, and what would mend it. */
+#ifndef WF_BUILD_FAILURE_H
+#define WF_BUILD_FAILURE_H
+
+#include "fit/host.h"
+
+typedef struct {
+    int status;          /* WHEELFIT_MISFIT if the source is incomplete */
+    const char *cause;   /* or NULL, when the excerpt must speak for itself */
+    const char *excerpt; /* of the log */
+    const char *hint;    /* or NULL */
+    const char *tool;    /* a requirement with which to try again; or NULL */
+} wf_failure;
+
+/* `project` is the folder that the build ran in. */
+wf_failure wf_failure_read(wf_scope *s, const char *log, const char *project, const wf_host *host);
+
+/* For a file that the build names and the source does not have. */
+wf_failure wf_failure_of_missing_file(wf_scope *s, const char *path, const char *project);
+
+#endif

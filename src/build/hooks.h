@@ -1,0 +1,30 @@
+/* A project's own PEP 517 backend, run with the overlay and with the build tools that it needs. */
+#ifndef WF_BUILD_HOOKS_H
+#define WF_BUILD_HOOKS_H
+
+#include "build/build.h"
+#include "build/failure.h"
+#include "build/tools.h"
+
+typedef struct {
+    const wf_build_request *request;
+    wf_strings settings, defines;
+    wf_build_tools tools;
+    const char *folder, *project, *log_path;
+    int log;
+    wf_strings gpu_sources;
+    size_t gpu_units;   /* how many of those the last build compiled */
+    wf_failure failure; /* of the last hook; its status is 0 if that was not the package's own */
+} wf_hooks;
+
+/* Fails if the package's Python plainly could not be imported on this torch, were it compiled. */
+int wf_hooks_foresee_import(wf_scope *s, wf_hooks *hooks);
+
+/* Those that the project and its recipe ask for. */
+int wf_hooks_supply_tools(wf_scope *s, wf_hooks *hooks);
+
+/* With `needs_gpu_code`, stops with no wheel if setuptools is seen to be about to compile none. */
+int wf_hooks_build(wf_scope *s, const char **wheel, wf_build_summary *summary, wf_hooks *hooks,
+                   bool needs_gpu_code);
+
+#endif

@@ -1,0 +1,228 @@
+#include "build/source.h"
+
+#include "base/file.h"
+#include "base/folder.h"
+#include "base/hash.h"
+#include "base/path.h"
+#include "base/process.h"
+#include "net/git.h"
+#include "net/url.h"
+
+#include <unistd.h>
+
+static int run_tool(wf_scope *s, int failure, const char *folder, const char *const *argv)
+{
+    wf_process *process;
+    wf_command command = {.argv = argv, .folder = folder, .output = WF_OUTPUT_SEPARATE};
+    WF_ADD(s, &command.environment, "LC_ALL=C");
+    WF_TRY(wf_process_run(s, &process, &command));
+    const char *errors = wf_buffer_text(&process->errors);
+    if (process->status == 0)
+        return WHEELFIT_OK;
+    return wf_fail(s, strstr(errors, "No space left") ? WHEELFIT_RESOURCES : failure, "%s",
+                   wf_copy_until(s, errors + strspn(errors, WF_SPACES), "\n"));
+}
+
+#define RUN(failure, folder, ...) run_tool(s, failure, folder, (const char *[]){__VA_ARGS__, NULL})
+
+wf_source_kind wf_source_kind_of(wf_scope *s, const char *url)
+{
+    const char *path = wf_url_local_path(s, url);
+    return wf_starts_with(url, "git+") ? WF_GIT : path && wf_is_folder(path) ? WF_FOLDER : WF_SDIST;
+}
+
+static bool is_project(wf_scope *s, const char *folder)
+{
+    return wf_is_file(wf_path_join(s, folder, "pyproject.toml")) ||
+           wf_is_file(wf_path_join(s, folder, "setup.py"));
+}
+
+static int fetch_git(wf_scope *s, wf_source *source, wf_net *net, const wf_store *store,
+                     const wf_candidate *candidate)
+{
+    wf_git_location location = wf_git_location_parse(s, candidate->url);
+    const char *commit = location.revision, *subdirectory = location.subdirectory;
+    if (*commit == '-' || (*subdirectory && !wf_path_is_confined(subdirectory)))
+        return wf_fail(s, WHEELFIT_USAGE, "its revision or subdirectory is malformed");
+
+    if (!wf_git_is_commit(commit) || !wf_is_folder(wf_store_path(s, store, "git", commit))) {
+        WF_SCOPE(scratch, s);
+        const char *workspace;
+        wf_git_remote remote = {net, location.url, !candidate->is_from_metadata};
+        WF_TRY(wf_net_locate(s, &(const char *){NULL}, net, location.url));
+        wf_note(s, "Cloning %s", location.url);
+        WF_TRY(wf_store_workspace(scratch, &workspace, store));
+        WF_TRY(wf_git_check_out(s, &commit, workspace, &remote, location.revision));
+        WF_TRY(wf_store_publish(s, wf_store_path(s, store, "git", commit), workspace));
+    }
+    if (!wf_equal(commit, location.revision))
+        wf_note(s, "%s is commit %s", location.revision, commit);
+    source->url = location.url;
+    source->commit = commit;
+    source->subdirectory = subdirectory;
+    source->path = wf_store_path(s, store, "git", commit);
+    source->identity = wf_format(s, "%s/%s", commit, subdirectory);
+    wf_store_touch(source->path);
+    if (!is_project(s, wf_path_join(s, source->path, subdirectory)))
+        return wf_fail(s, WHEELFIT_USAGE, "it has neither pyproject.toml nor setup.py %s",
+                       *subdirectory ? wf_format(s, "in %s", subdirectory)
+                                     : "at its top; #subdirectory=FOLDER names another place");
+    return WHEELFIT_OK;
+}
+
+int wf_source_fetch(wf_scope *s, wf_source *source, wf_net *net, const wf_store *store,
+                    const wf_candidate *candidate)
+{
+    *source = (wf_source){.kind = wf_source_kind_of(s, candidate->url), .subdirectory = ""};
+    if (source->kind == WF_GIT)
+        return wf_about(s, candidate->url, fetch_git(s, source, net, store, candidate));
+    if (source->kind == WF_FOLDER) {
+        source->path = wf_path_absolute(s, wf_url_local_path(s, candidate->url));
+        return WHEELFIT_OK;
+    }
+    wf_archive archive;
+    WF_TRY(wf_fetch_archive(s, &archive, net, store, candidate));
+    source->path = archive.path;
+    source->identity = archive.sha256;
+    return WHEELFIT_OK;
+}
+
+/* A folder that is worked in has leftovers and environments; a fresh checkout has neither. */
+static int copy_tree(wf_scope *s, const char *folder, const char *original, bool is_pristine)
+{
+    wf_strings argv = {0}, names = wf_folder_list(s, original);
+    WF_ADD(s, &argv, "cp", "-RP", "--preserve=mode,timestamps", "--reflink=auto", "-t", folder,
+           "--");
+    WF_EACH (name, names) {
+        const char *path = wf_path_join(s, original, *name);
+        if (is_pristine ||
+            (!wf_equal(*name, "build") && !wf_exists(wf_path_join(s, path, "pyvenv.cfg")) &&
+             !wf_path_is_inside(folder, path)))
+            WF_PUSH(s, &argv, path);
+    }
+    return names.count ? run_tool(s, WHEELFIT_FAILED, NULL, argv.items) : WHEELFIT_OK;
+}
+
+/* The top of the repository that a folder lies a little way inside; else the folder itself. */
+static const char *repository_around(wf_scope *s, const char *folder)
+{
+    enum { MOST_LEVELS = 3 };
+    const char *top = folder;
+    for (int level = 0; level <= MOST_LEVELS; level++, top = wf_path_parent(s, top))
+        if (wf_exists(wf_path_join(s, top, ".git")))
+            return top;
+    return folder;
+}
+
+/* A project may reach for "../csrc", so links to the rest of its repository surround the copy. */
+static int copy_in_context(wf_scope *s, const char **project, const char *folder,
+                           const char *original)
+{
+    const char *top = repository_around(s, original);
+    wf_strings steps = wf_split(s, original + strlen(top), "/");
+    WF_EACH (step, steps) {
+        wf_strings names = wf_folder_list(s, top);
+        WF_EACH (name, names)
+            if (!wf_equal(*name, *step) && !wf_equal(*name, ".git") &&
+                symlink(wf_path_join(s, top, *name), wf_path_join(s, folder, *name)) != 0)
+                return wf_fail_errno(s, "cannot make a link in %s", folder);
+        top = wf_path_join(s, top, *step);
+        folder = wf_path_join(s, folder, *step);
+        WF_TRY(wf_folder_make(s, folder));
+    }
+    *project = folder;
+    return copy_tree(s, folder, original, false);
+}
+
+static int extract(wf_scope *s, const char *folder, const char *archive)
+{
+    wf_bytes content;
+    WF_TRY(wf_file_map(s, &content, archive));
+    if (content.size > 2 && memcmp(content.data, "PK", 2) == 0)
+        return RUN(WHEELFIT_INVALID, folder, "unzip", "-q", archive);
+    return RUN(WHEELFIT_INVALID, folder, "tar", "--no-same-owner", "--no-same-permissions", "-xf",
+               archive);
+}
+
+/* Into a folder that goes with the scope. */
+static int open_sdist(wf_scope *s, const char **top, const wf_store *store, const char *archive)
+{
+    WF_TRY(wf_store_workspace(s, top, store));
+    WF_TRY(extract(s, *top, archive));
+    wf_strings names = wf_folder_list(s, *top);
+    if (names.count == 1 && wf_is_folder(wf_path_join(s, *top, names.items[0])))
+        *top = wf_path_join(s, *top, names.items[0]);
+    return WHEELFIT_OK;
+}
+
+static const char *text_of(wf_scope *s, const char *folder, const char *name)
+{
+    const char *path = wf_path_join(s, folder, name);
+    return wf_is_file(path) ? wf_file_peek(s, path) : NULL;
+}
+
+int wf_sdist_read_metadata(wf_scope *s, const char **metadata, const wf_store *store,
+                           const char *archive)
+{
+    WF_SCOPE(scratch, s);
+    const char *top;
+    WF_TRY(open_sdist(scratch, &top, store, archive));
+    *metadata = text_of(s, top, "PKG-INFO");
+    return WHEELFIT_OK;
+}
+
+/* Templates count, since a build may make its sources from them. */
+static bool has_native_code(wf_scope *s, const char *folder)
+{
+    static const char *patterns[] = {"*.c",   "*.cc",  "*.cpp", "*.cu", "*.cuh",    "*.h",
+                                     "*.hip", "*.hpp", "*.in",  "*.j2", "*.jinja*", "*.pyx"};
+    WF_SCOPE(scratch, s);
+    wf_strings names = wf_folder_list(scratch, folder);
+    WF_EACH (name, names) {
+        struct stat status;
+        const char *path = wf_path_join(scratch, folder, *name);
+        if (lstat(path, &status) == 0 && S_ISDIR(status.st_mode)
+                ? has_native_code(scratch, path)
+                : !wf_equal(*name, "MANIFEST.in") &&
+                      wf_strings_match(
+                          &(wf_strings){.items = patterns, .count = WF_COUNT(patterns)}, *name))
+            return true;
+    }
+    return false;
+}
+
+int wf_sdist_find_missing(wf_scope *s, const char **missing, const wf_store *store,
+                          const char *archive)
+{
+    WF_SCOPE(scratch, s);
+    const char *top;
+    *missing = NULL;
+    WF_TRY(open_sdist(scratch, &top, store, archive));
+    if (has_native_code(scratch, top))
+        return WHEELFIT_OK;
+    wf_strings literals = wf_split(scratch, text_of(scratch, top, "setup.py"), "\"'");
+    WF_EACH (literal, literals)
+        if (!*missing && (wf_ends_with(*literal, ".cu") || wf_ends_with(*literal, ".cpp")) &&
+            *wf_path_name(*literal) != '.' && wf_made_of(*literal, WF_LETTERS WF_DIGITS "-_./"))
+            *missing = wf_copy(s, *literal);
+    return WHEELFIT_OK;
+}
+
+int wf_source_unpack(wf_scope *s, const char **project, const wf_source *source, const char *folder)
+{
+    if (!wf_remove(folder))
+        return wf_fail_errno(s, "cannot clear %s", folder);
+    WF_TRY(wf_folder_make(s, folder));
+    *project = *source->subdirectory ? wf_path_join(s, folder, source->subdirectory) : folder;
+    WF_TRY(wf_about(s, "cannot unpack the source",
+                    source->kind == WF_SDIST ? extract(s, folder, source->path)
+                    : source->kind == WF_GIT ? copy_tree(s, folder, source->path, true)
+                                             : copy_in_context(s, project, folder, source->path)));
+    wf_strings names = wf_folder_list(s, folder);
+    if (source->kind == WF_SDIST && names.count == 1)
+        *project = wf_path_join(s, folder, names.items[0]);
+    if (!is_project(s, *project))
+        return wf_fail(s, source->kind == WF_SDIST ? WHEELFIT_INVALID : WHEELFIT_USAGE,
+                       "the source has neither pyproject.toml nor setup.py");
+    return WHEELFIT_OK;
+}

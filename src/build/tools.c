@@ -1,0 +1,97 @@
+#include "build/tools.h"
+
+#include "base/file.h"
+#include "base/hash.h"
+#include "base/path.h"
+
+static bool is_present(wf_scope *s, const wf_build_tools *tools, const wf_requirement *requirement)
+{
+    const wf_environment *environment = tools->installer->environment;
+    const wf_dist *supplied = wf_dists_find(&tools->dists, requirement->name);
+    if (supplied)
+        return wf_specifier_allows(requirement->specifier, supplied->version);
+    /* Its package only carries the program, which a package seen through a .pth file may lack. */
+    const char *own_ninja = wf_path_join(s, environment->host->python.scheme.scripts, "ninja");
+    if (wf_equal(requirement->name, "ninja"))
+        return wf_path_find_program(s, "ninja") || wf_path_find_program(s, own_ninja);
+    wf_requirement copy = *requirement;
+    return wf_environment_holds(environment, requirement->name) ||
+           wf_requirements_met(s, environment, &(wf_requirements){.items = &copy, .count = 1});
+}
+
+static wf_strings texts_of(wf_scope *s, const wf_requirements *requirements)
+{
+    wf_strings texts = {0};
+    WF_EACH (requirement, *requirements)
+        WF_PUSH(s, &texts, wf_requirement_text(s, requirement));
+    return texts;
+}
+
+static int fetch(wf_scope *s, wf_build_tools *tools, const wf_requirements *missing)
+{
+    if (!missing->count)
+        return WHEELFIT_OK;
+    const wf_python *python = &tools->installer->environment->host->python;
+    wf_strings names = texts_of(s, missing);
+    const char *list = wf_join(s, &names, ", ");
+    WF_PUSH(s, &names, python->executable);
+    WF_PUSH(s, &names, python->abi);
+    const char *folder = wf_store_path(s, tools->store, "tools", wf_key(s, &names));
+    if (!wf_is_folder(folder)) {
+        WF_SCOPE(scratch, s);
+        const char *workspace;
+        wf_note(s, "Fetching build tools, outside the environment: %s", list);
+        WF_TRY(wf_store_workspace(scratch, &workspace, tools->store));
+        WF_TRY(wf_about(s, wf_format(s, "cannot supply the build tools %s", list),
+                        wf_installer_install_apart(s, tools->installer, missing, workspace)));
+        WF_TRY(wf_store_publish(s, folder, workspace));
+    }
+    wf_store_touch(folder);
+    /* A later requirement may ask for more than an earlier folder has. */
+    wf_strings folders = {0};
+    WF_PUSH(s, &folders, folder);
+    wf_strings_extend(s, &folders, tools->folders.items);
+    tools->folders = folders;
+    tools->dists = wf_dists_list(s, &(wf_python){.path = folders});
+    return WHEELFIT_OK;
+}
+
+/* A pin is often only the version that its author had. */
+static bool makes_do(wf_scope *s, wf_build_tools *tools, const wf_requirement *requirement)
+{
+    const wf_dist *dist = wf_dists_find(&tools->dists, requirement->name);
+    dist = dist ? dist : wf_dists_find(&tools->installer->environment->dists, requirement->name);
+    const char *text = wf_requirement_text(s, requirement);
+    if (dist) {
+        wf_warn(s, "%s cannot be had, so the build tries the installed %s", text,
+                dist->version->text);
+        WF_PUSH(s, &tools->waived, text);
+    }
+    return dist;
+}
+
+int wf_build_tools_supply(wf_scope *s, wf_build_tools *tools, const wf_strings *requirements)
+{
+    const wf_python *python = &tools->installer->environment->host->python;
+    wf_requirements missing = {0};
+    WF_TRY(wf_requirements_select(s, &missing, requirements, &python->markers, &(wf_strings){0}));
+    WF_KEEP_IF(requirement, missing,
+               !is_present(s, tools, requirement) &&
+                   !wf_strings_have(&tools->waived, wf_requirement_text(s, requirement)));
+    size_t count = missing.count;
+    int status = fetch(s, tools, &missing);
+    if (status != WHEELFIT_NETWORK && status != WHEELFIT_MISFIT)
+        return status;
+    wf_detail(s, "%s", wf_error_message(s));
+    WF_KEEP_IF(requirement, missing, !makes_do(s, tools, requirement));
+    return missing.count < count ? fetch(s, tools, &missing) : status;
+}
+
+wf_strings wf_build_tools_path(wf_scope *s, const wf_build_tools *tools)
+{
+    wf_strings path = {0};
+    WF_EACH (folder, tools->folders)
+        WF_PUSH(s, &path, wf_path_join(s, *folder, "bin"));
+    WF_PUSH(s, &path, tools->installer->environment->host->python.scheme.scripts);
+    return path;
+}

@@ -1,0 +1,280 @@
+#include "slurm/cluster.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/folder.h"
+#include "base/path.h"
+#include "base/units.h"
+#include "slurm/dispatch.h"
+#include "slurm/node.h"
+#include "throttle/channel.h"
+
+/* A shim that waits for its unit to be run elsewhere. */
+typedef struct {
+    int channel;      /* -1 once it has been answered, or has gone */
+    const char *path; /* of its order, and later its result; NULL until it has spoken */
+    wf_stats_entry *entry;
+    uint64_t id;
+    wf_node *node; /* NULL while it waits for one */
+    double started;
+} client;
+
+struct wf_cluster {
+    wf_scope *scope;
+    wf_stats *stats;
+    WF_LIST(wf_node *) nodes;
+    int listener;
+    WF_LIST(client) clients; /* in the order of asking */
+    uint64_t last_id;
+    size_t requeued;
+};
+
+static void hang_up(client *c)
+{
+    if (c->channel >= 0)
+        close(c->channel);
+    c->channel = -1;
+}
+
+static void close_cluster(void *resource)
+{
+    wf_cluster *cluster = resource;
+    WF_EACH (c, cluster->clients)
+        hang_up(c);
+    /* So that they all wind down side by side. */
+    WF_EACH (node, cluster->nodes)
+        wf_process_end_input((*node)->srun);
+}
+
+/* A folder of the same name may be another one on each node, so each gets a mark to find. */
+static int write_briefing(wf_scope *s, const char **text, const wf_cluster_settings *settings)
+{
+    wf_json briefing = wf_json_new(s), marks = wf_json_add_array(briefing, "marks"),
+            files = wf_json_add_object(briefing, "files");
+    WF_EACH (folder, settings->folders) {
+        const char *mark;
+        WF_TRY(wf_folder_temporary(s, &mark, *folder));
+        wf_json_add_text(marks, NULL, mark);
+    }
+    WF_EACH (file, settings->files)
+        if (wf_is_file(*file))
+            wf_json_add_count(files, *file, wf_file_size(*file));
+    *text = wf_json_print_line(briefing);
+    return WHEELFIT_OK;
+}
+
+static int await_node(wf_scope *s, wf_node *node)
+{
+    for (;;) {
+        WF_SCOPE(scratch, s);
+        bool answers = wf_node_tend(scratch, node);
+        const cJSON *answer = wf_node_answer(scratch, node);
+        if (wf_json_text(answer, "unseen")) {
+            wf_set_error(s, "the node %s cannot see %s, or has another there", node->allotment.name,
+                         wf_json_text(answer, "unseen"));
+            return wf_hint(s, WHEELFIT_USAGE,
+                           "the cache, the build folder, the toolkit and torch must be on a shared "
+                           "file system; see --cache-dir and --build-dir");
+        }
+        if (wf_json_get(answer, "ready"))
+            return WHEELFIT_OK;
+        if (!answers && !answer)
+            return wf_fail(s, WHEELFIT_FAILED, "cannot start wheelfit on the node %s: %s",
+                           node->allotment.name, wf_node_fate(s, node));
+        WF_TRY(wf_sleep(scratch, 0.01));
+    }
+}
+
+int wf_cluster_open(wf_scope *s, wf_cluster **cluster, const char **socket,
+                    const wf_cluster_settings *settings, wf_stats *stats)
+{
+    WF_SCOPE(marks, s);
+    wf_cluster *self = *cluster = WF_NEW(s, wf_cluster);
+    wf_allocation allocation;
+    const char *briefing;
+    *self = (wf_cluster){.scope = s, .stats = stats};
+    WF_TRY(wf_allocation_read(s, &allocation));
+    WF_TRY(write_briefing(marks, &briefing, settings));
+    WF_EACH (allotment, allocation) {
+        wf_node *node = WF_NEW(s, wf_node);
+        node->allotment = *allotment;
+        WF_TRY(wf_node_start(s, node, settings, stats, briefing));
+        WF_PUSH(s, &self->nodes, node);
+    }
+    wf_defer(s, close_cluster, self);
+    WF_EACH (node, self->nodes)
+        WF_TRY(await_node(s, *node));
+    /* Some have waited for the others. */
+    WF_EACH (node, self->nodes)
+        (*node)->heard = wf_now();
+    wf_note(s, "Running up to %zu compilers on %zu %s", (size_t)wf_cluster_slots(self),
+            allocation.count, allocation.count > 1 ? "nodes" : "node");
+    return wf_channel_listen(s, &self->listener, socket);
+}
+
+uint64_t wf_cluster_slots(const wf_cluster *cluster)
+{
+    uint64_t slots = 0;
+    WF_EACH (node, cluster->nodes)
+        slots += (*node)->slots;
+    return slots;
+}
+
+static void hear_clients(wf_scope *s, wf_cluster *cluster)
+{
+    size_t kept = 0;
+    WF_EACH (c, cluster->clients)
+        if (c->channel >= 0 || c->node)
+            cluster->clients.items[kept++] = *c;
+    cluster->clients.count = kept;
+    for (int channel; (channel = wf_channel_accept(cluster->listener)) >= 0;)
+        WF_PUSH(cluster->scope, &cluster->clients,
+                (client){.channel = channel, .id = ++cluster->last_id});
+
+    WF_EACH (c, cluster->clients) {
+        wf_message message;
+        if (c->channel < 0 || poll(&(struct pollfd){c->channel, POLLIN, 0}, 1, 0) <= 0)
+            continue;
+        const char *name = !c->path && wf_channel_receive(c->channel, &message)
+                               ? wf_json_text(wf_json_peek(s, message.text), "name")
+                               : NULL;
+        if (!name) {
+            hang_up(c);
+            continue;
+        }
+        c->path = wf_copy(cluster->scope, message.text);
+        c->entry = wf_stats_find(cluster->stats, name);
+    }
+}
+
+/* A node whose units wait for memory takes no more, although it has cores to spare. */
+static wf_node *least_busy(const wf_cluster *cluster)
+{
+    wf_node *best = NULL;
+    WF_EACH (item, cluster->nodes) {
+        wf_node *node = *item;
+        bool has_room =
+            !node->is_lost && node->busy < node->slots && (!node->busy || !node->report.waiting);
+        if (has_room && (!best || node->busy * best->slots < best->busy * node->slots))
+            best = node;
+    }
+    return best;
+}
+
+static void hand_out(wf_scope *s, wf_cluster *cluster)
+{
+    WF_EACH (c, cluster->clients) {
+        const cJSON *order = NULL;
+        if (c->channel < 0 || !c->path || c->node)
+            continue;
+        wf_node *node = least_busy(cluster);
+        if (!node)
+            return;
+        if (!(order = wf_json_peek(s, c->path)))
+            continue;
+        wf_json numbered = {s, (cJSON *)order};
+        wf_json_add_count(numbered, "id", c->id);
+        wf_node_send(node, wf_json_print_line(numbered));
+        wf_detail(s, "Sending %s to %s", c->entry->name, node->allotment.name);
+        node->busy++;
+        c->node = node;
+        c->started = wf_now();
+    }
+}
+
+static int take_result(wf_scope *s, wf_cluster *cluster, client *c, const cJSON *result)
+{
+    bool has_run = !wf_json_get(result, "elsewhere"), has_failed = wf_json_count(result, "status");
+    c->node->busy--;
+    c->node->finished += has_run;
+    c->node = NULL;
+    cluster->stats->failed += has_failed && c->entry->pending;
+    if (has_run && !has_failed)
+        wf_stats_note_compiled(cluster->stats, c->entry, c->entry->shape, wf_now() - c->started);
+    if (c->channel < 0)
+        return WHEELFIT_OK;
+    WF_TRY(wf_json_save((wf_json){s, (cJSON *)result}, c->path));
+    wf_channel_send(c->channel, WF_SAY_GO, 0, NULL);
+    hang_up(c);
+    /* So that the error shows now, and not after the longest unit has finished. */
+    if (has_failed && c->entry->pending)
+        WF_EACH (other, cluster->clients)
+            hang_up(other);
+    return WHEELFIT_OK;
+}
+
+static int lose_node(wf_scope *s, wf_cluster *cluster, wf_node *node)
+{
+    bool is_last = true;
+    node->is_lost = true;
+    if (!node->srun->ended)
+        kill(node->srun->pid, SIGTERM);
+    WF_EACH (other, cluster->nodes)
+        is_last &= (*other)->is_lost;
+    if (is_last)
+        return wf_fail(
+            s, node->srun->status == WHEELFIT_RESOURCES ? WHEELFIT_RESOURCES : WHEELFIT_FAILED,
+            "no node is left, and finished units are kept. The last was %s: %s",
+            node->allotment.name, wf_node_fate(s, node));
+    WF_EACH (c, cluster->clients)
+        if (c->node == node)
+            c->node = NULL;
+    cluster->requeued += node->busy;
+    wf_warn(s, "lost the node %s, whose %zu units run elsewhere: %s", node->allotment.name,
+            node->busy, wf_node_fate(s, node));
+    node->busy = 0;
+    return WHEELFIT_OK;
+}
+
+static int hear_node(wf_scope *s, wf_cluster *cluster, wf_node *node)
+{
+    bool answers = wf_node_tend(s, node);
+    for (const cJSON *answer; (answer = wf_node_answer(s, node));)
+        WF_EACH (c, cluster->clients)
+            if (c->node == node && c->id == wf_json_count(answer, "id"))
+                WF_TRY(take_result(s, cluster, c, answer));
+    return answers ? WHEELFIT_OK : lose_node(s, cluster, node);
+}
+
+int wf_cluster_step(wf_scope *s, wf_cluster *cluster)
+{
+    WF_SCOPE(scratch, s);
+    WF_EACH (node, cluster->nodes)
+        if (!(*node)->is_lost)
+            WF_TRY(hear_node(scratch, cluster, *node));
+    hear_clients(scratch, cluster);
+    hand_out(scratch, cluster);
+    return WHEELFIT_OK;
+}
+
+wf_build_report wf_cluster_report(wf_scope *s, const wf_cluster *cluster)
+{
+    wf_build_report all = {.retried = cluster->requeued};
+    wf_strings parts = {0};
+    WF_EACH (c, cluster->clients) {
+        all.unannounced += c->channel >= 0 && c->entry && !c->entry->pending;
+        all.seconds += c->node ? wf_now() - c->started : 0;
+    }
+    WF_EACH (item, cluster->nodes) {
+        const wf_node *node = *item;
+        const wf_build_report *own = &node->report;
+        all.retried += own->retried;
+        all.peak = WF_MAX(all.peak, own->peak);
+        if (node->is_lost) {
+            WF_PUSH(s, &parts, wf_format(s, "%s lost", node->allotment.name));
+            continue;
+        }
+        all.running += own->running;
+        all.paused += own->paused;
+        all.used += own->used;
+        all.limit += own->limit;
+        WF_PUSH(s, &parts,
+                wf_format(s, "%s %zu done, %zu running", node->allotment.name, node->finished,
+                          own->running));
+    }
+    all.detail = wf_join(s, &parts, "; ");
+    return all;
+}

@@ -1,0 +1,81 @@
+#include "slurm/delegate.h"
+
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/folder.h"
+#include "base/path.h"
+#include "base/process.h"
+#include "base/unicode.h"
+#include "slurm/dispatch.h"
+#include "throttle/channel.h"
+
+/* NFS may remember for a minute that a file was not there. */
+static const double VISIBLE_SECONDS = 90;
+
+/* These describe this node, or this node's supervisor. */
+static bool stays_here(const char *variable)
+{
+    static const char *const prefixes[] = {"SLURM", "_WHEELFIT_", "TMPDIR=", "HOSTNAME="};
+    for (size_t i = 0; i < WF_COUNT(prefixes); i++)
+        if (wf_starts_with(variable, prefixes[i]))
+            return true;
+    return false;
+}
+
+/* False if JSON cannot carry it unchanged. */
+static bool write_order(wf_json order, const wf_invocation *call, const wf_strings *shim_command)
+{
+    wf_scope *s = order.scope;
+    wf_strings variables = {0};
+    for (char **variable = environ; *variable; variable++)
+        if (!stays_here(*variable))
+            WF_PUSH(s, &variables, *variable);
+    const char *folder = wf_path_absolute(s, ".");
+    wf_json_add_text(order, "name", wf_path_name(call->source));
+    wf_json_add_text(order, "folder", folder);
+    wf_json_add_text(order, "source", wf_path_absolute(s, call->source));
+    wf_json_add_texts(order, "argv", shim_command);
+    wf_json_add_texts(order, "environment", &variables);
+    const char *all = wf_format(s, "%s %s", folder, wf_join(s, shim_command, " "));
+    return wf_is_utf8(wf_bytes_of(all));
+}
+
+static int take_result(wf_scope *s, wf_unit_result *result, const wf_invocation *call,
+                       const cJSON *answer)
+{
+    const char *output, *errors;
+    WF_TRY(wf_json_need_text(s, &output, answer, "output"));
+    WF_TRY(wf_json_need_text(s, &errors, answer, "errors"));
+    wf_append(s, &result->output, output);
+    wf_append(s, &result->errors, errors);
+    result->status = (int)wf_json_count(answer, "status");
+    const char *const made[] = {call->output, call->depfile};
+    for (size_t i = 0; result->status == 0 && i < WF_COUNT(made); i++)
+        if (made[i] && !wf_await_file(s, wf_path_absolute(s, made[i]), VISIBLE_SECONDS))
+            return wf_fail(s, WHEELFIT_FAILED, "another node wrote %s, and this one cannot see it",
+                           made[i]);
+    return WHEELFIT_OK;
+}
+
+int wf_unit_delegate(wf_scope *s, bool *is_done, wf_unit_result *result, const wf_invocation *call,
+                     const wf_strings *shim_command)
+{
+    WF_SCOPE(scratch, s);
+    wf_json order = wf_json_new_document(scratch);
+    int head = wf_channel_connect(scratch, WF_CLUSTER_VARIABLE);
+    const char *path;
+    wf_message message;
+    *is_done = head >= 0 && write_order(order, call, shim_command);
+    if (!*is_done)
+        return WHEELFIT_OK;
+    WF_TRY(wf_folder_temporary(scratch, &path, "/tmp"));
+    WF_TRY(wf_json_save(order, path = wf_path_join(scratch, path, "unit.json")));
+    /* Or the old object would pass for the new one while that is on its way. */
+    unlink(call->output);
+    if (!wf_channel_send(head, WF_SAY_ASK, 0, path) || !wf_channel_receive(head, &message))
+        return WHEELFIT_OK;
+    const cJSON *answer = wf_json_peek(scratch, path);
+    *is_done = !wf_json_get(answer, "elsewhere");
+    return *is_done ? take_result(s, result, call, answer) : WHEELFIT_OK;
+}

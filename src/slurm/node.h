@@ -1,0 +1,32 @@
+/* The head's end of one worker. Private to slurm/. */
+#ifndef WF_SLURM_NODE_H
+#define WF_SLURM_NODE_H
+
+#include "base/process.h"
+#include "slurm/allocation.h"
+#include "slurm/cluster.h"
+
+typedef struct {
+    wf_allotment allotment;
+    uint64_t slots;
+    wf_process *srun;
+    wf_buffer unsent;
+    double heard;
+    wf_build_report report;
+    size_t busy, finished; /* its units */
+    bool is_lost;
+    char last_words[512];
+} wf_node;
+
+/* `briefing` is the first line that its runner reads. */
+int wf_node_start(wf_scope *s, wf_node *node, const wf_cluster_settings *settings,
+                  const wf_stats *stats, const char *briefing);
+void wf_node_send(wf_node *node, const char *line);
+/* Moves bytes both ways, and takes in its reports. Returns whether it still answers. */
+bool wf_node_tend(wf_scope *s, wf_node *node);
+/* Its next answer, or NULL. */
+const cJSON *wf_node_answer(wf_scope *s, wf_node *node);
+/* Why it no longer answers. */
+const char *wf_node_fate(wf_scope *s, const wf_node *node);
+
+#endif

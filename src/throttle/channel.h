@@ -1,0 +1,41 @@
+/* What shims and their supervisor say to each other, over a local socket. */
+#ifndef WF_THROTTLE_CHANNEL_H
+#define WF_THROTTLE_CHANNEL_H
+
+#include "base/text.h"
+
+/* Holds the socket's name. It is not WHEELFIT_*, which are options. */
+#define WF_SUPERVISOR_VARIABLE "_WHEELFIT_SUPERVISOR"
+
+typedef enum {
+    WF_SAY_EXPECT,   /* ninja will run the unit `text`; answered by WF_SAY_DURATION */
+    WF_SAY_ASK,      /* may the unit `text` run? `number`: it is GPU code; answered by WF_SAY_GO */
+    WF_SAY_STARTED,  /* as the process group `number` */
+    WF_SAY_DONE,     /* a complete object exists */
+    WF_SAY_CACHED,   /* the unit `text` did not need to run */
+    WF_SAY_FAILED,   /* with an error that a retry would repeat */
+    WF_SAY_KILLED,   /* answered by WF_SAY_GO, or by hanging up */
+    WF_SAY_WARNING,  /* `text` is for the user */
+    WF_SAY_NOTE,     /* the same, and no cause for worry */
+    WF_SAY_DURATION, /* `number` milliseconds, or 0 if unknown */
+    WF_SAY_GO,
+} wf_say;
+
+typedef struct {
+    uint64_t say, number;
+    char text[496];
+} wf_message;
+
+int wf_channel_listen(wf_scope *s, int *listener, const char **name);
+
+/* A waiting connection from this user, for the caller to close; or -1. */
+int wf_channel_accept(int listener);
+
+/* To the socket that the variable names; -1 if there is none, or it has gone. */
+int wf_channel_connect(wf_scope *s, const char *variable);
+
+/* Both are false once the other side has hung up. `text` may be NULL. */
+bool wf_channel_send(int channel, wf_say say, uint64_t number, const char *text);
+bool wf_channel_receive(int channel, wf_message *message);
+
+#endif

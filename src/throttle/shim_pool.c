@@ -1,0 +1,161 @@
+#include "throttle/shim_pool.h"
+
+#include "base/units.h"
+#include "throttle/channel.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <unistd.h>
+
+static void signal_compiler(const wf_shim *shim, int signal)
+{
+    if (shim->group > 1)
+        kill(-shim->group, signal);
+}
+
+static void withdraw(wf_shim_pool *pool, wf_shim *shim)
+{
+    wf_scheduler_remove(&pool->scheduler, &shim->unit);
+    shim->entry = NULL;
+    shim->group = 0;
+}
+
+static void dismiss(wf_shim_pool *pool, wf_shim *shim)
+{
+    signal_compiler(shim, SIGKILL);
+    withdraw(pool, shim);
+    if (shim->channel >= 0)
+        close(shim->channel);
+    shim->channel = -1;
+}
+
+void wf_shim_pool_dismiss(wf_shim_pool *pool)
+{
+    WF_EACH (shim, pool->shims)
+        dismiss(pool, *shim);
+}
+
+int wf_shim_pool_open(wf_scope *s, wf_shim_pool **pool, const char **name, wf_stats *stats)
+{
+    *pool = WF_NEW(s, wf_shim_pool);
+    **pool = (wf_shim_pool){.scope = s, .stats = stats};
+    return wf_channel_listen(s, &(*pool)->listener, name);
+}
+
+static void enqueue(wf_shim_pool *pool, wf_shim *shim, const wf_message *request)
+{
+    shim->entry = wf_stats_find(pool->stats, request->text);
+    shim->unit = (wf_unit){.curve = {.is_gpu_code = request->number, .past = shim->entry->shape}};
+    shim->ordered = WF_WAITING;
+    WF_PUSH(pool->scope, &pool->scheduler.units, &shim->unit);
+}
+
+static void retry(wf_shim_pool *pool, wf_shim *shim)
+{
+    WF_SCOPE(scratch, pool->scope);
+    const char *name = shim->entry->name,
+               *peak = wf_size_text(scratch, shim->unit.curve.shape.peak);
+    bool was_shed = shim->unit.state == WF_DYING;
+    *shim = (wf_shim){.channel = shim->channel, .entry = shim->entry, .unit = shim->unit};
+    if (!wf_scheduler_requeue(&shim->unit)) {
+        pool->lost = name;
+        return;
+    }
+    pool->retried++;
+    if (was_shed)
+        wf_detail(scratch, "Stopped %s at %s to stay inside the memory limit; it will run again",
+                  name, peak);
+    else
+        wf_warn(scratch, "%s was killed at %s or left no object; trying again with more room", name,
+                peak);
+}
+
+static void hear_of_unit(wf_shim_pool *pool, wf_shim *shim, const wf_message *message)
+{
+    if (message->say == WF_SAY_STARTED) {
+        shim->group = (pid_t)message->number;
+    } else if (message->say == WF_SAY_KILLED) {
+        retry(pool, shim);
+    } else if (message->say == WF_SAY_DONE) {
+        wf_forecast_learn(&pool->scheduler.forecast, &shim->unit.curve);
+        wf_stats_note_compiled(pool->stats, shim->entry, shim->unit.curve.shape, shim->seconds);
+        withdraw(pool, shim);
+    } else if (message->say == WF_SAY_FAILED) {
+        /* A unit that ninja did not announce may be a feature test, which is allowed to fail. */
+        pool->is_doomed |= shim->entry->pending > 0;
+        pool->stats->failed += shim->entry->pending > 0;
+        withdraw(pool, shim);
+    }
+}
+
+static void hear(wf_shim_pool *pool, wf_shim *shim)
+{
+    wf_message message;
+    if (!wf_channel_receive(shim->channel, &message)) {
+        dismiss(pool, shim);
+    } else if (shim->entry) {
+        hear_of_unit(pool, shim, &message);
+    } else if (message.say == WF_SAY_ASK) {
+        enqueue(pool, shim, &message);
+    } else if (message.say == WF_SAY_CACHED) {
+        wf_stats_note_cached(pool->stats, wf_stats_find(pool->stats, message.text));
+    } else if (message.say == WF_SAY_EXPECT) {
+        wf_stats_entry *entry = wf_stats_find(pool->stats, message.text);
+        entry->pending++;
+        pool->is_doomed = false;
+        wf_channel_send(shim->channel, WF_SAY_DURATION, (uint64_t)(entry->seconds * 1000), NULL);
+    } else if ((message.say == WF_SAY_WARNING || message.say == WF_SAY_NOTE) &&
+               !wf_strings_have(&pool->said, message.text)) {
+        WF_PUSH(pool->scope, &pool->said, wf_copy(pool->scope, message.text));
+        wf_emit(pool->scope,
+                message.say == WF_SAY_NOTE ? WHEELFIT_EVENT_NOTE : WHEELFIT_EVENT_WARNING, "%s",
+                message.text);
+    }
+}
+
+static void welcome(wf_shim_pool *pool)
+{
+    WF_KEEP_IF(shim, pool->shims, (*shim)->channel >= 0);
+    for (int channel; (channel = wf_channel_accept(pool->listener)) >= 0;) {
+        wf_shim *shim = WF_NEW(pool->scope, wf_shim);
+        shim->channel = channel;
+        WF_PUSH(pool->scope, &pool->shims, shim);
+    }
+}
+
+void wf_shim_pool_listen(wf_shim_pool *pool, double seconds)
+{
+    WF_SCOPE(scratch, pool->scope);
+    size_t count = pool->shims.count;
+    struct pollfd *fds = wf_alloc(scratch, (count + 1) * sizeof *fds);
+    for (size_t i = 0; i < count; i++)
+        fds[i] = (struct pollfd){pool->shims.items[i]->channel, POLLIN, 0};
+    fds[count] = (struct pollfd){pool->listener, POLLIN, 0};
+    if (poll(fds, count + 1, seconds > 0 ? (int)(seconds * 1000) + 1 : 0) <= 0)
+        return;
+    for (size_t i = 0; i < count; i++)
+        if (fds[i].revents)
+            hear(pool, pool->shims.items[i]);
+    welcome(pool);
+}
+
+void wf_shim_pool_obey(wf_shim_pool *pool)
+{
+    static const int signals[] = {
+        [WF_RUNNING] = SIGCONT, [WF_PAUSED] = SIGSTOP, [WF_DYING] = SIGKILL};
+    WF_EACH (item, pool->shims) {
+        wf_shim *shim = *item;
+        /* So that the error shows now, and not after the longest unit has finished. */
+        if (shim->entry && pool->is_doomed)
+            dismiss(pool, shim);
+        if (!shim->entry || shim->ordered == shim->unit.state)
+            continue;
+        if (shim->ordered == WF_WAITING) {
+            wf_channel_send(shim->channel, WF_SAY_GO, 0, NULL);
+            shim->ordered = WF_RUNNING;
+        } else if (shim->group) {
+            signal_compiler(shim, signals[shim->unit.state]);
+            shim->ordered = shim->unit.state;
+        }
+    }
+}

@@ -1,0 +1,43 @@
+/* The shims that are connected to the supervisor, and their compilers. Private to throttle/. */
+#ifndef WF_THROTTLE_SHIM_POOL_H
+#define WF_THROTTLE_SHIM_POOL_H
+
+#include "throttle/scheduler.h"
+#include "throttle/stats.h"
+
+#include <sys/types.h>
+
+typedef struct {
+    int channel;           /* -1 once dismissed */
+    wf_stats_entry *entry; /* NULL unless its unit is with the scheduler */
+    wf_unit unit;
+    wf_unit_state ordered; /* the state that it has been put in */
+    pid_t group;           /* of its compiler, or 0 */
+    double seconds;        /* that the compiler has run for, pauses aside */
+} wf_shim;
+
+typedef struct {
+    wf_scope *scope;
+    int listener;
+    WF_LIST(wf_shim *) shims;
+    wf_scheduler scheduler;
+    wf_stats *stats;
+    wf_strings said; /* to the user, who hears each thing once */
+    size_t retried;
+    bool is_doomed;   /* a unit that the build cannot do without has failed */
+    const char *lost; /* a unit that was killed at every try */
+} wf_shim_pool;
+
+/* The caller must dismiss it. `name` is for WF_SUPERVISOR_VARIABLE. */
+int wf_shim_pool_open(wf_scope *s, wf_shim_pool **pool, const char **name, wf_stats *stats);
+
+/* Kills every compiler and hangs up on its shim. */
+void wf_shim_pool_dismiss(wf_shim_pool *pool);
+
+/* Waits at most `seconds` for shims to speak, and answers them. */
+void wf_shim_pool_listen(wf_shim_pool *pool, double seconds);
+
+/* Starts, pauses, resumes and kills compilers, as the scheduler last decided. */
+void wf_shim_pool_obey(wf_shim_pool *pool);
+
+#endif

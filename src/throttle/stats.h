@@ -1,0 +1,45 @@
+/* A build's units by name: what each is expected to cost, and how far the build has come. */
+#ifndef WF_THROTTLE_STATS_H
+#define WF_THROTTLE_STATS_H
+
+#include "fit/recipe.h"
+#include "store/store.h"
+#include "throttle/forecast.h"
+
+typedef struct {
+    const char *name;
+    wf_shape shape; /* zero if unknown */
+    double seconds; /* 0 if unknown */
+    size_t pending; /* announced by ninja and not yet done */
+    bool is_done;
+} wf_stats_entry;
+
+typedef struct {
+    wf_scope *scope;
+    const wf_store *store;
+    const char *subject;       /* what makes two builds alike */
+    const wf_variant *variant; /* for its hints; may be NULL */
+    WF_LIST(wf_stats_entry *) entries;
+    size_t compiled, cached;
+    size_t failed;                  /* of those that ninja announced */
+    double seconds;                 /* that the compiled ones ran for */
+    double foretold, foretold_took; /* for those of them with an expected time */
+} wf_stats;
+
+/* Starts from what the last build of `subject` measured. */
+wf_stats wf_stats_open(wf_scope *s, const wf_store *store, const char *subject,
+                       const wf_variant *variant);
+void wf_stats_save(const wf_stats *stats);
+
+/* Adds the entry if it is new. */
+wf_stats_entry *wf_stats_find(wf_stats *stats, const char *name);
+
+void wf_stats_note_compiled(wf_stats *stats, wf_stats_entry *entry, wf_shape shape, double seconds);
+void wf_stats_note_cached(wf_stats *stats, wf_stats_entry *entry);
+
+size_t wf_stats_pending(const wf_stats *stats);
+
+/* The compiler time that the pending units need in all; 0 while there is nothing to go by. */
+double wf_stats_seconds_pending(const wf_stats *stats);
+
+#endif

@@ -1,0 +1,234 @@
+#include "throttle/supervisor.h"
+
+#include "base/units.h"
+#include "host/resources.h"
+#include "slurm/dispatch.h"
+#include "throttle/channel.h"
+#include "throttle/usage.h"
+
+#include <inttypes.h>
+#include <poll.h>
+#include <unistd.h>
+
+/* Between samples: a compiler can touch a gigabyte of new memory in a second. */
+static const double TIGHT_SECONDS = 0.02, ROOMY_SECONDS = 0.05;
+static const double REVIEW_SECONDS = 0.5;
+
+typedef struct {
+    wf_shim_pool *pool;
+    wf_cluster *cluster; /* or NULL */
+    wf_process *build;
+    const wf_limits *limits;
+    uint64_t other, anonymous, peak;
+    double sampled, reviewed, first_unit;
+} supervisor;
+
+static void sample(wf_scope *s, supervisor *self, double now)
+{
+    WF_SCOPE(scratch, s);
+    wf_shim_pool *pool = self->pool;
+    WF_LIST(pid_t) groups = {0};
+    WF_EACH (shim, pool->shims)
+        if ((*shim)->group)
+            WF_PUSH(scratch, &groups, (*shim)->group);
+    wf_usages usages = wf_usage_sample(scratch, self->build->pid, groups.items);
+    WF_PUSH(scratch, &usages, wf_usage_of(getpid()));
+
+    self->other = self->anonymous = 0;
+    WF_EACH (usage, usages) {
+        self->other += usage->resident;
+        self->anonymous += usage->anonymous;
+    }
+    self->peak = WF_MAX(self->peak, self->other);
+    WF_EACH (item, pool->shims) {
+        wf_shim *shim = *item;
+        if (!shim->group)
+            continue;
+        uint64_t memory = 0;
+        WF_EACH (usage, usages)
+            memory += usage->group == shim->group ? usage->resident : 0;
+        self->other -= WF_MIN(memory, self->other);
+        wf_forecast_observe(&pool->scheduler.forecast, &shim->unit.curve, memory);
+        shim->seconds += shim->ordered == WF_RUNNING ? now - self->sampled : 0;
+    }
+    self->sampled = now;
+}
+
+/* Other programs come and go, so this is asked again and again. Part is left for them. */
+static uint64_t memory_limit(wf_scope *s, const wf_limits *limits, uint64_t held)
+{
+    uint64_t available = wf_resources_read(s, "").memory + held;
+    available -= WF_MIN(available / 16, 2 * WF_GIB);
+    return limits->memory ? WF_MIN(limits->memory, available) : available;
+}
+
+static int refuse_for_memory(wf_scope *s, const supervisor *self)
+{
+    const wf_scheduler *scheduler = &self->pool->scheduler;
+    const char *reached = wf_format(s, "the build reached %s", wf_size_text(s, scheduler->used));
+    WF_EACH (item, self->pool->shims) {
+        const wf_shim *shim = *item;
+        if (shim->group && shim->unit.state != WF_DYING)
+            reached = wf_format(s, "%s alone reached %s, beside %s for the rest of the build",
+                                shim->entry->name, wf_size_text(s, shim->unit.curve.memory),
+                                wf_size_text(s, self->other));
+    }
+    wf_set_error(s, "not enough memory: %s, and %s is available", reached,
+                 wf_size_text(s, scheduler->limit));
+    return wf_hint(s, WHEELFIT_RESOURCES, "%s; finished units are kept",
+                   scheduler->limit == self->limits->memory
+                       ? "raise --memory"
+                       : "free some memory, or build on a larger machine");
+}
+
+static wf_build_report report_of(wf_scope *s, const supervisor *self)
+{
+    wf_build_report own = wf_shim_pool_report(s, self->pool);
+    own.peak = self->peak;
+    if (!self->cluster)
+        return own;
+    wf_build_report all = wf_cluster_report(s, self->cluster);
+    all.running += own.running;
+    all.retried += own.retried;
+    all.unannounced += own.unannounced;
+    all.peak = WF_MAX(all.peak, own.peak);
+    return all;
+}
+
+static void review(wf_scope *s, supervisor *self, double now)
+{
+    WF_SCOPE(scratch, s);
+    self->reviewed = now;
+    self->pool->scheduler.limit = memory_limit(scratch, self->limits, self->anonymous);
+    wf_build_report report = report_of(scratch, self);
+    wf_show_build_progress(scratch, self->pool->stats, &report, now - self->first_unit);
+    if (self->limits->on_report)
+        self->limits->on_report(scratch, &report);
+}
+
+static int step(wf_scope *s, supervisor *self)
+{
+    wf_shim_pool *pool = self->pool;
+    wf_scheduler *scheduler = &pool->scheduler;
+    double interval =
+        self->cluster || scheduler->used > scheduler->limit / 4 ? TIGHT_SECONDS : ROOMY_SECONDS;
+    wf_shim_pool_listen(pool, self->sampled + interval - wf_now());
+
+    double now = wf_now();
+    if (now >= self->sampled + interval)
+        sample(s, self, now);
+    if (self->cluster)
+        WF_TRY(wf_cluster_step(s, self->cluster));
+    if (self->first_unit == 0 && (scheduler->units.count || wf_stats_pending(pool->stats)))
+        self->first_unit = now;
+    if (pool->lost) {
+        wf_set_error(s, "%s was killed or left no object %d times, the last while running alone",
+                     pool->lost, WF_MOST_LOSSES);
+        return wf_hint(s, WHEELFIT_RESOURCES,
+                       "look for a full disk, or a memory limit that this process cannot see");
+    }
+    if (!wf_scheduler_step(s, scheduler, self->other))
+        return refuse_for_memory(s, self);
+    wf_shim_pool_obey(pool);
+    if (now >= self->reviewed + REVIEW_SECONDS)
+        review(s, self, now);
+    return wf_check_cancel(s);
+}
+
+static void end_build(void *resource)
+{
+    enum { GRACE_MS = 300 };
+    const supervisor *self = resource;
+    wf_shim_pool_dismiss(self->pool);
+    /* The shims fail now, and a moment lets them and the build tidy up. */
+    for (int waited = 0; waited < GRACE_MS && !wf_process_has_ended(self->build); waited++)
+        poll(NULL, 0, 1);
+    wf_session_kill(self->build->pid);
+}
+
+static int run(wf_scope *s, supervisor *self, wf_command command, const char *socket)
+{
+    wf_scheduler *scheduler = &self->pool->scheduler;
+    uint64_t jobs = scheduler->slots;
+    command.new_session = true;
+    if (self->limits->cluster) {
+        const char *head;
+        WF_TRY(wf_cluster_open(s, &self->cluster, &head, self->limits->cluster, self->pool->stats));
+        WF_PUSH(s, &command.environment, wf_format(s, WF_CLUSTER_VARIABLE "=%s", head));
+        jobs = wf_cluster_slots(self->cluster);
+    } else {
+        wf_note(s, "Running up to %" PRIu64 " compilers in %s", jobs,
+                wf_size_text(s, scheduler->limit));
+    }
+    WF_ADD(s, &command.environment, wf_format(s, WF_SUPERVISOR_VARIABLE "=%s", socket),
+           wf_format(s, "MAX_JOBS=%" PRIu64, jobs),
+           wf_format(s, "CMAKE_BUILD_PARALLEL_LEVEL=%" PRIu64, jobs));
+    WF_TRY(wf_process_start(s, &self->build, &command));
+    wf_defer(s, end_build, self);
+    while (!wf_process_has_ended(self->build))
+        WF_TRY(step(s, self));
+    /* The last shim's word may still be on its way. */
+    wf_shim_pool_listen(self->pool, 0);
+    wf_shim_pool_listen(self->pool, 0);
+    return WHEELFIT_OK;
+}
+
+static int join(wf_scope *s, wf_build_summary *summary, const wf_command *command)
+{
+    wf_process *build;
+    wf_detail(s, "Joining the wheelfit that this one runs under; its limits apply");
+    WF_TRY(wf_process_run(s, &build, command));
+    summary->status = build->status;
+    return WHEELFIT_OK;
+}
+
+int wf_supervise(wf_scope *s, wf_build_summary *summary, const wf_command *command,
+                 const wf_limits *limits, wf_stats *stats)
+{
+    WF_SCOPE(scratch, s);
+    *summary = (wf_build_summary){0};
+    if (wf_channel_connect(scratch, WF_SUPERVISOR_VARIABLE) >= 0)
+        return join(scratch, summary, command);
+
+    double start = wf_now();
+    supervisor *self = WF_NEW(scratch, supervisor);
+    *self = (supervisor){.limits = limits, .sampled = start, .reviewed = start};
+    const char *socket;
+    WF_TRY(wf_shim_pool_open(scratch, &self->pool, &socket, stats));
+    wf_scheduler *scheduler = &self->pool->scheduler;
+    scheduler->limit = memory_limit(scratch, limits, 0);
+    scheduler->slots = limits->jobs ? limits->jobs : wf_resources_read(scratch, "").cpus;
+    scheduler->forecast =
+        wf_forecast_start(scheduler->limit, stats->variant ? stats->variant->unit_memory : 0);
+
+    int status = run(scratch, self, *command, socket);
+    const wf_error *error = wf_error_save(scratch);
+    wf_build_report report = report_of(scratch, self);
+    *summary = (wf_build_summary){self->build ? self->build->status : 1,
+                                  stats->compiled,
+                                  stats->cached,
+                                  report.retried,
+                                  report.peak,
+                                  scheduler->limit,
+                                  wf_now() - start};
+    /* Only the workers have measured their units. */
+    if (!self->cluster)
+        wf_stats_save(stats);
+    if (status != WHEELFIT_OK)
+        return wf_fail_with(s, status, error);
+    if (summary->compiled || summary->cached)
+        wf_note(s, "Compiled %zu units and reused %zu in %s; peak memory %s", summary->compiled,
+                summary->cached, wf_duration_text(scratch, summary->seconds),
+                wf_size_text(scratch, summary->peak_memory));
+    return WHEELFIT_OK;
+}
+
+void wf_build_summary_write(wf_json object, const wf_build_summary *summary)
+{
+    wf_json_add_count(object, "compiled", summary->compiled);
+    wf_json_add_count(object, "cached", summary->cached);
+    wf_json_add_count(object, "retried", summary->retried);
+    wf_json_add_count(object, "peak_memory", summary->peak_memory);
+    wf_json_add_count(object, "memory_limit", summary->memory_limit);
+    wf_json_add_count(object, "milliseconds", (uint64_t)(summary->seconds * 1000));
+}

@@ -1,0 +1,218 @@
+#include "throttle/unit.h"
+
+#include "base/file.h"
+#include "base/folder.h"
+#include "base/path.h"
+#include "base/process.h"
+#include "slurm/delegate.h"
+#include "throttle/channel.h"
+#include "throttle/depfile.h"
+#include "throttle/object_cache.h"
+#include "toolchain/diagnosis.h"
+#include "toolchain/gencode.h"
+#include "toolchain/standard.h"
+
+#include <poll.h>
+#include <signal.h>
+
+static wf_strings without_threads_or_host_compiler(wf_scope *s, const wf_strings *arguments)
+{
+    wf_strings kept = {0};
+    for (const char *const *at = arguments->items; at && *at;) {
+        if (wf_take_flag(&at, "-ccbin --compiler-bindir -t --threads"))
+            continue;
+        if (!wf_starts_with(*at, "-t") || !wf_made_of(*at + 2, WF_DIGITS))
+            WF_PUSH(s, &kept, *at);
+        at++;
+    }
+    return kept;
+}
+
+static void report_coverage(wf_scope *s, const wf_narrowed *narrowed, int channel)
+{
+    WF_EACH (gpu, narrowed->unlisted)
+        wf_channel_send(channel, WF_SAY_WARNING, 0,
+                        wf_format(s,
+                                  "unlisted target: the package names no code for %s in some "
+                                  "units, so their nearest older code is compiled for it",
+                                  gpu->name));
+    WF_EACH (gpu, narrowed->unserved)
+        wf_channel_send(channel, WF_SAY_WARNING, 0,
+                        wf_format(s, "some units have no code that can run on %s", gpu->name));
+}
+
+void wf_unit_adapt(wf_scope *s, wf_invocation *call, const wf_shim_config *config, int channel)
+{
+    wf_narrowed narrowed = {.arguments = call->arguments};
+    if (call->dialect == WF_HIPCC) {
+        narrowed = wf_narrow_hipcc(s, &call->arguments, &config->gpus);
+    } else if (call->dialect == WF_NVCC) {
+        if (config->toolkit && !wf_invocation_takes_one_target(call))
+            narrowed = wf_narrow_nvcc(s, &call->arguments, &config->gpus, config->toolkit);
+        narrowed.arguments = without_threads_or_host_compiler(s, &narrowed.arguments);
+        WF_ADD(s, &narrowed.arguments, "-ccbin", config->host_compiler);
+    }
+    call->arguments = narrowed.arguments;
+    if (call->work == WF_LINK)
+        return;
+    report_coverage(s, &narrowed, channel);
+    unsigned standard = wf_standard_raise(s, call);
+    if (standard)
+        wf_channel_send(
+            channel, WF_SAY_NOTE, 0,
+            wf_format(s, "Raising the build's C++ standard to C++%u, which torch needs", standard));
+    WF_EACH (define, config->defines)
+        WF_PUSH(s, &call->arguments, wf_format(s, "-D%s", *define));
+    WF_EACH (folder, config->includes)
+        WF_PUSH(
+            s, &call->arguments,
+            wf_format(s, "%s-idirafter%s", call->dialect == WF_NVCC ? "-Xcompiler=" : "", *folder));
+}
+
+typedef struct {
+    const char *compiler;
+    const wf_invocation *call;
+    int channel;
+    const char *draft, *depfile, *headers; /* in a folder beside the output; NULL if opaque */
+} job;
+
+static int make_draft_folder(wf_scope *s, job *work)
+{
+    const char *folder, *output = wf_path_absolute(s, work->call->output);
+    WF_TRY(wf_folder_temporary(s, &folder, wf_path_parent(s, output)));
+    work->draft = wf_path_join(s, folder, "draft.o");
+    work->depfile = wf_path_join(s, folder, "depfile");
+    work->headers = wf_path_join(s, folder, "headers");
+    return WHEELFIT_OK;
+}
+
+static wf_command command_for(wf_scope *s, const job *work, const char *temporary)
+{
+    wf_strings argv = {0};
+    wf_command command = {.output = WF_OUTPUT_SEPARATE};
+    WF_PUSH(s, &argv, work->compiler);
+    wf_strings_extend(s, &argv, work->call->arguments.items);
+    if (work->draft)
+        WF_ADD(s, &argv, "-MD", "-MF", work->depfile, "-o", work->draft);
+    /* clang's depfile covers the host's pass alone, and leaves out what only a GPU's reads. */
+    if (work->draft && work->call->dialect == WF_HIPCC)
+        WF_ADD(s, &command.environment, "CC_PRINT_HEADERS=1",
+               wf_format(s, "CC_PRINT_HEADERS_FILE=%s", work->headers));
+    WF_PUSH(s, &command.environment, WF_NESTED_VARIABLE "=1");
+    WF_ADD(s, &command.environment, "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS",
+           wf_format(s, "TMPDIR=%s", temporary));
+    command.argv = argv.items;
+    return command;
+}
+
+/* nvcc and hipcc report the death of a child in their own ways, some of them as success. */
+static bool was_killed(wf_scope *s, const job *work, const wf_process *compiler)
+{
+    if (compiler->status == 0)
+        return work->draft && !wf_object_is_complete(s, work->draft);
+    return compiler->status == 128 + SIGKILL || compiler->status == 128 + SIGTERM ||
+           wf_tells_of_kill(s, wf_buffer_text(&compiler->errors));
+}
+
+static bool has_hung_up(int channel)
+{
+    return poll(&(struct pollfd){channel, POLLIN, 0}, 1, 0) > 0;
+}
+
+/* One try. `outcome` is left as it is if the supervisor hangs up. */
+static int attempt(wf_scope *s, wf_say *outcome, wf_unit_result *result, const job *work)
+{
+    WF_SCOPE(scratch, s);
+    const char *temporary;
+    wf_process *compiler;
+    WF_TRY(wf_folder_temporary(scratch, &temporary, NULL));
+    wf_command command = command_for(scratch, work, temporary);
+    WF_TRY(wf_process_start(scratch, &compiler, &command));
+    wf_channel_send(work->channel, WF_SAY_STARTED, (uint64_t)compiler->pid, NULL);
+    while (!compiler->ended) {
+        WF_TRY(wf_check_cancel(s));
+        if (has_hung_up(work->channel))
+            return WHEELFIT_OK;
+        wf_process_poll(compiler, work->channel);
+    }
+    if (was_killed(scratch, work, compiler)) {
+        /* What it started may have outlived it. */
+        kill(-compiler->pid, SIGKILL);
+        *outcome = WF_SAY_KILLED;
+        return WHEELFIT_OK;
+    }
+    *outcome = compiler->status == 0 ? WF_SAY_DONE : WF_SAY_FAILED;
+    result->status = compiler->status;
+    wf_append_bytes(s, &result->output, wf_buffer_text(&compiler->output), compiler->output.size);
+    wf_append_bytes(s, &result->errors, wf_buffer_text(&compiler->errors), compiler->errors.size);
+    return WHEELFIT_OK;
+}
+
+static int run_when_allowed(wf_scope *s, wf_unit_result *result, job *work)
+{
+    wf_message answer;
+    wf_say outcome = WF_SAY_KILLED;
+    wf_channel_send(work->channel, WF_SAY_ASK, work->call->is_gpu_code,
+                    wf_path_name(work->call->source));
+    while (outcome == WF_SAY_KILLED && wf_channel_receive(work->channel, &answer)) {
+        if (work->call->work == WF_OBJECT)
+            WF_TRY(make_draft_folder(s, work));
+        WF_TRY(attempt(s, &outcome, result, work));
+        /* A success is told only once it is safe in the cache. */
+        if (outcome != WF_SAY_DONE)
+            wf_channel_send(work->channel, outcome, 0, NULL);
+    }
+    return WHEELFIT_OK;
+}
+
+static wf_strings inputs_of(wf_scope *s, const job *work)
+{
+    wf_strings inputs = wf_depfile_parse(s, wf_file_peek(s, work->depfile));
+    wf_strings headers = wf_split(s, wf_file_peek(s, work->headers), "\n");
+    WF_EACH (header, headers)
+        wf_strings_add_once(s, &inputs, *header);
+    return inputs;
+}
+
+static int make_object(wf_scope *s, wf_unit_result *result, job *work, const wf_shim_config *config)
+{
+    const wf_invocation *call = work->call;
+    wf_object_entry entry =
+        wf_object_entry_open(s, config->objects, config->toolchain, work->compiler, call);
+    wf_strings inputs;
+    const char *cached = wf_object_find(s, &inputs, &entry);
+    if (cached) {
+        WF_TRY(wf_depfile_write(s, call, &inputs));
+        WF_TRY(wf_file_copy(s, call->output, cached));
+        wf_channel_send(work->channel, WF_SAY_CACHED, 0, wf_path_name(call->source));
+        result->status = 0;
+        return WHEELFIT_OK;
+    }
+
+    bool was_delegated;
+    WF_TRY(wf_unit_delegate(s, &was_delegated, result, call, &config->command));
+    if (was_delegated)
+        return WHEELFIT_OK;
+    WF_TRY(run_when_allowed(s, result, work));
+    if (result->status != 0)
+        return WHEELFIT_OK;
+    inputs = inputs_of(s, work);
+    wf_object_keep(s, &entry, work->draft, &inputs);
+    WF_TRY(wf_depfile_write(s, call, &inputs));
+    WF_TRY(wf_file_move(s, call->output, work->draft));
+    wf_channel_send(work->channel, WF_SAY_DONE, 0, NULL);
+    return WHEELFIT_OK;
+}
+
+int wf_unit_compile(wf_scope *s, wf_unit_result *result, const char *compiler,
+                    const wf_invocation *call, const wf_shim_config *config, int channel)
+{
+    job work = {.compiler = compiler, .call = call, .channel = channel};
+    *result = (wf_unit_result){.status = WF_UNIT_ABANDONED};
+    if (call->work == WF_OBJECT)
+        return make_object(s, result, &work, config);
+    WF_TRY(run_when_allowed(s, result, &work));
+    if (result->status == 0)
+        wf_channel_send(channel, WF_SAY_DONE, 0, NULL);
+    return WHEELFIT_OK;
+}

@@ -1,0 +1,23 @@
+/* The shim's side of one compile: the cache, the supervisor's permission, and retries. */
+#ifndef WF_THROTTLE_UNIT_H
+#define WF_THROTTLE_UNIT_H
+
+#include "toolchain/invocation.h"
+#include "toolchain/shim_config.h"
+
+typedef struct {
+    int status;
+    wf_buffer output, errors;
+} wf_unit_result;
+
+/* Narrows the targets, raises the standard, and gives nvcc one thread and our host compiler. */
+void wf_unit_adapt(wf_scope *s, wf_invocation *call, const wf_shim_config *config, int channel);
+
+/* A shim's exit status when its supervisor has gone or hung up: sysexits.h's "try again". */
+enum { WF_UNIT_ABANDONED = 75 };
+
+/* The compiler's own failure is in the result. */
+int wf_unit_compile(wf_scope *s, wf_unit_result *result, const char *compiler,
+                    const wf_invocation *call, const wf_shim_config *config, int channel);
+
+#endif

@@ -1,0 +1,143 @@
+#include "toolchain/cuda_home.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/folder.h"
+#include "base/hash.h"
+#include "base/path.h"
+#include "base/process.h"
+#include "toolchain/cuda_libraries.h"
+
+/* The first to claim a name keeps it. */
+static int add_link(wf_scope *s, const char *folder, const char *name, const char *target)
+{
+    const char *path = wf_path_join(s, folder, name);
+    WF_TRY(wf_folder_make(s, folder));
+    return symlink(target, path) == 0 || errno == EEXIST
+               ? WHEELFIT_OK
+               : wf_fail_errno(s, "cannot make the link %s", path);
+}
+
+static int link_files_of(wf_scope *s, const char *home, const char *root)
+{
+    static const char *const parts[] = {"include", "lib"};
+    for (size_t i = 0; i < WF_COUNT(parts); i++) {
+        const char *folder = wf_path_join(s, root, parts[i]);
+        wf_strings names = wf_folder_list(s, folder);
+        WF_EACH (name, names)
+            WF_TRY(add_link(s, wf_path_join(s, home, parts[i]), *name,
+                            wf_path_join(s, folder, *name)));
+    }
+    return WHEELFIT_OK;
+}
+
+static int complete(wf_scope *s, const char *home, const wf_host *host)
+{
+    wf_strings roots = wf_torch_nvidia_folders(s, &host->torch);
+    WF_EACH (root, roots)
+        WF_TRY(link_files_of(s, home, *root));
+    /* A wheel has libcudart.so.13 alone, and -lcudart looks for libcudart.so. */
+    const char *folder = wf_path_join(s, home, "lib");
+    wf_strings libraries = wf_folder_list(s, folder);
+    WF_EACH (name, libraries) {
+        const char *version = strstr(*name, ".so.");
+        if (version)
+            WF_TRY(add_link(s, folder,
+                            wf_copy_bytes(s, *name, (size_t)(version - *name) + strlen(".so")),
+                            *name));
+    }
+    return add_link(s, home, "lib64", "lib");
+}
+
+/* It links to one environment's libraries, so it is that environment's. */
+static const char *home_key(wf_scope *s, wf_strings fields, const wf_host *host)
+{
+    WF_PUSH(s, &fields, host->torch.folder);
+    WF_PUSH(s, &fields, wf_version_text(host->torch.version));
+    return wf_key(s, &fields);
+}
+
+int wf_cuda_home_from_wheels(wf_scope *s, const char **home, const wf_store *store,
+                             const wf_wheels *wheels, const wf_host *host)
+{
+    WF_SCOPE(work, s);
+    wf_strings hashes = {0};
+    wf_sharing sharing = {0};
+    const char *draft;
+    WF_EACH (wheel, *wheels)
+        WF_PUSH(work, &hashes, wheel->sha256);
+    *home = wf_store_path(s, store, "toolkits", home_key(work, hashes, host));
+    wf_store_touch(*home);
+    if (wf_is_folder(*home))
+        return WHEELFIT_OK;
+
+    /* nvcc finds its parts from where it really is, so these cannot be symbolic links. */
+    WF_TRY(wf_store_workspace(work, &draft, store));
+    WF_EACH (wheel, *wheels)
+        WF_EACH (file, wheel->files) {
+            const char *name = wf_starts_with(file->path, "nvidia/")
+                                   ? wf_after(file->path + strlen("nvidia/"), "/")
+                                   : NULL;
+            if (name && !wf_exists(wf_path_join(work, draft, name)))
+                WF_TRY(wf_file_share(work, &sharing, wf_path_join(work, draft, name),
+                                     wf_path_join(work, wheel->folder, file->path)));
+        }
+    WF_TRY(complete(work, draft, host));
+    return wf_store_publish(work, *home, draft);
+}
+
+/* A conda prefix cannot be moved, so it is made in place and marked when it is whole. */
+static int create_prefix(wf_scope *s, const char *prefix, const wf_strings *create)
+{
+    const char *mark = wf_path_join(s, prefix, ".complete");
+    if (wf_exists(mark))
+        return WHEELFIT_OK;
+    wf_strings argv = {0};
+    wf_process *conda;
+    wf_strings_extend(s, &argv, create->items);
+    WF_ADD(s, &argv, "--prefix", prefix);
+    wf_remove(prefix);
+    wf_note(s, "Running %s", wf_join(s, &argv, " "));
+    WF_TRY(wf_process_run(s, &conda, &(wf_command){.argv = argv.items}));
+    const char *output = wf_buffer_text(&conda->output);
+    if (conda->status == 0)
+        return wf_file_write_text(s, mark, "");
+    wf_remove(prefix);
+    bool is_network = strstr(output, "Download error") || strstr(output, "CondaHTTPError");
+    return wf_fail(s,
+                   is_network                        ? WHEELFIT_NETWORK
+                   : strstr(output, "No space left") ? WHEELFIT_RESOURCES
+                                                     : WHEELFIT_FAILED,
+                   "%s could not fetch the toolkit:\n%s", wf_path_name(*argv.items),
+                   wf_last_lines(s, output, 6));
+}
+
+int wf_cuda_home_from_conda(wf_scope *s, const char **home, const wf_store *store,
+                            const wf_strings *create, const wf_host *host)
+{
+    WF_SCOPE(work, s);
+    const char *name = wf_key(
+                   work, &(wf_strings){.items = create->items + 1, .count = create->count - 1}),
+               *draft;
+    const char *entry = wf_store_path(work, store, "toolkits", name),
+               *prefix = wf_path_join(work, entry, "prefix");
+    *home = wf_path_join(s, entry, home_key(work, (wf_strings){0}, host));
+    WF_TRY(wf_file_lock(work, wf_store_path(work, store, WF_LOCK_AREA, "conda"), "the toolkit"));
+    WF_TRY(wf_folder_make(work, entry));
+    WF_TRY(create_prefix(work, prefix, create));
+    wf_store_touch(entry);
+    if (wf_is_folder(*home))
+        return WHEELFIT_OK;
+
+    /* Not the prefix's own lib/, whose libstdc++ the extension would then need. */
+    wf_strings targets = wf_glob(work, wf_format(work, "%s/targets/*-linux", prefix));
+    WF_TRY(wf_store_workspace(work, &draft, store));
+    WF_TRY(add_link(work, draft, "bin", wf_path_join(work, prefix, "bin")));
+    WF_TRY(add_link(work, draft, "nvvm", wf_path_join(work, prefix, "nvvm")));
+    WF_EACH (target, targets)
+        WF_TRY(link_files_of(work, draft, *target));
+    WF_TRY(complete(work, draft, host));
+    return wf_store_publish(work, *home, draft);
+}

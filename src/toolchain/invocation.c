@@ -1,0 +1,252 @@
+#include "toolchain/invocation.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/process.h"
+
+#include <fnmatch.h>
+
+enum { DEEPEST_OPTION_FILE = 8 };
+
+/* Flags whose value is a separate argument that could be taken for a flag or a source. */
+static const char valued_flags[] = "-Xcompiler --compiler-options -Xptxas --ptxas-options -Xlinker "
+                                   "-Xcudafe -Xfatbin -Xclang -Xpreprocessor -mllvm -include";
+
+static const char *const query_patterns[] = {"-E",
+                                             "--preprocess",
+                                             "-M",
+                                             "-MM",
+                                             "--generate-dependencies",
+                                             "--version",
+                                             "-V",
+                                             "-dryrun",
+                                             "--dryrun",
+                                             "-###",
+                                             "-dump*",
+                                             "-print-*",
+                                             "--list-gpu-*",
+                                             "--help",
+                                             "*CMake*CompilerId*",
+                                             "*cmTC_*",
+                                             NULL};
+
+/* These read or write files that no dependency list names, or depend on the CPU or the GPU. */
+static const char *const opaque_patterns[] = {"*-gsplit-dwarf*",
+                                              "*-coverage*",
+                                              "*-fprofile*",
+                                              "*-fauto-profile*",
+                                              "*-save-temps*",
+                                              "-keep*",
+                                              "--keep*",
+                                              "*-Wp,-M*",
+                                              "*-pch*",
+                                              "*-fpch*",
+                                              "*-fplugin*",
+                                              "*-fmodule*",
+                                              "*-specs*",
+                                              "*-fsanitize-*list*",
+                                              "*-m*=native*",
+                                              "*-ftime-trace*",
+                                              "*-fstack-usage*",
+                                              "*-fdump-*",
+                                              "-MJ*",
+                                              "-S",
+                                              "-ptx",
+                                              "--ptx",
+                                              "-cubin",
+                                              "--cubin",
+                                              "-fatbin",
+                                              "--fatbin",
+                                              "@*",
+                                              NULL};
+
+static const char *const source_patterns[] = {"*.cu",  "*.hip", "*.c", "*.cc", "*.cpp",
+                                              "*.cxx", "*.c++", "*.C", NULL};
+
+static bool matches(const char *text, const char *const *patterns)
+{
+    for (; *patterns; patterns++)
+        if (fnmatch(*patterns, text, 0) == 0)
+            return true;
+    return false;
+}
+
+const char *wf_take_flag(const char *const **cursor, const char *flags)
+{
+    const char *argument = **cursor;
+    for (size_t length; (length = strcspn(flags, " ")); flags += length + (flags[length] == ' ')) {
+        if (strncmp(argument, flags, length) != 0)
+            continue;
+        const char *rest = argument + length;
+        if (!*rest && (*cursor)[1])
+            return (*cursor += 2)[-1];
+        if (*rest == '=' || (*rest && flags[1] >= 'A' && flags[1] < 'X')) {
+            ++*cursor;
+            return rest + (*rest == '=');
+        }
+    }
+    return NULL;
+}
+
+wf_strings wf_split_words(wf_scope *s, const char *text)
+{
+    wf_strings words = {0};
+    while (text && *(text += strspn(text, WF_SPACES))) {
+        wf_buffer word = {0};
+        for (char quote = 0; *text && (quote || !wf_is_one_of(*text, WF_SPACES)); text++) {
+            if (quote ? *text == quote : wf_is_one_of(*text, "'\"")) {
+                quote = (char)(quote ? 0 : *text);
+                continue;
+            }
+            text += *text == '\\' && text[1] && quote != '\'';
+            wf_append_bytes(s, &word, text, 1);
+        }
+        WF_PUSH(s, &words, wf_buffer_text(&word));
+    }
+    return words;
+}
+
+static void expand(wf_scope *s, wf_strings *expanded, wf_dialect dialect,
+                   const char *const *arguments, int depth)
+{
+    for (const char *const *at = arguments; at && *at;) {
+        const char *const *start = at;
+        const char *files = dialect == WF_NVCC ? wf_take_flag(&at, "--options-file -optf") : NULL;
+        wf_strings paths = wf_split(s, files, ",");
+        if (!files && **at++ == '@')
+            WF_PUSH(s, &paths, *start + 1);
+        bool is_readable = paths.count && depth < DEEPEST_OPTION_FILE;
+        WF_EACH (path, paths)
+            is_readable = is_readable && wf_is_file(*path);
+        if (is_readable)
+            WF_EACH (path, paths)
+                expand(s, expanded, dialect, wf_split_words(s, wf_file_peek(s, *path)).items,
+                       depth + 1);
+        for (; !is_readable && start != at; start++)
+            WF_PUSH(s, expanded, *start);
+    }
+}
+
+static wf_work classify(wf_scope *s, wf_invocation *call)
+{
+    size_t sources = 0;
+    bool compiles_only = false, is_opaque = false;
+    for (const char *const *at = call->arguments.items; at && *at;) {
+        const char *header = wf_equal(*at, "-include") ? at[1] : NULL;
+        const char *value = wf_take_flag(&at, valued_flags);
+        const char *argument = value ? value : *at++;
+        is_opaque |= matches(argument, opaque_patterns) ||
+                     (header && wf_exists(wf_format(s, "%s.gch", header)));
+        if (value)
+            continue;
+        if (matches(argument, query_patterns))
+            return WF_QUERY;
+        compiles_only |=
+            matches(argument, (const char *[]){"-c", "--compile", "-dc", "--device-c", NULL});
+        if (*argument != '-' && matches(argument, source_patterns) && !sources++)
+            call->source = argument;
+    }
+    if (!sources)
+        return WF_LINK;
+    return compiles_only && sources == 1 && !is_opaque ? WF_OBJECT : WF_OPAQUE;
+}
+
+static bool take_output_flag(wf_scope *s, wf_invocation *call, bool *wants_depfile,
+                             const char *const **at)
+{
+    static const char *const depend[] = {"-MD", "-MMD", "--generate-*dependencies-with-compile",
+                                         NULL};
+    const char *value;
+    if ((value = wf_take_flag(at, "-o --output-file"))) {
+        call->output = value;
+    } else if ((value = wf_take_flag(at, "-MF --dependency-output"))) {
+        call->depfile = value;
+    } else if ((value = wf_take_flag(at, "-MT -MQ --dependency-target-name"))) {
+        WF_PUSH(s, &call->depfile_targets, value);
+    } else if (matches(**at, depend)) {
+        *wants_depfile = true;
+        ++*at;
+    } else if (wf_equal(**at, "-MP") || wf_equal(**at, "--generate-dependency-targets")) {
+        call->phony_headers = true;
+        ++*at;
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static const char *with_suffix(wf_scope *s, const char *path, const char *suffix)
+{
+    const char *dot = strrchr(wf_path_name(path), '.');
+    return wf_format(s, "%.*s%s", (int)(dot ? dot - path : (ptrdiff_t)strlen(path)), path, suffix);
+}
+
+/* Leaves the call opaque if its output is not plainly a file of its own. */
+static void separate_outputs(wf_scope *s, wf_invocation *call)
+{
+    wf_invocation parted = *call;
+    bool wants_depfile = false, is_plain = true;
+    parted.arguments = (wf_strings){0};
+    for (const char *const *at = call->arguments.items; *at;) {
+        const char *const *start = at;
+        if (!wf_take_flag(&at, valued_flags)) {
+            if (take_output_flag(s, &parted, &wants_depfile, &at))
+                continue;
+            is_plain &= !matches(*at++, (const char *[]){"-o*", "--output-directory*", NULL});
+        }
+        for (; start != at; start++)
+            WF_PUSH(s, &parted.arguments, *start);
+    }
+    if (!parted.output)
+        parted.output = with_suffix(s, wf_path_name(call->source), ".o");
+    if (!wants_depfile)
+        parted.depfile = NULL;
+    else if (!parted.depfile)
+        parted.depfile = with_suffix(s, parted.output, ".d");
+    if (is_plain && !wf_equal(parted.output, "-") && !wf_starts_with(parted.output, "/dev/null"))
+        *call = parted;
+    else
+        call->work = WF_OPAQUE;
+}
+
+wf_invocation wf_invocation_parse(wf_scope *s, wf_dialect dialect, const char *const *arguments)
+{
+    wf_invocation call = {.dialect = dialect};
+    if (dialect == WF_NVCC)
+        expand(s, &call.arguments, dialect, wf_split_words(s, getenv("NVCC_PREPEND_FLAGS")).items,
+               0);
+    expand(s, &call.arguments, dialect, arguments, 0);
+    if (dialect == WF_NVCC)
+        expand(s, &call.arguments, dialect, wf_split_words(s, getenv("NVCC_APPEND_FLAGS")).items,
+               0);
+    call.work = classify(s, &call);
+    call.is_gpu_code = dialect != WF_HOST_COMPILER;
+    if (call.work == WF_OBJECT)
+        separate_outputs(s, &call);
+    return call;
+}
+
+const char *const wf_search_variables[] = {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", NULL};
+
+wf_strings wf_invocation_search_path(wf_scope *s, const wf_invocation *call)
+{
+    wf_strings folders = {0};
+    WF_PUSH(s, &folders, wf_path_parent(s, call->source));
+    for (const char *const *at = call->arguments.items; *at;) {
+        const char *value =
+            wf_take_flag(&at, "-I --include-path -isystem --system-include -iquote");
+        wf_strings_extend(s, &folders, wf_split(s, value, ",").items);
+        at += !value;
+    }
+    for (const char *const *variable = wf_search_variables; *variable; variable++)
+        wf_strings_extend(s, &folders, wf_split(s, getenv(*variable), ":").items);
+    return folders;
+}
+
+bool wf_invocation_takes_one_target(const wf_invocation *call)
+{
+    WF_EACH (argument, call->arguments)
+        if (matches(*argument, (const char *[]){"-ptx", "--ptx", "-cubin", "--cubin", NULL}))
+            return true;
+    return false;
+}

@@ -1,0 +1,166 @@
+#include "toolchain/overlay.h"
+
+#include "base/embedded.h"
+#include "base/file.h"
+#include "base/folder.h"
+#include "base/hash.h"
+#include "base/path.h"
+#include "base/process.h"
+#include "host/toolkit.h"
+#include "toolchain/shim_config.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+typedef struct {
+    const wf_overlay_settings *settings;
+    const char *folder, *config;
+} overlay;
+
+static int write_shim(wf_scope *s, const overlay *self, const char *name, const char *kind,
+                      const char *program)
+{
+    const char *script = wf_format(s, "#!/bin/sh\nexec %s %s \"$@\"\n",
+                                   wf_shim_prefix(s, self->settings->helper, self->config, kind),
+                                   wf_shell_quote(s, program));
+    const char *path = wf_path_join(s, self->folder, name);
+    /* CMake rebuilds everything when a compiler's time changes. */
+    if (wf_equal(wf_file_peek(s, path), script))
+        return WHEELFIT_OK;
+    return wf_file_write(s, path, wf_bytes_of(script), 0777);
+}
+
+static int link_entries(wf_scope *s, const char *folder, const char *original, const char *except)
+{
+    WF_TRY(wf_folder_make(s, folder));
+    wf_strings names = wf_folder_list(s, original);
+    WF_EACH (name, names) {
+        const char *link = wf_path_join(s, folder, *name);
+        if (!wf_equal(*name, except) && symlink(wf_path_join(s, original, *name), link) != 0 &&
+            errno != EEXIST)
+            return wf_fail_errno(s, "cannot make the link %s", link);
+    }
+    return WHEELFIT_OK;
+}
+
+static int overlay_toolkit(wf_scope *s, wf_strings *environment, const overlay *self)
+{
+    const wf_toolchain *toolchain = self->settings->toolchain;
+    const wf_toolkit *toolkit = toolchain->toolkit;
+    const char *name = wf_stack_compiler(toolkit->stack.kind),
+               *real = wf_toolkit_compiler(s, toolkit);
+    const char *root = wf_path_join(s, self->folder, "toolkit");
+    const char *shim = wf_format(s, "%s/bin/%s", root, name);
+    WF_TRY(link_entries(s, root, toolkit->path, "bin"));
+    WF_TRY(
+        link_entries(s, wf_path_join(s, root, "bin"), wf_path_join(s, toolkit->path, "bin"), name));
+    WF_TRY(write_shim(s, self, shim, name, real));
+    WF_TRY(write_shim(s, self, wf_format(s, "bin/%s", name), name, real));
+
+    wf_strings dotted = {0};
+    WF_EACH (gpu, self->settings->gpus)
+        WF_PUSH(s, &dotted, wf_target_dotted(s, gpu));
+    bool is_rocm = toolkit->stack.kind == WF_STACK_ROCM;
+    if (dotted.count)
+        WF_PUSH(s, environment,
+                wf_format(s, "%s=%s", is_rocm ? "PYTORCH_ROCM_ARCH" : "TORCH_CUDA_ARCH_LIST",
+                          wf_join(s, &dotted, ";")));
+    /* Where there is no driver, -lcuda finds the stub. */
+    const char *stubs = wf_path_join(s, toolkit->path, "lib64/stubs"),
+               *own = wf_getenv("LIBRARY_PATH");
+    if (wf_is_folder(stubs))
+        WF_PUSH(s, environment,
+                wf_format(s, "LIBRARY_PATH=%s%s%s", own ? own : "", own ? ":" : "", stubs));
+    if (is_rocm)
+        WF_PUSH(s, environment, wf_format(s, "ROCM_HOME=%s", root));
+    else
+        WF_ADD(s, environment, wf_format(s, "CUDA_HOME=%s", root),
+               wf_format(s, "CUDA_PATH=%s", root), wf_format(s, "CUDACXX=%s", shim),
+               wf_format(s, "CUDAHOSTCXX=%s", toolchain->host.cxx));
+    return WHEELFIT_OK;
+}
+
+static int overlay_host_compiler(wf_scope *s, wf_strings *environment, const overlay *self)
+{
+    const wf_host_compiler *host = &self->settings->toolchain->host;
+    /* torch tells the compiler's make by its name. */
+    const char *cxx = host->is_clang ? "bin/clang++" : "bin/g++";
+    const char *cc = host->is_clang ? "bin/clang" : "bin/gcc";
+    WF_TRY(write_shim(s, self, cxx, "host", host->cxx));
+    WF_TRY(write_shim(s, self, cc, "host", host->cc));
+    WF_TRY(write_shim(s, self, "bin/c++", "host", host->cxx));
+    WF_TRY(write_shim(s, self, "bin/cc", "host", host->cc));
+    WF_ADD(s, environment, wf_format(s, "CXX=%s/%s", self->folder, cxx),
+           wf_format(s, "CC=%s/%s", self->folder, cc));
+    return WHEELFIT_OK;
+}
+
+static int overlay_python(wf_scope *s, wf_strings *environment, const overlay *self)
+{
+    const wf_overlay_settings *settings = self->settings;
+    wf_strings path = {0}, gpus = wf_targets_names(s, &settings->gpus);
+    if (settings->toolchain->toolkit && gpus.count && !settings->are_visible) {
+        WF_PUSH(s, &path, wf_path_join(s, self->folder, "python"));
+        WF_TRY(wf_file_write_text(s, wf_path_join(s, *path.items, "sitecustomize.py"),
+                                  wf_embedded_text("src/toolchain/target_gpu.py")));
+        WF_PUSH(s, environment, wf_format(s, "_WHEELFIT_GPUS=%s", wf_join(s, &gpus, " ")));
+    }
+    wf_strings_extend(s, &path, settings->python_folders.items);
+    wf_strings inherited = wf_split(s, getenv("PYTHONPATH"), ":");
+    WF_EACH (folder, inherited)
+        WF_PUSH(s, &path, wf_path_absolute(s, *folder));
+    if (path.count)
+        WF_PUSH(s, environment, wf_format(s, "PYTHONPATH=%s", wf_join(s, &path, ":")));
+    return WHEELFIT_OK;
+}
+
+static const char *find_ninja(wf_scope *s, const wf_strings *folders)
+{
+    WF_EACH (folder, *folders) {
+        const char *ninja = wf_path_find_program(s, wf_path_join(s, *folder, "ninja"));
+        if (ninja)
+            return ninja;
+    }
+    return NULL;
+}
+
+int wf_overlay_make(wf_scope *s, wf_strings *environment, const wf_store *store,
+                    const wf_overlay_settings *settings)
+{
+    const wf_toolchain *toolchain = settings->toolchain;
+    wf_shim_config config = {
+        .toolchain = toolchain->identity,
+        .host_compiler = toolchain->host.cxx,
+        .toolkit = toolchain->toolkit ? toolchain->toolkit->stack.version : NULL,
+        .gpus = settings->gpus,
+        .defines = settings->defines,
+        .includes = toolchain->includes,
+        .objects = wf_path_join(s, store->root, "objects"),
+    };
+    /* The helper and ninja may move without changing what is compiled. */
+    const char *facts = wf_shim_config_text(s, &config);
+    const char *key = wf_key(s, &(wf_strings){.items = &facts, .count = 1});
+    overlay self = {settings, wf_store_path(s, store, "toolchains", key), NULL};
+    self.config = wf_path_join(s, self.folder, "shim.json");
+    config.helper = settings->helper;
+    WF_TRY(wf_file_write_text(s, self.config, wf_shim_config_text(s, &config)));
+    WF_TRY(overlay_host_compiler(s, environment, &self));
+    if (toolchain->toolkit)
+        WF_TRY(overlay_toolkit(s, environment, &self));
+    WF_TRY(overlay_python(s, environment, &self));
+
+    wf_strings path = {0};
+    wf_strings_extend(s, &path, settings->tool_folders.items);
+    wf_strings_extend(s, &path, wf_split(s, getenv("PATH"), ":").items);
+    const char *ninja = find_ninja(s, &path), *folders = wf_path_join(s, self.folder, "bin");
+    if (ninja) {
+        const char *folder = wf_key(s, &(wf_strings){.items = &ninja, .count = 1});
+        WF_TRY(write_shim(s, &self, wf_format(s, "%s/ninja", folder), "ninja", ninja));
+        folders = wf_format(s, "%s:%s/%s", folders, self.folder, folder);
+    }
+    /* The preflight has tested the pair; torch's own table of gcc versions is coarser. */
+    WF_ADD(s, environment, wf_format(s, "PATH=%s:%s", folders, wf_join(s, &path, ":")),
+           "TORCH_DONT_CHECK_COMPILER_ABI=1", "TORCH_NO_COMPILER_WRAPPER=1", "PYTORCH_NVCC",
+           "NVCC_THREADS=1", WF_NESTED_VARIABLE);
+    return WHEELFIT_OK;
+}

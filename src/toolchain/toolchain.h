@@ -1,0 +1,26 @@
+/* Choosing a toolkit and a host compiler that really work together, before anything long. */
+#ifndef WF_TOOLCHAIN_TOOLCHAIN_H
+#define WF_TOOLCHAIN_TOOLCHAIN_H
+
+#include "fit/verdict.h"
+#include "store/store.h"
+#include "toolchain/host_compiler.h"
+
+typedef struct {
+    const wf_toolkit *toolkit; /* NULL for a build with no GPU code */
+    wf_host_compiler host;
+    wf_strings includes; /* headers that torch's NVIDIA packages have and the toolkit lacks */
+    const char *identity;
+} wf_toolchain;
+
+/*
+ * The first pair that compiles the probe kernel for `gpus`. With no `toolkits`, a host compiler
+ * alone. If there is none, fails with WHEELFIT_MISFIT and sets `cause`.
+ */
+int wf_toolchain_choose(wf_scope *s, wf_toolchain *toolchain, wf_code *cause, const wf_host *host,
+                        const wf_toolkits *toolkits, const wf_targets *gpus, const wf_store *store);
+
+/* "nvcc 13.0 and gcc 12". */
+const char *wf_toolchain_text(wf_scope *s, const wf_toolchain *toolchain);
+
+#endif
