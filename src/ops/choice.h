@@ -3,9 +3,9 @@
 #define WF_OPS_CHOICE_H
 
 #include "build/source.h"
+#include "execute/gate.h"
+#include "execute/toolkit_supply.h"
 #include "install/import.h"
-#include "ops/gate.h"
-#include "ops/toolkit_supply.h"
 #include "throttle/supervisor.h"
 
 typedef enum { WF_REFUSE, WF_KEEP, WF_WHEEL, WF_BUILD } wf_action;

@@ -1,8 +1,8 @@
 #include "ops/choose.h"
 
 #include "base/path.h"
+#include "execute/trial.h"
 #include "fit/judge.h"
-#include "ops/trial.h"
 #include "wheel/cache.h"
 #include "wheel/remote.h"
 

@@ -2,10 +2,10 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "execute/repository.h"
+#include "execute/sbatch.h"
 #include "fit/toolkit.h"
 #include "ops/demands.h"
-#include "ops/repository.h"
-#include "ops/sbatch.h"
 #include "ops/source_search.h"
 
 static void refuse_unlisted(wf_scope *s, wf_choice *choice, const wf_job *job)

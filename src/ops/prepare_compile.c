@@ -1,5 +1,5 @@
+#include "execute/sbatch.h"
 #include "ops/prepare.h"
-#include "ops/sbatch.h"
 
 #include "build/build.h"
 #include "ops/choose.h"

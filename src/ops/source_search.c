@@ -1,7 +1,7 @@
 #include "ops/source_search.h"
 
+#include "execute/repository.h"
 #include "ops/choose.h"
-#include "ops/repository.h"
 
 /* Which of its files a build asks for can depend on all of these. */
 static const char *attempt_text(wf_scope *s, const wf_choice *choice, const wf_job *job,

@@ -2,7 +2,7 @@
 #ifndef WF_OPS_WISHES_H
 #define WF_OPS_WISHES_H
 
-#include "ops/context.h"
+#include "api/context.h"
 #include "pep/requirement.h"
 
 typedef struct {

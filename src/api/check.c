@@ -1,0 +1,202 @@
+#include "api/context.h"
+#include "base/file.h"
+#include "base/hash.h"
+#include "base/path.h"
+#include "execute/commit.h"
+#include "execute/trial.h"
+#include "host/contents.h"
+#include "host/package_files.h"
+#include "ops/request.h"
+#include "pep/name.h"
+
+static bool requires_torch(wf_scope *s, const wf_job *job, const wf_dist *dist)
+{
+    wf_requirements requirements = {0};
+    wf_metadata_requirements(s, &requirements, wf_dist_info(s, dist, "METADATA"), &job->host.python,
+                             NULL);
+    WF_EACH (requirement, requirements)
+        if (wf_equal(requirement->name, "torch"))
+            return true;
+    return false;
+}
+
+static bool is_extension(wf_scope *s, const wf_job *job, const wf_dist *dist)
+{
+    WF_SCOPE(scratch, s);
+    if (wf_environment_holds(&job->environment, dist->name) ||
+        wf_dists_find(&job->environment.dists, dist->name) != dist)
+        return false;
+    if (wf_catalog_recipe(job->catalog, dist->name) ||
+        wf_exists(wf_path_join(scratch, dist->info, WF_RECEIPT)))
+        return true;
+    wf_libraries libraries = wf_dist_libraries(scratch, dist);
+    bool is_unreadable = false;
+    WF_EACH (library, libraries) {
+        wf_elf elf;
+        if (wf_elf_open(scratch, &elf, library->file) != WHEELFIT_OK)
+            is_unreadable = true;
+        else if (wf_elf_links_torch(&elf))
+            return true;
+    }
+    /* A damaged library cannot say what it links, but the metadata can. */
+    if (libraries.count)
+        return is_unreadable && requires_torch(scratch, job, dist);
+    wf_contents contents = wf_dist_contents(scratch, dist);
+    return wf_contents_can_compile(scratch, &contents) && requires_torch(scratch, job, dist);
+}
+
+static int select_dists(wf_scope *s, wf_dists *selected, const wf_job *job, const wf_strings *names)
+{
+    const wf_dists *all = &job->environment.dists;
+    wf_strings installed = {0};
+    WF_EACH (dist, *all) {
+        WF_PUSH(s, &installed, dist->name);
+        if (!names->count && is_extension(s, job, dist))
+            WF_PUSH(s, selected, *dist);
+    }
+    WF_EACH (typed, *names) {
+        const char *name = wf_name_normalize(s, *typed), *nearest = wf_nearest(&installed, name);
+        const wf_dist *dist = wf_dists_find(all, name);
+        if (!dist)
+            return wf_fail(s, WHEELFIT_USAGE, "%s is not installed%s", *typed,
+                           nearest ? wf_format(s, "\nhint: did you mean %s?", nearest) : "");
+        if (wf_environment_holds(&job->environment, name))
+            return wf_fail(s, WHEELFIT_USAGE, "%s is part of torch, not an extension of it", name);
+        WF_PUSH(s, selected, *dist);
+    }
+    return WHEELFIT_OK;
+}
+
+static bool matches_record(wf_scope *s, const wf_record_row *row)
+{
+    WF_SCOPE(scratch, s);
+    wf_hash *hash = wf_hash_start(scratch, wf_copy_until(scratch, row->hash, "="));
+    return !hash || wf_ends_with(row->path, ".pyc") ||
+           (wf_hash_add_file(scratch, hash, row->path) == WHEELFIT_OK &&
+            wf_equal(wf_hash_base64(scratch, hash), wf_after(row->hash, "=")));
+}
+
+static int rehash(wf_scope *s, wf_verdict *verdict, const wf_dist *dist)
+{
+    wf_record files;
+    wf_strings changed = {0};
+    if (wf_dist_files(s, &files, dist) != WHEELFIT_OK) {
+        wf_verdict_skip(s, verdict, WF_CODE_DAMAGED, "it has no RECORD to check its files against");
+        return WHEELFIT_OK;
+    }
+    WF_EACH (row, files) {
+        WF_TRY(wf_check_cancel(s));
+        if (!matches_record(s, row))
+            WF_PUSH(s, &changed, wf_path_relative(s, row->path, dist->site));
+    }
+    if (changed.count)
+        wf_refuse(s, verdict, WF_CODE_DAMAGED,
+                  "%s%s is missing or has changed since it was installed", changed.items[0],
+                  changed.count > 1 ? wf_format(s, ", like %zu more files,", changed.count - 1)
+                                    : "");
+    return WHEELFIT_OK;
+}
+
+/* Neither pip's cache nor uv's knows about torch, so either would serve the same wheel again. */
+static wf_strings remedies(wf_scope *s, const wf_job *job, const wf_dist *dist,
+                           const char *installer)
+{
+    wf_strings hints = {0};
+    const char *project = wf_dist_editable_folder(s, dist);
+    if (project)
+        WF_PUSH(s, &hints,
+                wf_format(s,
+                          "rebuild it: wheelfit throttle -- pip install --no-build-isolation -e %s",
+                          wf_shell_quote(s, project)));
+    else if (!job->options.fix)
+        WF_PUSH(s, &hints, wf_format(s, "replace it: wheelfit check --fix %s", dist->name));
+    if (!project && wf_equal(installer, "pip"))
+        WF_PUSH(s, &hints,
+                wf_format(s, "keep pip from installing it again: pip cache remove %s",
+                          wf_replace(s, dist->name, "-", "_")));
+    if (!project && wf_equal(installer, "uv"))
+        WF_PUSH(s, &hints,
+                wf_format(s, "keep uv from installing it again: uv cache clean %s", dist->name));
+    return hints;
+}
+
+static int check_dist(wf_scope *s, bool *fits, wf_json object, wf_job *job, const wf_dist *dist)
+{
+    wf_verdict package = wf_job_verdict(job);
+    wf_role role = {.recipe = wf_catalog_recipe(job->catalog, dist->name)};
+    role.gpus = wf_judge_package(s, &package, role.recipe, &job->host);
+    wf_reading reading = wf_gate_dist(s, job, &role, dist);
+    wf_verdict_merge(s, &reading.verdict, &package);
+    if (job->options.deep)
+        WF_TRY(rehash(s, &reading.verdict, dist));
+    wf_import import = {0};
+    if (job->options.test && wf_fits(&reading.verdict))
+        WF_TRY(wf_try_installed(s, &import, &reading, job, dist));
+    *fits = wf_fits(&reading.verdict);
+
+    const char *installer = wf_dist_info(s, dist, "INSTALLER");
+    installer = installer ? wf_trim(s, installer) : NULL;
+    wf_strings hints = *fits ? (wf_strings){0} : remedies(s, job, dist, installer);
+    if (*fits && reading.compiles_at_first_use)
+        WF_PUSH(s, &hints, wf_first_use_hint(s, &reading, job, dist->name, dist->version));
+    wf_json_add_text(object, "name", dist->name);
+    wf_json_add_text(object, "version", dist->version->text);
+    wf_json_add_text(object, "installer", installer);
+    wf_json_add_known(object, "import", wf_smoke_outcome_name(import.outcome));
+    wf_reading_write(object, &reading);
+    wf_json_add_texts(object, "hints", &hints);
+    return WHEELFIT_OK;
+}
+
+/* Each by itself, so that one with no replacement does not hold back the others. */
+static int fix(wf_scope *s, wf_json object, wf_job *job, const wf_dist *dist)
+{
+    if (wf_dist_editable_folder(s, dist))
+        return wf_fail(s, WHEELFIT_MISFIT, "%s is an editable install, which --fix leaves alone",
+                       dist->name);
+    wf_choices choices = {0};
+    wf_choice *choice;
+    WF_TRY(wf_requests_add(s, &choice, &choices, job, &(wf_requirement){.name = dist->name}, NULL));
+    choice->is_requested = job->options.reinstall = true;
+    wf_strings added = {0};
+    int status = wf_install_choices(s, &added, &choices, job);
+    wf_installed_write(wf_json_add_object(object, "fix"), &choices, &added, job);
+    return status;
+}
+
+static int check(wf_scope *s, const wf_call *call)
+{
+    wf_job *job;
+    wf_dists dists = {0};
+    wf_strings misfits = {0}, failures = {0};
+    int worst = WHEELFIT_MISFIT;
+    WF_TRY(wf_job_open(s, &job, call, (wf_probe_settings){0}));
+    WF_TRY(select_dists(s, &dists, job, &call->arguments));
+    wf_json packages = wf_json_add_array(call->document, "packages");
+    WF_EACH (dist, dists) {
+        bool fits;
+        wf_json object = wf_json_add_object(packages, NULL);
+        WF_TRY(check_dist(s, &fits, object, job, dist));
+        int status = fits || !job->options.fix ? WHEELFIT_OK : fix(s, object, job, dist);
+        WF_TRY(wf_check_cancel(s));
+        if (!fits && job->options.fix)
+            wf_json_add_bool(object, "fixed", status == WHEELFIT_OK);
+        else if (!fits)
+            WF_PUSH(s, &misfits, dist->name);
+        if (status != WHEELFIT_OK)
+            WF_PUSH(s, &failures, wf_copy(s, wf_error_message(s)));
+        if (status != WHEELFIT_OK && status != WHEELFIT_MISFIT)
+            worst = status;
+    }
+    if (failures.count)
+        return wf_fail(s, worst, "%s", wf_join(s, &failures, "\n"));
+    if (misfits.count)
+        return wf_fail(s, worst, "%s %s not fit", wf_join(s, &misfits, ", "),
+                       misfits.count > 1 ? "do" : "does");
+    return WHEELFIT_OK;
+}
+
+int wheelfit_check(wheelfit *wf, const char *const *names)
+{
+    return wf_operate(wf, "check", check, names);
+}

@@ -1,0 +1,82 @@
+#include "api/context.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "execute/gate.h"
+#include "host/audit.h"
+#include "net/url.h"
+#include "wheel/cache.h"
+
+static int inspect_wheel(wf_scope *s, wf_reading *reading, wf_job *job, const char *location)
+{
+    const wf_candidate *file = wf_catalog_adopt(s, job->catalog, location);
+    if (!file || !file->file.is_wheel)
+        return wf_fail(s, WHEELFIT_USAGE, "%s is neither a shared object nor named as a wheel is",
+                       wf_url_strip_credentials(s, NULL, location));
+    wf_wheel wheel;
+    wf_verdict package = wf_job_verdict(job);
+    wf_role role = {.recipe = wf_catalog_recipe(job->catalog, file->file.name)};
+    role.gpus = wf_judge_package(s, &package, role.recipe, &job->host);
+    WF_TRY(wf_fetch_wheel(s, &wheel, job->net, &job->store, file));
+    WF_TRY(wf_gate_wheel(s, reading, job, &role, file, &wheel));
+    wf_judge_known_bad(s, &package, role.recipe, file, &role.gpus);
+    wf_verdict_merge(s, &reading->verdict, &package);
+    return WHEELFIT_OK;
+}
+
+static int inspect_library(wf_scope *s, wf_reading *reading, wf_job *job, const char *path)
+{
+    wf_library library = {.path = path, .file = path, .name = wf_path_name(path)};
+    wf_bytes content;
+    WF_TRY(wf_file_map(s, &content, path));
+    WF_TRY(wf_about(s, library.name, wf_library_read(s, &library, content)));
+    *reading = (wf_reading){.verdict = wf_job_verdict(job)};
+    WF_PUSH(s, &reading->libraries, library);
+    wf_targets gpus = library.links_torch ? wf_judge_package(s, &reading->verdict, NULL, &job->host)
+                                          : wf_host_targets(s, &job->host);
+    wf_audit(s, &reading->verdict, &reading->needs, &reading->libraries,
+             &(wf_audit_setting){&job->host, wf_job_runtime(job), NULL, &gpus});
+    return WHEELFIT_OK;
+}
+
+static bool is_library(wf_scope *s, const char *path)
+{
+    wf_bytes content;
+    return wf_is_library_name(path) ||
+           (!wf_ends_with(path, ".whl") && wf_file_map(s, &content, path) == WHEELFIT_OK &&
+            wf_is_elf(content));
+}
+
+static int inspect(wf_scope *s, const wf_call *call)
+{
+    if (!call->arguments.count)
+        return wf_fail(s, WHEELFIT_USAGE, "name a wheel or a shared object");
+    const char *location = call->arguments.items[0];
+    const char *path = wf_url_local_path(s, wf_url_from_location(s, location));
+    if (path && !wf_is_file(path))
+        return wf_fail(s, WHEELFIT_USAGE, "there is no file %s", location);
+
+    wf_job *job;
+    const wf_options *options = call->options;
+    WF_TRY(wf_job_open(s, &job, call,
+                       (wf_probe_settings){.profile_is_whole = !options->python,
+                                           .python_is_optional = true,
+                                           .may_recall_python = true}));
+    /* A Python that nobody named and that has no torch is not the host that is meant. */
+    if (!options->python && !options->host && job->host.torch.installed == WF_NO) {
+        job->host.python = (wf_python){0};
+        job->host.torch.installed = WF_UNKNOWN;
+    }
+    wf_reading reading;
+    WF_TRY(path && is_library(s, path) ? inspect_library(s, &reading, job, path)
+                                       : inspect_wheel(s, &reading, job, location));
+    wf_reading_write(call->document, &reading);
+    if (!wf_fits(&reading.verdict))
+        return wf_fail(s, WHEELFIT_MISFIT, "it does not fit: %s",
+                       reading.verdict.problems.items[0].message);
+    return WHEELFIT_OK;
+}
+
+int wheelfit_inspect(wheelfit *wf, const char *file)
+{
+    return wf_operate(wf, "inspect", inspect, (const char *[]){file, NULL});
+}

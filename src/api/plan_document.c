@@ -1,0 +1,148 @@
+#include "api/plan_document.h"
+
+#include <stdlib.h>
+
+static void write_targets(wf_json object, const wf_choice *choice)
+{
+    const wf_needs *needs = &choice->reading.needs;
+    const wf_variant *variant = choice->reading.variant;
+    bool serves_no_gpu = variant && !variant->compiles && variant->stack == WF_STACK_CPU;
+    bool is_as_ordered =
+        choice->action == WF_BUILD && !serves_no_gpu && !choice->reading.lacks_gpu_code;
+    wf_targets targets = is_as_ordered ? choice->role.gpus : wf_needs_targets(object.scope, needs);
+    wf_strings names = wf_targets_names(object.scope, &targets);
+    if (choice->action == WF_BUILD || needs->gpu_code_known ||
+        choice->reading.compiles_at_first_use)
+        wf_json_add_texts(object, "targets", &names);
+}
+
+static void write_outcome(wf_json object, const wf_choice *choice)
+{
+    if (choice->is_installed)
+        wf_json_add_bool(object, "installed", true);
+    wf_json_add_known(object, "import", wf_smoke_outcome_name(choice->import.outcome));
+    wf_json_add_known(object, "smoke_test", wf_smoke_outcome_name(choice->smoke.outcome));
+    if (choice->summary)
+        wf_build_summary_write(wf_json_add_object(object, "compile"), choice->summary);
+}
+
+/* Files count under the problem that no other change would get round. */
+static wf_code cause_of(const wf_rejection *rejection)
+{
+    static const wf_code gravest[] = {WF_CODE_PLATFORM, WF_CODE_PYTHON, WF_CODE_CUDA};
+    for (size_t i = 0; i < WF_COUNT(gravest); i++)
+        if (wf_findings_have(&rejection->problems, gravest[i]))
+            return gravest[i];
+    return rejection->problems.items[0].code;
+}
+
+typedef struct {
+    const wf_rejection *nearest;
+    size_t count;
+} miss;
+
+static int by_nearness(const void *left, const void *right)
+{
+    const wf_rejection *a = ((const miss *)left)->nearest, *b = ((const miss *)right)->nearest;
+    if (!a || !b)
+        return WF_ORDER(!a, !b);
+    int order = WF_ORDER(wf_rejection_distance(a), wf_rejection_distance(b));
+    return order ? order : WF_ORDER(a, b);
+}
+
+static void write_misses(wf_json object, const wf_choice *choice)
+{
+    miss misses[WF_CODES] = {0};
+    WF_EACH (rejection, choice->rejected) {
+        miss *group = &misses[cause_of(rejection)];
+        if (!group->count++ ||
+            wf_rejection_distance(rejection) < wf_rejection_distance(group->nearest))
+            group->nearest = rejection;
+    }
+    qsort(misses, WF_CODES, sizeof *misses, by_nearness);
+    wf_json groups = wf_json_add_array(object, "misses");
+    for (const miss *group = misses; group < misses + WF_CODES && group->count; group++) {
+        wf_json item = wf_json_add_object(groups, NULL);
+        wf_json_add_text(item, "code", wf_code_name(cause_of(group->nearest)));
+        wf_json_add_count(item, "count", group->count);
+        wf_json_add_text(item, "file", group->nearest->file->filename);
+        wf_json_add_text(item, "url", group->nearest->file->url);
+        wf_findings_write(item, "problems", &group->nearest->problems);
+    }
+}
+
+/* As it stands between the quotes of a JSON string. */
+static const char *escaped(wf_scope *s, const char *text)
+{
+    const char *c = text;
+    while (*c >= ' ' && *c <= '~' && *c != '"' && *c != '\\')
+        c++;
+    if (!*c)
+        return text;
+    wf_json holder = wf_json_new(s);
+    wf_json_add_text(holder, "", text);
+    const char *printed = wf_json_print_line((wf_json){s, holder.node->child});
+    return wf_copy_bytes(s, printed + 1, strlen(printed) - 2);
+}
+
+/* There may be a hundred thousand, and a tree of them would take a gigabyte. */
+static void write_rejected(wf_json object, const wf_choice *choice)
+{
+    WF_SCOPE(scratch, object.scope);
+    wf_table printed = {0};
+    wf_strings pieces = {0};
+    WF_EACH (rejection, choice->rejected) {
+        bool is_new;
+        const char **problems = wf_table_at(
+            scratch, &is_new, &printed, WF_BYTES_OF(rejection->problems.items), sizeof *problems);
+        if (is_new) {
+            wf_json holder = wf_json_new(scratch);
+            wf_findings_write(holder, "problems", &rejection->problems);
+            *problems = wf_format(scratch, "\",%s", wf_json_print_line(holder) + 1);
+        }
+        WF_ADD(scratch, &pieces, pieces.count ? ",\n{\"url\":\"" : "[{\"url\":\"",
+               escaped(scratch, rejection->file->url), *problems);
+    }
+    WF_PUSH(scratch, &pieces, pieces.count ? "]" : "[]");
+    wf_json_add_printed(object, "rejected", wf_join(object.scope, &pieces, ""));
+}
+
+static void write_choice(wf_json object, const wf_choice *choice, bool is_brief)
+{
+    static const char *const actions[] = {"refuse", "keep", "wheel", "build"};
+    const wf_candidate *file = choice->action >= WF_WHEEL ? choice->file : NULL;
+    const wf_variant *variant = choice->reading.variant;
+    wf_json_add_text(object, "name", choice->requirement.name);
+    wf_json_add_text(object, "version", wf_version_text(choice->version));
+    wf_json_add_text(object, "action", actions[choice->action]);
+    wf_json_add_text(object, "url", file ? file->url : NULL);
+    wf_json_add_text(object, "sha256", file ? file->sha256 : NULL);
+    write_targets(object, choice);
+    wf_json_add_known(object, "variant", variant ? variant->name : NULL);
+    wf_json_add_texts(object, "without",
+                      choice->action == WF_BUILD ? &choice->without
+                                                 : &choice->reading.build.without);
+    wf_verdict_write(object, &choice->reading.verdict);
+    wf_json_add_texts(object, "hints", &choice->hints);
+    if (choice->supply.version) {
+        wf_json toolkit = wf_json_add_object(object, "toolkit");
+        wf_json_add_text(toolkit, "version", choice->supply.version->text);
+        wf_json_add_text(toolkit, "from", choice->supply.wheels.count ? "wheels" : "conda");
+        if (choice->supply.size)
+            wf_json_add_count(toolkit, "size", choice->supply.size);
+    }
+    write_outcome(object, choice);
+
+    write_misses(object, choice);
+    if (!is_brief)
+        write_rejected(object, choice);
+}
+
+void wf_choices_write(wf_json document, const wf_choices *choices, const wf_job *job)
+{
+    wf_json_add_text(document, "gpu_source", job->host.gpu_source);
+    wf_json packages = wf_json_add_array(document, "packages");
+    WF_EACH (choice, *choices)
+        if ((*choice)->action != WF_REFUSE || !wf_fits(&(*choice)->reading.verdict))
+            write_choice(wf_json_add_object(packages, NULL), *choice, job->options.brief);
+}

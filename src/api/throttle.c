@@ -1,0 +1,83 @@
+#include "api/context.h"
+#include "base/path.h"
+#include "build/build_dir.h"
+#include "execute/toolkit_supply.h"
+#include "fit/toolkit.h"
+#include "throttle/supervisor.h"
+#include "toolchain/overlay.h"
+
+/* The command may have nothing to do with torch, or with a GPU, so no toolkit is no refusal. */
+static int obtain_toolchain(wf_scope *s, wf_toolchain *toolchain, const wf_job *job,
+                            const wf_targets *gpus)
+{
+    wf_verdict verdict = {.allowed = 1u << WF_CODE_TOOLKIT};
+    wf_toolkits toolkits = wf_judge_toolkits(s, &verdict, &job->host, NULL, gpus);
+    wf_toolkit_supply supply = {0};
+    wf_code cause;
+    if (verdict.overruled || !toolkits.count) {
+        if (wf_toolkit_supply_plan(s, &supply, job, NULL, gpus) != WHEELFIT_OK)
+            wf_warn(s, "%s", wf_error_message(s));
+        else if (supply.hint)
+            wf_note(s, "%s", supply.hint);
+    }
+    int status = supply.version ? wf_toolchain_obtain(s, toolchain, &cause, &supply, job, &toolkits,
+                                                      NULL, gpus)
+                                : WHEELFIT_OK;
+    WF_TRY(wf_check_cancel(s));
+    if (status != WHEELFIT_OK)
+        wf_warn(s, "going on without that toolkit: %s", wf_error_message(s));
+    if (status == WHEELFIT_OK && supply.version)
+        return WHEELFIT_OK;
+    if (verdict.overruled)
+        wf_warn(s, "no toolkit suits both torch and the GPU; using %s", toolkits.items[0].path);
+    return wf_toolchain_obtain(s, toolchain, &cause, &(wf_toolkit_supply){0}, job, &toolkits, NULL,
+                               gpus);
+}
+
+static int throttle(wf_scope *s, const wf_call *call)
+{
+    if (!call->arguments.count)
+        return wf_fail(s, WHEELFIT_USAGE, "name a command, as in `wheelfit throttle -- make -j`");
+    wf_job *job;
+    WF_TRY(wf_job_open(s, &job, call,
+                       (wf_probe_settings){.find_toolkits = true, .python_is_optional = true}));
+    wf_targets gpus = {0};
+    WF_EACH (gpu, job->host.gpus)
+        wf_targets_add(s, &gpus, gpu->target);
+    wf_toolchain toolchain;
+    WF_TRY(obtain_toolchain(s, &toolchain, job, &gpus));
+    if (toolchain.toolkit && gpus.count)
+        wf_note(s, "The target is %s, from %s", wf_targets_text(s, &gpus), job->host.gpu_source);
+    else if (toolchain.toolkit)
+        wf_note(s, "No GPU is visible or named, so the build's own targets stay; see --gpu");
+
+    /* env looks the command up on the new PATH, so that it may itself be a compiler or ninja. */
+    wf_strings argv = {0};
+    WF_ADD(s, &argv, "env", "--");
+    wf_strings_extend(s, &argv, call->arguments.items);
+    wf_command command = {.argv = argv.items, .output = WF_OUTPUT_INHERIT};
+    wf_overlay_settings overlay = {.helper = job->helper,
+                                   .toolchain = &toolchain,
+                                   .gpus = gpus,
+                                   .are_visible = wf_equal(job->host.gpu_source, WF_VISIBLE_GPUS)};
+    WF_TRY(wf_overlay_make(s, &command.environment, &job->store, &overlay));
+
+    const char *folder = wf_path_absolute(s, ".");
+    wf_build_dir_inspect(s, folder);
+    wf_stats stats = wf_stats_open(s, &job->store,
+                                   wf_format(s, "%s %s", folder, wf_targets_text(s, &gpus)), NULL);
+    wf_build_summary summary;
+    wf_limits limits = wf_job_limits(s, job, &toolchain);
+    if (limits.cluster)
+        WF_PUSH(s, &limits.cluster->folders, folder);
+    int status = wf_supervise(s, &summary, &command, &limits, &stats);
+    if (status == WHEELFIT_OK)
+        wf_json_add_count(call->document, "status", (uint64_t)summary.status);
+    wf_build_summary_write(wf_json_add_object(call->document, "compile"), &summary);
+    return status;
+}
+
+int wheelfit_throttle(wheelfit *wf, const char *const *command)
+{
+    return wf_operate(wf, "throttle", throttle, command);
+}

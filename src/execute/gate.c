@@ -1,0 +1,200 @@
+#include "execute/gate.h"
+
+#include "base/path.h"
+#include "catalog/label.h"
+#include "fit/judge.h"
+#include "host/audit.h"
+#include "host/contents.h"
+#include "host/package_files.h"
+#include "pep/metadata.h"
+
+int wf_needs_add_metadata(wf_scope *s, wf_needs *needs, const char *metadata, const wf_host *host)
+{
+    const wf_specifier *python =
+        wf_specifier_parse(s, wf_metadata_get(s, metadata, "Requires-Python"));
+    wf_requirements requirements = {0};
+    if (python)
+        needs->python = python;
+    WF_TRY(wf_metadata_requirements(s, &requirements, metadata, &host->python, NULL));
+    WF_EACH (requirement, requirements) {
+        const wf_specifier *torch = requirement->specifier;
+        if (wf_equal(requirement->name, "torch") && torch && torch->clauses.count &&
+            !(needs->torch && strstr(needs->torch->text, torch->text)))
+            needs->torch = wf_specifier_both(s, needs->torch, torch);
+    }
+    return WHEELFIT_OK;
+}
+
+void wf_role_keep_variant(wf_scope *s, wf_role *role, const char *name)
+{
+    if (!role->recipe || !name)
+        return;
+    wf_recipe *narrowed = memcpy(WF_NEW(s, wf_recipe), role->recipe, sizeof *narrowed);
+    memset(&narrowed->variants, 0, sizeof narrowed->variants);
+    WF_EACH (variant, role->recipe->variants)
+        if (wf_equal(variant->name, name))
+            WF_PUSH(s, &narrowed->variants, *variant);
+    if (narrowed->variants.count)
+        role->recipe = narrowed;
+}
+
+static const wf_variant *variant_of(const wf_job *job, const wf_role *role,
+                                    const wf_version *version, const wf_reading *reading)
+{
+    if (role->recipe)
+        WF_EACH (variant, role->recipe->variants)
+            if (wf_equal(variant->name, reading->build.variant))
+                return variant;
+    wf_stack_kind stack = job->host.torch.stack.kind;
+    const wf_variant *variant = wf_recipe_variant(role->recipe, version, stack, &role->gpus);
+    /* The binary says whether it serves the GPU, but it must still have that version's modules. */
+    return variant ? variant : wf_recipe_variant(role->recipe, version, stack, &(wf_targets){0});
+}
+
+/* What no binary shows: that the kernels, or everything, are absent. */
+static void judge_contents(wf_scope *s, wf_reading *reading, const wf_job *job, const wf_role *role,
+                           const wf_contents *contents)
+{
+    wf_verdict *verdict = &reading->verdict;
+    const wf_variant *variant = reading->variant;
+    if (!role->is_incidental && wf_contents_are_empty(s, contents) &&
+        !wf_metadata_get(s, reading->metadata, "Requires-Dist"))
+        wf_refuse(s, verdict, WF_CODE_PLACEHOLDER, WF_IS_PLACEHOLDER);
+
+    wf_needs read = wf_libraries_needs(s, &reading->libraries);
+    reading->lacks_gpu_code =
+        !reading->libraries.count || (read.gpu_code_known && !read.gpu_code.count);
+    /* We do not read Windows binaries. */
+    if (!reading->lacks_gpu_code || job->host.torch.stack.kind == WF_STACK_CPU ||
+        wf_equal(job->host.os, "windows") || !wf_fits(verdict))
+        return;
+    reading->compiles_at_first_use = wf_contents_can_compile(s, contents);
+    if (reading->compiles_at_first_use)
+        wf_doubt(s, verdict, WF_CODE_FIRST_USE,
+                 "has GPU sources but no GPU code: it compiles them at first use, with no limit on "
+                 "memory");
+    else if (reading->build.gpus.count && !variant)
+        wf_doubt(s, verdict, WF_CODE_GPU, "its build made no GPU code, although the target was %s",
+                 wf_join(s, &reading->build.gpus, ", "));
+}
+
+/* `reading` comes with the claimed needs, the metadata and the libraries' names. */
+static int judge(wf_scope *s, wf_reading *reading, wf_job *job, const wf_role *role,
+                 const wf_version *version, const char *build_record, const wf_contents *contents)
+{
+    WF_TRY(wf_build_record_parse(s, &reading->build, build_record));
+    wf_needs_overlay(&reading->needs, &reading->build.needs);
+    WF_TRY(wf_needs_add_metadata(s, &reading->needs, reading->metadata, &job->host));
+    WF_TRY(wf_libraries_read(s, &reading->libraries));
+    reading->variant = variant_of(job, role, version, reading);
+
+    /* Other packages may well carry libraries that they never load. */
+    bool is_extension = !role->is_incidental && reading->libraries.count;
+    WF_EACH (library, reading->libraries)
+        is_extension |= library->links_torch;
+    wf_audit_setting setting = {&job->host, is_extension ? wf_job_runtime(job) : NULL,
+                                reading->variant, &role->gpus};
+    /* We do not read Windows binaries. */
+    if (wf_equal(job->host.os, "windows"))
+        wf_judge(s, &reading->verdict, &reading->needs, &job->host, &role->gpus);
+    else
+        wf_audit(s, &reading->verdict, &reading->needs, &reading->libraries, &setting);
+    if (reading->build.without.count)
+        wf_doubt(s, &reading->verdict, WF_CODE_TRIMMED, "was compiled without %s",
+                 wf_join(s, &reading->build.without, ", "));
+    judge_contents(s, reading, job, role, contents);
+    return WHEELFIT_OK;
+}
+
+int wf_gate_wheel(wf_scope *s, wf_reading *reading, wf_job *job, const wf_role *role,
+                  const wf_candidate *file, const wf_wheel *wheel)
+{
+    const char *site = job->host.python.scheme.platlib;
+    *reading = (wf_reading){
+        .metadata = wf_wheel_info(s, wheel, "METADATA"),
+        .libraries = wf_wheel_libraries(s, wheel, site ? site : wheel->folder),
+        .needs = file->needs,
+        .verdict = wf_job_verdict(job),
+    };
+    wf_contents contents = wf_wheel_contents(s, wheel);
+    return wf_about(s, file->filename,
+                    judge(s, reading, job, role, file->file.version,
+                          wf_wheel_info(s, wheel, WF_BUILD_RECORD), &contents));
+}
+
+static int judge_dist(wf_scope *s, wf_reading *reading, wf_job *job, const wf_role *role,
+                      const wf_dist *dist)
+{
+    const cJSON *receipt = wf_json_peek(s, wf_path_join(s, dist->info, WF_RECEIPT));
+    wf_needs recorded;
+    wf_strings allowed = {0};
+    WF_TRY(wf_needs_read(s, &recorded, wf_json_get(receipt, "needs")));
+    wf_needs_overlay(&reading->needs, &recorded);
+    /* What was allowed for one torch is not allowed for the next. */
+    if (wf_equal(wf_json_text(receipt, "torch"), wf_version_text(job->host.torch.version)))
+        WF_TRY(wf_json_read_texts(s, &allowed, receipt, "allowed"));
+    WF_TRY(wf_code_set_parse(s, &reading->verdict.allowed, &allowed));
+    wf_contents contents = wf_dist_contents(s, dist);
+    return judge(s, reading, job, role, dist->version, wf_dist_info(s, dist, WF_BUILD_RECORD),
+                 &contents);
+}
+
+wf_reading wf_gate_dist(wf_scope *s, wf_job *job, const wf_role *role, const wf_dist *dist)
+{
+    wf_reading reading = {
+        .metadata = wf_dist_info(s, dist, "METADATA"),
+        .libraries = wf_dist_libraries(s, dist),
+        .needs = wf_label_read(s, dist->version->local, WF_UNDOTTED_UNKNOWN),
+        .verdict = wf_job_verdict(job),
+    };
+    wf_recipe_widen(s, &reading.needs, role->recipe, dist->version);
+    if (judge_dist(s, &reading, job, role, dist) != WHEELFIT_OK) {
+        reading.libraries.count = 0;
+        wf_refuse(s, &reading.verdict, WF_CODE_DAMAGED, "%s", wf_error_message(s));
+    }
+    return reading;
+}
+
+/* The one that compiles the kernels for this torch, or NULL. */
+static const wf_variant *compiling_variant(const wf_recipe *recipe, const wf_host *host,
+                                           const wf_version *version)
+{
+    if (recipe)
+        WF_EACH (variant, recipe->variants)
+            if (variant->compiles && variant->stack == host->torch.stack.kind &&
+                wf_specifier_allows(variant->versions, version))
+                return variant;
+    return NULL;
+}
+
+const char *wf_first_use_hint(wf_scope *s, const wf_reading *reading, const wf_job *job,
+                              const char *name, const wf_version *version)
+{
+    const wf_recipe *recipe = wf_catalog_recipe(job->catalog, name);
+    const wf_variant *variant = compiling_variant(recipe, &job->host, version);
+    bool is_futile =
+        variant ? wf_equal(variant->name, reading->build.variant) : recipe || reading->build.exists;
+    if (is_futile)
+        return "its build leaves them out too; to compile them inside the memory, run its first "
+               "use under `wheelfit throttle --`";
+    wf_targets gpus = wf_host_targets(s, &job->host);
+    wf_strings names = wf_targets_names(s, &gpus);
+    const char *example = job->host.torch.stack.kind == WF_STACK_ROCM ? "gfx942" : "sm_90";
+    const char *gpu = !gpus.count ? wf_format(s, " --gpu %s", example)
+                      : job->options.gpu || job->options.host
+                          ? wf_format(s, " --gpu %s", wf_join(s, &names, ","))
+                          : "";
+    return wf_format(
+        s, "compile them now%s: wheelfit install %s==%s --build always%s%s",
+        gpus.count ? "" : ", naming your own GPU", name, wf_version_public_text(s, version),
+        variant && recipe->variants.count > 1 ? wf_format(s, " --variant %s", variant->name) : "",
+        gpu);
+}
+
+void wf_reading_write(wf_json object, const wf_reading *reading)
+{
+    wf_json_add_bool(object, "fits", wf_fits(&reading->verdict));
+    wf_needs_write(wf_json_add_object(object, "needs"), &reading->needs);
+    wf_libraries_write(object, &reading->libraries);
+    wf_verdict_write(object, &reading->verdict);
+}

@@ -1,0 +1,49 @@
+/* Reading a wheel or an installed package, and judging what is really in it. */
+#ifndef WF_EXECUTE_GATE_H
+#define WF_EXECUTE_GATE_H
+
+#include "execute/job.h"
+#include "wheel/build_record.h"
+#include "wheel/wheel.h"
+
+/* In an installed package's .dist-info: where it came from, and what was allowed. */
+#define WF_RECEIPT "wheelfit.json"
+
+typedef struct {
+    const wf_wheel *wheel; /* if choosing found it in the cache, and has judged it already */
+    const char *metadata;
+    wf_build_record build;
+    wf_libraries libraries;
+    const wf_variant *variant; /* or NULL */
+    wf_needs needs;
+    bool lacks_gpu_code, compiles_at_first_use;
+    wf_verdict verdict;
+} wf_reading;
+
+/* What a package is judged as. */
+typedef struct {
+    const wf_recipe *recipe; /* or NULL */
+    wf_targets gpus;
+    bool is_incidental; /* only a dependency, and maybe no extension at all */
+} wf_role;
+
+/* Narrows the recipe to the variants of that name, if it has any. The name may be NULL. */
+void wf_role_keep_variant(wf_scope *s, wf_role *role, const char *name);
+
+/* Narrows `needs` by Requires-Python and the requirement on torch. */
+int wf_needs_add_metadata(wf_scope *s, wf_needs *needs, const char *metadata, const wf_host *host);
+
+/* A damaged library is WHEELFIT_INVALID. */
+int wf_gate_wheel(wf_scope *s, wf_reading *reading, wf_job *job, const wf_role *role,
+                  const wf_candidate *file, const wf_wheel *wheel);
+
+/* A damaged library is a problem in the verdict. */
+wf_reading wf_gate_dist(wf_scope *s, wf_job *job, const wf_role *role, const wf_dist *dist);
+
+/* For a package that compiles at first use: how to have that done now. */
+const char *wf_first_use_hint(wf_scope *s, const wf_reading *reading, const wf_job *job,
+                              const char *name, const wf_version *version);
+
+void wf_reading_write(wf_json object, const wf_reading *reading);
+
+#endif

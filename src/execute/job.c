@@ -1,0 +1,152 @@
+#include "execute/job.h"
+
+#include "base/hash.h"
+#include "base/path.h"
+#include "execute/sbatch.h"
+#include "host/rocm.h"
+
+#include "host/runtime.h"
+#include "host/toolkit.h"
+
+static const double DRIVER_SECONDS = 20;
+
+int wf_job_probe(wf_scope *s, wf_job **job, const wf_call *call, wf_probe_settings how)
+{
+    const wf_options *options = call->options;
+    if (!call->helper)
+        return wf_fail(s, WHEELFIT_USAGE,
+                       "the wheelfit program is not on PATH; name it with wheelfit_set_helper");
+    how.python = (wf_python_query){options->python, options->target, options->user, NULL};
+    how.gpu = options->gpu;
+    how.driver_cuda = options->driver_cuda;
+    how.host = options->host;
+    how.toolkit = options->toolkit;
+    how.sysroot = options->sysroot;
+    how.driver.helper = call->helper;
+    how.driver.timeout = options->driver_timeout ? (double)options->driver_timeout : DRIVER_SECONDS;
+
+    wf_job *self = *job = WF_NEW(s, wf_job);
+    *self = (wf_job){.options = *options, .helper = call->helper, .probe = how, .scope = s};
+    self->has_toolkits = how.find_toolkits || (how.profile_is_whole && how.host);
+    self->questioner = call->questioner;
+    self->command = call->name;
+    self->arguments = call->arguments;
+    WF_TRY(wf_code_set_parse(s, &self->allowed, &options->allow));
+    WF_TRY(wf_hash_check(s));
+    WF_TRY(wf_store_open(s, &self->store, options->cache_dir, options->no_cache));
+    if (how.may_recall_python)
+        how.python.memory = &self->store;
+    if (!how.is_skipped)
+        WF_TRY(wf_host_probe(s, &self->host, &how));
+    if (options->slurm && wf_option_applies("slurm", call->name) && !wf_getenv("SLURM_JOB_ID"))
+        return wf_fail(s, WHEELFIT_USAGE, "--slurm needs an allocation\nhint: %s",
+                       wf_sbatch_hint(s, self));
+    return WHEELFIT_OK;
+}
+
+static const char *ca_bundle(const wf_pip_config *pip)
+{
+    static const char *const variables[] = {"SSL_CERT_FILE", "CURL_CA_BUNDLE",
+                                            "REQUESTS_CA_BUNDLE"};
+    const char *path = pip->cert;
+    for (size_t i = 0; !path && i < WF_COUNT(variables); i++)
+        path = wf_getenv(variables[i]);
+    return path;
+}
+
+int wf_job_open(wf_scope *s, wf_job **job, const wf_call *call, wf_probe_settings how)
+{
+    WF_TRY(wf_job_probe(s, job, call, how));
+    wf_job *self = *job;
+    const wf_options *options = &self->options;
+    wf_pip_config pip = wf_pip_config_read(s, self->host.python.prefix);
+    wf_net_settings network = {
+        .mirrors = options->mirror,
+        .ca_bundle = ca_bundle(&pip),
+        .proxy = pip.proxy,
+        .timeout = options->timeout,
+        .offline = options->offline,
+    };
+    WF_TRY(wf_store_hold(s, &self->store));
+    WF_TRY(wf_net_open(s, &self->net, &network));
+    wf_catalog_settings sources = {
+        .indexes = options->index,
+        .keys = options->key,
+        .only = options->only,
+        .trust = options->trust,
+        .no_default_index = options->no_default_index,
+        .named = {options->index_url, options->extra_index_url, options->find_links, false},
+        .configured = pip.sources,
+        .store = &self->store,
+        .host = &self->host,
+    };
+    WF_TRY(wf_catalog_open(s, &self->catalog, self->net, &sources));
+    self->environment = wf_environment_read(s, &self->host);
+    self->installer = (wf_installer){
+        .environment = &self->environment,
+        .sources = wf_catalog_pip_sources(s, self->catalog),
+        .cert = ca_bundle(&pip),
+        .break_system_packages = options->break_system_packages || pip.break_system_packages,
+        .backend_variables = wf_options_for_backend(s, options),
+    };
+    return WHEELFIT_OK;
+}
+
+int wf_job_look_again(wf_job *job)
+{
+    wf_python_inquiry python;
+    WF_TRY(wf_python_start(job->scope, &python, &job->probe.python));
+    WF_TRY(wf_python_finish(job->scope, &job->host, &python, &job->probe.python));
+    job->environment = wf_environment_read(job->scope, &job->host);
+    job->runtime = NULL;
+    return WHEELFIT_OK;
+}
+
+/* The driver has not been asked if the options named the GPUs. */
+int wf_job_has_own_gpu(wf_scope *s, bool *is_present, const wf_job *job)
+{
+    wf_host own = job->host;
+    wf_process *driver;
+    if (job->options.gpu || job->options.host) {
+        own = (wf_host){0};
+        WF_TRY(wf_driver_start(s, &driver, &job->probe.driver));
+        WF_TRY(wf_driver_finish(s, &own, driver, &job->probe.driver));
+        wf_rocm_gpus_read(s, &own, "");
+    }
+    *is_present = own.gpus.count && own.gpus.items[0].name;
+    return WHEELFIT_OK;
+}
+
+int wf_job_find_toolkits(wf_job *job)
+{
+    if (!job->has_toolkits)
+        WF_TRY(wf_toolkits_find(job->scope, &job->host, job->options.toolkit));
+    job->has_toolkits = true;
+    return WHEELFIT_OK;
+}
+
+wf_limits wf_job_limits(wf_scope *s, const wf_job *job, const wf_toolchain *toolchain)
+{
+    const wf_host *host = &job->host;
+    wf_limits limits = {.memory = job->options.memory, .jobs = job->options.jobs};
+    if (!job->options.slurm)
+        return limits;
+    wf_cluster_settings *cluster = limits.cluster = WF_NEW(s, wf_cluster_settings);
+    *cluster =
+        (wf_cluster_settings){.helper = job->helper, .memory = limits.memory, .jobs = limits.jobs};
+    WF_PUSH(s, &cluster->folders, job->store.root);
+    WF_PUSH(s, &cluster->files, toolchain->host.cxx);
+    if (toolchain->toolkit)
+        WF_PUSH(s, &cluster->files, wf_toolkit_compiler(s, toolchain->toolkit));
+    if (host->torch.folder)
+        WF_ADD(s, &cluster->files, wf_path_join(s, host->torch.folder, "lib/libc10.so"),
+               wf_path_join(s, host->python.include, "Python.h"));
+    return limits;
+}
+
+const wf_loader *wf_job_runtime(wf_job *job)
+{
+    if (!job->runtime)
+        job->runtime = wf_runtime_after_import(job->scope, &job->host);
+    return job->runtime;
+}

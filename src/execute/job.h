@@ -1,0 +1,78 @@
+/* What the operations work with: the host, its environment, the catalog and the cache. */
+#ifndef WF_EXECUTE_JOB_H
+#define WF_EXECUTE_JOB_H
+
+#include "binary/loader.h"
+#include "catalog/catalog.h"
+#include "execute/options.h"
+#include "host/probe.h"
+#include "install/installer.h"
+#include "store/store.h"
+#include "throttle/supervisor.h"
+#include "toolchain/toolchain.h"
+
+typedef struct {
+    wheelfit_question_fn *ask; /* NULL if nobody is there */
+    void *user;
+} wf_questioner;
+
+typedef struct {
+    const char *name; /* of the program's command */
+    const wf_options *options;
+    wf_questioner questioner;
+    const char *helper; /* or NULL */
+    wf_strings arguments;
+    wf_json document; /* if the operation fails, "error" is added */
+} wf_call;
+
+/* Only an install keeps what is installed, and leaves dependencies to pip or uv. */
+typedef enum { WF_TO_INSTALL, WF_TO_FETCH, WF_TO_LOCK } wf_purpose;
+
+typedef struct {
+    wf_options options;
+    const char *command;
+    wf_strings arguments;
+    wf_purpose purpose;
+    bool will_have_torch; /* from a line of a requirements file */
+    bool has_lines_left;  /* of that file, for pip or uv once the extensions are in */
+    const char *helper;
+    wf_questioner questioner;
+    wf_strings distrusted; /* publishers that the user has been asked about */
+    wf_code_set allowed;
+    wf_probe_settings probe;
+    wf_host host;
+    wf_environment environment;
+    wf_store store;
+    wf_net *net;
+    wf_catalog *catalog;
+    wf_installer installer;
+
+    /* Found when first asked for. */
+    wf_scope *scope;
+    bool has_toolkits;
+    const wf_loader *runtime;
+} wf_job;
+
+/* `how` need only say what is peculiar to the operation; the options fill in the rest. */
+int wf_job_probe(wf_scope *s, wf_job **job, const wf_call *call, wf_probe_settings how);
+
+/* The same, and opens everything else. */
+int wf_job_open(wf_scope *s, wf_job **job, const wf_call *call, wf_probe_settings how);
+
+/* After pip or uv has changed the environment, maybe by adding torch. */
+int wf_job_look_again(wf_job *job);
+/* On this machine, whichever ones the options name. */
+int wf_job_has_own_gpu(wf_scope *s, bool *is_present, const wf_job *job);
+int wf_job_find_toolkits(wf_job *job);
+const wf_loader *wf_job_runtime(wf_job *job);
+
+/* With --slurm, the caller adds its build folder to the cluster's. */
+wf_limits wf_job_limits(wf_scope *s, const wf_job *job, const wf_toolchain *toolchain);
+
+/* An empty verdict that knows what --allow allows. */
+static inline wf_verdict wf_job_verdict(const wf_job *job)
+{
+    return (wf_verdict){.allowed = job->allowed};
+}
+
+#endif

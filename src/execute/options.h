@@ -1,0 +1,46 @@
+/* The options, as wheelfit_set stores them. Each member is named after its flag. */
+#ifndef WF_EXECUTE_OPTIONS_H
+#define WF_EXECUTE_OPTIONS_H
+
+#include "base/text.h"
+
+typedef enum { WF_BUILD_UNSTATED, WF_BUILD_AUTO, WF_BUILD_NEVER, WF_BUILD_ALWAYS } wf_build_policy;
+
+typedef struct {
+    const char *python, *gpu, *driver_cuda, *host, *sysroot;
+    uint64_t driver_timeout;
+
+    wf_strings requirement, constraint;
+    const char *locked;
+
+    wf_strings index, key, extra_index_url, find_links, trust, only, mirror;
+    uint64_t timeout;
+    const char *index_url;
+    bool no_default_index, require_hashes, offline;
+
+    const char *target;
+    bool no_deps, upgrade, reinstall, test, user, break_system_packages, fix, deep;
+    wf_strings allow;
+
+    wf_build_policy build;
+    uint64_t memory, jobs;
+    const char *toolkit, *build_dir, *variant;
+    wf_strings without;
+    bool slurm;
+
+    uint64_t max_size, older_than;
+    bool all;
+
+    const char *output, *format, *as_version, *cache_dir;
+    bool local_torch, brief, no_cache;
+} wf_options;
+
+bool wf_option_applies(const char *name, const char *command);
+/* The flags that would set them again, for one command. */
+wf_strings wf_options_flags(wf_scope *s, const wf_options *options, const char *command);
+/* "WHEELFIT_NAME=value" for those that also hold for a build backend that pip or uv may start. */
+wf_strings wf_options_for_backend(wf_scope *s, const wf_options *options);
+
+int wf_options_set(wf_scope *s, wf_options *options, const char *name, const char *value);
+
+#endif

@@ -1,0 +1,150 @@
+#include "execute/repository.h"
+
+#include "catalog/project_links.h"
+#include "net/url.h"
+#include "ops/choose.h"
+#include "pep/metadata.h"
+#include "wheel/remote.h"
+
+/* Each may cost a timeout. */
+enum { MOST_REPOSITORIES = 3 };
+
+typedef struct {
+    const char *location, *tag; /* git+URL@COMMIT, and the name that it was found by */
+    const char *python;         /* its Requires-Python, or NULL */
+} release;
+
+/* What goes wrong with a server or a file is a cause to refuse; what goes wrong here is not. */
+static int as_refusal(wf_scope *s, const char *subject, int status)
+{
+    WF_TRY(wf_check_cancel(s));
+    return wf_about(s, subject,
+                    status == WHEELFIT_OK || status == WHEELFIT_RESOURCES ? status
+                                                                          : WHEELFIT_MISFIT);
+}
+
+/* Of that version, else of the newest. A wheel need not be downloaded to be read. */
+static bool is_better_witness(const wf_candidate *file, const wf_candidate *other,
+                              const wf_version *version)
+{
+    bool is_same = wf_candidate_is_of(file, version);
+    if (is_same != wf_candidate_is_of(other, version))
+        return is_same;
+    int order = wf_version_compare_public(file->file.version, other->file.version);
+    if (order || file->file.is_wheel != other->file.is_wheel)
+        return order ? order > 0 : file->file.is_wheel;
+    return file->order != other->order ? file->order < other->order : file->size < other->size;
+}
+
+/* A repository's code is run, so a publisher that is not trusted has no say in which. */
+static const wf_candidate *witness_of(wf_scope *s, const wf_offer *offer, const wf_version *version)
+{
+    const wf_candidate *best = NULL;
+    WF_EACH (file, offer->files)
+        if (!(*file)->is_untrusted && wf_source_kind_of(s, (*file)->url) == WF_SDIST &&
+            (!best || is_better_witness(*file, best, version)))
+            best = *file;
+    return best;
+}
+
+static int read_metadata(wf_scope *s, const char **metadata, const wf_job *job,
+                         const wf_candidate *file)
+{
+    wf_archive archive;
+    *metadata = NULL;
+    if (file->file.is_wheel)
+        WF_TRY(wf_find_metadata(s, metadata, job, file));
+    if (*metadata)
+        return WHEELFIT_OK;
+    WF_TRY(wf_fetch_archive(s, &archive, job->net, &job->store, file));
+    if (!file->file.is_wheel)
+        return wf_sdist_read_metadata(s, metadata, &job->store, archive.path);
+    wf_candidate local = {.url = wf_url_from_location(s, archive.path), .filename = file->filename};
+    return wf_wheel_fetch_metadata(s, metadata, job->net, &local);
+}
+
+static int find_tag(wf_scope *s, release *found, const wf_job *job, wf_git_location location,
+                    const wf_filename *wanted)
+{
+    wf_git_tags tags;
+    wf_detail(s, "Looking for the tag of %s in %s", wanted->version->text, location.url);
+    WF_TRY(as_refusal(s, wf_format(s, "%s cannot be read as a repository", location.url),
+                      wf_git_list_tags(s, &tags, &(wf_git_remote){job->net, location.url, false})));
+    const wf_git_tag *tag = wf_release_tag(s, &tags, wanted->name, wanted->version);
+    if (!tag)
+        return wf_fail(s, WHEELFIT_MISFIT, "its repository, %s, has no tag for %s", location.url,
+                       wanted->version->text);
+    location.revision = tag->commit;
+    found->location = wf_git_location_text(s, &location);
+    found->tag = tag->name;
+    return WHEELFIT_OK;
+}
+
+static int look_up(wf_scope *s, release *found, const wf_job *job, const wf_candidate *witness,
+                   const wf_filename *wanted)
+{
+    const char *metadata;
+    WF_TRY(as_refusal(s, "its metadata, which may name a repository, cannot be read",
+                      read_metadata(s, &metadata, job, witness)));
+    if (wf_candidate_is_of(witness, wanted->version))
+        found->python = wf_metadata_get(s, metadata, "Requires-Python");
+    wf_git_locations locations = wf_metadata_repositories(s, metadata);
+    wf_strings causes = {0};
+    locations.count = WF_MIN(locations.count, (size_t)MOST_REPOSITORIES);
+    WF_EACH (location, locations) {
+        int status = find_tag(s, found, job, *location, wanted);
+        if (status != WHEELFIT_MISFIT)
+            return status;
+        WF_PUSH(s, &causes, wf_copy(s, wf_error_message(s)));
+    }
+    return wf_fail(s, WHEELFIT_MISFIT, "%s",
+                   causes.count ? wf_join(s, &causes, "; ") : "its metadata names no repository");
+}
+
+/* A tag can move, so an earlier answer serves only when no server may be asked. */
+static int find_release(wf_scope *s, release *found, const wf_job *job, const wf_candidate *witness,
+                        const wf_filename *wanted)
+{
+    const char *subject = wf_format(s, "%s %s", witness->url, wanted->version->text);
+    const cJSON *note = wf_store_recall(s, &job->store, "tags", subject);
+    *found = (release){wf_json_text(note, "location"), wf_json_text(note, "tag"),
+                       wf_json_text(note, "python")};
+    if (job->options.offline && found->location && found->tag)
+        return WHEELFIT_OK;
+    WF_TRY(look_up(s, found, job, witness, wanted));
+    wf_json fresh = wf_json_new_document(s);
+    wf_json_add_text(fresh, "location", found->location);
+    wf_json_add_text(fresh, "tag", found->tag);
+    wf_json_add_known(fresh, "python", found->python);
+    wf_store_remember(fresh, &job->store, "tags", subject);
+    return WHEELFIT_OK;
+}
+
+int wf_repository_find(wf_scope *s, wf_candidate **source, wf_choice *choice, const wf_job *job,
+                       const wf_version *version)
+{
+    /* A wheel's label says how that wheel was built. */
+    wf_filename wanted = {.name = choice->requirement.name,
+                          .version = wf_version_parse(s, wf_version_public_text(s, version))};
+    const wf_candidate *witness = witness_of(s, choice->offer, version);
+    release found;
+    if (!witness)
+        return wf_fail(s, WHEELFIT_MISFIT, "no trusted file names its repository");
+    WF_TRY(find_release(s, &found, job, witness, &wanted));
+    *source = WF_NEW(s, wf_candidate);
+    **source = (wf_candidate){
+        .url = found.location,
+        .filename = found.location,
+        .file = wanted,
+        .needs.python = found.python ? wf_specifier_parse(s, found.python) : NULL,
+        .is_from_metadata = true,
+    };
+    wf_git_location location = wf_git_location_parse(s, found.location);
+    WF_PUSH(
+        s, &choice->hints,
+        wf_format(s,
+                  "no index has an sdist of %s that builds; its metadata names %s, where the tag "
+                  "%s is commit %s",
+                  wanted.version->text, location.url, found.tag, location.revision));
+    return WHEELFIT_OK;
+}

@@ -1,0 +1,252 @@
+#include "execute/trial.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "host/contents.h"
+#include "host/package_files.h"
+#include "ops/choose.h"
+
+/* Whether it was built for this torch minor, and nothing was overruled. */
+static bool is_for_this_minor(const wf_reading *reading, const wf_torch *torch)
+{
+    const wf_needs *needs = &reading->needs;
+    return !reading->verdict.overruled && needs->torch && wf_specifier_pin(needs->torch) &&
+           (!needs->built_for_torch || !torch->version ||
+            wf_version_shares(needs->built_for_torch, torch->version, 2));
+}
+
+/* Some packages refuse at import a torch of another CUDA minor. */
+static bool is_for_this_torch(const wf_reading *reading, const wf_torch *torch)
+{
+    const wf_version *stack = reading->needs.stack.version;
+    return is_for_this_minor(reading, torch) &&
+           (!stack || stack->release.count < 2 || !torch->stack.version ||
+            wf_version_shares(stack, torch->stack.version, 2));
+}
+
+/* Runs nothing if these bytes have passed on this torch, and what they used is still there. */
+static int import_once(wf_scope *s, wf_import *import, const wf_job *job,
+                       const wf_import_request *request, const char *identity)
+{
+    const wf_host *host = &job->host;
+    /* version.py names torch's commit. */
+    const char *folder = host->torch.folder;
+    const char *torch = folder ? wf_file_peek(s, wf_path_join(s, folder, "version.py")) : NULL;
+    const char *subject = wf_format(s, "%s %s %s %s", identity, host->python.abi,
+                                    wf_join(s, &request->wanted, ","), torch ? torch : "");
+    const cJSON *earlier = wf_store_recall(s, &job->store, "imports", subject);
+    wf_strings used = {0};
+    if (earlier && !job->options.test &&
+        wf_json_read_texts(s, &used, earlier, "used") == WHEELFIT_OK &&
+        wf_import_finds_all(s, &host->python, &used))
+        return WHEELFIT_OK;
+    wf_note(s, "Importing %s", request->name);
+    WF_TRY(wf_import_run(s, import, &host->python, request));
+    if (import->outcome == WF_SMOKE_PASSED) {
+        wf_json note = wf_json_new_document(s);
+        wf_json_add_texts(note, "used", &import->used);
+        wf_store_remember(note, &job->store, "imports", subject);
+    }
+    return WHEELFIT_OK;
+}
+
+static wf_import_request request_for(const wf_reading *reading, const char *name, const char *site)
+{
+    return (wf_import_request){
+        .name = name,
+        .site = site,
+        .libraries = &reading->libraries,
+        .wanted = reading->variant ? reading->variant->imports : (wf_strings){0},
+    };
+}
+
+static wf_requirements declared(wf_scope *s, const wf_choice *choice, const wf_job *job)
+{
+    wf_requirements all = {0};
+    wf_metadata_requirements(s, &all, choice->reading.metadata, &job->host.python,
+                             &choice->requirement.extras);
+    return all;
+}
+
+/* Whether the user has accepted the cause, or this install has yet to remove it. */
+static bool is_excused(wf_scope *s, const wf_choice *choice, const wf_choices *choices,
+                       const wf_job *job)
+{
+    const char *missing = choice->import.missing;
+    if (choice->reading.verdict.overruled || (missing && job->options.no_deps))
+        return true;
+    if (missing) {
+        const wf_choice *other = wf_choices_find(choices, wf_project_of_module(s, missing));
+        return job->has_lines_left ||
+               (other && other != choice && other->action != WF_KEEP && !other->is_installed);
+    }
+    wf_requirements requirements = declared(s, choice, job);
+    wf_environment environment = wf_environment_read(s, &job->host);
+    return job->options.no_deps && !wf_requirements_met(s, &environment, &requirements);
+}
+
+static const char *advise_install(wf_scope *s, const wf_choice *choice, const wf_job *job)
+{
+    const char *module = choice->import.missing, *project = wf_project_of_module(s, module);
+    const char *command =
+        wf_format(s, "%s install %s", wf_catalog_recipe(job->catalog, project) ? "wheelfit" : "pip",
+                  wf_shell_quote(s, project));
+    wf_requirements requirements = declared(s, choice, job);
+    bool is_declared = false;
+    WF_EACH (requirement, requirements)
+        is_declared |= wf_equal(requirement->name, project);
+    if (is_declared && !job->options.no_deps)
+        return wf_format(s, "it requires %s, and the installed one has no module %s", project,
+                         module);
+    return wf_format(s, "it imports %s%s: %s", module, is_declared ? "" : " without declaring it",
+                     command);
+}
+
+/* The best wheel of another version that fits as far as can be told, or NULL. */
+static const wf_candidate *other_version(wf_scope *s, const wf_choice *choice, wf_job *job)
+{
+    wf_candidates others = {0};
+    if (choice->offer)
+        WF_EACH (file, choice->offer->files)
+            if ((*file)->file.is_wheel && !(*file)->is_rejected && !(*file)->is_untrusted &&
+                !wf_version_is_prerelease((*file)->file.version) &&
+                wf_version_compare_public((*file)->file.version, choice->version) != 0)
+                WF_PUSH(s, &others, *file);
+    wf_candidates_sort(s, &others, &job->host);
+    WF_EACH (file, others) {
+        wf_reading reading;
+        if (wf_judge_listed(s, &reading, choice, job, *file) != WHEELFIT_OK)
+            break;
+        if (wf_fits(&reading.verdict))
+            return *file;
+    }
+    return NULL;
+}
+
+static bool has_source(const wf_choice *choice)
+{
+    if (choice->offer)
+        WF_EACH (file, choice->offer->files)
+            if (!(*file)->file.is_wheel &&
+                wf_version_compare_public((*file)->file.version, choice->version) == 0)
+                return true;
+    return false;
+}
+
+static void advise_replacement(wf_scope *s, wf_choice *choice, wf_job *job)
+{
+    const char *name = choice->requirement.name;
+    const wf_candidate *other = other_version(s, choice, job);
+    if (other)
+        WF_PUSH(s, &choice->hints,
+                wf_format(s, "try another version: wheelfit install %s==%s", name,
+                          wf_version_public_text(s, other->file.version)));
+    if (choice->action == WF_WHEEL && choice->reading.libraries.count && has_source(choice))
+        WF_PUSH(s, &choice->hints,
+                wf_format(s, "compile it for this torch: wheelfit install %s==%s --build always",
+                          name, wf_version_public_text(s, choice->version)));
+    if (strstr(choice->import.message, "AttributeError: module 'torch"))
+        WF_PUSH(
+            s, &choice->hints,
+            "it is written for another torch, most likely an older one: install it beside that");
+    WF_PUSH(s, &choice->hints,
+            "--verbose shows the traceback, and --allow import installs it all the same");
+}
+
+static void judge_import(wf_scope *s, wf_choice *choice, const wf_choices *choices, wf_job *job)
+{
+    wf_import *import = &choice->import;
+    wf_verdict *verdict = &choice->reading.verdict;
+    if (import->outcome == WF_SMOKE_FAILED && is_excused(s, choice, choices, job))
+        import->outcome = WF_SMOKE_INCONCLUSIVE;
+    if (import->outcome == WF_SMOKE_INCONCLUSIVE)
+        wf_doubt(s, verdict, WF_CODE_IMPORT, "its import is unconfirmed: %s", import->message);
+    else
+        wf_refuse(s, verdict, WF_CODE_IMPORT, "%s does not import on torch %s: %s",
+                  choice->version->text, wf_version_text(job->host.torch.version), import->message);
+    if (!wf_fits(verdict))
+        choice->hints.count = 0;
+    if (import->missing)
+        WF_PUSH(s, &choice->hints, advise_install(s, choice, job));
+    else if (!wf_fits(verdict))
+        advise_replacement(s, choice, job);
+}
+
+static int import_test(wf_scope *s, wf_choice *choice, const wf_choices *choices, wf_job *job,
+                       const char *site)
+{
+    if (!job->options.test && choice->action != WF_BUILD &&
+        is_for_this_torch(&choice->reading, &job->host.torch))
+        return WHEELFIT_OK;
+    wf_import_request request = request_for(&choice->reading, choice->requirement.name, site);
+    WF_TRY(import_once(s, &choice->import, job, &request, choice->wheel.sha256));
+    if (choice->import.message)
+        judge_import(s, choice, choices, job);
+    return wf_check_cancel(s);
+}
+
+static int smoke_test(wf_scope *s, wf_choice *choice, const wf_job *job, const char *site)
+{
+    const wf_reading *reading = &choice->reading;
+    wf_verdict *verdict = &choice->reading.verdict;
+    const char *test = reading->variant ? reading->variant->smoke_test : NULL;
+    if (!test && job->options.test)
+        wf_verdict_skip(s, verdict, WF_CODE_SMOKE_TEST, "no recipe gives it one");
+    if (!test && !reading->libraries.count)
+        return WHEELFIT_OK;
+    bool is_due = job->options.test;
+    if (!is_due && (choice->action == WF_BUILD || !is_for_this_minor(reading, &job->host.torch) ||
+                    wf_findings_have(&verdict->warnings, WF_CODE_GPU)))
+        WF_TRY(wf_job_has_own_gpu(s, &is_due, job));
+    if (!is_due)
+        return WHEELFIT_OK;
+    wf_note(s, "Testing %s", choice->requirement.name);
+    WF_TRY(wf_smoke_run(s, &choice->smoke, &job->host.python, site, &reading->libraries, test,
+                        &choice->role.gpus));
+    if (choice->smoke.outcome == WF_SMOKE_INCONCLUSIVE)
+        wf_doubt(s, verdict, WF_CODE_SMOKE_TEST, "the smoke test was inconclusive: %s",
+                 choice->smoke.message);
+    if (choice->smoke.outcome == WF_SMOKE_FAILED)
+        wf_refuse(s, verdict, WF_CODE_SMOKE_TEST,
+                  "%s failed its smoke test, and was not installed: %s", choice->version->text,
+                  choice->smoke.message);
+    return WHEELFIT_OK;
+}
+
+int wf_try_staged(wf_scope *s, wf_choice *choice, const wf_choices *choices, wf_job *job,
+                  const char *site)
+{
+    WF_TRY(import_test(s, choice, choices, job, site));
+    if (!choice->import.is_unusable)
+        WF_TRY(smoke_test(s, choice, job, site));
+    else if (job->options.test)
+        wf_verdict_skip(s, &choice->reading.verdict, WF_CODE_SMOKE_TEST, "it did not import");
+    if (!wf_fits(&choice->reading.verdict))
+        choice->action = WF_REFUSE;
+    return wf_choice_check(s, choice);
+}
+
+int wf_try_installed(wf_scope *s, wf_import *import, wf_reading *reading, const wf_job *job,
+                     const wf_dist *dist)
+{
+    const cJSON *receipt = wf_json_peek(s, wf_path_join(s, dist->info, WF_RECEIPT));
+    const char *torch = wf_version_text(job->host.torch.version);
+    bool is_known_good = is_for_this_torch(reading, &job->host.torch) ||
+                         wf_equal(wf_json_text(receipt, "torch"), torch);
+    *import = (wf_import){0};
+    if ((is_known_good && !job->options.test) || wf_dist_editable_folder(s, dist))
+        return WHEELFIT_OK;
+    wf_import_request request = request_for(reading, dist->name, dist->site);
+    wf_contents contents = wf_dist_contents(s, dist);
+    WF_EACH (name, contents.names)
+        if (wf_path_is_confined(*name))
+            wf_strings_add_once(s, &request.entries, wf_copy_until(s, *name, "/"));
+    if (!request.entries.count)
+        return WHEELFIT_OK;
+    WF_TRY(import_once(s, import, job, &request, wf_dist_info(s, dist, "RECORD")));
+    if (import->outcome == WF_SMOKE_FAILED && !import->missing && !reading->verdict.overruled)
+        wf_refuse(s, &reading->verdict, WF_CODE_IMPORT, "%s", import->message);
+    else if (import->message)
+        wf_doubt(s, &reading->verdict, WF_CODE_IMPORT, "%s", import->message);
+    return WHEELFIT_OK;
+}
