@@ -1,4 +1,5 @@
 #include "api/context.h"
+#include "api/plan_document.h"
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/path.h"
@@ -6,7 +7,6 @@
 #include "execute/trial.h"
 #include "host/contents.h"
 #include "host/package_files.h"
-#include "ops/request.h"
 #include "pep/name.h"
 
 static bool requires_torch(wf_scope *s, const wf_job *job, const wf_dist *dist)
@@ -57,9 +57,11 @@ static int select_dists(wf_scope *s, wf_dists *selected, const wf_job *job, cons
     WF_EACH (typed, *names) {
         const char *name = wf_name_normalize(s, *typed), *nearest = wf_nearest(&installed, name);
         const wf_dist *dist = wf_dists_find(all, name);
-        if (!dist)
-            return wf_fail(s, WHEELFIT_USAGE, "%s is not installed%s", *typed,
-                           nearest ? wf_format(s, "\nhint: did you mean %s?", nearest) : "");
+        if (!dist) {
+            wf_set_error(s, "%s is not installed", *typed);
+            return nearest ? wf_hint(s, WHEELFIT_USAGE, "did you mean %s?", nearest)
+                           : WHEELFIT_USAGE;
+        }
         if (wf_environment_holds(&job->environment, name))
             return wf_fail(s, WHEELFIT_USAGE, "%s is part of torch, not an extension of it", name);
         WF_PUSH(s, selected, *dist);
@@ -154,13 +156,15 @@ static int fix(wf_scope *s, wf_json object, wf_job *job, const wf_dist *dist)
     if (wf_dist_editable_folder(s, dist))
         return wf_fail(s, WHEELFIT_MISFIT, "%s is an editable install, which --fix leaves alone",
                        dist->name);
-    wf_choices choices = {0};
-    wf_choice *choice;
-    WF_TRY(wf_requests_add(s, &choice, &choices, job, &(wf_requirement){.name = dist->name}, NULL));
-    choice->is_requested = job->options.reinstall = true;
+    wf_planner planner = wf_planner_new(job);
     wf_strings added = {0};
-    int status = wf_install_choices(s, &added, &choices, job);
-    wf_installed_write(wf_json_add_object(object, "fix"), &choices, &added, job);
+    planner.request.reinstall = true;
+    WF_PUSH(s, &planner.request.roots,
+            (wf_root){.requirement.name = dist->name, .without = job->options.without});
+    int status = wf_install(s, &added, &planner);
+    wf_json document = wf_json_add_object(object, "fix");
+    wf_plan_write(document, &planner);
+    wf_json_add_texts(document, "dependencies", &added);
     return status;
 }
 
@@ -168,7 +172,8 @@ static int check(wf_scope *s, const wf_call *call)
 {
     wf_job *job;
     wf_dists dists = {0};
-    wf_strings misfits = {0}, failures = {0};
+    wf_strings misfits = {0};
+    WF_LIST(const wf_error *) failures = {0};
     int worst = WHEELFIT_MISFIT;
     WF_TRY(wf_job_open(s, &job, call, (wf_probe_settings){0}));
     WF_TRY(select_dists(s, &dists, job, &call->arguments));
@@ -184,12 +189,19 @@ static int check(wf_scope *s, const wf_call *call)
         else if (!fits)
             WF_PUSH(s, &misfits, dist->name);
         if (status != WHEELFIT_OK)
-            WF_PUSH(s, &failures, wf_copy(s, wf_error_message(s)));
+            WF_PUSH(s, &failures, wf_error_save(s));
         if (status != WHEELFIT_OK && status != WHEELFIT_MISFIT)
             worst = status;
     }
-    if (failures.count)
-        return wf_fail(s, worst, "%s", wf_join(s, &failures, "\n"));
+    if (failures.count) {
+        wf_fail_with(s, worst, failures.items[0]);
+        for (size_t i = 1; i < failures.count; i++) {
+            wf_set_message(s, "%s\n%s", wf_error_message(s), failures.items[i]->message);
+            WF_EACH_HINT (hint, failures.items[i])
+                wf_add_hint(s, "%s", hint);
+        }
+        return worst;
+    }
     if (misfits.count)
         return wf_fail(s, worst, "%s %s not fit", wf_join(s, &misfits, ", "),
                        misfits.count > 1 ? "do" : "does");

@@ -6,9 +6,8 @@
 #include "base/hash.h"
 #include "base/path.h"
 #include "catalog/index_draft.h"
+#include "execute/learn.h"
 #include "net/url.h"
-#include "ops/agenda.h"
-#include "ops/prepare.h"
 #include "pep/metadata.h"
 #include "wheel/archive.h"
 #include "wheel/rewrite.h"
@@ -27,11 +26,11 @@ static const char *tags_of(const wf_candidate *file, bool with_build)
 static const char *path_for(wf_scope *s, const wf_choice *choice, const char *version,
                             const char *sha256, const char *folder)
 {
-    const wf_candidate *file = choice->built ? choice->built : choice->file;
+    const wf_candidate *file = wf_artifact_of(choice)->wheel_file;
     const char *stem =
         wf_format(s, "%s/%s-%s", folder, wf_copy_until(s, file->filename, "-"), version);
     const char *path = wf_format(s, "%s-%s", stem, tags_of(file, true)), *present;
-    bool is_taken = !choice->built && wf_is_file(path) &&
+    bool is_taken = choice->action != WF_BUILD && wf_is_file(path) &&
                     wf_sha256_file(s, &present, path) == WHEELFIT_OK && !wf_equal(present, sha256);
     return is_taken ? wf_format(s, "%s-0_%.8s-%s", stem, sha256, tags_of(file, false)) : path;
 }
@@ -60,51 +59,52 @@ static int export_wheel(wf_scope *s, wf_strings *paths, wf_index_draft *index,
                         const wf_choice *choice, const wf_job *job)
 {
     const wf_version *version =
-        wf_version_parse(s, wf_metadata_get(s, choice->reading.metadata, "Version"));
+        wf_version_parse(s, wf_metadata_get(s, choice->evidence->reading.metadata, "Version"));
     /* The very bytes that passed the gate. */
-    wf_candidate file = choice->built ? *choice->built : *choice->file;
-    file.sha256 = choice->wheel.sha256;
+    wf_candidate file = *wf_artifact_of(choice)->wheel_file;
+    file.sha256 = choice->evidence->sha256;
     wf_archive archive;
     WF_TRY(wf_fetch_archive(s, &archive, job->net, &job->store, &file));
-    if (job->options.as_version && choice->is_requested)
+    if (job->options.as_version && choice->package->is_requested)
         WF_TRY(give_version(s, &archive, &version, job));
     const char *path = path_for(s, choice, version->text, archive.sha256, job->options.output);
     WF_TRY(wf_file_copy(s, path, archive.path));
     WF_PUSH(s, paths, path);
-    wf_index_draft_put(index, &(wf_index_entry){wf_url_from_location(s, path), archive.sha256,
-                                                wf_file_size(path), &choice->reading.needs});
+    wf_index_draft_put(index,
+                       &(wf_index_entry){wf_url_from_location(s, path), archive.sha256,
+                                         wf_file_size(path), &choice->evidence->reading.needs});
     return WHEELFIT_OK;
 }
 
-static int export_all(wf_scope *s, wf_strings *paths, wf_agenda *agenda)
+static int export_all(wf_scope *s, wf_strings *paths, wf_planner *planner)
 {
-    const char *folder = agenda->job->options.output,
+    const char *folder = planner->job->options.output,
                *index_path = wf_path_join(s, folder, "index.json");
     wf_index_draft index;
     WF_TRY(wf_folder_make(s, folder));
     WF_TRY(wf_index_draft_open(s, &index, index_path));
-    WF_TRY(wf_prepare_all(s, &agenda->choices, agenda->job));
+    WF_TRY(wf_planner_run(s, planner));
     /* Another fetch may have added to it meanwhile. */
     WF_TRY(wf_file_lock(s, folder, folder));
     WF_TRY(wf_index_draft_open(s, &index, index_path));
-    WF_EACH (choice, agenda->choices)
-        WF_TRY(export_wheel(s, paths, &index, *choice, agenda->job));
+    WF_EACH (choice, planner->plan.choices)
+        WF_TRY(export_wheel(s, paths, &index, *choice, planner->job));
     return wf_json_save(index.document, index_path);
 }
 
 static int fetch_with(wf_scope *s, wf_call call, const wf_options *options)
 {
-    wf_agenda agenda;
+    wf_planner planner;
     wf_strings paths = {0};
     if (!options->output)
         return wf_fail(s, WHEELFIT_USAGE, "name the folder for the wheels with -o DIR");
     call.options = options;
     bool is_elsewhere = options->build == WF_BUILD_NEVER && !options->local_torch;
     WF_TRY(
-        wf_agenda_open(s, &agenda, &call, (wf_probe_settings){.profile_is_whole = is_elsewhere}));
-    agenda.job->purpose = WF_TO_FETCH;
-    int status = export_all(s, &paths, &agenda);
-    wf_choices_write(call.document, &agenda.choices, agenda.job);
+        wf_planner_open(s, &planner, &call, (wf_probe_settings){.profile_is_whole = is_elsewhere}));
+    planner.request.others = WF_OTHERS_PLANNED;
+    int status = export_all(s, &paths, &planner);
+    wf_plan_write(call.document, &planner);
     wf_json_add_texts(call.document, "wheels", &paths);
     return status;
 }

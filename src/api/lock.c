@@ -1,11 +1,10 @@
+#include "lock/lock.h"
 #include "api/context.h"
 #include "api/plan_document.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "execute/learn.h"
 #include "net/git.h"
-#include "ops/agenda.h"
-#include "ops/lock_file.h"
-#include "ops/prepare.h"
 
 static const struct {
     const char *name;
@@ -26,53 +25,75 @@ static int find_writer(wf_scope *s, wf_lock_writer **write, const char *format)
                    "--format: expected wheelfit, requirements, pylock or uv, not `%s`", format);
 }
 
+/* The plan's document shows the pinned file too. */
 static int pin(wf_scope *s, wf_choice *choice, wf_lock_writer *write)
 {
-    wf_candidate *file = choice->file;
-    const wf_source *source = &choice->source;
-    if (choice->action == WF_WHEEL)
-        file->sha256 = choice->wheel.sha256;
-    else if (write != wf_lock_text)
-        return wf_fail(
+    wf_candidate *file = memcpy(WF_NEW(s, wf_candidate), choice->file, sizeof *file);
+    const wf_source *source = &wf_artifact_of(choice)->source;
+    choice->file = file;
+    if (choice->action == WF_WHEEL) {
+        file->sha256 = choice->evidence->sha256;
+    } else if (write != wf_lock_text) {
+        wf_set_error(s,
+                     "%s has no wheel that fits, and pip or uv would compile it without a throttle",
+                     choice->package->name);
+        return wf_hint(
             s, WHEELFIT_MISFIT,
-            "%s has no wheel that fits, and pip or uv would compile it without a throttle\nhint: "
-            "compile it with `wheelfit build -o DIR`, then lock with --index DIR/index.json",
-            choice->requirement.name);
-    else if (source->kind == WF_FOLDER)
+            "compile it with `wheelfit build -o DIR`, then lock with --index DIR/index.json");
+    } else if (source->kind == WF_FOLDER) {
         return wf_fail(s, WHEELFIT_USAGE, "%s is a folder, which a lock cannot pin",
                        file->filename);
-    else if (source->kind == WF_SDIST)
+    } else if (source->kind == WF_SDIST) {
         file->sha256 = source->identity;
-    else
+    } else {
         file->url = wf_git_location_text(
             s, &(wf_git_location){source->url, source->commit, source->subdirectory});
+    }
     return WHEELFIT_OK;
 }
 
-static int save_lock(wf_scope *s, wf_agenda *agenda, wf_lock_writer *write, const char *path)
+static int save_lock(wf_scope *s, wf_planner *planner, wf_lock_writer *write, const char *path)
 {
-    WF_TRY(wf_prepare_all(s, &agenda->choices, agenda->job));
-    WF_EACH (choice, agenda->choices)
-        WF_TRY(pin(s, *choice, write));
-    return wf_file_write_text(s, path, write(s, &agenda->choices, &agenda->job->host, path));
+    wf_lock lock = {.host = planner->job->host};
+    WF_TRY(wf_planner_run(s, planner));
+    WF_EACH (item, planner->plan.choices) {
+        wf_choice *choice = *item;
+        WF_TRY(pin(s, choice, write));
+        WF_PUSH(s, &lock.packages,
+                (wf_locked){
+                    .requirement = {choice->package->name, choice->requirement.extras,
+                                    .url = choice->file->url},
+                    .version = choice->version,
+                    .sha256 = choice->file->sha256,
+                    .is_requested = choice->package->is_requested,
+                    .is_source = choice->action == WF_BUILD,
+                    .needs = choice->evidence->reading.needs,
+                    .variant = choice->variant ? choice->variant->name : NULL,
+                    .without = choice->without,
+                });
+    }
+    return wf_file_write_text(s, path, write(s, &lock, path));
 }
 
 static int lock(wf_scope *s, const wf_call *call)
 {
     const char *path = call->options->output;
     wf_lock_writer *write;
-    wf_agenda agenda;
+    wf_planner planner;
     WF_TRY(find_writer(s, &write, call->options->format));
     if (!path)
         return wf_fail(s, WHEELFIT_USAGE, "name the lock to write with -o FILE");
-    if (wf_equal(wf_path_name(path), "pyproject.toml"))
-        return wf_fail(s, WHEELFIT_USAGE,
-                       "that would replace pyproject.toml\nhint: write another file, and add its "
-                       "table to pyproject.toml");
-    WF_TRY(wf_agenda_open(s, &agenda, call, (wf_probe_settings){.profile_is_whole = true}));
-    agenda.job->purpose = WF_TO_LOCK;
-    int status = save_lock(s, &agenda, write, path);
-    wf_choices_write(call->document, &agenda.choices, agenda.job);
+    if (wf_equal(wf_path_name(path), "pyproject.toml")) {
+        wf_set_error(s, "that would replace pyproject.toml");
+        return wf_hint(s, WHEELFIT_USAGE,
+                       "write another file, and add its table to pyproject.toml");
+    }
+    WF_TRY(wf_planner_open(s, &planner, call, (wf_probe_settings){.profile_is_whole = true}));
+    planner.request.others = WF_OTHERS_IGNORED;
+    planner.request.only_pins = true;
+    planner.left_open = WF_TOPIC(WF_ASK_CONFIGURE);
+    int status = save_lock(s, &planner, write, path);
+    wf_plan_write(call->document, &planner);
     if (status == WHEELFIT_OK)
         wf_json_add_text(call->document, "lock", path);
     return status;

@@ -1,29 +1,37 @@
 #include "api/plan_document.h"
 
-#include <stdlib.h>
+#include "execute/learn.h"
+#include "execute/toolkit_supply.h"
 
-static void write_targets(wf_json object, const wf_choice *choice)
+static void write_targets(wf_json object, const wf_choice *choice, const wf_reading *reading)
 {
-    const wf_needs *needs = &choice->reading.needs;
-    const wf_variant *variant = choice->reading.variant;
+    const wf_variant *variant = choice->variant;
     bool serves_no_gpu = variant && !variant->compiles && variant->stack == WF_STACK_CPU;
-    bool is_as_ordered =
-        choice->action == WF_BUILD && !serves_no_gpu && !choice->reading.lacks_gpu_code;
-    wf_targets targets = is_as_ordered ? choice->role.gpus : wf_needs_targets(object.scope, needs);
+    bool is_as_ordered = choice->action == WF_BUILD && !serves_no_gpu && !reading->lacks_gpu_code;
+    wf_targets targets = is_as_ordered ? choice->package->role.gpus
+                                       : wf_needs_targets(object.scope, &reading->needs);
     wf_strings names = wf_targets_names(object.scope, &targets);
-    if (choice->action == WF_BUILD || needs->gpu_code_known ||
-        choice->reading.compiles_at_first_use)
+    if (choice->action == WF_BUILD || reading->needs.gpu_code_known ||
+        reading->compiles_at_first_use)
         wf_json_add_texts(object, "targets", &names);
 }
 
-static void write_outcome(wf_json object, const wf_choice *choice)
+static void write_toolkit(wf_json object, const wf_toolkit_supply *supply)
 {
-    if (choice->is_installed)
+    wf_json_add_text(object, "version", supply->version->text);
+    wf_json_add_text(object, "from", supply->wheels.count ? "wheels" : "conda");
+    if (supply->size)
+        wf_json_add_count(object, "size", supply->size);
+}
+
+static void write_outcome(wf_json object, const wf_artifact *artifact)
+{
+    if (artifact->is_installed)
         wf_json_add_bool(object, "installed", true);
-    wf_json_add_known(object, "import", wf_smoke_outcome_name(choice->import.outcome));
-    wf_json_add_known(object, "smoke_test", wf_smoke_outcome_name(choice->smoke.outcome));
-    if (choice->summary)
-        wf_build_summary_write(wf_json_add_object(object, "compile"), choice->summary);
+    wf_json_add_known(object, "import", wf_smoke_outcome_name(artifact->import.outcome));
+    wf_json_add_known(object, "smoke_test", wf_smoke_outcome_name(artifact->smoke.outcome));
+    if (artifact->evidence.was_compiled)
+        wf_build_summary_write(wf_json_add_object(object, "compile"), &artifact->build.summary);
 }
 
 /* Files count under the problem that no other change would get round. */
@@ -111,38 +119,32 @@ static void write_choice(wf_json object, const wf_choice *choice, bool is_brief)
 {
     static const char *const actions[] = {"refuse", "keep", "wheel", "build"};
     const wf_candidate *file = choice->action >= WF_WHEEL ? choice->file : NULL;
-    const wf_variant *variant = choice->reading.variant;
-    wf_json_add_text(object, "name", choice->requirement.name);
+    const wf_artifact *artifact = choice->evidence ? wf_artifact_of(choice) : &(wf_artifact){0};
+    const wf_reading *reading = &artifact->evidence.reading;
+    wf_json_add_text(object, "name", choice->package->name);
     wf_json_add_text(object, "version", wf_version_text(choice->version));
     wf_json_add_text(object, "action", actions[choice->action]);
     wf_json_add_text(object, "url", file ? file->url : NULL);
     wf_json_add_text(object, "sha256", file ? file->sha256 : NULL);
-    write_targets(object, choice);
-    wf_json_add_known(object, "variant", variant ? variant->name : NULL);
+    write_targets(object, choice, reading);
+    wf_json_add_known(object, "variant", choice->variant ? choice->variant->name : NULL);
     wf_json_add_texts(object, "without",
-                      choice->action == WF_BUILD ? &choice->without
-                                                 : &choice->reading.build.without);
-    wf_verdict_write(object, &choice->reading.verdict);
+                      choice->action == WF_BUILD ? &choice->without : &reading->build.without);
+    wf_verdict_write(object, &choice->verdict);
     wf_json_add_texts(object, "hints", &choice->hints);
-    if (choice->supply.version) {
-        wf_json toolkit = wf_json_add_object(object, "toolkit");
-        wf_json_add_text(toolkit, "version", choice->supply.version->text);
-        wf_json_add_text(toolkit, "from", choice->supply.wheels.count ? "wheels" : "conda");
-        if (choice->supply.size)
-            wf_json_add_count(toolkit, "size", choice->supply.size);
-    }
-    write_outcome(object, choice);
+    if (choice->means && choice->means->supply->version)
+        write_toolkit(wf_json_add_object(object, "toolkit"), choice->means->supply);
+    write_outcome(object, artifact);
 
     write_misses(object, choice);
     if (!is_brief)
         write_rejected(object, choice);
 }
 
-void wf_choices_write(wf_json document, const wf_choices *choices, const wf_job *job)
+void wf_plan_write(wf_json document, const wf_planner *planner)
 {
-    wf_json_add_text(document, "gpu_source", job->host.gpu_source);
+    wf_json_add_text(document, "gpu_source", planner->job->host.gpu_source);
     wf_json packages = wf_json_add_array(document, "packages");
-    WF_EACH (choice, *choices)
-        if ((*choice)->action != WF_REFUSE || !wf_fits(&(*choice)->reading.verdict))
-            write_choice(wf_json_add_object(packages, NULL), *choice, job->options.brief);
+    WF_EACH (choice, planner->plan.choices)
+        write_choice(wf_json_add_object(packages, NULL), *choice, planner->job->options.brief);
 }

@@ -2,9 +2,8 @@
 #ifndef WF_API_PLAN_DOCUMENT_H
 #define WF_API_PLAN_DOCUMENT_H
 
-#include "ops/choice.h"
+#include "execute/planner.h"
 
-/* Writes the "packages", without those that an error kept from being decided. */
-void wf_choices_write(wf_json document, const wf_choices *choices, const wf_job *job);
+void wf_plan_write(wf_json document, const wf_planner *planner);
 
 #endif

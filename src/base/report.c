@@ -74,11 +74,16 @@ void wf_add_hint(wf_scope *s, const char *format, ...)
         end[strlen(wf_drop_passwords(end)) + 1] = '\0';
 }
 
-void wf_set_blame(wf_scope *s, const char *subject, const char *problem)
+void wf_set_subject(wf_scope *s, const char *subject)
 {
     wf_error *error = error_of(s);
-    snprintf(error->subject, sizeof error->subject, "%s", subject ? subject : "");
-    error->problem = problem;
+    if (subject && !*error->subject)
+        snprintf(error->subject, sizeof error->subject, "%s", subject);
+}
+
+void wf_set_problem(wf_scope *s, const char *problem)
+{
+    error_of(s)->problem = problem;
 }
 
 const char *wf_error_message(const wf_scope *s)

@@ -35,8 +35,10 @@ WF_PRINTF(2) void wf_set_error(wf_scope *s, const char *format, ...);
 WF_PRINTF(2) bool wf_set_errno_error(wf_scope *s, const char *format, ...);
 WF_PRINTF(2) void wf_set_message(wf_scope *s, const char *format, ...);
 WF_PRINTF(2) void wf_add_hint(wf_scope *s, const char *format, ...);
-/* Either may be NULL. `problem` must be a constant. */
-void wf_set_blame(wf_scope *s, const char *subject, const char *problem);
+/* The package that the error is about, unless it has one. May be NULL. */
+void wf_set_subject(wf_scope *s, const char *subject);
+/* `problem` must be a constant. */
+void wf_set_problem(wf_scope *s, const char *problem);
 
 /* Without its hints. */
 const char *wf_error_message(const wf_scope *s);

@@ -54,3 +54,8 @@ void *wf_table_at(wf_scope *s, bool *is_new, wf_table *table, wf_bytes key, size
     }
     return slot->value;
 }
+
+const void *wf_table_find(const wf_table *table, wf_bytes key)
+{
+    return table->count ? probe(table, hash_of(key), key)->value : NULL;
+}

@@ -18,4 +18,7 @@ typedef struct {
  */
 void *wf_table_at(wf_scope *s, bool *is_new, wf_table *table, wf_bytes key, size_t size);
 
+/* NULL if the key is not there. */
+const void *wf_table_find(const wf_table *table, wf_bytes key);
+
 #endif

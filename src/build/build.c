@@ -12,19 +12,20 @@
 #include "wheel/build_record.h"
 #include "wheel/rewrite.h"
 
+#include <unistd.h>
+
 static const uint64_t USUAL_DISK = 256 * WF_MIB;
 
-typedef struct {
+struct wf_builder {
     const wf_build_request *request;
+    wf_build_result *result;
     const wf_host *host;
     wf_hooks hooks;
-    const char *claim;
-    bool has_tools;
+    const char *entry, *claim;
     wf_strings extra_tools; /* that a failure has asked for */
     bool needs_gpu_code;
-    bool replaces; /* a wheel in the cache; any other stays, since another process may be reading it
-                    */
-} builder;
+    bool replaces; /* a wheel in the cache; any other stays, since another process may read it */
+};
 
 static bool allows(const wf_build_request *request, wf_code code)
 {
@@ -43,7 +44,7 @@ static const char *spelling_of(wf_scope *s, const wf_variant *variant, const wf_
     return best ? best->spelling : wf_target_dotted(s, gpu);
 }
 
-static void apply_recipe(wf_scope *s, builder *b)
+static void apply_recipe(wf_scope *s, wf_builder *b)
 {
     const wf_variant *variant = b->request->variant;
     if (!variant)
@@ -66,7 +67,7 @@ static void apply_recipe(wf_scope *s, builder *b)
     }
 }
 
-static const char *record_text(wf_scope *s, const builder *b, size_t gpu_units)
+static const char *record_text(wf_scope *s, const wf_builder *b, size_t gpu_units)
 {
     const wf_torch *torch = &b->host->torch;
     const wf_build_request *request = b->request;
@@ -84,7 +85,7 @@ static const char *record_text(wf_scope *s, const builder *b, size_t gpu_units)
     return wf_json_print(document);
 }
 
-static const char *wheel_key(wf_scope *s, const builder *b)
+static const char *wheel_key(wf_scope *s, const wf_builder *b)
 {
     static const char *const variables[] = {"CFLAGS",           "CXXFLAGS", "CPPFLAGS",
                                             "LDFLAGS",          "CPATH",    "NVCC_PREPEND_FLAGS",
@@ -109,7 +110,7 @@ static const char *wheel_key(wf_scope *s, const builder *b)
     return wf_key(s, &fields);
 }
 
-static int unpack(wf_scope *s, builder *b)
+static int unpack(wf_scope *s, wf_builder *b)
 {
     wf_hooks *hooks = &b->hooks;
     const char *temporary = wf_path_join(s, hooks->folder, "tmp");
@@ -119,50 +120,51 @@ static int unpack(wf_scope *s, builder *b)
                             wf_path_join(s, hooks->folder, "source"));
 }
 
-static int set_up(wf_scope *s, builder *b, const char *key)
+/* The folder is held for one step only, so that two plans of several builds cannot deadlock. */
+static int open_folder(wf_scope *step, wf_builder *b)
 {
-    const wf_build_request *request = b->request;
+    const wf_variant *variant = b->request->variant;
     wf_hooks *hooks = &b->hooks;
-    const char *name = wf_format(s, "%s-%.12s", request->name, key);
-    hooks->folder = request->build_dir
-                        ? wf_path_join(s, wf_path_absolute(s, request->build_dir), name)
-                        : wf_store_path(s, request->store, "builds", name);
-    hooks->log_path = wf_store_log_path(s, request->store, name);
-    if (request->limits.cluster)
-        WF_PUSH(s, &request->limits.cluster->folders, hooks->folder);
-    uint64_t disk = request->variant ? request->variant->disk : 0;
-    WF_TRY(wf_build_dir_open(s, &b->claim, hooks->folder, WF_MAX(disk, USUAL_DISK)));
-    return unpack(s, b);
+    WF_TRY(wf_build_dir_open(step, &b->claim, hooks->folder,
+                             WF_MAX(variant ? variant->disk : 0, USUAL_DISK)));
+    WF_TRY(unpack(step, b));
+    hooks->gpu_sources = wf_find_gpu_sources(step, hooks->project);
+    b->needs_gpu_code = b->needs_gpu_code && hooks->gpu_sources.count;
+    WF_TRY(wf_folder_make(step, wf_path_parent(step, hooks->log_path)));
+    return wf_open(step, &hooks->log, hooks->log_path, O_WRONLY | O_CREAT | O_APPEND, 0666);
 }
 
-static int run_hooks(wf_scope *s, wf_build_result *result, builder *b)
+typedef int hook_step(wf_scope *s, wf_builder *b);
+
+static int supply_tools(wf_scope *s, wf_builder *b)
 {
-    const wf_build_request *request = b->request;
-    b->hooks.failure = (wf_failure){0};
-    if (!b->has_tools) {
-        WF_TRY(wf_hooks_supply_tools(s, &b->hooks));
-        const char *gpus = request->toolchain->toolkit ? wf_targets_text(s, &request->gpus) : "";
-        wf_note(s, "Compiling %s%s%s with %s; the log is %s", request->name, *gpus ? " for " : "",
-                gpus, wf_toolchain_text(s, request->toolchain), b->hooks.log_path);
-    }
-    b->has_tools = true;
-    int status = wf_hooks_build(s, &result->wheel, &result->summary, &b->hooks, b->needs_gpu_code);
-    WF_TRY(wf_build_dir_check_claim(s, b->claim));
-    return status;
+    return wf_hooks_supply_tools(s, &b->hooks);
 }
 
-/* A build that fails for want of a tool gets it, and starts afresh. */
-static int run_with_tools(wf_scope *s, wf_build_result *result, builder *b)
+static int read_metadata(wf_scope *s, wf_builder *b)
+{
+    return wf_hooks_describe(s, &b->result->metadata, &b->hooks);
+}
+
+static int build_wheel(wf_scope *s, wf_builder *b)
+{
+    return wf_hooks_build(s, &b->result->wheel, &b->result->summary, &b->hooks, b->needs_gpu_code);
+}
+
+/* A step that fails for want of a tool gets it, and starts afresh. */
+static int run_with_tools(wf_scope *s, wf_builder *b, hook_step *step)
 {
     const wf_failure *failure = &b->hooks.failure;
     for (;;) {
-        int status = run_hooks(s, result, b);
+        b->hooks.failure = (wf_failure){0};
+        int status = step(s, b);
+        WF_TRY(wf_build_dir_check_claim(s, b->claim));
         const char *tool = failure->tool;
-        const wf_error *error = wf_error_save(s);
         if (failure->status == WHEELFIT_MISFIT)
-            result->cause = WF_CODE_NO_SOURCE;
+            b->result->cause = WF_CODE_NO_SOURCE;
         if (!tool || wf_strings_have(&b->extra_tools, tool))
             return status;
+        const wf_error *error = wf_error_save(s);
         wf_note(s, "%s: %s, so trying again with %s", b->request->name, failure->cause, tool);
         WF_PUSH(s, &b->extra_tools, tool);
         if (wf_build_tools_supply(s, &b->hooks.tools, &(wf_strings){.items = &tool, .count = 1}) !=
@@ -176,43 +178,36 @@ static int run_with_tools(wf_scope *s, wf_build_result *result, builder *b)
 }
 
 /* Leaves `review` zeroed if the build was stopped before it made a wheel. */
-static int make_wheel(wf_scope *s, wf_build_result *result, wf_review *review, builder *b)
+static int make_wheel(wf_scope *s, wf_review *review, wf_builder *b)
 {
     *review = (wf_review){0};
-    WF_TRY(run_with_tools(s, result, b));
-    if (!result->wheel)
+    WF_TRY(run_with_tools(s, b, build_wheel));
+    const char *wheel = b->result->wheel;
+    if (!wheel)
         return WHEELFIT_OK;
     wf_wheel_changes record = {.added_name = WF_BUILD_RECORD,
                                .added_text = record_text(s, b, b->hooks.gpu_units)};
-    WF_TRY(wf_about(s, wf_path_name(result->wheel),
-                    wf_wheel_rewrite(s, result->wheel, result->wheel, &record)));
-    return b->request->review(s, review, b->request->context, result->wheel);
+    WF_TRY(wf_about(s, wf_path_name(wheel), wf_wheel_rewrite(s, wheel, wheel, &record)));
+    return b->request->review(s, review, b->request->context, wheel);
 }
 
 /* Many a setup.py that sees no reason to compile its GPU code leaves it out, and succeeds. */
-static int compile(wf_scope *s, wf_build_result *result, wf_review *review, builder *b)
+static int compile(wf_scope *s, wf_review *review, wf_builder *b)
 {
-    const wf_build_request *request = b->request;
     wf_hooks *hooks = &b->hooks;
-    if (!allows(request, WF_CODE_IMPORT))
-        WF_TRY(wf_hooks_foresee_import(s, hooks));
-    /* The recipe's settings come last, and so win. */
-    wf_strings settings = wf_switches_to_compile(s, hooks->project);
-    wf_strings_extend(s, &settings, hooks->settings.items);
-    hooks->settings = settings;
-    WF_TRY(make_wheel(s, result, review, b));
+    WF_TRY(make_wheel(s, review, b));
     if (!b->needs_gpu_code || review->has_gpu_code)
         return WHEELFIT_OK;
 
     wf_strings switches = wf_switches_for_gpu_code(s, hooks->project);
     const char *with = switches.count ? wf_format(s, " with %s", wf_join(s, &switches, " ")) : "";
-    wf_note(s, "%s: its build leaves out its GPU code, so trying again%s", request->name, with);
+    wf_note(s, "%s: its build leaves out its GPU code, so trying again%s", b->request->name, with);
     wf_strings_extend(s, &hooks->settings, switches.items);
     WF_TRY(unpack(s, b));
-    WF_TRY(make_wheel(s, result, review, b));
+    WF_TRY(make_wheel(s, review, b));
     if (review->has_gpu_code || review->compiles_at_first_use)
         return WHEELFIT_OK;
-    result->cause = WF_CODE_GPU;
+    b->result->cause = WF_CODE_GPU;
     wf_set_error(s, "its build compiles none of its GPU sources, such as %s%s%s",
                  *hooks->gpu_sources.items, *with ? ", even" : "", with);
     return wf_hint(
@@ -220,70 +215,95 @@ static int compile(wf_scope *s, wf_build_result *result, wf_review *review, buil
         "set the variable that its build asks for, or pass --allow gpu to do without them");
 }
 
-static int recall(wf_scope *s, wf_build_result *result, builder *b, const char *entry)
+/* A misfit stays out of the cache, and lasts only as long as the scope. */
+static int keep(wf_scope *s, const wf_builder *b, bool fits)
 {
-    wf_strings wheels = wf_folder_list(s, entry);
+    const char *prepared, *made = b->result->wheel, *name = wf_path_name(made);
+    WF_TRY(wf_store_workspace(s, &prepared, b->request->store));
+    WF_TRY(wf_file_move(s, wf_path_join(s, prepared, name), made));
+    b->result->wheel = wf_path_join(s, fits ? b->entry : prepared, name);
+    if (!fits)
+        return WHEELFIT_OK;
+    if (b->replaces)
+        wf_remove(b->entry);
+    return wf_store_publish(s, b->entry, prepared);
+}
+
+wf_builder *wf_builder_new(wf_scope *s, wf_build_result *result, const wf_build_request *given)
+{
+    const wf_build_request *request = memcpy(WF_NEW(s, wf_build_request), given, sizeof *given);
+    const wf_variant *variant = request->variant;
+    wf_builder *b = WF_NEW(s, wf_builder);
+    *result = (wf_build_result){.cause = WF_CODE_DEPENDENCY};
+    *b = (wf_builder){.request = request,
+                      .result = result,
+                      .host = request->pip->environment->host,
+                      .hooks = {request, .tools = {.pip = request->pip, .store = request->store}},
+                      .needs_gpu_code = request->toolchain->toolkit && request->gpus.count &&
+                                        !allows(request, WF_CODE_GPU) &&
+                                        (!variant || variant->stack != WF_STACK_CPU)};
+    apply_recipe(s, b);
+    const char *key = wheel_key(s, b), *name = wf_format(s, "%s-%.12s", request->name, key);
+    b->entry = wf_store_path(s, request->store, "built", key);
+    b->hooks.folder = request->build_dir
+                          ? wf_path_join(s, wf_path_absolute(s, request->build_dir), name)
+                          : wf_store_path(s, request->store, "builds", name);
+    b->hooks.log_path = wf_store_log_path(s, request->store, name);
+    if (request->limits.cluster)
+        WF_PUSH(s, &request->limits.cluster->folders, b->hooks.folder);
+    return b;
+}
+
+int wf_build_recall(wf_scope *s, wf_builder *b)
+{
+    wf_strings wheels = wf_folder_list(s, b->entry);
     wf_review review;
     b->replaces = wheels.count;
     if (!b->request->source->identity || wheels.count != 1)
         return WHEELFIT_OK;
-    result->wheel = wf_path_join(s, entry, wheels.items[0]);
-    WF_TRY(b->request->review(s, &review, b->request->context, result->wheel));
-    result->was_cached = review.fits && (review.has_gpu_code || !b->needs_gpu_code);
-    if (result->was_cached) {
-        wf_store_touch(entry);
-        wf_note(s, "Using the wheel of %s that was compiled earlier", b->request->name);
-    }
+    const char *wheel = wf_path_join(s, b->entry, wheels.items[0]);
+    WF_TRY(b->request->review(s, &review, b->request->context, wheel));
+    if (!review.fits || (b->needs_gpu_code && !review.has_gpu_code))
+        return WHEELFIT_OK;
+    *b->result = (wf_build_result){.wheel = wheel, .was_cached = true};
+    wf_store_touch(b->entry);
+    wf_note(s, "Using the wheel of %s that was compiled earlier", b->request->name);
     return WHEELFIT_OK;
 }
 
-/* A misfit stays out of the cache, and lasts only as long as the scope. */
-static int keep(wf_scope *s, wf_build_result *result, const builder *b, const char *entry,
-                bool fits)
+int wf_build_configure(wf_scope *s, wf_builder *b, bool reads_metadata)
 {
-    const char *prepared, *made = result->wheel, *name = wf_path_name(made);
-    WF_TRY(wf_store_workspace(s, &prepared, b->request->store));
-    WF_TRY(wf_file_move(s, wf_path_join(s, prepared, name), made));
-    result->wheel = wf_path_join(s, fits ? entry : prepared, name);
-    if (!fits)
+    WF_SCOPE(step, s);
+    wf_hooks *hooks = &b->hooks;
+    WF_TRY(open_folder(step, b));
+    /* Another process may have built it while we waited for the folder. */
+    WF_TRY(wf_build_recall(s, b));
+    if (b->result->wheel)
         return WHEELFIT_OK;
-    if (b->replaces)
-        wf_remove(entry);
-    return wf_store_publish(s, entry, prepared);
+    if (ftruncate(hooks->log, 0) != 0)
+        return wf_fail_errno(s, "cannot write %s", hooks->log_path);
+    if (!allows(b->request, WF_CODE_IMPORT))
+        WF_TRY(wf_hooks_foresee_import(s, hooks));
+    /* The recipe's settings come last, and so win. */
+    wf_strings settings = wf_switches_to_compile(s, hooks->project);
+    wf_strings_extend(s, &settings, hooks->settings.items);
+    hooks->settings = settings;
+    WF_TRY(run_with_tools(s, b, supply_tools));
+    return reads_metadata ? run_with_tools(s, b, read_metadata) : WHEELFIT_OK;
 }
 
-int wf_build(wf_scope *s, wf_build_result *result, const wf_build_request *request)
+int wf_build_compile(wf_scope *s, wf_builder *b)
 {
-    WF_SCOPE(work, s);
-    const wf_variant *variant = request->variant;
-    builder b = {
-        .request = request,
-        .host = request->installer->environment->host,
-        .hooks = {request, .tools = {.installer = request->installer, .store = request->store}},
-        .needs_gpu_code = request->toolchain->toolkit && request->gpus.count &&
-                          !allows(request, WF_CODE_GPU) &&
-                          (!variant || variant->stack != WF_STACK_CPU)};
-    wf_hooks *hooks = &b.hooks;
+    WF_SCOPE(step, s);
+    const wf_build_request *request = b->request;
     wf_review review;
-    *result = (wf_build_result){.cause = WF_CODE_DEPENDENCY};
-    apply_recipe(work, &b);
-    const char *key = wheel_key(work, &b), *entry = wf_store_path(s, request->store, "built", key);
-    WF_TRY(recall(s, result, &b, entry));
-    if (result->was_cached)
+    WF_TRY(open_folder(step, b));
+    WF_TRY(wf_build_recall(s, b));
+    if (b->result->wheel)
         return WHEELFIT_OK;
-    WF_TRY(set_up(work, &b, key));
-    hooks->gpu_sources = wf_find_gpu_sources(work, hooks->project);
-    b.needs_gpu_code = b.needs_gpu_code && hooks->gpu_sources.count;
-    /* Another process may have built it while we waited for the folder. */
-    WF_TRY(recall(s, result, &b, entry));
-    if (result->was_cached)
-        return WHEELFIT_OK;
-    const char *metadata = wf_file_peek(s, wf_path_join(s, hooks->project, "PKG-INFO"));
-    WF_TRY(request->approve(s, request->context, metadata));
-
-    WF_TRY(wf_folder_make(work, wf_path_parent(work, hooks->log_path)));
-    WF_TRY(
-        wf_open(work, &hooks->log, hooks->log_path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND, 0666));
-    WF_TRY(compile(work, result, &review, &b));
-    return keep(s, result, &b, entry, review.fits);
+    const char *gpus = request->toolchain->toolkit ? wf_targets_text(s, &request->gpus) : "";
+    wf_note(s, "Compiling %s%s%s with %s; the log is %s", request->name, *gpus ? " for " : "", gpus,
+            wf_toolchain_text(s, request->toolchain), b->hooks.log_path);
+    WF_TRY(compile(step, &review, b));
+    return keep(s, b, review.fits);
 }

@@ -3,7 +3,7 @@
 #define WF_BUILD_BUILD_H
 
 #include "build/source.h"
-#include "install/installer.h"
+#include "install/pip.h"
 #include "throttle/supervisor.h"
 #include "toolchain/toolchain.h"
 
@@ -22,25 +22,31 @@ typedef struct {
     const wf_toolchain *toolchain;
     wf_code_set allowed;
 
-    const wf_installer *installer;
+    const wf_pip *pip;
     const wf_store *store;
     const char *helper, *build_dir; /* the second may be NULL */
     wf_limits limits;
 
-    /* Called with the source's PKG-INFO, or NULL, before the compile. */
-    int (*approve)(wf_scope *s, void *context, const char *metadata);
-    /* Called for each wheel that is made or found in the cache. */
+    /* The gate, for each wheel that is made or found in the cache. */
     int (*review)(wf_scope *s, wf_review *review, void *context, const char *wheel);
     void *context;
 } wf_build_request;
 
 typedef struct {
-    const char *wheel;
+    wf_code cause;        /* of a WHEELFIT_MISFIT */
+    const char *metadata; /* as the project's backend gave it; or NULL */
+    const char *wheel;    /* NULL until one has been made or found */
     bool was_cached;
     wf_build_summary summary;
-    wf_code cause; /* of a WHEELFIT_MISFIT */
 } wf_build_result;
 
-int wf_build(wf_scope *s, wf_build_result *result, const wf_build_request *request);
+typedef struct wf_builder wf_builder;
+
+/* The steps below fill in `result`, and need the same scope. Any of them may find the wheel. */
+wf_builder *wf_builder_new(wf_scope *s, wf_build_result *result, const wf_build_request *request);
+int wf_build_recall(wf_scope *s, wf_builder *builder);
+/* Supplies the tools, and fails for all that shows without compiling. */
+int wf_build_configure(wf_scope *s, wf_builder *builder, bool reads_metadata);
+int wf_build_compile(wf_scope *s, wf_builder *builder);
 
 #endif

@@ -1,6 +1,6 @@
 """Calls a project's own PEP 517 backend for hooks.c, in the project's folder.
 
-Usage: declared ANSWER | dynamic ANSWER | build ANSWER FOLDER | build-gpu ANSWER FOLDER
+Usage: declared|dynamic|describe ANSWER, or build|build-gpu ANSWER FOLDER
 """
 
 import sys
@@ -13,6 +13,7 @@ import importlib
 import json
 import os
 import re
+import tempfile
 from typing import Any, Dict, List, Optional
 
 LEGACY = {"requires": ["setuptools>=40.8.0"], "build-backend": "setuptools.build_meta:__legacy__"}
@@ -57,10 +58,10 @@ class Stop(BaseException):
     """Its argument is the answer. It is no Exception, since some builds catch those."""
 
 
-def is_plain(command: Any) -> bool:
-    """Whether build_ext will compile the listed sources and do nothing else."""
+def is_plain(command: type) -> bool:
+    """Whether it will compile the listed sources at most, and generate none."""
     known = ("builtins", "distutils", "setuptools", "torch")
-    return all(each.__module__.partition(".")[0] in known for each in type(command).__mro__)
+    return all(each.__module__.partition(".")[0] in known for each in command.__mro__)
 
 
 def review(extensions: List[Any], needs_gpu_code: bool) -> None:
@@ -91,11 +92,22 @@ def review_before_compiling(needs_gpu_code: bool) -> None:
     run_command = distribution.run_command
 
     def run_reviewed(self: Any, name: str) -> None:
-        if name == "build_ext" and is_plain(self.get_command_obj(name)):
+        if name == "build_ext" and is_plain(type(self.get_command_obj(name))):
             review(self.ext_modules or [], needs_gpu_code)
+        if name == "egg_info" and all(map(is_plain, self.cmdclass.values())):
+            review(self.ext_modules or [], False)
         run_command(self, name)
 
     distribution.run_command = run_reviewed
+
+
+def describe(backend: Any) -> Optional[str]:
+    if not hasattr(backend, "prepare_metadata_for_build_wheel"):
+        return None
+    folder = tempfile.mkdtemp()
+    info = backend.prepare_metadata_for_build_wheel(folder)
+    with open(os.path.join(folder, info, "METADATA"), encoding="utf-8") as file:
+        return file.read()
 
 
 def answer(command: str, arguments: List[str]) -> Dict[str, object]:
@@ -105,10 +117,12 @@ def answer(command: str, arguments: List[str]) -> Dict[str, object]:
     if command == "declared":
         return {"requires": system["requires"]}
     backend = load_backend(system)
-    if command == "dynamic":
-        return {"requires": getattr(backend, "get_requires_for_build_wheel", list)()}
     review_before_compiling(command == "build-gpu")
     try:
+        if command == "dynamic":
+            return {"requires": getattr(backend, "get_requires_for_build_wheel", list)()}
+        if command == "describe":
+            return {"metadata": describe(backend)}
         return {"wheel": os.path.join(arguments[0], backend.build_wheel(arguments[0]))}
     except Stop as stop:
         return dict(stop.args[0])

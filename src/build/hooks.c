@@ -16,7 +16,7 @@ static int hook_command(wf_scope *s, wf_command *command, const wf_hooks *hooks,
                         const char *const *arguments)
 {
     const wf_build_request *request = hooks->request;
-    const wf_host *host = request->installer->environment->host;
+    const wf_host *host = request->pip->environment->host;
     wf_strings argv = {0};
     WF_ADD(s, &argv, host->python.executable, "-c", wf_embedded_text("src/build/build_hooks.py"),
            arguments[0], answer_path(s, hooks));
@@ -66,12 +66,12 @@ static int explain(wf_scope *s, wf_hooks *hooks, uint64_t start)
     wf_file_read(s, &log, hooks->log_path, WF_GIB);
     return fail(s, hooks,
                 wf_failure_read(s, log.data + WF_MIN(start, log.size), hooks->project,
-                                hooks->request->installer->environment->host));
+                                hooks->request->pip->environment->host));
 }
 
 int wf_hooks_foresee_import(wf_scope *s, wf_hooks *hooks)
 {
-    const char *const argv[] = {hooks->request->installer->environment->host->python.executable,
+    const char *const argv[] = {hooks->request->pip->environment->host->python.executable,
                                 "-B",
                                 "-c",
                                 wf_embedded_text("src/build/foresee_import.py"),
@@ -85,19 +85,32 @@ int wf_hooks_foresee_import(wf_scope *s, wf_hooks *hooks)
     return process->status == 0 ? WHEELFIT_OK : explain(s, hooks, start);
 }
 
+static int read_answer(wf_scope *s, const cJSON **answer, wf_hooks *hooks)
+{
+    WF_TRY(wf_json_load(s, answer, answer_path(s, hooks)));
+    const char *missing = wf_json_text(*answer, "missing");
+    return missing ? fail(s, hooks, wf_failure_of_missing_file(s, missing, hooks->project))
+                   : WHEELFIT_OK;
+}
+
+/* For the hooks that compile nothing. */
+static int ask(wf_scope *s, const cJSON **answer, wf_hooks *hooks, const char *hook)
+{
+    wf_command command;
+    wf_process *process;
+    uint64_t start = wf_file_size(hooks->log_path);
+    WF_TRY(hook_command(s, &command, hooks, (const char *[]){hook, NULL}));
+    WF_TRY(wf_process_run(s, &process, &command));
+    WF_TRY(process->status == 0 ? WHEELFIT_OK : explain(s, hooks, start));
+    return read_answer(s, answer, hooks);
+}
+
 static int supply_from_hook(wf_scope *s, wf_hooks *hooks, const char *hook)
 {
     for (int asked = 0; asked < 2; asked++) {
-        wf_command command;
-        wf_process *process;
         const cJSON *answer;
         wf_strings requirements = {0};
-        uint64_t start = wf_file_size(hooks->log_path);
-        WF_TRY(hook_command(s, &command, hooks, (const char *[]){hook, NULL}));
-        WF_TRY(wf_process_run(s, &process, &command));
-        if (process->status != 0)
-            return explain(s, hooks, start);
-        WF_TRY(wf_json_load(s, &answer, answer_path(s, hooks)));
+        WF_TRY(ask(s, &answer, hooks, hook));
         WF_TRY(wf_json_read_texts(s, &requirements, answer, "requires"));
         WF_TRY(wf_build_tools_supply(s, &hooks->tools, &requirements));
         if (!wf_json_get(answer, "ask_again"))
@@ -121,6 +134,14 @@ int wf_hooks_supply_tools(wf_scope *s, wf_hooks *hooks)
     return supply_from_hook(s, hooks, "dynamic");
 }
 
+int wf_hooks_describe(wf_scope *s, const char **metadata, wf_hooks *hooks)
+{
+    const cJSON *answer;
+    WF_TRY(ask(s, &answer, hooks, "describe"));
+    *metadata = wf_json_text(answer, "metadata");
+    return WHEELFIT_OK;
+}
+
 int wf_hooks_build(wf_scope *s, const char **wheel, wf_build_summary *summary, wf_hooks *hooks,
                    bool needs_gpu_code)
 {
@@ -138,10 +159,7 @@ int wf_hooks_build(wf_scope *s, const char **wheel, wf_build_summary *summary, w
     WF_TRY(wf_supervise(s, summary, &command, &request->limits, &stats));
     if (summary->status != 0)
         return explain(s, hooks, start);
-    WF_TRY(wf_json_load(s, &answer, answer_path(s, hooks)));
-    const char *missing = wf_json_text(answer, "missing");
-    if (missing)
-        return fail(s, hooks, wf_failure_of_missing_file(s, missing, hooks->project));
+    WF_TRY(read_answer(s, &answer, hooks));
     hooks->gpu_units = 0;
     WF_EACH (source, hooks->gpu_sources)
         hooks->gpu_units += wf_stats_find(&stats, wf_path_name(*source))->is_done;

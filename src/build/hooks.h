@@ -23,6 +23,9 @@ int wf_hooks_foresee_import(wf_scope *s, wf_hooks *hooks);
 /* Those that the project and its recipe ask for. */
 int wf_hooks_supply_tools(wf_scope *s, wf_hooks *hooks);
 
+/* The wheel's METADATA; NULL if the backend cannot say without building. */
+int wf_hooks_describe(wf_scope *s, const char **metadata, wf_hooks *hooks);
+
 /* With `needs_gpu_code`, stops with no wheel if setuptools is seen to be about to compile none. */
 int wf_hooks_build(wf_scope *s, const char **wheel, wf_build_summary *summary, wf_hooks *hooks,
                    bool needs_gpu_code);

@@ -75,7 +75,7 @@ int wf_source_fetch(wf_scope *s, wf_source *source, wf_net *net, const wf_store 
 {
     *source = (wf_source){.kind = wf_source_kind_of(s, candidate->url), .subdirectory = ""};
     if (source->kind == WF_GIT)
-        return wf_about(s, candidate->url, fetch_git(s, source, net, store, candidate));
+        return fetch_git(s, source, net, store, candidate);
     if (source->kind == WF_FOLDER) {
         source->path = wf_path_absolute(s, wf_url_local_path(s, candidate->url));
         return WHEELFIT_OK;

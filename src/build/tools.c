@@ -6,7 +6,7 @@
 
 static bool is_present(wf_scope *s, const wf_build_tools *tools, const wf_requirement *requirement)
 {
-    const wf_environment *environment = tools->installer->environment;
+    const wf_environment *environment = tools->pip->environment;
     const wf_dist *supplied = wf_dists_find(&tools->dists, requirement->name);
     if (supplied)
         return wf_specifier_allows(requirement->specifier, supplied->version);
@@ -31,7 +31,7 @@ static int fetch(wf_scope *s, wf_build_tools *tools, const wf_requirements *miss
 {
     if (!missing->count)
         return WHEELFIT_OK;
-    const wf_python *python = &tools->installer->environment->host->python;
+    const wf_python *python = &tools->pip->environment->host->python;
     wf_strings names = texts_of(s, missing);
     const char *list = wf_join(s, &names, ", ");
     WF_PUSH(s, &names, python->executable);
@@ -43,7 +43,7 @@ static int fetch(wf_scope *s, wf_build_tools *tools, const wf_requirements *miss
         wf_note(s, "Fetching build tools, outside the environment: %s", list);
         WF_TRY(wf_store_workspace(scratch, &workspace, tools->store));
         WF_TRY(wf_about(s, wf_format(s, "cannot supply the build tools %s", list),
-                        wf_installer_install_apart(s, tools->installer, missing, workspace)));
+                        wf_pip_install_apart(s, tools->pip, missing, workspace)));
         WF_TRY(wf_store_publish(s, folder, workspace));
     }
     wf_store_touch(folder);
@@ -60,7 +60,7 @@ static int fetch(wf_scope *s, wf_build_tools *tools, const wf_requirements *miss
 static bool makes_do(wf_scope *s, wf_build_tools *tools, const wf_requirement *requirement)
 {
     const wf_dist *dist = wf_dists_find(&tools->dists, requirement->name);
-    dist = dist ? dist : wf_dists_find(&tools->installer->environment->dists, requirement->name);
+    dist = dist ? dist : wf_dists_find(&tools->pip->environment->dists, requirement->name);
     const char *text = wf_requirement_text(s, requirement);
     if (dist) {
         wf_warn(s, "%s cannot be had, so the build tries the installed %s", text,
@@ -72,7 +72,7 @@ static bool makes_do(wf_scope *s, wf_build_tools *tools, const wf_requirement *r
 
 int wf_build_tools_supply(wf_scope *s, wf_build_tools *tools, const wf_strings *requirements)
 {
-    const wf_python *python = &tools->installer->environment->host->python;
+    const wf_python *python = &tools->pip->environment->host->python;
     wf_requirements missing = {0};
     WF_TRY(wf_requirements_select(s, &missing, requirements, &python->markers, &(wf_strings){0}));
     WF_KEEP_IF(requirement, missing,
@@ -92,6 +92,6 @@ wf_strings wf_build_tools_path(wf_scope *s, const wf_build_tools *tools)
     wf_strings path = {0};
     WF_EACH (folder, tools->folders)
         WF_PUSH(s, &path, wf_path_join(s, *folder, "bin"));
-    WF_PUSH(s, &path, tools->installer->environment->host->python.scheme.scripts);
+    WF_PUSH(s, &path, tools->pip->environment->host->python.scheme.scripts);
     return path;
 }

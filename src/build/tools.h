@@ -2,11 +2,11 @@
 #ifndef WF_BUILD_TOOLS_H
 #define WF_BUILD_TOOLS_H
 
-#include "install/installer.h"
+#include "install/pip.h"
 #include "store/store.h"
 
 typedef struct {
-    const wf_installer *installer;
+    const wf_pip *pip;
     const wf_store *store;
     wf_strings folders; /* for PYTHONPATH; their programs are in bin/ */
     wf_dists dists;     /* in those folders */

@@ -43,9 +43,14 @@ static void show_package(const cJSON *package, const char *gpu_source)
 
 static bool show(const cJSON *result, int status)
 {
-    EACH (package, result, "packages")
+    bool has_refusal = false;
+    EACH (package, result, "packages") {
         show_package(package, text_or(result, "gpu_source", ""));
-    return status == WHEELFIT_MISFIT;
+        has_refusal |= has_text(package, "action", "refuse");
+    }
+    if (print_list("pip or uv adds ", result, "dependencies"))
+        print("\n");
+    return status == WHEELFIT_MISFIT && has_refusal;
 }
 
 const command plan_command = {

@@ -4,20 +4,19 @@
 #include "execute/trial.h"
 #include "install/displace.h"
 #include "install/transaction.h"
-#include "ops/dependencies.h"
-#include "ops/prepare.h"
+#include "pep/name.h"
 
 static const char *receipt_text(wf_scope *s, const wf_choice *choice, const wf_host *host)
 {
     wf_json receipt = wf_json_new_document(s), source = wf_json_add_object(receipt, "source");
-    wf_strings allowed = wf_code_set_names(s, choice->reading.verdict.overruled);
+    wf_strings allowed = wf_code_set_names(s, choice->verdict.overruled);
     wf_json_add_text(source, "url", choice->file->url);
     wf_json_add_text(source, "sha256", choice->file->sha256);
     wf_json_add_bool(receipt, "built", choice->action == WF_BUILD);
-    wf_json_add_text(receipt, "sha256", choice->wheel.sha256);
+    wf_json_add_text(receipt, "sha256", choice->evidence->sha256);
     wf_json_add_known(receipt, "torch", wf_version_text(host->torch.version));
-    wf_needs_write(wf_json_add_object(receipt, "needs"), &choice->reading.needs);
-    wf_json_add_texts(receipt, "without", &choice->reading.build.without);
+    wf_needs_write(wf_json_add_object(receipt, "needs"), &choice->evidence->reading.needs);
+    wf_json_add_texts(receipt, "without", &choice->evidence->reading.build.without);
     wf_json_add_texts(receipt, "allowed", &allowed);
     return wf_json_print(receipt);
 }
@@ -26,18 +25,20 @@ static const char *receipt_text(wf_scope *s, const wf_choice *choice, const wf_h
 static const char *direct_url_text(wf_scope *s, const wf_choice *choice)
 {
     const char *url = choice->file->url;
-    wf_source_kind kind = wf_source_kind_of(s, url);
+    const wf_source *source = &wf_artifact_of(choice)->source;
+    wf_source_kind kind = source->kind;
     wf_json origin = wf_json_new(s);
-    wf_json_add_text(origin, "url", kind == WF_GIT ? choice->source.url : url);
+    wf_json_add_text(origin, "url", kind == WF_GIT ? source->url : url);
     wf_json info = wf_json_add_object(origin, kind == WF_GIT      ? "vcs_info"
                                               : kind == WF_FOLDER ? "dir_info"
                                                                   : "archive_info");
-    const char *sha256 = choice->action == WF_WHEEL ? choice->wheel.sha256 : choice->file->sha256;
+    const char *sha256 =
+        choice->action == WF_WHEEL ? choice->evidence->sha256 : choice->file->sha256;
     if (kind == WF_GIT) {
         wf_json_add_text(info, "vcs", "git");
-        wf_json_add_text(info, "commit_id", choice->source.commit);
-        if (*choice->source.subdirectory)
-            wf_json_add_text(origin, "subdirectory", choice->source.subdirectory);
+        wf_json_add_text(info, "commit_id", source->commit);
+        if (*source->subdirectory)
+            wf_json_add_text(origin, "subdirectory", source->subdirectory);
     } else if (kind == WF_SDIST && sha256) {
         wf_json_add_text(wf_json_add_object(info, "hashes"), "sha256", sha256);
     }
@@ -49,90 +50,143 @@ static int plan_layout(wf_scope *s, wf_layout *layout, const wf_choice *choice, 
     wf_info_files added = {0};
     WF_PUSH(s, &added, (wf_info_file){"INSTALLER", "wheelfit\n"});
     WF_PUSH(s, &added, (wf_info_file){WF_RECEIPT, receipt_text(s, choice, host)});
-    if (choice->is_requested)
+    if (choice->package->is_requested)
         WF_PUSH(s, &added, (wf_info_file){"REQUESTED", ""});
     if (choice->direct)
         WF_PUSH(s, &added, (wf_info_file){"direct_url.json", direct_url_text(s, choice)});
-    return wf_about(s, choice->file->filename,
-                    wf_layout_plan(s, layout, &choice->wheel, &host->python, &added));
+    return wf_about(
+        s, choice->file->filename,
+        wf_layout_plan(s, layout, &wf_artifact_of(choice)->wheel, &host->python, &added));
 }
 
-/* Finds what is wrong with a wheel's paths before any dependency has been installed for it. */
-static int rehearse(wf_scope *s, const wf_choice *choice, const wf_job *job)
+static bool are_dependencies_there(wf_scope *s, const wf_choice *choice, const wf_planner *planner)
 {
-    WF_SCOPE(scratch, s);
+    WF_EACH (needed, choice->dependencies)
+        if ((*needed)->action != WF_KEEP && *needed != choice)
+            return false;
+    const wf_dry_run *dry_run = planner->plan.dry_run ? planner->plan.dry_run : &(wf_dry_run){0};
+    /* pip may be about to replace something that it imports. */
+    WF_EACH (pin, dry_run->pins)
+        if (wf_dists_find(&planner->job->environment.dists,
+                          wf_name_normalize(s, wf_copy_while(s, *pin, WF_NAME_CHARACTERS))))
+            return false;
+    return wf_requirements_met(s, &planner->job->environment, &choice->for_pip);
+}
+
+static int rehearse(wf_scope *s, wf_choice *choice, wf_planner *planner)
+{
+    WF_SCOPE(locked, s);
+    const wf_host *host = &planner->job->host;
     wf_layout layout;
-    WF_TRY(plan_layout(scratch, &layout, choice, &job->host));
-    WF_TRY(wf_environment_lock(scratch, &job->host.python));
-    wf_environment environment = wf_environment_read(scratch, &job->host);
-    return wf_find_displaced(scratch, &(wf_strings){0}, &environment, choice->requirement.name,
+    wf_transaction *transaction;
+    WF_TRY(plan_layout(locked, &layout, choice, host));
+    if (wf_needs_import(choice, planner->job) && are_dependencies_there(locked, choice, planner)) {
+        WF_TRY(wf_transaction_begin(locked, &transaction, &host->python, &layout));
+        WF_TRY(wf_try_staged(s, choice, planner, wf_transaction_site(s, transaction), true));
+    } else {
+        WF_TRY(wf_environment_lock(locked, &host->python));
+    }
+    wf_environment environment = wf_environment_read(locked, host);
+    return wf_find_displaced(locked, &(wf_strings){0}, &environment, choice->package->name,
                              &layout);
 }
 
-static int commit(wf_scope *s, wf_choice *choice, const wf_choices *choices, wf_job *job)
+int wf_rehearse(wf_scope *s, wf_planner *planner)
+{
+    WF_EACH (item, planner->plan.choices) {
+        wf_choice *choice = *item;
+        wf_artifact *artifact = wf_artifact_of(choice);
+        if (choice->action == WF_KEEP || choice->evidence->next != WF_ASK_NOTHING ||
+            artifact->is_rehearsed)
+            continue;
+        artifact->is_rehearsed = true;
+        WF_TRY(rehearse(s, choice, planner));
+    }
+    return WHEELFIT_OK;
+}
+
+static int commit(wf_scope *s, wf_choice *choice, wf_planner *planner)
 {
     WF_SCOPE(locked, s);
+    const wf_host *host = &planner->job->host;
+    const char *name = choice->package->name;
     wf_layout layout;
     wf_transaction *transaction;
     wf_strings displaced = {0};
-    WF_TRY(plan_layout(locked, &layout, choice, &job->host));
-    WF_TRY(wf_transaction_begin(locked, &transaction, &job->host.python, &layout));
-    WF_TRY(wf_try_staged(s, choice, choices, job, wf_transaction_site(s, transaction)));
+    WF_TRY(plan_layout(locked, &layout, choice, host));
+    WF_TRY(wf_transaction_begin(locked, &transaction, &host->python, &layout));
+    WF_TRY(wf_try_staged(s, choice, planner, wf_transaction_site(s, transaction), false));
     /* Read again, now that no other installer can be at work. */
-    wf_environment environment = wf_environment_read(locked, &job->host);
-    WF_TRY(wf_find_displaced(locked, &displaced, &environment, choice->requirement.name, &layout));
+    wf_environment environment = wf_environment_read(locked, host);
+    WF_TRY(wf_find_displaced(locked, &displaced, &environment, name, &layout));
     WF_TRY(wf_transaction_commit(locked, transaction, &displaced));
-    choice->is_installed = true;
-    wf_environment_warn_if_hidden(s, &environment, choice->requirement.name);
-    if (choice->reading.variant && choice->reading.variant->advice)
-        WF_PUSH(s, &choice->hints, choice->reading.variant->advice);
+    wf_artifact_of(choice)->is_installed = true;
+    wf_environment_warn_if_hidden(s, &environment, name);
+    if (choice->variant && choice->variant->advice)
+        WF_PUSH(s, &choice->hints, choice->variant->advice);
     return WHEELFIT_OK;
 }
 
 /* Dependencies go first, since the package is imported. */
-static int commit_tree(wf_scope *s, wf_choice *choice, const wf_choices *choices, wf_job *job)
+static int commit_tree(wf_scope *s, wf_choice *choice, wf_planner *planner)
 {
-    if (choice->is_visited)
+    const wf_reading *reading = &choice->evidence->reading;
+    if (wf_artifact_of(choice)->is_visited)
         return WHEELFIT_OK;
-    choice->is_visited = true;
+    wf_artifact_of(choice)->is_visited = true;
     WF_EACH (needed, choice->dependencies)
-        WF_TRY(commit_tree(s, *needed, choices, job));
-    if (choice->action != WF_KEEP)
-        WF_TRY(commit(s, choice, choices, job));
-    if (choice->reading.compiles_at_first_use)
+        WF_TRY(commit_tree(s, *needed, planner));
+    int status = choice->action == WF_KEEP ? WHEELFIT_OK : commit(s, choice, planner);
+    if (status != WHEELFIT_OK)
+        wf_set_subject(s, choice->package->name);
+    else if (reading->compiles_at_first_use)
         WF_PUSH(
             s, &choice->hints,
-            wf_first_use_hint(s, &choice->reading, job, choice->requirement.name, choice->version));
-    return WHEELFIT_OK;
+            wf_first_use_hint(s, reading, planner->job, choice->package->name, choice->version));
+    return status;
 }
 
-int wf_make_environment_ready(wf_scope *s, wf_job *job)
+/* Checks that we may change it, and undoes an interrupted install. */
+static int make_ready(wf_scope *s, wf_job *job)
 {
     const wf_python *python = &job->host.python;
-    WF_TRY(wf_environment_check_writable(s, python, job->installer.break_system_packages));
     bool has_recovered;
+    WF_TRY(wf_environment_check_writable(s, python, job->pip.break_system_packages));
     WF_TRY(wf_transaction_recover(s, &has_recovered, python));
     if (has_recovered)
         job->environment = wf_environment_read(s, &job->host);
     return WHEELFIT_OK;
 }
 
-int wf_install_choices(wf_scope *s, wf_strings *added, wf_choices *choices, wf_job *job)
+static int install_torch(wf_scope *s, wf_strings *added, wf_planner *planner)
 {
-    WF_TRY(wf_make_environment_ready(s, job));
-    WF_TRY(wf_prepare_all(s, choices, job));
-    WF_EACH (choice, *choices)
-        if ((*choice)->action != WF_KEEP && (choices->count > 1 || (*choice)->for_installer.count))
-            WF_TRY(rehearse(s, *choice, job));
-    WF_TRY(wf_dependencies_install(s, added, job, choices));
-    WF_EACH (choice, *choices)
-        WF_TRY(commit_tree(s, *choice, choices, job));
-    return WHEELFIT_OK;
+    wf_plan_request *request = &planner->request;
+    wf_pip_task task = wf_pip_task_for(s, planner, &(wf_choices){0}, &(wf_requirements){0});
+    WF_EACH (root, request->roots)
+        wf_strings_add_once(s, &task.unbuilt, root->requirement.name);
+    wf_note(s, "Installing torch first, since the rest is chosen to fit it; it stays if the rest "
+               "is refused");
+    WF_TRY(wf_pip_install_ahead(s, added, &planner->job->pip, &request->torch_lines, &task));
+    request->torch_lines = (wf_strings){0};
+    return wf_job_look_again(planner->job);
 }
 
-void wf_installed_write(wf_json document, const wf_choices *choices, const wf_strings *added,
-                        const wf_job *job)
+int wf_install(wf_scope *s, wf_strings *added, wf_planner *planner)
 {
-    wf_choices_write(document, choices, job);
-    wf_json_add_texts(document, "dependencies", added);
+    const wf_plan *plan = &planner->plan;
+    planner->imports_installed = true;
+    WF_TRY(make_ready(s, planner->job));
+    if (planner->request.torch_lines.count)
+        WF_TRY(install_torch(s, added, planner));
+    WF_TRY(wf_planner_run(s, planner));
+
+    /* A single change is its own rehearsal. */
+    if (plan->choices.count > 1 || (plan->dry_run && plan->dry_run->pins.count))
+        WF_TRY(wf_rehearse(s, planner));
+    wf_pip_task task = wf_pip_task_for(s, planner, &plan->choices, &plan->for_pip);
+    if (plan->dry_run)
+        WF_TRY(wf_pip_install(s, added, &planner->job->pip, &task, plan->dry_run));
+    WF_EACH (choice, plan->choices)
+        WF_TRY(commit_tree(s, *choice, planner));
+    return WHEELFIT_OK;
 }

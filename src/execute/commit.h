@@ -1,15 +1,13 @@
+/* Changing the environment. */
 #ifndef WF_EXECUTE_COMMIT_H
 #define WF_EXECUTE_COMMIT_H
 
-#include "ops/choice.h"
+#include "execute/planner.h"
 
-/* Before anything changes it, pip included: checks that we may, and undoes an interrupted install.
- */
-int wf_make_environment_ready(wf_scope *s, wf_job *job);
-/* Prepares the choices and installs them. `added` gets what pip or uv installed for them. */
-int wf_install_choices(wf_scope *s, wf_strings *added, wf_choices *choices, wf_job *job);
-/* The plan as it was carried out, also after a failure. */
-void wf_installed_write(wf_json document, const wf_choices *choices, const wf_strings *added,
-                        const wf_job *job);
+/* Finds what would stop the commit of each wheel that is ready, and changes nothing. */
+int wf_rehearse(wf_scope *s, wf_planner *planner);
+
+/* Plans to the end, and then commits. `added` gets what pip or uv has installed. */
+int wf_install(wf_scope *s, wf_strings *added, wf_planner *planner);
 
 #endif

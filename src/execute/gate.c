@@ -25,19 +25,6 @@ int wf_needs_add_metadata(wf_scope *s, wf_needs *needs, const char *metadata, co
     return WHEELFIT_OK;
 }
 
-void wf_role_keep_variant(wf_scope *s, wf_role *role, const char *name)
-{
-    if (!role->recipe || !name)
-        return;
-    wf_recipe *narrowed = memcpy(WF_NEW(s, wf_recipe), role->recipe, sizeof *narrowed);
-    memset(&narrowed->variants, 0, sizeof narrowed->variants);
-    WF_EACH (variant, role->recipe->variants)
-        if (wf_equal(variant->name, name))
-            WF_PUSH(s, &narrowed->variants, *variant);
-    if (narrowed->variants.count)
-        role->recipe = narrowed;
-}
-
 static const wf_variant *variant_of(const wf_job *job, const wf_role *role,
                                     const wf_version *version, const wf_reading *reading)
 {

@@ -3,32 +3,11 @@
 #define WF_EXECUTE_GATE_H
 
 #include "execute/job.h"
-#include "wheel/build_record.h"
+#include "plan/facts.h"
 #include "wheel/wheel.h"
 
 /* In an installed package's .dist-info: where it came from, and what was allowed. */
 #define WF_RECEIPT "wheelfit.json"
-
-typedef struct {
-    const wf_wheel *wheel; /* if choosing found it in the cache, and has judged it already */
-    const char *metadata;
-    wf_build_record build;
-    wf_libraries libraries;
-    const wf_variant *variant; /* or NULL */
-    wf_needs needs;
-    bool lacks_gpu_code, compiles_at_first_use;
-    wf_verdict verdict;
-} wf_reading;
-
-/* What a package is judged as. */
-typedef struct {
-    const wf_recipe *recipe; /* or NULL */
-    wf_targets gpus;
-    bool is_incidental; /* only a dependency, and maybe no extension at all */
-} wf_role;
-
-/* Narrows the recipe to the variants of that name, if it has any. The name may be NULL. */
-void wf_role_keep_variant(wf_scope *s, wf_role *role, const char *name);
 
 /* Narrows `needs` by Requires-Python and the requirement on torch. */
 int wf_needs_add_metadata(wf_scope *s, wf_needs *needs, const char *metadata, const wf_host *host);

@@ -38,10 +38,10 @@ int wf_job_probe(wf_scope *s, wf_job **job, const wf_call *call, wf_probe_settin
         how.python.memory = &self->store;
     if (!how.is_skipped)
         WF_TRY(wf_host_probe(s, &self->host, &how));
-    if (options->slurm && wf_option_applies("slurm", call->name) && !wf_getenv("SLURM_JOB_ID"))
-        return wf_fail(s, WHEELFIT_USAGE, "--slurm needs an allocation\nhint: %s",
-                       wf_sbatch_hint(s, self));
-    return WHEELFIT_OK;
+    if (!options->slurm || !wf_option_applies("slurm", call->name) || wf_getenv("SLURM_JOB_ID"))
+        return WHEELFIT_OK;
+    wf_set_error(s, "--slurm needs an allocation");
+    return wf_hint(s, WHEELFIT_USAGE, "%s", wf_sbatch_hint(s, self));
 }
 
 static const char *ca_bundle(const wf_pip_config *pip)
@@ -82,7 +82,7 @@ int wf_job_open(wf_scope *s, wf_job **job, const wf_call *call, wf_probe_setting
     };
     WF_TRY(wf_catalog_open(s, &self->catalog, self->net, &sources));
     self->environment = wf_environment_read(s, &self->host);
-    self->installer = (wf_installer){
+    self->pip = (wf_pip){
         .environment = &self->environment,
         .sources = wf_catalog_pip_sources(s, self->catalog),
         .cert = ca_bundle(&pip),

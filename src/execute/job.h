@@ -6,7 +6,7 @@
 #include "catalog/catalog.h"
 #include "execute/options.h"
 #include "host/probe.h"
-#include "install/installer.h"
+#include "install/pip.h"
 #include "store/store.h"
 #include "throttle/supervisor.h"
 #include "toolchain/toolchain.h"
@@ -25,19 +25,12 @@ typedef struct {
     wf_json document; /* if the operation fails, "error" is added */
 } wf_call;
 
-/* Only an install keeps what is installed, and leaves dependencies to pip or uv. */
-typedef enum { WF_TO_INSTALL, WF_TO_FETCH, WF_TO_LOCK } wf_purpose;
-
 typedef struct {
     wf_options options;
     const char *command;
     wf_strings arguments;
-    wf_purpose purpose;
-    bool will_have_torch; /* from a line of a requirements file */
-    bool has_lines_left;  /* of that file, for pip or uv once the extensions are in */
     const char *helper;
     wf_questioner questioner;
-    wf_strings distrusted; /* publishers that the user has been asked about */
     wf_code_set allowed;
     wf_probe_settings probe;
     wf_host host;
@@ -45,7 +38,7 @@ typedef struct {
     wf_store store;
     wf_net *net;
     wf_catalog *catalog;
-    wf_installer installer;
+    wf_pip pip;
 
     /* Found when first asked for. */
     wf_scope *scope;

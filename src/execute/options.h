@@ -2,9 +2,7 @@
 #ifndef WF_EXECUTE_OPTIONS_H
 #define WF_EXECUTE_OPTIONS_H
 
-#include "base/text.h"
-
-typedef enum { WF_BUILD_UNSTATED, WF_BUILD_AUTO, WF_BUILD_NEVER, WF_BUILD_ALWAYS } wf_build_policy;
+#include "plan/request.h"
 
 typedef struct {
     const char *python, *gpu, *driver_cuda, *host, *sysroot;

@@ -1,8 +1,7 @@
-#include "execute/repository.h"
-
+/* A release's source from the repository that its metadata names, when no sdist builds. */
 #include "catalog/project_links.h"
+#include "execute/learn.h"
 #include "net/url.h"
-#include "ops/choose.h"
 #include "pep/metadata.h"
 #include "wheel/remote.h"
 
@@ -120,31 +119,44 @@ static int find_release(wf_scope *s, release *found, const wf_job *job, const wf
     return WHEELFIT_OK;
 }
 
-int wf_repository_find(wf_scope *s, wf_candidate **source, wf_choice *choice, const wf_job *job,
-                       const wf_version *version)
+static int find(wf_scope *s, wf_repository *repository, const wf_job *job,
+                const wf_question *question)
 {
     /* A wheel's label says how that wheel was built. */
-    wf_filename wanted = {.name = choice->requirement.name,
-                          .version = wf_version_parse(s, wf_version_public_text(s, version))};
-    const wf_candidate *witness = witness_of(s, choice->offer, version);
+    wf_filename wanted = {.name = question->choice->package->name,
+                          .version =
+                              wf_version_parse(s, wf_version_public_text(s, question->version))};
+    const wf_candidate *witness = witness_of(s, question->choice->offer, question->version);
     release found;
     if (!witness)
         return wf_fail(s, WHEELFIT_MISFIT, "no trusted file names its repository");
     WF_TRY(find_release(s, &found, job, witness, &wanted));
-    *source = WF_NEW(s, wf_candidate);
-    **source = (wf_candidate){
+    wf_candidate *source = WF_NEW(s, wf_candidate);
+    *source = (wf_candidate){
         .url = found.location,
         .filename = found.location,
         .file = wanted,
         .needs.python = found.python ? wf_specifier_parse(s, found.python) : NULL,
         .is_from_metadata = true,
+        .is_commit = true,
     };
     wf_git_location location = wf_git_location_parse(s, found.location);
-    WF_PUSH(
-        s, &choice->hints,
+    repository->source = source;
+    repository->story =
         wf_format(s,
                   "no index has an sdist of %s that builds; its metadata names %s, where the tag "
                   "%s is commit %s",
-                  wanted.version->text, location.url, found.tag, location.revision));
+                  wanted.version->text, location.url, found.tag, location.revision);
     return WHEELFIT_OK;
+}
+
+int wf_learn_repository(wf_scope *s, const void **answer, wf_planner *planner,
+                        const wf_question *question)
+{
+    wf_repository *repository = WF_NEW(s, wf_repository);
+    int status = find(s, repository, planner->job, question);
+    if (status == WHEELFIT_MISFIT)
+        repository->story = wf_copy(s, wf_error_message(s));
+    *answer = repository;
+    return status == WHEELFIT_MISFIT ? WHEELFIT_OK : status;
 }

@@ -257,10 +257,10 @@ int wf_toolchain_obtain(wf_scope *s, wf_toolchain *toolchain, wf_code *cause,
             wf_toolchain_choose(s, toolchain, cause, &job->host, installed, gpus, &job->store);
         if (status != WHEELFIT_MISFIT || *cause != WF_CODE_TOOLKIT)
             return status;
-        const char *reason = wf_copy(s, wf_error_message(s));
+        const wf_error *error = wf_error_save(s);
         if (wf_toolkit_supply_plan(s, supply, job, variant, gpus) != WHEELFIT_OK ||
             !supply->version)
-            return wf_fail(s, WHEELFIT_MISFIT, "%s", reason);
+            return wf_fail_with(s, WHEELFIT_MISFIT, error);
         wf_note(s, "%s", supply->hint);
     }
     wf_toolkits fetched = {.items = WF_NEW(s, wf_toolkit), .count = 1};

@@ -4,7 +4,7 @@
 
 #include "execute/job.h"
 
-typedef struct {
+typedef struct wf_toolkit_supply {
     const wf_version *version; /* NULL if none can be had */
     wf_candidates wheels;      /* or else: */
     wf_strings conda_command;

@@ -4,7 +4,6 @@
 #include "base/path.h"
 #include "host/contents.h"
 #include "host/package_files.h"
-#include "ops/choose.h"
 
 /* Whether it was built for this torch minor, and nothing was overruled. */
 static bool is_for_this_minor(const wf_reading *reading, const wf_torch *torch)
@@ -63,22 +62,23 @@ static wf_import_request request_for(const wf_reading *reading, const char *name
 static wf_requirements declared(wf_scope *s, const wf_choice *choice, const wf_job *job)
 {
     wf_requirements all = {0};
-    wf_metadata_requirements(s, &all, choice->reading.metadata, &job->host.python,
+    wf_metadata_requirements(s, &all, choice->evidence->reading.metadata, &job->host.python,
                              &choice->requirement.extras);
     return all;
 }
 
 /* Whether the user has accepted the cause, or this install has yet to remove it. */
-static bool is_excused(wf_scope *s, const wf_choice *choice, const wf_choices *choices,
-                       const wf_job *job)
+static bool is_excused(wf_scope *s, const wf_choice *choice, const wf_planner *planner)
 {
-    const char *missing = choice->import.missing;
-    if (choice->reading.verdict.overruled || (missing && job->options.no_deps))
+    const wf_job *job = planner->job;
+    const char *missing = wf_artifact_of(choice)->import.missing;
+    if (choice->evidence->reading.verdict.overruled || (missing && job->options.no_deps))
         return true;
     if (missing) {
-        const wf_choice *other = wf_choices_find(choices, wf_project_of_module(s, missing));
-        return job->has_lines_left ||
-               (other && other != choice && other->action != WF_KEEP && !other->is_installed);
+        const wf_choice *other =
+            wf_choices_find(&planner->plan.choices, wf_project_of_module(s, missing));
+        return other && other != choice && other->action != WF_KEEP &&
+               !wf_artifact_of(other)->is_installed;
     }
     wf_requirements requirements = declared(s, choice, job);
     wf_environment environment = wf_environment_read(s, &job->host);
@@ -87,7 +87,8 @@ static bool is_excused(wf_scope *s, const wf_choice *choice, const wf_choices *c
 
 static const char *advise_install(wf_scope *s, const wf_choice *choice, const wf_job *job)
 {
-    const char *module = choice->import.missing, *project = wf_project_of_module(s, module);
+    const char *module = wf_artifact_of(choice)->import.missing,
+               *project = wf_project_of_module(s, module);
     const char *command =
         wf_format(s, "%s install %s", wf_catalog_recipe(job->catalog, project) ? "wheelfit" : "pip",
                   wf_shell_quote(s, project));
@@ -102,25 +103,20 @@ static const char *advise_install(wf_scope *s, const wf_choice *choice, const wf
                      command);
 }
 
-/* The best wheel of another version that fits as far as can be told, or NULL. */
-static const wf_candidate *other_version(wf_scope *s, const wf_choice *choice, wf_job *job)
+/* What a plan would take in its place, without a compile; or NULL. */
+static const wf_version *other_version(wf_scope *s, const wf_choice *choice, wf_job *job)
 {
-    wf_candidates others = {0};
-    if (choice->offer)
-        WF_EACH (file, choice->offer->files)
-            if ((*file)->file.is_wheel && !(*file)->is_rejected && !(*file)->is_untrusted &&
-                !wf_version_is_prerelease((*file)->file.version) &&
-                wf_version_compare_public((*file)->file.version, choice->version) != 0)
-                WF_PUSH(s, &others, *file);
-    wf_candidates_sort(s, &others, &job->host);
-    WF_EACH (file, others) {
-        wf_reading reading;
-        if (wf_judge_listed(s, &reading, choice, job, *file) != WHEELFIT_OK)
-            break;
-        if (wf_fits(&reading.verdict))
-            return *file;
-    }
-    return NULL;
+    wf_planner other = wf_planner_new(job);
+    const char *bound = wf_format(s, "!=%s", wf_version_public_text(s, choice->version));
+    other.left_open = WF_TOPIC(WF_ASK_DOWNLOAD);
+    other.request.build = WF_BUILD_NEVER;
+    other.request.no_deps = other.request.reinstall = true;
+    WF_PUSH(s, &other.request.roots,
+            (wf_root){
+                .requirement = {choice->package->name, .specifier = wf_specifier_parse(s, bound)}});
+    return choice->offer && wf_planner_run(s, &other) == WHEELFIT_OK
+               ? other.plan.choices.items[0]->version
+               : NULL;
 }
 
 static bool has_source(const wf_choice *choice)
@@ -135,17 +131,18 @@ static bool has_source(const wf_choice *choice)
 
 static void advise_replacement(wf_scope *s, wf_choice *choice, wf_job *job)
 {
-    const char *name = choice->requirement.name;
-    const wf_candidate *other = other_version(s, choice, job);
+    const char *name = choice->package->name;
+    const wf_version *other = other_version(s, choice, job);
     if (other)
         WF_PUSH(s, &choice->hints,
                 wf_format(s, "try another version: wheelfit install %s==%s", name,
-                          wf_version_public_text(s, other->file.version)));
-    if (choice->action == WF_WHEEL && choice->reading.libraries.count && has_source(choice))
+                          wf_version_public_text(s, other)));
+    if (choice->action == WF_WHEEL && choice->evidence->reading.libraries.count &&
+        has_source(choice))
         WF_PUSH(s, &choice->hints,
                 wf_format(s, "compile it for this torch: wheelfit install %s==%s --build always",
                           name, wf_version_public_text(s, choice->version)));
-    if (strstr(choice->import.message, "AttributeError: module 'torch"))
+    if (strstr(wf_artifact_of(choice)->import.message, "AttributeError: module 'torch"))
         WF_PUSH(
             s, &choice->hints,
             "it is written for another torch, most likely an older one: install it beside that");
@@ -153,11 +150,12 @@ static void advise_replacement(wf_scope *s, wf_choice *choice, wf_job *job)
             "--verbose shows the traceback, and --allow import installs it all the same");
 }
 
-static void judge_import(wf_scope *s, wf_choice *choice, const wf_choices *choices, wf_job *job)
+static void judge_import(wf_scope *s, wf_choice *choice, wf_planner *planner)
 {
-    wf_import *import = &choice->import;
-    wf_verdict *verdict = &choice->reading.verdict;
-    if (import->outcome == WF_SMOKE_FAILED && is_excused(s, choice, choices, job))
+    wf_job *job = planner->job;
+    wf_import *import = &wf_artifact_of(choice)->import;
+    wf_verdict *verdict = &choice->verdict;
+    if (import->outcome == WF_SMOKE_FAILED && is_excused(s, choice, planner))
         import->outcome = WF_SMOKE_INCONCLUSIVE;
     if (import->outcome == WF_SMOKE_INCONCLUSIVE)
         wf_doubt(s, verdict, WF_CODE_IMPORT, "its import is unconfirmed: %s", import->message);
@@ -172,23 +170,36 @@ static void judge_import(wf_scope *s, wf_choice *choice, const wf_choices *choic
         advise_replacement(s, choice, job);
 }
 
-static int import_test(wf_scope *s, wf_choice *choice, const wf_choices *choices, wf_job *job,
-                       const char *site)
+bool wf_needs_import(const wf_choice *choice, const wf_job *job)
 {
-    if (!job->options.test && choice->action != WF_BUILD &&
-        is_for_this_torch(&choice->reading, &job->host.torch))
+    return job->options.test || choice->action == WF_BUILD ||
+           !is_for_this_torch(&choice->evidence->reading, &job->host.torch);
+}
+
+static int import_test(wf_scope *s, wf_choice *choice, wf_planner *planner, const char *site,
+                       bool is_rehearsal)
+{
+    wf_artifact *artifact = wf_artifact_of(choice);
+    wf_import *import = &artifact->import;
+    if (!wf_needs_import(choice, planner->job) || import->outcome == WF_SMOKE_PASSED)
         return WHEELFIT_OK;
-    wf_import_request request = request_for(&choice->reading, choice->requirement.name, site);
-    WF_TRY(import_once(s, &choice->import, job, &request, choice->wheel.sha256));
-    if (choice->import.message)
-        judge_import(s, choice, choices, job);
+    wf_import_request request =
+        request_for(&artifact->evidence.reading, choice->package->name, site);
+    WF_TRY(import_once(s, import, planner->job, &request, artifact->wheel.sha256));
+    if (is_rehearsal && import->message &&
+        (import->missing || import->outcome != WF_SMOKE_FAILED || is_excused(s, choice, planner) ||
+         choice->verdict.allowed & 1u << WF_CODE_IMPORT))
+        *import = (wf_import){0};
+    if (import->message)
+        judge_import(s, choice, planner);
     return wf_check_cancel(s);
 }
 
 static int smoke_test(wf_scope *s, wf_choice *choice, const wf_job *job, const char *site)
 {
-    const wf_reading *reading = &choice->reading;
-    wf_verdict *verdict = &choice->reading.verdict;
+    const wf_reading *reading = &choice->evidence->reading;
+    wf_smoke *smoke = &wf_artifact_of(choice)->smoke;
+    wf_verdict *verdict = &choice->verdict;
     const char *test = reading->variant ? reading->variant->smoke_test : NULL;
     if (!test && job->options.test)
         wf_verdict_skip(s, verdict, WF_CODE_SMOKE_TEST, "no recipe gives it one");
@@ -200,30 +211,32 @@ static int smoke_test(wf_scope *s, wf_choice *choice, const wf_job *job, const c
         WF_TRY(wf_job_has_own_gpu(s, &is_due, job));
     if (!is_due)
         return WHEELFIT_OK;
-    wf_note(s, "Testing %s", choice->requirement.name);
-    WF_TRY(wf_smoke_run(s, &choice->smoke, &job->host.python, site, &reading->libraries, test,
-                        &choice->role.gpus));
-    if (choice->smoke.outcome == WF_SMOKE_INCONCLUSIVE)
+    wf_note(s, "Testing %s", choice->package->name);
+    WF_TRY(wf_smoke_run(s, smoke, &job->host.python, site, &reading->libraries, test,
+                        &choice->package->role.gpus));
+    if (smoke->outcome == WF_SMOKE_INCONCLUSIVE)
         wf_doubt(s, verdict, WF_CODE_SMOKE_TEST, "the smoke test was inconclusive: %s",
-                 choice->smoke.message);
-    if (choice->smoke.outcome == WF_SMOKE_FAILED)
+                 smoke->message);
+    if (smoke->outcome == WF_SMOKE_FAILED)
         wf_refuse(s, verdict, WF_CODE_SMOKE_TEST,
                   "%s failed its smoke test, and was not installed: %s", choice->version->text,
-                  choice->smoke.message);
+                  smoke->message);
     return WHEELFIT_OK;
 }
 
-int wf_try_staged(wf_scope *s, wf_choice *choice, const wf_choices *choices, wf_job *job,
-                  const char *site)
+int wf_try_staged(wf_scope *s, wf_choice *choice, wf_planner *planner, const char *site,
+                  bool is_rehearsal)
 {
-    WF_TRY(import_test(s, choice, choices, job, site));
-    if (!choice->import.is_unusable)
-        WF_TRY(smoke_test(s, choice, job, site));
-    else if (job->options.test)
-        wf_verdict_skip(s, &choice->reading.verdict, WF_CODE_SMOKE_TEST, "it did not import");
-    if (!wf_fits(&choice->reading.verdict))
-        choice->action = WF_REFUSE;
-    return wf_choice_check(s, choice);
+    WF_TRY(import_test(s, choice, planner, site, is_rehearsal));
+    if (wf_artifact_of(choice)->import.is_unusable && planner->job->options.test)
+        wf_verdict_skip(s, &choice->verdict, WF_CODE_SMOKE_TEST, "it did not import");
+    else if (!wf_artifact_of(choice)->import.is_unusable && !is_rehearsal)
+        WF_TRY(smoke_test(s, choice, planner->job, site));
+    if (wf_fits(&choice->verdict))
+        return WHEELFIT_OK;
+    choice->action = WF_REFUSE;
+    choice->conflicts.count = 0;
+    return wf_choice_refuse(s, choice);
 }
 
 int wf_try_installed(wf_scope *s, wf_import *import, wf_reading *reading, const wf_job *job,

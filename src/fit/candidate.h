@@ -19,7 +19,8 @@ typedef struct {
     bool is_untrusted;
     bool is_unbuildable;   /* an sdist that its recipe rules out */
     bool is_from_metadata; /* a repository that only the package itself names */
-    bool is_rejected;      /* by the one choice that it is offered to */
+    bool is_commit;        /* a repository at a revision that cannot move */
+    bool is_folder;
 } wf_candidate;
 
 typedef WF_LIST(wf_candidate *) wf_candidates;

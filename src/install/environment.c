@@ -37,10 +37,12 @@ static wf_strings torch_patterns(wf_scope *s, const char *key)
     return patterns;
 }
 
-bool wf_comes_with_torch(wf_scope *s, const char *name)
+wf_strings wf_torch_parts(wf_scope *s, const wf_environment *environment)
 {
-    wf_strings always = torch_patterns(s, "held");
-    return wf_strings_match(&always, name);
+    wf_strings patterns = torch_patterns(s, "held");
+    WF_EACH (dist, environment->held)
+        WF_PUSH(s, &patterns, dist->name);
+    return patterns;
 }
 
 wf_environment wf_environment_read(wf_scope *s, const wf_host *host)

@@ -16,8 +16,8 @@ wf_environment wf_environment_read(wf_scope *s, const wf_host *host);
 /* Whether the name is torch's or a held distribution's, even if torch has no metadata. */
 bool wf_environment_holds(const wf_environment *environment, const char *name);
 
-/* By the name alone, for an environment that is not here to read. */
-bool wf_comes_with_torch(wf_scope *s, const char *name);
+/* Patterns for those names, and for the ones that come with any torch. */
+wf_strings wf_torch_parts(wf_scope *s, const wf_environment *environment);
 
 /* The copy in the folders that are being installed into, or NULL. */
 const wf_dist *wf_environment_own(const wf_environment *environment, const char *name);

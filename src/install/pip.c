@@ -1,249 +1,372 @@
 #include "install/pip.h"
 
-#include "base/file.h"
 #include "base/folder.h"
-#include "base/json.h"
+#include "base/hash.h"
 #include "base/path.h"
+#include "install/pip_run.h"
+#include "net/url.h"
+#include "pep/metadata.h"
+#include "pep/name.h"
+#include "wheel/rewrite.h"
 
-/* Sources go by variable, where `ps` cannot show their passwords. */
-static void give_sources(wf_scope *s, wf_strings *variables, const wf_installer *installer,
-                         bool is_uv)
+static bool is_met(wf_scope *s, const wf_environment *environment,
+                   const wf_requirement *requirement, wf_strings *seen)
 {
-    const wf_pip_sources *sources = &installer->sources;
-    const char *tool = is_uv ? "UV" : "PIP";
-    if (sources->index_url)
-        WF_PUSH(s, variables, wf_format(s, "%s_INDEX_URL=%s", tool, sources->index_url));
-    /* To pip a space is an empty list, where an empty value would let its own settings through. */
-    if (sources->extra_index_urls.count || !is_uv)
-        WF_PUSH(s, variables,
-                wf_format(s, "%s_EXTRA_INDEX_URL=%s%s", tool,
-                          wf_join(s, &sources->extra_index_urls, " "), is_uv ? "" : " "));
-    if (sources->find_links.count || !is_uv)
-        WF_PUSH(s, variables,
-                wf_format(s, "%s_FIND_LINKS=%s%s", tool,
-                          wf_join(s, &sources->find_links, is_uv ? "," : " "), is_uv ? "" : " "));
-    if (is_uv && installer->cert)
-        WF_PUSH(s, variables, wf_format(s, "SSL_CERT_FILE=%s", installer->cert));
-    /* A target folder's dry run is made against the environment, and writes nothing there. */
-    if (installer->break_system_packages ||
-        installer->environment->host->python.destination == WF_TARGET_FOLDER)
-        WF_PUSH(s, variables, wf_format(s, "%s_BREAK_SYSTEM_PACKAGES=1", tool));
-    if (!is_uv)
-        WF_ADD(s, variables, sources->no_index ? "PIP_NO_INDEX=1" : "PIP_NO_INDEX=0");
+    const char *text = wf_requirement_text(s, requirement);
+    if (wf_strings_have(seen, text))
+        return true;
+    WF_PUSH(s, seen, text);
+
+    /* What torch itself lacks is not ours to mend. */
+    const wf_version *torch = environment->host->torch.version;
+    if (wf_equal(requirement->name, "torch"))
+        return !torch || wf_specifier_allows(requirement->specifier, torch);
+    const wf_dist *dist = wf_dists_find(&environment->dists, requirement->name);
+    wf_requirements next = {0};
+    if (!dist || requirement->url || !wf_specifier_allows(requirement->specifier, dist->version) ||
+        wf_metadata_requirements(s, &next, wf_dist_info(s, dist, "METADATA"),
+                                 &environment->host->python, &requirement->extras) != WHEELFIT_OK)
+        return false;
+    WF_EACH (item, next)
+        if (!is_met(s, environment, item, seen))
+            return false;
+    return true;
 }
 
-/* pip comes first: uv does not see a torch that a .pth file or the base installation supplies. */
-static int choose_tool(wf_scope *s, wf_strings *argv, bool *is_uv, const wf_python *python)
+bool wf_requirements_met(wf_scope *s, const wf_environment *environment,
+                         const wf_requirements *requirements)
 {
-    const char *uv = wf_path_find_program(s, "uv"), *pip = wf_path_find_program(s, "pip3");
-    *is_uv = !python->has_pip && uv;
-    if (python->has_pip)
-        WF_ADD(s, argv, python->executable, "-m", "pip", "install");
-    else if (uv)
-        WF_ADD(s, argv, uv, "pip", "install", "--python", python->executable);
-    else if (pip)
-        WF_ADD(s, argv, pip, "--python", python->executable, "install");
-    else {
-        wf_set_error(s, "dependencies need pip or uv, and %s has neither", python->executable);
-        return wf_hint(s, WHEELFIT_FAILED, "install one of them, or pass --no-deps");
+    WF_SCOPE(scratch, s);
+    wf_strings seen = {0};
+    WF_EACH (requirement, *requirements)
+        if (!is_met(scratch, environment, requirement, &seen))
+            return false;
+    return true;
+}
+
+/* With hashes, the lines must have all that the requirements ask for. */
+static wf_pip_order order_for(wf_scope *s, const wf_pip *pip, const wf_pip_task *task)
+{
+    wf_pip_order order = {.lines = task->lines};
+    WF_EACH (requirement, task->requirements)
+        if (!pip->adds_nothing)
+            WF_PUSH(s, &order.lines, wf_requirement_text(s, requirement));
+    WF_EACH (name, task->unbuilt)
+        WF_ADD(s, &order.options, "--only-binary", *name);
+    WF_EACH (given, task->given)
+        if (given->is_installed)
+            WF_PUSH(s, &order.pins, wf_format(s, "%s==%s", given->name, given->version->text));
+    return order;
+}
+
+/* The project that a line is about; NULL for a path, a URL or an option. */
+static const char *project_of(wf_scope *s, const char *line)
+{
+    const char *name = wf_copy_while(s, line, WF_NAME_CHARACTERS);
+    bool is_project = wf_name_is_valid(name) && !wf_is_one_of(line[strlen(name)], "/:+") &&
+                      !wf_ends_with(name, ".whl") && !wf_ends_with(name, ".tar.gz");
+    return is_project ? wf_name_normalize(s, name) : NULL;
+}
+
+static bool is_held(const wf_pip *pip, const char *name)
+{
+    return name && pip->environment->host->torch.installed == WF_YES &&
+           wf_environment_holds(pip->environment, name);
+}
+
+/* A pip with no dry run keeps to the constraints, but those cannot stop a URL. */
+static int do_without_dry_run(wf_scope *s, const wf_pip *pip, const wf_strings *lines)
+{
+    bool is_safe = pip->environment->host->python.destination == WF_OWN_SITE;
+    WF_EACH (line, *lines) {
+        const char *name = project_of(s, *line), *file = wf_path_name(wf_copy_until(s, *line, " "));
+        if (!name || strchr(*line, '@'))
+            is_safe &= !is_held(pip, name ? name : project_of(s, wf_copy_until(s, file, "-")));
     }
-    if (*is_uv)
-        WF_ADD(s, argv, "--index-strategy", "unsafe-best-match", "--color", "never");
-    else
-        WF_ADD(s, argv, "--disable-pip-version-check", "--no-input", "--no-color");
+    if (is_safe)
+        return WHEELFIT_OK;
+    wf_set_error(s, "this needs a dry run to keep torch safe, and pip has none before 22.2");
+    return wf_hint(s, WHEELFIT_FAILED, "run %s -m pip install --upgrade pip",
+                   pip->environment->host->python.executable);
+}
+
+/* `process` is set if the tool itself has failed. */
+static int dry_run(wf_scope *s, wf_strings *pins, wf_process **process, const wf_pip *pip,
+                   wf_pip_order order)
+{
+    wf_process *run;
+    const char *folder;
+    *process = NULL;
+    WF_TRY(wf_folder_temporary(s, &folder, NULL));
+    order.report = wf_path_join(s, folder, "report.json");
+    WF_TRY(wf_pip_run(s, &run, pip, &order));
+    if (wf_pip_lacks_dry_run(run))
+        return do_without_dry_run(s, pip, &order.lines);
+    if (run->status != 0)
+        return wf_pip_explain(s, *process = run);
+    WF_TRY(wf_pip_planned(s, pins, run, &order));
+    WF_EACH (pin, *pins) {
+        const char *name = project_of(s, *pin);
+        if (is_held(pip, name))
+            return wf_fail(s, WHEELFIT_MISFIT, "the dependencies would install another %s", name);
+    }
     return WHEELFIT_OK;
 }
 
-/* Held packages stay as they are, and torch's other requirements stay met. */
-static wf_strings constraints_of(wf_scope *s, const wf_installer *installer)
+/* An empty wheel stands for a given package. It keeps the extras, which others may ask for. */
+static int add_stand_in(wf_scope *s, wf_pip_order *order, const wf_pip *pip,
+                        const wf_pip_given *given, const char *folder)
 {
-    const wf_environment *environment = installer->environment;
-    const wf_requirements *bounds[] = {&environment->torch_requires, &installer->constraints};
-    wf_strings lines = {0};
-    WF_EACH (dist, environment->held)
-        WF_PUSH(s, &lines, wf_format(s, "%s==%s", dist->name, dist->version->text));
-    for (size_t i = 0; i < WF_COUNT(bounds); i++)
-        WF_EACH (bound, *bounds[i])
-            if (bound->specifier && !wf_environment_holds(environment, bound->name))
-                WF_PUSH(s, &lines, wf_format(s, "%s%s", bound->name, bound->specifier->text));
-    return lines;
-}
-
-/* In a private folder, since a line may hold a password. */
-static int give_file(wf_scope *s, wf_strings *argv, const char *flag, const wf_strings *lines)
-{
-    const char *folder;
-    WF_TRY(wf_folder_temporary(s, &folder, NULL));
-    const char *path = wf_format(s, "%s/%ss.txt", folder, flag);
-    WF_ADD(s, argv, wf_format(s, "--%s", flag), path);
-    return wf_file_write_text(s, path, wf_format(s, "%s\n", wf_join(s, lines, "\n")));
-}
-
-static void give_destination(wf_scope *s, wf_strings *argv, const wf_python *python, bool is_uv)
-{
-    if (python->destination == WF_TARGET_FOLDER)
-        WF_ADD(s, argv, "--target", python->scheme.platlib, "--upgrade");
-    else if (is_uv)
-        WF_ADD(s, argv, "--prefix", python->scheme.data);
+    wf_strings headers = {0}, extras = wf_metadata_all(s, given->metadata, "Provides-Extra"),
+               required = wf_metadata_all(s, given->metadata, "Requires-Dist");
+    const char *path, *sha256;
+    WF_EACH (extra, extras)
+        WF_PUSH(s, &headers, wf_format(s, "Provides-Extra: %s\n", *extra));
+    WF_EACH (text, required)
+        if (wf_after(wf_after(*text, ";"), "extra"))
+            WF_PUSH(s, &headers, wf_format(s, "Requires-Dist: %s\n", *text));
+    WF_TRY(wf_wheel_write_empty(s, &path, folder, given->name, given->version,
+                                wf_join(s, &headers, "")));
+    WF_TRY(wf_sha256_file(s, &sha256, path));
+    const char *line = wf_format(s, "%s @ %s", given->name, wf_url_from_location(s, path));
+    /* A constraint can have no hash. */
+    if (pip->adds_nothing)
+        WF_PUSH(s, &order->lines, wf_format(s, "%s --hash=sha256:%s", line, sha256));
     else
-        WF_ADD(s, argv, "--user");
+        WF_PUSH(s, &order->pins, line);
+    return WHEELFIT_OK;
 }
 
-int wf_pip_run(wf_scope *s, wf_process **process, const wf_installer *installer,
-               const wf_pip_order *order)
+static bool is_given(const wf_pip_task *task, const char *name)
 {
-    const wf_python *python = &installer->environment->host->python;
-    wf_strings argv = {0}, constraints = constraints_of(s, installer);
-    wf_command command = {0};
-    bool is_uv;
-    WF_TRY(choose_tool(s, &argv, &is_uv, python));
-    wf_strings_extend(s, &constraints, order->pins.items);
-    WF_TRY(give_file(s, &argv, "constraint", &constraints));
-    WF_TRY(give_file(s, &argv, "requirement", &order->lines));
-    wf_strings_extend(s, &argv, order->options.items);
-    if (order->report)
-        WF_ADD(s, &argv, "--dry-run", is_uv ? NULL : wf_format(s, "--report=%s", order->report));
-    if (order->is_redirected)
-        give_destination(s, &argv, python, is_uv);
-    if (installer->sources.no_index)
-        WF_ADD(s, &argv, "--no-index");
-    give_sources(s, &command.environment, installer, is_uv);
-    WF_ADD(s, &command.environment, "PYTHONDONTWRITEBYTECODE=1", "PYTHONSAFEPATH=1", "PIP_TARGET",
-           "PIP_PREFIX", "PIP_USER=0", "PIP_QUIET=0", "PIP_UPGRADE=0", "PIP_FORCE_REINSTALL=0",
-           "PIP_IGNORE_INSTALLED=0");
-    wf_strings_extend(s, &command.environment, installer->backend_variables.items);
-    WF_PUSH(s, &command.environment, wf_format(s, "WHEELFIT_PYTHON=%s", python->executable));
-    /* So that what the folder already has counts as installed. */
-    const char *inherited = wf_getenv("PYTHONPATH");
-    if (python->destination == WF_TARGET_FOLDER)
-        WF_PUSH(s, &command.environment,
-                wf_format(s, "PYTHONPATH=%s%s%s", python->scheme.platlib, inherited ? ":" : "",
-                          inherited ? inherited : ""));
-    command.argv = argv.items;
-    /* uv takes this lock itself. */
-    WF_SCOPE(locked, s);
-    if (!is_uv && order->changes_environment)
-        WF_TRY(wf_environment_lock(locked, python));
-    wf_detail(s, "Running %s", wf_join(s, &argv, " "));
-    return wf_process_run(s, process, &command);
-}
-
-static bool mentions(const char *output, const char *const *phrases)
-{
-    for (; *phrases; phrases++)
-        if (strstr(output, *phrases))
+    WF_EACH (given, task->given)
+        if (wf_equal(given->name, name))
             return true;
     return false;
 }
 
-/* The lines that say why, without the download chatter before them and the advice after. */
-static const char *reason_in(wf_scope *s, const char *output)
+static bool will_be_met(wf_scope *s, const wf_pip *pip, const wf_strings *pins,
+                        wf_requirement *requirement)
 {
-    static const char *const starts[] = {"The conflict is caused by:", "ERROR: ", "error: ", "× "};
-    for (size_t i = 0; i < WF_COUNT(starts); i++) {
-        const char *start = wf_after(output, starts[i]), *end;
-        if (!start)
-            continue;
-        if ((end = strstr(start, "\n\n")))
-            start = wf_copy_bytes(s, start, (size_t)(end - start));
-        wf_strings words =
-            wf_split(s, wf_replace(s, start, "\n    The user", "; the user"), WF_SPACES);
-        return wf_format(s, "%.600s", wf_join(s, &words, " "));
+    WF_EACH (pin, *pins)
+        if (wf_equal(project_of(s, *pin), requirement->name))
+            return strchr(*pin, '@') || !strchr(*pin, '=') ||
+                   wf_specifier_allows_text(s, requirement->specifier, wf_after(*pin, "=="));
+    return wf_requirements_met(s, pip->environment,
+                               &(wf_requirements){.items = requirement, .count = 1});
+}
+
+static bool is_done(wf_scope *s, const wf_pip *pip, const wf_pip_task *task)
+{
+    return !task->lines.count && wf_requirements_met(s, pip->environment, &task->requirements);
+}
+
+static int try_task(wf_scope *s, wf_dry_run *answer, wf_process **process, const wf_pip *pip,
+                    const wf_pip_task *task)
+{
+    wf_pip_order order = order_for(s, pip, task);
+    const char *folder;
+    if (order.lines.count) {
+        WF_TRY(wf_folder_temporary(s, &folder, NULL));
+        WF_EACH (given, task->given)
+            if (!given->is_installed)
+                WF_TRY(add_stand_in(s, &order, pip, given, folder));
+        WF_TRY(dry_run(s, &answer->pins, process, pip, order));
     }
-    return wf_last_lines(s, output, 3);
-}
-
-/* It comes ahead of the hook's output. pip goes on to other builds, so the latest one counts. */
-static void read_hook_status(uint64_t *status, const char *line)
-{
-    const char *by_uv = wf_after(line, "(exit status: ");
-    const char *digits = by_uv ? by_uv : wf_after(line, "exit code: ");
-    if (digits)
-        wf_skip_number(&digits, status);
-}
-
-/* The installer's own summary only says that a build failed. 0 if no wheelfit backend did. */
-static int explain_backend(wf_scope *s, const char *output)
-{
-    /* Both indent a backend's output. A blank line ends it under uv, and a marker under pip. */
-    wf_strings lines = wf_split(s, wf_replace(s, output, "\n\n", "\n \n"), "\n"), said = {0};
-    uint64_t status = 0;
-    WF_EACH (line, lines) {
-        const char *text = wf_trim(s, *line);
-        if (said.count && (!*text || wf_equal(text, "[end of output]")))
-            break;
-        if (said.count || wf_skip(&text, "wheelfit: "))
-            WF_PUSH(s, &said, text);
-        else
-            read_hook_status(&status, text);
-    }
-    if (!said.count)
-        return WHEELFIT_OK;
-    if (!status || status > WHEELFIT_RESOURCES)
-        status = WHEELFIT_FAILED;
-    return wf_fail(s, (int)status, WF_BACKEND_FAILED ": %.2000s", wf_join(s, &said, "\n"));
-}
-
-int wf_pip_explain(wf_scope *s, const wf_process *process)
-{
-    static const char *const network[] = {"Retrying (Retry(",   "Failed to fetch",
-                                          "Failed to download", "Could not fetch URL",
-                                          "HTTP error",         NULL};
-    static const char *const conflict[] = {"ResolutionImpossible", "No matching distribution",
-                                           "No solution found", NULL};
-    const char *output = wf_buffer_text(&process->output), *reason = reason_in(s, output);
-    wf_detail(s, "%.4000s", output);
-    WF_TRY(explain_backend(s, output));
-    /* uv says this of a build that fails after a good download, too. */
-    if (mentions(wf_replace(s, output, "Failed to download and build", ""), network))
-        return wf_fail(s, WHEELFIT_NETWORK, "cannot reach the index for dependencies: %s", reason);
-    if (mentions(output, (const char *[]){"DO NOT MATCH THE HASHES", "Hash mismatch", NULL}))
-        return wf_fail(s, WHEELFIT_INVALID, "a dependency has the wrong hash: %s", reason);
-    if (mentions(output, conflict))
-        return wf_fail(s, WHEELFIT_MISFIT,
-                       "its dependencies cannot be met with torch held fixed: %s", reason);
-    return wf_fail(s, strstr(output, "No space left") ? WHEELFIT_RESOURCES : WHEELFIT_FAILED,
-                   "installing dependencies failed: %s", reason);
-}
-
-/* An item of pip's installation report, whose "download_info" is PEP 610's. */
-static const char *reported_pin(wf_scope *s, const cJSON *item)
-{
-    const cJSON *metadata = wf_json_get(item, "metadata"),
-                *origin = wf_json_get(item, "download_info");
-    const char *name = wf_json_text(metadata, "name"), *version = wf_json_text(metadata, "version");
-    const char *url = wf_json_text(origin, "url"), *folder = wf_json_text(origin, "subdirectory");
-    const char *vcs = wf_json_text(wf_json_get(origin, "vcs_info"), "vcs"),
-               *commit = wf_json_text(wf_json_get(origin, "vcs_info"), "commit_id");
-    if (!name || !version || !url)
-        return name;
-    if (!cJSON_IsTrue(wf_json_get(item, "is_direct")))
-        return wf_format(s, "%s==%s", name, version);
-    if (cJSON_IsTrue(wf_json_get(item, "requested")))
-        return name;
-    if (vcs && commit)
-        url = wf_format(s, "%s+%s@%s", vcs, url, commit);
-    return wf_format(s, "%s @ %s%s%s", name, url, folder ? "#subdirectory=" : "",
-                     folder ? folder : "");
-}
-
-int wf_pip_planned(wf_scope *s, wf_strings *pins, const wf_process *dry_run,
-                   const wf_pip_order *order)
-{
-    *pins = (wf_strings){0};
-    if (!wf_is_file(order->report)) {
-        /* uv prints " + a==1" and " + b @ URL". */
-        wf_strings lines = wf_split(s, wf_buffer_text(&dry_run->output), "\r\n");
-        WF_EACH (line, lines)
-            if (wf_skip(line, " + "))
-                WF_PUSH(s, pins, *line);
-        return WHEELFIT_OK;
-    }
-    const cJSON *report;
-    wf_bytes content;
-    WF_TRY(wf_file_read(s, &content, order->report, WF_JSON_LIMIT));
-    WF_TRY(wf_about(s, "pip's report", wf_json_parse(s, &report, content)));
-    WF_JSON_EACH (item, wf_json_get(report, "install"))
-        WF_ADD(s, pins, reported_pin(s, item));
+    size_t count = answer->pins.count;
+    WF_KEEP_IF(pin, answer->pins, !is_given(task, project_of(s, *pin)));
+    answer->needs_given = answer->pins.count < count;
+    WF_EACH (requirement, task->requirements)
+        if (pip->adds_nothing && !will_be_met(s, pip, &answer->pins, requirement))
+            return wf_fail(s, WHEELFIT_MISFIT,
+                           "it requires %s, which the file does not list with a hash",
+                           wf_requirement_text(s, requirement));
     return WHEELFIT_OK;
+}
+
+int wf_pip_try(wf_scope *s, wf_dry_run *dry_run, const wf_pip *pip, const wf_pip_task *task)
+{
+    wf_process *process = NULL;
+    *dry_run = (wf_dry_run){0};
+    int status = is_done(s, pip, task) ? WHEELFIT_OK : try_task(s, dry_run, &process, pip, task);
+    if (status != WHEELFIT_MISFIT || (process && wf_pip_blames_backend(s, process)))
+        return status;
+    dry_run->conflict = wf_copy(s, wf_error_message(s));
+    WF_EACH (given, task->given)
+        if (process && wf_pip_blames(s, process, given->name))
+            WF_PUSH(s, &dry_run->blamed, wf_copy(s, given->name));
+    return WHEELFIT_OK;
+}
+
+wf_strings wf_dry_run_additions(wf_scope *s, const wf_dry_run *dry_run)
+{
+    wf_strings additions = {0};
+    WF_EACH (pin, dry_run->pins) {
+        const char *name = project_of(s, *pin),
+                   *version = strchr(*pin, '@') ? NULL : wf_after(*pin, "==");
+        WF_ADD(s, &additions, name && version ? wf_format(s, "%s %s", name, version) : name);
+    }
+    WF_SORT(additions, wf_by_string);
+    return additions;
+}
+
+/* A dry run prints a URL without its password, so the line that gave it must stand. */
+static bool gives_url_of(wf_scope *s, const wf_strings *lines, const char *pin)
+{
+    const char *place = wf_after(wf_drop_passwords(wf_copy(s, pin)), "://");
+    WF_EACH (line, *lines) {
+        const char *given = wf_after(wf_drop_passwords(wf_copy(s, *line)), "://");
+        if (given && place && **line != '-' &&
+            wf_starts_with(place, wf_copy_until(s, given, "@#" WF_SPACES)))
+            return true;
+    }
+    return false;
+}
+
+/* Makes it an order for the dry run's pins and nothing else. */
+static void pin_down(wf_scope *s, wf_pip_order *order, wf_strings pins)
+{
+    wf_strings planned = {0}, listed = {0}, lines = {0};
+    WF_EACH (pin, pins)
+        WF_PUSH(s, &planned, project_of(s, *pin));
+    WF_EACH (line, order->lines) {
+        const char *name = project_of(s, *line);
+        if (!name || wf_strings_have(&planned, name))
+            WF_PUSH(s, &lines, *line);
+        WF_PUSH(s, &listed, name);
+    }
+    WF_EACH (pin, pins) {
+        bool has_url = strchr(*pin, '@'), has_version = !has_url && strchr(*pin, '=');
+        /* Without its dependencies, a line alone might get another version than the dry run's. */
+        if (has_version)
+            WF_PUSH(s, &order->pins, *pin);
+        if (has_url ? !gives_url_of(s, &order->lines, *pin)
+                    : has_version && !wf_strings_have(&listed, project_of(s, *pin)))
+            WF_PUSH(s, &lines, *pin);
+    }
+    order->lines = pins.count ? lines : pins;
+    WF_ADD(s, &order->options, "--no-deps");
+}
+
+static bool is_redirected(const wf_pip *pip)
+{
+    return pip->environment->host->python.destination != WF_OWN_SITE;
+}
+
+static int install(wf_scope *s, wf_strings *added, const wf_pip *pip, wf_pip_order order,
+                   const wf_dry_run *dry_run)
+{
+    const wf_python *python = &pip->environment->host->python;
+    wf_dists before = wf_dists_list(s, python);
+    wf_process *process;
+    /* A folder of its own makes pip and uv forget what is installed, torch too. */
+    order.is_redirected = is_redirected(pip);
+    if (order.is_redirected || dry_run->needs_given)
+        pin_down(s, &order, dry_run->pins);
+    if (!order.lines.count)
+        return WHEELFIT_OK;
+    order.changes_environment = true;
+    WF_TRY(wf_pip_run(s, &process, pip, &order));
+    wf_dists after = wf_dists_list(s, python);
+    WF_EACH (dist, after) {
+        bool is_new = true;
+        WF_EACH (old, before)
+            is_new = is_new && !wf_equal(old->info, dist->info);
+        if (is_new)
+            WF_PUSH(s, added, wf_format(s, "%s %s", dist->name, dist->version->text));
+    }
+    return process->status == 0 ? WHEELFIT_OK : wf_pip_explain(s, process);
+}
+
+int wf_pip_install(wf_scope *s, wf_strings *added, const wf_pip *pip, const wf_pip_task *task,
+                   const wf_dry_run *dry_run)
+{
+    if (is_done(s, pip, task))
+        return WHEELFIT_OK;
+    wf_note(s, "Installing %s%s", task->lines.count ? "the other requirements" : "dependencies",
+            pip->environment->held.count ? ", with torch held fixed" : "");
+    return install(s, added, pip, order_for(s, pip, task), dry_run);
+}
+
+static bool is_option(const char *line)
+{
+    return *line == '-' && !wf_starts_with(line, "-e") && !wf_starts_with(line, "--editable");
+}
+
+/* With hashes, pip installs no dependency that lacks a line. */
+static int add_dependency_lines(wf_scope *s, wf_pip_order *order, const wf_pip *pip,
+                                const wf_strings *lines)
+{
+    wf_strings pins = {0}, needed = {0};
+    wf_pip_order unhashed = {0};
+    WF_EACH (line, order->lines) {
+        const char *hashes = strstr(*line, "--hash");
+        const char *rest = hashes ? wf_copy_bytes(s, *line, (size_t)(hashes - *line)) : *line;
+        WF_PUSH(s, &unhashed.lines, wf_replace(s, rest, "--require-hashes", ""));
+    }
+    WF_TRY(dry_run(s, &pins, &(wf_process *){NULL}, pip, unhashed));
+    WF_EACH (pin, pins)
+        WF_ADD(s, &needed, project_of(s, *pin));
+    WF_EACH (line, *lines)
+        if (wf_strings_have(&needed, project_of(s, *line)))
+            wf_strings_add_once(s, &order->lines, *line);
+    return WHEELFIT_OK;
+}
+
+/* Until there is a torch, a line that needs an extension cannot be resolved. Then `order` alone
+ * must decide. */
+static int add_pins(wf_scope *s, wf_pip_order *order, const wf_pip *pip, const wf_pip_task *whole)
+{
+    wf_strings pins = {0};
+    wf_process *process;
+    int status = dry_run(s, &pins, &process, pip, order_for(s, pip, whole));
+    WF_EACH (pin, pins)
+        if (strstr(*pin, "==") && !strchr(*pin, '@'))
+            WF_PUSH(s, &order->pins, *pin);
+    if (status != WHEELFIT_MISFIT || !process || wf_pip_blames_backend(s, process))
+        return wf_check_cancel(s);
+    WF_EACH (name, whole->unbuilt)
+        if (wf_pip_blames(s, process, *name))
+            return WHEELFIT_OK;
+    return status;
+}
+
+int wf_pip_install_ahead(wf_scope *s, wf_strings *added, const wf_pip *pip, const wf_strings *first,
+                         const wf_pip_task *task)
+{
+    wf_pip_task ahead = {.unbuilt = task->unbuilt}, whole = *task;
+    wf_dry_run answer = {0};
+    WF_EACH (line, task->lines)
+        if (is_option(*line))
+            WF_PUSH(s, &ahead.lines, *line);
+    WF_EACH (line, *first) {
+        WF_PUSH(s, &ahead.lines, *line);
+        wf_strings_add_once(s, &whole.lines, *line);
+    }
+    wf_pip_order order = order_for(s, pip, &ahead);
+    WF_TRY(pip->adds_nothing ? add_dependency_lines(s, &order, pip, &task->lines)
+                             : add_pins(s, &order, pip, &whole));
+    if (is_redirected(pip))
+        WF_TRY(dry_run(s, &answer.pins, &(wf_process *){NULL}, pip, order));
+    return install(s, added, pip, order, &answer);
+}
+
+int wf_pip_install_apart(wf_scope *s, const wf_pip *pip, const wf_requirements *requirements,
+                         const char *folder)
+{
+    WF_SCOPE(scratch, s);
+    wf_process *process;
+    /* Bounds on setuptools and the like, torch's or the user's, need not hold out there. */
+    wf_environment apart = *pip->environment;
+    apart.torch_requires.count = 0;
+    wf_pip outside = *pip;
+    outside.environment = &apart;
+    outside.constraints.count = 0;
+    outside.adds_nothing = false;
+    wf_pip_order order =
+        order_for(scratch, &outside, &(wf_pip_task){.requirements = *requirements});
+    WF_ADD(scratch, &order.options, "--target", folder);
+    WF_TRY(dry_run(scratch, &(wf_strings){0}, &process, &outside, order));
+    WF_TRY(wf_pip_run(scratch, &process, &outside, &order));
+    return process->status == 0 ? WHEELFIT_OK : wf_pip_explain(scratch, process);
 }

@@ -1,31 +1,62 @@
-/* One run of `pip install` or `uv pip install`, and what its output means. Private to install/. */
+/* The user's pip or uv, for packages that are not torch extensions. Torch is held fixed. */
 #ifndef WF_INSTALL_PIP_H
 #define WF_INSTALL_PIP_H
 
-#include "base/process.h"
-#include "install/installer.h"
-
-#define WF_BACKEND_FAILED "a package's wheelfit backend failed"
+#include "host/pip_config.h"
+#include "install/environment.h"
 
 typedef struct {
-    wf_strings lines; /* as a requirements file has them */
-    wf_strings options;
-    wf_strings pins;    /* constraints of this run alone */
-    const char *report; /* for a dry run: where pip is to write what it would do */
-    bool changes_environment;
-    bool is_redirected; /* to the Python's destination, which is not its own site */
-} wf_pip_order;
+    const wf_environment *environment;
+    wf_pip_sources sources;
+    const char *cert;
+    bool break_system_packages;
+    bool adds_nothing; /* to what a requirements file has listed with hashes */
+    wf_requirements constraints;
+    wf_strings backend_variables; /* for a package that has adopted wheelfit.backend */
+} wf_pip;
 
-/* The tool's own failure is in the process. */
-int wf_pip_run(wf_scope *s, wf_process **process, const wf_installer *installer,
-               const wf_pip_order *order);
-/* Turns that failure into a status and one message. */
-int wf_pip_explain(wf_scope *s, const wf_process *process);
-/*
- * What a dry run would install, each as "name==version" or "name @ URL"; or as "name", where a line
- * gives the location.
- */
-int wf_pip_planned(wf_scope *s, wf_strings *pins, const wf_process *dry_run,
-                   const wf_pip_order *order);
+/* A package that wheelfit sees to, and that pip must take as given. */
+typedef struct {
+    const char *name;
+    const wf_version *version;
+    const char *metadata; /* or NULL */
+    bool is_installed;
+} wf_pip_given;
+
+typedef struct {
+    wf_strings lines; /* of requirements files */
+    wf_requirements requirements;
+    WF_LIST(wf_pip_given) given;
+    wf_strings unbuilt; /* what the lines must not have compiled */
+} wf_pip_task;
+
+/* What pip or uv would do. */
+typedef struct {
+    const char *conflict; /* or NULL */
+    wf_strings blamed;    /* the given packages that the conflict names */
+    const char *failure;  /* why there is no answer; or NULL */
+    wf_strings pins;      /* "name==version", "name @ URL", or "name" where a line locates it */
+    bool needs_given;     /* the pins require a given package that is not installed yet */
+} wf_dry_run;
+
+/* Whether these, and all that they require in turn, are installed. Asks no program. */
+bool wf_requirements_met(wf_scope *s, const wf_environment *environment,
+                         const wf_requirements *requirements);
+
+/* A task that cannot be done without changing torch is a conflict, and no failure. */
+int wf_pip_try(wf_scope *s, wf_dry_run *dry_run, const wf_pip *pip, const wf_pip_task *task);
+/* As "name version". */
+wf_strings wf_dry_run_additions(wf_scope *s, const wf_dry_run *dry_run);
+
+/* `added` gets "name version" for everything that appeared, also after a failure. */
+int wf_pip_install(wf_scope *s, wf_strings *added, const wf_pip *pip, const wf_pip_task *task,
+                   const wf_dry_run *dry_run);
+/* Only the `first` lines and what they depend on, at the versions that suit the task's too. */
+int wf_pip_install_ahead(wf_scope *s, wf_strings *added, const wf_pip *pip, const wf_strings *first,
+                         const wf_pip_task *task);
+
+/* Into a folder of their own, leaving the environment alone. */
+int wf_pip_install_apart(wf_scope *s, const wf_pip *pip, const wf_requirements *requirements,
+                         const char *folder);
 
 #endif

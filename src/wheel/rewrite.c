@@ -137,3 +137,22 @@ int wf_wheel_rewrite(wf_scope *s, const char *path, const char *original,
     WF_TRY(check_written(s, r, result));
     return wf_file_move(s, path, r->path);
 }
+
+int wf_wheel_write_empty(wf_scope *s, const char **path, const char *folder, const char *name,
+                         const wf_version *version, const char *headers)
+{
+    const char *stem = wf_format(s, "%s-%s", wf_replace(s, name, "-", "_"), version->text);
+    const char *const files[][2] = {
+        {"METADATA", wf_format(s, "Metadata-Version: 2.1\nName: %s\nVersion: %s\n%s", name,
+                               version->text, headers)},
+        {"WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"},
+        {"RECORD", ""}};
+    rewriter r = {.path = *path = wf_format(s, "%s/%s-py3-none-any.whl", folder, stem)};
+    if (!(r.output = zipOpen64(r.path, APPEND_STATUS_CREATE)))
+        return wf_fail_errno(s, "cannot write %s", r.path);
+    int status = WHEELFIT_OK;
+    for (size_t i = 0; i < WF_COUNT(files) && status == WHEELFIT_OK; i++)
+        status = write_text(s, &r, wf_format(s, "%s.dist-info/%s", stem, files[i][0]), files[i][1]);
+    int closed = zipClose(r.output, NULL);
+    return status ? status : check_written(s, &r, closed);
+}

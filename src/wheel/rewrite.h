@@ -13,4 +13,8 @@ typedef struct {
 int wf_wheel_rewrite(wf_scope *s, const char *path, const char *original,
                      const wf_wheel_changes *changes);
 
+/* A new one in `folder` with only its .dist-info. `headers` are more lines for METADATA. */
+int wf_wheel_write_empty(wf_scope *s, const char **path, const char *folder, const char *name,
+                         const wf_version *version, const char *headers);
+
 #endif

@@ -1,7 +1,6 @@
-/* The smallest changes that would give a prebuilt wheel, from the easiest to make. */
-#include <stdlib.h>
-
-#include "ops/choose.h"
+/* Hints: what was passed over, and the smallest changes that would give a prebuilt wheel. */
+#include "host/dist.h"
+#include "plan/solver.h"
 
 #define BIT(code) (1u << WF_CODE_##code)
 
@@ -52,30 +51,37 @@ static int by_nearness(const void *left, const void *right, void *context)
 /* The user can change only their own request. */
 static bool suits_dependents(const wf_choice *choice, const wf_version *version)
 {
-    WF_EACH (demand, choice->demands)
-        if (demand->by && !wf_specifier_allows(demand->requirement.specifier, version))
+    WF_EACH (dependency, choice->wanted_by)
+        if ((*dependency)->by &&
+            !wf_specifier_allows((*dependency)->requirement.specifier, version))
             return false;
     return true;
 }
 
 /* Whether it requires a package of which these options may find only the placeholder. */
-static bool may_meet_placeholder(wf_scope *s, const wf_reading *reading, const wf_job *job)
+static int may_meet_placeholder(wf_scope *s, bool *may, const wf_solver *solver,
+                                const char *metadata)
 {
     wf_requirements requirements = {0};
-    wf_metadata_requirements(s, &requirements, reading->metadata, &job->host.python, NULL);
+    wf_metadata_requirements(s, &requirements, metadata, &solver->request->host->python, NULL);
+    *may = false;
     WF_EACH (requirement, requirements) {
-        const wf_recipe *recipe = wf_catalog_recipe(job->catalog, requirement->name);
-        if (recipe && recipe->placeholders &&
-            wf_catalog_unasked_publisher(job->catalog, recipe->name))
-            return true;
+        const wf_recipe *recipe = wf_facts_recipe(solver->facts, requirement->name);
+        if (!recipe || !recipe->placeholders)
+            continue;
+        const wf_package *package =
+            wf_ask(s, solver, (wf_question){WF_ASK_PACKAGE, .name = recipe->name});
+        if (!package)
+            return WF_UNANSWERED;
+        *may = *may || package->unasked_publisher;
     }
-    return false;
+    return WHEELFIT_OK;
 }
 
-static void advise_version(wf_scope *s, wf_choice *choice, wf_job *job)
+static int advise_version(wf_scope *s, wf_choice *choice, const wf_solver *solver)
 {
     const wf_specifier *specifier = choice->requirement.specifier;
-    const wf_recipe *recipe = choice->role.recipe;
+    const wf_recipe *recipe = choice->package->role.recipe;
     wf_candidates others = {0};
     WF_EACH (item, choice->offer->files) {
         const wf_version *version = (*item)->file.version;
@@ -88,17 +94,23 @@ static void advise_version(wf_scope *s, wf_choice *choice, wf_job *job)
         qsort_r(others.items, others.count, sizeof(wf_candidate *), by_nearness,
                 (void *)specifier->clauses.items[0].version);
     WF_EACH (file, others) {
-        wf_reading reading;
-        if (wf_judge_listed(s, &reading, choice, job, *file) != WHEELFIT_OK)
-            return;
-        if (wf_fits(&reading.verdict) && !may_meet_placeholder(s, &reading, job)) {
-            WF_PUSH(s, &choice->hints,
-                    wf_format(s, "a wheel would fit with %s==%s%s", choice->requirement.name,
-                              wf_version_public_text(s, (*file)->file.version),
-                              if_trusted(s, *file)));
-            return;
-        }
+        wf_verdict verdict;
+        const wf_evidence *evidence;
+        bool is_doubtful;
+        WF_TRY(wf_judge_wheel(s, &verdict, &evidence, solver, choice, *file, true));
+        if (!evidence || !wf_fits(&verdict))
+            continue;
+        if (evidence->is_unreadable)
+            break;
+        WF_TRY(may_meet_placeholder(s, &is_doubtful, solver, evidence->reading.metadata));
+        if (is_doubtful)
+            continue;
+        WF_PUSH(s, &choice->hints,
+                wf_format(s, "a wheel would fit with %s==%s%s", choice->package->name,
+                          wf_version_public_text(s, (*file)->file.version), if_trusted(s, *file)));
+        break;
     }
+    return WHEELFIT_OK;
 }
 
 /* What a wheel would have the user change to, and how big a step that is. */
@@ -119,7 +131,7 @@ static uint64_t minors_apart(const wf_version *wanted, const wf_version *present
 
 static change change_of_torch(wf_scope *s, const wf_rejection *rejection, const wf_host *host)
 {
-    const wf_needs *needs = &rejection->file->needs;
+    const wf_needs *needs = rejection->needs;
     const wf_specifier *torch = needs->torch;
     wf_code_set codes = codes_of(&rejection->problems);
 
@@ -159,7 +171,7 @@ static change change_of_python(wf_scope *s, const wf_rejection *rejection, const
 
 static change change_of_system(wf_scope *s, const wf_rejection *rejection, const wf_host *host)
 {
-    const wf_version *glibc = rejection->file->needs.glibc;
+    const wf_version *glibc = rejection->needs->glibc;
     if (codes_of(&rejection->problems) != BIT(GLIBC) || !glibc || !wf_equal(host->libc, "glibc"))
         return (change){0};
     return (change){wf_format(s, "a system or image that has glibc %s", glibc->text),
@@ -194,11 +206,69 @@ static void advise_change(wf_scope *s, wf_choice *choice, const wf_host *host, c
                           if_trusted(s, file)));
 }
 
-void wf_advise(wf_scope *s, wf_choice *choice, wf_job *job)
+static void advise_publisher(wf_scope *s, wf_choice *choice, const wf_choice *lacked,
+                             const wf_plan_request *request)
 {
-    advise_trust(s, choice);
-    advise_version(s, choice, job);
-    advise_change(s, choice, &job->host, change_of_torch);
-    advise_change(s, choice, &job->host, change_of_python);
-    advise_change(s, choice, &job->host, change_of_system);
+    const wf_package *package = lacked->package;
+    if (!package->unasked_publisher)
+        return;
+    WF_EACH (rejection, lacked->rejected)
+        if (wf_findings_have(&rejection->problems, WF_CODE_PLACEHOLDER))
+            wf_strings_add_once(
+                s, &choice->hints,
+                wf_format(s, "the publisher %s has the real %s, and was not asked: %s",
+                          package->unasked_publisher, package->name,
+                          request->no_default_index
+                              ? "leave out --no-default-index"
+                              : wf_format(s, "add --only %s", package->unasked_publisher)));
+}
+
+static void mention_newer_source(wf_scope *s, wf_choice *choice)
+{
+    WF_EACH (item, choice->offer->files) {
+        const wf_candidate *file = *item;
+        const wf_version *version = file->file.version;
+        if (wf_version_compare_public(version, choice->release) <= 0)
+            return;
+        if (file->file.is_wheel || file->yanked || wf_version_is_prerelease(version) ||
+            !wf_specifier_allows(choice->requirement.specifier, version))
+            continue;
+        WF_PUSH(s, &choice->hints,
+                wf_format(s, "%s is newer, but has no wheel that fits and would need a compile",
+                          version->text));
+        return;
+    }
+}
+
+int wf_advise(wf_scope *s, const wf_solver *solver, wf_choice *choice)
+{
+    const wf_plan_request *request = solver->request;
+    const wf_conflict *conflict = choice->conflicts.items;
+    /* A compile's hints are for before it starts. */
+    if (choice->action == WF_BUILD && choice->evidence->next > WF_ASK_CONFIGURE) {
+        choice->hints = (wf_strings){0};
+        return WHEELFIT_OK;
+    }
+    if (conflict && choice->action != WF_REFUSE) {
+        WF_PUSH(s, &choice->hints, wf_conflict_text(s, conflict));
+        if (conflict->refused)
+            advise_publisher(s, choice, conflict->refused, request);
+    }
+    if (!choice->offer || choice->action == WF_KEEP)
+        return WHEELFIT_OK;
+    if (choice->action == WF_WHEEL && !conflict)
+        mention_newer_source(s, choice);
+    advise_publisher(s, choice, choice, request);
+    if (choice->action != WF_WHEEL &&
+        !(request->build == WF_BUILD_ALWAYS && choice->package->is_requested)) {
+        advise_trust(s, choice);
+        WF_TRY(advise_version(s, choice, solver));
+        advise_change(s, choice, request->host, change_of_torch);
+        advise_change(s, choice, request->host, change_of_python);
+        advise_change(s, choice, request->host, change_of_system);
+    }
+    WF_EACH (error, choice->offer->unreachable)
+        wf_strings_add_once(s, &choice->hints,
+                            wf_format(s, "a source was passed over: %s", (*error)->message));
+    return WHEELFIT_OK;
 }

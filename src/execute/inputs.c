@@ -1,4 +1,4 @@
-#include "ops/wishes.h"
+#include "execute/inputs.h"
 
 #include "base/file.h"
 #include "base/hash.h"
@@ -12,7 +12,7 @@ enum { DEEPEST = 16 };
 #define FILE_LIMIT (16 * WF_MIB)
 
 typedef struct {
-    wf_wishes *wishes;
+    wf_inputs *inputs;
     const char *path;
     bool is_constraints;
     unsigned depth;
@@ -27,13 +27,13 @@ static const char *beside(wf_scope *s, const source *file, const char *location)
                                : wf_path_join(s, wf_path_parent(s, file->path), location);
 }
 
-static int add_hash(wf_scope *s, wf_wish *wish, const char *value)
+static int add_hash(wf_scope *s, wf_input *input, const char *value)
 {
     const char *sha256 = wf_skip(&value, "sha256:") ? wf_sha256_parse(s, value) : NULL;
     if (sha256) {
-        WF_PUSH(s, &wish->hashes, sha256);
+        WF_PUSH(s, &input->hashes, sha256);
         /* PowerShell prints them in upper case, which pip takes for another hash. */
-        wish->line = wf_replace(s, wish->line, value, sha256);
+        input->line = wf_replace(s, input->line, value, sha256);
         return WHEELFIT_OK;
     }
     if (!wf_starts_with(value, "sha384:") && !wf_starts_with(value, "sha512:"))
@@ -41,18 +41,18 @@ static int add_hash(wf_scope *s, wf_wish *wish, const char *value)
     return WHEELFIT_OK;
 }
 
-static int apply_option(wf_scope *s, wf_wish *wish, bool *is_for_pip, const source *file,
+static int apply_option(wf_scope *s, wf_input *input, bool *is_for_pip, const source *file,
                         const wf_line_option *option)
 {
-    wf_options *options = &file->wishes->options;
+    wf_options *options = &file->inputs->options;
     const char *name = option->name, *value = option->value;
-    file->wishes->are_hashed |= wf_equal(name, "hash") || wf_equal(name, "require-hashes");
+    file->inputs->are_hashed |= wf_equal(name, "hash") || wf_equal(name, "require-hashes");
     if (wf_equal(name, "requirement") || wf_equal(name, "constraint"))
-        return read_file(s, (source){file->wishes, beside(s, file, value),
+        return read_file(s, (source){file->inputs, beside(s, file, value),
                                      file->is_constraints || wf_equal(name, "constraint"),
                                      file->depth + 1});
     if (wf_equal(name, "hash"))
-        return add_hash(s, wish, value);
+        return add_hash(s, input, value);
     if (wf_equal(name, "index-url"))
         options->index_url = value;
     else if (wf_equal(name, "extra-index-url"))
@@ -70,16 +70,16 @@ static int apply_option(wf_scope *s, wf_wish *wish, bool *is_for_pip, const sour
 static int read_line(wf_scope *s, const source *file, const wf_requirement_line *line,
                      const char *place)
 {
-    wf_wish wish = {.subject = line->subject, .line = line->text, .place = place};
+    wf_input input = {.subject = line->subject, .line = line->text, .place = place};
     bool is_for_pip = false;
     WF_EACH (option, line->options)
-        WF_TRY(apply_option(s, &wish, &is_for_pip, file, option));
-    if (file->is_constraints && *wish.subject) {
-        WF_PUSH(s, &file->wishes->constraints, wish.subject);
-        return wf_requirement_parse(s, &(wf_requirement){0}, wish.subject);
+        WF_TRY(apply_option(s, &input, &is_for_pip, file, option));
+    if (file->is_constraints && *input.subject) {
+        WF_PUSH(s, &file->inputs->constraints, input.subject);
+        return wf_requirement_parse(s, &(wf_requirement){0}, input.subject);
     }
-    if (*wish.subject || is_for_pip)
-        WF_PUSH(s, &file->wishes->all, wish);
+    if (*input.subject || is_for_pip)
+        WF_PUSH(s, &file->inputs->all, input);
     return WHEELFIT_OK;
 }
 
@@ -90,7 +90,7 @@ static int read_file(wf_scope *s, source file)
     if (wf_is_url(file.path))
         return wf_fail(s, WHEELFIT_USAGE, "a requirements file must be local; download %s first",
                        wf_url_strip_credentials(s, NULL, file.path));
-    if (file.depth > DEEPEST)
+    if ((file.inputs->are_too_deep = file.depth > DEEPEST))
         return wf_fail(s, WHEELFIT_USAGE,
                        "the files include each other in a circle, or more than %d deep", DEEPEST);
     if (wf_file_read(s, &content, file.path, FILE_LIMIT) != WHEELFIT_OK)
@@ -103,25 +103,25 @@ static int read_file(wf_scope *s, source file)
         const char *place = wf_format(s, "%s, line %zu", file.path, line->number);
         int status = read_line(s, &file, line, place);
         /* In a circle, the place would be named at every turn. */
-        WF_TRY(status && strstr(wf_error_message(s), place) ? status : wf_about(s, place, status));
+        WF_TRY(file.inputs->are_too_deep && file.depth ? status : wf_about(s, place, status));
     }
     return WHEELFIT_OK;
 }
 
-int wf_wishes_read(wf_scope *s, wf_wishes *wishes, const wf_call *call)
+int wf_inputs_read(wf_scope *s, wf_inputs *inputs, const wf_call *call)
 {
     const wf_options *given = call->options;
-    *wishes = (wf_wishes){.options = *given};
+    *inputs = (wf_inputs){.options = *given};
     WF_EACH (path, given->requirement)
-        WF_TRY(read_file(s, (source){.wishes = wishes, .path = *path}));
-    if (given->requirement.count && !wishes->all.count)
+        WF_TRY(read_file(s, (source){.inputs = inputs, .path = *path}));
+    if (given->requirement.count && !inputs->all.count)
         wf_warn(s, "there are no requirements in %s", wf_join(s, &given->requirement, " or "));
     WF_EACH (path, given->constraint)
-        WF_TRY(read_file(s, (source){.wishes = wishes, .path = *path, .is_constraints = true}));
+        WF_TRY(read_file(s, (source){.inputs = inputs, .path = *path, .is_constraints = true}));
     WF_EACH (argument, call->arguments)
-        WF_PUSH(s, &wishes->all, (wf_wish){.subject = *argument});
+        WF_PUSH(s, &inputs->all, (wf_input){.subject = *argument});
     if (given->index_url)
-        wishes->options.index_url = given->index_url;
+        inputs->options.index_url = given->index_url;
 
     if (given->locked && (call->arguments.count || given->requirement.count))
         return wf_fail(s, WHEELFIT_USAGE,

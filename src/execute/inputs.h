@@ -1,8 +1,8 @@
 /* What the user asks for, gathered from the arguments and from requirements files. */
-#ifndef WF_OPS_WISHES_H
-#define WF_OPS_WISHES_H
+#ifndef WF_EXECUTE_INPUTS_H
+#define WF_EXECUTE_INPUTS_H
 
-#include "api/context.h"
+#include "execute/job.h"
 #include "pep/requirement.h"
 
 typedef struct {
@@ -10,15 +10,15 @@ typedef struct {
     wf_strings hashes;   /* SHA-256 */
     const char *line;    /* whole, for pip; NULL for an argument */
     const char *place;   /* "FILE, line N", or NULL */
-} wf_wish;
+} wf_input;
 
 typedef struct {
-    WF_LIST(wf_wish) all;
+    WF_LIST(wf_input) all;
     wf_strings constraints;
-    bool are_hashed;
+    bool are_hashed, are_too_deep;
     wf_options options; /* the call's, with the sources that the files name */
-} wf_wishes;
+} wf_inputs;
 
-int wf_wishes_read(wf_scope *s, wf_wishes *wishes, const wf_call *call);
+int wf_inputs_read(wf_scope *s, wf_inputs *inputs, const wf_call *call);
 
 #endif

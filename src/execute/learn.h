@@ -1,0 +1,59 @@
+/* How each of the solver's questions gets its answer. */
+#ifndef WF_EXECUTE_LEARN_H
+#define WF_EXECUTE_LEARN_H
+
+#include "build/build.h"
+#include "execute/gate.h"
+#include "execute/planner.h"
+#include "install/import.h"
+
+/* A question lasts only until it is answered, so the answer must keep no part of it. Its package
+ * and its file are earlier answers, and may be kept. */
+typedef int wf_learner(wf_scope *s, const void **answer, wf_planner *planner,
+                       const wf_question *question);
+
+wf_learner wf_learn_location, wf_learn_repository, wf_learn_toolkits;
+
+/* A file on its way to being a gated wheel, or an installed package. */
+typedef struct {
+    wf_evidence evidence; /* the solver's view */
+    const wf_candidate *file;
+    const wf_candidate *wheel_file; /* the same, or what it was made into */
+    wf_wheel wheel;
+
+    wf_source source;
+    wf_builder *builder;
+    wf_build_result build;
+
+    bool is_rehearsed, is_visited, is_installed;
+    wf_import import;
+    wf_smoke smoke;
+} wf_artifact;
+
+static inline wf_artifact *wf_artifact_of(const wf_choice *choice)
+{
+    return (wf_artifact *)choice->evidence;
+}
+
+/* It adds to the evidence, and says which step is next. A misfit is a finding, and no failure. */
+typedef int wf_artifact_step(wf_scope *s, wf_artifact *artifact, wf_planner *planner,
+                             const wf_question *question);
+
+/* Kinds of file differ only in these. The first step is WF_ASK_DESCRIPTION. */
+typedef struct {
+    bool (*includes)(const wf_candidate *file);
+    wf_artifact_step *steps[WF_ASK_NOTHING];
+} wf_artifact_kind;
+
+extern const wf_artifact_kind wf_wheel_kind, wf_source_code_kind;
+
+/* Every kind's last step: unpacks `wheel_file` into the cache, and gates it. */
+int wf_artifact_gate(wf_scope *s, wf_artifact *artifact, wf_job *job, const wf_role *role);
+
+/* Fails unless the requirements file, if it lists any hash for the package, lists this one. */
+int wf_check_listed_hash(wf_scope *s, const wf_question *question, const char *sha256);
+/* A listed wheel's METADATA, from the cache or a few ranges; NULL if it takes a download. */
+int wf_find_metadata(wf_scope *s, const char **metadata, const wf_job *job,
+                     const wf_candidate *file);
+
+#endif

@@ -1,0 +1,238 @@
+#include "base/path.h"
+#include "execute/commit.h"
+#include "execute/learn.h"
+#include "execute/trial.h"
+#include "wheel/cache.h"
+
+static int learn_package(wf_scope *s, const void **answer, wf_planner *self,
+                         const wf_question *question)
+{
+    wf_package *package = wf_package_new(s, &self->request, &self->facts, question->name);
+    package->unasked_publisher = wf_catalog_unasked_publisher(self->job->catalog, question->name);
+    *answer = package;
+    return WHEELFIT_OK;
+}
+
+/* Only one that could be kept is worth an import, and only once its dependencies are there. */
+static bool is_worth_importing(wf_scope *s, const wf_evidence *installed, const wf_choice *choice,
+                               const wf_job *job)
+{
+    wf_requirements needed = {0};
+    WF_PUSH(s, &needed,
+            (wf_requirement){choice->package->name, .specifier = choice->requirement.specifier});
+    if (installed->reading.variant)
+        wf_requirements_select(s, &needed, &installed->reading.variant->depends,
+                               &job->host.python.markers, NULL);
+    return choice->package->is_requested && wf_fits(&installed->reading.verdict) &&
+           (!choice->direct ||
+            (installed->sha256 && wf_equal(installed->sha256, choice->direct->sha256))) &&
+           wf_requirements_met(s, &job->environment, &needed);
+}
+
+static int learn_installed(wf_scope *s, const void **answer, wf_planner *self,
+                           const wf_question *question)
+{
+    wf_job *job = self->job;
+    const wf_package *package = question->choice->package;
+    wf_artifact *artifact = WF_NEW(s, wf_artifact);
+    wf_evidence *installed = &artifact->evidence;
+    const wf_dist *dist = job->host.python.destination == WF_TARGET_FOLDER && package->is_requested
+                              ? wf_environment_own(&job->environment, package->name)
+                              : wf_dists_find(&job->environment.dists, package->name);
+    *answer = installed;
+    if (!dist)
+        return WHEELFIT_OK;
+    *installed = (wf_evidence){
+        .next = WF_ASK_NOTHING,
+        .reading = wf_gate_dist(s, job, &package->role, dist),
+        .is_gated = true,
+        .version = dist->version,
+        .sha256 = wf_json_text(wf_json_peek(s, wf_path_join(s, dist->info, WF_RECEIPT)), "sha256"),
+    };
+    if (self->imports_installed && is_worth_importing(s, installed, question->choice, job) &&
+        wf_try_installed(s, &artifact->import, &installed->reading, job, dist) != WHEELFIT_OK)
+        wf_detail(s, "Not imported: %s", wf_error_message(s));
+    installed->fails_import =
+        wf_findings_have(&installed->reading.verdict.problems, WF_CODE_IMPORT);
+    return WHEELFIT_OK;
+}
+
+static int learn_listing(wf_scope *s, const void **answer, wf_planner *self,
+                         const wf_question *question)
+{
+    const wf_choice *choice = question->choice;
+    const char *name = choice->package->name;
+    wf_offer *offer = WF_NEW(s, wf_offer);
+    *answer = offer;
+    if (question->topic == WF_ASK_LISTING) {
+        WF_TRY(wf_catalog_find(s, offer, self->job->catalog, name, choice->requirement.specifier));
+    } else {
+        *offer = *choice->offer;
+        WF_TRY(wf_catalog_find_untrusted(s, offer, self->job->catalog, name));
+        if (offer->files.count == choice->offer->files.count)
+            return WHEELFIT_OK;
+    }
+    wf_candidates_sort(s, &offer->files, &self->job->host);
+    return WHEELFIT_OK;
+}
+
+static int learn_trust(wf_scope *s, const void **answer, wf_planner *self,
+                       const wf_question *question)
+{
+    static const bool answers[] = {false, true};
+    const wf_questioner *user = &self->job->questioner;
+    const char *text = wf_format(s,
+                                 "No trusted publisher has a wheel of %s that fits. %s, a "
+                                 "community publisher, has\n  %s\nTrust it this once?",
+                                 question->name, question->file->publisher, question->file->url);
+    *answer = &answers[wf_planner_downloads(self) && user->ask && user->ask(text, user->user)];
+    return WHEELFIT_OK;
+}
+
+wf_pip_task wf_pip_task_for(wf_scope *s, const wf_planner *planner, const wf_choices *choices,
+                            const wf_requirements *requirements)
+{
+    wf_pip_task task = {.lines = planner->request.lines, .requirements = *requirements};
+    /* For a line, pip would compile an extension with no throttle, and without torch. */
+    if (task.lines.count || planner->request.torch_lines.count)
+        task.unbuilt = wf_catalog_recipe_names(s, planner->job->catalog);
+    WF_EACH (item, *choices) {
+        const wf_choice *choice = *item;
+        if (choice->release)
+            WF_PUSH(s, &task.given,
+                    (wf_pip_given){choice->package->name, choice->release,
+                                   choice->evidence->reading.metadata, choice->action == WF_KEEP});
+    }
+    return task;
+}
+
+static int learn_dry_run(wf_scope *s, const void **answer, wf_planner *self,
+                         const wf_question *question)
+{
+    wf_dry_run *dry_run = WF_NEW(s, wf_dry_run);
+    wf_pip_task task = wf_pip_task_for(s, self, &question->planned, &question->requirements);
+    int status = wf_pip_try(s, dry_run, &self->job->pip, &task);
+    *answer = dry_run;
+    if (status == WHEELFIT_OK || wf_planner_downloads(self))
+        return status;
+    /* The plan is of use without it. */
+    dry_run->failure = wf_copy(s, wf_error_message(s));
+    return wf_check_cancel(s);
+}
+
+static int take_step(wf_scope *s, wf_artifact *artifact, wf_planner *self,
+                     const wf_question *question)
+{
+    static const wf_artifact_kind *const kinds[] = {&wf_wheel_kind, &wf_source_code_kind};
+    const wf_artifact_kind *const *kind = kinds;
+    while (kind != kinds + WF_COUNT(kinds) - 1 && !(*kind)->includes(artifact->file))
+        kind++;
+    return (*kind)->steps[question->topic](s, artifact, self, question);
+}
+
+static int learn_description(wf_scope *s, const void **answer, wf_planner *self,
+                             const wf_question *question)
+{
+    wf_artifact *artifact = WF_NEW(s, wf_artifact);
+    artifact->file = question->file;
+    artifact->evidence = (wf_evidence){
+        .next = WF_ASK_DOWNLOAD,
+        .reading = {.needs = question->file->needs, .verdict = wf_job_verdict(self->job)}};
+    *answer = &artifact->evidence;
+    return take_step(s, artifact, self, question);
+}
+
+/* Side by side. Without a published hash, the server would be asked a second time. */
+static int prefetch(wf_scope *s, const wf_planner *self)
+{
+    wf_candidates wheels = {0};
+    WF_EACH (question, self->plan.questions)
+        if (question->topic == WF_ASK_DOWNLOAD && wf_wheel_kind.includes(question->file) &&
+            question->file->sha256 && !question->choice->evidence->is_gated)
+            WF_PUSH(s, &wheels, (wf_candidate *)question->file);
+    return wheels.count > 1 ? wf_prefetch_wheels(s, self->job->net, &self->job->store, &wheels)
+                            : WHEELFIT_OK;
+}
+
+static int learn(wf_scope *s, wf_planner *self, const wf_question *question)
+{
+    static wf_learner *const learners[WF_ASK_NOTHING] = {
+        [WF_ASK_PACKAGE] = learn_package,          [WF_ASK_INSTALLED] = learn_installed,
+        [WF_ASK_LOCATION] = wf_learn_location,     [WF_ASK_LISTING] = learn_listing,
+        [WF_ASK_COMMUNITY] = learn_listing,        [WF_ASK_TRUST] = learn_trust,
+        [WF_ASK_REPOSITORY] = wf_learn_repository, [WF_ASK_TOOLKITS] = wf_learn_toolkits,
+        [WF_ASK_DESCRIPTION] = learn_description,  [WF_ASK_DRY_RUN] = learn_dry_run,
+    };
+    const void *answer;
+    WF_TRY(wf_check_cancel(s));
+    if (learners[question->topic]) {
+        WF_TRY(learners[question->topic](s, &answer, self, question));
+        wf_facts_record(s, &self->facts, question, answer);
+        return WHEELFIT_OK;
+    }
+    if (question->topic == WF_ASK_DOWNLOAD)
+        WF_TRY(prefetch(s, self));
+    else if (self->request.others == WF_OTHERS_TO_PIP)
+        WF_TRY(wf_rehearse(s, self));
+    return take_step(s, wf_artifact_of(question->choice), self, question);
+}
+
+static const wf_question *cheapest(const wf_plan *plan, unsigned left_open)
+{
+    const wf_question *best = NULL;
+    WF_EACH (question, plan->questions)
+        if (!(left_open & WF_TOPIC(question->topic)) && (!best || question->topic < best->topic))
+            best = question;
+    return best;
+}
+
+static void note_changes(wf_scope *s, const wf_plan *old, const wf_plan *plan)
+{
+    WF_EACH (before, old->choices) {
+        const wf_choice *choice = wf_choices_find(&plan->choices, (*before)->package->name);
+        if (choice && choice->file != (*before)->file)
+            WF_EACH (rejection, choice->rejected)
+                if (rejection->file == (*before)->file)
+                    wf_note(s, "Passing over %s", wf_rejection_text(s, rejection));
+    }
+}
+
+static wf_facts first_facts(wf_scope *s, const wf_job *job)
+{
+    wf_facts facts = {.extensions = *wf_catalog_names(job->catalog),
+                      .torch_parts = wf_torch_parts(s, &job->environment)};
+    wf_strings names = wf_catalog_recipe_names(s, job->catalog);
+    WF_EACH (name, names)
+        WF_PUSH(s, &facts.recipes, wf_catalog_recipe(job->catalog, *name));
+    return facts;
+}
+
+int wf_planner_run(wf_scope *s, wf_planner *planner)
+{
+    wf_scope *held = wf_scope_open(s);
+    planner->facts = first_facts(s, planner->job);
+    for (;;) {
+        wf_scope *round = wf_scope_open(s);
+        wf_plan plan;
+        int status = wf_solve(round, &plan, &planner->request, &planner->facts);
+        bool is_whole = status == WHEELFIT_OK ? !plan.is_waiting : plan.choices.count;
+        if (is_whole) {
+            if (wf_planner_downloads(planner))
+                note_changes(round, &planner->plan, &plan);
+            wf_scope_close(held);
+            held = round;
+            planner->plan = plan;
+        }
+        WF_TRY(status);
+        const wf_question *question = cheapest(&plan, planner->left_open);
+        if (!question)
+            return WHEELFIT_OK;
+        status = learn(s, planner, question);
+        if (status != WHEELFIT_OK) {
+            wf_set_subject(s, question->name);
+            return status;
+        }
+        if (!is_whole)
+            wf_scope_close(round);
+    }
+}

@@ -1,0 +1,38 @@
+/* The driver loop: solve, learn the cheapest fact that the plan wants, and solve again. */
+#ifndef WF_EXECUTE_PLANNER_H
+#define WF_EXECUTE_PLANNER_H
+
+#include "execute/job.h"
+#include "plan/plan.h"
+
+/* A set of topics. The loop stops when only those that it is to leave open remain. */
+#define WF_TOPIC(topic) (1u << (topic))
+
+typedef struct {
+    wf_job *job;
+    wf_plan_request request;
+    unsigned left_open;
+    bool only_lists;        /* it opens a file only when its fit depends on that */
+    bool imports_installed; /* before it keeps them */
+
+    wf_facts facts;
+    wf_plan plan; /* the latest whole one, also after a failure */
+} wf_planner;
+
+/* With no roots, and the options' policies. */
+wf_planner wf_planner_new(wf_job *job);
+/* Opens a job, and makes the request of the call's arguments, requirements files and lock. */
+int wf_planner_open(wf_scope *s, wf_planner *planner, const wf_call *call, wf_probe_settings how);
+
+int wf_planner_run(wf_scope *s, wf_planner *planner);
+
+static inline bool wf_planner_downloads(const wf_planner *planner)
+{
+    return !(planner->left_open & WF_TOPIC(WF_ASK_DOWNLOAD));
+}
+
+/* What pip or uv is to do beside these choices. */
+wf_pip_task wf_pip_task_for(wf_scope *s, const wf_planner *planner, const wf_choices *choices,
+                            const wf_requirements *requirements);
+
+#endif

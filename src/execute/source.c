@@ -1,0 +1,330 @@
+/* A source to compile: an sdist, a repository or a folder. */
+#include "base/file.h"
+#include "base/path.h"
+#include "execute/learn.h"
+#include "execute/sbatch.h"
+#include "execute/toolkit_supply.h"
+#include "fit/toolkit.h"
+#include "pep/metadata.h"
+#include "pep/name.h"
+#include "wheel/cache.h"
+
+/* Someone who cannot install packages may have named other headers to the compiler. */
+static void judge_python_headers(wf_scope *s, wf_build_means *means, const wf_python *python)
+{
+    wf_strings folders = wf_split(s, getenv("CPATH"), ":");
+    wf_strings_extend(s, &folders, wf_split(s, getenv("CPLUS_INCLUDE_PATH"), ":").items);
+    WF_PUSH(s, &folders, python->include);
+    WF_EACH (folder, folders)
+        if (wf_is_file(wf_path_join(s, *folder, "Python.h")))
+            return;
+    const char *minor = wf_version_minor_text(s, python->version);
+    wf_refuse(s, &means->verdict, WF_CODE_COMPILER,
+              "must be compiled, and this Python has no headers: there is no Python.h in %s",
+              python->include);
+    WF_PUSH(s, &means->hints,
+            wf_format(s,
+                      "install python%s-dev on Debian and Ubuntu, or python%s-devel on RPM systems",
+                      minor, minor));
+}
+
+int wf_learn_toolkits(wf_scope *s, const void **answer, wf_planner *planner,
+                      const wf_question *question)
+{
+    wf_job *job = planner->job;
+    const wf_targets *gpus = &question->choice->package->role.gpus;
+    wf_build_means *means = WF_NEW(s, wf_build_means);
+    *means = (wf_build_means){wf_job_verdict(job), .supply = WF_NEW(s, wf_toolkit_supply)};
+    *answer = means;
+    if (job->host.python.include && !planner->request.only_pins)
+        judge_python_headers(s, means, &job->host.python);
+    if (job->host.torch.stack.kind == WF_STACK_CPU)
+        return WHEELFIT_OK;
+    if (!gpus->count && wf_is_on_login_node(s, job))
+        WF_PUSH(s, &means->hints, wf_sbatch_hint(s, job));
+
+    wf_verdict installed = wf_job_verdict(job);
+    WF_TRY(wf_job_find_toolkits(job));
+    means->toolkits = wf_judge_toolkits(s, &installed, &job->host, question->variant, gpus);
+    if (!means->toolkits.count)
+        WF_TRY(wf_toolkit_supply_plan(s, means->supply, job, question->variant, gpus));
+    if (!means->supply->version)
+        wf_verdict_merge(s, &means->verdict, &installed);
+    if (means->supply->hint)
+        WF_PUSH(s, &means->hints, means->supply->hint);
+    else if (!means->toolkits.count)
+        WF_PUSH(s, &means->hints,
+                wf_format(s,
+                          "install a toolkit for %s that knows the GPU, or name one with --toolkit",
+                          wf_stack_text(s, &job->host.torch.stack)));
+    return WHEELFIT_OK;
+}
+
+/* Turns the error into the source's problem. */
+static int misfit(wf_scope *s, wf_artifact *artifact, const wf_choice *choice, wf_code code)
+{
+    wf_evidence *evidence = &artifact->evidence;
+    const wf_error *error = wf_error_save(s);
+    const char *cause = error->message;
+    WF_EACH_HINT (hint, error)
+        WF_PUSH(s, &evidence->hints, hint);
+    /* A listed source gives way to the next, and takes its hints with it. */
+    if (code == WF_CODE_NO_SOURCE && !choice->direct && evidence->hints.count)
+        cause = wf_format(s, "%s (%s)", cause, wf_join(s, &evidence->hints, "; "));
+    if (code == WF_CODE_NO_SOURCE)
+        WF_PUSH(s, &evidence->hints,
+                artifact->source.kind == WF_GIT
+                    ? "name another revision, or pass a folder that has what it lacks"
+                    : "pass its repository's URL, as in `wheelfit install git+URL@TAG`");
+    wf_findings_add(s, &evidence->reading.verdict.problems, code, cause);
+    evidence->next = WF_ASK_NOTHING;
+    return wf_check_cancel(s);
+}
+
+/* Which of its files a build asks for can depend on all of these. NULL if its hash is not known. */
+static const char *attempt_text(wf_scope *s, const wf_job *job, const wf_choice *choice,
+                                const wf_candidate *file)
+{
+    const char *sha256 = wf_archive_likely_hash(s, &job->store, file);
+    return sha256
+               ? wf_format(s, "%s %s %s %s", sha256, choice->variant ? choice->variant->name : "",
+                           wf_stack_text(s, &job->host.torch.stack),
+                           wf_targets_text(s, &choice->package->role.gpus))
+               : NULL;
+}
+
+/* Only once the repository has built in their place: until then, a header that the sdists lack may
+ * be one that this machine lacks. */
+static void remember_incomplete(wf_scope *s, const wf_job *job, const wf_choice *choice)
+{
+    WF_EACH (rejection, choice->rejected) {
+        const wf_finding *problem = rejection->problems.items;
+        if (problem->code != WF_CODE_NO_SOURCE || rejection->file->is_unbuildable ||
+            !wf_candidate_is_of(rejection->file, choice->release))
+            continue;
+        const char *attempt = attempt_text(s, job, choice, rejection->file);
+        wf_json note = wf_json_new_document(s);
+        wf_json_add_text(note, "cause", problem->message);
+        if (attempt)
+            wf_store_remember(note, &job->store, "incomplete", attempt);
+    }
+}
+
+/* Before Metadata 2.2, a PKG-INFO that has no requirements may just have left them out. */
+static bool lists_requirements(wf_scope *s, const char *metadata)
+{
+    const wf_version *format =
+        wf_version_parse(s, wf_metadata_get(s, metadata, "Metadata-Version"));
+    wf_strings dynamic = wf_metadata_all(s, metadata, "Dynamic");
+    return wf_metadata_get(s, metadata, "Requires-Dist") ||
+           (format && wf_version_compare(format, wf_version_of(s, 2, 2)) >= 0 &&
+            !strstr(wf_lower(s, wf_join(s, &dynamic, " ")), "requires-dist"));
+}
+
+static int download(wf_scope *s, wf_artifact *artifact, wf_planner *planner,
+                    const wf_question *question)
+{
+    const wf_job *job = planner->job;
+    const wf_candidate *file = artifact->file;
+    const wf_source *source = &artifact->source;
+    const char *metadata = NULL, *missing = NULL;
+    int status = wf_source_fetch(s, &artifact->source, job->net, &job->store, file);
+    /* The user did not ask for this repository, so they must hear what led to it too. */
+    if (file->is_from_metadata && (status == WHEELFIT_NETWORK || status == WHEELFIT_USAGE))
+        return misfit(s, artifact, question->choice, WF_CODE_NO_SOURCE);
+    WF_TRY(source->kind == WF_GIT ? wf_about(s, file->url, status) : status);
+    WF_TRY(wf_check_listed_hash(s, question, source->identity));
+    if (source->kind == WF_SDIST && !planner->request.no_deps)
+        WF_TRY(wf_sdist_read_metadata(s, &metadata, &job->store, source->path));
+    if (lists_requirements(s, metadata))
+        artifact->evidence.reading.metadata = metadata;
+    artifact->evidence.next = WF_ASK_CONFIGURE;
+
+    /* No build will show whether it is whole, so a plainly hollow one is looked for. */
+    if (source->kind == WF_SDIST && planner->request.only_pins && !question->choice->direct)
+        WF_TRY(wf_sdist_find_missing(s, &missing, &job->store, source->path));
+    if (!missing)
+        return WHEELFIT_OK;
+    wf_set_error(s, "its source lacks %s", missing);
+    return misfit(s, artifact, question->choice, WF_CODE_NO_SOURCE);
+}
+
+static int describe(wf_scope *s, wf_artifact *artifact, wf_planner *planner,
+                    const wf_question *question)
+{
+    const wf_job *job = planner->job;
+    const char *attempt =
+        question->choice->direct ? NULL : attempt_text(s, job, question->choice, artifact->file);
+    const char *cause =
+        attempt ? wf_json_text(wf_store_recall(s, &job->store, "incomplete", attempt), "cause")
+                : NULL;
+    if (cause)
+        wf_refuse(s, &artifact->evidence.reading.verdict, WF_CODE_NO_SOURCE, "%s", cause);
+    /* An sdist is small, and only it can tell its dependencies. */
+    else if (!wf_planner_downloads(planner) && !planner->request.no_deps && !planner->only_lists &&
+             wf_source_kind_of(s, artifact->file->url) == WF_SDIST &&
+             download(s, artifact, planner, question) != WHEELFIT_OK)
+        wf_detail(s, "Not read: %s", wf_error_message(s));
+    return wf_check_cancel(s);
+}
+
+/* The name of a folder or a repository was a guess. */
+static int identify(wf_scope *s, wf_artifact *artifact, const wf_job *job, const wf_choice *choice,
+                    const char *name, const wf_version *version)
+{
+    bool was_guessed = !artifact->file->file.version && !choice->requirement.url;
+    if ((!was_guessed && !wf_equal(name, choice->package->name)) ||
+        wf_environment_holds(&job->environment, name))
+        return wf_fail(s, WHEELFIT_INVALID, "%s builds a wheel of %s", artifact->file->filename,
+                       name);
+    artifact->evidence.name = name;
+    artifact->evidence.version = version;
+    return WHEELFIT_OK;
+}
+
+static int admit(wf_scope *s, wf_artifact *artifact, const wf_job *job, const char *path)
+{
+    wf_candidate *built = wf_catalog_adopt(s, job->catalog, path);
+    if (!built || !built->file.is_wheel)
+        return wf_fail(s, WHEELFIT_COMPILE, "the build made %s, which is not named as a wheel is",
+                       path);
+    artifact->wheel_file = built;
+    return wf_admit_archive(s, built, &job->store);
+}
+
+typedef struct {
+    wf_job *job;
+    const wf_role *role;
+} reviewer;
+
+static int review(wf_scope *s, wf_review *outcome, void *context, const char *path)
+{
+    const reviewer *self = context;
+    wf_artifact built = {0};
+    const wf_reading *reading = &built.evidence.reading;
+    WF_TRY(admit(s, &built, self->job, path));
+    WF_TRY(wf_artifact_gate(s, &built, self->job, self->role));
+    /* A unit may hold only calls to CUDA's libraries, and so no code of its own. */
+    *outcome = (wf_review){wf_fits(&reading->verdict) && !reading->verdict.overruled,
+                           reading->needs.gpu_code.count || reading->build.gpu_units,
+                           reading->compiles_at_first_use};
+    return WHEELFIT_OK;
+}
+
+/* `status` is that of a step of the build. */
+static int conclude(wf_scope *s, wf_artifact *artifact, wf_job *job, const wf_choice *choice,
+                    int status)
+{
+    wf_evidence *evidence = &artifact->evidence;
+    if (status == WHEELFIT_MISFIT)
+        return misfit(s, artifact, choice, artifact->build.cause);
+    if (status != WHEELFIT_OK || !artifact->build.wheel)
+        return status;
+    wf_role role = choice->package->role;
+    WF_TRY(admit(s, artifact, job, artifact->build.wheel));
+    const wf_filename *built = &artifact->wheel_file->file;
+    WF_TRY(identify(s, artifact, job, choice, built->name, built->version));
+    if (!wf_equal(built->name, choice->package->name))
+        role.recipe = wf_catalog_recipe(job->catalog, built->name);
+    WF_TRY(wf_artifact_gate(s, artifact, job, &role));
+    WF_EACH (problem, evidence->reading.verdict.problems)
+        problem->message =
+            wf_format(s, "the wheel that was compiled does not fit: %s", problem->message);
+    evidence->was_compiled = !artifact->build.was_cached;
+    if (artifact->file->is_from_metadata)
+        remember_incomplete(s, job, choice);
+    return WHEELFIT_OK;
+}
+
+static void announce(wf_scope *s, const wf_choice *choice, const wf_job *job, bool uses_toolkit)
+{
+    const wf_package *package = choice->package;
+    const wf_recipe *recipe = wf_catalog_recipe(job->catalog, package->name);
+    WF_EACH (hint, choice->hints)
+        wf_note(s, "%s: %s", package->name, *hint);
+    if (package->role.gpus.count && uses_toolkit)
+        wf_note(s, "The target is %s, from %s", wf_targets_text(s, &package->role.gpus),
+                job->host.gpu_source);
+    if (recipe && recipe->variants.count > 1 && choice->variant)
+        wf_note(s, "Using the %s variant", choice->variant->name);
+}
+
+static wf_builder *new_builder(wf_scope *s, wf_artifact *artifact, wf_job *job,
+                               const wf_choice *choice, const wf_toolchain *toolchain)
+{
+    reviewer *context = WF_NEW(s, reviewer);
+    *context = (reviewer){job, &choice->package->role};
+    wf_build_request request = {
+        .name = choice->package->name,
+        .source = &artifact->source,
+        .variant = choice->variant,
+        .gpus = choice->package->role.gpus,
+        .toolchain = toolchain,
+        .allowed = job->allowed,
+        .pip = &job->pip,
+        .store = &job->store,
+        .helper = job->helper,
+        .build_dir = job->options.build_dir,
+        .limits = wf_job_limits(s, job, toolchain),
+        .review = review,
+        .context = context,
+    };
+    wf_strings_extend(s, &request.without, choice->without.items);
+    return wf_builder_new(s, &artifact->build, &request);
+}
+
+static int configure(wf_scope *s, wf_artifact *artifact, wf_planner *planner,
+                     const wf_question *question)
+{
+    wf_job *job = planner->job;
+    const wf_choice *choice = question->choice;
+    wf_evidence *evidence = &artifact->evidence;
+    const wf_build_means *means =
+        choice->means ? choice->means : &(wf_build_means){.supply = &(wf_toolkit_supply){0}};
+    wf_toolchain *toolchain = WF_NEW(s, wf_toolchain);
+    wf_code cause;
+    announce(s, choice, job, means->toolkits.count || means->supply->version);
+    int status = wf_toolchain_obtain(s, toolchain, &cause, means->supply, job, &means->toolkits,
+                                     choice->variant, &choice->package->role.gpus);
+    if (status != WHEELFIT_OK)
+        return status == WHEELFIT_MISFIT ? misfit(s, artifact, choice, cause) : status;
+    artifact->builder = new_builder(s, artifact, job, choice, toolchain);
+    evidence->next = WF_ASK_COMPILE;
+    WF_TRY(wf_build_recall(s, artifact->builder));
+    if (artifact->build.wheel)
+        return conclude(s, artifact, job, choice, WHEELFIT_OK);
+    if (toolchain->toolkit && wf_is_on_login_node(s, job)) {
+        wf_set_error(s, "must be compiled, and this is a login node");
+        wf_add_hint(s, "%s", wf_sbatch_hint(s, job));
+        return misfit(s, artifact, choice, WF_CODE_LOGIN_NODE);
+    }
+
+    /* It costs one more run of setup.py, so it is asked only if the answer can change the plan. */
+    bool reads_metadata = (!evidence->reading.metadata && !planner->request.no_deps) ||
+                          (!choice->release && planner->plan.choices.count > 1);
+    status = wf_build_configure(s, artifact->builder, reads_metadata);
+    const char *metadata = artifact->build.metadata, *name = wf_metadata_get(s, metadata, "Name");
+    if (status != WHEELFIT_OK || !name)
+        return conclude(s, artifact, job, choice, status);
+    evidence->reading.metadata = metadata;
+    return identify(s, artifact, job, choice, wf_name_normalize(s, name),
+                    wf_version_parse(s, wf_metadata_get(s, metadata, "Version")));
+}
+
+static int compile(wf_scope *s, wf_artifact *artifact, wf_planner *planner,
+                   const wf_question *question)
+{
+    return conclude(s, artifact, planner->job, question->choice,
+                    wf_build_compile(s, artifact->builder));
+}
+
+static bool includes(const wf_candidate *file)
+{
+    return !file->file.is_wheel;
+}
+
+const wf_artifact_kind wf_source_code_kind = {includes,
+                                              {[WF_ASK_DESCRIPTION] = describe,
+                                               [WF_ASK_DOWNLOAD] = download,
+                                               [WF_ASK_CONFIGURE] = configure,
+                                               [WF_ASK_COMPILE] = compile}};

@@ -1,0 +1,121 @@
+/* A wheel that someone has built. */
+#include "base/units.h"
+#include "execute/learn.h"
+#include "wheel/cache.h"
+#include "wheel/remote.h"
+
+/* A plan downloads this much of a wheel whose metadata can be had in no other way. */
+static const uint64_t SMALL = 64 * WF_MIB;
+
+int wf_find_metadata(wf_scope *s, const char **metadata, const wf_job *job,
+                     const wf_candidate *file)
+{
+    const char *subject = file->sha256;
+    *metadata =
+        subject ? wf_json_text(wf_store_recall(s, &job->store, "metadata", subject), "text") : NULL;
+    if (*metadata)
+        return WHEELFIT_OK;
+    WF_TRY(wf_wheel_fetch_metadata(s, metadata, job->net, file));
+    if (subject && *metadata) {
+        wf_json note = wf_json_new_document(s);
+        wf_json_add_text(note, "text", *metadata);
+        wf_store_remember(note, &job->store, "metadata", subject);
+    }
+    return WHEELFIT_OK;
+}
+
+int wf_check_listed_hash(wf_scope *s, const wf_question *question, const char *sha256)
+{
+    const wf_strings *hashes = &question->choice->package->hashes;
+    if (!hashes->count || wf_strings_have(hashes, sha256))
+        return WHEELFIT_OK;
+    return wf_fail(s, WHEELFIT_INVALID,
+                   "%s has the wrong hash: the requirements file does not list SHA-256 %s",
+                   question->file->url, sha256);
+}
+
+static int gate(wf_scope *s, wf_artifact *artifact, wf_job *job, const wf_role *role)
+{
+    wf_evidence *evidence = &artifact->evidence;
+    evidence->is_gated = true;
+    evidence->sha256 = artifact->wheel.sha256;
+    return wf_gate_wheel(s, &evidence->reading, job, role, artifact->wheel_file, &artifact->wheel);
+}
+
+int wf_artifact_gate(wf_scope *s, wf_artifact *artifact, wf_job *job, const wf_role *role)
+{
+    WF_TRY(wf_fetch_wheel(s, &artifact->wheel, job->net, &job->store, artifact->wheel_file));
+    artifact->evidence.next = WF_ASK_NOTHING;
+    return gate(s, artifact, job, role);
+}
+
+/* A publisher that gives no hashes may well have other files than the requirements file means. */
+static bool is_stranger(const wf_choice *choice, const char *sha256)
+{
+    const wf_strings *hashes = &choice->package->hashes;
+    if (!choice->offer || wf_strings_have(hashes, sha256))
+        return false;
+    WF_EACH (other, choice->offer->files)
+        if (wf_strings_have(hashes, (*other)->sha256))
+            return true;
+    return false;
+}
+
+static int download(wf_scope *s, wf_artifact *artifact, wf_planner *planner,
+                    const wf_question *question)
+{
+    const wf_candidate *file = artifact->file;
+    wf_evidence *evidence = &artifact->evidence;
+    /* Without a published hash, the server must be asked whether it is still the same. */
+    if (evidence->is_gated && file->sha256) {
+        evidence->next = WF_ASK_NOTHING;
+        return wf_about(s, file->filename,
+                        wf_wheel_check_identity(s, &artifact->wheel, &file->file));
+    }
+    WF_TRY(wf_artifact_gate(s, artifact, planner->job, &question->choice->package->role));
+    if (!is_stranger(question->choice, evidence->sha256))
+        return wf_check_listed_hash(s, question, evidence->sha256);
+    wf_refuse(s, &evidence->reading.verdict, WF_CODE_NO_HASH, WF_HASH_UNLISTED);
+    return WHEELFIT_OK;
+}
+
+static int describe(wf_scope *s, wf_artifact *artifact, wf_planner *planner,
+                    const wf_question *question)
+{
+    wf_job *job = planner->job;
+    const wf_candidate *file = artifact->wheel_file = artifact->file;
+    const wf_role *role = &question->choice->package->role;
+    wf_reading *reading = &artifact->evidence.reading;
+    if (wf_recall_wheel(s, &artifact->wheel, &job->store, file))
+        return gate(s, artifact, job, role);
+
+    bool decides_fit = !file->needs.torch && !file->needs.ngc && !role->is_incidental;
+    /* A named file has no alternative, so its download may as well tell its dependencies. */
+    bool shows_dependencies = !planner->request.no_deps && !planner->only_lists &&
+                              !question->is_for_advice && !file->is_untrusted &&
+                              !(question->choice->direct && wf_planner_downloads(planner));
+    if (!decides_fit && !shows_dependencies)
+        return WHEELFIT_OK;
+    int status = wf_find_metadata(s, &reading->metadata, job, file);
+    /* The download will say what is wrong, if it comes to that. */
+    artifact->evidence.is_unreadable =
+        status != WHEELFIT_OK && !job->options.offline && !file->is_untrusted;
+    if (status != WHEELFIT_OK)
+        return decides_fit && !question->is_for_advice &&
+                       (status != WHEELFIT_NETWORK || artifact->evidence.is_unreadable)
+                   ? status
+                   : wf_check_cancel(s);
+    if (!reading->metadata && shows_dependencies && !wf_planner_downloads(planner) &&
+        file->size <= SMALL)
+        return download(s, artifact, planner, question);
+    return wf_about(s, file->filename,
+                    wf_needs_add_metadata(s, &reading->needs, reading->metadata, &job->host));
+}
+
+static bool includes(const wf_candidate *file)
+{
+    return file->file.is_wheel;
+}
+
+const wf_artifact_kind wf_wheel_kind = {
+    includes, {[WF_ASK_DESCRIPTION] = describe, [WF_ASK_DOWNLOAD] = download}};

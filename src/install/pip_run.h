@@ -1,0 +1,31 @@
+/* One run of `pip install` or `uv pip install`, and what its output means. Private to install/. */
+#ifndef WF_INSTALL_PIP_RUN_H
+#define WF_INSTALL_PIP_RUN_H
+
+#include "base/process.h"
+#include "install/pip.h"
+
+typedef struct {
+    wf_strings lines; /* as a requirements file has them */
+    wf_strings options;
+    wf_strings pins;    /* constraints of this run alone */
+    const char *report; /* for a dry run: where pip is to write what it would do */
+    bool changes_environment;
+    bool is_redirected; /* to the Python's destination, which is not its own site */
+} wf_pip_order;
+
+/* The tool's own failure is in the process. */
+int wf_pip_run(wf_scope *s, wf_process **process, const wf_pip *pip, const wf_pip_order *order);
+/* pip before 22.2 has none. */
+bool wf_pip_lacks_dry_run(const wf_process *process);
+/* Turns that failure into a status and one message. */
+int wf_pip_explain(wf_scope *s, const wf_process *process);
+/* Whether it was that of wheelfit.backend, in some package's build. */
+bool wf_pip_blames_backend(wf_scope *s, const wf_process *process);
+/* Whether the reason that it gives names this package. */
+bool wf_pip_blames(wf_scope *s, const wf_process *process, const char *name);
+/* What a dry run would install, as wf_dry_run has it. */
+int wf_pip_planned(wf_scope *s, wf_strings *pins, const wf_process *dry_run,
+                   const wf_pip_order *order);
+
+#endif

@@ -1,0 +1,382 @@
+/* One package's options: keep what is installed, take a wheel, turn to a source, or refuse. */
+#include "fit/judge.h"
+#include "plan/solver.h"
+
+void wf_judge_provenance(wf_scope *s, wf_verdict *verdict, const wf_plan_request *request,
+                         const wf_choice *choice, const wf_candidate *file)
+{
+    const wf_package *package = choice->package;
+    const wf_specifier *specifier = choice->requirement.specifier;
+    const wf_clause *pin = specifier ? wf_specifier_pin(specifier) : NULL;
+    const char *yanked =
+        file->yanked ? wf_format(s, "was yanked%s%s", *file->yanked ? ": " : "", file->yanked)
+                     : NULL;
+    if (yanked && pin && !pin->wildcard)
+        wf_doubt(s, verdict, WF_CODE_YANKED, "%s", yanked);
+    else if (yanked)
+        wf_refuse(s, verdict, WF_CODE_YANKED, "%s", yanked);
+
+    if (file->file.is_wheel)
+        wf_judge_known_bad(s, verdict, package->role.recipe, file, &package->role.gpus);
+
+    /* A file whose hash is not published is checked against these once it is here. */
+    bool is_archive = !file->is_folder && !wf_starts_with(file->url, "git+");
+    bool is_listed = file->sha256 ? wf_strings_have(&package->hashes, file->sha256)
+                                  : package->hashes.count && is_archive;
+    if (request->is_hashed && !is_listed)
+        wf_refuse(s, verdict, WF_CODE_NO_HASH, WF_HASH_UNLISTED);
+    /* A commit is its own hash, and a recipe vouches for its sources. */
+    if (file->sha256 || package->hashes.count || file->is_commit ||
+        wf_equal(file->publisher, "recipe"))
+        return;
+    if (request->require_hashes)
+        wf_refuse(s, verdict, WF_CODE_NO_HASH,
+                  "has no published hash, and --require-hashes is set");
+    else if (!request->only_pins && (!choice->direct || !wf_starts_with(file->url, "file:")))
+        wf_doubt(s, verdict, WF_CODE_NO_HASH, "has no published hash to check it against");
+}
+
+static const wf_variant *variant_of(const wf_choice *choice, const wf_candidate *file,
+                                    const wf_host *host, const wf_targets *gpus)
+{
+    return wf_recipe_variant(choice->package->role.recipe, file->file.version,
+                             host->torch.stack.kind, gpus);
+}
+
+static wf_verdict judge_claims(wf_scope *s, const wf_needs *needs, const wf_plan_request *request,
+                               const wf_choice *choice, const wf_candidate *file)
+{
+    static const wf_code unread[] = {WF_CODE_LIBRARY, WF_CODE_LIBSTDCXX, WF_CODE_SYMBOL};
+    const wf_targets *gpus = &choice->package->role.gpus;
+    wf_verdict verdict = {.allowed = request->allowed};
+    wf_judge(s, &verdict, needs, request->host, gpus);
+    if (!needs->gpu_code_known && !variant_of(choice, file, request->host, gpus) &&
+        variant_of(choice, file, request->host, &(wf_targets){0}))
+        wf_refuse(s, &verdict, WF_CODE_GPU, "this version does not support %s",
+                  wf_targets_text(s, gpus));
+    for (size_t i = 0; i < WF_COUNT(unread); i++)
+        wf_verdict_skip(s, &verdict, unread[i], "the wheel has not been downloaded");
+    return verdict;
+}
+
+int wf_judge_wheel(wf_scope *s, wf_verdict *verdict, const wf_evidence **evidence,
+                   const wf_solver *solver, const wf_choice *choice, const wf_candidate *file,
+                   bool is_for_advice)
+{
+    *evidence = NULL;
+    *verdict = judge_claims(s, &file->needs, solver->request, choice, file);
+    wf_judge_provenance(s, verdict, solver->request, choice, file);
+    if (!wf_fits(verdict))
+        return WHEELFIT_OK;
+    const wf_evidence *found = *evidence =
+        WF_ASK(s, solver, WF_ASK_DESCRIPTION, choice, .file = file, .is_for_advice = is_for_advice);
+    if (!found)
+        return WF_UNANSWERED;
+    *verdict = found->is_gated
+                   ? found->reading.verdict
+                   : judge_claims(s, &found->reading.needs, solver->request, choice, file);
+    if (!found->is_gated)
+        wf_verdict_merge(s, verdict, &found->reading.verdict);
+    wf_judge_provenance(s, verdict, solver->request, choice, file);
+    return WHEELFIT_OK;
+}
+
+/* Most listed wheels are for other hosts, and claim the same as many others. */
+static bool reject_by_claims(wf_scope *s, wf_chooser *self, const wf_candidate *file)
+{
+    const wf_plan_request *request = self->solver->request;
+    bool is_new;
+    wf_findings *problems =
+        wf_table_at(s, &is_new, &self->judged, WF_BYTES_OF(file->needs), sizeof *problems);
+    if (is_new) {
+        WF_SCOPE(scratch, s);
+        wf_verdict verdict = {.allowed = request->allowed};
+        wf_judge(scratch, &verdict, &file->needs, request->host, &self->choice->package->role.gpus);
+        WF_EACH (problem, verdict.problems)
+            WF_PUSH(s, problems, (wf_finding){problem->code, wf_copy(s, problem->message)});
+    }
+    if (problems->count)
+        wf_reject(s, self->choice, file, *problems);
+    return problems->count;
+}
+
+static bool is_installed(const wf_chooser *self, const char *sha256)
+{
+    return sha256 && self->installed && wf_equal(self->installed->sha256, sha256);
+}
+
+static int judge_trust(wf_scope *s, wf_verdict *verdict, const wf_chooser *self,
+                       const wf_candidate *file)
+{
+    const bool *is_trusted =
+        verdict->allowed & 1u << WF_CODE_UNTRUSTED
+            ? &(bool){false}
+            : WF_ASK(s, self->solver, WF_ASK_TRUST, self->choice, .file = file);
+    if (!is_trusted)
+        return WF_UNANSWERED;
+    if (!*is_trusted)
+        wf_refuse(s, verdict, WF_CODE_UNTRUSTED, "is from %s, which is not trusted",
+                  file->publisher);
+    return WHEELFIT_OK;
+}
+
+static int try_wheel(wf_scope *s, wf_chooser *self, const wf_candidate *file)
+{
+    wf_choice *choice = self->choice;
+    const wf_host *host = self->solver->request->host;
+    wf_verdict verdict;
+    const wf_evidence *evidence;
+    if (reject_by_claims(s, self, file) || wf_reject_for_conflict(s, choice, file))
+        return WHEELFIT_OK;
+    WF_TRY(wf_judge_wheel(s, &verdict, &evidence, self->solver, choice, file, false));
+    if (is_installed(self, file->sha256) && self->installed->fails_import)
+        wf_verdict_merge(s, &verdict, &self->installed->reading.verdict);
+    if (wf_fits(&verdict) && file->is_untrusted)
+        WF_TRY(judge_trust(s, &verdict, self, file));
+    if (!evidence || !wf_fits(&verdict)) {
+        WF_PUSH(s, &choice->rejected,
+                (wf_rejection){file, evidence ? &evidence->reading.needs : &file->needs,
+                               verdict.problems});
+        return WHEELFIT_OK;
+    }
+    wf_verdict_merge(s, &verdict, &choice->verdict);
+    choice->action = WF_WHEEL;
+    choice->file = file;
+    choice->evidence = evidence;
+    choice->version = choice->release = file->file.version;
+    choice->variant = evidence->is_gated
+                          ? evidence->reading.variant
+                          : variant_of(choice, file, host, &choice->package->role.gpus);
+    choice->verdict = verdict;
+    return WHEELFIT_OK;
+}
+
+/* It stops on the wheel that it takes, which the next walk finds to have had a conflict. */
+static int walk_wheels(wf_scope *s, wf_chooser *self, wf_walk *walk, bool are_untrusted)
+{
+    for (; walk->next < walk->files.count; walk->next++) {
+        const wf_candidate *file = walk->files.items[walk->next];
+        if (file->file.is_wheel && file->is_untrusted == are_untrusted)
+            WF_TRY(try_wheel(s, self, file));
+        if (self->choice->action == WF_WHEEL)
+            break;
+    }
+    return WHEELFIT_OK;
+}
+
+static bool is_recent(const wf_candidate *file, const wf_recipe *recipe)
+{
+    return !recipe || !recipe->oldest ||
+           wf_version_compare(file->file.version, recipe->oldest) >= 0;
+}
+
+/* Old versions and pre-releases are taken only by a request that admits nothing else. */
+static wf_candidates admitted(wf_scope *s, const wf_choice *choice)
+{
+    const wf_specifier *specifier = choice->requirement.specifier;
+    const wf_recipe *recipe = choice->package->role.recipe;
+    const wf_candidates *all = &choice->offer->files;
+    wf_candidates files = {.items = wf_alloc(s, (all->count + 1) * sizeof *files.items)};
+    bool has_recent = !specifier || !specifier->clauses.count, has_final = false;
+    WF_EACH (file, *all)
+        if (wf_specifier_allows(specifier, (*file)->file.version)) {
+            files.items[files.count++] = *file;
+            has_recent = has_recent || is_recent(*file, recipe);
+        }
+    while (has_recent && files.count && !is_recent(files.items[files.count - 1], recipe))
+        files.count--;
+    for (size_t i = 0; i < files.count && !has_final; i++)
+        has_final = !wf_version_is_prerelease(files.items[i]->file.version);
+    if (has_final && !(specifier && wf_specifier_names_prerelease(specifier)))
+        WF_KEEP_IF(file, files, !wf_version_is_prerelease((*file)->file.version));
+    return files;
+}
+
+static int list_files(wf_scope *s, wf_chooser *self)
+{
+    wf_choice *choice = self->choice;
+    const wf_candidate *direct = choice->direct;
+    if (choice->offer || self->wheels.files.count)
+        return WHEELFIT_OK;
+    if (!direct && !(choice->offer = WF_ASK(s, self->solver, WF_ASK_LISTING, choice, .file = NULL)))
+        return WF_UNANSWERED;
+    if (!direct)
+        self->wheels.files = admitted(s, choice);
+    else if (!direct->file.version ||
+             wf_specifier_allows(choice->requirement.specifier, direct->file.version))
+        WF_PUSH(s, &self->wheels.files, (wf_candidate *)direct);
+    self->sources.files = self->wheels.files;
+    return WHEELFIT_OK;
+}
+
+/* Community publishers are asked only when the alternative is a compile or a refusal. */
+static int choose_wheel(wf_scope *s, wf_chooser *self)
+{
+    wf_choice *choice = self->choice;
+    WF_TRY(walk_wheels(s, self, &self->wheels, false));
+    if (choice->action == WF_WHEEL || !choice->offer)
+        return WHEELFIT_OK;
+    if (!choice->offer->has_untrusted) {
+        const wf_offer *wider = WF_ASK(s, self->solver, WF_ASK_COMMUNITY, choice, .file = NULL);
+        if (!wider)
+            return WF_UNANSWERED;
+        bool has_more = wider->files.count > choice->offer->files.count;
+        choice->offer = wider;
+        if (has_more)
+            self->community.files = admitted(s, choice);
+    }
+    return walk_wheels(s, self, &self->community, true);
+}
+
+static int choose_file(wf_scope *s, wf_chooser *self)
+{
+    wf_choice *choice = self->choice;
+    bool must_compile = self->solver->request->build == WF_BUILD_ALWAYS &&
+                        choice->package->is_requested && !choice->direct;
+    WF_TRY(list_files(s, self));
+    if (!must_compile)
+        WF_TRY(choose_wheel(s, self));
+    const wf_offer *offer = choice->offer;
+    bool is_partial = offer && offer->unreachable.count;
+    if (choice->action == WF_REFUSE && (must_compile || !is_partial))
+        WF_TRY(wf_choose_source(s, self));
+    if (choice->action != WF_REFUSE || !offer)
+        return WHEELFIT_OK;
+
+    if (!offer->files.count && offer->lacks_cached)
+        return wf_fail(s, WHEELFIT_NETWORK,
+                       "no listing of %s is in the cache, and --offline is set",
+                       choice->package->name);
+    if (!is_partial ||
+        (must_compile && !wf_findings_have(&choice->verdict.problems, WF_CODE_NO_SOURCE)))
+        return WHEELFIT_OK;
+    /* The source that is down may be the one with a wheel. */
+    wf_fail_with(s, WHEELFIT_NETWORK, offer->unreachable.items[0]);
+    wf_set_subject(s, choice->package->name);
+    return wf_hint(s, WHEELFIT_NETWORK, "name another address for it with --mirror%s",
+                   must_compile ? "" : ", or compile with --build always");
+}
+
+/* Whether an installed version is what the compile options ask for. */
+static bool is_built_as_asked(wf_scope *s, const wf_build_record *build, const wf_package *package,
+                              const wf_plan_request *request)
+{
+    wf_strings gpus = wf_targets_names(s, &package->role.gpus);
+    if (request->variant && build->exists && !wf_equal(build->variant, request->variant))
+        return false;
+    return request->build != WF_BUILD_ALWAYS || !package->is_requested ||
+           (build->exists && wf_equal(wf_join(s, &build->gpus, " "), wf_join(s, &gpus, " ")) &&
+            wf_equal(wf_join(s, &build->without, " "), wf_join(s, &package->without, " ")));
+}
+
+static bool can_keep(wf_scope *s, const wf_chooser *self)
+{
+    wf_choice *choice = self->choice;
+    const wf_evidence *installed = self->installed;
+    if (!installed || !installed->version ||
+        (choice->direct && !is_installed(self, choice->direct->sha256)) ||
+        !wf_specifier_allows(choice->requirement.specifier, installed->version))
+        return false;
+    WF_EACH (conflict, choice->conflicts)
+        if (!conflict->version ||
+            wf_version_compare_public(conflict->version, installed->version) == 0)
+            return false;
+    const wf_verdict *verdict = &installed->reading.verdict;
+    if (wf_fits(verdict))
+        return is_built_as_asked(s, &installed->reading.build, choice->package,
+                                 self->solver->request);
+    WF_PUSH(s, &choice->hints,
+            wf_format(s, "the installed %s does not fit: %s", installed->version->text,
+                      verdict->problems.items->message));
+    return false;
+}
+
+static void reset(wf_choice *choice)
+{
+    *choice = (wf_choice){choice->package,     choice->wanted_by,
+                          choice->requirement, choice->direct,
+                          choice->offer,       choice->rejected,
+                          choice->conflicts,   .verdict = choice->package->verdict};
+}
+
+static void keep(wf_scope *s, wf_choice *choice, const wf_evidence *installed)
+{
+    reset(choice);
+    choice->action = WF_KEEP;
+    choice->evidence = installed;
+    choice->version = choice->release = installed->version;
+    choice->variant = installed->reading.variant;
+    choice->verdict = installed->reading.verdict;
+    wf_verdict_merge(s, &choice->verdict, &choice->package->verdict);
+}
+
+/* What no version could mend. */
+static void judge_name(wf_scope *s, wf_choice *choice, const wf_solver *solver)
+{
+    const char *name = choice->package->name;
+    if (wf_findings_have(&choice->verdict.problems, WF_CODE_NO_TORCH))
+        WF_PUSH(
+            s, &choice->hints,
+            solver->request->torch_lines.count
+                ? "`install -r` would install torch first; until then there is none to choose for"
+                : "install torch first, or name another environment with --python");
+    if (choice->direct || wf_strings_have(&solver->facts->extensions, name))
+        return;
+    WF_EACH (meant, solver->facts->recipes)
+        if (wf_strings_have(&(*meant)->lookalikes, name)) {
+            wf_refuse(s, &choice->verdict, WF_CODE_KNOWN_BAD,
+                      "is another project than %s, or a stale copy of it", (*meant)->name);
+            WF_PUSH(s, &choice->hints, wf_format(s, "did you mean %s?", (*meant)->name));
+        }
+}
+
+static int choose_option(wf_scope *s, wf_chooser *self)
+{
+    wf_choice *choice = self->choice;
+    const wf_plan_request *request = self->solver->request;
+    bool is_requested = choice->package->is_requested;
+    if (request->others == WF_OTHERS_TO_PIP && !(request->reinstall && is_requested) &&
+        !(self->installed = WF_ASK(s, self->solver, WF_ASK_INSTALLED, choice, .file = NULL)))
+        return WF_UNANSWERED;
+    const wf_evidence *installed = self->installed;
+    bool stays = can_keep(s, self);
+    if (!stays || (request->upgrade && is_requested))
+        WF_TRY(choose_file(s, self));
+    if (stays && choice->version)
+        stays = wf_version_compare_public(choice->version, installed->version) <= 0;
+    /* These very bytes are installed already. */
+    if (!stays && choice->evidence && is_installed(self, choice->evidence->sha256))
+        stays = choice->evidence->next == WF_ASK_NOTHING && wf_fits(&installed->reading.verdict);
+    if (stays)
+        keep(s, choice, installed);
+    return WHEELFIT_OK;
+}
+
+/* The conflicts come first, since those versions did fit. */
+static void add_conflicts(wf_scope *s, wf_choice *choice)
+{
+    enum { MOST_SHOWN = 4 };
+    wf_findings all = {0};
+    size_t count = choice->conflicts.count, shown = count > MOST_SHOWN ? MOST_SHOWN - 1 : count;
+    for (size_t i = 0; i < shown; i++)
+        wf_findings_add(s, &all, WF_CODE_DEPENDENCY,
+                        wf_conflict_text(s, &choice->conflicts.items[i]));
+    if (shown < count)
+        wf_findings_add(s, &all, WF_CODE_DEPENDENCY,
+                        wf_format(s, "%zu more versions have such conflicts", count - shown));
+    WF_EACH (problem, choice->verdict.problems)
+        wf_findings_add(s, &all, problem->code, problem->message);
+    choice->verdict.problems = all;
+}
+
+int wf_choose(wf_scope *s, wf_chooser *chooser)
+{
+    wf_choice *choice = chooser->choice;
+    reset(choice);
+    judge_name(s, choice, chooser->solver);
+    if (wf_fits(&choice->verdict) && !chooser->is_spent)
+        WF_TRY(choose_option(s, chooser));
+    if (choice->action == WF_REFUSE)
+        add_conflicts(s, choice);
+    return WHEELFIT_OK;
+}

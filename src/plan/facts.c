@@ -1,0 +1,101 @@
+#include "plan/facts.h"
+
+#include "plan/plan.h"
+
+static const char *dry_run_key(wf_scope *s, const wf_question *question)
+{
+    wf_strings parts = {0};
+    WF_EACH (requirement, question->requirements)
+        WF_PUSH(s, &parts, wf_requirement_text(s, requirement));
+    WF_EACH (choice, question->planned)
+        WF_ADD(s, &parts, "\n", (*choice)->package->name, wf_version_text((*choice)->release));
+    return wf_join(s, &parts, " ");
+}
+
+static const char *key_of(wf_scope *s, const wf_question *question)
+{
+    switch (question->topic) {
+    case WF_ASK_LOCATION:
+        return wf_requirement_text(s, question->requirements.items);
+    case WF_ASK_TRUST:
+        return question->file->publisher;
+    case WF_ASK_REPOSITORY:
+        return wf_format(s, "%s %s", question->name, question->version->text);
+    case WF_ASK_TOOLKITS:
+        return wf_format(s, "%s %p", question->name, (const void *)question->variant);
+    case WF_ASK_DESCRIPTION:
+        /* Two indexes may say different things of one URL. */
+        return wf_format(s, "%p", (const void *)question->file);
+    case WF_ASK_DRY_RUN:
+        return dry_run_key(s, question);
+    default:
+        return question->name;
+    }
+}
+
+void wf_facts_record(wf_scope *s, wf_facts *facts, const wf_question *question, const void *answer)
+{
+    const void **place =
+        wf_table_at(s, &(bool){false}, &facts->answers, wf_bytes_of(question->key), sizeof *place);
+    *place = answer;
+}
+
+const void *wf_facts_recall(wf_scope *s, const wf_facts *facts, wf_question *question)
+{
+    question->key = wf_format(s, "%u %s", question->topic, key_of(s, question));
+    const void *const *place = wf_table_find(&facts->answers, wf_bytes_of(question->key));
+    return place ? *place : NULL;
+}
+
+const wf_recipe *wf_facts_recipe(const wf_facts *facts, const char *name)
+{
+    WF_EACH (recipe, facts->recipes)
+        if (wf_equal((*recipe)->name, name))
+            return *recipe;
+    return NULL;
+}
+
+const char *wf_root_name(wf_scope *s, const wf_facts *facts, const wf_root *root)
+{
+    const wf_evidence *evidence =
+        root->file
+            ? wf_facts_recall(s, facts, &(wf_question){WF_ASK_DESCRIPTION, .file = root->file})
+            : NULL;
+    return evidence && evidence->name ? evidence->name : root->requirement.name;
+}
+
+/* With only the variants of that name, if it has any. */
+static const wf_recipe *narrowed(wf_scope *s, const wf_recipe *recipe, const char *name)
+{
+    if (!recipe || !name)
+        return recipe;
+    wf_recipe *copy = memcpy(WF_NEW(s, wf_recipe), recipe, sizeof *copy);
+    memset(&copy->variants, 0, sizeof copy->variants);
+    WF_EACH (variant, recipe->variants)
+        if (wf_equal(variant->name, name))
+            WF_PUSH(s, &copy->variants, *variant);
+    return copy->variants.count ? copy : recipe;
+}
+
+wf_package *wf_package_new(wf_scope *s, const wf_plan_request *request, const wf_facts *facts,
+                           const char *name)
+{
+    wf_package *package = WF_NEW(s, wf_package);
+    const char *variant = request->variant;
+    package->name = wf_copy(s, name);
+    package->without = request->without;
+    package->verdict.allowed = request->allowed;
+    WF_EACH (root, request->roots) {
+        if (!wf_equal(wf_root_name(s, facts, root), name))
+            continue;
+        package->is_requested |= !root->is_dependency;
+        package->without = root->without;
+        variant = root->variant ? root->variant : variant;
+        wf_strings_extend(s, &package->hashes, root->hashes.items);
+    }
+    wf_role *role = &package->role;
+    role->recipe = narrowed(s, wf_facts_recipe(facts, name), variant);
+    role->is_incidental = !package->is_requested && !role->recipe;
+    role->gpus = wf_judge_package(s, &package->verdict, role->recipe, request->host);
+    return package;
+}

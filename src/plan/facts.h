@@ -1,0 +1,124 @@
+/* What the solver knows, and how it asks for more. Facts only grow. */
+#ifndef WF_PLAN_FACTS_H
+#define WF_PLAN_FACTS_H
+
+#include "binary/library.h"
+#include "catalog/catalog.h"
+#include "install/pip.h"
+#include "plan/request.h"
+#include "wheel/build_record.h"
+
+typedef struct wf_choice wf_choice;
+typedef WF_LIST(wf_choice *) wf_choices;
+
+/* Each with the type of its answer. */
+typedef enum {
+    /* The search waits for these. */
+    WF_ASK_PACKAGE,     /* wf_package */
+    WF_ASK_INSTALLED,   /* wf_evidence, with no version if there is none */
+    WF_ASK_LOCATION,    /* wf_candidate, for a requirement's URL */
+    WF_ASK_LISTING,     /* wf_offer, sorted */
+    WF_ASK_COMMUNITY,   /* the same, with the untrusted publishers' files too */
+    WF_ASK_TRUST,       /* bool, for the file's publisher */
+    WF_ASK_REPOSITORY,  /* wf_repository */
+    WF_ASK_TOOLKITS,    /* wf_build_means */
+    WF_ASK_DESCRIPTION, /* wf_evidence, from what is cheap to read */
+
+    /* It hopes for the best of these, which are in the order of their cost. All but the dry run
+     * add to a file's description. */
+    WF_ASK_DOWNLOAD,
+    WF_ASK_DRY_RUN, /* wf_dry_run */
+    WF_ASK_CONFIGURE,
+    WF_ASK_COMPILE,
+    WF_ASK_NOTHING,
+} wf_topic;
+
+typedef struct {
+    wf_topic topic;
+    const char *key; /* to record the answer under */
+    const char *name;
+    const wf_choice *choice;
+    const wf_candidate *file;
+    const wf_version *version;
+    const wf_variant *variant;
+    wf_requirements requirements; /* for a location or a dry run */
+    wf_choices planned;           /* beside a dry run */
+    bool is_for_advice;           /* so a failure to find out is no failure */
+} wf_question;
+
+/* What a package is judged as. */
+typedef struct {
+    const wf_recipe *recipe; /* or NULL */
+    wf_targets gpus;
+    bool is_incidental; /* only a dependency, and maybe no extension at all */
+} wf_role;
+
+/* What holds for every version. */
+typedef struct {
+    const char *name;
+    wf_role role;
+    bool is_requested; /* and not only a dependency */
+    wf_strings hashes, without;
+    wf_verdict verdict;
+    const char *unasked_publisher; /* an official one that the options leave out; or NULL */
+} wf_package;
+
+/* What a wheel or an installed package really holds, and what the gate makes of it. */
+typedef struct {
+    const char *metadata;
+    wf_build_record build;
+    wf_libraries libraries;
+    const wf_variant *variant; /* or NULL */
+    wf_needs needs;
+    bool lacks_gpu_code, compiles_at_first_use;
+    wf_verdict verdict;
+} wf_reading;
+
+/* All that has been found out of one file, or of an installed package. */
+typedef struct {
+    wf_topic next;
+    wf_reading reading; /* until it is gated: only its metadata, needs and problems, so far */
+    bool is_gated, was_compiled;
+    bool is_unreadable;        /* its metadata was sought in vain */
+    bool fails_import;         /* as installed, and by its own fault */
+    const char *name;          /* of a source, once that has said */
+    const wf_version *version; /* likewise, and of an installed package */
+    const char *sha256;        /* of the wheel */
+    wf_strings hints;          /* for its problems */
+} wf_evidence;
+
+/* A release's source, from the repository that its metadata names. */
+typedef struct {
+    const wf_candidate *source; /* or NULL */
+    const char *story;          /* how it was found, or why not */
+} wf_repository;
+
+/* What this machine has to compile one variant with. */
+typedef struct {
+    wf_verdict verdict;
+    wf_strings hints;
+    wf_toolkits toolkits;
+    struct wf_toolkit_supply *supply; /* for when none of those suits */
+} wf_build_means;
+
+typedef struct {
+    WF_LIST(const wf_recipe *) recipes;
+    wf_strings extensions;  /* the names that pip cannot be left to find */
+    wf_strings torch_parts; /* patterns for the names that come with torch */
+    wf_table answers;
+} wf_facts;
+
+/* The answer must last as long as `s`. */
+void wf_facts_record(wf_scope *s, wf_facts *facts, const wf_question *question, const void *answer);
+/* Sets the question's key. NULL if it has not been answered. */
+const void *wf_facts_recall(wf_scope *s, const wf_facts *facts, wf_question *question);
+
+const wf_recipe *wf_facts_recipe(const wf_facts *facts, const char *name);
+/* A folder's or a repository's is a guess, until its build has said. */
+const char *wf_root_name(wf_scope *s, const wf_facts *facts, const wf_root *root);
+
+/* The answer to WF_ASK_PACKAGE, but for its publisher. */
+wf_package *wf_package_new(wf_scope *s, const wf_plan_request *request, const wf_facts *facts,
+                           const char *name);
+
+#endif

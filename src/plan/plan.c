@@ -1,0 +1,97 @@
+#include "plan/solver.h"
+
+const void *wf_ask(wf_scope *s, const wf_solver *solver, wf_question question)
+{
+    const void *answer = wf_facts_recall(s, solver->facts, &question);
+    if (!answer) {
+        *solver->plan = (wf_plan){.is_waiting = true};
+        WF_PUSH(s, &solver->plan->questions, question);
+    }
+    return answer;
+}
+
+wf_choice *wf_choices_find(const wf_choices *choices, const char *name)
+{
+    WF_EACH (choice, *choices)
+        if (wf_equal((*choice)->package->name, name))
+            return *choice;
+    return NULL;
+}
+
+void wf_reject(wf_scope *s, wf_choice *choice, const wf_candidate *file, wf_findings problems)
+{
+    WF_PUSH(s, &choice->rejected, (wf_rejection){file, &file->needs, problems});
+}
+
+bool wf_reject_for_conflict(wf_scope *s, wf_choice *choice, const wf_candidate *file)
+{
+    WF_EACH (conflict, choice->conflicts) {
+        if (file != choice->direct && !wf_candidate_is_of(file, conflict->version))
+            continue;
+        wf_findings problems = {0};
+        wf_findings_add(s, &problems, WF_CODE_DEPENDENCY, conflict->reason);
+        wf_reject(s, choice, file, problems);
+        return true;
+    }
+    return false;
+}
+
+/* A wheel for another CPU or Python is a poor example, however few its problems. */
+size_t wf_rejection_distance(const wf_rejection *rejection)
+{
+    const wf_findings *problems = &rejection->problems;
+    if (problems->count == 1 && problems->items->code == WF_CODE_UNTRUSTED)
+        return 0;
+    return problems->count + (wf_findings_have(problems, WF_CODE_PLATFORM) ? 16 : 0) +
+           (wf_findings_have(problems, WF_CODE_PYTHON) ? 8 : 0);
+}
+
+const wf_rejection *wf_nearest_miss(const wf_choice *choice)
+{
+    const wf_rejection *nearest = NULL;
+    WF_EACH (rejection, choice->rejected) {
+        /* That one did fit. */
+        if (rejection->file->file.is_wheel && rejection->problems.items->code == WF_CODE_DEPENDENCY)
+            return NULL;
+        if (rejection->file->file.is_wheel &&
+            (!nearest || wf_rejection_distance(rejection) < wf_rejection_distance(nearest)))
+            nearest = rejection;
+    }
+    return nearest;
+}
+
+const char *wf_findings_text(wf_scope *s, const wf_findings *findings, const char *separator)
+{
+    wf_strings messages = {0};
+    WF_EACH (finding, *findings)
+        WF_PUSH(s, &messages, finding->message);
+    return wf_join(s, &messages, separator);
+}
+
+const char *wf_rejection_text(wf_scope *s, const wf_rejection *rejection)
+{
+    return wf_format(s, "%s: %s", rejection->file->filename,
+                     wf_findings_text(s, &rejection->problems, "; "));
+}
+
+const char *wf_conflict_text(wf_scope *s, const wf_conflict *conflict)
+{
+    return conflict->version
+               ? wf_format(s, "version %s %s", wf_version_public_text(s, conflict->version),
+                           conflict->reason)
+               : conflict->reason;
+}
+
+int wf_choice_refuse(wf_scope *s, const wf_choice *choice)
+{
+    const wf_findings *problems = &choice->verdict.problems;
+    wf_set_error(s, "%s:%s%s", choice->package->name, problems->count > 1 ? "\n  " : " ",
+                 wf_findings_text(s, problems, "\n  "));
+    wf_set_subject(s, choice->package->name);
+    wf_set_problem(s, wf_code_name(problems->items->code));
+    /* What would mend the newest version's dependency mends this too. */
+    for (; choice; choice = choice->conflicts.count ? choice->conflicts.items->refused : NULL)
+        WF_EACH (hint, choice->hints)
+            wf_add_hint(s, "%s", *hint);
+    return WHEELFIT_MISFIT;
+}

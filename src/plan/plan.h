@@ -1,0 +1,86 @@
+/* A plan: for each package, what was asked for, what was passed over, and what is to be done. */
+#ifndef WF_PLAN_PLAN_H
+#define WF_PLAN_PLAN_H
+
+#include "plan/facts.h"
+
+#define WF_HINT_NAME_REPOSITORY                                                                    \
+    "pass its repository's URL, as in `wheelfit install git+URL@TAG`, or a folder with its source"
+#define WF_HASH_UNLISTED "its hash is not one that the requirements file lists"
+
+typedef enum { WF_REFUSE, WF_KEEP, WF_WHEEL, WF_BUILD } wf_action;
+
+/* One reason that a package is wanted. */
+typedef struct {
+    wf_requirement requirement;
+    const wf_candidate *file; /* the very one, or NULL */
+    const wf_choice *by;      /* NULL for the user */
+    wf_strings causes;        /* the packages without whose versions it would not be */
+    bool is_for_pip;
+} wf_dependency;
+
+typedef WF_LIST(const wf_dependency *) wf_dependencies;
+
+typedef struct {
+    const wf_candidate *file;
+    const wf_needs *needs; /* as far as they were known */
+    wf_findings problems;
+} wf_rejection;
+
+/* A version that fits the host, and not the rest of the plan. */
+typedef struct {
+    const wf_version *version; /* NULL for a source that has yet to say */
+    const char *reason;        /* "requires ...", on several lines */
+    wf_choice *refused;        /* the package that it left with no fit; or NULL */
+} wf_conflict;
+
+struct wf_choice {
+    const wf_package *package;
+    wf_dependencies wanted_by;
+    wf_requirement requirement; /* all of those and the constraints, as one */
+    const wf_candidate *direct; /* the file that one of them names, or NULL */
+
+    const wf_offer *offer; /* NULL unless the sources were asked */
+    WF_LIST(wf_rejection) rejected;
+    WF_LIST(wf_conflict) conflicts;
+
+    wf_action action;
+    const wf_candidate *file;    /* the wheel or the source; or NULL */
+    const wf_evidence *evidence; /* NULL if refused */
+    const wf_version *release;   /* as listed; NULL for a source that has yet to say */
+    const wf_version *version;   /* the same, or what its build has made of that */
+    const wf_variant *variant;   /* or NULL */
+    wf_strings without;          /* the features that a build leaves out */
+    const wf_build_means *means; /* for a build; or NULL */
+    wf_verdict verdict;
+    wf_strings hints;
+
+    wf_choices dependencies; /* those that are in the plan */
+    wf_requirements for_pip; /* and the rest */
+};
+
+typedef struct {
+    wf_choices choices;        /* the roots first; none while the search waits for an answer */
+    wf_requirements for_pip;   /* those of all the choices */
+    const wf_dry_run *dry_run; /* of these and the request's lines; or NULL */
+    WF_LIST(wf_question) questions;
+    bool is_waiting; /* on its one question. Otherwise they are what it only hopes for */
+} wf_plan;
+
+/*
+ * Does no I/O, and gives the same for the same. A refusal is WHEELFIT_MISFIT; the plan then has
+ * the refused packages beside those that would do without them.
+ */
+int wf_solve(wf_scope *s, wf_plan *plan, const wf_plan_request *request, const wf_facts *facts);
+
+/* NULL if there is no such package. */
+wf_choice *wf_choices_find(const wf_choices *choices, const char *name);
+/* Fails with WHEELFIT_MISFIT, the choice's problems and its hints. */
+int wf_choice_refuse(wf_scope *s, const wf_choice *choice);
+
+/* How far it is from fitting; lower is nearer. */
+size_t wf_rejection_distance(const wf_rejection *rejection);
+/* "FILE: needs this; needs that". */
+const char *wf_rejection_text(wf_scope *s, const wf_rejection *rejection);
+
+#endif

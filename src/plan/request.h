@@ -1,0 +1,44 @@
+/* What is asked for. Commands differ in these fields, and in how far they let the driver go. */
+#ifndef WF_PLAN_REQUEST_H
+#define WF_PLAN_REQUEST_H
+
+#include "fit/recipe.h"
+#include "pep/requirement.h"
+
+typedef enum { WF_BUILD_UNSTATED, WF_BUILD_AUTO, WF_BUILD_NEVER, WF_BUILD_ALWAYS } wf_build_policy;
+
+/* What becomes of the dependencies that are not torch extensions. */
+typedef enum {
+    WF_OTHERS_TO_PIP,  /* in an environment, whose packages may stay */
+    WF_OTHERS_PLANNED, /* for machines that can reach no index */
+    WF_OTHERS_IGNORED,
+} wf_others_policy;
+
+/* A package that the user, a requirements file or a lock names. */
+typedef struct {
+    wf_requirement requirement;
+    const wf_candidate *file; /* the very one, or NULL */
+    wf_strings hashes;        /* that its line allows */
+    const char *variant;      /* or NULL */
+    wf_strings without;
+    bool is_dependency; /* a lock has it only for another's sake */
+} wf_root;
+
+typedef struct {
+    const wf_host *host;
+    WF_LIST(wf_root) roots;
+    wf_requirements constraints;
+    wf_strings lines;       /* of requirements files, for pip or uv */
+    wf_strings torch_lines; /* those that decide which torch a bare environment gets */
+
+    wf_build_policy build;
+    wf_others_policy others;
+    wf_code_set allowed;
+    const char *variant; /* with `without`, for the packages that no root names */
+    wf_strings without;
+    bool upgrade, reinstall, no_deps, require_hashes, no_default_index;
+    bool is_hashed, is_locked; /* a requirements file with hashes, or a lock, lists everything */
+    bool only_pins;            /* the files are to be hashed now, and used elsewhere */
+} wf_plan_request;
+
+#endif

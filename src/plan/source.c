@@ -1,0 +1,344 @@
+/* What to compile: a named or listed source, else the release's tag in its repository. */
+#include "plan/solver.h"
+
+static wf_verdict judge_claims(wf_scope *s, const wf_variant **variant, const wf_chooser *self,
+                               const wf_candidate *file)
+{
+    const wf_plan_request *request = self->solver->request;
+    const wf_version *python = request->host->python.version;
+    const wf_role *role = &self->choice->package->role;
+    wf_stack_kind stack = request->host->torch.stack.kind;
+    wf_verdict verdict = {.allowed = request->allowed};
+    *variant = wf_recipe_variant(role->recipe, file->file.version, stack, &role->gpus);
+    wf_judge_provenance(s, &verdict, request, self->choice, file);
+    if (python && !wf_specifier_allows(file->needs.python, python))
+        wf_refuse(s, &verdict, WF_CODE_PYTHON, "needs Python %s, this one is %s",
+                  file->needs.python->text, python->text);
+    if (role->recipe && !*variant) {
+        wf_refuse(s, &verdict, WF_CODE_GPU, "this version does not support %s",
+                  role->gpus.count ? wf_targets_text(s, &role->gpus) : "this torch");
+        *variant = wf_recipe_variant(role->recipe, file->file.version, stack, &(wf_targets){0});
+    }
+    if (wf_fits(&verdict) && file->is_unbuildable)
+        wf_refuse(s, &verdict, WF_CODE_NO_SOURCE, "is known not to build");
+    return verdict;
+}
+
+static void judge_targets(wf_scope *s, wf_choice *choice)
+{
+    const wf_targets *gpus = &choice->package->role.gpus;
+    if (!gpus->count) {
+        wf_refuse(s, &choice->verdict, WF_CODE_NO_GPU_TARGET,
+                  "must be compiled, and no GPU is visible or named");
+        WF_PUSH(s, &choice->hints, "name the GPU that it will run on, as in --gpu sm_90");
+    }
+    wf_strings names = wf_targets_names(s, gpus);
+    if (choice->variant && gpus->count > 1)
+        WF_EACH (gpu, choice->variant->solitary)
+            if (wf_strings_have(&names, gpu->name)) {
+                wf_refuse(s, &choice->verdict, WF_CODE_GPU,
+                          "cannot be compiled for %s in one build, as %s needs its own",
+                          wf_targets_text(s, gpus), gpu->name);
+                WF_PUSH(s, &choice->hints, "choose one with --gpu");
+            }
+}
+
+static void choose_features(wf_scope *s, wf_choice *choice, const wf_version *version)
+{
+    WF_EACH (name, choice->package->without) {
+        const wf_feature *feature = wf_variant_feature(choice->variant, *name);
+        if (feature && (!version || wf_specifier_allows(feature->versions, version)))
+            WF_PUSH(s, &choice->without, *name);
+        else if (choice->package->is_requested)
+            wf_doubt(s, &choice->verdict, WF_CODE_TRIMMED,
+                     "keeps %s, which this version or variant cannot leave out", *name);
+    }
+}
+
+static int judge_compile(wf_scope *s, wf_choice *choice, const wf_solver *solver,
+                         const wf_candidate *file)
+{
+    const wf_host *host = solver->request->host;
+    if (solver->request->build == WF_BUILD_NEVER) {
+        if (!wf_nearest_miss(choice) && !choice->conflicts.count)
+            wf_refuse(s, &choice->verdict, WF_CODE_NO_SOURCE,
+                      "has no wheel, and compiling is ruled out");
+        WF_PUSH(s, &choice->hints, "pass --build auto to compile it");
+        return WHEELFIT_OK;
+    }
+    choose_features(s, choice, file->file.version);
+    if (wf_equal(host->os, "windows"))
+        wf_refuse(s, &choice->verdict, WF_CODE_PLATFORM,
+                  "must be compiled, and wheelfit compiles on Linux only");
+    if (choice->variant && !choice->variant->compiles)
+        return WHEELFIT_OK;
+    if (host->torch.stack.kind != WF_STACK_CPU)
+        judge_targets(s, choice);
+    if (!(choice->means = WF_ASK(s, solver, WF_ASK_TOOLKITS, choice, .variant = choice->variant)))
+        return WF_UNANSWERED;
+    wf_verdict_merge(s, &choice->verdict, &choice->means->verdict);
+    wf_strings_extend(s, &choice->hints, choice->means->hints.items);
+    return WHEELFIT_OK;
+}
+
+static void add_rejection(wf_scope *s, wf_findings *all, const wf_choice *choice,
+                          const wf_rejection *rejection)
+{
+    bool is_example = !choice->direct && rejection->file->file.is_wheel;
+    WF_EACH (problem, rejection->problems)
+        if (problem->code != WF_CODE_DEPENDENCY)
+            wf_findings_add(s, all, problem->code,
+                            wf_format(s, "%s%s: %s",
+                                      is_example ? "no wheel fits; the nearest is " : "",
+                                      rejection->file->filename, problem->message));
+}
+
+/* Says why `example` and each source of `version` would not do, ahead of the other problems. */
+static void refuse_with(wf_scope *s, wf_choice *choice, const wf_rejection *example,
+                        const wf_version *version)
+{
+    wf_findings all = {0};
+    if (example)
+        add_rejection(s, &all, choice, example);
+    WF_EACH (rejection, choice->rejected)
+        if (!rejection->file->file.is_wheel && wf_candidate_is_of(rejection->file, version))
+            add_rejection(s, &all, choice, rejection);
+    WF_EACH (problem, choice->verdict.problems)
+        wf_findings_add(s, &all, problem->code, problem->message);
+    choice->verdict.problems = all;
+}
+
+static void take(wf_scope *s, wf_choice *choice, const wf_plan_request *request,
+                 const wf_candidate *file, const wf_evidence *evidence)
+{
+    const wf_rejection *nearest = wf_nearest_miss(choice);
+    choice->action = WF_BUILD;
+    choice->file = file;
+    choice->evidence = evidence;
+    choice->release = file->file.version ? file->file.version : evidence->version;
+    choice->version = evidence->version ? evidence->version : choice->release;
+    if (evidence->is_gated) {
+        choice->variant = evidence->reading.variant;
+        choice->verdict.skipped.count = 0;
+    }
+    if (nearest)
+        WF_PUSH(s, &choice->hints,
+                wf_format(s, "no wheel fits; the nearest is %s", wf_rejection_text(s, nearest)));
+    else if (!choice->direct && !choice->conflicts.count && request->build != WF_BUILD_ALWAYS)
+        WF_PUSH(s, &choice->hints, "no index has a wheel of it");
+}
+
+/*
+ * A source's own faults reject it. Whatever else stops its compile would stop any other's too, and
+ * so refuses the package. `is_decided` unless it was rejected.
+ */
+static int try_source(wf_scope *s, bool *is_decided, wf_chooser *self, const wf_candidate *file,
+                      const char *story)
+{
+    const wf_plan_request *request = self->solver->request;
+    wf_choice *choice = self->choice, before = *choice;
+    *is_decided = false;
+    if (wf_reject_for_conflict(s, choice, file))
+        return WHEELFIT_OK;
+    wf_verdict claims = judge_claims(s, &choice->variant, self, file);
+    if (!wf_fits(&claims)) {
+        choice->variant = NULL;
+        wf_reject(s, choice, file, claims.problems);
+        return WHEELFIT_OK;
+    }
+    *is_decided = true;
+    wf_verdict_merge(s, &choice->verdict, &claims);
+    WF_ADD(s, &choice->hints, story);
+    WF_TRY(judge_compile(s, choice, self->solver, file));
+    if (request->build == WF_BUILD_NEVER || !wf_fits(&choice->verdict)) {
+        refuse_with(s, choice, wf_nearest_miss(choice), NULL);
+        return WHEELFIT_OK;
+    }
+
+    const wf_evidence *evidence = WF_ASK(s, self->solver, WF_ASK_DESCRIPTION, choice, .file = file);
+    if (!evidence)
+        return WF_UNANSWERED;
+    const wf_verdict *found = &evidence->reading.verdict;
+    if (!choice->direct && wf_findings_have(&found->problems, WF_CODE_NO_SOURCE)) {
+        *choice = before;
+        *is_decided = false;
+        self->incomplete = file->file.version;
+        wf_reject(s, choice, file, found->problems);
+    } else if (!wf_fits(found)) {
+        choice->verdict.problems = found->problems;
+        choice->hints = evidence->hints;
+    } else if (!file->file.version && evidence->version &&
+               !wf_specifier_allows(choice->requirement.specifier, evidence->version)) {
+        wf_refuse(s, &choice->verdict, WF_CODE_NO_SOURCE, "%s is version %s, which is not %s",
+                  file->filename, evidence->version->text, choice->requirement.specifier->text);
+    } else {
+        take(s, choice, request, file, evidence);
+        wf_verdict_merge(s, &choice->verdict, found);
+    }
+    return WHEELFIT_OK;
+}
+
+/* Whether a source of that version was rejected with this problem. */
+static bool had_problem(const wf_choice *choice, const wf_version *version, wf_code code)
+{
+    WF_EACH (rejection, choice->rejected)
+        if (!rejection->file->file.is_wheel && wf_candidate_is_of(rejection->file, version) &&
+            wf_findings_have(&rejection->problems, code))
+            return true;
+    return false;
+}
+
+/* The release to look for in its repository, or NULL. An exact request may name an unlisted one. */
+static const wf_version *wanted_release(const wf_chooser *self)
+{
+    const wf_choice *choice = self->choice;
+    const wf_candidates *files = &self->sources.files;
+    const wf_specifier *specifier = choice->requirement.specifier;
+    const wf_clause *pin = specifier ? wf_specifier_pin(specifier) : NULL;
+    const wf_role *role = &choice->package->role;
+    if (pin && pin->version && !pin->wildcard) {
+        /* A label asks for somebody's build, which no compile would give. */
+        if (pin->version->local || !wf_specifier_allows(specifier, pin->version))
+            return NULL;
+        if (files->count)
+            return files->items[0]->file.version;
+        return choice->offer->files.count ? pin->version : NULL;
+    }
+    WF_EACH (item, *files) {
+        const wf_candidate *file = *item;
+        const wf_version *version = file->file.version;
+        if (!file->yanked &&
+            (file->file.is_wheel || had_problem(choice, version, WF_CODE_NO_SOURCE)) &&
+            (!role->recipe ||
+             wf_recipe_variant(role->recipe, version, self->solver->request->host->torch.stack.kind,
+                               &role->gpus)))
+            return version;
+    }
+    return NULL;
+}
+
+static int give_up(wf_scope *s, wf_choice *choice, const char *cause, const char *hint)
+{
+    wf_refuse(s, &choice->verdict, WF_CODE_NO_SOURCE, "there is no source to compile: %s", cause);
+    WF_ADD(s, &choice->hints, hint);
+    return WHEELFIT_OK;
+}
+
+static int try_repository(wf_scope *s, bool *is_decided, wf_chooser *self,
+                          const wf_version *release)
+{
+    const wf_plan_request *request = self->solver->request;
+    wf_choice *choice = self->choice;
+    /* The repository would have these too. */
+    if (had_problem(choice, release, WF_CODE_PYTHON) || had_problem(choice, release, WF_CODE_GPU))
+        return WHEELFIT_OK;
+    if (wf_equal(request->host->os, "windows"))
+        return give_up(s, choice, "wheelfit compiles on Linux only", NULL);
+    if (request->build == WF_BUILD_NEVER)
+        return give_up(s, choice, "its repository was not sought, as compiling is ruled out",
+                       "pass --build auto to try its repository");
+    if (request->require_hashes || request->is_hashed)
+        return give_up(
+            s, choice, "hashes are required, and a repository's tag has none",
+            "pass its repository's URL and a commit, as in `wheelfit install git+URL@COMMIT`");
+
+    const wf_repository *found =
+        WF_ASK(s, self->solver, WF_ASK_REPOSITORY, choice, .version = release);
+    if (!found)
+        return WF_UNANSWERED;
+    if (!found->source)
+        return give_up(s, choice, found->story, WF_HINT_NAME_REPOSITORY);
+    WF_TRY(try_source(s, is_decided, self, found->source, found->story));
+    if (!*is_decided && had_problem(choice, release, WF_CODE_NO_SOURCE))
+        WF_PUSH(s, &choice->hints, WF_HINT_NAME_REPOSITORY);
+    return WHEELFIT_OK;
+}
+
+/* What other packages require of it, as "; demo 1.0 requires dep<2"; or "". */
+static const char *dependents_text(wf_scope *s, const wf_choice *choice)
+{
+    wf_buffer text = {0};
+    WF_EACH (dependency, choice->wanted_by) {
+        const wf_choice *by = (*dependency)->by;
+        if (choice->wanted_by.count > 1)
+            wf_append(s, &text,
+                      wf_format(s, "; %s%s%s requires %s", by ? by->package->name : "the request",
+                                by && by->release ? " " : "",
+                                by && by->release ? wf_version_public_text(s, by->release) : "",
+                                wf_requirement_text(s, &(*dependency)->requirement)));
+    }
+    return wf_buffer_text(&text);
+}
+
+static void refuse_unlisted(wf_scope *s, wf_choice *choice, const wf_solver *solver)
+{
+    const wf_specifier *specifier = choice->requirement.specifier;
+    const wf_recipe *recipe = choice->package->role.recipe;
+    const wf_version *newest = choice->direct ? choice->direct->file.version
+                               : choice->offer->files.count
+                                   ? choice->offer->files.items[0]->file.version
+                                   : NULL;
+    const char *nearest = wf_nearest(&solver->facts->extensions, choice->package->name);
+    bool is_bare = !specifier || !specifier->clauses.count;
+    if (newest && is_bare && recipe && recipe->oldest) {
+        wf_refuse(s, &choice->verdict, WF_CODE_NO_SOURCE,
+                  "the newest version listed is %s, and those before %s are not what the name "
+                  "means today",
+                  wf_version_public_text(s, newest), recipe->oldest->text);
+        WF_ADD(s, &choice->hints,
+               "name an exact version to take an older one, or to look for a newer one's tag",
+               ("or " WF_HINT_NAME_REPOSITORY));
+    } else if (newest) {
+        wf_refuse(s, &choice->verdict, WF_CODE_NO_SOURCE,
+                  "no version matches %s; the newest is %s%s", is_bare ? "" : specifier->text,
+                  wf_version_public_text(s, newest), dependents_text(s, choice));
+    } else {
+        wf_refuse(s, &choice->verdict, WF_CODE_NO_SOURCE, "no index lists a package of this name");
+        if (recipe && solver->request->no_default_index)
+            WF_PUSH(s, &choice->hints,
+                    "its publishers were not asked, since --no-default-index is set");
+        else if (nearest && !wf_equal(nearest, choice->package->name))
+            WF_PUSH(s, &choice->hints, wf_format(s, "did you mean %s?", nearest));
+        if (recipe)
+            WF_PUSH(s, &choice->hints, WF_HINT_NAME_REPOSITORY);
+    }
+}
+
+int wf_choose_source(wf_scope *s, wf_chooser *chooser)
+{
+    wf_choice *choice = chooser->choice;
+    wf_walk *walk = &chooser->sources;
+    bool is_decided = false;
+    for (; walk->next < walk->files.count; walk->next++) {
+        const wf_candidate *file = walk->files.items[walk->next];
+        /* An older sdist is no answer to an incomplete one: it was most likely packed alike. */
+        if (!file->file.is_wheel &&
+            (!chooser->incomplete || wf_candidate_is_of(file, chooser->incomplete)))
+            WF_TRY(try_source(s, &is_decided, chooser, file, NULL));
+        if (is_decided)
+            return WHEELFIT_OK;
+    }
+
+    bool is_listed = walk->files.count || choice->rejected.count || choice->conflicts.count;
+    const wf_version *release = chooser->incomplete;
+    if (!choice->direct && !choice->conflicts.count) {
+        release = release ? release : wanted_release(chooser);
+        if (release)
+            WF_TRY(try_repository(s, &is_decided, chooser, release));
+    }
+    if (is_decided)
+        return WHEELFIT_OK;
+
+    wf_findings cause = choice->verdict.problems;
+    choice->verdict.problems = (wf_findings){0};
+    if (!is_listed)
+        refuse_unlisted(s, choice, chooser->solver);
+    const wf_rejection *example = wf_nearest_miss(choice);
+    wf_verdict_merge(s, &choice->verdict, &(wf_verdict){.problems = cause});
+    if (!cause.count && example && !choice->direct)
+        wf_refuse(s, &choice->verdict, WF_CODE_NO_SOURCE, "there is no source to compile");
+    if (!example && !release && !choice->conflicts.count)
+        example = choice->rejected.items;
+    refuse_with(s, choice, example, release);
+    return WHEELFIT_OK;
+}
