@@ -177,15 +177,6 @@ static int learn(wf_scope *s, wf_planner *self, const wf_question *question)
     return take_step(s, wf_artifact_of(question->choice), self, question);
 }
 
-static const wf_question *cheapest(const wf_plan *plan, unsigned left_open)
-{
-    const wf_question *best = NULL;
-    WF_EACH (question, plan->questions)
-        if (!(left_open & WF_TOPIC(question->topic)) && (!best || question->topic < best->topic))
-            best = question;
-    return best;
-}
-
 static void note_changes(wf_scope *s, const wf_plan *old, const wf_plan *plan)
 {
     WF_EACH (before, old->choices) {
@@ -224,7 +215,7 @@ int wf_planner_run(wf_scope *s, wf_planner *planner)
             planner->plan = plan;
         }
         WF_TRY(status);
-        const wf_question *question = cheapest(&plan, planner->left_open);
+        const wf_question *question = wf_plan_next_question(&plan, planner->left_open);
         if (!question)
             return WHEELFIT_OK;
         status = learn(s, planner, question);

@@ -5,13 +5,10 @@
 #include "execute/job.h"
 #include "plan/plan.h"
 
-/* A set of topics. The loop stops when only those that it is to leave open remain. */
-#define WF_TOPIC(topic) (1u << (topic))
-
 typedef struct {
     wf_job *job;
     wf_plan_request request;
-    unsigned left_open;
+    wf_topics left_open;    /* the loop stops when only these remain */
     bool only_lists;        /* it opens a file only when its fit depends on that */
     bool imports_installed; /* before it keeps them */
 

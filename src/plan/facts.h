@@ -33,6 +33,9 @@ typedef enum {
     WF_ASK_NOTHING,
 } wf_topic;
 
+typedef unsigned wf_topics;
+#define WF_TOPIC(topic) (1u << (topic))
+
 typedef struct {
     wf_topic topic;
     const char *key; /* to record the answer under */

@@ -10,6 +10,15 @@ const void *wf_ask(wf_scope *s, const wf_solver *solver, wf_question question)
     return answer;
 }
 
+const wf_question *wf_plan_next_question(const wf_plan *plan, wf_topics left_open)
+{
+    const wf_question *best = NULL;
+    WF_EACH (question, plan->questions)
+        if (!(left_open & WF_TOPIC(question->topic)) && (!best || question->topic < best->topic))
+            best = question;
+    return best;
+}
+
 wf_choice *wf_choices_find(const wf_choices *choices, const char *name)
 {
     WF_EACH (choice, *choices)
@@ -50,9 +59,9 @@ const wf_rejection *wf_nearest_miss(const wf_choice *choice)
 {
     const wf_rejection *nearest = NULL;
     WF_EACH (rejection, choice->rejected) {
-        /* That one did fit. */
+        /* That one did fit, so the misses after it explain nothing. */
         if (rejection->file->file.is_wheel && rejection->problems.items->code == WF_CODE_DEPENDENCY)
-            return NULL;
+            break;
         if (rejection->file->file.is_wheel &&
             (!nearest || wf_rejection_distance(rejection) < wf_rejection_distance(nearest)))
             nearest = rejection;

@@ -73,6 +73,9 @@ typedef struct {
  */
 int wf_solve(wf_scope *s, wf_plan *plan, const wf_plan_request *request, const wf_facts *facts);
 
+/* The cheapest, or NULL. */
+const wf_question *wf_plan_next_question(const wf_plan *plan, wf_topics left_open);
+
 /* NULL if there is no such package. */
 wf_choice *wf_choices_find(const wf_choices *choices, const char *name);
 /* Fails with WHEELFIT_MISFIT, the choice's problems and its hints. */

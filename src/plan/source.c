@@ -335,7 +335,7 @@ int wf_choose_source(wf_scope *s, wf_chooser *chooser)
         refuse_unlisted(s, choice, chooser->solver);
     const wf_rejection *example = wf_nearest_miss(choice);
     wf_verdict_merge(s, &choice->verdict, &(wf_verdict){.problems = cause});
-    if (!cause.count && example && !choice->direct)
+    if (!cause.count && example && !choice->direct && !choice->conflicts.count)
         wf_refuse(s, &choice->verdict, WF_CODE_NO_SOURCE, "there is no source to compile");
     if (!example && !release && !choice->conflicts.count)
         example = choice->rejected.items;
