@@ -117,7 +117,8 @@ static int find_faults(wf_scope *s, wf_strings *faults, const wf_call *call, con
     WF_TRY(wf_job_open(s, &job, call, no_host));
     const char *url = wf_net_adopt(job->net, wf_url_from_location(s, location));
     WF_TRY(wf_net_get(s, &page, job->net, &(wf_request){.url = url, .limit = WF_JSON_LIMIT}));
-    WF_TRY(wf_about(s, url, wf_json_parse_document(s, &index, page.body)));
+    WF_TRY(wf_about(s, url,
+                    wf_response_blame(s, &page, wf_json_parse_document(s, &index, page.body))));
     WF_TRY(wf_schema_check(s, faults, index));
     if (faults->count)
         return WHEELFIT_USAGE;

@@ -37,15 +37,23 @@ static long depth_at(const char *text, const char *place)
     return depth;
 }
 
+static int refuse_encoding(wf_scope *s, wf_bytes content)
+{
+    const char *marked = wf_marked_charset(content);
+    if (marked && !wf_equal(marked, "UTF-8"))
+        wf_set_error(s, "it is %s, and JSON must be UTF-8", marked);
+    else
+        wf_set_error(s, "line %zu is not UTF-8 text, as JSON must be",
+                     line_of(content.data, content.data + wf_utf8_span(content)));
+    return wf_hint(s, WHEELFIT_USAGE, "save it as UTF-8");
+}
+
 int wf_json_parse(wf_scope *s, const cJSON **value, wf_bytes content)
 {
-    const char *text = wf_decode_text(s, content);
+    const char *text = wf_decode(s, content, "UTF-8");
     if (!text)
-        return wf_fail(s, WHEELFIT_USAGE, "not UTF-8 or UTF-16 text");
-    char first = text[strspn(text, WF_SPACES)];
-    if (first == '<')
-        return wf_fail(s, WHEELFIT_USAGE, "this is a web page (a login page?), not JSON");
-    if (!first)
+        return refuse_encoding(s, content);
+    if (!text[strspn(text, WF_SPACES)])
         return wf_fail(s, WHEELFIT_USAGE, "it is empty, where JSON was expected");
 
     const char *stop = find_cutting_escape(text);

@@ -1,36 +1,47 @@
 #include "base/unicode.h"
 
-static bool is_surrogate(uint32_t code_point)
+#include "base/bytes.h"
+
+#include <iconv.h>
+#include <strings.h>
+
+#define NO_CONVERTER ((iconv_t)-1) // NOLINT(performance-no-int-to-ptr)
+
+static size_t ascii_span(wf_bytes bytes)
 {
-    return code_point >= 0xD800 && code_point <= 0xDFFF;
+    size_t at = 0;
+    for (uint64_t eight; at + 8 <= bytes.size; at += 8) {
+        memcpy(&eight, bytes.data + at, 8);
+        if (eight & 0x8080808080808080)
+            break;
+    }
+    while (at < bytes.size && (unsigned char)bytes.data[at] < 0x80)
+        at++;
+    return at;
+}
+
+size_t wf_utf8_span(wf_bytes bytes)
+{
+    size_t span = ascii_span(bytes);
+    iconv_t converter = span < bytes.size ? iconv_open("WCHAR_T", "UTF-8") : NO_CONVERTER;
+    if (converter == NO_CONVERTER)
+        return span;
+    for (; span < bytes.size; span += ascii_span(wf_bytes_from(bytes, span))) {
+        wchar_t character;
+        char *from = (char *)bytes.data + span, *to = (char *)&character;
+        size_t left = WF_MIN(bytes.size - span, 4), room = sizeof character;
+        iconv(converter, &from, &left, &to, &room);
+        if (room || character > 0x10FFFF)
+            break;
+        span = (size_t)(from - bytes.data);
+    }
+    iconv_close(converter);
+    return span;
 }
 
 bool wf_is_utf8(wf_bytes bytes)
 {
-    static const uint32_t least[] = {0, 0x80, 0x800, 0x10000};
-    const unsigned char *at = (const unsigned char *)bytes.data, *end = at + bytes.size;
-    while (at < end) {
-        uint64_t eight = 0;
-        if (end - at >= 8 && memcpy(&eight, at, 8) && !(eight & 0x8080808080808080)) {
-            at += 8;
-            continue;
-        }
-        uint32_t lead = *at++;
-        if (lead < 0x80)
-            continue;
-        size_t more = lead >= 0xF0 ? 3 : lead >= 0xE0 ? 2 : 1;
-        if (lead < 0xC0 || lead > 0xF4 || (size_t)(end - at) < more)
-            return false;
-        uint32_t code_point = lead & (0x3Fu >> more);
-        for (size_t i = 0; i < more; i++, at++) {
-            if ((*at & 0xC0) != 0x80)
-                return false;
-            code_point = code_point << 6 | (*at & 0x3Fu);
-        }
-        if (code_point < least[more] || code_point > 0x10FFFF || is_surrogate(code_point))
-            return false;
-    }
-    return true;
+    return wf_utf8_span(bytes) == bytes.size;
 }
 
 bool wf_has_control_character(const char *text)
@@ -41,43 +52,56 @@ bool wf_has_control_character(const char *text)
     return false;
 }
 
-void wf_append_code_point(wf_scope *s, wf_buffer *buffer, uint32_t code_point)
+const char *wf_marked_charset(wf_bytes bytes)
 {
-    static const unsigned char lead[] = {0, 0xC0, 0xE0, 0xF0};
-    size_t more = code_point < 0x80 ? 0 : code_point < 0x800 ? 1 : code_point < 0x10000 ? 2 : 3;
-    unsigned char bytes[4];
-    for (size_t i = more; i > 0; i--, code_point >>= 6)
-        bytes[i] = (unsigned char)(0x80 | (code_point & 0x3F));
-    bytes[0] = (unsigned char)(lead[more] | code_point);
-    wf_append_bytes(s, buffer, bytes, more + 1);
+    if (bytes.size >= 4 && (wf_u32_at(bytes, 0) == 0xFEFF || wf_u32_at(bytes, 0) == 0xFFFE0000))
+        return "UTF-32";
+    if (wf_u16_at(bytes, 0) == 0xFEFF || wf_u16_at(bytes, 0) == 0xFFFE)
+        return "UTF-16";
+    return wf_bytes_start_with(bytes, "\xEF\xBB\xBF") ? "UTF-8" : NULL;
 }
 
-static uint32_t utf16_unit(const char *at, bool big_endian)
+static bool convert(wf_scope *s, wf_bytes *bytes, const char *charset)
 {
-    return (uint32_t)(unsigned char)at[!big_endian] << 8 | (unsigned char)at[big_endian];
+    size_t left = bytes->size, room = 3 * left;
+    char *from = (char *)bytes->data, *text = wf_alloc(s, room + 1), *to = text;
+    iconv_t converter = iconv_open("UTF-8", charset);
+    if (converter == NO_CONVERTER)
+        return false;
+    iconv(converter, &from, &left, &to, &room);
+    iconv_close(converter);
+    *bytes = (wf_bytes){text, (size_t)(to - text)};
+    return !left;
 }
 
-static wf_bytes from_utf16(wf_scope *s, wf_bytes bytes, bool big_endian)
+const char *wf_decode(wf_scope *s, wf_bytes bytes, const char *charset)
 {
-    wf_buffer text = {0};
-    for (size_t i = 0; i + 2 <= bytes.size; i += 2) {
-        uint32_t unit = utf16_unit(bytes.data + i, big_endian);
-        uint32_t next = i + 4 <= bytes.size ? utf16_unit(bytes.data + i + 2, big_endian) : 0;
-        if ((unit & 0xFC00) == 0xD800 && (next & 0xFC00) == 0xDC00) {
-            unit = 0x10000 + ((unit & 0x3FF) << 10 | (next & 0x3FF));
-            i += 2;
-        }
-        wf_append_code_point(s, &text, unit);
+    bool is_text =
+        strcasecmp(charset, "UTF-8") == 0 ? wf_is_utf8(bytes) : convert(s, &bytes, charset);
+    if (!is_text || memchr(bytes.data, '\0', bytes.size))
+        return NULL;
+    wf_skip(&bytes.data, "\xEF\xBB\xBF");
+    return bytes.data;
+}
+
+/* PEP 263's comment, in the first two lines. */
+static const char *declared_charset(wf_scope *s, const char *text)
+{
+    for (int i = 0; i < 2 && text; i++, text = wf_after(text, "\n")) {
+        const char *name = *text == '#' ? wf_after(wf_copy_until(s, text, "\n"), "coding") : NULL;
+        if (!name || !wf_is_one_of(*name++, ":="))
+            continue;
+        name = wf_lower(s, wf_copy_while(s, wf_trim(s, name), WF_LETTERS WF_DIGITS "-_."));
+        /* Python's spellings, as iconv has them. */
+        name = wf_replace(s, wf_replace(s, name, "_", "-"), "latin-", "latin");
+        if (*name)
+            return name;
     }
-    return (wf_bytes){wf_buffer_text(&text), text.size};
+    return "UTF-8";
 }
 
 const char *wf_decode_text(wf_scope *s, wf_bytes bytes)
 {
-    if (wf_starts_with(bytes.data, "\xFF\xFE") || wf_starts_with(bytes.data, "\xFE\xFF"))
-        bytes = from_utf16(s, bytes, bytes.data[0] == '\xFE');
-    if (memchr(bytes.data, '\0', bytes.size) || !wf_is_utf8(bytes))
-        return NULL;
-    wf_skip(&bytes.data, "\xEF\xBB\xBF");
-    return bytes.data;
+    const char *marked = wf_marked_charset(bytes);
+    return wf_decode(s, bytes, marked ? marked : declared_charset(s, bytes.data));
 }

@@ -70,13 +70,7 @@ static int take_page(wf_scope *s, wf_feed *feed, const wf_exchange *exchange,
                     !wf_after(page->link, "rel=\"next\"");
     if (!page)
         return WHEELFIT_OK;
-    bool is_web_page =
-        feed->is_github && page->body.data[strspn(page->body.data, WF_SPACES)] == '<';
-    int status =
-        is_web_page ? wf_fail(s, WHEELFIT_NETWORK,
-                              "%s is a web page (a login page?), not a list of releases", feed->url)
-                    : wf_list_page(s, &feed->listing, page->url, page->body);
-    if (status != WHEELFIT_OK)
+    if (wf_list_page(s, &feed->listing, feed->url, page, feed->is_github) != WHEELFIT_OK)
         feed->failure = wf_error_save(s);
     else if (page == &exchange->response)
         wf_page_remember(s, cached, page);

@@ -28,7 +28,10 @@ static const char *unescape(wf_scope *s, const char *text)
             wf_append(s, &plain, entities[named][1]);
             text += strlen(entities[named][0]);
         } else if (number > 0 && number < 0xD800 && *end == ';') {
-            wf_append_code_point(s, &plain, (uint32_t)number);
+            const wchar_t character[] = {(wchar_t)number, 0};
+            const char *own =
+                wf_decode(s, (wf_bytes){(const char *)character, sizeof *character}, "WCHAR_T");
+            wf_append(s, &plain, own ? own : "?");
             text = end + 1;
         } else {
             size_t length = 1 + strcspn(text + 1, "&");

@@ -17,6 +17,7 @@ static const char *on_one_line(wf_scope *s, const char *text)
 
 void wf_listing_skip(wf_scope *s, wf_listing *listing, const char *fault, const char *link)
 {
+    listing->seen++;
     if (listing->skipped++ == 0)
         listing->first_skipped =
             link ? wf_format(s, "`%s` %s", on_one_line(s, wf_url_filename(s, link)), fault) : fault;
@@ -44,6 +45,7 @@ wf_candidate *wf_listing_add(wf_scope *s, wf_listing *listing, const char *base,
                             link);
         return NULL;
     }
+    listing->seen++;
     if (listing->name && !wf_equal(file.name, listing->name))
         return NULL;
 

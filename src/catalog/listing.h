@@ -17,8 +17,8 @@ typedef struct {
     unsigned order;
     wf_candidates found;
     wf_filename_parts parts;
-    wf_table stated; /* the needs of a JSON index, by their text */
-    size_t skipped;
+    wf_table stated;           /* the needs of a JSON index, by their text */
+    size_t seen, skipped;      /* the files of any project; and those with a fault */
     const char *first_skipped; /* what was wrong with it */
 } wf_listing;
 
@@ -34,8 +34,9 @@ void wf_listing_warn(wf_scope *s, wf_listing *listing, const char *url);
 /* Our own JSON index. With NULL `recipes`, any that it has are ignored. */
 int wf_list_json_index(wf_scope *s, wf_listing *listing, wf_recipes *recipes, const char *base,
                        const cJSON *index);
-/* A page of PEP 503 or 691, of find-links, or of GitHub's releases API. */
-int wf_list_page(wf_scope *s, wf_listing *listing, const char *base, wf_bytes page);
+/* A page of PEP 503 or 691, of find-links, or of GitHub's releases API, as the answer for `url`. */
+int wf_list_page(wf_scope *s, wf_listing *listing, const char *url, const wf_response *page,
+                 bool must_be_json);
 void wf_list_html(wf_scope *s, wf_listing *listing, const char *base, const char *page);
 void wf_list_folder(wf_scope *s, wf_listing *listing, const char *path);
 

@@ -80,7 +80,7 @@ static int read_index(wf_scope *s, wf_listing *listing, wf_recipes *recipes, con
         WF_TRY(
             wf_signature_verify(scratch, &signer, page->body, signature.response.body.data, keys));
     }
-    WF_TRY(wf_json_parse_document(scratch, &index, page->body));
+    WF_TRY(wf_response_blame(s, page, wf_json_parse_document(scratch, &index, page->body)));
     if (keys->count)
         WF_TRY(refuse_if_older(scratch, store, url, &signer, index));
 

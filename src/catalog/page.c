@@ -46,43 +46,72 @@ static void list_release(wf_scope *s, wf_listing *listing, const char *base, con
     }
 }
 
-/* An empty index page is plain, and a sign-in page is not. */
-static bool asks_for_login(const char *page)
-{
-    static const char *const signs[] = {"<form",  "<script",     "refresh",     "sign in",
-                                        "log in", "authenticat", "unauthorized"};
-    if (strstr(page, ".whl") || strstr(page, ".tar.gz") || strstr(page, "Links for"))
-        return false;
-    for (size_t i = 0; i < WF_COUNT(signs); i++)
-        if (strcasestr(page, signs[i]))
-            return true;
-    return false;
-}
-
-/* By content, since some servers send one form whatever was asked for or declared. */
-int wf_list_page(wf_scope *s, wf_listing *listing, const char *base, wf_bytes page)
+static int list_json(wf_scope *s, wf_listing *listing, const wf_response *page)
 {
     WF_SCOPE(scratch, s);
-    const char *text = wf_decode_text(scratch, page);
     const cJSON *document;
-    text = text ? text : page.data;
-    if (!wf_is_one_of(text[strspn(text, WF_SPACES)], "[{")) {
-        size_t before = listing->found.count;
-        wf_list_html(s, listing, base, text);
-        return listing->found.count == before && asks_for_login(text)
-                   ? wf_fail(s, WHEELFIT_NETWORK, "%s is a login page, not a list of files", base)
-                   : WHEELFIT_OK;
-    }
-    if (wf_json_parse(scratch, &document, page) != WHEELFIT_OK)
-        return wf_about(s, base, WHEELFIT_NETWORK);
+    WF_TRY(wf_json_parse(scratch, &document, page->body));
     if (cJSON_IsArray(document))
         WF_JSON_EACH (release, document)
-            list_release(s, listing, base, release);
+            list_release(s, listing, page->url, release);
     else if (wf_json_get(document, "assets"))
-        list_release(s, listing, base, document);
+        list_release(s, listing, page->url, document);
     else if (wf_json_get(document, "files"))
-        list_pep691(s, listing, base, wf_json_get(document, "files"));
+        list_pep691(s, listing, page->url, wf_json_get(document, "files"));
     else
-        return wf_fail(s, WHEELFIT_NETWORK, "%s is JSON, but no list of files", base);
+        return wf_fail(s, WHEELFIT_NETWORK, "it is JSON, but no list of files");
     return WHEELFIT_OK;
+}
+
+static const char *charset_of(wf_scope *s, const wf_response *page)
+{
+    const char *marked = wf_marked_charset(page->body),
+               *declared = wf_after(page->type ? wf_lower(s, page->type) : NULL, "charset=");
+    if (marked || !declared)
+        return marked ? marked : "UTF-8";
+    return wf_copy_while(s, declared + (*declared == '"'), WF_LETTERS WF_DIGITS "-_.");
+}
+
+static const char *last_segment(wf_scope *s, const char *url)
+{
+    wf_strings segments = wf_split(s, wf_copy_until(s, url, "?#"), "/");
+    return segments.count ? segments.items[segments.count - 1] : NULL;
+}
+
+/* Only HTML from the place that was asked for can say that there are no files. */
+static int check_empty(wf_scope *s, const char *url, const wf_response *page, const char *text)
+{
+    /* PEP 629's mark of a package index. */
+    if (!page->code || strstr(text, "pypi:repository-version"))
+        return WHEELFIT_OK;
+    if (!wf_equal(last_segment(s, url), last_segment(s, page->url)) ||
+        (*text && !(page->type && strcasestr(page->type, "html"))))
+        return wf_fail(s, WHEELFIT_NETWORK, "it is no list of files");
+    wf_note(s, "No files are listed at %s: %s", url, wf_response_text(s, page));
+    return WHEELFIT_OK;
+}
+
+/* The form goes by the content, since some servers send one whatever was asked for or declared. */
+static int list_page(wf_scope *s, wf_listing *listing, const char *url, const wf_response *page,
+                     bool must_be_json)
+{
+    WF_SCOPE(scratch, s);
+    const char *charset = charset_of(scratch, page),
+               *text = wf_decode(scratch, page->body, charset);
+    if (!text)
+        return wf_fail(s, WHEELFIT_NETWORK, "it cannot be read as %s text", charset);
+    text += strspn(text, WF_SPACES);
+    if (must_be_json || wf_is_one_of(*text, "[{"))
+        return list_json(s, listing, page);
+    size_t before = listing->seen;
+    wf_list_html(s, listing, page->url, text);
+    return listing->seen > before ? WHEELFIT_OK : check_empty(scratch, url, page, text);
+}
+
+int wf_list_page(wf_scope *s, wf_listing *listing, const char *url, const wf_response *page,
+                 bool must_be_json)
+{
+    if (list_page(s, listing, url, page, must_be_json) == WHEELFIT_OK)
+        return WHEELFIT_OK;
+    return wf_about(s, url, wf_response_blame(s, page, WHEELFIT_NETWORK));
 }

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/hash.h"
+#include "base/unicode.h"
 
 /* A cached page is one file: a line of JSON about it, then its body. */
 wf_cached_page wf_page_recall(wf_scope *s, const wf_store *store, const char *url)
@@ -20,12 +21,18 @@ wf_cached_page wf_page_recall(wf_scope *s, const wf_store *store, const char *ur
         wf_json_parse_document(
             s, &head, (wf_bytes){wf_copy_bytes(s, content.data, length), length}) == WHEELFIT_OK &&
         wf_json_text(head, "url") && wf_json_count(head, "size") == content.size - length - 1;
-    if (page.exists)
-        page.response =
-            (wf_response){.body = {content.data + length + 1, content.size - length - 1},
-                          .url = wf_json_text(head, "url"),
-                          .etag = wf_json_text(head, "etag"),
-                          .link = wf_json_text(head, "link")};
+    if (!page.exists)
+        return page;
+    page.response = (wf_response){.body = {content.data + length + 1, content.size - length - 1},
+                                  .url = wf_json_text(head, "url"),
+                                  .code = 200,
+                                  .etag = wf_json_text(head, "etag"),
+                                  .link = wf_json_text(head, "link"),
+                                  .type = wf_json_text(head, "type")};
+    /* Release 0.1.0 kept no type, and took any bytes. */
+    if (!wf_json_get(head, "type"))
+        page.response.type =
+            wf_is_utf8(page.response.body) ? "text/html" : "text/html; charset=latin1";
     return page;
 }
 
@@ -38,6 +45,7 @@ void wf_page_remember(wf_scope *s, const wf_cached_page *old, const wf_response 
     wf_json_add_text(head, "url", page->url);
     wf_json_add_known(head, "etag", page->etag);
     wf_json_add_known(head, "link", page->link);
+    wf_json_add_text(head, "type", page->type);
     wf_json_add_count(head, "size", page->body.size);
     wf_buffer content = {0};
     wf_append(scratch, &content, wf_format(scratch, "%s\n", wf_json_print_line(head)));

@@ -71,8 +71,12 @@ wf_pip_config wf_pip_config_read(wf_scope *s, const char *prefix)
         wf_bytes content;
         if (wf_file_read(s, &content, *file, 1 << 20) != WHEELFIT_OK)
             continue;
-        const char *text = wf_decode_text(s, content);
-        wf_ini ini = wf_ini_parse(s, text ? text : content.data, "=:");
+        /* pip reads it in the locale's encoding, which is that of the paths in it. */
+        const char *marked = wf_marked_charset(content),
+                   *text = marked ? wf_decode(s, content, marked) : content.data;
+        if (!text)
+            wf_warn(s, "ignoring %s: it is marked as %s, and is not", *file, marked);
+        wf_ini ini = wf_ini_parse(s, text, "=:");
         WF_EACH (entry, ini)
             WF_PUSH(s, &entries, *entry);
     }

@@ -40,6 +40,7 @@ void wf_head_read_line(wf_head *head, long status, wf_bytes line)
     keep_header(head->etag, sizeof head->etag, "etag:", line);
     keep_header(head->modified, sizeof head->modified, "last-modified:", line);
     keep_header(head->link, sizeof head->link, "link:", line);
+    keep_header(head->type, sizeof head->type, "content-type:", line);
     keep_header(head->quota, sizeof head->quota, "x-ratelimit-remaining:", line);
     keep_header(head->quota_reset, sizeof head->quota_reset, "x-ratelimit-reset:", line);
     keep_header(location, sizeof location, "location:", line);

@@ -8,7 +8,7 @@
 typedef struct {
     bool is_part;
     uint64_t first, total_size; /* the second is 0 if unknown */
-    char etag[256], modified[64], link[4096];
+    char etag[256], modified[64], link[4096], type[128];
     char quota[32], quota_reset[32]; /* of a rate limit */
     bool redirects_to_http;
 } wf_head;

@@ -38,11 +38,17 @@ typedef enum {
 typedef struct {
     wf_outcome outcome;
     wf_bytes body;
-    uint64_t total_size; /* of the whole file, also for a part */
-    const char *url;     /* after redirects: the base of the body's links */
-    const char *etag, *link;
-    double retry_after; /* seconds until a rate limit ends */
+    uint64_t total_size;            /* of the whole file, also for a part */
+    const char *url;                /* after redirects: the base of the body's links */
+    long code;                      /* HTTP's status; 0 for a local file */
+    const char *etag, *link, *type; /* its headers; each may be NULL */
+    double retry_after;             /* seconds until a rate limit ends */
 } wf_response;
+
+/* "the server answered 200 with text/html from URL", for a body that is not what was expected. */
+const char *wf_response_text(wf_scope *s, const wf_response *response);
+/* Adds that to the message of a failure to read a server's body. Returns `status`. */
+int wf_response_blame(wf_scope *s, const wf_response *response, int status);
 
 /* One of several requests that are made together. Each succeeds or fails by itself. */
 typedef struct {

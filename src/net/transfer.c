@@ -292,6 +292,8 @@ static wf_response respond(wf_scope *s, const wf_transfer *t)
         .body = {wf_copy_bytes(s, t->body ? t->body : "", t->body_size), t->body_size},
         .total_size = t->head.is_part ? t->head.total_size : t->received,
         .url = wf_transfer_place(s, t),
+        .code = status_of(t),
+        .type = *t->head.type ? wf_copy(s, t->head.type) : NULL,
         .etag = *t->head.etag ? wf_copy(s, t->head.etag) : NULL,
         .link = *t->head.link ? wf_copy(s, t->head.link) : NULL,
     };

@@ -148,7 +148,9 @@ static void fuzz_listing(wf_scope *s, wf_bytes input)
     wf_listing listing = {0};
     const cJSON *document;
     wf_net_open(s, &listing.net, &(wf_net_settings){0});
-    wf_list_page(s, &listing, url, page);
+    wf_response answer = {.body = page, .url = url, .code = 200};
+    answer.type = input.size % 2 ? "text/html" : "text/html; charset=windows-1252";
+    wf_list_page(s, &listing, url, &answer, false);
     if (wf_json_parse_document(s, &document, page) != WHEELFIT_OK)
         return;
     wf_schema_check(s, &(wf_strings){0}, document);

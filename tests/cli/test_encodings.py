@@ -1,0 +1,98 @@
+"""Text as it is really saved and served, and pages that are not what was asked for."""
+
+import json
+
+import pytest
+from support import projects, wheels
+
+LATIN = "caf\xe9"
+
+
+def serve_listing(server, body, kind, path="/simple/demo/"):
+    headers = [("Content-Type", kind)] if kind else []
+    server.script = lambda request: (
+        request.path.partition("?")[0] == path and request.answer(200, body, headers)
+    )
+    return ["--index-url", f"{server.url}/simple"]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "first_line"),
+    [
+        ("utf-8-sig", ""),
+        ("utf-16", ""),
+        ("utf-16-be", "\ufeff"),
+        ("utf-32", ""),
+        ("latin-1", "# -*- coding: latin-1 -*-"),
+        ("cp1252", "# coding=cp1252"),
+    ],
+)
+def test_a_requirements_file_names_its_encoding(env, encoding, first_line):
+    wheels.make_wheel(env.folder / LATIN)
+    text = f"{first_line}\r\n--find-links {LATIN}\r\ndemo\r\n"
+    (env.folder / "r.txt").write_bytes(text.encode(encoding))
+    env.run("install", "-r", "r.txt")
+    assert env.evaluate("demo", "demo.VERSION") == "1.0"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "latin-1"])
+def test_pips_settings_count_however_they_were_saved(env, encoding):
+    wheels.make_wheel(env.files)
+    text = f"[global]\r\n# {LATIN}\r\nno-index = 1\r\nfind-links = {env.files}\r\n"
+    (env.folder / "pip.conf").write_bytes(text.encode(encoding))
+    env.variables.update(PIP_CONFIG_FILE=str(env.folder / "pip.conf"), PIP_NO_INDEX="1")
+    del env.variables["WHEELFIT_NO_DEFAULT_INDEX"]
+    assert env.run("plan", "demo", "--offline", "--json").package["action"] == "wheel"
+
+
+@pytest.mark.parametrize(
+    ("encoding", "cause"), [("utf-16", "it is UTF-16"), ("cp1252", "line 3 is not UTF-8")]
+)
+def test_json_in_another_encoding_is_refused_with_the_cause(env, encoding, cause):
+    text = json.dumps({"format": 1, "by": LATIN, "files": []}, indent=1, ensure_ascii=False)
+    (env.folder / "index.json").write_bytes(text.encode(encoding))
+    error = env.run("plan", "demo", "--index", "index.json", "--json", status=2).json["error"]
+    assert cause in error["message"] and error["hints"] == ["save it as UTF-8"]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "kind"),
+    [("latin-1", 'text/html; Charset="ISO-8859-1"'), ("utf-16", "text/html"), ("utf-8", None)],
+)
+def test_a_page_is_read_in_its_charset_also_from_the_cache(env, server, encoding, kind):
+    link = f'<a href="/{wheels.make_wheel(env.files).name}" data-yanked="{LATIN} &#233;">x</a>'
+    flags = serve_listing(server, link.encode(encoding), kind)
+    for more in [[], ["--offline"]]:
+        assert (
+            f"{LATIN} \xe9" in env.run("install", "demo==1.0", "--reinstall", *flags, *more).stderr
+        )
+
+
+def test_a_page_that_is_not_in_its_charset_is_a_network_error(env, server):
+    flags = serve_listing(server, LATIN.encode("latin-1"), "text/html")
+    assert "cannot be read as UTF-8" in env.run("plan", "demo", *flags, status=4).stderr
+
+
+def test_a_redirect_to_a_page_with_no_files_is_reported_and_compiles_nothing(builder, server):
+    projects.sdist(builder.files, {"a.cu": ""})
+    flags = serve_listing(server, b"<p>Bonjour</p>", "text/html", "/sso")
+    page = server.script
+    server.script = lambda request: (
+        page(request) or request.answer(302, headers=[("Location", "/sso?token=secret")])
+    )
+    told = builder.run("install", "demo", "-f", "files", *flags, status=4).stderr
+    assert f"answered 200 with text/html from {server.url}/sso" in told and "secret" not in told
+    assert not builder.compiler_commands()
+
+
+def test_an_empty_listing_is_no_error_whatever_words_it_has(env, server):
+    wheels.make_wheel(env.files)
+    flags = serve_listing(server, b"<script></script><h1>Log in</h1>", "text/html")
+    assert "No files are listed" in env.run("plan", "demo", "-f", "files", *flags).stderr
+    env.run("plan", "demo", *flags, status=3)
+
+
+def test_a_web_page_in_place_of_an_index_is_described(env, server):
+    serve_listing(server, b"<html>", "text/html", "/index.json")
+    told = env.run("plan", "demo", "--index", f"{server.url}/index.json", status=2).stderr
+    assert "not valid JSON" in told and "answered 200 with text/html" in told
