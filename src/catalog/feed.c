@@ -42,7 +42,8 @@ static const wf_response *settle(wf_scope *s, wf_feed *feed, const wf_exchange *
     if (exchange->status != WHEELFIT_OK && wf_net_is_offline(feed->listing.net)) {
         feed->is_uncached = !old;
     } else if (exchange->status != WHEELFIT_OK) {
-        feed->failure = exchange->error;
+        /* The exchange goes with its round. */
+        feed->failure = memcpy(WF_NEW(s, wf_error), exchange->error, sizeof(wf_error));
     } else if (answer->outcome == WF_RATE_LIMITED) {
         wf_set_error(s, "%s is rate-limited for %s%s", feed->url,
                      wf_duration_text(s, answer->retry_after),
