@@ -4,7 +4,7 @@
 #include "api/survey.h"
 #include "base/hash.h"
 #include "catalog/index_draft.h"
-#include "catalog/schema.h"
+#include "catalog/listing.h"
 #include "net/url.h"
 
 static const wf_probe_settings no_host = {.is_skipped = true};
@@ -82,13 +82,13 @@ static int build(wf_scope *s, const wf_call *call)
     cJSON_DeleteItemFromObjectCaseSensitive(self.draft.document.node, "generated");
     wf_json_add_count(self.draft.document, "generated", (uint64_t)time(NULL));
     /* Also after a failure, so that hours of reading are not lost. */
-    const char *cause = wf_copy(s, wf_error_message(s));
+    const wf_error *error = wf_error_save(s);
     if (status == WHEELFIT_OK || self.read)
         WF_TRY(wf_json_save(self.draft.document, path));
     wf_json_add_text(call->document, "index", path);
     wf_json_add_count(call->document, "read", self.read);
     wf_json_add_count(call->document, "reused", self.reused);
-    return status ? wf_fail(s, status, "%s", cause) : WHEELFIT_OK;
+    return status ? wf_fail_with(s, status, error) : WHEELFIT_OK;
 }
 
 static int check_files(wf_scope *s, wf_strings *faults, wf_job *job, const wf_candidates *files)
@@ -119,15 +119,11 @@ static int find_faults(wf_scope *s, wf_strings *faults, const wf_call *call, con
     WF_TRY(wf_net_get(s, &page, job->net, &(wf_request){.url = url, .limit = WF_JSON_LIMIT}));
     WF_TRY(wf_about(s, url,
                     wf_response_blame(s, &page, wf_json_parse_document(s, &index, page.body))));
-    WF_TRY(wf_schema_check(s, faults, index));
+    wf_json_index_check(s, faults, job->net, page.url, index);
     if (faults->count)
         return WHEELFIT_USAGE;
     WF_TRY(wf_catalog_list_index(s, &files, job->catalog, url));
     wf_json_add_count(call->document, "files", files.count);
-    if (files.count < (size_t)cJSON_GetArraySize(wf_json_get(index, "files"))) {
-        WF_PUSH(s, faults, "some entry's URL is not that of a wheel or an sdist");
-        return WHEELFIT_USAGE;
-    }
     return check_files(s, faults, job, &files);
 }
 

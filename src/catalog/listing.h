@@ -34,6 +34,9 @@ void wf_listing_warn(wf_scope *s, wf_listing *listing, const char *url);
 /* Our own JSON index. With NULL `recipes`, any that it has are ignored. */
 int wf_list_json_index(wf_scope *s, wf_listing *listing, wf_recipes *recipes, const char *base,
                        const cJSON *index);
+/* Adds a message for each entry or recipe that a reader would refuse or skip. */
+void wf_json_index_check(wf_scope *s, wf_strings *faults, wf_net *net, const char *base,
+                         const cJSON *index);
 /* A page of PEP 503 or 691, of find-links, or of GitHub's releases API, as the answer for `url`. */
 int wf_list_page(wf_scope *s, wf_listing *listing, const char *url, const wf_response *page,
                  bool must_be_json);

@@ -1,8 +1,12 @@
 import json
 import os
 
+import jsonschema
 import pytest
 from support import native, wheels
+from support.environment import ROOT
+
+SCHEMA = jsonschema.Draft202012Validator(json.loads((ROOT / "index/schema.json").read_text()))
 
 
 def wheel(env, version="1.0+cu12torch2.8cxx11abiTRUE", **options):
@@ -31,6 +35,7 @@ def test_build_reads_binaries_once_and_drops_what_is_gone(env):
     assert (result["read"], result["reused"]) == (1, 1)
     assert {each["url"] for each in entries(index)} == {first.name, second.name}
     env.run("index", "check", index)
+    SCHEMA.validate(json.loads(index.read_text()))
     assert env.run("install", "demo", "--index", index, "--json").package["version"] == "2.0"
 
 
@@ -68,10 +73,10 @@ def test_check_fails_on_a_claim_that_the_binary_contradicts(env, options, facts,
 @pytest.mark.parametrize(
     ("facts", "status", "message"),
     [
-        ({"needs": {"cuda": 12.8}}, 2, "files[0].needs.cuda must have the type"),
-        ({"size": -1}, 2, "minimum"),
-        ({"sha256": "xyz"}, 2, "pattern"),
-        ({"url": "notes.txt"}, 2, "not that of a wheel"),
+        ({"needs": {"cuda": 12.8}}, 2, 'files[0]: needs: "cuda" must be a string'),
+        ({"size": -1}, 2, '"size" must be a whole number'),
+        ({"sha256": "xyz"}, 2, "64 hexadecimal digits"),
+        ({"url": "notes.txt"}, 2, "`notes.txt` is not a wheel or an sdist"),
         ({"sha256": "0" * 64}, 5, "wrong hash"),
     ],
 )
@@ -81,6 +86,23 @@ def test_check_names_each_fault(env, facts, status, message):
         message
         in env.run("index", "check", wheels.make_index(env.files, **facts), status=status).stdout
     )
+
+
+def test_check_finds_as_many_faults_as_the_schema_even_in_unsigned_recipes(env, server):
+    same = {"url": "demo-1.0.tar.gz", "needs": {"targets": "sm_90"}}
+    index = {
+        "format": 1,
+        "generated": "today",
+        "files": [same, {"url": "demo-2.0.tar.gz"}, same, {"size": 1}],
+        "packages": [{"name": "a", "stack": "tpu"}, {"name": "b", "build": {"compiles": "no"}}],
+    }
+    (env.files / "index.json").write_text(json.dumps(index))
+    faults = env.run("index", "check", f"{server.url}/index.json", "--json", status=2).json[
+        "faults"
+    ]
+    places = ['"generated"', "files[0]", "files[2]", "files[3]", "packages: a", "packages: b"]
+    assert len(faults) == len(places) == len(list(SCHEMA.iter_errors(index)))
+    assert all(map(str.startswith, faults, places))
 
 
 def test_list_names_packages_and_publishers(bare):

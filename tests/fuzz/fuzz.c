@@ -11,7 +11,6 @@
 #include "binary/link.h"
 #include "catalog/label.h"
 #include "catalog/listing.h"
-#include "catalog/schema.h"
 #include "catalog/signature.h"
 #include "fit/judge.h"
 #include "host/profile.h"
@@ -153,7 +152,7 @@ static void fuzz_listing(wf_scope *s, wf_bytes input)
     wf_list_page(s, &listing, url, &answer, false);
     if (wf_json_parse_document(s, &document, page) != WHEELFIT_OK)
         return;
-    wf_schema_check(s, &(wf_strings){0}, document);
+    wf_json_index_check(s, &(wf_strings){0}, listing.net, url, document);
     wf_list_json_index(s, &listing, &(wf_recipes){0}, url, document);
     wf_profile_read(s, &(wf_host){0}, document);
 }
