@@ -28,6 +28,43 @@ static const char *find_cutting_escape(const char *text)
     return NULL;
 }
 
+/* Turns each \udc80 to \udcff that is not half of a pair into its byte. */
+static const char *unescape_bytes(wf_scope *s, const char *text)
+{
+    if (!strstr(text, "\\udc"))
+        return text;
+    wf_buffer plain = {0};
+    for (const char *at; (at = strchr(text, '\\')) && at[1];) {
+        long unit = at[1] == 'u' ? strtol(wf_copy_bytes(s, at + 2, 4), NULL, 16) : 0;
+        bool is_byte = unit >= 0xDC80 && unit <= 0xDCFF,
+             is_pair = unit >= 0xD800 && unit < 0xDC00 && wf_starts_with(at + 6, "\\u");
+        const char *end = at + (is_pair ? 12 : is_byte ? 6 : 2);
+        wf_append_bytes(s, &plain, text, (size_t)((is_byte ? at : end) - text));
+        if (is_byte)
+            wf_append_bytes(s, &plain, &(unsigned char){(unsigned char)unit}, 1);
+        text = end;
+    }
+    wf_append(s, &plain, text);
+    return plain.data;
+}
+
+/* The other way round; or, unless `is_exact`, with a question mark for each such byte. */
+static const char *escape_bytes(wf_scope *s, const char *text, bool is_exact)
+{
+    wf_buffer escaped = {0};
+    const char *end = text + strlen(text);
+    for (size_t span; text + (span = wf_utf8_span((wf_bytes){text, (size_t)(end - text)})) < end;
+         text += span + 1) {
+        wf_append_bytes(s, &escaped, text, span);
+        wf_append(s, &escaped,
+                  is_exact ? wf_format(s, "\\udc%02x", (unsigned char)text[span]) : "?");
+    }
+    if (!escaped.data)
+        return text;
+    wf_append(s, &escaped, text);
+    return escaped.data;
+}
+
 /* Near enough for a message: brackets in strings count too. */
 static long depth_at(const char *text, const char *place)
 {
@@ -57,6 +94,8 @@ int wf_json_parse(wf_scope *s, const cJSON **value, wf_bytes content)
         return wf_fail(s, WHEELFIT_USAGE, "it is empty, where JSON was expected");
 
     const char *stop = find_cutting_escape(text);
+    if (!stop)
+        text = unescape_bytes(s, text);
     cJSON *tree = stop ? NULL : cJSON_ParseWithLengthOpts(text, strlen(text) + 1, &stop, true);
     if (!tree && stop && depth_at(text, stop) >= CJSON_NESTING_LIMIT)
         return wf_fail(s, WHEELFIT_USAGE, "it is nested deeper than the limit of %d",
@@ -244,17 +283,21 @@ wf_json wf_json_add_array(wf_json parent, const char *key)
     return add(parent, key, cJSON_CreateArray());
 }
 
+void wf_json_add_path(wf_json parent, const char *key, const char *path)
+{
+    add(parent, key, path ? cJSON_CreateString(path) : cJSON_CreateNull());
+}
+
+void wf_json_add_paths(wf_json parent, const char *key, const wf_strings *paths)
+{
+    wf_json array = wf_json_add_array(parent, key);
+    WF_EACH (path, *paths)
+        wf_json_add_path(array, NULL, *path);
+}
+
 void wf_json_add_text(wf_json parent, const char *key, const char *text)
 {
-    if (text && !wf_is_utf8(wf_bytes_of(text))) {
-        /* Messages quote file names and compilers, which may be in any encoding. */
-        char *ascii = wf_copy(parent.scope, text);
-        for (char *c = ascii; *c; c++)
-            if ((unsigned char)*c >= 0x80)
-                *c = '?';
-        text = ascii;
-    }
-    add(parent, key, text ? cJSON_CreateString(text) : cJSON_CreateNull());
+    wf_json_add_path(parent, key, text ? escape_bytes(parent.scope, text, false) : NULL);
 }
 
 void wf_json_add_known(wf_json parent, const char *key, const char *text)
@@ -283,7 +326,7 @@ void wf_json_add_count(wf_json parent, const char *key, uint64_t value)
 static const char *keep(wf_scope *s, char *printed)
 {
     wf_defer(s, cJSON_free, wf_require(s, printed));
-    return printed;
+    return escape_bytes(s, printed, true);
 }
 
 void wf_json_add_printed(wf_json parent, const char *key, const char *text)

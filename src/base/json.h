@@ -56,12 +56,23 @@ wf_json wf_json_new_document(wf_scope *s);
 wf_json wf_json_add_object(wf_json parent, const char *key);
 wf_json wf_json_add_array(wf_json parent, const char *key);
 
-/* A NULL text is written as null by add, and left out by add_known. */
+/*
+ * For people and other programs: a byte that is not UTF-8 becomes a question mark. A NULL text is
+ * written as null by add, and left out by add_known.
+ */
 void wf_json_add_text(wf_json parent, const char *key, const char *text);
 void wf_json_add_known(wf_json parent, const char *key, const char *text);
 void wf_json_add_texts(wf_json parent, const char *key, const wf_strings *texts);
 void wf_json_add_bool(wf_json parent, const char *key, bool value);
 void wf_json_add_count(wf_json parent, const char *key, uint64_t value);
+
+/*
+ * For what we read back and act on: paths, arguments, variables. A byte that is not UTF-8 is
+ * printed as Python does it, 0xE9 as \udce9, and parsed into that byte again. Many other readers
+ * refuse that, so these are not for an operation's result.
+ */
+void wf_json_add_path(wf_json parent, const char *key, const char *path);
+void wf_json_add_paths(wf_json parent, const char *key, const wf_strings *paths);
 
 /* A value that is JSON already. It is not copied. */
 void wf_json_add_printed(wf_json parent, const char *key, const char *text);

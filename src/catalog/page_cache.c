@@ -42,7 +42,7 @@ void wf_page_remember(wf_scope *s, const wf_cached_page *old, const wf_response 
         return;
     WF_SCOPE(scratch, s);
     wf_json head = wf_json_new_document(scratch);
-    wf_json_add_text(head, "url", page->url);
+    wf_json_add_path(head, "url", page->url);
     wf_json_add_known(head, "etag", page->etag);
     wf_json_add_known(head, "link", page->link);
     wf_json_add_text(head, "type", page->type);

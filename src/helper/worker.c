@@ -24,7 +24,7 @@ static void tell_text(wf_scope *s, int fd, const char *key, const char *text)
 {
     WF_SCOPE(scratch, s);
     wf_json object = wf_json_new(scratch);
-    wf_json_add_text(object, key, text);
+    wf_json_add_path(object, key, text);
     tell(fd, object);
 }
 
@@ -129,8 +129,8 @@ static bool report_ended(tasks *running)
         wf_json_add_count(result, "id", each->id);
         if (each->shim) {
             wf_json_add_count(result, "status", (uint64_t)each->shim->status);
-            wf_json_add_text(result, "output", wf_buffer_text(&each->shim->output));
-            wf_json_add_text(result, "errors", wf_buffer_text(&each->shim->errors));
+            wf_json_add_path(result, "output", wf_buffer_text(&each->shim->output));
+            wf_json_add_path(result, "errors", wf_buffer_text(&each->shim->errors));
         } else {
             wf_json_add_bool(result, "elsewhere", true);
         }

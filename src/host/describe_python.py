@@ -90,5 +90,7 @@ def describe() -> Dict[str, object]:
     }
 
 
+# The reader wants a path's own bytes, whatever this locale takes them for.
+text = os.fsencode(json.dumps(describe(), ensure_ascii=False)).decode("utf-8", "surrogateescape")
 # After a marker, because a sitecustomize or a .pth file may print too.
-print("\nwheelfit:" + json.dumps(describe()))
+print("\nwheelfit:" + json.dumps(json.loads(text)))

@@ -19,8 +19,8 @@ static const char *request_text(wf_scope *s, const wf_import_request *request)
             wf_strings_add_once(s, &extensions, module);
     }
     wf_json_add_text(document, "name", request->name);
-    wf_json_add_text(document, "site", request->site);
-    wf_json_add_texts(document, "entries", &request->entries);
+    wf_json_add_path(document, "site", request->site);
+    wf_json_add_paths(document, "entries", &request->entries);
     wf_json_add_texts(document, "wanted", &request->wanted);
     wf_json_add_texts(document, "extensions", &extensions);
     return wf_json_print_line(document);

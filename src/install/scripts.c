@@ -3,17 +3,31 @@
 #include "base/bytes.h"
 #include "base/ini.h"
 #include "base/path.h"
+#include "base/unicode.h"
 
 enum { SHEBANG_LIMIT = 127 };
+
+/* Python refuses a script that is not UTF-8, so the shell is left to spell such a path. */
+static const char *spelt_in_ascii(wf_scope *s, const char *path)
+{
+    wf_buffer format = {0};
+    for (; *path; path++)
+        wf_append(s, &format,
+                  wf_format(s, wf_is_one_of(*path, WF_LETTERS WF_DIGITS "/._") ? "%c" : "\\%03o",
+                            (unsigned char)*path));
+    return wf_format(s, "\"$(printf '%s')\"", format.data);
+}
 
 static const char *shebang(wf_scope *s, const char *python)
 {
     const char *line = wf_format(s, "#!%s\n", python);
-    if (strlen(line) <= SHEBANG_LIMIT && !strpbrk(python, WF_SPACES))
+    bool is_text = wf_is_utf8(wf_bytes_of(python));
+    /* The kernel would cut a long line, and split one with spaces. */
+    if (is_text && strlen(line) <= SHEBANG_LIMIT && !strpbrk(python, WF_SPACES))
         return line;
-    /* The kernel would cut or split that line. This one is a command to sh and a string to Python.
-     */
-    return wf_format(s, "#!/bin/sh\n'''exec' %s \"$0\" \"$@\"\n' '''\n", wf_shell_quote(s, python));
+    /* A command to sh, and a string to Python. */
+    return wf_format(s, "#!/bin/sh\n'''exec' %s \"$0\" \"$@\"\n' '''\n",
+                     is_text ? wf_shell_quote(s, python) : spelt_in_ascii(s, python));
 }
 
 static bool is_dotted_name(const char *name)

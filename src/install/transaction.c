@@ -116,8 +116,8 @@ static const char *backup_name(wf_scope *s, const wf_strings *displaced, const c
 static void add_move(wf_json moves, const wf_transaction *t, const char *file, const char *kept)
 {
     wf_json move = wf_json_add_object(moves, NULL);
-    wf_json_add_text(move, "file", wf_path_relative(moves.scope, file, t->python->scheme.purelib));
-    wf_json_add_text(move, "kept", kept);
+    wf_json_add_path(move, "file", wf_path_relative(moves.scope, file, t->python->scheme.purelib));
+    wf_json_add_path(move, "kept", kept);
 }
 
 typedef struct {
@@ -192,9 +192,9 @@ int wf_transaction_commit(wf_scope *s, const wf_transaction *transaction,
     int status = make_moves(s, transaction, displaced, &arriving);
     if (status == WHEELFIT_OK)
         return status;
-    const char *cause = wf_copy(s, wf_error_message(s));
+    const wf_error *cause = wf_error_save(s);
     if (undo(s, transaction, journal.node) != WHEELFIT_OK)
         return wf_fail(s, status, "%s\nUndoing failed too, and the next install will try again: %s",
-                       cause, wf_error_message(s));
-    return wf_fail(s, status, "%s", cause);
+                       cause->message, wf_error_message(s));
+    return wf_fail_with(s, status, cause);
 }

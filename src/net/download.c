@@ -82,7 +82,7 @@ static void save_note(wf_scope *s, download *d)
     if (!may_piece(d) || !d->head.total_size)
         return;
     wf_json note = wf_json_new_document(scratch);
-    wf_json_add_text(note, "etag", d->head.etag);
+    wf_json_add_path(note, "etag", d->head.etag);
     wf_json_add_text(note, "modified", d->head.modified);
     wf_json_add_text(note, "sha256", d->order->sha256);
     wf_json_add_count(note, "size", d->head.total_size);

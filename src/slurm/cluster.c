@@ -57,7 +57,7 @@ static int write_briefing(wf_scope *s, const char **text, const wf_cluster_setti
     WF_EACH (folder, settings->folders) {
         const char *mark;
         WF_TRY(wf_folder_temporary(s, &mark, *folder));
-        wf_json_add_text(marks, NULL, mark);
+        wf_json_add_path(marks, NULL, mark);
     }
     WF_EACH (file, settings->files)
         if (wf_is_file(*file))

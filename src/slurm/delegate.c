@@ -6,7 +6,6 @@
 #include "base/folder.h"
 #include "base/path.h"
 #include "base/process.h"
-#include "base/unicode.h"
 #include "slurm/dispatch.h"
 #include "throttle/channel.h"
 
@@ -23,22 +22,18 @@ static bool stays_here(const char *variable)
     return false;
 }
 
-/* False if JSON cannot carry it unchanged. */
-static bool write_order(wf_json order, const wf_invocation *call, const wf_strings *shim_command)
+static void write_order(wf_json order, const wf_invocation *call, const wf_strings *shim_command)
 {
     wf_scope *s = order.scope;
     wf_strings variables = {0};
     for (char **variable = environ; *variable; variable++)
         if (!stays_here(*variable))
             WF_PUSH(s, &variables, *variable);
-    const char *folder = wf_path_absolute(s, ".");
-    wf_json_add_text(order, "name", wf_path_name(call->source));
-    wf_json_add_text(order, "folder", folder);
-    wf_json_add_text(order, "source", wf_path_absolute(s, call->source));
-    wf_json_add_texts(order, "argv", shim_command);
-    wf_json_add_texts(order, "environment", &variables);
-    const char *all = wf_format(s, "%s %s", folder, wf_join(s, shim_command, " "));
-    return wf_is_utf8(wf_bytes_of(all));
+    wf_json_add_path(order, "name", wf_path_name(call->source));
+    wf_json_add_path(order, "folder", wf_path_absolute(s, "."));
+    wf_json_add_path(order, "source", wf_path_absolute(s, call->source));
+    wf_json_add_paths(order, "argv", shim_command);
+    wf_json_add_paths(order, "environment", &variables);
 }
 
 static int take_result(wf_scope *s, wf_unit_result *result, const wf_invocation *call,
@@ -66,9 +61,10 @@ int wf_unit_delegate(wf_scope *s, bool *is_done, wf_unit_result *result, const w
     int head = wf_channel_connect(scratch, WF_CLUSTER_VARIABLE);
     const char *path;
     wf_message message;
-    *is_done = head >= 0 && write_order(order, call, shim_command);
+    *is_done = head >= 0;
     if (!*is_done)
         return WHEELFIT_OK;
+    write_order(order, call, shim_command);
     WF_TRY(wf_folder_temporary(scratch, &path, "/tmp"));
     WF_TRY(wf_json_save(order, path = wf_path_join(scratch, path, "unit.json")));
     /* Or the old object would pass for the new one while that is on its way. */

@@ -37,8 +37,8 @@ int wf_node_start(wf_scope *s, wf_node *node, const wf_cluster_settings *setting
     wf_json_add_count(terms, "memory", memory);
     wf_json_add_count(terms, "jobs", node->slots);
     wf_json_add_count(terms, "unit_memory", stats->variant ? stats->variant->unit_memory : 0);
-    wf_json_add_text(terms, "store", stats->store->root);
-    wf_json_add_text(terms, "subject", stats->subject);
+    wf_json_add_path(terms, "store", stats->store->root);
+    wf_json_add_path(terms, "subject", stats->subject);
 
     wf_strings argv = wf_allotment_srun(s, allotment);
     WF_ADD(s, &argv, settings->helper, WF_WORKER_COMMAND, settings->helper,

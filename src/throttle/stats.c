@@ -51,7 +51,7 @@ void wf_stats_save(const wf_stats *stats)
         if (!entry->shape.peak)
             continue;
         wf_json unit = wf_json_add_object(units, NULL);
-        wf_json_add_text(unit, "name", entry->name);
+        wf_json_add_path(unit, "name", entry->name);
         wf_json_add_count(unit, "peak", entry->shape.peak);
         wf_json_add_count(unit, "tail", entry->shape.tail);
         wf_json_add_count(unit, "milliseconds", (uint64_t)(entry->seconds * 1000));

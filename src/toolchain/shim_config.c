@@ -6,14 +6,15 @@ const char *wf_shim_config_text(wf_scope *s, const wf_shim_config *config)
 {
     wf_json document = wf_json_new_document(s);
     wf_strings gpus = wf_targets_names(s, &config->gpus);
-    wf_json_add_known(document, "helper", config->helper);
+    if (config->helper)
+        wf_json_add_path(document, "helper", config->helper);
     wf_json_add_text(document, "toolchain", config->toolchain);
-    wf_json_add_text(document, "host_compiler", config->host_compiler);
+    wf_json_add_path(document, "host_compiler", config->host_compiler);
     wf_json_add_known(document, "toolkit", wf_version_text(config->toolkit));
     wf_json_add_texts(document, "gpus", &gpus);
-    wf_json_add_texts(document, "defines", &config->defines);
-    wf_json_add_texts(document, "includes", &config->includes);
-    wf_json_add_text(document, "objects", config->objects);
+    wf_json_add_paths(document, "defines", &config->defines);
+    wf_json_add_paths(document, "includes", &config->includes);
+    wf_json_add_path(document, "objects", config->objects);
     return wf_json_print(document);
 }
 

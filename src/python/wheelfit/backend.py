@@ -103,9 +103,10 @@ def build_wheel(
             *(["--as-version", _header(metadata, "Version")] if metadata else []),
         ]
         wheel = _fetch_published(program, released, flags) if released else None
-        wheel = wheel or _compile(program, flags)
-        shutil.move(wheel, os.path.join(wheel_directory, os.path.basename(wheel)))
-    return os.path.basename(wheel)
+        # A result cannot spell a folder whose name is not UTF-8.
+        name = os.path.basename(wheel or _compile(program, flags))
+        shutil.move(os.path.join(folder, name), os.path.join(wheel_directory, name))
+    return name
 
 
 def build_sdist(sdist_directory: str, config_settings: Settings = None) -> str:
