@@ -35,6 +35,7 @@ typedef struct {
 } parser;
 
 #define fail(p, ...) (snprintf((p)->line->error, sizeof(p)->line->error, __VA_ARGS__), false)
+#define hint(p, ...) snprintf((p)->line->hint, sizeof(p)->line->hint, __VA_ARGS__)
 
 const wheelfit_option *option_at(size_t index)
 {
@@ -94,7 +95,12 @@ static bool set(parser *p, const char *name, const char *value)
     }
     if (strcmp(name, "color") == 0)
         return set_color(p, value);
-    return wheelfit_set(p->wf, name, value) == WHEELFIT_OK || fail(p, "%s", wheelfit_error(p->wf));
+    if (wheelfit_set(p->wf, name, value) == WHEELFIT_OK)
+        return true;
+    /* Setting an option leaves no document, so its hint comes only as a line of the text. */
+    const char *text = wheelfit_error(p->wf), *own = strstr(text, HINT_LINE);
+    hint(p, "%s", own ? own + strlen(HINT_LINE) : "");
+    return fail(p, "%.*s", (int)(own ? (size_t)(own - text) : strlen(text)), text);
 }
 
 /* A switch may be given a value, as in --offline=0, and --color may go without. */
@@ -162,8 +168,10 @@ static bool take_command(parser *p, const char *word)
         else if (strncmp((*known)->name, name, length) == 0 && (*known)->name[length] == ' ')
             p->family = word;
     }
-    return p->line->command || p->family == word ||
-           fail(p, "there is no command `%s`\nhint: `wheelfit --help` lists them", name);
+    if (p->line->command || p->family == word)
+        return true;
+    hint(p, "`wheelfit --help` lists them");
+    return fail(p, "there is no command `%s`", name);
 }
 
 /* A repeatable option's variable holds its values with spaces between, as pip's do. */
@@ -247,9 +255,10 @@ bool parse_command_line(command_line *line, wheelfit *wf, int argc, char **argv)
     }
     size_t count = p.operand_count;
     line->operands[count] = NULL;
-    if (line->command && count > line->command->most_operands)
-        return fail(&p, "unexpected argument `%s`\nhint: wheelfit %s %s", line->operands[count - 1],
-                    line->command->name, line->command->operands);
+    if (line->command && count > line->command->most_operands) {
+        hint(&p, "wheelfit %s %s", line->command->name, line->command->operands);
+        return fail(&p, "unexpected argument `%s`", line->operands[count - 1]);
+    }
     note_ignored(&p);
     return take_variables(&p);
 }

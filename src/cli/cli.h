@@ -10,6 +10,9 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
+/* What starts a hint in the text of an error. */
+#define HINT_LINE "\nhint: "
+
 typedef struct {
     const char *name, *operands, *summary;
     int (*run)(wheelfit *wf, const char *const *operands);
@@ -38,7 +41,7 @@ typedef struct {
     bool json, quiet, verbose, help, version;
     color_choice color;
     char ignored[256]; /* the flags that are for other commands */
-    char error[1024];
+    char error[1024], hint[256];
 } command_line;
 
 /* Hands the library its options, from the flags and from WHEELFIT_* variables. Reorders `argv`. */

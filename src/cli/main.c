@@ -1,3 +1,4 @@
+#include "base/unicode.h"
 #include "cli/render.h"
 #include "helper/helper.h"
 
@@ -34,19 +35,37 @@ static void handle_signals(void (*handler)(int))
     }
 }
 
+/* An argument may be in any encoding, and JSON may not. */
+static const char *keep_utf8(char *text)
+{
+    for (char *at = text; *(at += wf_utf8_span(wf_bytes_of(at)));)
+        *at = '?';
+    return text;
+}
+
 static int refuse_usage(const command_line *line)
 {
-    cJSON *document = line->json ? cJSON_CreateObject() : NULL;
+    char message[sizeof line->error + sizeof HINT_LINE + sizeof line->hint];
+    snprintf(message, sizeof message, "%s%s%s", line->error, *line->hint ? HINT_LINE : "",
+             line->hint);
+    complain("error", "%s", message);
+    if (!line->json)
+        return WHEELFIT_USAGE;
+    cJSON *document = cJSON_CreateObject();
     cJSON_AddNumberToObject(document, "format", 1);
     cJSON *error = cJSON_AddObjectToObject(document, "error");
     cJSON_AddStringToObject(error, "code", "usage");
-    cJSON_AddStringToObject(error, "message", line->error);
+    cJSON_AddStringToObject(error, "message", keep_utf8(message));
+    cJSON_AddNullToObject(error, "problem");
+    cJSON_AddNullToObject(error, "subject");
+    cJSON *hints = cJSON_AddArrayToObject(error, "hints");
+    if (*line->hint)
+        cJSON_AddItemToArray(hints, cJSON_CreateString(line->hint));
     char *text = cJSON_Print(document);
     if (text)
         puts(text);
     cJSON_free(text);
     cJSON_Delete(document);
-    complain("error", "%s", line->error);
     return WHEELFIT_USAGE;
 }
 

@@ -88,13 +88,18 @@ static const char *cause_in(wf_scope *s, const char *errors)
     return "git failed";
 }
 
-static int run(wf_scope *s, const char **output, int failure, const wf_command *command)
+/* What git printed. */
+typedef struct {
+    const char *output, *errors;
+} git_reply;
+
+static int run(wf_scope *s, git_reply *reply, int failure, const wf_command *command)
 {
     wf_process *git;
     WF_TRY(wf_process_run(s, &git, command));
     const char *errors = wf_buffer_text(&git->errors);
-    if (output)
-        *output = wf_trim(s, wf_buffer_text(&git->output));
+    if (reply)
+        *reply = (git_reply){wf_trim(s, wf_buffer_text(&git->output)), errors};
     if (git->timed_out)
         return wf_fail(s, failure, "it did not answer within %.0f s", command->timeout);
     if (git->status == 0)
@@ -105,14 +110,14 @@ static int run(wf_scope *s, const char **output, int failure, const wf_command *
 
 int wf_git_list_tags(wf_scope *s, wf_git_tags *tags, const wf_git_remote *remote)
 {
-    const char *listing;
+    git_reply listing;
     *tags = (wf_git_tags){0};
     WF_TRY(wf_net_locate(s, &(const char *){NULL}, remote->net, remote->url));
     wf_command command = command_for(
         s, remote, "/", (const char *[]){"ls-remote", "--tags", "--", remote->url, NULL});
     command.timeout = (double)wf_net_patience(remote->net);
     WF_TRY(run(s, &listing, WHEELFIT_NETWORK, &command));
-    wf_strings lines = wf_split(s, listing, "\n");
+    wf_strings lines = wf_split(s, listing.output, "\n");
     WF_EACH (line, lines) {
         const char *name = wf_after(*line, "\trefs/tags/"), *hash = wf_copy_until(s, *line, "\t");
         if (!name || !wf_git_is_commit(hash))
@@ -126,15 +131,15 @@ int wf_git_list_tags(wf_scope *s, wf_git_tags *tags, const wf_git_remote *remote
     return WHEELFIT_OK;
 }
 
-static int run_in(wf_scope *s, const char **output, int failure, const wf_git_remote *remote,
+static int run_in(wf_scope *s, git_reply *reply, int failure, const wf_git_remote *remote,
                   const char *folder, const char *const *arguments)
 {
     wf_command command = command_for(s, remote, folder, arguments);
-    return run(s, output, failure, &command);
+    return run(s, reply, failure, &command);
 }
 
-#define GIT(output, failure, ...)                                                                  \
-    run_in(s, output, failure, remote, folder, (const char *[]){__VA_ARGS__, NULL})
+#define GIT(reply, failure, ...)                                                                   \
+    run_in(s, reply, failure, remote, folder, (const char *[]){__VA_ARGS__, NULL})
 
 /* Not every server gives out one commit, or a shallow copy; none knows an abbreviated commit. */
 static int fetch(wf_scope *s, const char **revision, const char *folder,
@@ -150,17 +155,15 @@ static int fetch(wf_scope *s, const char **revision, const char *folder,
 
 static int update_submodules(wf_scope *s, const char *folder, const wf_git_remote *remote)
 {
-    if (GIT(NULL, WHEELFIT_NETWORK, "submodule", "-q", "update", "--init", "--recursive",
-            "--depth=1") == WHEELFIT_OK)
-        return WHEELFIT_OK;
-    const char *cause = wf_copy(s, wf_error_message(s));
+    git_reply shallow = {0};
+    int status = GIT(&shallow, WHEELFIT_NETWORK, "submodule", "-q", "update", "--init",
+                     "--recursive", "--depth=1");
+    if (status == WHEELFIT_OK || wf_after(shallow.errors, "unable to access"))
+        return status;
     /* A shallow copy that lacks the wanted commit would stay shallow. */
     GIT(NULL, WHEELFIT_FAILED, "submodule", "-q", "deinit", "--all", "--force");
     wf_remove(wf_path_join(s, folder, ".git/modules"));
-    int status = strstr(cause, "unable to access") ? wf_fail(s, WHEELFIT_NETWORK, "%s", cause)
-                                                   : GIT(NULL, WHEELFIT_NETWORK, "submodule", "-q",
-                                                         "update", "--init", "--recursive");
-    return wf_about(s, "a submodule", status);
+    return GIT(NULL, WHEELFIT_NETWORK, "submodule", "-q", "update", "--init", "--recursive");
 }
 
 int wf_git_check_out(wf_scope *s, const char **commit, const char *folder,
@@ -168,19 +171,21 @@ int wf_git_check_out(wf_scope *s, const char **commit, const char *folder,
 {
     const char *fetched = revision;
     wf_git_tags tags;
+    git_reply found;
     /* This is quick, and so can be given a deadline that a clone cannot. */
     WF_TRY(wf_git_list_tags(s, &tags, remote));
     WF_TRY(GIT(NULL, WHEELFIT_FAILED, "init", "-q"));
     WF_TRY(GIT(NULL, WHEELFIT_FAILED, "remote", "add", "--", "origin", remote->url));
     WF_TRY(fetch(s, &fetched, folder, remote));
-    if (GIT(commit, WHEELFIT_USAGE, "rev-parse", "-q", "--verify",
+    if (GIT(&found, WHEELFIT_USAGE, "rev-parse", "-q", "--verify",
             wf_format(s, "%s^{commit}", fetched)) != WHEELFIT_OK ||
-        (wf_git_is_commit(revision) && !wf_equal(*commit, revision))) {
+        (wf_git_is_commit(revision) && !wf_equal(found.output, revision))) {
         WF_TRY(wf_check_cancel(s));
         return wf_fail(s, WHEELFIT_USAGE, "it has no revision %s", revision);
     }
+    *commit = found.output;
     WF_TRY(GIT(NULL, WHEELFIT_USAGE, "checkout", "-q", "--detach", *commit, "--"));
-    WF_TRY(update_submodules(s, folder, remote));
+    WF_TRY(wf_about(s, "a submodule", update_submodules(s, folder, remote)));
     /* Some builds take their version from `git describe`. */
     WF_EACH (tag, tags)
         if (wf_equal(tag->commit, *commit))

@@ -108,8 +108,8 @@ static const char *stamp_of_part(wf_scope *s, const char *cxx, const char *part)
     return path ? wf_file_stamp(s, path) : "";
 }
 
-int wf_host_compiler_examine(wf_scope *s, wf_host_compiler *compiler, const char *cxx,
-                             const wf_host *host)
+int wf_host_compiler_examine(wf_scope *s, wf_host_compiler *compiler, uint64_t *wanted_gcc,
+                             const char *cxx, const wf_host *host)
 {
     const char *macros =
         wf_process_ask(s, (const char *[]){cxx, "-dM", "-E", "-x", "c++", "/dev/null", NULL});
@@ -124,9 +124,11 @@ int wf_host_compiler_examine(wf_scope *s, wf_host_compiler *compiler, const char
     const wf_version *own =
         wf_version_parse(s, wf_format(s, "%" PRIu64 ".%" PRIu64, gcc,
                                       number_after(macros, "#define __GNUC_MINOR__ ")));
-    if (!clang && oldest && wf_version_compare(own, oldest) < 0)
+    if (!clang && oldest && wf_version_compare(own, oldest) < 0) {
+        *wanted_gcc = wf_version_part(oldest, 0);
         return wf_fail(s, WHEELFIT_MISFIT, "%s is gcc %s, and torch needs gcc %s or later", cxx,
                        own->text, oldest->text);
+    }
     const char *cc = partner(s, cxx, false);
     *compiler = (wf_host_compiler){
         .cxx = cxx,

@@ -15,7 +15,7 @@ typedef struct {
 wf_strings wf_host_compiler_candidates(wf_scope *s, const wf_host *host);
 
 /* Fails with WHEELFIT_MISFIT unless it is a gcc or clang that the host's torch accepts. */
-int wf_host_compiler_examine(wf_scope *s, wf_host_compiler *compiler, const char *cxx,
-                             const wf_host *host);
+int wf_host_compiler_examine(wf_scope *s, wf_host_compiler *compiler, uint64_t *wanted_gcc,
+                             const char *cxx, const wf_host *host);
 
 #endif

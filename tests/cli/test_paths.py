@@ -123,3 +123,18 @@ def test_slurm_runs_such_units_on_its_nodes(builder):
     script = '$IN "$WHEELFIT" throttle --slurm -v -- make -j2 >log 2>&1'
     slurm.run(builder, script, cwd=work)
     assert (work / "log").read_bytes().count(b"Sending") == 2 and (work / "b.o").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "hints"),
+    [
+        ([LATIN], ["`wheelfit --help` lists them"]),
+        (["index", "check", "a", LATIN], ["wheelfit index check FILE"]),
+        (["plan", "--ofline"], ["did you mean --offline?"]),
+        (["plan", "--jobs", LATIN], []),
+    ],
+)
+def test_a_usage_error_has_the_form_of_any_other(bare, arguments, hints):
+    error = result(bare, *arguments, status=2)["error"]
+    assert list(error) == list(result(bare, "plan", "--host", LATIN, "a", status=2)["error"])
+    assert error["hints"] == hints == error["message"].split("\nhint: ")[1:]
