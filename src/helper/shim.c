@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/process.h"
+#include "slurm/delegate.h"
 #include "throttle/channel.h"
 #include "throttle/ninja.h"
 #include "throttle/unit.h"
@@ -29,7 +30,7 @@ static int compile(wf_scope *s, int *status, const char *program, wf_invocation 
         return become(s, program, call->arguments.items);
     }
     wf_unit_result result;
-    WF_TRY(wf_unit_compile(s, &result, program, call, config, channel));
+    WF_TRY(wf_unit_compile(s, &result, program, call, config, channel, wf_slurm_delegate));
     wf_write_all(STDOUT_FILENO, wf_buffer_text(&result.output), result.output.size);
     wf_write_all(STDERR_FILENO, wf_buffer_text(&result.errors), result.errors.size);
     *status = result.status;

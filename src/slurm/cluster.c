@@ -22,7 +22,9 @@ typedef struct {
     double started;
 } client;
 
-struct wf_cluster {
+typedef struct {
+    wf_cluster interface; /* first, so that a pointer to it is one to the whole */
+    wf_node_settings settings;
     wf_scope *scope;
     wf_stats *stats;
     WF_LIST(wf_node *) nodes;
@@ -30,7 +32,7 @@ struct wf_cluster {
     WF_LIST(client) clients; /* in the order of asking */
     uint64_t last_id;
     size_t requeued;
-};
+} slurm_cluster;
 
 static void hang_up(client *c)
 {
@@ -41,7 +43,7 @@ static void hang_up(client *c)
 
 static void close_cluster(void *resource)
 {
-    wf_cluster *cluster = resource;
+    slurm_cluster *cluster = resource;
     WF_EACH (c, cluster->clients)
         hang_up(c);
     /* So that they all wind down side by side. */
@@ -50,16 +52,16 @@ static void close_cluster(void *resource)
 }
 
 /* A folder of the same name may be another one on each node, so each gets a mark to find. */
-static int write_briefing(wf_scope *s, const char **text, const wf_cluster_settings *settings)
+static int write_briefing(wf_scope *s, const char **text, const wf_cluster *shared)
 {
     wf_json briefing = wf_json_new(s), marks = wf_json_add_array(briefing, "marks"),
             files = wf_json_add_object(briefing, "files");
-    WF_EACH (folder, settings->folders) {
+    WF_EACH (folder, shared->folders) {
         const char *mark;
         WF_TRY(wf_folder_temporary(s, &mark, *folder));
         wf_json_add_path(marks, NULL, mark);
     }
-    WF_EACH (file, settings->files)
+    WF_EACH (file, shared->files)
         if (wf_is_file(*file))
             wf_json_add_count(files, *file, wf_file_size(*file));
     *text = wf_json_print_line(briefing);
@@ -88,20 +90,22 @@ static int await_node(wf_scope *s, wf_node *node)
     }
 }
 
-int wf_cluster_open(wf_scope *s, wf_cluster **cluster, const char **socket,
-                    const wf_cluster_settings *settings, wf_stats *stats)
+static int start(wf_scope *s, uint64_t *slots, wf_strings *environment, wf_cluster *interface,
+                 wf_stats *stats)
 {
     WF_SCOPE(marks, s);
-    wf_cluster *self = *cluster = WF_NEW(s, wf_cluster);
+    slurm_cluster *self = (slurm_cluster *)interface;
     wf_allocation allocation;
-    const char *briefing;
-    *self = (wf_cluster){.scope = s, .stats = stats};
+    const char *briefing, *socket;
+    *self = (slurm_cluster){*interface, self->settings, .scope = s, .stats = stats};
+    *slots = 0;
     WF_TRY(wf_allocation_read(s, &allocation));
-    WF_TRY(write_briefing(marks, &briefing, settings));
+    WF_TRY(write_briefing(marks, &briefing, interface));
     WF_EACH (allotment, allocation) {
         wf_node *node = WF_NEW(s, wf_node);
         node->allotment = *allotment;
-        WF_TRY(wf_node_start(s, node, settings, stats, briefing));
+        WF_TRY(wf_node_start(s, node, &self->settings, stats, briefing));
+        *slots += node->slots;
         WF_PUSH(s, &self->nodes, node);
     }
     wf_defer(s, close_cluster, self);
@@ -110,26 +114,16 @@ int wf_cluster_open(wf_scope *s, wf_cluster **cluster, const char **socket,
     /* Some have waited for the others. */
     WF_EACH (node, self->nodes)
         (*node)->heard = wf_now();
-    wf_note(s, "Running up to %zu compilers on %zu %s", (size_t)wf_cluster_slots(self),
-            allocation.count, allocation.count > 1 ? "nodes" : "node");
-    return wf_channel_listen(s, &self->listener, socket);
+    wf_note(s, "Running up to %zu compilers on %zu %s", (size_t)*slots, allocation.count,
+            allocation.count > 1 ? "nodes" : "node");
+    WF_TRY(wf_channel_listen(s, &self->listener, &socket));
+    WF_PUSH(s, environment, wf_format(s, WF_CLUSTER_VARIABLE "=%s", socket));
+    return WHEELFIT_OK;
 }
 
-uint64_t wf_cluster_slots(const wf_cluster *cluster)
+static void hear_clients(wf_scope *s, slurm_cluster *cluster)
 {
-    uint64_t slots = 0;
-    WF_EACH (node, cluster->nodes)
-        slots += (*node)->slots;
-    return slots;
-}
-
-static void hear_clients(wf_scope *s, wf_cluster *cluster)
-{
-    size_t kept = 0;
-    WF_EACH (c, cluster->clients)
-        if (c->channel >= 0 || c->node)
-            cluster->clients.items[kept++] = *c;
-    cluster->clients.count = kept;
+    WF_KEEP_IF(c, cluster->clients, c->channel >= 0 || c->node);
     for (int channel; (channel = wf_channel_accept(cluster->listener)) >= 0;)
         WF_PUSH(cluster->scope, &cluster->clients,
                 (client){.channel = channel, .id = ++cluster->last_id});
@@ -151,7 +145,7 @@ static void hear_clients(wf_scope *s, wf_cluster *cluster)
 }
 
 /* A node whose units wait for memory takes no more, although it has cores to spare. */
-static wf_node *least_busy(const wf_cluster *cluster)
+static wf_node *least_busy(const slurm_cluster *cluster)
 {
     wf_node *best = NULL;
     WF_EACH (item, cluster->nodes) {
@@ -164,7 +158,7 @@ static wf_node *least_busy(const wf_cluster *cluster)
     return best;
 }
 
-static void hand_out(wf_scope *s, wf_cluster *cluster)
+static void hand_out(wf_scope *s, slurm_cluster *cluster)
 {
     WF_EACH (c, cluster->clients) {
         const cJSON *order = NULL;
@@ -185,7 +179,7 @@ static void hand_out(wf_scope *s, wf_cluster *cluster)
     }
 }
 
-static int take_result(wf_scope *s, wf_cluster *cluster, client *c, const cJSON *result)
+static int take_result(wf_scope *s, slurm_cluster *cluster, client *c, const cJSON *result)
 {
     bool has_run = !wf_json_get(result, "elsewhere"), has_failed = wf_json_count(result, "status");
     c->node->busy--;
@@ -206,7 +200,7 @@ static int take_result(wf_scope *s, wf_cluster *cluster, client *c, const cJSON 
     return WHEELFIT_OK;
 }
 
-static int lose_node(wf_scope *s, wf_cluster *cluster, wf_node *node)
+static int lose_node(wf_scope *s, slurm_cluster *cluster, wf_node *node)
 {
     bool is_last = true;
     node->is_lost = true;
@@ -229,7 +223,7 @@ static int lose_node(wf_scope *s, wf_cluster *cluster, wf_node *node)
     return WHEELFIT_OK;
 }
 
-static int hear_node(wf_scope *s, wf_cluster *cluster, wf_node *node)
+static int hear_node(wf_scope *s, slurm_cluster *cluster, wf_node *node)
 {
     bool answers = wf_node_tend(s, node);
     for (const cJSON *answer; (answer = wf_node_answer(s, node));)
@@ -239,9 +233,11 @@ static int hear_node(wf_scope *s, wf_cluster *cluster, wf_node *node)
     return answers ? WHEELFIT_OK : lose_node(s, cluster, node);
 }
 
-int wf_cluster_step(wf_scope *s, wf_cluster *cluster)
+/* Fails if no node is left. */
+static int step(wf_scope *s, wf_cluster *interface)
 {
     WF_SCOPE(scratch, s);
+    slurm_cluster *cluster = (slurm_cluster *)interface;
     WF_EACH (node, cluster->nodes)
         if (!(*node)->is_lost)
             WF_TRY(hear_node(scratch, cluster, *node));
@@ -250,8 +246,9 @@ int wf_cluster_step(wf_scope *s, wf_cluster *cluster)
     return WHEELFIT_OK;
 }
 
-wf_build_report wf_cluster_report(wf_scope *s, const wf_cluster *cluster)
+static wf_build_report report(wf_scope *s, const wf_cluster *interface)
 {
+    const slurm_cluster *cluster = (const slurm_cluster *)interface;
     wf_build_report all = {.retried = cluster->requeued};
     wf_strings parts = {0};
     WF_EACH (c, cluster->clients) {
@@ -277,4 +274,12 @@ wf_build_report wf_cluster_report(wf_scope *s, const wf_cluster *cluster)
     }
     all.detail = wf_join(s, &parts, "; ");
     return all;
+}
+
+wf_cluster *wf_slurm_cluster(wf_scope *s, const char *helper, uint64_t memory, uint64_t jobs)
+{
+    slurm_cluster *cluster = WF_NEW(s, slurm_cluster);
+    cluster->interface = (wf_cluster){.start = start, .step = step, .report = report};
+    cluster->settings = (wf_node_settings){helper, memory, jobs};
+    return &cluster->interface;
 }

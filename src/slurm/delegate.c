@@ -53,8 +53,8 @@ static int take_result(wf_scope *s, wf_unit_result *result, const wf_invocation 
     return WHEELFIT_OK;
 }
 
-int wf_unit_delegate(wf_scope *s, bool *is_done, wf_unit_result *result, const wf_invocation *call,
-                     const wf_strings *shim_command)
+int wf_slurm_delegate(wf_scope *s, bool *is_done, wf_unit_result *result, const wf_invocation *call,
+                      const wf_strings *shim_command)
 {
     WF_SCOPE(scratch, s);
     wf_json order = wf_json_new_document(scratch);

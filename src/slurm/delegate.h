@@ -8,7 +8,6 @@
  * Has a worker run this very shim command again. `is_done` stays false if there is no cluster, or
  * if the node cannot see the unit's files; the unit is then ours to run.
  */
-int wf_unit_delegate(wf_scope *s, bool *is_done, wf_unit_result *result, const wf_invocation *call,
-                     const wf_strings *shim_command);
+wf_unit_delegate wf_slurm_delegate;
 
 #endif

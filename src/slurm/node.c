@@ -24,7 +24,7 @@ static void dismiss(void *resource)
     }
 }
 
-int wf_node_start(wf_scope *s, wf_node *node, const wf_cluster_settings *settings,
+int wf_node_start(wf_scope *s, wf_node *node, const wf_node_settings *settings,
                   const wf_stats *stats, const char *briefing)
 {
     const wf_allotment *allotment = &node->allotment;

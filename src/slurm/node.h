@@ -4,7 +4,12 @@
 
 #include "base/process.h"
 #include "slurm/allocation.h"
-#include "slurm/cluster.h"
+#include "throttle/progress.h"
+
+typedef struct {
+    const char *helper;
+    uint64_t memory, jobs; /* 0: what it was allotted */
+} wf_node_settings;
 
 typedef struct {
     wf_allotment allotment;
@@ -19,7 +24,7 @@ typedef struct {
 } wf_node;
 
 /* `briefing` is the first line that its runner reads. */
-int wf_node_start(wf_scope *s, wf_node *node, const wf_cluster_settings *settings,
+int wf_node_start(wf_scope *s, wf_node *node, const wf_node_settings *settings,
                   const wf_stats *stats, const char *briefing);
 void wf_node_send(wf_node *node, const char *line);
 /* Moves bytes both ways, and takes in its reports. Returns whether it still answers. */

@@ -2,7 +2,6 @@
 
 #include "base/units.h"
 #include "host/resources.h"
-#include "slurm/dispatch.h"
 #include "throttle/channel.h"
 #include "throttle/usage.h"
 
@@ -87,7 +86,7 @@ static wf_build_report report_of(wf_scope *s, const supervisor *self)
     own.peak = self->peak;
     if (!self->cluster)
         return own;
-    wf_build_report all = wf_cluster_report(s, self->cluster);
+    wf_build_report all = self->cluster->report(s, self->cluster);
     all.running += own.running;
     all.retried += own.retried;
     all.unannounced += own.unannounced;
@@ -118,7 +117,7 @@ static int step(wf_scope *s, supervisor *self)
     if (now >= self->sampled + interval)
         sample(s, self, now);
     if (self->cluster)
-        WF_TRY(wf_cluster_step(s, self->cluster));
+        WF_TRY(self->cluster->step(s, self->cluster));
     if (self->first_unit == 0 && (scheduler->units.count || wf_stats_pending(pool->stats)))
         self->first_unit = now;
     if (pool->lost) {
@@ -151,11 +150,9 @@ static int run(wf_scope *s, supervisor *self, wf_command command, const char *so
     wf_scheduler *scheduler = &self->pool->scheduler;
     uint64_t jobs = scheduler->slots;
     command.new_session = true;
-    if (self->limits->cluster) {
-        const char *head;
-        WF_TRY(wf_cluster_open(s, &self->cluster, &head, self->limits->cluster, self->pool->stats));
-        WF_PUSH(s, &command.environment, wf_format(s, WF_CLUSTER_VARIABLE "=%s", head));
-        jobs = wf_cluster_slots(self->cluster);
+    if (self->cluster) {
+        WF_TRY(
+            self->cluster->start(s, &jobs, &command.environment, self->cluster, self->pool->stats));
     } else {
         wf_note(s, "Running up to %" PRIu64 " compilers in %s", jobs,
                 wf_size_text(s, scheduler->limit));
@@ -192,7 +189,8 @@ int wf_supervise(wf_scope *s, wf_build_summary *summary, const wf_command *comma
 
     double start = wf_now();
     supervisor *self = WF_NEW(scratch, supervisor);
-    *self = (supervisor){.limits = limits, .sampled = start, .reviewed = start};
+    *self = (supervisor){
+        .cluster = limits->cluster, .limits = limits, .sampled = start, .reviewed = start};
     const char *socket;
     WF_TRY(wf_shim_pool_open(scratch, &self->pool, &socket, stats));
     wf_scheduler *scheduler = &self->pool->scheduler;

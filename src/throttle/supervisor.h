@@ -3,13 +3,27 @@
 #define WF_THROTTLE_SUPERVISOR_H
 
 #include "base/process.h"
-#include "slurm/cluster.h"
+#include "throttle/progress.h"
+
+/* Other machines, to which shims hand their units. Whoever makes one may keep more behind it. */
+typedef struct wf_cluster wf_cluster;
+struct wf_cluster {
+    wf_strings folders; /* that every machine must share with us */
+    wf_strings files;   /* that every machine must have, alike */
+
+    /* Until the scope closes. Adds the variables that lead shims to it, and sets `slots`. */
+    int (*start)(wf_scope *s, uint64_t *slots, wf_strings *environment, wf_cluster *cluster,
+                 wf_stats *stats);
+    /* Hands out units and passes results on, without waiting. */
+    int (*step)(wf_scope *s, wf_cluster *cluster);
+    /* Of all machines together. */
+    wf_build_report (*report)(wf_scope *s, const wf_cluster *cluster);
+};
 
 typedef struct {
-    uint64_t memory, jobs; /* 0: what the machine has */
-    /* For the head of a Slurm build, and for a worker; else NULL. */
-    wf_cluster_settings *cluster;
-    void (*on_report)(wf_scope *s, const wf_build_report *report);
+    uint64_t memory, jobs;                                         /* 0: what the machine has */
+    wf_cluster *cluster;                                           /* or NULL */
+    void (*on_report)(wf_scope *s, const wf_build_report *report); /* or NULL */
 } wf_limits;
 
 typedef struct {

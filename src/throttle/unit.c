@@ -4,7 +4,6 @@
 #include "base/folder.h"
 #include "base/path.h"
 #include "base/process.h"
-#include "slurm/delegate.h"
 #include "throttle/channel.h"
 #include "throttle/depfile.h"
 #include "throttle/object_cache.h"
@@ -73,6 +72,7 @@ typedef struct {
     const char *compiler;
     const wf_invocation *call;
     int channel;
+    wf_unit_delegate *delegate;
     const char *draft, *depfile, *headers; /* in a folder beside the output; NULL if opaque */
 } job;
 
@@ -190,7 +190,7 @@ static int make_object(wf_scope *s, wf_unit_result *result, job *work, const wf_
     }
 
     bool was_delegated;
-    WF_TRY(wf_unit_delegate(s, &was_delegated, result, call, &config->command));
+    WF_TRY(work->delegate(s, &was_delegated, result, call, &config->command));
     if (was_delegated)
         return WHEELFIT_OK;
     WF_TRY(run_when_allowed(s, result, work));
@@ -205,9 +205,10 @@ static int make_object(wf_scope *s, wf_unit_result *result, job *work, const wf_
 }
 
 int wf_unit_compile(wf_scope *s, wf_unit_result *result, const char *compiler,
-                    const wf_invocation *call, const wf_shim_config *config, int channel)
+                    const wf_invocation *call, const wf_shim_config *config, int channel,
+                    wf_unit_delegate *delegate)
 {
-    job work = {.compiler = compiler, .call = call, .channel = channel};
+    job work = {.compiler = compiler, .call = call, .channel = channel, .delegate = delegate};
     *result = (wf_unit_result){.status = WF_UNIT_ABANDONED};
     if (call->work == WF_OBJECT)
         return make_object(s, result, &work, config);

@@ -16,8 +16,13 @@ void wf_unit_adapt(wf_scope *s, wf_invocation *call, const wf_shim_config *confi
 /* A shim's exit status when its supervisor has gone or hung up: sysexits.h's "try again". */
 enum { WF_UNIT_ABANDONED = 75 };
 
+/* Offers a unit to other machines. Unless `is_done` is set, it is ours to run. */
+typedef int wf_unit_delegate(wf_scope *s, bool *is_done, wf_unit_result *result,
+                             const wf_invocation *call, const wf_strings *shim_command);
+
 /* The compiler's own failure is in the result. */
 int wf_unit_compile(wf_scope *s, wf_unit_result *result, const char *compiler,
-                    const wf_invocation *call, const wf_shim_config *config, int channel);
+                    const wf_invocation *call, const wf_shim_config *config, int channel,
+                    wf_unit_delegate *delegate);
 
 #endif
