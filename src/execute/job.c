@@ -7,6 +7,7 @@
 
 #include "host/runtime.h"
 #include "host/toolkit.h"
+#include "slurm/cluster.h"
 
 static const double DRIVER_SECONDS = 20;
 
@@ -131,9 +132,8 @@ wf_limits wf_job_limits(wf_scope *s, const wf_job *job, const wf_toolchain *tool
     wf_limits limits = {.memory = job->options.memory, .jobs = job->options.jobs};
     if (!job->options.slurm)
         return limits;
-    wf_cluster_settings *cluster = limits.cluster = WF_NEW(s, wf_cluster_settings);
-    *cluster =
-        (wf_cluster_settings){.helper = job->helper, .memory = limits.memory, .jobs = limits.jobs};
+    wf_cluster *cluster = wf_slurm_cluster(s, job->helper, limits.memory, limits.jobs);
+    limits.cluster = cluster;
     WF_PUSH(s, &cluster->folders, job->store.root);
     WF_PUSH(s, &cluster->files, toolchain->host.cxx);
     if (toolchain->toolkit)
