@@ -5,7 +5,7 @@
 #include "base/file.h"
 #include "base/folder.h"
 #include "base/path.h"
-#include "store/inventory.h"
+#include "store/store.h"
 
 enum { DAY = 24 * 3600, USUAL_DAYS = 30 };
 

@@ -12,6 +12,12 @@ typedef struct {
 /* Written by tools/embed. Ends with a NULL path. */
 extern const wf_embedded_file wf_embedded_files[];
 
-const char *wf_embedded_text(const char *path);
+static inline const char *wf_embedded_text(const char *path)
+{
+    for (const wf_embedded_file *file = wf_embedded_files; file->path; file++)
+        if (wf_equal(file->path, path))
+            return file->content.data;
+    return "";
+}
 
 #endif

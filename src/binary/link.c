@@ -2,7 +2,33 @@
 
 #include "base/file.h"
 #include "base/path.h"
-#include "binary/demangle.h"
+#include "base/text.h"
+
+#include <dlfcn.h>
+
+/* The demangler's time and stack grow steeply with the length of a crafted name. */
+enum { LONGEST_SYMBOL = 512 };
+
+typedef char *demangler(const char *symbol, char *buffer, size_t *size, int *status);
+
+/* A C++ symbol as its source spells it; unchanged if the machine has no libstdc++ to ask. */
+static const char *demangled(wf_scope *s, const char *symbol)
+{
+    if (!wf_starts_with(symbol, "_Z") || strlen(symbol) > LONGEST_SYMBOL)
+        return symbol;
+    void *library = dlopen("libstdc++.so.6", RTLD_LAZY | RTLD_NODELETE);
+    demangler *demangle = NULL;
+    if (library) {
+        *(void **)&demangle = dlsym(library, "__cxa_demangle");
+        dlclose(library);
+    }
+    char *text = demangle ? demangle(symbol, NULL, NULL, NULL) : NULL;
+    if (!text)
+        return symbol;
+    wf_defer(s, free, text);
+    return wf_replace(s, text, "basic_string<char, std::char_traits<char>, std::allocator<char> >",
+                      "string");
+}
 
 typedef struct {
     wf_loader process;
@@ -164,7 +190,7 @@ static void judge_symbols(wf_scope *s, linker *self, const wf_object *object)
             shown = symbol->name;
     if (shown)
         wf_refuse(s, &self->result->verdict, WF_CODE_SYMBOL, "%s needs the symbol `%.300s`%s: %s",
-                  name_of(object), wf_demangle(s, shown),
+                  name_of(object), demangled(s, shown),
                   count > 1 ? wf_format(s, " and %zu more", count - 1) : "",
                   likely_cause(s, self, shown));
 }

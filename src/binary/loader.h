@@ -2,6 +2,7 @@
 #ifndef WF_BINARY_LOADER_H
 #define WF_BINARY_LOADER_H
 
+#include "base/bytes.h"
 #include "binary/library.h"
 
 typedef struct wf_object wf_object;
@@ -34,5 +35,8 @@ wf_objects wf_loader_open(wf_scope *s, wf_loader *loader, const char *path, bool
 
 /* The loaded object that a DT_NEEDED of this name would bind to, or NULL. */
 wf_object *wf_loader_find(const wf_loader *loader, const char *name);
+
+/* The paths that /etc/ld.so.cache lists for a soname, of any CPU. A damaged cache lists none. */
+wf_strings wf_ld_cache_find(wf_scope *s, wf_bytes cache, const char *name);
 
 #endif

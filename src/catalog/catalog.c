@@ -1,6 +1,28 @@
+#include "catalog/catalog.h"
+
 #include "base/embedded.h"
-#include "catalog/state.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "catalog/feed.h"
+#include "catalog/named_index.h"
+#include "catalog/publisher.h"
 #include "net/url.h"
+
+#include <limits.h>
+
+enum { MOST_GUESSES = 6 };
+
+struct wf_catalog {
+    wf_net *net;
+    wf_catalog_settings settings;
+    wf_public_keys keys;
+    wf_recipes recipes;
+    wf_publishers publishers;
+    const wf_publisher *pypi;
+    wf_pip_sources sources; /* as URLs without credentials */
+    wf_candidates indexed;
+    wf_strings names;
+};
 
 static int load_built_in(wf_scope *s, wf_catalog *catalog)
 {
@@ -176,4 +198,259 @@ wf_pip_sources wf_catalog_pip_sources(wf_scope *s, const wf_catalog *catalog)
     sources.index_url =
         main.count && !wf_equal(*main.items, catalog->pypi->urls.items[0]) ? *main.items : NULL;
     return sources;
+}
+
+/* The label, then the publisher's rules, then the recipe's, then what the listing stated. */
+static void complete_needs(wf_scope *s, wf_label_memory *memory, const wf_catalog *catalog,
+                           wf_candidate *file)
+{
+    if (!file->file.is_wheel || file->needs.tags)
+        return;
+    wf_needs stated = file->needs;
+    file->needs = wf_publishers_needs(s, memory, &catalog->publishers, file);
+    wf_recipe_widen(s, &file->needs, wf_catalog_recipe(catalog, file->file.name),
+                    file->file.version);
+    wf_needs_overlay(&file->needs, &stated);
+}
+
+static void add_files(wf_scope *s, wf_candidates *all, const wf_catalog *catalog,
+                      const wf_candidates *more)
+{
+    wf_label_memory memory = {0};
+    WF_EACH (file, *more) {
+        complete_needs(s, &memory, catalog, *file);
+        WF_PUSH(s, all, *file);
+    }
+}
+
+/* An sdist that cannot be built stays listed, since it shows a release and names its repository. */
+static void apply_recipe_sources(wf_scope *s, wf_offer *offer, const wf_catalog *catalog,
+                                 const wf_recipe *recipe)
+{
+    WF_EACH (file, offer->files)
+        (*file)->is_unbuildable = !(*file)->file.is_wheel &&
+                                  wf_starts_with((*file)->url, catalog->pypi->files.items[0]) &&
+                                  !wf_specifier_allows(recipe->sdists, (*file)->file.version);
+    WF_EACH (source, recipe->sources) {
+        wf_candidate *file = WF_NEW(s, wf_candidate);
+        *file = (wf_candidate){.url = wf_net_adopt(catalog->net, source->url),
+                               .file = {.name = recipe->name, .version = source->version},
+                               .publisher = "recipe",
+                               .order = UINT_MAX};
+        file->filename = file->url;
+        WF_PUSH(s, &offer->files, file);
+    }
+}
+
+static const char *project_page(wf_scope *s, const char *index_url, const char *name)
+{
+    return wf_format(s, "%s/", wf_path_join(s, index_url, name));
+}
+
+static void add_pip_feeds(wf_scope *s, wf_feeds *feeds, const wf_catalog *catalog, const char *name)
+{
+    const wf_pip_sources *sources = &catalog->sources;
+    wf_listing listing = {.net = catalog->net,
+                          .name = name,
+                          .publisher = catalog->pypi->name,
+                          .order = catalog->pypi->order};
+    WF_EACH (url, sources->find_links) {
+        /* A final slash would make it a project's page. */
+        const char *path = wf_url_local_path(s, *url);
+        WF_PUSH(s, feeds,
+                (wf_feed){.url = path ? wf_url_from_location(s, path) : *url,
+                          .listing = listing,
+                          .may_be_missing = path});
+    }
+    if (sources->index_url)
+        WF_PUSH(s, feeds,
+                (wf_feed){.url = project_page(s, sources->index_url, name),
+                          .listing = listing,
+                          .may_be_missing = true});
+    WF_EACH (url, sources->extra_index_urls)
+        WF_PUSH(s, feeds,
+                (wf_feed){.url = project_page(s, *url, name),
+                          .listing = listing,
+                          .may_be_missing = true});
+}
+
+/* Only a publisher that the user has named hears of packages that it is not known for. */
+static void add_publisher_feeds(wf_scope *s, wf_feeds *feeds, const wf_catalog *catalog,
+                                const char *name, bool trusted)
+{
+    const wf_catalog_settings *settings = &catalog->settings;
+    WF_EACH (publisher, catalog->publishers) {
+        bool is_trusted = wf_strings_have(&settings->trust, publisher->name);
+        bool is_named = is_trusted || wf_strings_have(&settings->only, publisher->name);
+        if (settings->no_default_index || publisher == catalog->pypi ||
+            (is_trusted || !publisher->is_community) != trusted)
+            continue;
+        if (!is_named && (settings->only.count || !wf_strings_have(&publisher->packages, name)))
+            continue;
+        wf_strings urls = wf_publisher_listings(s, publisher, settings->host);
+        WF_EACH (url, urls)
+            WF_PUSH(s, feeds,
+                    (wf_feed){
+                        .url = publisher->kind == WF_LISTING_SIMPLE ? project_page(s, *url, name)
+                                                                    : *url,
+                        .listing = {.net = catalog->net,
+                                    .name = name,
+                                    .publisher = publisher->name,
+                                    .order = publisher->order},
+                        .publisher = publisher,
+                        .is_github = publisher->kind == WF_LISTING_GITHUB,
+                        .may_be_missing = true,
+                        .is_optional = !trusted,
+                    });
+    }
+}
+
+const char *wf_catalog_unasked_publisher(const wf_catalog *catalog, const char *name)
+{
+    const wf_catalog_settings *settings = &catalog->settings;
+    WF_EACH (publisher, catalog->publishers) {
+        bool is_left_out = settings->only.count &&
+                           !wf_strings_have(&settings->only, publisher->name) &&
+                           !wf_strings_have(&settings->trust, publisher->name);
+        if (!publisher->is_community && wf_strings_have(&publisher->packages, name) &&
+            (is_left_out || settings->no_default_index))
+            return publisher->name;
+    }
+    return NULL;
+}
+
+static int by_newest(const void *a, const void *b)
+{
+    return wf_version_compare((*(wf_candidate *const *)b)->file.version,
+                              (*(wf_candidate *const *)a)->file.version);
+}
+
+/* The versions that other sources list, or the one that is asked for. */
+static wf_strings likely_versions(wf_scope *s, const wf_offer *offer, const wf_specifier *wanted)
+{
+    wf_strings versions = {0};
+    wf_candidates files = {0};
+    const wf_clause *pin = wanted ? wf_specifier_pin(wanted) : NULL;
+    if (pin && pin->version && !pin->wildcard)
+        WF_PUSH(s, &versions, pin->version->text);
+    WF_EACH (file, offer->files)
+        if (wf_specifier_allows(wanted, (*file)->file.version))
+            WF_PUSH(s, &files, *file);
+    WF_SORT(files, by_newest);
+    WF_EACH (file, files)
+        if (versions.count < MOST_GUESSES)
+            wf_strings_add_once(s, &versions, wf_version_public_text(s, (*file)->file.version));
+    return versions;
+}
+
+static int add_recipe_index(wf_scope *s, wf_offer *offer, const wf_catalog *catalog,
+                            const wf_recipe *recipe)
+{
+    wf_listing listing = {
+        .net = catalog->net, .name = recipe->name, .publisher = "recipe's index", .order = 1};
+    wf_public_keys keys = {0};
+    WF_TRY(wf_public_keys_read(s, &keys, &recipe->keys));
+    int status = wf_named_index_read(s, &listing, NULL, wf_net_adopt(catalog->net, recipe->index),
+                                     &keys, catalog->settings.store);
+    add_files(s, &offer->files, catalog, &listing.found);
+    /* One source being down is no reason not to look at the others. */
+    if (status == WHEELFIT_NETWORK)
+        WF_PUSH(s, &offer->unreachable, wf_error_save(s));
+    return status == WHEELFIT_NETWORK ? WHEELFIT_OK : status;
+}
+
+int wf_catalog_find(wf_scope *s, wf_offer *offer, const wf_catalog *catalog, const char *name,
+                    const wf_specifier *wanted)
+{
+    const wf_recipe *recipe = wf_catalog_recipe(catalog, name);
+    wf_feeds feeds = {0};
+    wf_candidates indexed = {0};
+    *offer = (wf_offer){0};
+    WF_EACH (file, catalog->indexed)
+        if (wf_equal((*file)->file.name, name))
+            WF_PUSH(s, &indexed, *file);
+    add_files(s, &offer->files, catalog, &indexed);
+    if (recipe && recipe->index)
+        WF_TRY(add_recipe_index(s, offer, catalog, recipe));
+
+    add_pip_feeds(s, &feeds, catalog, name);
+    add_publisher_feeds(s, &feeds, catalog, name, true);
+    WF_TRY(wf_feeds_read(s, &feeds, catalog->net, catalog->settings.store));
+    WF_EACH (feed, feeds) {
+        if (feed->is_rate_limited) {
+            wf_strings versions = likely_versions(s, offer, wanted);
+            WF_TRY(wf_feed_guess(s, feed, catalog->settings.host, &versions));
+        }
+        add_files(s, &offer->files, catalog, &feed->listing.found);
+        if (feed->failure)
+            WF_PUSH(s, &offer->unreachable, feed->failure);
+        offer->lacks_cached |= feed->is_uncached;
+    }
+    if (recipe)
+        apply_recipe_sources(s, offer, catalog, recipe);
+    return WHEELFIT_OK;
+}
+
+int wf_catalog_find_untrusted(wf_scope *s, wf_offer *offer, const wf_catalog *catalog,
+                              const char *name)
+{
+    wf_feeds feeds = {0};
+    wf_candidates wheels = {0};
+    offer->has_untrusted = true;
+    add_publisher_feeds(s, &feeds, catalog, name, false);
+    WF_TRY(wf_feeds_read(s, &feeds, catalog->net, catalog->settings.store));
+    WF_EACH (feed, feeds) {
+        if (feed->failure)
+            wf_detail(s, "Passing over %s: %s", feed->listing.publisher, feed->failure->message);
+        WF_EACH (file, feed->listing.found) {
+            (*file)->is_untrusted = true;
+            if ((*file)->file.is_wheel)
+                WF_PUSH(s, &wheels, *file);
+        }
+    }
+    add_files(s, &offer->files, catalog, &wheels);
+    return WHEELFIT_OK;
+}
+
+int wf_catalog_list_index(wf_scope *s, wf_candidates *files, const wf_catalog *catalog,
+                          const char *url)
+{
+    wf_listing listing = {.net = catalog->net, .publisher = "direct", .found = *files};
+    WF_TRY(wf_named_index_read(s, &listing, &(wf_recipes){0}, url, &catalog->keys,
+                               catalog->settings.store));
+    *files = listing.found;
+    return WHEELFIT_OK;
+}
+
+int wf_catalog_list(wf_scope *s, wf_candidates *files, const wf_catalog *catalog,
+                    const char *location)
+{
+    const char *url = wf_net_adopt(catalog->net, wf_url_from_location(s, location)),
+               *path = wf_url_local_path(s, url);
+    wf_feed feed = {.url = url,
+                    .listing = {.net = catalog->net, .publisher = "direct"},
+                    .is_github = !path && wf_ends_with(url, "/releases")};
+    if (path && !wf_exists(path))
+        return wf_fail(s, WHEELFIT_USAGE, "there is no file or folder %s", path);
+    if (wf_ends_with(wf_url_filename(s, url), ".json"))
+        return wf_catalog_list_index(s, files, catalog, url);
+    WF_TRY(wf_feeds_read(s, &(wf_feeds){.items = &feed, .count = 1}, catalog->net,
+                         catalog->settings.store));
+    if (feed.failure)
+        return wf_fail_with(s, WHEELFIT_NETWORK, feed.failure);
+    if (feed.is_uncached)
+        return wf_fail(s, WHEELFIT_NETWORK, "%s is not in the cache, and --offline is set", url);
+    WF_EACH (file, feed.listing.found)
+        WF_PUSH(s, files, *file);
+    return WHEELFIT_OK;
+}
+
+wf_candidate *wf_catalog_adopt(wf_scope *s, const wf_catalog *catalog, const char *location)
+{
+    const char *url = wf_url_from_location(s, location);
+    wf_listing listing = {.net = catalog->net, .publisher = "direct"};
+    wf_candidate *file = wf_listing_add(s, &listing, url, url);
+    if (file)
+        complete_needs(s, &(wf_label_memory){0}, catalog, file);
+    return file;
 }

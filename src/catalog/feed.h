@@ -4,7 +4,27 @@
 
 #include "catalog/listing.h"
 #include "catalog/publisher.h"
+#include "net/http.h"
 #include "store/store.h"
+
+/* A copy of a page, for ETags, rate limits and --offline. */
+typedef struct {
+    const char *path;
+    bool exists;
+    wf_response response;
+} wf_cached_page;
+
+typedef struct {
+    wf_response response;
+    wf_cached_page old;
+    bool is_fresh;
+} wf_fetched_page;
+
+/* The server is always asked, unless we are offline. */
+int wf_page_fetch(wf_scope *s, wf_fetched_page *page, wf_net *net, const wf_store *store,
+                  wf_request request);
+/* Once it has proved good, so that a wrong page or a forgery cannot replace the last good copy. */
+void wf_page_accept(wf_scope *s, const wf_fetched_page *page);
 
 typedef struct {
     const char *url;

@@ -40,7 +40,6 @@ void wf_json_index_check(wf_scope *s, wf_strings *faults, wf_net *net, const cha
 /* A page of PEP 503 or 691, of find-links, or of GitHub's releases API, as the answer for `url`. */
 int wf_list_page(wf_scope *s, wf_listing *listing, const char *url, const wf_response *page,
                  bool must_be_json);
-void wf_list_html(wf_scope *s, wf_listing *listing, const char *base, const char *page);
 void wf_list_folder(wf_scope *s, wf_listing *listing, const char *path);
 
 #endif

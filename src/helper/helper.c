@@ -1,11 +1,76 @@
 #include "helper/helper.h"
 
-#include "host/driver.h"
+#include "base/file.h"
+#include "base/process.h"
+#include "host/probe.h"
 #include "slurm/dispatch.h"
-#include "toolchain/shim_config.h"
+#include "throttle/channel.h"
+#include "throttle/shim.h"
+#include "toolchain/overlay.h"
 
 #include <stdio.h>
 #include <unistd.h>
+
+static int become(wf_scope *s, const char *program, const char *const *arguments)
+{
+    wf_strings argv = {0};
+    WF_PUSH(s, &argv, program);
+    wf_strings_extend(s, &argv, arguments);
+    execv(program, (char *const *)argv.items);
+    return wf_fail_errno(s, "cannot run %s", program);
+}
+
+static int compile(wf_scope *s, int *status, const char *program, wf_invocation *call,
+                   const wf_shim_config *config, int channel)
+{
+    wf_unit_adapt(s, call, config, channel);
+    if (call->work == WF_LINK) {
+        unsetenv("NVCC_PREPEND_FLAGS");
+        unsetenv("NVCC_APPEND_FLAGS");
+        return become(s, program, call->arguments.items);
+    }
+    wf_unit_result result;
+    WF_TRY(wf_unit_compile(s, &result, program, call, config, channel, wf_slurm_delegate));
+    wf_write_all(STDOUT_FILENO, wf_buffer_text(&result.output), result.output.size);
+    wf_write_all(STDERR_FILENO, wf_buffer_text(&result.errors), result.errors.size);
+    *status = result.status;
+    return WHEELFIT_OK;
+}
+
+/* Stands in for nvcc, hipcc, the host compiler and ninja: CONFIG KIND PROGRAM ARGUMENT... */
+static int shim_main(wf_scope *s, int *status, const char *const *arguments)
+{
+    if (!arguments[0] || !arguments[1] || !arguments[2])
+        return wf_fail(s, WHEELFIT_USAGE, "this command is for wheelfit's own scripts");
+    const char *const *own_arguments = arguments;
+    const char *config_path = arguments[0], *kind = arguments[1], *program = arguments[2];
+    arguments += 3;
+    /* CMake remembers our scripts, and may run them long after the build that made them. */
+    if (!wf_getenv(WF_SUPERVISOR_VARIABLE) || wf_getenv(WF_NESTED_VARIABLE))
+        return become(s, program, arguments);
+
+    bool is_ninja = wf_equal(kind, "ninja");
+    wf_dialect dialect = wf_equal(kind, "nvcc")    ? WF_NVCC
+                         : wf_equal(kind, "hipcc") ? WF_HIPCC
+                                                   : WF_HOST_COMPILER;
+    wf_invocation call = wf_invocation_parse(s, dialect, arguments);
+    if (!is_ninja &&
+        (call.work == WF_QUERY || (call.work == WF_LINK && dialect == WF_HOST_COMPILER)))
+        return become(s, program, arguments);
+
+    wf_shim_config config;
+    wf_strings adapted = {0};
+    WF_TRY(wf_shim_config_load(s, &config, config_path));
+    WF_ADD(s, &config.command, config.helper, WF_SHIM_COMMAND);
+    wf_strings_extend(s, &config.command, own_arguments);
+    int channel = wf_channel_connect(s, WF_SUPERVISOR_VARIABLE);
+    if (channel < 0)
+        return wf_fail(s, WF_UNIT_ABANDONED, "the wheelfit that throttles this build has gone");
+    if (!is_ninja)
+        return compile(s, status, program, &call, &config, channel);
+    WF_TRY(wf_ninja_adapt(s, &adapted, arguments, &config, config_path, channel));
+    return become(s, program, adapted.items);
+}
 
 typedef int helper_main(wf_scope *s, int *status, const char *const *arguments);
 
@@ -28,7 +93,7 @@ void wf_helper_dispatch(char **argv)
         const char *name;
         helper_main *entry;
     } helpers[] = {{WF_DRIVER_COMMAND, wf_driver_main},
-                   {WF_SHIM_COMMAND, wf_shim_main},
+                   {WF_SHIM_COMMAND, shim_main},
                    {WF_WORKER_COMMAND, wf_worker_main},
                    {WF_RUNNER_COMMAND, wf_runner_main}};
     helper_main *entry = NULL;

@@ -9,7 +9,6 @@ void wf_helper_dispatch(char **argv);
 
 /* Each takes the arguments after its name, and sets the exit status unless it fails. */
 int wf_driver_main(wf_scope *s, int *status, const char *const *arguments);
-int wf_shim_main(wf_scope *s, int *status, const char *const *arguments);
 int wf_worker_main(wf_scope *s, int *status, const char *const *arguments);
 int wf_runner_main(wf_scope *s, int *status, const char *const *arguments);
 

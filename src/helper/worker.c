@@ -8,8 +8,8 @@
 #include "base/units.h"
 #include "helper/helper.h"
 #include "slurm/dispatch.h"
+#include "throttle/shim.h"
 #include "throttle/supervisor.h"
-#include "throttle/unit.h"
 
 enum { TICK_MS = 10 };
 static const double PULSE_SECONDS = 1, VISIBLE_SECONDS = 3;

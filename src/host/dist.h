@@ -4,7 +4,7 @@
 
 #include "fit/host.h"
 #include "pep/requirement.h"
-#include "wheel/record.h"
+#include "wheel/wheel.h"
 
 typedef struct {
     const char *name; /* normalised */

@@ -1,10 +1,84 @@
 #include "host/probe.h"
 
+#include "base/file.h"
+#include "base/folder.h"
+#include "base/process.h"
+#include "fit/host.h"
 #include "host/profile.h"
 #include "host/python.h"
+#include "host/resources.h"
 #include "host/rocm.h"
-#include "host/system.h"
 #include "host/toolkit.h"
+
+#include <sys/utsname.h>
+#include <unistd.h>
+
+static const char *first_line(wf_scope *s, const char *root, const char *path)
+{
+    const char *text = wf_file_peek(s, wf_format(s, "%s%s", root, path));
+    return text && *text ? wf_trim(s, wf_copy_until(s, text, "\n")) : NULL;
+}
+
+static void describe_machine(wf_scope *s, wf_host *host, const char *root)
+{
+    const char *name =
+        wf_after(wf_file_peek(s, wf_format(s, "%s/etc/os-release", root)), "PRETTY_NAME=");
+    if (name)
+        host->distribution = wf_replace(s, wf_copy_until(s, name, "\n"), "\"", "");
+    host->kernel = first_line(s, root, "/proc/sys/kernel/osrelease");
+    host->is_wsl = host->kernel && strcasestr(host->kernel, "microsoft");
+    host->model = first_line(s, root, "/proc/device-tree/model");
+    /* DGX Spark's GPU is integrated and GH200's CPU is NVIDIA's, but neither is a Jetson. */
+    host->is_jetson =
+        first_line(s, root, "/etc/nv_tegra_release") || wf_after(host->model, "Jetson");
+    if (!host->model)
+        host->model = first_line(s, root, "/sys/class/dmi/id/product_name");
+}
+
+/* Fills in the operating system, CPU, C library, cores and memory. `root` is as in resources.h. */
+static void read_system(wf_scope *s, wf_host *host, const char *root)
+{
+    struct utsname system;
+    host->os = "linux";
+    host->arch = uname(&system) == 0 ? wf_copy(s, system.machine) : NULL;
+    describe_machine(s, host, root);
+
+    char libc[64];
+    if (confstr(_CS_GNU_LIBC_VERSION, libc, sizeof libc) > 0) {
+        host->libc = "glibc";
+        host->libc_version = wf_version_parse_start(s, wf_after(libc, "glibc "));
+    }
+    wf_resources resources = wf_resources_read(s, root);
+    host->cpus = resources.cpus;
+    host->memory = resources.memory;
+}
+
+int wf_driver_start(wf_scope *s, wf_process **child, const wf_driver_query *query)
+{
+    wf_command command = {
+        .argv =
+            (const char *[]){query->helper, WF_DRIVER_COMMAND, query->test ? "test" : NULL, NULL},
+        .output = WF_OUTPUT_SEPARATE,
+        .timeout = query->timeout,
+    };
+    return wf_process_start(s, child, &command);
+}
+
+int wf_driver_finish(wf_scope *s, wf_host *host, wf_process *child, const wf_driver_query *query)
+{
+    WF_TRY(wf_process_wait(child));
+    /* A whole answer stands even if the driver then hung or crashed on its way out. */
+    const char *line = wf_last_lines(s, wf_buffer_text(&child->output), 1);
+    const cJSON *answer;
+    if (wf_json_parse_document(s, &answer, wf_bytes_of(line)) == WHEELFIT_OK)
+        return wf_profile_read_gpus(s, host, answer);
+
+    host->driver = (wf_driver){.usable = WF_NO, .status = child->timed_out ? "timeout" : "crashed"};
+    host->driver.message =
+        child->timed_out ? wf_format(s, "the driver did not answer within %g s", query->timeout)
+                         : wf_format(s, "the driver ended the probe with status %d", child->status);
+    return WHEELFIT_OK;
+}
 
 static int probe_machine(wf_scope *s, wf_host *host, const wf_probe_settings *settings)
 {
@@ -16,7 +90,7 @@ static int probe_machine(wf_scope *s, wf_host *host, const wf_probe_settings *se
         WF_TRY(wf_driver_start(s, &driver, &settings->driver));
     int status = wf_python_start(s, &python, &settings->python);
     const char *root = settings->sysroot ? settings->sysroot : "";
-    wf_system_read(s, host, root);
+    read_system(s, host, root);
     if (status == WHEELFIT_OK)
         status = wf_python_finish(s, host, &python, &settings->python);
     if (status == WHEELFIT_USAGE && settings->python_is_optional && !settings->python.chosen)

@@ -3,7 +3,7 @@
 #include "fit/fields.h"
 #include "fit/judge.h"
 #include "fit/tags.h"
-#include "host/torch.h"
+#include "host/python.h"
 
 #include <inttypes.h>
 

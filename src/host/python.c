@@ -2,10 +2,149 @@
 
 #include "base/embedded.h"
 #include "base/file.h"
+#include "base/folder.h"
+#include "base/hash.h"
 #include "base/path.h"
-#include "host/python_memory.h"
-#include "host/system.h"
-#include "host/torch.h"
+#include "base/process.h"
+#include "binary/elf.h"
+#include "store/store.h"
+
+#include <sys/utsname.h>
+#include <unistd.h>
+
+/* c10::detail::torchCheckFail, which every torch exports; its last parameter is a std::string. */
+#define CHECK_FAIL "_ZN3c106detail14torchCheckFailEPKcS2_j"
+
+/* The string in `name = '...'` or `name: Optional[str] = '...'`; NULL for None. */
+static const char *assigned_text(wf_scope *s, const wf_strings *lines, const char *name)
+{
+    WF_EACH (line, *lines) {
+        const char *rest = *line, *value = wf_after(rest, "=");
+        if (!value || !wf_skip(&rest, name) || !wf_is_one_of(*rest, " :="))
+            continue;
+        value += strspn(value, " ");
+        return wf_is_one_of(*value, "'\"") ? wf_copy_until(s, value + 1, "'\"") : NULL;
+    }
+    return NULL;
+}
+
+static wf_maybe read_cxx11_abi(wf_scope *s, const char *folder)
+{
+    WF_SCOPE(scratch, s);
+    wf_elf c10;
+    if (wf_elf_open(scratch, &c10, wf_path_join(scratch, folder, "lib/libc10.so")) != WHEELFIT_OK)
+        return WF_UNKNOWN;
+    if (wf_elf_defines(&c10, CHECK_FAIL "RKNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE",
+                       NULL))
+        return WF_YES;
+    return wf_elf_defines(&c10, CHECK_FAIL "RKSs", NULL) ? WF_NO : WF_UNKNOWN;
+}
+
+const wf_version *wf_torch_ngc(wf_scope *s, const wf_version *torch)
+{
+    return wf_version_parse_start(s, torch ? wf_after(torch->local, "nv") : NULL);
+}
+
+wf_torch wf_torch_read(wf_scope *s, const char *folder)
+{
+    if (!folder)
+        return (wf_torch){.installed = WF_NO};
+    wf_strings lines = wf_split(s, wf_file_peek(s, wf_path_join(s, folder, "version.py")), "\r\n");
+    wf_torch torch = {
+        .installed = WF_YES,
+        .version = wf_version_parse(s, assigned_text(s, &lines, "__version__")),
+        .cxx11_abi = read_cxx11_abi(s, folder),
+        .folder = folder,
+    };
+    torch.ngc = wf_torch_ngc(s, torch.version);
+    /* Older containers say it in a variable alone. */
+    if (!torch.ngc && torch.version &&
+        wf_equal(torch.version->text,
+                 wf_version_text(wf_version_parse(s, wf_getenv("PYTORCH_VERSION")))))
+        torch.ngc = wf_version_parse(s, wf_getenv("NVIDIA_PYTORCH_VERSION"));
+
+    const wf_version *cuda = wf_version_parse_start(s, assigned_text(s, &lines, "cuda"));
+    const wf_version *hip = wf_version_parse_start(s, assigned_text(s, &lines, "hip"));
+    if (cuda)
+        torch.stack = (wf_stack){WF_STACK_CUDA, cuda};
+    else if (hip)
+        torch.stack = (wf_stack){WF_STACK_ROCM, hip};
+    else if (torch.version)
+        torch.stack.kind = WF_STACK_CPU;
+    return torch;
+}
+
+static const char *subject_of(wf_scope *s, const char *const *argv)
+{
+    wf_strings fields = {0};
+    wf_strings_extend(s, &fields, argv);
+    return wf_key(s, &fields);
+}
+
+/* Of a folder on sys.path, only what decides sys.path itself and where torch and pip are. */
+static void add_site(wf_scope *s, wf_strings *fields, const char *site)
+{
+    static const char *patterns[] = {"*.pth", "*customize*", "__editable__*",
+                                     "torch", "torch.*",     "pip"};
+    wf_strings names = wf_folder_list(s, site);
+    WF_ADD(s, fields, site, wf_exists(site) ? "there" : "absent");
+    WF_EACH (name, names) {
+        if (!wf_strings_match(&(wf_strings){.items = patterns, .count = WF_COUNT(patterns)}, *name))
+            continue;
+        const char *path = wf_path_join(s, site, *name);
+        WF_ADD(s, fields, wf_file_stamp(s, path), *name);
+        WF_PUSH(s, fields, wf_path_real(s, path));
+        wf_strings lines =
+            wf_split(s, wf_ends_with(path, ".pth") ? wf_file_peek(s, path) : NULL, "\r\n");
+        WF_EACH (line, lines)
+            WF_PUSH(s, fields, wf_path_real(s, wf_path_join(s, site, *line)));
+    }
+}
+
+/* A .pth file can run code that reads any variable, so all count but those a shell keeps moving. */
+static const char *circumstances_of(wf_scope *s, const char *python, const cJSON *answer)
+{
+    WF_SCOPE(scratch, s);
+    wf_strings fields = {0};
+    struct utsname system = {0};
+    uname(&system);
+    const char *folder = wf_path_parent(scratch, python);
+    WF_ADD(scratch, &fields, system.release, system.version, wf_path_absolute(scratch, "."),
+           wf_file_stamp(scratch, python),
+           wf_file_stamp(scratch, wf_path_join(scratch, folder, "pyvenv.cfg")),
+           wf_file_stamp(scratch, wf_path_join(scratch, folder, "../pyvenv.cfg")));
+    WF_PUSH(scratch, &fields, wf_path_real(scratch, python));
+    for (char **variable = environ; *variable; variable++)
+        if (!wf_starts_with(*variable, "_=") && !wf_starts_with(*variable, "OLDPWD="))
+            WF_PUSH(scratch, &fields, *variable);
+    WF_JSON_EACH (site, wf_json_get(answer, "path"))
+        if (cJSON_IsString(site))
+            add_site(scratch, &fields, site->valuestring);
+    return wf_key(s, &fields);
+}
+
+/* The last answer to the command `argv`, if nothing that shapes it has changed; else NULL. */
+static const cJSON *recall_answer(wf_scope *s, const wf_store *store, const char *const *argv)
+{
+    const cJSON *note = wf_store_recall(s, store, "pythons", subject_of(s, argv)),
+                *answer = wf_json_get(note, "answer");
+    return answer && wf_equal(wf_json_text(note, "circumstances"),
+                              circumstances_of(s, argv[0], answer))
+               ? answer
+               : NULL;
+}
+
+static void remember_answer(wf_scope *s, const wf_store *store, const char *const *argv,
+                            const cJSON *answer)
+{
+    /* A wrapper, such as pyenv's, may run another interpreter next time. */
+    if (!wf_json_text(answer, "torch") || !wf_equal(wf_json_text(answer, "executable"), argv[0]))
+        return;
+    wf_json note = wf_json_new_document(s);
+    wf_json_add_text(note, "circumstances", circumstances_of(s, argv[0], answer));
+    wf_json_add_printed(note, "answer", wf_json_print_line((wf_json){s, (cJSON *)answer}));
+    wf_store_remember(note, store, "pythons", subject_of(s, argv));
+}
 
 enum { QUERY_SECONDS = 120, OLDEST_MINOR = 8 };
 
@@ -37,8 +176,7 @@ int wf_python_start(wf_scope *s, wf_python_inquiry *inquiry, const wf_python_que
            : query->target ? "target"
                            : NULL,
            query->target);
-    if (query->memory &&
-        (inquiry->recalled = wf_python_recall(s, query->memory, inquiry->argv.items)))
+    if (query->memory && (inquiry->recalled = recall_answer(s, query->memory, inquiry->argv.items)))
         return WHEELFIT_OK;
     wf_command command = {
         .argv = inquiry->argv.items, .output = WF_OUTPUT_SEPARATE, .timeout = QUERY_SECONDS};
@@ -74,6 +212,20 @@ static int read_paths(wf_scope *s, wf_python *python, const cJSON *answer)
     return wf_json_read_texts(s, &python->path, answer, "path");
 }
 
+/* Or NULL. */
+static const wf_version *musl_version(wf_scope *s)
+{
+    wf_strings loaders = wf_glob(s, "/lib/ld-musl-*.so.1");
+    wf_process *loader;
+    /* Run by itself, the loader prints its version and fails. */
+    if (!loaders.count ||
+        wf_process_run(s, &loader,
+                       &(wf_command){.argv = (const char *[]){*loaders.items, NULL},
+                                     .timeout = 10}) != WHEELFIT_OK)
+        return NULL;
+    return wf_version_parse_start(s, wf_after(wf_buffer_text(&loader->output), "Version "));
+}
+
 int wf_python_finish(wf_scope *s, wf_host *host, const wf_python_inquiry *inquiry,
                      const wf_python_query *query)
 {
@@ -82,7 +234,7 @@ int wf_python_finish(wf_scope *s, wf_host *host, const wf_python_inquiry *inquir
         WF_TRY(wf_process_wait(child));
     const cJSON *answer = child ? wf_python_answer(s, child) : inquiry->recalled;
     if (child && query->memory)
-        wf_python_remember(s, query->memory, inquiry->argv.items, answer);
+        remember_answer(s, query->memory, inquiry->argv.items, answer);
     wf_python *python = &host->python;
     *python = (wf_python){
         .abi = wf_json_text(answer, "abi"),
@@ -110,7 +262,7 @@ int wf_python_finish(wf_scope *s, wf_host *host, const wf_python_inquiry *inquir
     }
     if (cJSON_IsTrue(wf_json_get(answer, "musl"))) {
         host->libc = "musl";
-        host->libc_version = wf_musl_version(s);
+        host->libc_version = musl_version(s);
     }
     host->torch = wf_torch_read(s, wf_json_text(answer, "torch"));
     return WHEELFIT_OK;

@@ -1,4 +1,4 @@
-/* The target interpreter. */
+/* The target interpreter, and its torch. */
 #ifndef WF_HOST_PYTHON_H
 #define WF_HOST_PYTHON_H
 
@@ -30,5 +30,10 @@ int wf_python_finish(wf_scope *s, wf_host *host, const wf_python_inquiry *inquir
 
 /* The JSON that one of our Python helpers printed after "wheelfit:"; or NULL. */
 const cJSON *wf_python_answer(wf_scope *s, const wf_process *helper);
+
+/* Reads torch's facts from its files, without importing it. `folder` is NULL if there is none. */
+wf_torch wf_torch_read(wf_scope *s, const char *folder);
+/* The NGC release that a version such as 2.8.0a0+5228986c39.nv25.06 names; or NULL. */
+const wf_version *wf_torch_ngc(wf_scope *s, const wf_version *torch);
 
 #endif

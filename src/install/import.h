@@ -1,8 +1,31 @@
-/* Importing a package in a child, and finding out whose fault a failure is. */
+/* Trying a package in a child, and finding out whose fault a failure is. */
 #ifndef WF_INSTALL_IMPORT_H
 #define WF_INSTALL_IMPORT_H
 
-#include "install/smoke.h"
+#include "base/process.h"
+#include "binary/library.h"
+
+typedef enum {
+    WF_SMOKE_NOT_RUN,
+    WF_SMOKE_PASSED,
+    WF_SMOKE_INCONCLUSIVE,
+    WF_SMOKE_FAILED
+} wf_smoke_outcome;
+
+/* NULL for one that was not run. */
+const char *wf_smoke_outcome_name(wf_smoke_outcome outcome);
+
+typedef struct {
+    wf_smoke_outcome outcome;
+    const char *message; /* unless it passed */
+} wf_smoke;
+
+/*
+ * Loads the libraries from `site`, then runs `test` on one of the `gpus`. With no test (NULL), it
+ * can fail but never passes.
+ */
+int wf_smoke_run(wf_scope *s, wf_smoke *smoke, const wf_python *python, const char *site,
+                 const wf_libraries *libraries, const char *test, const wf_targets *gpus);
 
 typedef struct {
     const char *name, *site;

@@ -1,4 +1,4 @@
-"""Tries a staged package for smoke.c. Usage: TEST GPUS LIBRARY..."""
+"""Tries a staged package for import.c. Usage: TEST GPUS LIBRARY..."""
 
 import sys
 

@@ -3,7 +3,11 @@
 #include "base/file.h"
 #include "base/folder.h"
 #include "base/path.h"
+#include "base/process.h"
 #include "base/units.h"
+#include "throttle/channel.h"
+
+#include <unistd.h>
 
 const char *wf_take_line(wf_scope *s, wf_buffer *buffer)
 {
@@ -34,4 +38,71 @@ bool wf_await_file(wf_scope *s, const char *path, double seconds)
             wf_folder_list(scratch, folder = wf_path_parent(scratch, folder));
     }
     return true;
+}
+
+/* NFS may remember for a minute that a file was not there. */
+static const double VISIBLE_SECONDS = 90;
+
+/* These describe this node, or this node's supervisor. */
+static bool stays_here(const char *variable)
+{
+    static const char *const prefixes[] = {"SLURM", "_WHEELFIT_", "TMPDIR=", "HOSTNAME="};
+    for (size_t i = 0; i < WF_COUNT(prefixes); i++)
+        if (wf_starts_with(variable, prefixes[i]))
+            return true;
+    return false;
+}
+
+static void write_order(wf_json order, const wf_invocation *call, const wf_strings *shim_command)
+{
+    wf_scope *s = order.scope;
+    wf_strings variables = {0};
+    for (char **variable = environ; *variable; variable++)
+        if (!stays_here(*variable))
+            WF_PUSH(s, &variables, *variable);
+    wf_json_add_path(order, "name", wf_path_name(call->source));
+    wf_json_add_path(order, "folder", wf_path_absolute(s, "."));
+    wf_json_add_path(order, "source", wf_path_absolute(s, call->source));
+    wf_json_add_paths(order, "argv", shim_command);
+    wf_json_add_paths(order, "environment", &variables);
+}
+
+static int take_result(wf_scope *s, wf_unit_result *result, const wf_invocation *call,
+                       const cJSON *answer)
+{
+    const char *output, *errors;
+    WF_TRY(wf_json_need_text(s, &output, answer, "output"));
+    WF_TRY(wf_json_need_text(s, &errors, answer, "errors"));
+    wf_append(s, &result->output, output);
+    wf_append(s, &result->errors, errors);
+    result->status = (int)wf_json_count(answer, "status");
+    const char *const made[] = {call->output, call->depfile};
+    for (size_t i = 0; result->status == 0 && i < WF_COUNT(made); i++)
+        if (made[i] && !wf_await_file(s, wf_path_absolute(s, made[i]), VISIBLE_SECONDS))
+            return wf_fail(s, WHEELFIT_FAILED, "another node wrote %s, and this one cannot see it",
+                           made[i]);
+    return WHEELFIT_OK;
+}
+
+int wf_slurm_delegate(wf_scope *s, bool *is_done, wf_unit_result *result, const wf_invocation *call,
+                      const wf_strings *shim_command)
+{
+    WF_SCOPE(scratch, s);
+    wf_json order = wf_json_new_document(scratch);
+    int head = wf_channel_connect(scratch, WF_CLUSTER_VARIABLE);
+    const char *path;
+    wf_message message;
+    *is_done = head >= 0;
+    if (!*is_done)
+        return WHEELFIT_OK;
+    write_order(order, call, shim_command);
+    WF_TRY(wf_folder_temporary(scratch, &path, "/tmp"));
+    WF_TRY(wf_json_save(order, path = wf_path_join(scratch, path, "unit.json")));
+    /* Or the old object would pass for the new one while that is on its way. */
+    unlink(call->output);
+    if (!wf_channel_send(head, WF_SAY_ASK, 0, path) || !wf_channel_receive(head, &message))
+        return WHEELFIT_OK;
+    const cJSON *answer = wf_json_peek(scratch, path);
+    *is_done = !wf_json_get(answer, "elsewhere");
+    return *is_done ? take_result(s, result, call, answer) : WHEELFIT_OK;
 }

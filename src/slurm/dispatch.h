@@ -11,6 +11,7 @@
 #define WF_SLURM_DISPATCH_H
 
 #include "base/json.h"
+#include "throttle/shim.h"
 
 /* The helper's hidden commands. A worker is a node's supervisor, and its runner is the build. */
 #define WF_WORKER_COMMAND "__worker"
@@ -25,5 +26,11 @@ const cJSON *wf_line_parse(wf_scope *s, const char *line);
 
 /* A node that has not yet noticed a new file may do so when it reads the folder. */
 bool wf_await_file(wf_scope *s, const char *path, double seconds);
+
+/*
+ * Has a worker run this very shim command again. `is_done` stays false if there is no cluster, or
+ * if the node cannot see the unit's files; the unit is then ours to run.
+ */
+wf_unit_delegate wf_slurm_delegate;
 
 #endif

@@ -1,10 +1,20 @@
-/* The head's end of one worker. Private to slurm/. */
+/* The allocation's nodes, and the head's end of the worker on each. Private to slurm/. */
 #ifndef WF_SLURM_NODE_H
 #define WF_SLURM_NODE_H
 
 #include "base/process.h"
-#include "slurm/allocation.h"
-#include "throttle/progress.h"
+#include "base/text.h"
+#include "throttle/stats.h"
+
+typedef struct {
+    const char *name;
+    uint64_t cpus;
+    uint64_t memory; /* 0 if Slurm does not say */
+} wf_allotment;
+
+typedef WF_LIST(wf_allotment) wf_allocation;
+
+int wf_allocation_read(wf_scope *s, wf_allocation *allocation);
 
 typedef struct {
     const char *helper;

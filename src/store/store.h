@@ -48,4 +48,17 @@ const cJSON *wf_store_recall(wf_scope *s, const wf_store *store, const char *are
                              const char *subject);
 void wf_store_remember(wf_json note, const wf_store *store, const char *area, const char *subject);
 
+typedef struct {
+    const char *area, *path;
+    const char *label; /* the wheel that it holds, or NULL */
+    uint64_t size;     /* on disk, although environments may share its files */
+    uint64_t used;     /* when, in seconds since 1970 */
+    bool is_litter;    /* of a process that died, if no process is using the cache */
+} wf_cache_entry;
+
+typedef WF_LIST(wf_cache_entry) wf_inventory;
+
+/* The least recently used come first. */
+wf_inventory wf_store_inventory(wf_scope *s, const wf_store *store);
+
 #endif

@@ -9,6 +9,12 @@
 
 #include <time.h>
 
+/* The files that a compiler's make rule lists, sorted and without repeats. The text may be NULL. */
+wf_strings wf_depfile_parse(wf_scope *s, const char *text);
+
+/* Writes the depfile that the call asked for, if it did. */
+int wf_depfile_write(wf_scope *s, const wf_invocation *call, const wf_strings *inputs);
+
 typedef struct {
     const char *folder, *command_key;
     wf_strings search_path;

@@ -159,3 +159,27 @@ void wf_shim_pool_obey(wf_shim_pool *pool)
         }
     }
 }
+
+wf_build_report wf_shim_pool_report(wf_scope *s, const wf_shim_pool *pool)
+{
+    wf_build_report report = {
+        .retried = pool->retried, .used = pool->scheduler.used, .limit = pool->scheduler.limit};
+    const wf_shim *oldest = NULL;
+    WF_EACH (item, pool->shims) {
+        const wf_shim *shim = *item;
+        if (!shim->entry)
+            continue;
+        report.unannounced += !shim->entry->pending;
+        report.running += shim->unit.state == WF_RUNNING;
+        report.paused += shim->unit.state == WF_PAUSED;
+        report.waiting += shim->unit.state == WF_WAITING;
+        report.seconds += shim->seconds;
+        if (shim->group && (!oldest || shim->seconds > oldest->seconds))
+            oldest = shim;
+    }
+    if (oldest)
+        report.detail = wf_format(s, "%s for %s in %s", oldest->entry->name,
+                                  wf_duration_text(s, oldest->seconds),
+                                  wf_size_text(s, oldest->unit.curve.memory));
+    return report;
+}

@@ -40,4 +40,6 @@ void wf_shim_pool_listen(wf_shim_pool *pool, double seconds);
 /* Starts, pauses, resumes and kills compilers, as the scheduler last decided. */
 void wf_shim_pool_obey(wf_shim_pool *pool);
 
+wf_build_report wf_shim_pool_report(wf_scope *s, const wf_shim_pool *pool);
+
 #endif

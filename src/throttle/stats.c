@@ -1,5 +1,7 @@
 #include "throttle/stats.h"
 
+#include "base/units.h"
+
 #include <fnmatch.h>
 
 static double hinted_seconds(const wf_variant *variant, const char *name)
@@ -88,7 +90,8 @@ size_t wf_stats_pending(const wf_stats *stats)
     return pending;
 }
 
-double wf_stats_seconds_pending(const wf_stats *stats)
+/* The compiler time that the pending units need in all; 0 while there is nothing to go by. */
+static double seconds_pending(const wf_stats *stats)
 {
     /* Hints were timed on another machine, and maybe with other features. */
     double pace = stats->foretold > 0 ? stats->foretold_took / stats->foretold : 1;
@@ -98,4 +101,54 @@ double wf_stats_seconds_pending(const wf_stats *stats)
         total += (double)entry->pending * (entry->seconds > 0 ? entry->seconds * pace : mean);
     }
     return total;
+}
+
+void wf_build_report_write(wf_json object, const wf_build_report *report)
+{
+    wf_json_add_count(object, "running", report->running);
+    wf_json_add_count(object, "paused", report->paused);
+    wf_json_add_count(object, "waiting", report->waiting);
+    wf_json_add_count(object, "retried", report->retried);
+    wf_json_add_count(object, "used", report->used);
+    wf_json_add_count(object, "peak", report->peak);
+    wf_json_add_count(object, "limit", report->limit);
+}
+
+wf_build_report wf_build_report_read(const cJSON *object)
+{
+    return (wf_build_report){
+        .running = wf_json_count(object, "running"),
+        .paused = wf_json_count(object, "paused"),
+        .waiting = wf_json_count(object, "waiting"),
+        .retried = wf_json_count(object, "retried"),
+        .used = wf_json_count(object, "used"),
+        .peak = wf_json_count(object, "peak"),
+        .limit = wf_json_count(object, "limit"),
+    };
+}
+
+static const char *estimate(wf_scope *s, const wf_stats *stats, double under_way, double elapsed)
+{
+    double left = seconds_pending(stats) - under_way, spent = stats->seconds + under_way;
+    /* Until a unit has finished, neither the pace nor the concurrency is known. */
+    if (!stats->compiled || left <= 0 || spent <= 0)
+        return "";
+    double at_once = WF_MIN(spent / elapsed, (double)wf_stats_pending(stats));
+    return wf_format(s, ", about %s left", wf_duration_text(s, left / at_once));
+}
+
+void wf_show_build_progress(wf_scope *s, const wf_stats *stats, const wf_build_report *report,
+                            double elapsed)
+{
+    WF_SCOPE(scratch, s);
+    size_t done = stats->compiled + stats->cached;
+    size_t total = done + wf_stats_pending(stats) + report->unannounced;
+    if (!total)
+        return;
+    wf_progress(scratch, done, total,
+                wf_format(scratch, "%zu/%zu units%s, %zu running%s, %s of %s%s%s", done, total,
+                          estimate(scratch, stats, report->seconds, elapsed), report->running,
+                          report->paused ? wf_format(scratch, ", %zu paused", report->paused) : "",
+                          wf_size_text(scratch, report->used), wf_size_text(scratch, report->limit),
+                          report->detail ? "; " : "", report->detail ? report->detail : ""));
 }

@@ -4,7 +4,7 @@
 
 #include "fit/recipe.h"
 #include "store/store.h"
-#include "throttle/forecast.h"
+#include "throttle/scheduler.h"
 
 typedef struct {
     const char *name;
@@ -39,7 +39,20 @@ void wf_stats_note_cached(wf_stats *stats, wf_stats_entry *entry);
 
 size_t wf_stats_pending(const wf_stats *stats);
 
-/* The compiler time that the pending units need in all; 0 while there is nothing to go by. */
-double wf_stats_seconds_pending(const wf_stats *stats);
+typedef struct {
+    size_t running, paused, waiting, retried;
+    size_t unannounced; /* units under way that ninja did not tell of */
+    double seconds;     /* spent on units that are not done */
+    uint64_t used, peak, limit;
+    const char *detail; /* or NULL */
+} wf_build_report;
+
+/* Only what the head of a cluster needs to know of a node. */
+void wf_build_report_write(wf_json object, const wf_build_report *report);
+wf_build_report wf_build_report_read(const cJSON *object);
+
+/* Shows units done and left, what runs, memory and an estimate. `elapsed` is since the first. */
+void wf_show_build_progress(wf_scope *s, const wf_stats *stats, const wf_build_report *report,
+                            double elapsed);
 
 #endif

@@ -3,7 +3,7 @@
 #define WF_THROTTLE_SUPERVISOR_H
 
 #include "base/process.h"
-#include "throttle/progress.h"
+#include "throttle/stats.h"
 
 /* Other machines, to which shims hand their units. Whoever makes one may keep more behind it. */
 typedef struct wf_cluster wf_cluster;

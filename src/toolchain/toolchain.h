@@ -2,9 +2,16 @@
 #ifndef WF_TOOLCHAIN_TOOLCHAIN_H
 #define WF_TOOLCHAIN_TOOLCHAIN_H
 
+#include "fit/host.h"
 #include "fit/verdict.h"
 #include "store/store.h"
-#include "toolchain/host_compiler.h"
+
+typedef struct {
+    const char *cxx, *cc;
+    bool is_clang;
+    const char *name;     /* "gcc 12" */
+    const char *identity; /* changes whenever the compiler does */
+} wf_host_compiler;
 
 typedef struct {
     const wf_toolkit *toolkit; /* NULL for a build with no GPU code */

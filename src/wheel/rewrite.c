@@ -6,7 +6,6 @@
 #include "base/file.h"
 #include "base/folder.h"
 #include "base/path.h"
-#include "wheel/record.h"
 #include "wheel/wheel.h"
 
 enum { MADE_ON_UNIX = 3 << 8 | 20, UTF_8_NAME = 1 << 11, MEMORY_LEVEL = 8 };

@@ -1,16 +1,103 @@
 #include "wheel/unpack.h"
 
+#include "base/file.h"
+#include "base/folder.h"
+#include "base/hash.h"
+#include "base/path.h"
+#include "base/thread.h"
+#include "base/units.h"
+
 #include <fcntl.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <sys/statvfs.h>
 
-#include "base/file.h"
-#include "base/folder.h"
-#include "base/path.h"
-#include "base/spool.h"
-#include "base/thread.h"
-#include "base/units.h"
+enum { BLOCKS = 8, BLOCK_SIZE = 512 * 1024 };
+
+/* Writes a large file from a second thread, so that the one that inflates it never waits. */
+typedef struct {
+    int fd;
+    const char *path;
+    wf_hash *hash;
+    wf_threads writer;
+    char *blocks;
+    size_t sizes[BLOCKS], pending; /* the second is in the block being filled */
+
+    wf_monitor monitor;
+    uint64_t filled, written; /* blocks */
+    bool is_finished, has_failed;
+} file_spool;
+
+static int write_blocks(wf_scope *s, void *context)
+{
+    file_spool *spool = context;
+    for (;;) {
+        wf_monitor_enter(&spool->monitor);
+        while (spool->written == spool->filled && !spool->is_finished &&
+               wf_monitor_wait(s, &spool->monitor))
+            continue;
+        bool is_empty = spool->written == spool->filled;
+        wf_monitor_leave(&spool->monitor, false);
+        if (is_empty)
+            return wf_check_cancel(s);
+
+        size_t place = spool->written % BLOCKS;
+        const char *block = spool->blocks + place * BLOCK_SIZE;
+        if (spool->hash)
+            wf_hash_add(spool->hash, block, spool->sizes[place]);
+        int status = wf_write_all(spool->fd, block, spool->sizes[place])
+                         ? WHEELFIT_OK
+                         : wf_fail_errno(s, "cannot write %s", spool->path);
+        wf_monitor_enter(&spool->monitor);
+        spool->written++;
+        spool->has_failed = status != WHEELFIT_OK;
+        wf_monitor_leave(&spool->monitor, true);
+        WF_TRY(status);
+    }
+}
+
+/* `hash`, which may be NULL, is fed from that thread too. `path` is for messages. */
+static int spool_open(wf_scope *s, file_spool **spool, int fd, const char *path, wf_hash *hash)
+{
+    file_spool *self = *spool = WF_NEW(s, file_spool);
+    *self = (file_spool){
+        .fd = fd, .path = path, .hash = hash, .blocks = wf_alloc(s, (size_t)BLOCKS * BLOCK_SIZE)};
+    wf_monitor_open(s, &self->monitor);
+    return wf_thread_start(s, &self->writer, write_blocks, self);
+}
+
+static int hand_over(wf_scope *s, file_spool *spool, bool is_last)
+{
+    spool->sizes[spool->filled % BLOCKS] = spool->pending;
+    spool->pending = 0;
+    wf_monitor_enter(&spool->monitor);
+    spool->filled++;
+    spool->is_finished = is_last;
+    pthread_cond_broadcast(&spool->monitor.changed);
+    while (spool->filled - spool->written == BLOCKS && !spool->has_failed &&
+           wf_monitor_wait(s, &spool->monitor))
+        continue;
+    bool has_failed = spool->has_failed;
+    wf_monitor_leave(&spool->monitor, false);
+    return has_failed || is_last ? wf_threads_wait(s, &spool->writer) : wf_check_cancel(s);
+}
+
+static int spool_write(wf_scope *s, file_spool *spool, const void *bytes, size_t size)
+{
+    for (const char *at = bytes, *end = at + size; at < end;) {
+        size_t part = WF_MIN((size_t)(end - at), BLOCK_SIZE - spool->pending);
+        memcpy(spool->blocks + spool->filled % BLOCKS * BLOCK_SIZE + spool->pending, at, part);
+        at += part;
+        if ((spool->pending += part) == BLOCK_SIZE)
+            WF_TRY(hand_over(s, spool, false));
+    }
+    return WHEELFIT_OK;
+}
+
+static int spool_finish(wf_scope *s, file_spool *spool)
+{
+    return hand_over(s, spool, true);
+}
 
 /* Neighbours share a folder, which the kernel locks for each new file; so each takes a run. */
 enum { MOST_WORKERS = 4, RUN_FILES = 64 };
@@ -28,14 +115,14 @@ typedef struct {
     const char *path;
     int fd;
     wf_hash *hash;
-    wf_spool *spool; /* for a large file */
+    file_spool *spool; /* for a large file */
 } output;
 
 static int write_output(wf_scope *s, void *context, const void *bytes, size_t size)
 {
     const output *out = context;
     if (out->spool)
-        return wf_spool_write(s, out->spool, bytes, size);
+        return spool_write(s, out->spool, bytes, size);
     if (out->hash)
         wf_hash_add(out->hash, bytes, size);
     return wf_write_all(out->fd, bytes, size) ? WHEELFIT_OK
@@ -52,10 +139,10 @@ static int unpack_member(wf_scope *parent, const queue *q, const wf_unpack_task 
     WF_TRY(wf_open(s, &out.fd, out.path, O_WRONLY | O_CREAT | O_EXCL,
                    member->executable ? 0777 : 0666));
     if (member->size >= LARGE_FILE)
-        WF_TRY(wf_spool_open(s, &out.spool, out.fd, out.path, out.hash));
+        WF_TRY(spool_open(s, &out.spool, out.fd, out.path, out.hash));
     WF_TRY(wf_zip_extract(s, q->zip, member, write_output, &out));
     if (out.spool)
-        WF_TRY(wf_spool_finish(s, out.spool));
+        WF_TRY(spool_finish(s, out.spool));
     if (!wf_flush(out.fd))
         return wf_fail_errno(s, "cannot write %s", out.path);
     if (out.hash &&

@@ -1,11 +1,17 @@
-/* The central directory. */
+#include "wheel/zip.h"
+
+#include "base/bytes.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/unicode.h"
 #include "base/units.h"
-#include "wheel/zip_format.h"
+#include "wheel/inflate.h"
 
 #include <unistd.h>
+
+enum { STORED = 0, DEFLATED = 8 };
+
+#define damaged(s, ...) wf_fail(s, WHEELFIT_INVALID, __VA_ARGS__)
 
 enum { END_SIZE = 22, LOCATOR_SIZE = 20, END64_SIZE = 56, ENTRY_SIZE = 46, ENCRYPTED = 0x41 };
 
@@ -17,17 +23,18 @@ struct directory {
     uint64_t end; /* where the records that describe it start */
 };
 
-int wf_zip_read_bytes(wf_scope *s, wf_bytes *bytes, const wf_zip *zip, uint64_t offset,
+static int read_bytes(wf_scope *s, wf_bytes *bytes, const wf_zip *zip, uint64_t offset,
                       uint64_t size)
 {
     if (offset > zip->source.size || size > zip->source.size - offset)
-        return wf_zip_damaged(s, "the archive points past its own end");
+        return damaged(s, "the archive points past its own end");
     char *data = wf_alloc(s, size + 1);
     *bytes = (wf_bytes){data, size};
     return size ? zip->source.read(s, data, zip->source.context, offset, size) : WHEELFIT_OK;
 }
 
-bool wf_zip_widen(wf_bytes extra, uint64_t *const *fields, size_t count)
+/* Replaces each saturated field, in order, from the ZIP64 record among the `extra` fields. */
+static bool widen(wf_bytes extra, uint64_t *const *fields, size_t count)
 {
     wf_bytes wide = {"", 0};
     for (; extra.size >= 4; extra = wf_bytes_from(extra, 4u + wf_u16_at(extra, 2)))
@@ -51,16 +58,16 @@ static int find_directory(wf_scope *s, struct directory *directory, const wf_zip
         WF_MIN(zip->source.size, (uint64_t)END64_SIZE + LOCATOR_SIZE + END_SIZE + UINT16_MAX);
     uint64_t start = zip->source.size - size, at = size - END_SIZE;
     wf_bytes tail, end;
-    WF_TRY(wf_zip_read_bytes(scratch, &tail, zip, start, size));
+    WF_TRY(read_bytes(scratch, &tail, zip, start, size));
     for (;; at--) {
         if (at > size)
-            return wf_zip_damaged(s, "it is truncated, or not a zip archive");
+            return damaged(s, "it is truncated, or not a zip archive");
         end = wf_bytes_from(tail, at);
         if (wf_bytes_start_with(end, "PK\5\6"))
             break;
     }
     if (end.size != (size_t)END_SIZE + wf_u16_at(end, 20))
-        return wf_zip_damaged(s, "the archive does not end where it says");
+        return damaged(s, "the archive does not end where it says");
     *directory =
         (struct directory){wf_u32_at(end, 16), wf_u32_at(end, 12), wf_u16_at(end, 10), start + at};
 
@@ -72,10 +79,10 @@ static int find_directory(wf_scope *s, struct directory *directory, const wf_zip
                                start + at - LOCATOR_SIZE - END64_SIZE};
 
     if (directory->size > directory->end || directory->offset != directory->end - directory->size)
-        return wf_zip_damaged(s, "the archive's directory is not where it says");
+        return damaged(s, "the archive's directory is not where it says");
     if (directory->size > DIRECTORY_LIMIT)
-        return wf_zip_damaged(s, "the archive's directory is larger than the limit of %s",
-                              wf_size_text(s, DIRECTORY_LIMIT));
+        return damaged(s, "the archive's directory is larger than the limit of %s",
+                       wf_size_text(s, DIRECTORY_LIMIT));
     return WHEELFIT_OK;
 }
 
@@ -84,7 +91,7 @@ static int check_name(wf_scope *s, const char *name, size_t length)
     bool is_folder = wf_ends_with(name, "/");
     if (strlen(name) != length || !wf_is_utf8((wf_bytes){name, length}) ||
         !wf_path_is_confined(is_folder ? wf_copy_bytes(s, name, length - 1) : name))
-        return wf_zip_damaged(s, "the member `%s` would land outside the install folder", name);
+        return damaged(s, "the member `%s` would land outside the install folder", name);
     return WHEELFIT_OK;
 }
 
@@ -94,7 +101,7 @@ static int parse_entry(wf_scope *s, wf_zip_member *member, wf_bytes *entries)
     size_t name_size = wf_u16_at(entry, 28), extra_size = wf_u16_at(entry, 30);
     size_t size = ENTRY_SIZE + name_size + extra_size + wf_u16_at(entry, 32);
     if (!wf_bytes_start_with(entry, "PK\1\2") || entry.size < size)
-        return wf_zip_damaged(s, "the archive's directory is damaged");
+        return damaged(s, "the archive's directory is damaged");
     *entries = wf_bytes_from(entry, size);
 
     unsigned method = wf_u16_at(entry, 10), mode = wf_u16_at(entry, 40);
@@ -104,17 +111,17 @@ static int parse_entry(wf_scope *s, wf_zip_member *member, wf_bytes *entries)
         .packed_size = wf_u32_at(entry, 20),
         .size = wf_u32_at(entry, 24),
         .crc = wf_u32_at(entry, 16),
-        .deflated = method == WF_ZIP_DEFLATED,
+        .deflated = method == DEFLATED,
         .executable = mode & 0111,
     };
     WF_TRY(check_name(s, member->name, name_size));
-    if (!wf_zip_widen(wf_bytes_slice(entry, ENTRY_SIZE + name_size, extra_size),
-                      (uint64_t *[]){&member->size, &member->packed_size, &member->offset}, 3))
-        return wf_zip_damaged(s, "`%s` lacks its ZIP64 sizes", member->name);
+    if (!widen(wf_bytes_slice(entry, ENTRY_SIZE + name_size, extra_size),
+               (uint64_t *[]){&member->size, &member->packed_size, &member->offset}, 3))
+        return damaged(s, "`%s` lacks its ZIP64 sizes", member->name);
     if ((mode & S_IFMT) && !S_ISREG(mode) && !S_ISDIR(mode))
-        return wf_zip_damaged(s, "`%s` is a link or a special file", member->name);
-    if ((wf_u16_at(entry, 8) & ENCRYPTED) || (!member->deflated && method != WF_ZIP_STORED))
-        return wf_zip_damaged(s, "`%s` is encrypted, or packed by an unknown method", member->name);
+        return damaged(s, "`%s` is a link or a special file", member->name);
+    if ((wf_u16_at(entry, 8) & ENCRYPTED) || (!member->deflated && method != STORED))
+        return damaged(s, "`%s` is encrypted, or packed by an unknown method", member->name);
     return WHEELFIT_OK;
 }
 
@@ -131,13 +138,13 @@ static int assign_spans(wf_scope *s, wf_zip *zip, uint64_t end)
     for (size_t i = zip->members.count; i-- > 0; end = zip->members.items[i].offset) {
         wf_zip_member *member = &zip->members.items[i];
         if (member->offset >= end || member->packed_size > end - member->offset)
-            return wf_zip_damaged(s, "`%s` overlaps another part of the archive", member->name);
+            return damaged(s, "`%s` overlaps another part of the archive", member->name);
         if (__builtin_sub_overflow(room, member->size, &room))
-            return wf_zip_damaged(s, "it unpacks to more than the limit of %s",
-                                  wf_size_text(s, UNPACKED_LIMIT));
+            return damaged(s, "it unpacks to more than the limit of %s",
+                           wf_size_text(s, UNPACKED_LIMIT));
         member->end = end;
     }
-    return end == 0 ? WHEELFIT_OK : wf_zip_damaged(s, "there is data before the archive");
+    return end == 0 ? WHEELFIT_OK : damaged(s, "there is data before the archive");
 }
 
 static int check_distinct(wf_scope *s, wf_zip *zip)
@@ -146,12 +153,12 @@ static int check_distinct(wf_scope *s, wf_zip *zip)
     WF_SORT(zip->members, wf_by_string);
     WF_EACH (member, zip->members) {
         if (member != zip->members.items && wf_equal(member->name, member[-1].name))
-            return wf_zip_damaged(s, "`%s` is in the archive twice", member->name);
+            return damaged(s, "`%s` is in the archive twice", member->name);
         char *folder = wf_copy(scratch, member->name);
         for (char *slash; (slash = strrchr(folder, '/'));) {
             *slash = '\0';
             if (wf_zip_find(zip, folder))
-                return wf_zip_damaged(s, "`%s` is both a file and a folder", folder);
+                return damaged(s, "`%s` is both a file and a folder", folder);
         }
     }
     return WHEELFIT_OK;
@@ -164,14 +171,14 @@ int wf_zip_open(wf_scope *s, wf_zip *zip, wf_zip_source source)
     struct directory directory;
     wf_bytes entries;
     WF_TRY(find_directory(s, &directory, zip));
-    WF_TRY(wf_zip_read_bytes(scratch, &entries, zip, directory.offset, directory.size));
+    WF_TRY(read_bytes(scratch, &entries, zip, directory.offset, directory.size));
     while (entries.size) {
         wf_zip_member member;
         WF_TRY(parse_entry(s, &member, &entries));
         WF_PUSH(s, &zip->members, member);
     }
     if (zip->members.count != directory.count)
-        return wf_zip_damaged(s, "the archive miscounts its members");
+        return damaged(s, "the archive miscounts its members");
     WF_TRY(assign_spans(s, zip, directory.offset));
     return check_distinct(s, zip);
 }
@@ -181,7 +188,7 @@ static int read_file(wf_scope *s, void *bytes, void *fd, uint64_t offset, size_t
     ssize_t got = pread(*(int *)fd, bytes, size, (off_t)offset);
     if (got < 0)
         return wf_fail_errno(s, "cannot read the archive");
-    return (size_t)got == size ? WHEELFIT_OK : wf_zip_damaged(s, "the archive is truncated");
+    return (size_t)got == size ? WHEELFIT_OK : damaged(s, "the archive is truncated");
 }
 
 int wf_zip_open_file(wf_scope *s, wf_zip *zip, const char *path)
@@ -197,4 +204,135 @@ int wf_zip_open_file(wf_scope *s, wf_zip *zip, const char *path)
 const wf_zip_member *wf_zip_find(const wf_zip *zip, const char *name)
 {
     return WF_FIND(zip->members, &name, wf_by_string);
+}
+
+enum { HEADER_SIZE = 30, HAS_DESCRIPTOR = 8, CHUNK_SIZE = 256 * 1024 };
+
+#define TEXT_LIMIT (64 * WF_MIB)
+
+struct extraction {
+    const wf_zip_member *member;
+    wf_zip_sink *sink;
+    void *context;
+    uint64_t size;
+    uint32_t crc;
+    wf_inflater *inflater; /* NULL if it is stored */
+    unsigned char *output;
+    size_t output_size;
+    bool ended;
+};
+
+static bool descriptor_agrees(wf_bytes descriptor, const wf_zip_member *member)
+{
+    if (descriptor.size % 8 == 0 && wf_bytes_start_with(descriptor, "PK\7\10"))
+        descriptor = wf_bytes_from(descriptor, 4);
+    size_t width = descriptor.size == 12 ? 4 : 8;
+    return descriptor.size == 4 + 2 * width && wf_u32_at(descriptor, 0) == member->crc &&
+           wf_number_at(descriptor, 4, width) == member->packed_size &&
+           wf_number_at(descriptor, 4 + width, width) == member->size;
+}
+
+static int find_data(wf_scope *s, uint64_t *start, const wf_zip *zip, const wf_zip_member *member)
+{
+    wf_bytes header, variable, rest;
+    WF_TRY(read_bytes(s, &header, zip, member->offset, HEADER_SIZE));
+    size_t name_size = wf_u16_at(header, 26);
+    WF_TRY(read_bytes(s, &variable, zip, member->offset + HEADER_SIZE,
+                      name_size + wf_u16_at(header, 28)));
+    *start = member->offset + HEADER_SIZE + variable.size;
+    uint64_t data_end = *start + member->packed_size;
+
+    bool agrees = wf_bytes_start_with(header, "PK\3\4") && name_size == strlen(member->name) &&
+                  wf_bytes_start_with(variable, member->name) && data_end <= member->end &&
+                  wf_u16_at(header, 8) == (member->deflated ? DEFLATED : STORED);
+    if (agrees && (wf_u16_at(header, 6) & HAS_DESCRIPTOR)) {
+        WF_TRY(read_bytes(s, &rest, zip, data_end, WF_MIN(member->end - data_end, 32)));
+        agrees = descriptor_agrees(rest, member);
+    } else if (agrees) {
+        uint64_t packed_size = wf_u32_at(header, 18), size = wf_u32_at(header, 22);
+        agrees =
+            widen(wf_bytes_from(variable, name_size), (uint64_t *[]){&size, &packed_size}, 2) &&
+            size == member->size && packed_size == member->packed_size &&
+            wf_u32_at(header, 14) == member->crc && data_end == member->end;
+    }
+    return agrees ? WHEELFIT_OK
+                  : damaged(s, "the headers of `%s` disagree with each other", member->name);
+}
+
+static int deliver(wf_scope *s, struct extraction *x, const void *bytes, size_t size)
+{
+    if (size > x->member->size - x->size)
+        return damaged(s, "`%s` unpacks past its declared size", x->member->name);
+    x->size += size;
+    x->crc = wf_crc32(x->crc, bytes, size);
+    return x->sink(s, x->context, bytes, size);
+}
+
+static int take_packed(wf_scope *s, void *context, const void *bytes, size_t size)
+{
+    struct extraction *x = context;
+    wf_bytes input = {bytes, size};
+    if (!x->inflater)
+        return deliver(s, x, bytes, size);
+    for (size_t made = x->output_size; input.size || (made == x->output_size && !x->ended);) {
+        made = x->output_size;
+        wf_inflate_state state =
+            x->ended ? WF_INFLATE_DAMAGED : wf_inflate(x->inflater, &input, x->output, &made);
+        if (state == WF_INFLATE_DAMAGED)
+            return damaged(s, "the data of `%s` is damaged", x->member->name);
+        x->ended = state == WF_INFLATE_ENDED;
+        WF_TRY(deliver(s, x, x->output, made));
+    }
+    return WHEELFIT_OK;
+}
+
+int wf_zip_copy_packed(wf_scope *s, const wf_zip *zip, const wf_zip_member *member,
+                       wf_zip_sink *sink, void *context)
+{
+    WF_SCOPE(scratch, s);
+    uint64_t offset;
+    WF_TRY(find_data(scratch, &offset, zip, member));
+    unsigned char *input = wf_alloc(scratch, WF_MIN(member->packed_size, (uint64_t)CHUNK_SIZE));
+    for (uint64_t end = offset + member->packed_size; offset < end; offset += CHUNK_SIZE) {
+        size_t size = WF_MIN(end - offset, (uint64_t)CHUNK_SIZE);
+        WF_TRY(wf_check_cancel(s));
+        WF_TRY(zip->source.read(s, input, zip->source.context, offset, size));
+        WF_TRY(sink(s, context, input, size));
+    }
+    return WHEELFIT_OK;
+}
+
+int wf_zip_extract(wf_scope *s, const wf_zip *zip, const wf_zip_member *member, wf_zip_sink *sink,
+                   void *context)
+{
+    WF_SCOPE(scratch, s);
+    struct extraction x = {.member = member, .sink = sink, .context = context};
+    if (member->deflated) {
+        x.inflater = wf_inflater_open(scratch);
+        x.output_size = WF_MIN(member->size + 1, (uint64_t)CHUNK_SIZE);
+        x.output = wf_alloc(scratch, x.output_size);
+    }
+    WF_TRY(wf_zip_copy_packed(s, zip, member, take_packed, &x));
+    if (x.size != member->size || x.crc != member->crc || x.ended != member->deflated)
+        return damaged(s, "`%s` fails its size or CRC check", member->name);
+    return WHEELFIT_OK;
+}
+
+static int append(wf_scope *s, void *buffer, const void *bytes, size_t size)
+{
+    wf_append_bytes(s, buffer, bytes, size);
+    return WHEELFIT_OK;
+}
+
+int wf_zip_read_text(wf_scope *s, const char **text, const wf_zip *zip, const char *name)
+{
+    const wf_zip_member *member = wf_zip_find(zip, name);
+    if (!member)
+        return damaged(s, "it has no `%s`", name);
+    if (member->size > TEXT_LIMIT)
+        return damaged(s, "`%s` is larger than the limit of %s", name, wf_size_text(s, TEXT_LIMIT));
+    wf_buffer buffer = {0};
+    WF_TRY(wf_zip_extract(s, zip, member, append, &buffer));
+    *text = wf_buffer_text(&buffer);
+    return WHEELFIT_OK;
 }

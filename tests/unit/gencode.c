@@ -1,6 +1,6 @@
-#include "toolchain/gencode.h"
 #include "harness.h"
 #include "toolchain/invocation.h"
+#include "toolchain/rewrite.h"
 
 #define G(arch, code) "-gencode=arch=compute_" arch ",code=" code " "
 #define FLASH G("80", "sm_80") G("90", "sm_90") G("100", "sm_100") G("120", "sm_120")

@@ -1,5 +1,5 @@
-#include "net/head.h"
 #include "harness.h"
+#include "net/transfer.h"
 
 static void read_lines(wf_scope *s, wf_head *head, long status, const char *text)
 {

@@ -1,5 +1,5 @@
 #include "harness.h"
-#include "throttle/depfile.h"
+#include "throttle/object_cache.h"
 #include "toolchain/diagnosis.h"
 
 static wf_invocation parsed(wf_scope *s, const char *command)

@@ -1,7 +1,7 @@
-#include "toolchain/standard.h"
 #include "base/file.h"
 #include "base/folder.h"
 #include "harness.h"
+#include "toolchain/rewrite.h"
 
 static const char *headers_for(wf_scope *s, const char *date)
 {

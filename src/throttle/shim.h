@@ -1,9 +1,10 @@
-/* The shim's side of one compile: the cache, the supervisor's permission, and retries. */
-#ifndef WF_THROTTLE_UNIT_H
-#define WF_THROTTLE_UNIT_H
+/* The shim's side of a compile (the cache, the supervisor's permission, retries) and of a ninja
+ * run. */
+#ifndef WF_THROTTLE_SHIM_H
+#define WF_THROTTLE_SHIM_H
 
 #include "toolchain/invocation.h"
-#include "toolchain/shim_config.h"
+#include "toolchain/overlay.h"
 
 typedef struct {
     int status;
@@ -24,5 +25,12 @@ typedef int wf_unit_delegate(wf_scope *s, bool *is_done, wf_unit_result *result,
 int wf_unit_compile(wf_scope *s, wf_unit_result *result, const char *compiler,
                     const wf_invocation *call, const wf_shim_config *config, int channel,
                     wf_unit_delegate *delegate);
+
+/*
+ * If ninja is about to run a file that torch wrote, announces its units and writes a copy in which
+ * the longest come first and every nvcc is a shim. Returns the arguments to run ninja with.
+ */
+int wf_ninja_adapt(wf_scope *s, wf_strings *adapted, const char *const *arguments,
+                   const wf_shim_config *config, const char *config_path, int channel);
 
 #endif

@@ -1,9 +1,6 @@
-/*
- * The format is undocumented; this is how nvcc 12.8 to 13.0 write it. A section is a run of
- * containers, one for each unit: magic, header size at 6, size at 8. Each holds entries: kind,
- * header size at 4, payload size at 8, PTX version at 24, SM number at 28, flags at 40.
- */
 #include "binary/gpu_code.h"
+
+#include "base/file.h"
 
 #include <unistd.h>
 
@@ -11,11 +8,11 @@ enum { CONTAINER_HEADER = 16, SHORTEST_ENTRY_HEADER = 48, ALIGNMENT = 8 };
 enum { KIND_PTX = 1, KIND_CUBIN = 2 };
 enum { FLAG_ZSTD = 0x8000, FLAG_ARCH_SPECIFIC = 0x100000, FLAG_FAMILY = 0x200000 };
 
-static const uint32_t MAGIC = 0xBA55ED50;
+static const uint32_t FATBIN_MAGIC = 0xBA55ED50;
 
-static int damaged(wf_scope *s, const char *how)
+static int damaged(wf_scope *s, const char *what, const char *how)
 {
-    return wf_fail(s, WHEELFIT_INVALID, "its CUDA fatbin is damaged: %s", how);
+    return wf_fail(s, WHEELFIT_INVALID, "its %s is damaged: %s", what, how);
 }
 
 /* PTX needs a driver as new as the toolkit that wrote it. */
@@ -65,9 +62,9 @@ static int read_container(wf_scope *s, wf_needs *needs, const wf_section *sectio
         uint64_t header_size = wf_u32_at(header, 4), payload_size = wf_u64_at(header, 8);
         if (header_size < SHORTEST_ENTRY_HEADER || header_size > end - offset ||
             payload_size > end - offset - header_size)
-            return damaged(s, "an entry runs past its container");
+            return damaged(s, "CUDA fatbin", "an entry runs past its container");
         if (wf_u32_at(header, 28) > 999)
-            return damaged(s, "an entry names no GPU");
+            return damaged(s, "CUDA fatbin", "an entry names no GPU");
         add_entry(s, &code.targets, header);
         offset += header_size + payload_size;
     }
@@ -86,12 +83,66 @@ int wf_fatbin_read(wf_scope *s, wf_needs *needs, wf_section section)
         }
         uint64_t header_size = wf_u16_at(header, 6), size = wf_u64_at(header, 8),
                  start = offset + header_size;
-        if (wf_u32_at(header, 0) != MAGIC || header_size < CONTAINER_HEADER)
-            return damaged(s, "a container has no header");
+        if (wf_u32_at(header, 0) != FATBIN_MAGIC || header_size < CONTAINER_HEADER)
+            return damaged(s, "CUDA fatbin", "a container has no header");
         if (!wf_bytes_hold(section.bytes, start, size))
-            return damaged(s, "a container runs past its section");
+            return damaged(s, "CUDA fatbin", "a container runs past its section");
         WF_TRY(read_container(s, needs, &section, start, start + size));
         offset += (header_size + size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    }
+    return WHEELFIT_OK;
+}
+
+static const char bundle_magic[] = "__CLANG_OFFLOAD_BUNDLE__", compressed_magic[] = "CCOB";
+
+enum { COUNT_AT = sizeof bundle_magic - 1, FIRST_ENTRY_AT = COUNT_AT + 8, ENTRY_HEADER = 24 };
+
+static int read_bundle(wf_scope *s, uint64_t *end, wf_needs *needs, wf_bytes bundle)
+{
+    wf_gpu_code code = {.units = 1};
+    uint64_t at = FIRST_ENTRY_AT;
+    if (bundle.size < at)
+        return damaged(s, "HIP bundle", "it ends inside its header");
+    *end = at;
+    for (uint64_t left = wf_u64_at(bundle, COUNT_AT); left > 0; left--) {
+        uint64_t offset = wf_u64_at(bundle, at), size = wf_u64_at(bundle, at + 8);
+        uint64_t id_size = wf_u64_at(bundle, at + 16);
+        if (!wf_bytes_hold(bundle, at + ENTRY_HEADER, id_size) ||
+            !wf_bytes_hold(bundle, offset, size))
+            return damaged(s, "HIP bundle", "an entry runs past its section");
+        /* Such as "hipv4-amdgcn-amd-amdhsa--gfx90a:xnack-". */
+        const char *id = wf_copy_bytes(s, bundle.data + at + ENTRY_HEADER, id_size);
+        const char *processor = strstr(id, "-gfx");
+        wf_target target;
+        if (processor && wf_target_parse(s, &target, processor + 1))
+            wf_targets_add(s, &code.targets, target);
+        else if (!wf_starts_with(id, "host-"))
+            needs->gpu_code_known = false;
+        at += ENTRY_HEADER + id_size;
+        *end = WF_MAX(*end, WF_MAX(at, offset + size));
+    }
+    wf_needs_add_code(s, needs, &code);
+    return WHEELFIT_OK;
+}
+
+int wf_bundle_read(wf_scope *s, wf_needs *needs, wf_section whole)
+{
+    wf_bytes section = whole.bytes;
+    /* An empty section means that the code is kept in files of its own. */
+    needs->gpu_code_known &= section.size > 0;
+    while (section.size) {
+        uint64_t end = 1;
+        if (wf_bytes_start_with(section, compressed_magic)) {
+            needs->gpu_code_known = false;
+            break;
+        }
+        if (wf_bytes_start_with(section, bundle_magic))
+            WF_TRY(read_bundle(s, &end, needs, section));
+        else if (*section.data)
+            return damaged(s, "HIP bundle", "a bundle has no header");
+        if (whole.fd >= 0 && end > 1)
+            wf_file_unpin(whole.bytes);
+        section = wf_bytes_from(section, end);
     }
     return WHEELFIT_OK;
 }

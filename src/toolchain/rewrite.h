@@ -1,0 +1,30 @@
+/* Rewriting a compiler's flags: narrowing its GPU targets, and raising its C++ standard to torch's.
+ * docs/compiling.md has the rules. */
+#ifndef WF_TOOLCHAIN_REWRITE_H
+#define WF_TOOLCHAIN_REWRITE_H
+
+#include "fit/host.h"
+#include "fit/target.h"
+#include "toolchain/invocation.h"
+
+typedef struct {
+    wf_strings arguments;
+    wf_targets unlisted; /* GPUs served by code that the package does not list for them */
+    wf_targets unserved; /* GPUs for which this command has no usable code */
+} wf_narrowed;
+
+/* Both leave a command with a form that they do not know unchanged. `nvcc` is its CUDA version. */
+wf_narrowed wf_narrow_nvcc(wf_scope *s, const wf_strings *arguments, const wf_targets *gpus,
+                           const wf_version *nvcc);
+wf_narrowed wf_narrow_hipcc(wf_scope *s, const wf_strings *arguments, const wf_targets *gpus);
+
+/* 20 for C++20; 0 if its headers are not here, or do not say. */
+unsigned wf_standard_of_torch(wf_scope *s, const wf_torch *torch);
+
+/*
+ * Goes by the torch on the command's own include path, so a bundled library that never sees torch
+ * keeps its standard. Returns the new one, or 0 if the command is unchanged.
+ */
+unsigned wf_standard_raise(wf_scope *s, wf_invocation *call);
+
+#endif
