@@ -43,6 +43,13 @@ const char *wf_after(const char *text, const char *marker)
     return found ? found + strlen(marker) : NULL;
 }
 
+uint64_t wf_number_after(const char *text, const char *marker)
+{
+    uint64_t number = 0;
+    const char *digits = wf_after(text, marker);
+    return digits && wf_skip_number(&digits, &number) ? number : 0;
+}
+
 char *wf_copy(wf_scope *s, const char *text)
 {
     return wf_copy_bytes(s, text, strlen(text));

@@ -67,6 +67,8 @@ bool wf_skip_number(const char **cursor, uint64_t *value);
 
 /* The text that follows the first `marker`, or NULL. */
 const char *wf_after(const char *text, const char *marker);
+/* The decimal number that follows it, or 0. */
+uint64_t wf_number_after(const char *text, const char *marker);
 
 char *wf_copy(wf_scope *s, const char *text);
 char *wf_copy_bytes(wf_scope *s, const void *bytes, size_t size);

@@ -9,7 +9,7 @@ enum { MOMENT_MS = 20, MOST_NOTES = 8 };
 typedef struct {
     wheelfit_event event;
     char message[512];
-} letter;
+} event_copy;
 
 struct wf_thread {
     wf_caller caller;
@@ -19,7 +19,7 @@ struct wf_thread {
     wf_monitor *monitor; /* shared with the other threads of its list; guards what follows */
     bool has_ended;
     int status;
-    letter progress, notes[MOST_NOTES];
+    event_copy progress, notes[MOST_NOTES];
     size_t note_count;
 };
 
@@ -65,14 +65,14 @@ bool wf_monitor_wait(wf_scope *s, wf_monitor *monitor)
     return !wf_scope_caller(s)->cancelled;
 }
 
-/* Notes that find the box full are dropped. */
+/* Notes that find no room are dropped. */
 static void post(const wheelfit_event *event, void *user)
 {
     wf_thread *thread = user;
     wf_monitor_enter(thread->monitor);
-    letter *slot = event->kind == WHEELFIT_EVENT_PROGRESS ? &thread->progress
-                   : thread->note_count < MOST_NOTES      ? &thread->notes[thread->note_count++]
-                                                          : NULL;
+    event_copy *slot = event->kind == WHEELFIT_EVENT_PROGRESS ? &thread->progress
+                       : thread->note_count < MOST_NOTES      ? &thread->notes[thread->note_count++]
+                                                              : NULL;
     if (slot) {
         slot->event = *event;
         snprintf(slot->message, sizeof slot->message, "%s", event->message);
@@ -129,7 +129,7 @@ int wf_thread_start(wf_scope *s, wf_threads *threads, wf_thread_work *work, void
 /* The progress of all shows as one, in the words of the one with the most left to do. */
 static void relay_events(wf_scope *s, const wf_threads *threads)
 {
-    letter shown = {0}, notes[MOST_NOTES];
+    event_copy shown = {0}, notes[MOST_NOTES];
     uint64_t done = 0, total = 0, most_left = 0;
     WF_EACH (item, *threads) {
         wf_thread *thread = *item;

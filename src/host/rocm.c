@@ -9,12 +9,7 @@
 static uint64_t property(wf_scope *s, const char *path, const char *name)
 {
     const char *text = wf_file_peek(s, path);
-    const char *value =
-        text ? wf_after(wf_format(s, "\n%s", text), wf_format(s, "\n%s ", name)) : NULL;
-    uint64_t number = 0;
-    if (value)
-        wf_skip_number(&value, &number);
-    return number;
+    return text ? wf_number_after(wf_format(s, "\n%s", text), wf_format(s, "\n%s ", name)) : 0;
 }
 
 /* The kernel lists every GPU, so the runtime's variables are applied here. A UUID hides none. */

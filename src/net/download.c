@@ -86,7 +86,7 @@ static void save_note(wf_scope *s, download *d)
     wf_json_add_text(note, "modified", d->head.modified);
     wf_json_add_text(note, "sha256", d->order->sha256);
     wf_json_add_count(note, "size", d->head.total_size);
-    wf_json_add_count(note, "arrived", wf_partial_file_gap(d->partial, 0));
+    wf_json_add_count(note, "arrived", wf_partial_file_first_missing(d->partial, 0));
     const wf_error *error = wf_error_save(scratch);
     if (wf_json_save(note, note_path(scratch, d->partial->path)) != WHEELFIT_OK)
         wf_fail_with(s, WHEELFIT_FAILED, error);
@@ -106,7 +106,7 @@ static void resume_from_note(wf_scope *s, download *d)
     d->is_known = d->has_ranges = d->result->is_pieced = true;
     /* The last byte is asked for again, so that the server has a say. */
     d->resumed = WF_MIN(arrived, size - 1);
-    wf_partial_file_mark(d->partial, 0, d->resumed);
+    wf_partial_file_mark_written(d->partial, 0, d->resumed);
     wf_partial_file_set_size(d->partial, size);
     wf_note(s, "Resuming %s at %s", d->order->label, wf_size_text(s, d->resumed));
 }
@@ -189,11 +189,11 @@ static uint64_t chunk_end(uint64_t offset)
 /* In order, so that readers can follow; but first what one is waiting for, such as the end. */
 static void assign_range(download *d, lane *l)
 {
-    uint64_t size = d->head.total_size, wanted = d->partial->wanted;
-    uint64_t next = wf_partial_file_gap(d->partial, wanted / WF_CHUNK * WF_CHUNK);
+    uint64_t size = d->head.total_size, wanted = d->partial->wanted_offset;
+    uint64_t next = wf_partial_file_first_missing(d->partial, wanted / WF_CHUNK * WF_CHUNK);
     if (!wanted || next > wanted || is_taken(d, next))
-        for (next = wf_partial_file_gap(d->partial, 0); next < size && is_taken(d, next);)
-            next = wf_partial_file_gap(d->partial, chunk_end(next));
+        for (next = wf_partial_file_first_missing(d->partial, 0); next < size && is_taken(d, next);)
+            next = wf_partial_file_first_missing(d->partial, chunk_end(next));
     l->next = l->end = 0;
     if (next < size) {
         l->next = next;
@@ -419,7 +419,7 @@ static int copy_local(wf_scope *s, wf_partial_file *partial, const char *path)
     if (ftruncate(partial->fd, 0) != 0)
         return wf_fail_errno(s, "cannot write %s", partial->path);
     WF_TRY(wf_file_copy_into(s, partial->fd, partial->path, path));
-    wf_partial_file_mark(partial, 0, size);
+    wf_partial_file_mark_written(partial, 0, size);
     wf_partial_file_set_size(partial, size);
     return WHEELFIT_OK;
 }

@@ -152,16 +152,16 @@ typedef struct {
     unsigned attempts;
     double not_before;
     bool is_over;
-} errand;
+} pending_request;
 
-static void conclude(wf_scope *s, errand *e, int status)
+static void conclude(wf_scope *s, pending_request *e, int status)
 {
     e->exchange->status = status;
     e->exchange->error = status ? wf_error_save(s) : NULL;
     e->is_over = true;
 }
 
-static void begin(wf_scope *s, wf_scope *work, errand *e, wf_net *net)
+static void begin(wf_scope *s, wf_scope *work, pending_request *e, wf_net *net)
 {
     const wf_request *request = &e->exchange->request;
     const char *path;
@@ -177,7 +177,7 @@ static void begin(wf_scope *s, wf_scope *work, errand *e, wf_net *net)
     e->transfer = wf_transfer_start(e->scope, net->pool, net, request, NULL, NULL);
 }
 
-static void collect(wf_scope *s, errand *e)
+static void collect(wf_scope *s, pending_request *e)
 {
     double pause;
     int status = wf_transfer_finish(s, &e->exchange->response, &pause, e->transfer, ++e->attempts);
@@ -193,12 +193,12 @@ static void collect(wf_scope *s, errand *e)
 int wf_net_get_all(wf_scope *s, wf_exchange *exchanges, size_t count, wf_net *net)
 {
     WF_SCOPE(work, s);
-    errand *errands = wf_alloc(work, count * sizeof *errands);
+    pending_request *pending = wf_alloc(work, count * sizeof *pending);
     for (size_t i = 0; i < count; i++)
-        errands[i].exchange = &exchanges[i];
+        pending[i].exchange = &exchanges[i];
     for (;;) {
         size_t left = 0;
-        for (errand *e = errands; e < errands + count; e++) {
+        for (pending_request *e = pending; e < pending + count; e++) {
             if (e->transfer && wf_transfer_has_ended(e->transfer))
                 collect(s, e);
             if (!e->is_over && !e->transfer && wf_now() >= e->not_before)

@@ -17,7 +17,7 @@ int wf_partial_file_open(wf_scope *s, wf_partial_file **partial, const char *pat
     return wf_open(s, &self->fd, path, O_RDWR | O_CREAT, 0666);
 }
 
-void wf_partial_file_mark(wf_partial_file *partial, uint64_t offset, uint64_t size)
+void wf_partial_file_mark_written(wf_partial_file *partial, uint64_t offset, uint64_t size)
 {
     wf_monitor_enter(&partial->monitor);
     for (uint64_t chunk = offset / WF_CHUNK, end = offset + size; chunk * WF_CHUNK < end; chunk++)
@@ -34,7 +34,7 @@ bool wf_partial_file_write(wf_partial_file *partial, uint64_t offset, const char
     }
     if (lseek(partial->fd, (off_t)offset, SEEK_SET) < 0 || !wf_write_all(partial->fd, bytes, size))
         return false;
-    wf_partial_file_mark(partial, offset, size);
+    wf_partial_file_mark_written(partial, offset, size);
     return true;
 }
 
@@ -52,7 +52,7 @@ void wf_partial_file_end(wf_partial_file *partial)
     wf_monitor_leave(&partial->monitor, true);
 }
 
-uint64_t wf_partial_file_gap(const wf_partial_file *partial, uint64_t offset)
+uint64_t wf_partial_file_first_missing(const wf_partial_file *partial, uint64_t offset)
 {
     uint64_t chunk = WF_MIN(offset / WF_CHUNK, (uint64_t)CHUNKS);
     while (partial->filled[chunk] == WF_CHUNK)
@@ -73,17 +73,18 @@ int wf_partial_file_size(wf_scope *s, uint64_t *size, wf_partial_file *partial)
 int wf_partial_file_read(wf_scope *s, void *bytes, void *context, uint64_t offset, size_t size)
 {
     wf_partial_file *partial = context;
-    uint64_t gap;
+    uint64_t missing;
     wf_monitor_enter(&partial->monitor);
-    while ((gap = wf_partial_file_gap(partial, offset)) < offset + size && !partial->has_ended) {
-        if (gap > wf_partial_file_gap(partial, 0))
-            partial->wanted = gap;
+    while ((missing = wf_partial_file_first_missing(partial, offset)) < offset + size &&
+           !partial->has_ended) {
+        if (missing > wf_partial_file_first_missing(partial, 0))
+            partial->wanted_offset = missing;
         if (!wf_monitor_wait(s, &partial->monitor))
             break;
     }
     wf_monitor_leave(&partial->monitor, false);
     WF_TRY(wf_check_cancel(s));
-    if (gap < offset + size)
+    if (missing < offset + size)
         return wf_fail(s, WHEELFIT_NETWORK, "the download stopped short");
     return pread(partial->fd, bytes, size, (off_t)offset) == (ssize_t)size
                ? WHEELFIT_OK

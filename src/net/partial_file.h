@@ -1,5 +1,4 @@
-/* A file that one thread fills, chunk by chunk and in any order, while others read what is there.
- */
+/* A download in progress: one thread writes its chunks in any order, while others read them. */
 #ifndef WF_NET_PARTIAL_FILE_H
 #define WF_NET_PARTIAL_FILE_H
 
@@ -12,25 +11,25 @@ typedef struct {
     const char *path;
     int fd;
 
-    wf_monitor monitor; /* guards the rest, which only the filling thread changes */
+    wf_monitor monitor; /* guards the rest, which only the writer changes */
     uint64_t size;      /* 0 until it is known */
-    uint32_t *filled;   /* the bytes at the start of each chunk */
+    uint32_t *filled;   /* for each chunk, how many of its first bytes are written */
     bool has_ended;
-    atomic_uint_fast64_t wanted; /* an offset that a reader waits for out of turn */
+    atomic_uint_fast64_t wanted_offset; /* where a reader waits, ahead of the download */
 } wf_partial_file;
 
 int wf_partial_file_open(wf_scope *s, wf_partial_file **partial, const char *path);
 
-/* For the filling thread. None allocates. The bytes must continue what their chunk has. */
+/* For the writer. None allocates. The bytes must follow those that their chunk has. */
 bool wf_partial_file_write(wf_partial_file *partial, uint64_t offset, const char *bytes,
                            size_t size);
-void wf_partial_file_mark(wf_partial_file *partial, uint64_t offset, uint64_t size);
+void wf_partial_file_mark_written(wf_partial_file *partial, uint64_t offset, uint64_t size);
 void wf_partial_file_set_size(wf_partial_file *partial, uint64_t size);
 void wf_partial_file_end(wf_partial_file *partial);
-/* The first offset from this one on that has not arrived. */
-uint64_t wf_partial_file_gap(const wf_partial_file *partial, uint64_t offset);
+/* The first offset from this one on that has not been written. */
+uint64_t wf_partial_file_first_missing(const wf_partial_file *partial, uint64_t offset);
 
-/* For readers. Both wait, and fail if the filling ends short of what they need. */
+/* For readers. Both wait, and fail if the download ends short of what they need. */
 int wf_partial_file_size(wf_scope *s, uint64_t *size, wf_partial_file *partial);
 int wf_partial_file_read(wf_scope *s, void *bytes, void *partial, uint64_t offset, size_t size);
 

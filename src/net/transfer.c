@@ -212,7 +212,7 @@ static void set_request(wf_scope *s, wf_transfer *t, const char *url)
 #endif
 }
 
-static void set_habits(wf_transfer *t)
+static void set_common_options(wf_transfer *t)
 {
     CURL *curl = t->curl;
     const wf_net_settings *settings = t->pool->settings;
@@ -256,7 +256,7 @@ wf_transfer *wf_transfer_start(wf_scope *s, wf_pool *pool, const wf_net *net,
     if (!receiver)
         t->memory = wf_require(s, open_memstream(&t->body, &t->body_size));
     set_request(s, t, wf_net_reveal(s, net, request->url));
-    set_habits(t);
+    set_common_options(t);
     return wf_require(s, wf_curl.multi_add_handle(pool->multi, t->curl) == CURLM_OK ? t : NULL);
 }
 

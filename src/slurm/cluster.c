@@ -72,7 +72,7 @@ static int await_node(wf_scope *s, wf_node *node)
 {
     for (;;) {
         WF_SCOPE(scratch, s);
-        bool answers = wf_node_tend(scratch, node);
+        bool answers = wf_node_poll(scratch, node);
         const cJSON *answer = wf_node_answer(scratch, node);
         if (wf_json_text(answer, "unseen")) {
             wf_set_error(s, "the node %s cannot see %s, or has another there", node->allotment.name,
@@ -85,7 +85,7 @@ static int await_node(wf_scope *s, wf_node *node)
             return WHEELFIT_OK;
         if (!answers && !answer)
             return wf_fail(s, WHEELFIT_FAILED, "cannot start wheelfit on the node %s: %s",
-                           node->allotment.name, wf_node_fate(s, node));
+                           node->allotment.name, wf_node_failure(s, node));
         WF_TRY(wf_sleep(scratch, 0.01));
     }
 }
@@ -212,20 +212,20 @@ static int lose_node(wf_scope *s, slurm_cluster *cluster, wf_node *node)
         return wf_fail(
             s, node->srun->status == WHEELFIT_RESOURCES ? WHEELFIT_RESOURCES : WHEELFIT_FAILED,
             "no node is left, and finished units are kept. The last was %s: %s",
-            node->allotment.name, wf_node_fate(s, node));
+            node->allotment.name, wf_node_failure(s, node));
     WF_EACH (c, cluster->clients)
         if (c->node == node)
             c->node = NULL;
     cluster->requeued += node->busy;
     wf_warn(s, "lost the node %s, whose %zu units run elsewhere: %s", node->allotment.name,
-            node->busy, wf_node_fate(s, node));
+            node->busy, wf_node_failure(s, node));
     node->busy = 0;
     return WHEELFIT_OK;
 }
 
 static int hear_node(wf_scope *s, slurm_cluster *cluster, wf_node *node)
 {
-    bool answers = wf_node_tend(s, node);
+    bool answers = wf_node_poll(s, node);
     for (const cJSON *answer; (answer = wf_node_answer(s, node));)
         WF_EACH (c, cluster->clients)
             if (c->node == node && c->id == wf_json_count(answer, "id"))

@@ -12,11 +12,7 @@
 
 static uint64_t number_in(const char *variable)
 {
-    const char *text = wf_getenv(variable);
-    uint64_t number = 0;
-    if (text)
-        wf_skip_number(&text, &number);
-    return number;
+    return wf_number_after(wf_getenv(variable), "");
 }
 
 /* From a list such as "16(x2),8". */
@@ -137,12 +133,12 @@ static void take_report(wf_scope *s, wf_node *node, const char *line)
         wf_warn(s, "%s: %s", node->allotment.name, wf_json_text(news, "warning"));
     /* The worker knows the cause best. Else the first line has it, and srun only adds the status.
      */
-    else if (wf_json_text(news, "error") || !*node->last_words)
-        snprintf(node->last_words, sizeof node->last_words, "%s",
+    else if (wf_json_text(news, "error") || !*node->error)
+        snprintf(node->error, sizeof node->error, "%s",
                  wf_json_text(news, "error") ? wf_json_text(news, "error") : line);
 }
 
-bool wf_node_tend(wf_scope *s, wf_node *node)
+bool wf_node_poll(wf_scope *s, wf_node *node)
 {
     WF_SCOPE(scratch, s);
     send_some(node);
@@ -163,10 +159,10 @@ const cJSON *wf_node_answer(wf_scope *s, wf_node *node)
     return answer;
 }
 
-const char *wf_node_fate(wf_scope *s, const wf_node *node)
+const char *wf_node_failure(wf_scope *s, const wf_node *node)
 {
     if (!node->srun->ended)
         return wf_format(s, "it has been silent for %s", wf_duration_text(s, SILENT_SECONDS));
-    return *node->last_words ? node->last_words
-                             : wf_format(s, "its step ended with status %d", node->srun->status);
+    return *node->error ? node->error
+                        : wf_format(s, "its step ended with status %d", node->srun->status);
 }

@@ -30,7 +30,7 @@ typedef struct {
     wf_build_report report;
     size_t busy, finished; /* its units */
     bool is_lost;
-    char last_words[512];
+    char error[512];
 } wf_node;
 
 /* `briefing` is the first line that its runner reads. */
@@ -38,10 +38,10 @@ int wf_node_start(wf_scope *s, wf_node *node, const wf_node_settings *settings,
                   const wf_stats *stats, const char *briefing);
 void wf_node_send(wf_node *node, const char *line);
 /* Moves bytes both ways, and takes in its reports. Returns whether it still answers. */
-bool wf_node_tend(wf_scope *s, wf_node *node);
+bool wf_node_poll(wf_scope *s, wf_node *node);
 /* Its next answer, or NULL. */
 const cJSON *wf_node_answer(wf_scope *s, wf_node *node);
 /* Why it no longer answers. */
-const char *wf_node_fate(wf_scope *s, const wf_node *node);
+const char *wf_node_failure(wf_scope *s, const wf_node *node);
 
 #endif

@@ -184,10 +184,5 @@ bool wf_scheduler_requeue(wf_unit *unit)
 
 void wf_scheduler_remove(wf_scheduler *scheduler, const wf_unit *unit)
 {
-    wf_units *units = &scheduler->units;
-    size_t kept = 0;
-    WF_EACH (item, *units)
-        if (*item != unit)
-            units->items[kept++] = *item;
-    units->count = kept;
+    WF_KEEP_IF(item, scheduler->units, *item != unit);
 }

@@ -13,26 +13,26 @@ static void signal_compiler(const wf_shim *shim, int signal)
         kill(-shim->group, signal);
 }
 
-static void withdraw(wf_shim_pool *pool, wf_shim *shim)
+static void unschedule(wf_shim_pool *pool, wf_shim *shim)
 {
     wf_scheduler_remove(&pool->scheduler, &shim->unit);
     shim->entry = NULL;
     shim->group = 0;
 }
 
-static void dismiss(wf_shim_pool *pool, wf_shim *shim)
+static void disconnect(wf_shim_pool *pool, wf_shim *shim)
 {
     signal_compiler(shim, SIGKILL);
-    withdraw(pool, shim);
+    unschedule(pool, shim);
     if (shim->channel >= 0)
         close(shim->channel);
     shim->channel = -1;
 }
 
-void wf_shim_pool_dismiss(wf_shim_pool *pool)
+void wf_shim_pool_close(wf_shim_pool *pool)
 {
     WF_EACH (shim, pool->shims)
-        dismiss(pool, *shim);
+        disconnect(pool, *shim);
 }
 
 int wf_shim_pool_open(wf_scope *s, wf_shim_pool **pool, const char **name, wf_stats *stats)
@@ -46,7 +46,7 @@ static void enqueue(wf_shim_pool *pool, wf_shim *shim, const wf_message *request
 {
     shim->entry = wf_stats_find(pool->stats, request->text);
     shim->unit = (wf_unit){.curve = {.is_gpu_code = request->number, .past = shim->entry->shape}};
-    shim->ordered = WF_WAITING;
+    shim->applied_state = WF_WAITING;
     WF_PUSH(pool->scope, &pool->scheduler.units, &shim->unit);
 }
 
@@ -58,7 +58,7 @@ static void retry(wf_shim_pool *pool, wf_shim *shim)
     bool was_shed = shim->unit.state == WF_DYING;
     *shim = (wf_shim){.channel = shim->channel, .entry = shim->entry, .unit = shim->unit};
     if (!wf_scheduler_requeue(&shim->unit)) {
-        pool->lost = name;
+        pool->lost_unit = name;
         return;
     }
     pool->retried++;
@@ -70,7 +70,7 @@ static void retry(wf_shim_pool *pool, wf_shim *shim)
                 peak);
 }
 
-static void hear_of_unit(wf_shim_pool *pool, wf_shim *shim, const wf_message *message)
+static void handle_unit_message(wf_shim_pool *pool, wf_shim *shim, const wf_message *message)
 {
     if (message->say == WF_SAY_STARTED) {
         shim->group = (pid_t)message->number;
@@ -79,22 +79,22 @@ static void hear_of_unit(wf_shim_pool *pool, wf_shim *shim, const wf_message *me
     } else if (message->say == WF_SAY_DONE) {
         wf_forecast_learn(&pool->scheduler.forecast, &shim->unit.curve);
         wf_stats_note_compiled(pool->stats, shim->entry, shim->unit.curve.shape, shim->seconds);
-        withdraw(pool, shim);
+        unschedule(pool, shim);
     } else if (message->say == WF_SAY_FAILED) {
         /* A unit that ninja did not announce may be a feature test, which is allowed to fail. */
-        pool->is_doomed |= shim->entry->pending > 0;
+        pool->has_failed_unit |= shim->entry->pending > 0;
         pool->stats->failed += shim->entry->pending > 0;
-        withdraw(pool, shim);
+        unschedule(pool, shim);
     }
 }
 
-static void hear(wf_shim_pool *pool, wf_shim *shim)
+static void handle_message(wf_shim_pool *pool, wf_shim *shim)
 {
     wf_message message;
     if (!wf_channel_receive(shim->channel, &message)) {
-        dismiss(pool, shim);
+        disconnect(pool, shim);
     } else if (shim->entry) {
-        hear_of_unit(pool, shim, &message);
+        handle_unit_message(pool, shim, &message);
     } else if (message.say == WF_SAY_ASK) {
         enqueue(pool, shim, &message);
     } else if (message.say == WF_SAY_CACHED) {
@@ -102,18 +102,18 @@ static void hear(wf_shim_pool *pool, wf_shim *shim)
     } else if (message.say == WF_SAY_EXPECT) {
         wf_stats_entry *entry = wf_stats_find(pool->stats, message.text);
         entry->pending++;
-        pool->is_doomed = false;
+        pool->has_failed_unit = false;
         wf_channel_send(shim->channel, WF_SAY_DURATION, (uint64_t)(entry->seconds * 1000), NULL);
     } else if ((message.say == WF_SAY_WARNING || message.say == WF_SAY_NOTE) &&
-               !wf_strings_have(&pool->said, message.text)) {
-        WF_PUSH(pool->scope, &pool->said, wf_copy(pool->scope, message.text));
+               !wf_strings_have(&pool->shown_messages, message.text)) {
+        WF_PUSH(pool->scope, &pool->shown_messages, wf_copy(pool->scope, message.text));
         wf_emit(pool->scope,
                 message.say == WF_SAY_NOTE ? WHEELFIT_EVENT_NOTE : WHEELFIT_EVENT_WARNING, "%s",
                 message.text);
     }
 }
 
-static void welcome(wf_shim_pool *pool)
+static void accept_shims(wf_shim_pool *pool)
 {
     WF_KEEP_IF(shim, pool->shims, (*shim)->channel >= 0);
     for (int channel; (channel = wf_channel_accept(pool->listener)) >= 0;) {
@@ -123,7 +123,7 @@ static void welcome(wf_shim_pool *pool)
     }
 }
 
-void wf_shim_pool_listen(wf_shim_pool *pool, double seconds)
+void wf_shim_pool_poll(wf_shim_pool *pool, double seconds)
 {
     WF_SCOPE(scratch, pool->scope);
     size_t count = pool->shims.count;
@@ -135,27 +135,27 @@ void wf_shim_pool_listen(wf_shim_pool *pool, double seconds)
         return;
     for (size_t i = 0; i < count; i++)
         if (fds[i].revents)
-            hear(pool, pool->shims.items[i]);
-    welcome(pool);
+            handle_message(pool, pool->shims.items[i]);
+    accept_shims(pool);
 }
 
-void wf_shim_pool_obey(wf_shim_pool *pool)
+void wf_shim_pool_apply(wf_shim_pool *pool)
 {
     static const int signals[] = {
         [WF_RUNNING] = SIGCONT, [WF_PAUSED] = SIGSTOP, [WF_DYING] = SIGKILL};
     WF_EACH (item, pool->shims) {
         wf_shim *shim = *item;
         /* So that the error shows now, and not after the longest unit has finished. */
-        if (shim->entry && pool->is_doomed)
-            dismiss(pool, shim);
-        if (!shim->entry || shim->ordered == shim->unit.state)
+        if (shim->entry && pool->has_failed_unit)
+            disconnect(pool, shim);
+        if (!shim->entry || shim->applied_state == shim->unit.state)
             continue;
-        if (shim->ordered == WF_WAITING) {
+        if (shim->applied_state == WF_WAITING) {
             wf_channel_send(shim->channel, WF_SAY_GO, 0, NULL);
-            shim->ordered = WF_RUNNING;
+            shim->applied_state = WF_RUNNING;
         } else if (shim->group) {
             signal_compiler(shim, signals[shim->unit.state]);
-            shim->ordered = shim->unit.state;
+            shim->applied_state = shim->unit.state;
         }
     }
 }

@@ -67,8 +67,8 @@ void wf_stats_note_compiled(wf_stats *stats, wf_stats_entry *entry, wf_shape sha
     entry->is_done = true;
     stats->seconds += seconds;
     if (entry->seconds > 0) {
-        stats->foretold += entry->seconds;
-        stats->foretold_took += seconds;
+        stats->expected_seconds += entry->seconds;
+        stats->actual_seconds += seconds;
     }
     entry->shape = shape;
     entry->seconds = seconds;
@@ -94,7 +94,7 @@ size_t wf_stats_pending(const wf_stats *stats)
 static double seconds_pending(const wf_stats *stats)
 {
     /* Hints were timed on another machine, and maybe with other features. */
-    double pace = stats->foretold > 0 ? stats->foretold_took / stats->foretold : 1;
+    double pace = stats->expected_seconds > 0 ? stats->actual_seconds / stats->expected_seconds : 1;
     double mean = stats->compiled ? stats->seconds / (double)stats->compiled : 0, total = 0;
     WF_EACH (item, stats->entries) {
         const wf_stats_entry *entry = *item;

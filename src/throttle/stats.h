@@ -17,13 +17,13 @@ typedef struct {
 typedef struct {
     wf_scope *scope;
     const wf_store *store;
-    const char *subject;       /* what makes two builds alike */
+    const char *subject;       /* the key under which like builds share them */
     const wf_variant *variant; /* for its hints; may be NULL */
     WF_LIST(wf_stats_entry *) entries;
     size_t compiled, cached;
-    size_t failed;                  /* of those that ninja announced */
-    double seconds;                 /* that the compiled ones ran for */
-    double foretold, foretold_took; /* for those of them with an expected time */
+    size_t failed;                           /* of those that ninja announced */
+    double seconds;                          /* that the compiled ones ran for */
+    double expected_seconds, actual_seconds; /* of those of them that had an expected time */
 } wf_stats;
 
 /* Starts from what the last build of `subject` measured. */

@@ -135,7 +135,7 @@ static void sample(wf_scope *s, supervisor *self, double now)
             memory += usage->group == shim->group ? usage->resident : 0;
         self->other -= WF_MIN(memory, self->other);
         wf_forecast_observe(&pool->scheduler.forecast, &shim->unit.curve, memory);
-        shim->seconds += shim->ordered == WF_RUNNING ? now - self->sampled : 0;
+        shim->seconds += shim->applied_state == WF_RUNNING ? now - self->sampled : 0;
     }
     self->sampled = now;
 }
@@ -198,7 +198,7 @@ static int step(wf_scope *s, supervisor *self)
     wf_scheduler *scheduler = &pool->scheduler;
     double interval =
         self->cluster || scheduler->used > scheduler->limit / 4 ? TIGHT_SECONDS : ROOMY_SECONDS;
-    wf_shim_pool_listen(pool, self->sampled + interval - wf_now());
+    wf_shim_pool_poll(pool, self->sampled + interval - wf_now());
 
     double now = wf_now();
     if (now >= self->sampled + interval)
@@ -207,15 +207,15 @@ static int step(wf_scope *s, supervisor *self)
         WF_TRY(self->cluster->step(s, self->cluster));
     if (self->first_unit == 0 && (scheduler->units.count || wf_stats_pending(pool->stats)))
         self->first_unit = now;
-    if (pool->lost) {
+    if (pool->lost_unit) {
         wf_set_error(s, "%s was killed or left no object %d times, the last while running alone",
-                     pool->lost, WF_MOST_LOSSES);
+                     pool->lost_unit, WF_MOST_LOSSES);
         return wf_hint(s, WHEELFIT_RESOURCES,
                        "look for a full disk, or a memory limit that this process cannot see");
     }
     if (!wf_scheduler_step(s, scheduler, self->other))
         return refuse_for_memory(s, self);
-    wf_shim_pool_obey(pool);
+    wf_shim_pool_apply(pool);
     if (now >= self->reviewed + REVIEW_SECONDS)
         review(s, self, now);
     return wf_check_cancel(s);
@@ -225,7 +225,7 @@ static void end_build(void *resource)
 {
     enum { GRACE_MS = 300 };
     const supervisor *self = resource;
-    wf_shim_pool_dismiss(self->pool);
+    wf_shim_pool_close(self->pool);
     /* The shims fail now, and a moment lets them and the build tidy up. */
     for (int waited = 0; waited < GRACE_MS && !wf_process_has_ended(self->build); waited++)
         poll(NULL, 0, 1);
@@ -252,8 +252,8 @@ static int run(wf_scope *s, supervisor *self, wf_command command, const char *so
     while (!wf_process_has_ended(self->build))
         WF_TRY(step(s, self));
     /* The last shim's word may still be on its way. */
-    wf_shim_pool_listen(self->pool, 0);
-    wf_shim_pool_listen(self->pool, 0);
+    wf_shim_pool_poll(self->pool, 0);
+    wf_shim_pool_poll(self->pool, 0);
     return WHEELFIT_OK;
 }
 

@@ -184,9 +184,7 @@ static unsigned standard_of_headers(wf_scope *s, const char *folder)
 {
     /* Its #error is guarded by a date such as 202002L. */
     const char *header = wf_file_peek(s, wf_path_join(s, folder, "ATen/ATen.h"));
-    const char *digits = wf_after(header, "__cplusplus < ");
-    uint64_t date;
-    return digits && wf_skip_number(&digits, &date) ? (unsigned)(date / 100 % 100) : 0;
+    return (unsigned)(wf_number_after(header, "__cplusplus < ") / 100 % 100);
 }
 
 unsigned wf_standard_of_torch(wf_scope *s, const wf_torch *torch)

@@ -84,14 +84,6 @@ static wf_strings list_host_compilers(wf_scope *s, const wf_host *host)
     return paths;
 }
 
-/* The number after `marker`, or 0. */
-static uint64_t number_after(const char *text, const char *marker)
-{
-    uint64_t number = 0;
-    const char *at = wf_after(text, marker);
-    return at && wf_skip_number(&at, &number) ? number : 0;
-}
-
 /* A header of torch's enforces it until C++20. Since then only its README, in METADATA, says it. */
 static const wf_version *oldest_gcc_for(wf_scope *s, const wf_host *host)
 {
@@ -122,8 +114,8 @@ static int examine_host_compiler(wf_scope *s, wf_host_compiler *compiler, uint64
 {
     const char *macros =
         wf_process_ask(s, (const char *[]){cxx, "-dM", "-E", "-x", "c++", "/dev/null", NULL});
-    uint64_t gcc = number_after(macros, "#define __GNUC__ ");
-    uint64_t clang = number_after(macros, "#define __clang_major__ ");
+    uint64_t gcc = wf_number_after(macros, "#define __GNUC__ ");
+    uint64_t clang = wf_number_after(macros, "#define __clang_major__ ");
     if (!macros)
         return wf_fail(s, WHEELFIT_MISFIT, "%s does not compile C++", cxx);
     /* Both pose as gcc. */
@@ -132,7 +124,7 @@ static int examine_host_compiler(wf_scope *s, wf_host_compiler *compiler, uint64
     const wf_version *oldest = oldest_gcc_for(s, host);
     const wf_version *own =
         wf_version_parse(s, wf_format(s, "%" PRIu64 ".%" PRIu64, gcc,
-                                      number_after(macros, "#define __GNUC_MINOR__ ")));
+                                      wf_number_after(macros, "#define __GNUC_MINOR__ ")));
     if (!clang && oldest && wf_version_compare(own, oldest) < 0) {
         *wanted_gcc = wf_version_part(oldest, 0);
         return wf_fail(s, WHEELFIT_MISFIT, "%s is gcc %s, and torch needs gcc %s or later", cxx,
@@ -249,10 +241,9 @@ static int preflight(wf_scope *s, wf_toolchain *toolchain, pair_search *search)
     WF_ADD(s, &command.environment, "LC_ALL=C", WF_NESTED_VARIABLE "=1");
     WF_TRY(wf_process_run(scratch, &process, &command));
     if (process->status != 0) {
-        const char *said = wf_first_error(s, wf_buffer_text(&process->output), 1),
-                   *newest = wf_after(said, "gcc versions later than ");
-        if (newest && !search->newest_gcc)
-            wf_skip_number(&newest, &search->newest_gcc);
+        const char *said = wf_first_error(s, wf_buffer_text(&process->output), 1);
+        if (!search->newest_gcc)
+            search->newest_gcc = wf_number_after(said, "gcc versions later than ");
         search->is_incomplete = strstr(said, "No such file") || strstr(said, "not found") ||
                                 strstr(said, "Unsupported gpu");
         return wf_fail(s, WHEELFIT_MISFIT, "%s do not work together: %s",

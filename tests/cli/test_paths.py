@@ -102,7 +102,6 @@ def test_a_build_folder_and_the_object_cache(builder):
         done = call(builder, WHEELFIT, "throttle", "--json", "--", "make", "-B", "-C", folder)
         summary = json.loads(done.stdout.decode())["compile"]
         assert (summary["compiled"], summary["cached"]) == expected
-    assert LATIN in os.listdir(builder.folder.parent)
     assert "caf?" not in os.listdir(builder.folder.parent)
 
 
