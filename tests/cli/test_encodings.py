@@ -96,3 +96,16 @@ def test_a_web_page_in_place_of_an_index_is_described(env, server):
     serve_listing(server, b"<html>", "text/html", "/index.json")
     told = env.run("plan", "demo", "--index", f"{server.url}/index.json", status=2).stderr
     assert "not valid JSON" in told and "answered 200 with text/html" in told
+
+
+def test_a_page_that_was_cached_without_its_type_still_reads(env, server):
+    link = f'{LATIN} <a href="/{wheels.make_wheel(env.files).name}">x</a>'
+    flags = serve_listing(server, link.encode("latin-1"), "text/html; charset=latin1")
+    env.run("install", "demo", *flags)
+    (page,) = env.cache.glob("v1/listings/*")
+    head, body = page.read_bytes().split(b"\n", 1)
+    older = {key: value for key, value in json.loads(head).items() if key != "type"}
+    page.write_bytes(json.dumps(older).encode() + b"\n" + body)
+    assert env.run("install", "demo", "--reinstall", "--offline", "--json", *flags).package[
+        "installed"
+    ]

@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+import shutil
 import subprocess
 
 import pytest
@@ -65,6 +66,15 @@ def test_a_venv_a_cache_and_a_wheel(env):
     result(env, "check", "demo", "--deep")
     assert "caf?" in result(env, "probe")["python"]["executable"]
     assert os.listdir(env.folder.parent) == [LATIN]
+
+
+def test_a_lock_and_an_index_lead_back_to_the_wheel(env):
+    wheel = release(env)
+    result(env, "lock", wheel, "-o", "lock.json")
+    result(env, "index", "build", env.files, "-o", "../index.json")
+    for source in [["--locked", "lock.json"], ["demo", "--index", "../index.json"]]:
+        shutil.rmtree(env.cache)
+        assert result(env, "install", "--reinstall", *source)["packages"][0]["installed"]
 
 
 def test_the_remembered_python_is_used_again(env):
