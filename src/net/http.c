@@ -110,6 +110,21 @@ int wf_net_locate(wf_scope *s, const char **path, const wf_net *net, const char 
     return WHEELFIT_OK;
 }
 
+const char *wf_response_text(wf_scope *s, const wf_response *response)
+{
+    /* A query may hold a token. */
+    return wf_format(s, "the server answered %ld with %s from %s", response->code,
+                     response->type ? response->type : "no content type",
+                     wf_copy_until(s, response->url, "?#"));
+}
+
+int wf_response_blame(wf_scope *s, const wf_response *response, int status)
+{
+    if (status == WHEELFIT_OK || !response->code)
+        return status;
+    return wf_reword(s, status, "%s; %s", wf_error_message(s), wf_response_text(s, response));
+}
+
 static int get_local(wf_scope *s, wf_response *response, const wf_request *request,
                      const char *path)
 {
@@ -137,16 +152,16 @@ typedef struct {
     unsigned attempts;
     double not_before;
     bool is_over;
-} errand;
+} pending_request;
 
-static void conclude(wf_scope *s, errand *e, int status)
+static void conclude(wf_scope *s, pending_request *e, int status)
 {
     e->exchange->status = status;
     e->exchange->error = status ? wf_error_save(s) : NULL;
     e->is_over = true;
 }
 
-static void begin(wf_scope *s, wf_scope *work, errand *e, wf_net *net)
+static void begin(wf_scope *s, wf_scope *work, pending_request *e, wf_net *net)
 {
     const wf_request *request = &e->exchange->request;
     const char *path;
@@ -162,7 +177,7 @@ static void begin(wf_scope *s, wf_scope *work, errand *e, wf_net *net)
     e->transfer = wf_transfer_start(e->scope, net->pool, net, request, NULL, NULL);
 }
 
-static void collect(wf_scope *s, errand *e)
+static void collect(wf_scope *s, pending_request *e)
 {
     double pause;
     int status = wf_transfer_finish(s, &e->exchange->response, &pause, e->transfer, ++e->attempts);
@@ -178,12 +193,12 @@ static void collect(wf_scope *s, errand *e)
 int wf_net_get_all(wf_scope *s, wf_exchange *exchanges, size_t count, wf_net *net)
 {
     WF_SCOPE(work, s);
-    errand *errands = wf_alloc(work, count * sizeof *errands);
+    pending_request *pending = wf_alloc(work, count * sizeof *pending);
     for (size_t i = 0; i < count; i++)
-        errands[i].exchange = &exchanges[i];
+        pending[i].exchange = &exchanges[i];
     for (;;) {
         size_t left = 0;
-        for (errand *e = errands; e < errands + count; e++) {
+        for (pending_request *e = pending; e < pending + count; e++) {
             if (e->transfer && wf_transfer_has_ended(e->transfer))
                 collect(s, e);
             if (!e->is_over && !e->transfer && wf_now() >= e->not_before)

@@ -1,15 +1,59 @@
 #include "net/transfer.h"
 
+#include "base/bytes.h"
+#include "base/file.h"
+#include "base/units.h"
+#include "net/libcurl.h"
+#include "net/url.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
 #include <time.h>
 
-#include "base/file.h"
-#include "base/units.h"
-#include "net/libcurl.h"
-#include "net/url.h"
+static void keep_header(char *value, size_t room, const char *name, wf_bytes line)
+{
+    size_t length = strlen(name);
+    if (line.size <= length || strncasecmp(line.data, name, length) != 0)
+        return;
+    while (length < line.size && (line.data[length] == ' ' || line.data[length] == '\t'))
+        length++;
+    size_t kept = WF_MIN(line.size - length, room - 1);
+    memcpy(value, line.data + length, kept);
+    value[kept] = '\0';
+    value[strcspn(value, "\r\n")] = '\0';
+}
+
+static void read_sizes(wf_head *head, wf_bytes line)
+{
+    char range[128] = "", length[32] = "";
+    keep_header(range, sizeof range, "content-range:", line);
+    keep_header(length, sizeof length, "content-length:", line);
+    const char *first = wf_after(range, " "),
+               *total = head->is_part ? wf_after(range, "/") : length;
+    if (first && head->is_part)
+        wf_skip_number(&first, &head->first);
+    if (total && *total)
+        wf_skip_number(&total, &head->total_size);
+}
+
+void wf_head_read_line(wf_head *head, long status, wf_bytes line)
+{
+    char location[sizeof "http:"] = "";
+    if (wf_bytes_start_with(line, "HTTP/"))
+        *head = (wf_head){0};
+    head->is_part = status == 206;
+    keep_header(head->etag, sizeof head->etag, "etag:", line);
+    keep_header(head->modified, sizeof head->modified, "last-modified:", line);
+    keep_header(head->link, sizeof head->link, "link:", line);
+    keep_header(head->type, sizeof head->type, "content-type:", line);
+    keep_header(head->quota, sizeof head->quota, "x-ratelimit-remaining:", line);
+    keep_header(head->quota_reset, sizeof head->quota_reset, "x-ratelimit-reset:", line);
+    keep_header(location, sizeof location, "location:", line);
+    read_sizes(head, line);
+    head->redirects_to_http |= status / 100 == 3 && strcasecmp(location, "http:") == 0;
+}
 
 enum { OPTIONAL_TIMEOUT = 8, MAX_REDIRECTS = 10, MOST_CONNECTIONS = 16 };
 enum { ATTEMPTS = 4 };
@@ -168,7 +212,7 @@ static void set_request(wf_scope *s, wf_transfer *t, const char *url)
 #endif
 }
 
-static void set_habits(wf_transfer *t)
+static void set_common_options(wf_transfer *t)
 {
     CURL *curl = t->curl;
     const wf_net_settings *settings = t->pool->settings;
@@ -212,7 +256,7 @@ wf_transfer *wf_transfer_start(wf_scope *s, wf_pool *pool, const wf_net *net,
     if (!receiver)
         t->memory = wf_require(s, open_memstream(&t->body, &t->body_size));
     set_request(s, t, wf_net_reveal(s, net, request->url));
-    set_habits(t);
+    set_common_options(t);
     return wf_require(s, wf_curl.multi_add_handle(pool->multi, t->curl) == CURLM_OK ? t : NULL);
 }
 
@@ -292,6 +336,8 @@ static wf_response respond(wf_scope *s, const wf_transfer *t)
         .body = {wf_copy_bytes(s, t->body ? t->body : "", t->body_size), t->body_size},
         .total_size = t->head.is_part ? t->head.total_size : t->received,
         .url = wf_transfer_place(s, t),
+        .code = status_of(t),
+        .type = *t->head.type ? wf_copy(s, t->head.type) : NULL,
         .etag = *t->head.etag ? wf_copy(s, t->head.etag) : NULL,
         .link = *t->head.link ? wf_copy(s, t->head.link) : NULL,
     };

@@ -1,12 +1,65 @@
 #include "slurm/node.h"
 
+#include "base/process.h"
+#include "base/units.h"
+#include "slurm/dispatch.h"
+
+#include <inttypes.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/socket.h>
 
-#include "base/units.h"
-#include "slurm/dispatch.h"
+static uint64_t number_in(const char *variable)
+{
+    return wf_number_after(wf_getenv(variable), "");
+}
+
+/* From a list such as "16(x2),8". */
+static uint64_t cpus_of(const char *list, size_t index)
+{
+    for (uint64_t cpus, repeats; list && wf_skip_number(&list, &cpus); list = wf_after(list, ",")) {
+        if (!wf_skip(&list, "(x") || !wf_skip_number(&list, &repeats))
+            repeats = 1;
+        if (index < repeats)
+            return WF_MAX(cpus, 1);
+        index -= repeats;
+    }
+    return 1;
+}
+
+int wf_allocation_read(wf_scope *s, wf_allocation *allocation)
+{
+    const char *list = wf_getenv("SLURM_JOB_NODELIST");
+    const char *expanded =
+        list ? wf_process_ask(s, (const char *[]){"scontrol", "show", "hostnames", list, NULL})
+             : NULL;
+    wf_strings names = wf_split(s, expanded, WF_SPACES);
+    *allocation = (wf_allocation){0};
+    WF_EACH (name, names) {
+        uint64_t cpus = cpus_of(wf_getenv("SLURM_JOB_CPUS_PER_NODE"), allocation->count);
+        uint64_t memory = number_in("SLURM_MEM_PER_NODE");
+        WF_PUSH(s, allocation,
+                (wf_allotment){*name, cpus,
+                               (memory ? memory : cpus * number_in("SLURM_MEM_PER_CPU")) * WF_MIB});
+    }
+    if (!allocation->count)
+        return wf_fail(s, WHEELFIT_FAILED,
+                       "cannot list the allocation's nodes with `scontrol show hostnames "
+                       "$SLURM_JOB_NODELIST`");
+    return WHEELFIT_OK;
+}
+
+/* The start of a command that runs one task on the node, with all that the job has there. */
+static wf_strings srun_command(wf_scope *s, const wf_allotment *node)
+{
+    wf_strings argv = {0};
+    WF_ADD(s, &argv, "srun", "--job-name=wheelfit", "--nodes=1", "--ntasks=1",
+           "--ntasks-per-node=1", wf_format(s, "--nodelist=%s", node->name),
+           wf_format(s, "--cpus-per-task=%" PRIu64, node->cpus), "--overlap", "--cpu-bind=none",
+           "--mpi=none", "--export=ALL", "--chdir=/");
+    return argv;
+}
 
 /* A worker has a pulse every second. Slurm itself may take five minutes to give a node up. */
 static const double SILENT_SECONDS = 120;
@@ -24,7 +77,7 @@ static void dismiss(void *resource)
     }
 }
 
-int wf_node_start(wf_scope *s, wf_node *node, const wf_cluster_settings *settings,
+int wf_node_start(wf_scope *s, wf_node *node, const wf_node_settings *settings,
                   const wf_stats *stats, const char *briefing)
 {
     const wf_allotment *allotment = &node->allotment;
@@ -37,10 +90,10 @@ int wf_node_start(wf_scope *s, wf_node *node, const wf_cluster_settings *setting
     wf_json_add_count(terms, "memory", memory);
     wf_json_add_count(terms, "jobs", node->slots);
     wf_json_add_count(terms, "unit_memory", stats->variant ? stats->variant->unit_memory : 0);
-    wf_json_add_text(terms, "store", stats->store->root);
-    wf_json_add_text(terms, "subject", stats->subject);
+    wf_json_add_path(terms, "store", stats->store->root);
+    wf_json_add_path(terms, "subject", stats->subject);
 
-    wf_strings argv = wf_allotment_srun(s, allotment);
+    wf_strings argv = srun_command(s, allotment);
     WF_ADD(s, &argv, settings->helper, WF_WORKER_COMMAND, settings->helper,
            wf_json_print_line(terms));
     wf_command command = {.argv = argv.items, .output = WF_OUTPUT_SEPARATE, .has_input = true};
@@ -80,12 +133,12 @@ static void take_report(wf_scope *s, wf_node *node, const char *line)
         wf_warn(s, "%s: %s", node->allotment.name, wf_json_text(news, "warning"));
     /* The worker knows the cause best. Else the first line has it, and srun only adds the status.
      */
-    else if (wf_json_text(news, "error") || !*node->last_words)
-        snprintf(node->last_words, sizeof node->last_words, "%s",
+    else if (wf_json_text(news, "error") || !*node->error)
+        snprintf(node->error, sizeof node->error, "%s",
                  wf_json_text(news, "error") ? wf_json_text(news, "error") : line);
 }
 
-bool wf_node_tend(wf_scope *s, wf_node *node)
+bool wf_node_poll(wf_scope *s, wf_node *node)
 {
     WF_SCOPE(scratch, s);
     send_some(node);
@@ -106,10 +159,10 @@ const cJSON *wf_node_answer(wf_scope *s, wf_node *node)
     return answer;
 }
 
-const char *wf_node_fate(wf_scope *s, const wf_node *node)
+const char *wf_node_failure(wf_scope *s, const wf_node *node)
 {
     if (!node->srun->ended)
         return wf_format(s, "it has been silent for %s", wf_duration_text(s, SILENT_SECONDS));
-    return *node->last_words ? node->last_words
-                             : wf_format(s, "its step ended with status %d", node->srun->status);
+    return *node->error ? node->error
+                        : wf_format(s, "its step ended with status %d", node->srun->status);
 }

@@ -4,7 +4,7 @@
 
 #include "fit/recipe.h"
 #include "store/store.h"
-#include "throttle/forecast.h"
+#include "throttle/scheduler.h"
 
 typedef struct {
     const char *name;
@@ -17,13 +17,13 @@ typedef struct {
 typedef struct {
     wf_scope *scope;
     const wf_store *store;
-    const char *subject;       /* what makes two builds alike */
+    const char *subject;       /* the key under which like builds share them */
     const wf_variant *variant; /* for its hints; may be NULL */
     WF_LIST(wf_stats_entry *) entries;
     size_t compiled, cached;
-    size_t failed;                  /* of those that ninja announced */
-    double seconds;                 /* that the compiled ones ran for */
-    double foretold, foretold_took; /* for those of them with an expected time */
+    size_t failed;                           /* of those that ninja announced */
+    double seconds;                          /* that the compiled ones ran for */
+    double expected_seconds, actual_seconds; /* of those of them that had an expected time */
 } wf_stats;
 
 /* Starts from what the last build of `subject` measured. */
@@ -39,7 +39,20 @@ void wf_stats_note_cached(wf_stats *stats, wf_stats_entry *entry);
 
 size_t wf_stats_pending(const wf_stats *stats);
 
-/* The compiler time that the pending units need in all; 0 while there is nothing to go by. */
-double wf_stats_seconds_pending(const wf_stats *stats);
+typedef struct {
+    size_t running, paused, waiting, retried;
+    size_t unannounced; /* units under way that ninja did not tell of */
+    double seconds;     /* spent on units that are not done */
+    uint64_t used, peak, limit;
+    const char *detail; /* or NULL */
+} wf_build_report;
+
+/* Only what the head of a cluster needs to know of a node. */
+void wf_build_report_write(wf_json object, const wf_build_report *report);
+wf_build_report wf_build_report_read(const cJSON *object);
+
+/* Shows units done and left, what runs, memory and an estimate. `elapsed` is since the first. */
+void wf_show_build_progress(wf_scope *s, const wf_stats *stats, const wf_build_report *report,
+                            double elapsed);
 
 #endif

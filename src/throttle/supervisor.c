@@ -1,14 +1,100 @@
 #include "throttle/supervisor.h"
 
+#include "base/text.h"
 #include "base/units.h"
 #include "host/resources.h"
-#include "slurm/dispatch.h"
 #include "throttle/channel.h"
-#include "throttle/usage.h"
+#include "throttle/shim_pool.h"
 
+#include <dirent.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/types.h>
 #include <unistd.h>
+
+typedef struct {
+    pid_t pid, group;
+    uint64_t resident;
+    uint64_t anonymous; /* the part of it that the kernel does not count as available */
+} process_usage;
+
+typedef WF_LIST(process_usage) process_usages;
+
+/* 0 at the end. */
+static pid_t next_process(DIR *proc)
+{
+    for (const struct dirent *entry; proc && (entry = readdir(proc));)
+        if (wf_is_digit(entry->d_name[0]))
+            return (pid_t)strtol(entry->d_name, NULL, 10);
+    return 0;
+}
+
+static process_usage usage_of(pid_t pid)
+{
+    char text[128];
+    snprintf(text, sizeof text, "/proc/%d/statm", pid);
+    int fd = open(text, O_RDONLY | O_CLOEXEC);
+    ssize_t size = fd < 0 ? 0 : read(fd, text, sizeof text - 1);
+    if (fd >= 0)
+        close(fd);
+    text[WF_MAX(size, 0)] = '\0';
+
+    enum { SIZE, RESIDENT, SHARED, FIELDS };
+    uint64_t pages[FIELDS] = {0}, page = (uint64_t)sysconf(_SC_PAGESIZE);
+    const char *cursor = text;
+    for (size_t i = 0; i < FIELDS && wf_skip_number(&cursor, &pages[i]); i++)
+        wf_skip(&cursor, " ");
+    uint64_t anonymous = pages[RESIDENT] - WF_MIN(pages[SHARED], pages[RESIDENT]);
+    return (process_usage){pid, getpgid(pid), pages[RESIDENT] * page, anonymous * page};
+}
+
+static bool is_among(pid_t group, const pid_t *groups)
+{
+    for (; groups && *groups; groups++)
+        if (*groups == group)
+            return true;
+    return false;
+}
+
+static void close_folder(void *folder)
+{
+    closedir(folder);
+}
+
+/* Every process that is in the session `session` or in one of the `groups`, which end with 0. */
+static process_usages sample_usages(wf_scope *s, pid_t session, const pid_t *groups)
+{
+    process_usages usages = {0};
+    DIR *proc = opendir("/proc");
+    if (proc)
+        wf_defer(s, close_folder, proc);
+    for (pid_t pid; (pid = next_process(proc));)
+        if (getsid(pid) == session || is_among(getpgid(pid), groups))
+            WF_PUSH(s, &usages, usage_of(pid));
+    return usages;
+}
+
+/* Kills the session's processes, stopped ones too. It allocates in no scope. */
+static void kill_session(pid_t session)
+{
+    /* One may fork while the others die. Those with no memory left only await their parent. */
+    enum { MOST_ROUNDS = 200 };
+    bool found = true;
+    for (int round = 0; found && round < MOST_ROUNDS; round++) {
+        found = false;
+        DIR *proc = opendir("/proc");
+        for (pid_t pid; (pid = next_process(proc));)
+            if (getsid(pid) == session && kill(pid, SIGKILL) == 0 && usage_of(pid).resident)
+                found = true;
+        if (proc)
+            closedir(proc);
+        if (found)
+            poll(NULL, 0, 5);
+    }
+}
 
 /* Between samples: a compiler can touch a gigabyte of new memory in a second. */
 static const double TIGHT_SECONDS = 0.02, ROOMY_SECONDS = 0.05;
@@ -31,8 +117,8 @@ static void sample(wf_scope *s, supervisor *self, double now)
     WF_EACH (shim, pool->shims)
         if ((*shim)->group)
             WF_PUSH(scratch, &groups, (*shim)->group);
-    wf_usages usages = wf_usage_sample(scratch, self->build->pid, groups.items);
-    WF_PUSH(scratch, &usages, wf_usage_of(getpid()));
+    process_usages usages = sample_usages(scratch, self->build->pid, groups.items);
+    WF_PUSH(scratch, &usages, usage_of(getpid()));
 
     self->other = self->anonymous = 0;
     WF_EACH (usage, usages) {
@@ -49,7 +135,7 @@ static void sample(wf_scope *s, supervisor *self, double now)
             memory += usage->group == shim->group ? usage->resident : 0;
         self->other -= WF_MIN(memory, self->other);
         wf_forecast_observe(&pool->scheduler.forecast, &shim->unit.curve, memory);
-        shim->seconds += shim->ordered == WF_RUNNING ? now - self->sampled : 0;
+        shim->seconds += shim->applied_state == WF_RUNNING ? now - self->sampled : 0;
     }
     self->sampled = now;
 }
@@ -87,7 +173,7 @@ static wf_build_report report_of(wf_scope *s, const supervisor *self)
     own.peak = self->peak;
     if (!self->cluster)
         return own;
-    wf_build_report all = wf_cluster_report(s, self->cluster);
+    wf_build_report all = self->cluster->report(s, self->cluster);
     all.running += own.running;
     all.retried += own.retried;
     all.unannounced += own.unannounced;
@@ -112,24 +198,24 @@ static int step(wf_scope *s, supervisor *self)
     wf_scheduler *scheduler = &pool->scheduler;
     double interval =
         self->cluster || scheduler->used > scheduler->limit / 4 ? TIGHT_SECONDS : ROOMY_SECONDS;
-    wf_shim_pool_listen(pool, self->sampled + interval - wf_now());
+    wf_shim_pool_poll(pool, self->sampled + interval - wf_now());
 
     double now = wf_now();
     if (now >= self->sampled + interval)
         sample(s, self, now);
     if (self->cluster)
-        WF_TRY(wf_cluster_step(s, self->cluster));
+        WF_TRY(self->cluster->step(s, self->cluster));
     if (self->first_unit == 0 && (scheduler->units.count || wf_stats_pending(pool->stats)))
         self->first_unit = now;
-    if (pool->lost) {
+    if (pool->lost_unit) {
         wf_set_error(s, "%s was killed or left no object %d times, the last while running alone",
-                     pool->lost, WF_MOST_LOSSES);
+                     pool->lost_unit, WF_MOST_LOSSES);
         return wf_hint(s, WHEELFIT_RESOURCES,
                        "look for a full disk, or a memory limit that this process cannot see");
     }
     if (!wf_scheduler_step(s, scheduler, self->other))
         return refuse_for_memory(s, self);
-    wf_shim_pool_obey(pool);
+    wf_shim_pool_apply(pool);
     if (now >= self->reviewed + REVIEW_SECONDS)
         review(s, self, now);
     return wf_check_cancel(s);
@@ -139,11 +225,11 @@ static void end_build(void *resource)
 {
     enum { GRACE_MS = 300 };
     const supervisor *self = resource;
-    wf_shim_pool_dismiss(self->pool);
+    wf_shim_pool_close(self->pool);
     /* The shims fail now, and a moment lets them and the build tidy up. */
     for (int waited = 0; waited < GRACE_MS && !wf_process_has_ended(self->build); waited++)
         poll(NULL, 0, 1);
-    wf_session_kill(self->build->pid);
+    kill_session(self->build->pid);
 }
 
 static int run(wf_scope *s, supervisor *self, wf_command command, const char *socket)
@@ -151,11 +237,9 @@ static int run(wf_scope *s, supervisor *self, wf_command command, const char *so
     wf_scheduler *scheduler = &self->pool->scheduler;
     uint64_t jobs = scheduler->slots;
     command.new_session = true;
-    if (self->limits->cluster) {
-        const char *head;
-        WF_TRY(wf_cluster_open(s, &self->cluster, &head, self->limits->cluster, self->pool->stats));
-        WF_PUSH(s, &command.environment, wf_format(s, WF_CLUSTER_VARIABLE "=%s", head));
-        jobs = wf_cluster_slots(self->cluster);
+    if (self->cluster) {
+        WF_TRY(
+            self->cluster->start(s, &jobs, &command.environment, self->cluster, self->pool->stats));
     } else {
         wf_note(s, "Running up to %" PRIu64 " compilers in %s", jobs,
                 wf_size_text(s, scheduler->limit));
@@ -168,8 +252,8 @@ static int run(wf_scope *s, supervisor *self, wf_command command, const char *so
     while (!wf_process_has_ended(self->build))
         WF_TRY(step(s, self));
     /* The last shim's word may still be on its way. */
-    wf_shim_pool_listen(self->pool, 0);
-    wf_shim_pool_listen(self->pool, 0);
+    wf_shim_pool_poll(self->pool, 0);
+    wf_shim_pool_poll(self->pool, 0);
     return WHEELFIT_OK;
 }
 
@@ -192,7 +276,8 @@ int wf_supervise(wf_scope *s, wf_build_summary *summary, const wf_command *comma
 
     double start = wf_now();
     supervisor *self = WF_NEW(scratch, supervisor);
-    *self = (supervisor){.limits = limits, .sampled = start, .reviewed = start};
+    *self = (supervisor){
+        .cluster = limits->cluster, .limits = limits, .sampled = start, .reviewed = start};
     const char *socket;
     WF_TRY(wf_shim_pool_open(scratch, &self->pool, &socket, stats));
     wf_scheduler *scheduler = &self->pool->scheduler;

@@ -7,29 +7,27 @@
 #include "base/unicode.h"
 #include "base/units.h"
 #include "binary/gpu_code.h"
-#include "binary/ld_cache.h"
 #include "binary/link.h"
+#include "binary/loader.h"
 #include "catalog/label.h"
 #include "catalog/listing.h"
-#include "catalog/schema.h"
-#include "catalog/signature.h"
+#include "catalog/named_index.h"
 #include "fit/judge.h"
 #include "host/profile.h"
+#include "host/python.h"
 #include "host/resources.h"
 #include "host/rocm.h"
-#include "host/torch.h"
-#include "install/scripts.h"
-#include "net/head.h"
+#include "install/layout.h"
+#include "net/transfer.h"
 #include "net/url.h"
 #include "ops/lock_file.h"
 #include "pep/metadata.h"
 #include "pep/requirement.h"
 #include "pep/requirements_file.h"
-#include "throttle/depfile.h"
-#include "throttle/ninja.h"
+#include "throttle/object_cache.h"
+#include "throttle/shim.h"
 #include "toolchain/diagnosis.h"
-#include "toolchain/gencode.h"
-#include "wheel/record.h"
+#include "toolchain/rewrite.h"
 #include "wheel/wheel.h"
 
 #include <stdio.h>
@@ -148,10 +146,12 @@ static void fuzz_listing(wf_scope *s, wf_bytes input)
     wf_listing listing = {0};
     const cJSON *document;
     wf_net_open(s, &listing.net, &(wf_net_settings){0});
-    wf_list_page(s, &listing, url, page);
+    wf_response answer = {.body = page, .url = url, .code = 200};
+    answer.type = input.size % 2 ? "text/html" : "text/html; charset=windows-1252";
+    wf_list_page(s, &listing, url, &answer, false);
     if (wf_json_parse_document(s, &document, page) != WHEELFIT_OK)
         return;
-    wf_schema_check(s, &(wf_strings){0}, document);
+    wf_json_index_check(s, &(wf_strings){0}, listing.net, url, document);
     wf_list_json_index(s, &listing, &(wf_recipes){0}, url, document);
     wf_profile_read(s, &(wf_host){0}, document);
 }

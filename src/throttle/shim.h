@@ -1,0 +1,36 @@
+/* The shim's side of a compile (the cache, the supervisor's permission, retries) and of a ninja
+ * run. */
+#ifndef WF_THROTTLE_SHIM_H
+#define WF_THROTTLE_SHIM_H
+
+#include "toolchain/invocation.h"
+#include "toolchain/overlay.h"
+
+typedef struct {
+    int status;
+    wf_buffer output, errors;
+} wf_unit_result;
+
+/* Narrows the targets, raises the standard, and gives nvcc one thread and our host compiler. */
+void wf_unit_adapt(wf_scope *s, wf_invocation *call, const wf_shim_config *config, int channel);
+
+/* A shim's exit status when its supervisor has gone or hung up: sysexits.h's "try again". */
+enum { WF_UNIT_ABANDONED = 75 };
+
+/* Offers a unit to other machines. Unless `is_done` is set, it is ours to run. */
+typedef int wf_unit_delegate(wf_scope *s, bool *is_done, wf_unit_result *result,
+                             const wf_invocation *call, const wf_strings *shim_command);
+
+/* The compiler's own failure is in the result. */
+int wf_unit_compile(wf_scope *s, wf_unit_result *result, const char *compiler,
+                    const wf_invocation *call, const wf_shim_config *config, int channel,
+                    wf_unit_delegate *delegate);
+
+/*
+ * If ninja is about to run a file that torch wrote, announces its units and writes a copy in which
+ * the longest come first and every nvcc is a shim. Returns the arguments to run ninja with.
+ */
+int wf_ninja_adapt(wf_scope *s, wf_strings *adapted, const char *const *arguments,
+                   const wf_shim_config *config, const char *config_path, int channel);
+
+#endif
