@@ -12,8 +12,8 @@
 static bool requires_torch(wf_scope *s, const wf_job *job, const wf_dist *dist)
 {
     wf_requirements requirements = {0};
-    wf_metadata_requirements(s, &requirements, wf_dist_info(s, dist, "METADATA"), &job->host.python,
-                             NULL);
+    wf_metadata_requirements(s, &requirements, wf_dist_info(s, dist, "METADATA"),
+                             &job->host.python.markers, NULL);
     WF_EACH (requirement, requirements)
         if (wf_equal(requirement->name, "torch"))
             return true;

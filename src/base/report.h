@@ -65,6 +65,14 @@ static inline int wf_about(wf_scope *s, const char *subject, int status)
     return status ? wf_reword(s, status, "%s: %s", subject, wf_error_message(s)) : WHEELFIT_OK;
 }
 
+/* If `status` is a failure, gives it this subject unless it has one. Returns `status`. */
+static inline int wf_concerning(wf_scope *s, const char *subject, int status)
+{
+    if (status)
+        wf_set_subject(s, subject);
+    return status;
+}
+
 /* Fails once the caller has cancelled. Every loop that waits calls it. */
 int wf_check_cancel(wf_scope *s);
 

@@ -268,7 +268,7 @@ static const char *package_with(wf_scope *s, const char *module, const evidence 
             return project;
     const char *metadata = wf_file_peek(s, wf_path_join(s, e->project, "PKG-INFO"));
     wf_requirements own = {0};
-    wf_metadata_requirements(s, &own, metadata, &e->host->python, NULL);
+    wf_metadata_requirements(s, &own, metadata, &e->host->python.markers, NULL);
     WF_EACH (requirement, own)
         if (wf_equal(requirement->name, project))
             return wf_requirement_text(s, requirement);

@@ -178,28 +178,23 @@ static const char *charset_of(wf_scope *s, const wf_response *page)
     return wf_copy_while(s, declared + (*declared == '"'), WF_LETTERS WF_DIGITS "-_.");
 }
 
-static const char *last_segment(wf_scope *s, const char *url)
+/* A page with no files must show that it is a listing, or a proxy's could lead to a compile. */
+static bool is_empty_listing(wf_scope *s, const char *text)
 {
-    wf_strings segments = wf_split(s, wf_copy_until(s, url, "?#"), "/");
-    return segments.count ? segments.items[segments.count - 1] : NULL;
-}
-
-/* Only HTML from the place that was asked for can say that there are no files. */
-static int check_empty(wf_scope *s, const char *url, const wf_response *page, const char *text)
-{
-    /* PEP 629's mark of a package index. */
-    if (!page->code || strstr(text, "pypi:repository-version"))
-        return WHEELFIT_OK;
-    if (!wf_equal(last_segment(s, url), last_segment(s, page->url)) ||
-        (*text && !(page->type && strcasestr(page->type, "html"))))
-        return wf_fail(s, WHEELFIT_NETWORK, "it is no list of files");
-    wf_note(s, "No files are listed at %s: %s", url, wf_response_text(s, page));
-    return WHEELFIT_OK;
+    /* PEP 629's mark, and the titles that indexes and web servers give their listings. */
+    static const char *const marks[] = {"pypi:repository-version", "links for", "index of",
+                                        "directory listing"};
+    wf_strings words = wf_split(s, wf_lower(s, text), "<!/>" WF_SPACES),
+               frame = wf_split(s, "doctype html head body", " ");
+    for (size_t i = 0; i < WF_COUNT(marks); i++)
+        if (strcasestr(text, marks[i]))
+            return true;
+    WF_KEEP_IF(word, words, !wf_strings_have(&frame, *word));
+    return !words.count;
 }
 
 /* The form goes by the content, since some servers send one whatever was asked for or declared. */
-static int list_page(wf_scope *s, wf_listing *listing, const char *url, const wf_response *page,
-                     bool must_be_json)
+static int list_page(wf_scope *s, wf_listing *listing, const wf_response *page, bool must_be_json)
 {
     WF_SCOPE(scratch, s);
     const char *charset = charset_of(scratch, page),
@@ -211,13 +206,15 @@ static int list_page(wf_scope *s, wf_listing *listing, const char *url, const wf
         return list_json(s, listing, page);
     size_t before = listing->seen;
     list_html(s, listing, page->url, text);
-    return listing->seen > before ? WHEELFIT_OK : check_empty(scratch, url, page, text);
+    return listing->seen > before || !page->code || is_empty_listing(scratch, text)
+               ? WHEELFIT_OK
+               : wf_fail(s, WHEELFIT_NETWORK, "it is no list of files");
 }
 
 int wf_list_page(wf_scope *s, wf_listing *listing, const char *url, const wf_response *page,
                  bool must_be_json)
 {
-    if (list_page(s, listing, url, page, must_be_json) == WHEELFIT_OK)
+    if (list_page(s, listing, page, must_be_json) == WHEELFIT_OK)
         return WHEELFIT_OK;
     return wf_about(s, url, wf_response_blame(s, page, WHEELFIT_NETWORK));
 }

@@ -100,7 +100,7 @@ int wf_rehearse(wf_scope *s, wf_planner *planner)
             artifact->is_rehearsed)
             continue;
         artifact->is_rehearsed = true;
-        WF_TRY(rehearse(s, choice, planner));
+        WF_TRY(wf_concerning(s, choice->package->name, rehearse(s, choice, planner)));
     }
     return WHEELFIT_OK;
 }
@@ -136,14 +136,13 @@ static int commit_tree(wf_scope *s, wf_choice *choice, wf_planner *planner)
     wf_artifact_of(choice)->is_visited = true;
     WF_EACH (needed, choice->dependencies)
         WF_TRY(commit_tree(s, *needed, planner));
-    int status = choice->action == WF_KEEP ? WHEELFIT_OK : commit(s, choice, planner);
-    if (status != WHEELFIT_OK)
-        wf_set_subject(s, choice->package->name);
-    else if (reading->compiles_at_first_use)
+    if (choice->action != WF_KEEP)
+        WF_TRY(wf_concerning(s, choice->package->name, commit(s, choice, planner)));
+    if (reading->compiles_at_first_use)
         WF_PUSH(
             s, &choice->hints,
             wf_first_use_hint(s, reading, planner->job, choice->package->name, choice->version));
-    return status;
+    return WHEELFIT_OK;
 }
 
 /* Checks that we may change it, and undoes an interrupted install. */

@@ -15,7 +15,7 @@ int wf_needs_add_metadata(wf_scope *s, wf_needs *needs, const char *metadata, co
     wf_requirements requirements = {0};
     if (python)
         needs->python = python;
-    WF_TRY(wf_metadata_requirements(s, &requirements, metadata, &host->python, NULL));
+    WF_TRY(wf_metadata_requirements(s, &requirements, metadata, &host->python.markers, NULL));
     WF_EACH (requirement, requirements) {
         const wf_specifier *torch = requirement->specifier;
         if (wf_equal(requirement->name, "torch") && torch && torch->clauses.count &&

@@ -97,7 +97,8 @@ static int read_file(wf_scope *s, source file)
         return WHEELFIT_USAGE;
     const char *text = wf_decode_text(s, content);
     if (!text)
-        return wf_fail(s, WHEELFIT_USAGE, "%s is not UTF-8 or UTF-16 text", file.path);
+        return wf_fail(s, WHEELFIT_USAGE, "%s is not UTF-8 text, or in the encoding that it names",
+                       file.path);
     WF_TRY(wf_about(s, file.path, wf_requirement_lines_parse(s, &lines, text)));
     WF_EACH (line, lines) {
         const char *place = wf_format(s, "%s, line %zu", file.path, line->number);

@@ -218,11 +218,7 @@ int wf_planner_run(wf_scope *s, wf_planner *planner)
         const wf_question *question = wf_plan_next_question(&plan, planner->left_open);
         if (!question)
             return WHEELFIT_OK;
-        status = learn(s, planner, question);
-        if (status != WHEELFIT_OK) {
-            wf_set_subject(s, question->name);
-            return status;
-        }
+        WF_TRY(wf_concerning(s, question->name, learn(s, planner, question)));
         if (!is_whole)
             wf_scope_close(round);
     }

@@ -112,7 +112,7 @@ static int find_release(wf_scope *s, release *found, const wf_job *job, const wf
         return WHEELFIT_OK;
     WF_TRY(look_up(s, found, job, witness, wanted));
     wf_json fresh = wf_json_new_document(s);
-    wf_json_add_text(fresh, "location", found->location);
+    wf_json_add_path(fresh, "location", found->location);
     wf_json_add_text(fresh, "tag", found->tag);
     wf_json_add_known(fresh, "python", found->python);
     wf_store_remember(fresh, &job->store, "tags", subject);

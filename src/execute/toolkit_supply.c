@@ -95,7 +95,7 @@ static int add_libraries(wf_scope *s, wf_candidates *wheels, const wanted *want,
         WF_TRY(wf_wheel_fetch_metadata(s, &metadata, want->job->net, file));
     WF_EACH (library, want->missing) {
         wf_requirements pinned = {0};
-        WF_TRY(wf_metadata_requirements(s, &pinned, metadata, &want->job->host.python,
+        WF_TRY(wf_metadata_requirements(s, &pinned, metadata, &want->job->host.python.markers,
                                         &(wf_strings){.items = &library->extra, .count = 1}));
         WF_EACH (pin, pinned)
             if (wf_equal(pin->name, library->wheel))

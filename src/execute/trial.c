@@ -43,7 +43,7 @@ static int import_once(wf_scope *s, wf_import *import, const wf_job *job,
     WF_TRY(wf_import_run(s, import, &host->python, request));
     if (import->outcome == WF_SMOKE_PASSED) {
         wf_json note = wf_json_new_document(s);
-        wf_json_add_texts(note, "used", &import->used);
+        wf_json_add_paths(note, "used", &import->used);
         wf_store_remember(note, &job->store, "imports", subject);
     }
     return WHEELFIT_OK;
@@ -62,7 +62,7 @@ static wf_import_request request_for(const wf_reading *reading, const char *name
 static wf_requirements declared(wf_scope *s, const wf_choice *choice, const wf_job *job)
 {
     wf_requirements all = {0};
-    wf_metadata_requirements(s, &all, choice->evidence->reading.metadata, &job->host.python,
+    wf_metadata_requirements(s, &all, choice->evidence->reading.metadata, &job->host.python.markers,
                              &choice->requirement.extras);
     return all;
 }

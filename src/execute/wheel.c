@@ -4,7 +4,7 @@
 #include "wheel/cache.h"
 #include "wheel/remote.h"
 
-/* A plan downloads this much of a wheel whose metadata can be had in no other way. */
+/* Up to this size, a download costs little more than reading a part of it. */
 static const uint64_t SMALL = 64 * WF_MIB;
 
 int wf_find_metadata(wf_scope *s, const char **metadata, const wf_job *job,
@@ -79,6 +79,19 @@ static int download(wf_scope *s, wf_artifact *artifact, wf_planner *planner,
     return WHEELFIT_OK;
 }
 
+/* For its dependencies. A wheel that is about to be downloaded will tell them anyway. */
+static bool is_worth_reading(const wf_planner *planner, const wf_question *question)
+{
+    const wf_candidate *file = question->file;
+    const wf_choice *choice = question->choice;
+    if (planner->request.no_deps || planner->only_lists || question->is_for_advice ||
+        file->is_untrusted)
+        return false;
+    return !wf_planner_downloads(planner) ||
+           (!choice->direct &&
+            (file->has_metadata_file || file->size > SMALL || choice->conflicts.count));
+}
+
 static int describe(wf_scope *s, wf_artifact *artifact, wf_planner *planner,
                     const wf_question *question)
 {
@@ -90,10 +103,7 @@ static int describe(wf_scope *s, wf_artifact *artifact, wf_planner *planner,
         return gate(s, artifact, job, role);
 
     bool decides_fit = !file->needs.torch && !file->needs.ngc && !role->is_incidental;
-    /* A named file has no alternative, so its download may as well tell its dependencies. */
-    bool shows_dependencies = !planner->request.no_deps && !planner->only_lists &&
-                              !question->is_for_advice && !file->is_untrusted &&
-                              !(question->choice->direct && wf_planner_downloads(planner));
+    bool shows_dependencies = is_worth_reading(planner, question);
     if (!decides_fit && !shows_dependencies)
         return WHEELFIT_OK;
     int status = wf_find_metadata(s, &reading->metadata, job, file);

@@ -82,12 +82,3 @@ int wf_dist_files(wf_scope *s, wf_record *files, const wf_dist *dist)
     WF_SORT(*files, wf_by_string);
     return WHEELFIT_OK;
 }
-
-int wf_metadata_requirements(wf_scope *s, wf_requirements *requirements, const char *metadata,
-                             const wf_python *python, const wf_strings *extras)
-{
-    wf_strings texts = wf_metadata_all(s, metadata, "Requires-Dist");
-    if (wf_requirements_select(s, requirements, &texts, &python->markers, extras) != WHEELFIT_OK)
-        return wf_about(s, "Requires-Dist", WHEELFIT_INVALID);
-    return WHEELFIT_OK;
-}

@@ -26,8 +26,4 @@ const char *wf_dist_info(wf_scope *s, const wf_dist *dist, const char *name);
 /* Its RECORD with absolute paths, sorted. */
 int wf_dist_files(wf_scope *s, wf_record *files, const wf_dist *dist);
 
-/* Appends the requirements in METADATA or PKG-INFO that apply to this Python and these extras. */
-int wf_metadata_requirements(wf_scope *s, wf_requirements *requirements, const char *metadata,
-                             const wf_python *python, const wf_strings *extras);
-
 #endif

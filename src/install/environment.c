@@ -19,7 +19,7 @@ static void hold(wf_scope *s, wf_environment *environment, const wf_requirement 
     WF_PUSH(s, &environment->held, *dist);
     wf_requirements requires = {0};
     wf_metadata_requirements(s, &requires, wf_dist_info(s, dist, "METADATA"),
-                             &environment->host->python, &requirement->extras);
+                             &environment->host->python.markers, &requirement->extras);
     if (wf_equal(dist->name, "torch"))
     environment->torch_requires = requires;
     WF_EACH (next, requires)

@@ -25,7 +25,8 @@ static bool is_met(wf_scope *s, const wf_environment *environment,
     wf_requirements next = {0};
     if (!dist || requirement->url || !wf_specifier_allows(requirement->specifier, dist->version) ||
         wf_metadata_requirements(s, &next, wf_dist_info(s, dist, "METADATA"),
-                                 &environment->host->python, &requirement->extras) != WHEELFIT_OK)
+                                 &environment->host->python.markers,
+                                 &requirement->extras) != WHEELFIT_OK)
         return false;
     WF_EACH (item, next)
         if (!is_met(s, environment, item, seen))

@@ -64,7 +64,8 @@ static wf_strings constraints_of(wf_scope *s, const wf_pip *pip)
         WF_PUSH(s, &lines, wf_format(s, "%s==%s", dist->name, dist->version->text));
     for (size_t i = 0; i < WF_COUNT(bounds); i++)
         WF_EACH (bound, *bounds[i])
-            if (bound->specifier && !wf_environment_holds(environment, bound->name))
+            if (bound->specifier && bound->specifier->clauses.count &&
+                !wf_environment_holds(environment, bound->name))
                 WF_PUSH(s, &lines, wf_format(s, "%s%s", bound->name, bound->specifier->text));
     return lines;
 }
@@ -147,7 +148,9 @@ static const char *reason_in(wf_scope *s, const char *output)
             start = wf_copy_bytes(s, start, (size_t)(end - start));
         wf_strings words =
             wf_split(s, wf_replace(s, start, "\n    The user", "; the user"), WF_SPACES);
-        return wf_format(s, "%.600s", wf_join(s, &words, " "));
+        const char *reason = wf_join(s, &words, " ");
+        wf_skip(&reason, "; ");
+        return wf_format(s, "%.600s", reason);
     }
     return wf_last_lines(s, output, 3);
 }

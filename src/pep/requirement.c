@@ -1,5 +1,6 @@
 #include "pep/requirement.h"
 
+#include "pep/metadata.h"
 #include "pep/name.h"
 
 static const char *skip_spaces(const char *text)
@@ -96,5 +97,14 @@ int wf_requirements_select(wf_scope *s, wf_requirements *selected, const wf_stri
         if (holds)
             WF_PUSH(s, selected, requirement);
     }
+    return WHEELFIT_OK;
+}
+
+int wf_metadata_requirements(wf_scope *s, wf_requirements *requirements, const char *metadata,
+                             const wf_marker_environment *environment, const wf_strings *extras)
+{
+    wf_strings texts = wf_metadata_all(s, metadata, "Requires-Dist");
+    if (wf_requirements_select(s, requirements, &texts, environment, extras) != WHEELFIT_OK)
+        return wf_about(s, "Requires-Dist", WHEELFIT_INVALID);
     return WHEELFIT_OK;
 }

@@ -23,4 +23,8 @@ const char *wf_requirement_text(wf_scope *s, const wf_requirement *requirement);
 int wf_requirements_select(wf_scope *s, wf_requirements *selected, const wf_strings *texts,
                            const wf_marker_environment *environment, const wf_strings *extras);
 
+/* The same for those in METADATA or PKG-INFO, which may be NULL. */
+int wf_metadata_requirements(wf_scope *s, wf_requirements *requirements, const char *metadata,
+                             const wf_marker_environment *environment, const wf_strings *extras);
+
 #endif

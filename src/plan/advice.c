@@ -1,5 +1,4 @@
 /* Hints: what was passed over, and the smallest changes that would give a prebuilt wheel. */
-#include "host/dist.h"
 #include "plan/solver.h"
 
 #define BIT(code) (1u << WF_CODE_##code)
@@ -63,7 +62,8 @@ static int may_meet_placeholder(wf_scope *s, bool *may, const wf_solver *solver,
                                 const char *metadata)
 {
     wf_requirements requirements = {0};
-    wf_metadata_requirements(s, &requirements, metadata, &solver->request->host->python, NULL);
+    wf_metadata_requirements(s, &requirements, metadata, &solver->request->host->python.markers,
+                             NULL);
     *may = false;
     WF_EACH (requirement, requirements) {
         const wf_recipe *recipe = wf_facts_recipe(solver->facts, requirement->name);

@@ -344,11 +344,16 @@ static int choose_option(wf_scope *s, wf_chooser *self)
         WF_TRY(choose_file(s, self));
     if (stays && choice->version)
         stays = wf_version_compare_public(choice->version, installed->version) <= 0;
-    /* These very bytes are installed already. */
-    if (!stays && choice->evidence && is_installed(self, choice->evidence->sha256))
-        stays = choice->evidence->next == WF_ASK_NOTHING && wf_fits(&installed->reading.verdict);
-    if (stays)
+    if (stays) {
         keep(s, choice, installed);
+    } else if (choice->evidence && choice->evidence->next == WF_ASK_NOTHING &&
+               is_installed(self, choice->evidence->sha256) &&
+               wf_fits(&installed->reading.verdict)) {
+        /* Only its bytes could show that. */
+        choice->action = WF_KEEP;
+        choice->version = choice->release = installed->version;
+        choice->hints = (wf_strings){0};
+    }
     return WHEELFIT_OK;
 }
 

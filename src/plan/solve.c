@@ -2,7 +2,6 @@
  * The search over the extensions' versions: depth first, each package's best option first. A
  * conflict names the packages whose versions caused it, and the search jumps back to the latest.
  */
-#include "host/dist.h"
 #include "plan/solver.h"
 
 /* More statuses, which do not leave this file. */
@@ -177,16 +176,15 @@ static int require_all(wf_scope *s, search *self, const wf_choice *choice, const
                        wf_strings causes)
 {
     const wf_plan_request *request = self->solver.request;
-    const wf_python *python = &request->host->python;
+    const wf_marker_environment *markers = &request->host->python.markers;
     wf_requirements all = {0}, undeclared = {0};
     if (request->no_deps)
         return WHEELFIT_OK;
     WF_TRY(wf_about(
         s, choice->package->name,
-        wf_metadata_requirements(s, &all, choice->evidence->reading.metadata, python, extras)));
+        wf_metadata_requirements(s, &all, choice->evidence->reading.metadata, markers, extras)));
     if (choice->variant)
-        WF_TRY(wf_requirements_select(s, &undeclared, &choice->variant->depends, &python->markers,
-                                      NULL));
+        WF_TRY(wf_requirements_select(s, &undeclared, &choice->variant->depends, markers, NULL));
     WF_EACH (requirement, undeclared)
         if (!(request->is_locked || request->is_hashed) ||
             wf_strings_have(&self->roots, requirement->name))

@@ -53,8 +53,8 @@ def test_the_real_dependency_replaces_its_placeholder(xformers: Environment) -> 
 def test_with_only_the_placeholder_it_refuses_with_a_step_that_works(xformers: Environment) -> None:
     before = xformers.snapshot()
     errors = xformers.run("install", "xformers", "--only", "pypi", status=3).stderr
-    assert "requires mslk, and the only one that fits is an empty placeholder" in errors
-    assert "add --only pytorch" in errors and "wheelfit install xformers==0.0.35" in errors
+    assert "requires mslk, which has no fit" in errors and "is an empty placeholder" in errors
+    assert "add --only pytorch" in errors
     assert xformers.snapshot() == before
     xformers.run("install", "xformers", "--only", "pypi", "--only", "pytorch")
 
@@ -66,7 +66,7 @@ def test_with_only_the_placeholder_it_takes_an_older_wheel(xformers: Environment
     request = ["install", "xformers>=0.0.36.dev0", "--only", "pypi", "--json"]
     (package,) = xformers.run(*request).json["packages"]
     assert (package["version"], package["import"]) == ("0.0.36.dev1", "passed")
-    assert package["hints"][0].startswith("a newer version requires mslk")
+    assert package["hints"][0].startswith("version 0.0.36 requires mslk")
 
 
 def test_an_empty_wheel_needs_no_recipe_to_be_known(env: Environment) -> None:

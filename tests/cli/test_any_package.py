@@ -36,7 +36,7 @@ def test_the_oldest_gcc_is_read_from_torchs_metadata(builder):
     (path / "g++").symlink_to("/usr/bin/g++")
     builder.variables["PATH"] = str(path)
     projects.sdist(builder.files, UNITS)
-    package = builder.install("demo", status=3).package
+    package = builder.install("demo", "--no-deps", status=3).package
     assert "torch needs gcc 99.3.0 or later" in package["problems"][0]["message"]
     assert package["hints"][-1] == "install g++-99"
 

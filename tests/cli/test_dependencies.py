@@ -1,7 +1,7 @@
 """Dependencies: those that pip or uv installs, and those that wheelfit plans itself."""
 
 import pytest
-from support import native, wheels
+from support import native, projects, wheels
 from support.environment import codes
 
 
@@ -50,14 +50,6 @@ def test_a_dependency_in_the_catalog_is_chosen_by_wheelfit(env):
     assert not (env.site / "kernels-1.0.dist-info/REQUESTED").exists()
 
 
-def test_a_dependencys_bound_narrows_a_request_that_came_first(env):
-    wheels.make_wheel(env.files, version="1.0+torch2.8", requires=["kernels<2"])
-    for version in ("1.0", "2.0"):
-        wheels.make_wheel(env.files, "kernels", version)
-    env.install("kernels", "demo")
-    assert env.evaluate("kernels", "kernels.VERSION") == "1.0"
-
-
 def test_a_wheel_that_is_passed_over_takes_its_dependencies_and_bounds_with_it(env, server):
     misfit = {"demo/_C.so": b"".join([native.extension()[:18], b"\x15\0", native.extension()[20:]])}
     wheels.make_wheel(env.files, version="2.0", files=misfit, requires=["kernels>=2", "unused"])
@@ -71,49 +63,88 @@ def test_a_wheel_that_is_passed_over_takes_its_dependencies_and_bounds_with_it(e
     assert {each["name"]: each["version"] for each in packages} == {"demo": "1.0", "kernels": "1.0"}
 
 
-def test_one_refusal_stops_every_package(env):
-    wheels.make_wheel(env.files)
-    before = env.snapshot()
-    env.install("demo", "unlisted", status=3)
-    assert env.snapshot() == before
-
-
-def outcome(env, server, command, *requests, status=0):
+@pytest.mark.parametrize("command", [["plan"], ["install"], ["fetch", "-o", "out"]])
+def test_a_dependency_with_no_fit_leads_to_an_older_version(env, server, command):
+    wheels.make_wheel(env.files, version="2.0+torch2.8", requires=["kernels>=2"])
+    wheels.make_wheel(env.files, version="1.0+torch2.8", requires=["kernels"])
+    wheels.make_wheel(env.files, "kernels", "2.0+torch2.9")
+    wheels.make_wheel(env.files, "kernels", "1.0+torch2.8")
     wheels.make_index(env.files)
-    flags = ["--json", "--index", f"{server.url}/index.json"]
-    result = env.run(command, *requests, *flags, status=status, timeout=30).json
-    return result if status else {each["name"]: each["version"] for each in result["packages"]}
+    flags = [*command, "--json", "--index", f"{server.url}/index.json"]
+    packages = env.run(*flags, "demo").json["packages"]
+    assert [(each["name"], each["version"][:3]) for each in packages] == [
+        ("demo", "1.0"),
+        ("kernels", "1.0"),
+    ]
+
+    error = env.run(*flags, "demo>=2", status=3).json["error"]
+    assert (error["code"], error["problem"], error["subject"]) == ("misfit", "dependency", "demo")
+    assert "version 2.0 requires kernels>=2, which has no fit" in error["message"]
+    assert "needs torch==2.9.*" in error["message"]
+    assert "a wheel would fit with demo==1.0" in error["hints"]
 
 
-def release(env, **requirements):
-    """From demo_1=["dep<2"] and the like."""
-    for key, requires in requirements.items():
-        wheels.make_wheel(env.files, *key.split("_"), requires=requires)
+@pytest.mark.parametrize("tool", ["pip", pytest.param("uv", marks=native.needs("uv"))])
+@pytest.mark.parametrize("has_ranges", [True, False])
+def test_plan_names_what_install_takes(builder, server, tool, has_ranges):
+    builder.lend(*["pip"] * (tool == "pip"))
+    wheels.make_wheel(builder.files, "app", "1.0+torch2.8", requires=["demo", "helper"])
+    projects.sdist(builder.files, {"a.cu": ""}, requires=["kernels"])
+    wheels.make_wheel(builder.files, "kernels", "1.0+torch2.8", requires=["other"])
+    for name, requires in [("helper", ["inner", "kernels"]), ("inner", []), ("other", [])]:
+        wheels.make_wheel(builder.folder / "pure", name, tag=wheels.PURE, requires=requires)
+    wheels.make_index(builder.files)
+    server.has_ranges = has_ranges
+    flags = ["app", "--json", "--index", f"{server.url}/index.json", "-f", "pure"]
+    before = builder.snapshot()
+    plan = builder.run("plan", *flags).json
+    assert builder.snapshot() == before
+    done = builder.run("install", *flags).json
+    for result in (plan, done):
+        assert [each["name"] for each in result["packages"]] == ["app", "demo", "kernels"]
+        assert sorted(result["dependencies"]) == ["helper 1.0", "inner 1.0", "other 1.0"]
+    assert (builder.site / "kernels-1.0.dist-info/INSTALLER").read_text() == "wheelfit\n"
 
 
-@pytest.mark.parametrize("command", ["plan", "install"])
-def test_extras_that_name_each_other_end(env, server, command):
-    own = ["demo[a]; extra == 'all'", "demo[b]; extra == 'all'", "dep; extra == 'b'"]
-    release(env, demo_1=own, dep_1=[])
-    assert outcome(env, server, command, "demo[all]") == {"demo": "1", "dep": "1"}
+def foreign_wheel(env):
+    binary = b"".join([native.extension()[:18], b"\x15\0", native.extension()[20:]])
+    wheels.make_wheel(env.files, "bbb", files={"bbb/_C.so": binary})
 
 
-@pytest.mark.parametrize("command", ["plan", "install"])
-def test_a_later_bound_reaches_an_earlier_request_and_a_conflict_names_it(env, server, command):
-    release(env, demo_1=["dep<2"], dep_1=[], dep_2=[])
-    message = outcome(env, server, command, "dep==2", "demo", status=3)["error"]["message"]
-    assert "demo 1 requires dep<2" in message and "dep==2" not in message
-    assert outcome(env, server, command, "dep", "demo") == {"demo": "1", "dep": "1"}
+def broken_import(env):
+    wheels.make_wheel(env.files, "bbb", files={"bbb/__init__.py": "import torch; torch.gone"})
 
 
-@pytest.mark.parametrize("requests", [["dep", "demo"], ["demo", "dep"]])
-def test_a_bound_goes_with_the_version_that_had_it(env, server, requests):
-    release(env, demo_1=[], demo_2=["dep<2"], dep_1=[], dep_2=[], app_1=["demo<2"])
-    assert outcome(env, server, "plan", *requests, "app") == {"demo": "1", "dep": "2", "app": "1"}
+def clash_with_torch(env):
+    wheels.make_wheel(env.files, "bbb", files={"torch/version.py": ""})
 
 
-def test_packages_that_can_never_agree_are_refused(env, server):
-    release(env, a_2=["b<2"], b_1=["a<2"], a_1=["b>=2"], b_2=["a>=2"])
+def undeclared_conflict(env):
+    wheels.make_sdist(env.files, projects.project({"b.cu": ""}, "bbb", requires=["gone"]), "bbb")
+
+
+def incomplete_source(env):
+    setup = "from setuptools import *; setup(name='bbb', ext_modules=[Extension('b', ['b.cu'])])"
+    wheels.make_sdist(env.files, {"setup.py": setup}, "bbb")
+
+
+@pytest.mark.parametrize(
+    ("make", "status"),
+    [
+        (foreign_wheel, 3),
+        (broken_import, 3),
+        (clash_with_torch, 5),
+        (undeclared_conflict, 3),
+        (incomplete_source, 3),
+    ],
+)
+def test_a_later_package_is_refused_before_the_first_compile(builder, make, status):
+    builder.lend("pip")
+    projects.sdist(builder.files, {"a.cu": ""}, "aaa")
+    make(builder)
+    before = builder.snapshot()
+    assert builder.install("aaa", "bbb", status=status).json["error"]["subject"] == "bbb"
     assert (
-        "leads to another" in outcome(env, server, "plan", "a", "b", status=3)["error"]["message"]
+        not any("a.cu" in each for each in builder.compiler_commands())
+        and builder.snapshot() == before
     )

@@ -45,14 +45,14 @@ def test_pips_settings_count_however_they_were_saved(env, encoding):
     assert env.run("plan", "demo", "--offline", "--json").package["action"] == "wheel"
 
 
-@pytest.mark.parametrize(
-    ("encoding", "cause"), [("utf-16", "it is UTF-16"), ("cp1252", "line 3 is not UTF-8")]
-)
-def test_json_in_another_encoding_is_refused_with_the_cause(env, encoding, cause):
+def test_json_is_utf8_or_marked(env):
     text = json.dumps({"format": 1, "by": LATIN, "files": []}, indent=1, ensure_ascii=False)
-    (env.folder / "index.json").write_bytes(text.encode(encoding))
+    for encoding in ["utf-8-sig", "utf-16"]:
+        (env.folder / "index.json").write_bytes(text.encode(encoding))
+        env.run("index", "check", "index.json")
+    (env.folder / "index.json").write_bytes(text.encode("cp1252"))
     error = env.run("plan", "demo", "--index", "index.json", "--json", status=2).json["error"]
-    assert cause in error["message"] and error["hints"] == ["save it as UTF-8"]
+    assert "line 3 is not UTF-8" in error["message"] and error["hints"] == ["save it as UTF-8"]
 
 
 @pytest.mark.parametrize(
@@ -85,11 +85,18 @@ def test_a_redirect_to_a_page_with_no_files_is_reported_and_compiles_nothing(bui
     assert not builder.compiler_commands()
 
 
-def test_an_empty_listing_is_no_error_whatever_words_it_has(env, server):
-    wheels.make_wheel(env.files)
-    flags = serve_listing(server, b"<script></script><h1>Log in</h1>", "text/html")
-    assert "No files are listed" in env.run("plan", "demo", "-f", "files", *flags).stderr
-    env.run("plan", "demo", *flags, status=3)
+@pytest.mark.parametrize(
+    ("page", "status"),
+    [
+        (b"<script></script><h1>Links for demo</h1><a href='/login'>Log in</a>", 3),
+        (b"<!DOCTYPE html>\n<html><body></body></html>", 3),
+        (b"<p>Bitte anmelden</p>", 4),
+    ],
+)
+def test_a_page_with_no_files_must_show_that_it_is_a_listing(env, server, page, status):
+    flags = serve_listing(server, page, "text/html")
+    told = env.run("plan", "demo", *flags, status=status).stderr
+    assert ("answered 200 with text/html" in told) == (status == 4)
 
 
 def test_a_web_page_in_place_of_an_index_is_described(env, server):

@@ -249,7 +249,7 @@ def test_no_repository_is_asked_when_the_options_rule_it_out(builder, forge, fla
     wheel = misfit(builder, LINK)
     commit(forge.demo, SOURCE, "v1.0")
     (builder.folder / "hashed.txt").write_text(f"demo==1.0 --hash=sha256:{wheels.sha256(wheel)}\n")
-    cause = {"--build=never": "--build never", "--offline": "--offline"}.get(flag, "hashes")
+    cause = {"--build=never": "--build auto", "--offline": "--offline"}.get(flag, "hashes")
     assert cause in refusal(builder, flag, "hashed.txt" if flag == "-r" else "demo")
     assert not forge.requests
 

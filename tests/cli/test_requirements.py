@@ -70,10 +70,25 @@ def test_index_lines_variables_and_editables(project, server):
     assert project.evaluate("mine, demo", "mine.X, demo.VERSION") == "7 2.0+torch2.8"
 
 
-def test_a_line_that_needs_the_extension_comes_after_it(project):
-    wheels.make_wheel(project.files, "trainer", requires=["demo"], tag=wheels.PURE)
-    install(project, "-f files\ntorch\ntrainer\ndemo\n")
-    assert {"trainer", "demo"} <= set(versions(project))
+@pytest.mark.parametrize("installer", ["pip", pytest.param("uv", marks=native.needs("uv"))])
+def test_a_line_that_needs_the_extension_bounds_it(project, installer):
+    if installer == "uv":
+        (project.site / "lent.pth").unlink()
+    wheels.make_wheel(project.files, "trainer", requires=["demo<2"], tag=wheels.PURE)
+    assert "torch first" in install(project, "-f files\ntorch\ntrainer\ndemo\n").stderr
+    assert versions(project) == {"torch": "2.8.0", "trainer": "1.0", "helper": "2.0", "demo": "1.0"}
+    assert project.evaluate("demo", "demo.VERSION") == "1.0+torch2.8"
+
+
+def test_a_refusal_comes_before_any_line_is_installed(project):
+    before = project.snapshot()
+    install(project, "-f files\ntorch\nmodels==9\ndemo\n", status=3)
+    assert project.snapshot() == before
+    project.add_torch()
+    before = project.snapshot()
+    for text in ["models\ndemo==3.0", "models==9\ndemo", "models\nhelper==9\ndemo"]:
+        install(project, f"-f files\n{text}\n", status=3)
+    assert project.snapshot() == before
 
 
 @pytest.mark.parametrize("installer", ["pip", pytest.param("uv", marks=native.needs("uv"))])
@@ -201,9 +216,10 @@ def test_target_keeps_the_password_of_a_line(env, server):
 
 
 def test_a_plan_says_that_torch_would_come_first(project):
-    wheels.write_tree(project.folder, {"r.txt": "torch\ndemo\n", "plain.txt": "models\n"})
+    wheels.write_tree(project.folder, {"r.txt": "torch\ndemo\n", "plain.txt": "-f files\nmodels\n"})
     assert "would install torch first" in project.run("plan", "-r", "r.txt", status=3).stdout
-    assert "None of the requirements" in project.run("plan", "-r", "plain.txt").stderr
+    result = project.run("plan", "-r", "plain.txt")
+    assert "None of the requirements" in result.stderr and "adds models 1.0" in result.stdout
 
 
 def test_a_shadowed_copy_is_warned_of(env):

@@ -49,8 +49,11 @@ static void add_release(wf_scope *s, universe *world, const wf_strings *words)
     const char *name = words->items[1], *version = words->items[2];
     each->kind = words->items[0];
     wf_strings_extend(s, &each->traits, words->items + 3);
-    bool is_wheel = wf_equal(each->kind, "wheel");
-    const char *filename = wf_format(s, "%s-%s%s", name, version, is_wheel ? ".whl" : ".tar.gz");
+    bool is_wheel = wf_equal(each->kind, "wheel"), is_installed = wf_equal(each->kind, "installed");
+    const char *filename = wf_format(s, "%s-%s%s", name, version,
+                                     is_wheel       ? ".whl"
+                                     : is_installed ? ".dist-info"
+                                                    : ".tar.gz");
     const char *torch = trait(each, "torch"), *hash = trait(each, "hash");
     each->file = (wf_candidate){
         .url = wf_format(s, "https://example.org/%zu/%s", 999 - world->releases.count, filename),
