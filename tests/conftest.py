@@ -1,19 +1,56 @@
+import collections
 import shutil
 import signal
 import subprocess
 
 import pytest
+from support import native
 from support.environment import Environment
 from support.server import Server
 
 # A shell's background job ignores SIGINT, and wheelfit would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
+# These start first and take turns, so that those that wait run beside those that compute.
+LONG_FILES = ("throttle", "toolchains", "interruptions", "slurm", "backend", "downloads")
+
+
+def pytest_configure():
+    # Before the workers start, so that they inherit its place.
+    native.shared(".")
+
+
+def pytest_collection_modifyitems(items):
+    files = collections.defaultdict(list)
+    for item in items:
+        files[item.path.stem].append(item)
+    turns = {}
+    for name in LONG_FILES:
+        tests = files[f"test_{name}"]
+        turns.update({item: place / len(tests) for place, item in enumerate(tests)})
+    items.sort(key=lambda item: turns.get(item, 1))
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_make_scheduler(config, log):
+    from xdist.scheduler import LoadScheduling
+
+    class OneAtATime(LoadScheduling):
+        """xdist deals dozens of tests at once, which would give all the long ones to one worker."""
+
+        def _send_tests(self, node, num):
+            # A worker runs a test only when it knows the next.
+            super()._send_tests(node, min(num, 2 - len(self.node2pending[node])))
+
+    return OneAtATime(config, log)
+
 
 @pytest.fixture
 def bare(tmp_path):
     """An environment with no torch."""
-    return Environment(tmp_path)
+    environment = Environment(tmp_path)
+    environment.hasten()
+    return environment
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 from support import native, projects, wheels
-from support.environment import ROOT, WHEELFIT, Environment
+from support.environment import NO_COLLECTOR, ROOT, WHEELFIT, Environment
 from support.server import Server
 
 PYPROJECT = """[build-system]
@@ -25,9 +25,12 @@ TOOLS = ["pip", pytest.param("uv", marks=native.needs("uv"))]
 pytestmark = native.needs("ninja")
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def build_tools(tmp_path_factory):
-    """Wheels of wheelfit, setuptools and wheel."""
+    """Wheels of wheelfit, setuptools and wheel.
+
+    The last two point to the installed modules, whose bytecode each build would else make again.
+    """
     folder = tmp_path_factory.mktemp("tools")
     packer = ROOT / "tools/package/packaging_backend.py"
     subprocess.run(
@@ -39,8 +42,10 @@ def build_tools(tmp_path_factory):
     ]:
         site = Path(importlib.util.find_spec(name).origin).parent.parent
         (info,) = site.glob(f"{name}-*-info")
-        paths = [each for module in modules for each in (site / module).rglob("*.py")]
-        files = {str(each.relative_to(site)): each.read_bytes() for each in paths}
+        lent = tmp_path_factory.mktemp(name)
+        for module in modules:
+            (lent / module).symlink_to(site / module)
+        files = {f"{name}.pth": f"{lent}\n{NO_COLLECTOR}", f"{name}/__init__.py": None}
         points = {"entry_points.txt": (info / "entry_points.txt").read_text()}
         wheels.make_wheel(
             folder, name, importlib.metadata.version(name), files, tag=wheels.PURE, info=points

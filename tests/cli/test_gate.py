@@ -198,9 +198,9 @@ def test_partial_coverage_is_a_warning(env):
 
 @native.needs("hipcc")
 def test_hip_bundles(bare):
-    source = "#include <hip/hip_runtime.h>\n" + native.KERNEL
-    flags = ["-shared", "-fPIC", "--offload-arch=gfx90a:xnack-", "--offload-arch=gfx1030"]
-    library = native.compiled("_C.so", source, *flags, compiler="hipcc")
+    targets = ["--offload-arch=gfx90a:xnack-", "--offload-arch=gfx1030"]
+    flags = ["-shared", "-fPIC", "-nogpuinc", *targets]
+    library = native.compiled("_C.so", native.HIP_CODE, *flags, compiler="hipcc")
     assert inspect(bare, library, "--gpu", "gfx90a")["needs"]["targets"] == [
         "gfx1030",
         "gfx90a:xnack-",

@@ -82,8 +82,10 @@ def test_errors_and_memory_limits_are_those_of_a_local_build(builder):
 @pytest.mark.parametrize(("flag", "status"), [("--slurm", 2), ("", 3)])
 def test_a_login_node_gets_an_sbatch_command_that_works(builder, flag, status):
     sdist(builder, count=2)
+    # sbatch --wait would look only after 2 and 10 seconds.
     submit = (
-        "grep -m1 -o '^ *sbatch .*' log | sed 's/sbatch/sbatch -Q --wait/; s/ --mem=64G//' | sh"
+        "grep -m1 -o '^ *sbatch .*' log | sed 's/sbatch/sbatch -Q/; s/ --mem=64G//' | sh; "
+        'while [ "$(squeue -h)" ]; do sleep 0.2; done; scontrol show job | grep ExitCode=0:0'
     )
     slurm.run(
         builder,
@@ -100,14 +102,18 @@ def test_build_always_compiles_on_a_login_node(builder):
 
 @native.needs("nvcc")
 def test_real_nvcc_survives_a_lost_node_and_gives_the_same_code(bare):
-    units = {f"k{i}.cu": native.KERNEL.replace("twice", f"twice{i}") for i in range(4)}
-    trees = [projects.makefile(bare.folder / name, units) for name in ("local", "spread")]
+    units = {f"k{i}.cu": native.KERNEL.replace("twice", f"twice{i}") for i in range(2)}
+    trees = [
+        projects.makefile(bare.folder / name, units, native.QUICK_NVCC)
+        for name in ("local", "spread")
+    ]
     bare.variables["WHEELFIT_GPU"] = "sm_90"
+    bare.share_preflights()
     bare.run("throttle", "--", "make", "-j2", cwd=trees[0])
-    build = '$IN "$WHEELFIT" throttle --slurm -v -- make -j4 2>log'
-    second = 'until [ "$(grep -c "to node2" log)" = 2 ]; do sleep 0.02; done'
+    build = '$IN "$WHEELFIT" throttle --slurm -v -- make -j2 2>log'
+    sent = 'until grep -q "to node2" log; do sleep 0.02; done'
     kill = "scancel --signal=KILL $(squeue -hs -w node2 -o %i)"
-    slurm.run(bare, f": >log; {build} & {second}; {kill}; wait $!", cpus=1, cwd=trees[1])
+    slurm.run(bare, f": >log; {build} & {sent}; {kill}; wait $!", cpus=1, cwd=trees[1])
     assert "lost the node node2" in (trees[1] / "log").read_text()
     for name in units:
         local, spread = (native.machine_code(tree / name.replace(".cu", ".o")) for tree in trees)

@@ -26,6 +26,14 @@ def runs(env, name):
     return len((env.folder / f"{name}.runs").read_text())
 
 
+def test_progress_names_the_unit_with_its_time_and_memory(builder):
+    """Without a terminal, a line comes every 15 s."""
+    with builder.start(*make(builder, {"slow.cu": curve((1, 50), (60, 50))})) as process:
+        line = next(line for line in process.stderr if "units" in line)
+        process.terminate()
+    assert re.search(r"0/1 units, 1 running, .* of .*; slow.cu for \d+s in 5\d(\.\d)? MiB", line)
+
+
 @pytest.mark.parametrize("shape", SHAPES)
 def test_the_build_stays_under_the_limit(builder, shape):
     units = {f"unit{i}.cu": SHAPES[shape] for i in range(6)}
@@ -118,14 +126,6 @@ def test_a_wheelfit_under_another_joins_it(builder):
     result = builder.run("throttle", "--json", "--", WHEELFIT, "throttle", "--", "make", "-s")
     assert result.json["compile"]["compiled"] == 2
     assert [command.count("-ccbin") for command in builder.compiler_commands()] == [1, 1]
-
-
-def test_progress_names_the_unit_with_its_time_and_memory(builder):
-    """Without a terminal, a line comes every 15 s."""
-    with builder.start(*make(builder, {"slow.cu": curve((1, 50), (60, 50))})) as process:
-        line = next(line for line in process.stderr if "units" in line)
-        process.terminate()
-    assert re.search(r"0/1 units, 1 running, .* of .*; slow.cu for \d+s in 5\d(\.\d)? MiB", line)
 
 
 def test_with_json_the_commands_output_goes_to_stderr(builder):

@@ -9,21 +9,19 @@ import pytest
 from support import native, projects, wheels
 from support.environment import codes
 
-CUDA = {"flags": projects.GENCODES + " -Xcompiler -fPIC", "linker": projects.NVCC}
-HIP_KERNEL = "#include <hip/hip_runtime.h>\n" + native.KERNEL
+FLAGS = f"-Xcompiler -fPIC {native.QUICK_NVCC}"
+FOUND = {}
 
 
 def use_real(env, kind):
     del env.variables["WHEELFIT_TOOLKIT"]
-    toolkit = next(
-        each for each in env.run("probe", "--json").json["toolkits"] if each["kind"] == kind
-    )
-    env.add_torch(
-        **{"cuda": toolkit["version"]}
-        if kind == "nvcc"
-        else {"cuda": None, "hip": toolkit["version"]}
-    )
-    return Path(toolkit["path"])
+    if kind not in FOUND:
+        toolkits = env.run("probe", "--json").json["toolkits"]
+        FOUND[kind] = next(each for each in toolkits if each["kind"] == kind)
+    version = FOUND[kind]["version"]
+    env.add_torch(**{"cuda": version} if kind == "nvcc" else {"cuda": None, "hip": version})
+    env.share_preflights()
+    return Path(FOUND[kind]["path"])
 
 
 def disguised_gcc(folder, name, *defines):
@@ -39,24 +37,21 @@ def targets_of(env):
 
 
 @native.needs("nvcc", "ninja")
-@pytest.mark.parametrize(("gpu", "targets"), [("sm_90", ["sm_90"]), ("sm_87", ["sm_87"])])
-def test_the_result_holds_only_the_needed_code(builder, gpu, targets):
+@pytest.mark.parametrize(
+    ("gpu", "listed", "is_reported"),
+    [("sm_87", projects.GENCODES, False), ("sm_90", "-gencode arch=compute_80,code=sm_80", True)],
+    ids=["sm_87", "sm_90"],
+)
+def test_the_result_holds_only_the_needed_code_and_an_unlisted_target_is_reported(
+    builder, gpu, listed, is_reported
+):
     use_real(builder, "nvcc")
-    projects.sdist(builder.files, {"a.cu": native.KERNEL}, **CUDA)
+    units = {"a.cu": native.KERNEL}
+    projects.sdist(builder.files, units, flags=f"{listed} {FLAGS}", linker=projects.NVCC)
     builder.variables["WHEELFIT_GPU"] = gpu
-    assert builder.install("demo", recipes=[{"name": "demo", "modules": ["demo._C"]}]).package[
-        "installed"
-    ]
-    assert targets_of(builder) == targets
-
-
-@native.needs("nvcc", "ninja")
-def test_an_unlisted_target_is_compiled_and_reported(builder):
-    use_real(builder, "nvcc")
-    flags = "-gencode arch=compute_80,code=sm_80 -Xcompiler -fPIC"
-    projects.sdist(builder.files, {"a.cu": native.KERNEL}, **{**CUDA, "flags": flags})
-    assert "unlisted target" in builder.install("demo").stderr
-    assert targets_of(builder) == ["sm_90"]
+    result = builder.install("demo", recipes=[{"name": "demo", "modules": ["demo._C"]}])
+    assert result.package["installed"] and ("unlisted target" in result.stderr) == is_reported
+    assert targets_of(builder) == [gpu]
 
 
 @native.needs("nvcc")
@@ -74,7 +69,8 @@ def test_passes_over_a_host_compiler_that_nvcc_would_refuse(
     disguised_gcc(builder.folder / "sdk", "nvc++", *defines)
     builder.variables[variable] = disguised_gcc(builder.folder / "sdk", name, *defines)
     (builder.folder / "a.cu").write_text(native.KERNEL)
-    errors = builder.run("throttle", "--", "sh", "-c", f"nvcc -ccbin ${variable} -c a.cu").stderr
+    command = f"nvcc -ccbin ${variable} {FLAGS} -c a.cu"
+    errors = builder.run("throttle", "--", "sh", "-c", command).stderr
     assert "Using nvcc" in errors
     assert reason in errors
     assert (builder.folder / "a.o").exists()
@@ -122,6 +118,7 @@ def test_cmake_builds_under_the_throttle_and_afterwards_without_it(builder):
     folder = wheels.write_tree(
         builder.folder / "cmake", {"CMakeLists.txt": lists, "a.cu": native.KERNEL}
     )
+    builder.variables["CUDAFLAGS"] = native.QUICK_NVCC
     builder.run("throttle", "--", "sh", "-c", "cmake -B out && cmake --build out", cwd=folder)
     library = folder / "out/libdemo.so"
     assert builder.run("inspect", library, "--json").json["needs"]["targets"] == ["sm_90"]
@@ -138,9 +135,8 @@ def test_a_header_that_only_the_host_pass_reads_is_part_of_the_key(builder):
     wheels.write_tree(builder.folder, {"a.cu": source, "host.h": "int first;"})
 
     def compiled():
-        return builder.run("throttle", "--json", "--", "nvcc", "-c", "a.cu").json["compile"][
-            "compiled"
-        ]
+        result = builder.run("throttle", "--json", "--", "nvcc", native.QUICK_NVCC, "-c", "a.cu")
+        return result.json["compile"]["compiled"]
 
     assert [compiled(), compiled()] == [1, 0]
     (builder.folder / "host.h").write_text("int second;")
@@ -151,10 +147,10 @@ def test_a_header_that_only_the_host_pass_reads_is_part_of_the_key(builder):
 @native.needs("hipcc", "ninja")
 def test_rocm_builds_only_the_needed_code(builder):
     use_real(builder, "hipcc")
-    flags = "--offload-arch=gfx906 --offload-arch=gfx90a -fPIC"
+    flags = "--offload-arch=gfx906 --offload-arch=gfx90a -fPIC -nogpuinc"
     projects.sdist(
         builder.files,
-        {"a.cu": HIP_KERNEL},
+        {"a.cu": native.HIP_CODE},
         flags=flags,
         compiler=projects.HIPCC,
         linker=projects.HIPCC,
@@ -167,11 +163,12 @@ def test_rocm_builds_only_the_needed_code(builder):
 @native.needs("hipcc")
 def test_a_header_that_only_an_amd_gpus_pass_reads_is_part_of_the_key(builder):
     use_real(builder, "hipcc")
-    source = '#ifdef __HIP_DEVICE_COMPILE__\n#include "device.h"\n#endif\n' + HIP_KERNEL
+    source = '#ifdef __HIP_DEVICE_COMPILE__\n#include "device.h"\n#endif\n' + native.HIP_CODE
     wheels.write_tree(builder.folder, {"a.cu": source, "device.h": ""})
 
     def compiled():
-        result = builder.run("throttle", "--json", "--gpu", "gfx90a", "--", "hipcc", "-c", "a.cu")
+        command = ["hipcc", "-nogpuinc", "-c", "a.cu"]
+        result = builder.run("throttle", "--json", "--gpu", "gfx90a", "--", *command)
         return result.json["compile"]["compiled"]
 
     assert [compiled(), compiled()] == [1, 0]

@@ -1,6 +1,7 @@
 """A real virtual environment with a miniature torch, and wheelfit aimed at it."""
 
 import contextlib
+import functools
 import importlib.util
 import json
 import os
@@ -34,6 +35,19 @@ cuda = types.SimpleNamespace(
     synchronize=lambda: None,
 )
 """
+
+
+# Collecting cycles takes a third of a short run of pip or setuptools, and frees little.
+NO_COLLECTOR = "import atexit, gc; gc.disable(); atexit.register(gc.freeze)\n"
+TOOLS = "sh make gcc g++ nvcc hipcc cmake ninja git minisign openssl pkg-config pip uv srun ip zsh"
+
+
+@functools.lru_cache(maxsize=None)
+def tools_path():
+    """PATH without the user's other folders: pip would run their rustc, and hipcc their pyenv."""
+    used = {os.path.dirname(shutil.which(each) or "/usr/bin/") for each in TOOLS.split()}
+    used |= {"/usr/bin", "/usr/sbin", "/bin", "/sbin"}
+    return ":".join(each for each in os.environ["PATH"].split(":") if each.rstrip("/") in used)
 
 
 class Result(subprocess.CompletedProcess):
@@ -73,6 +87,11 @@ class Environment:
             "ASAN_OPTIONS": "exitcode=99",
             "UBSAN_OPTIONS": "exitcode=99:print_stacktrace=1",
         }
+
+    def hasten(self):
+        """For tests. A benchmark must measure Python as users have it."""
+        (self.site / "no-collector.pth").write_text(NO_COLLECTOR)
+        self.variables["PATH"] = tools_path()
 
     def lend(self, *packages):
         """Makes packages of the Python that runs the tests visible here."""
@@ -129,6 +148,11 @@ class Environment:
             STANDIN_OBJECT=str(native.standin_object()),
             STANDIN_LOG=str(self.compiler_log),
         )
+
+    def share_preflights(self):
+        """A real toolchain's trial compile takes seconds, so the tests of one run keep one record."""
+        (self.cache / "v1").mkdir(parents=True, exist_ok=True)
+        (self.cache / "v1/preflights").symlink_to(native.shared("preflights"))
 
     def compiler_commands(self):
         return self.compiler_log.read_text().splitlines()

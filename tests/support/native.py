@@ -1,6 +1,8 @@
 """Small real binaries: a torch in miniature, and extensions that link against it."""
 
-import functools
+import fcntl
+import hashlib
+import os
 import shutil
 import subprocess
 import tempfile
@@ -11,17 +13,25 @@ import pytest
 STANDINS = Path(__file__).parent.parent / "standins"
 SCRATCH = tempfile.TemporaryDirectory(prefix="wheelfit-native-")
 
-DECLARATIONS = """#include <string>
+# <string> takes longer to compile than all the rest, so only what needs it includes it.
+DECLARATIONS = "namespace c10 { int stable(); int added_in_2_8(); }\n"
+STRING_DECLARATIONS = """#include <string>
 namespace c10 {
 namespace detail { void torchCheckFail(const char *, const char *, unsigned, const std::string &); }
-int stable();
-int added_in_2_8();
 }
 """
 USES_TORCH = DECLARATIONS + 'extern "C" int answer() { return c10::stable(); }\n'
 USES_TORCH_2_8 = DECLARATIONS + 'extern "C" int answer() { return c10::added_in_2_8(); }\n'
-USES_STRING = DECLARATIONS + 'void check() { c10::detail::torchCheckFail("", "", 0, "text"); }\n'
+USES_STRING = (
+    STRING_DECLARATIONS + 'void check() { c10::detail::torchCheckFail("", "", 0, "text"); }\n'
+)
 KERNEL = "__global__ void twice(float *x) { x[threadIdx.x] *= 2; }\n"
+# Device code that builds with -nogpuinc. HIP's headers take seconds for each target.
+HIP_CODE = (
+    "__attribute__((device)) int count;\n__attribute__((device, used)) void step() { count++; }\n"
+)
+# The library headers that nvcc always includes are a third quicker under an old standard.
+QUICK_NVCC = "-std=c++14"
 
 
 def needs(*programs):
@@ -29,14 +39,23 @@ def needs(*programs):
     return pytest.mark.skipif(bool(missing), reason=f"needs {' and '.join(missing)}")
 
 
-@functools.lru_cache(maxsize=None)
+def shared(name):
+    """A folder that all the workers of one test run see."""
+    folder = Path(os.environ.setdefault("WHEELFIT_TEST_SHARED", SCRATCH.name), name)
+    folder.mkdir(exist_ok=True)
+    return folder
+
+
 def compiled(name, source, *flags, compiler="g++", suffix=".cpp"):
-    """The path of the compiler's output. Each distinct one is made once."""
-    folder = Path(tempfile.mkdtemp(dir=SCRATCH.name))
-    (folder / f"source{suffix}").write_text(source)
-    subprocess.run(
-        [compiler, f"source{suffix}", "-o", name, *map(str, flags)], cwd=folder, check=True
-    )
+    """The path of the compiler's output. Each distinct one is made once in a run."""
+    command = [compiler, f"source{suffix}", "-o", name, *map(str, flags)]
+    folder = shared(hashlib.sha256(repr([source, command]).encode()).hexdigest()[:16])
+    with open(folder / "lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (folder / "done").exists():
+            (folder / f"source{suffix}").write_text(source)
+            subprocess.run(command, cwd=folder, check=True)
+            (folder / "done").touch()
     return folder / name
 
 
@@ -47,9 +66,13 @@ def library(name, source, *flags):
 
 
 def c10(newer=True, cxx11_abi=True):
-    source = DECLARATIONS + (
-        "void c10::detail::torchCheckFail(const char *, const char *, unsigned, const std::string &) {}\n"
-        "int c10::stable() { return 42; }\n"
+    source = (
+        DECLARATIONS
+        + STRING_DECLARATIONS
+        + (
+            "void c10::detail::torchCheckFail(const char *, const char *, unsigned, const std::string &) {}\n"
+            "int c10::stable() { return 42; }\n"
+        )
     )
     source += "int c10::added_in_2_8() { return 28; }\n" if newer else ""
     return library("libc10.so", source, f"-D_GLIBCXX_USE_CXX11_ABI={int(cxx11_abi)}")
@@ -65,7 +88,14 @@ def extension(source=USES_TORCH, *flags):
 
 def kernel_object(*flags):
     return compiled(
-        "kernel.o", KERNEL, "-c", "-Xcompiler=-fPIC", *flags, compiler="nvcc", suffix=".cu"
+        "kernel.o",
+        KERNEL,
+        "-c",
+        QUICK_NVCC,
+        "-Xcompiler=-fPIC",
+        *flags,
+        compiler="nvcc",
+        suffix=".cu",
     )
 
 

@@ -74,6 +74,7 @@ def curve(*points):
     return "".join(f"at {seconds:.4f} {mib:.2f}\n" for seconds, mib in points)
 
 
-def makefile(folder, units):
-    rules = f"all: {' '.join(name[:-2] + 'o' for name in units)}\n%.o: %.cu\n\tnvcc -c $< -o $@\n"
+def makefile(folder, units, *flags):
+    objects, nvcc = " ".join(name[:-2] + "o" for name in units), " ".join(["nvcc", *flags])
+    rules = f"all: {objects}\n%.o: %.cu\n\t{nvcc} -c $< -o $@\n"
     return wheels.write_tree(folder, {"Makefile": rules, **units})

@@ -8,6 +8,7 @@ import platform
 import sys
 import tarfile
 import zipfile
+import zlib
 
 PYTHON = f"cp{sys.version_info[0]}{sys.version_info[1]}"
 ARCH = platform.machine()
@@ -30,10 +31,14 @@ def metadata(name, version, requires=()):
 
 
 def make_wheel(folder, name="demo", version="1.0", files=None, requires=(), tag=TAG, info=None):
-    """`version` may carry a label, which goes into the file's name alone, as publishers do it."""
+    """`version` may carry a label, which goes into the file's name alone, as publishers do it.
+
+    A file whose content is None is left out.
+    """
     module, public = name.replace("-", "_"), version.partition("+")[0]
     dist_info = f"{module}-{public}.dist-info"
     members = {f"{module}/__init__.py": f"VERSION = {version!r}\n", **(files or {})}
+    members = {path: content for path, content in members.items() if content is not None}
     own = {
         "METADATA": metadata(name, public, requires),
         "WHEEL": f"Wheel-Version: 1.0\nRoot-Is-Purelib: {tag == PURE}\nTag: {tag}\n",
@@ -46,10 +51,16 @@ def make_wheel(folder, name="demo", version="1.0", files=None, requires=(), tag=
     return pack(folder / f"{module}-{version}-{tag}.whl", members)
 
 
+def is_noise(content):
+    """Deflate ends up storing such bytes as they are, after a long search for matches."""
+    sample = as_bytes(content)[:: max(len(content) >> 12, 1)]
+    return len(content) >= 1 << 20 and len(zlib.compress(sample)) >= len(sample)
+
+
 def pack(path, members):
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
         for member, content in members.items():
-            archive.writestr(member, content)
+            archive.writestr(member, content, compresslevel=0 if is_noise(content) else None)
     return path
 
 
