@@ -6,9 +6,8 @@ import subprocess
 
 import pytest
 from support import native, wheels
-from support.environment import BUILD, ROOT
+from support.environment import BUILD, ROOT, SANITIZERS
 
-SANITIZERS = ["-fsanitize=address,undefined"] * (BUILD.name == "sanitized")
 CLIENT = r"""#include <stdio.h>
 #include <wheelfit.h>
 
@@ -76,13 +75,14 @@ def test_the_program_in_the_docs_builds_by_pkg_config(env, prefix):
 
 def test_the_man_page_has_every_command_and_option(prefix):
     page = (prefix / "share/man/man1/wheelfit.1").read_text().replace("\\-", "-")
-    options = re.findall(r'OPTION\(\w+, \w+, "(.*?)"', (ROOT / "src/ops/options.c").read_text())
+    (table,) = ROOT.glob("src/*/options.c")
+    options = re.findall(r'OPTION\(\w+, \w+, "(.*?)"', table.read_text())
     commands = [
         name
         for each in ROOT.glob("src/cli/*.c")
         for name in re.findall(r'\.name = "(.*)"', each.read_text())
     ]
-    assert len(commands) == 15
+    assert len(commands) == 15 and options
     assert not [
         each
         for each in [*commands, *(f"--{name}" for name in options)]

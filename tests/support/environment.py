@@ -20,6 +20,7 @@ ROOT = Path(__file__).parent.parent.parent
 BUILD = Path(os.environ.get("WHEELFIT_TEST_BUILD", ROOT / "build"))
 WHEELFIT = BUILD / "wheelfit"
 DIST = BUILD / "dist"
+SANITIZERS = ["-fsanitize=address,undefined"] * (BUILD.name == "sanitized")
 
 TORCH = """import ctypes, os, types
 from . import version
@@ -85,6 +86,7 @@ class Environment:
             "WHEELFIT_CACHE_DIR": str(self.cache),
             "WHEELFIT_NO_DEFAULT_INDEX": "1",
             "ASAN_OPTIONS": "exitcode=99",
+            "TSAN_OPTIONS": "exitcode=99:halt_on_error=1",
             "UBSAN_OPTIONS": "exitcode=99:print_stacktrace=1",
         }
 

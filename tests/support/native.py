@@ -86,6 +86,16 @@ def extension(source=USES_TORCH, *flags):
     return library("_C.so", source, c10(), *flags).read_bytes()
 
 
+def claims_gpu(*levels):
+    """An extension whose fatbin has machine code for each `sm_` level, in name only."""
+    entries = "".join(
+        f".short 2, 0x101; .long 64; .quad 0, 0; .long 0, {each}; .zero 32;" for each in levels
+    )
+    fatbin = f".balign 8; .long 0xBA55ED50; .short 1, 16; .quad {64 * len(levels)}; {entries}"
+    section = f'asm(".pushsection .nv_fatbin, \\"a\\"; {fatbin} .popsection");\n'
+    return library("_C.so", USES_TORCH + section, c10())
+
+
 def kernel_object(*flags):
     return compiled(
         "kernel.o",

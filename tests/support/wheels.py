@@ -52,9 +52,9 @@ def make_wheel(folder, name="demo", version="1.0", files=None, requires=(), tag=
 
 
 def is_noise(content):
-    """Deflate ends up storing such bytes as they are, after a long search for matches."""
+    """Deflate stores such bytes as they are, after a long search. A benchmark's are larger."""
     sample = as_bytes(content)[:: max(len(content) >> 12, 1)]
-    return len(content) >= 1 << 20 and len(zlib.compress(sample)) >= len(sample)
+    return 1 << 20 <= len(content) <= 32 << 20 and len(zlib.compress(sample)) >= len(sample)
 
 
 def pack(path, members):
