@@ -15,6 +15,10 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 LONG_FILES = ("throttle", "toolchains", "interruptions", "slurm", "backend", "downloads")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--rewrite", action="store_true", help="give transcripts the present output")
+
+
 def pytest_configure():
     # Before the workers start, so that they inherit its place.
     native.shared(".")

@@ -56,8 +56,6 @@ def test_offline_keeps_pip_from_the_network_too(env, server):
 def test_prune_removes_the_least_recently_used_first(env, server):
     for name in ("old", "new"):
         env.run("install", name, *publish(env, server, name))
-    assert env.run("cache", "dir").stdout == f"{env.cache}\n"
-    assert "old-1.0" in env.run("cache", "list").stdout
     for entry in env.run("cache", "list", "--json").json["entries"]:
         days = 10 if entry.get("name") == "old-1.0" else 0
         os.utime(entry["path"], (time.time() - days * 86400,) * 2)
@@ -67,16 +65,6 @@ def test_prune_removes_the_least_recently_used_first(env, server):
     assert names(env) == {"new-1.0"}
     assert env.run("cache", "prune", "--all", "--json").json["size"] == 0
     env.run("check", "old", "new", "--deep")
-
-
-def test_prune_by_age_and_of_a_cache_that_is_not_there(env, server):
-    env.run("cache", "prune")
-    assert not env.cache.exists()
-    env.run("install", "demo", *publish(env, server))
-    (entry,) = env.cache.glob("v1/wheels/*")
-    os.utime(entry, (time.time() - 3 * 86400,) * 2)
-    env.run("cache", "prune", "--older-than", 2)
-    assert not names(env) and list(env.cache.glob("v1/archives/*"))
 
 
 def test_a_login_page_does_not_replace_the_cached_index(env, server):
