@@ -29,7 +29,8 @@ KERNEL_FILES := $(wildcard kernels/*.cu kernels/sample/csrc/*)
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 LIBRARY_OBJECTS := $(call objects,$(LIBRARY_SOURCES)) $(BUILD)/embedded.o
 
-.PHONY: all install dist demo test test-sanitized test-real test-packages bench fuzz conformance lint format ptx clean
+.PHONY: all install dist demo test test-sanitized test-threads test-real test-packages \
+	bench fuzz conformance lint format ptx clean
 .DELETE_ON_ERROR:
 
 MANUALS := $(addprefix $(BUILD)/manual.,man bash zsh)
@@ -119,6 +120,16 @@ test:
 test-sanitized:
 	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/sanitized \
 		CFLAGS="-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all"
+
+# The tests in which a download, its hash and its unpacking run side by side.
+THREADED_TESTS := $(addprefix tests/cli/test_,threads.py downloads.py bad_wheels.py cache.py)
+# Older ThreadSanitizers cannot start under the address randomisation of newer kernels.
+FIXED_ADDRESSES = $(shell setarch -R true 2>/dev/null && echo setarch -R)
+test-threads: override BUILD := $(BUILD)/threads
+test-threads:
+	@tools/need build python test
+	@$(MAKE) $(SUBMAKE_FLAGS) -s $(BUILD)/wheelfit BUILD=$(BUILD) CFLAGS="-O1 -g -fsanitize=thread"
+	$(FIXED_ADDRESSES) env $(PYTEST) -n $(TEST_JOBS) $(THREADED_TESTS)
 
 test-real:
 	@tools/need build python test images
