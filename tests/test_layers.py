@@ -1,0 +1,28 @@
+"""A folder of src/ includes only those below it."""
+
+import re
+
+from support.environment import ROOT
+
+LAYERS = [
+    "cli", "helper", "api", "execute", "plan", "lock", "build", "slurm", "throttle", "toolchain",
+    "install", "catalog", "host", "binary", "wheel", "net", "store", "fit", "pep", "base",
+]  # fmt: skip
+SOURCES = sorted(ROOT.glob("src/*/*.[ch]"))
+
+
+def test_the_layers_are_the_folders_and_the_docs_list_them_in_order():
+    assert {path.parent.name for path in SOURCES} == set(LAYERS)
+    section = (ROOT / "docs/architecture.md").read_text().partition("## Layers")[2]
+    assert re.findall(r"^\| `(\w+)/` \|", section.partition("\n## ")[0], re.M) == LAYERS
+
+
+def test_no_folder_includes_one_above_it():
+    upward = []
+    for path in SOURCES:
+        own = path.parent.name
+        allowed = LAYERS[LAYERS.index(own) :] if own in LAYERS else []
+        for folder, header in re.findall(r'^#\s*include "(.*?)/(.*)"', path.read_text(), re.M):
+            if folder not in allowed:
+                upward.append(f"{own}/{path.name} includes {folder}/{header}")
+    assert SOURCES and not upward, "\n".join(upward)
