@@ -22,6 +22,8 @@ build-backend = "wheelfit.backend"
 index = "%s"
 """
 TOOLS = ["pip", pytest.param("uv", marks=native.needs("uv"))]
+# For what the backend does alike under both. pip takes a second longer to start a build.
+EITHER = "uv" if shutil.which("uv") else "pip"
 pytestmark = native.needs("ninja")
 
 
@@ -138,7 +140,7 @@ def test_a_checkout_is_compiled_and_never_swapped(demo, tool, flags):
 @pytest.mark.parametrize("flags", [[], ["-e"]])
 def test_build_never_holds_for_a_checkout_too(demo, flags):
     demo.env.variables["WHEELFIT_BUILD"] = "never"
-    assert "must be compiled" in demo.install(TOOLS[0], *flags, demo.checkout, fails=True)
+    assert "must be compiled" in demo.install(EITHER, *flags, demo.checkout, fails=True)
     assert not demo.compiled
 
 
@@ -180,7 +182,7 @@ def test_sdists_and_metadata_need_no_torch_and_a_patched_sdist_is_compiled(demo)
     demo.install("pip", "./demo-1.0")
     assert demo.label == "1.0+cu12torch2.8"
     (env.folder / "demo-1.0/a.cu").write_text("\n")
-    demo.install("pip", "./demo-1.0")
+    demo.install("uv", "./demo-1.0", "--reinstall-package", "demo")
     assert demo.label == "1.0"
 
 
@@ -297,14 +299,14 @@ def test_wheelfit_python_may_be_a_name_and_a_key_a_file_of_the_users(demo):
     assert demo.label == "1.0+cu12torch2.8"
 
 
-@pytest.mark.parametrize("flags", [[], ["-e"]])
-def test_a_relative_path_in_a_setting_is_from_the_users_folder(demo, flags):
+@pytest.mark.parametrize(("tool", "flags"), [("pip", []), (EITHER, ["-e"])])
+def test_a_relative_path_in_a_setting_is_from_the_users_folder(demo, tool, flags):
     env = demo.env
     host = env.profile(gpus=[{"target": "sm_80"}])
     del env.variables["WHEELFIT_GPU"]
     toolkit = Path(env.variables["WHEELFIT_TOOLKIT"]).relative_to(env.folder)
     env.variables.update(WHEELFIT_CACHE_DIR="kept", WHEELFIT_TOOLKIT=str(toolkit))
-    demo.install("pip", *flags, demo.checkout, "-C", f"host={host.name}")
+    demo.install(tool, *flags, demo.checkout, "-C", f"host={host.name}")
     assert "compute_90" not in demo.compiled[0]
     assert (env.folder / "kept").is_dir() and not (demo.checkout / "kept").exists()
 
@@ -316,7 +318,7 @@ def test_a_profile_names_the_gpu_but_not_the_torch(demo):
         files = {"demo/_C.so": native.extension(source)}
         wheels.make_wheel(demo.env.files, version=f"1.0+{label}torch2.7", files=files)
     wheels.make_index(demo.env.files)
-    demo.install("pip", "demo", "-C", f"host={demo.env.profile()}")
+    demo.install(EITHER, "demo", "-C", f"host={demo.env.profile()}")
     assert demo.label == "1.0+cu126torch2.7"
 
 
@@ -325,7 +327,7 @@ def test_a_project_with_no_index_takes_the_users(demo):
     files["pyproject.toml"] = PYPROJECT.partition("[tool.wheelfit]")[0]
     wheels.make_sdist(demo.env.folder / "sdists", files, requires=["torch"])
     demo.publish()
-    demo.install("pip", "demo", "-C", "index=files/index.json")
+    demo.install(EITHER, "demo", "-C", "index=files/index.json")
     assert demo.label == "1.0+cu12torch2.8"
 
 
@@ -338,7 +340,7 @@ def test_pips_venv_isolation_and_config_settings(demo):
 
 def test_a_network_error_is_not_a_compile_and_a_second_compile_resumes(demo, server):
     server.login = "someone else's"
-    assert "answered 401" in demo.install("pip", "demo", fails=True)
+    assert "answered 401" in demo.install(EITHER, "demo", fails=True)
     assert not demo.compiled
     for _ in range(2):
         demo.install(

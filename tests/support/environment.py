@@ -85,7 +85,8 @@ class Environment:
             "WHEELFIT_PYTHON": str(self.python),
             "WHEELFIT_CACHE_DIR": str(self.cache),
             "WHEELFIT_NO_DEFAULT_INDEX": "1",
-            "ASAN_OPTIONS": "exitcode=99",
+            # For fault(). Were it set only there, wheelfit would ask Python about itself again.
+            "ASAN_OPTIONS": "exitcode=99:verify_asan_link_order=0",
             "TSAN_OPTIONS": "exitcode=99:halt_on_error=1",
             "UBSAN_OPTIONS": "exitcode=99:print_stacktrace=1",
         }
@@ -194,8 +195,7 @@ class Environment:
     def fault(self, fault):
         """Arguments for env(1) that preload tests/standins/faults.c."""
         library = native.standin("faults", "faults.so", "-shared", "-fPIC")
-        options = f"{self.variables['ASAN_OPTIONS']}:verify_asan_link_order=0"
-        return [f"LD_PRELOAD={library}", f"FAULT={fault}", f"ASAN_OPTIONS={options}"]
+        return [f"LD_PRELOAD={library}", f"FAULT={fault}"]
 
     def with_mounts(self, script, *command):
         """The script's mounts are seen by the command alone."""
