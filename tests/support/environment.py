@@ -1,6 +1,7 @@
 """A real virtual environment with a miniature torch, and wheelfit aimed at it."""
 
 import contextlib
+import functools
 import importlib.util
 import json
 import os
@@ -19,6 +20,7 @@ ROOT = Path(__file__).parent.parent.parent
 BUILD = Path(os.environ.get("WHEELFIT_TEST_BUILD", ROOT / "build"))
 WHEELFIT = BUILD / "wheelfit"
 DIST = BUILD / "dist"
+SANITIZERS = ["-fsanitize=address,undefined"] * (BUILD.name == "sanitized")
 
 TORCH = """import ctypes, os, types
 from . import version
@@ -34,6 +36,19 @@ cuda = types.SimpleNamespace(
     synchronize=lambda: None,
 )
 """
+
+
+# Collecting cycles takes a third of a short run of pip or setuptools, and frees little.
+NO_COLLECTOR = "import atexit, gc; gc.disable(); atexit.register(gc.freeze)\n"
+TOOLS = "sh make gcc g++ nvcc hipcc cmake ninja git minisign openssl pkg-config pip uv srun ip zsh"
+
+
+@functools.lru_cache(maxsize=None)
+def tools_path():
+    """PATH without the user's other folders: pip would run their rustc, and hipcc their pyenv."""
+    used = {os.path.dirname(shutil.which(each) or "/usr/bin/") for each in TOOLS.split()}
+    used |= {"/usr/bin", "/usr/sbin", "/bin", "/sbin"}
+    return ":".join(each for each in os.environ["PATH"].split(":") if each.rstrip("/") in used)
 
 
 class Result(subprocess.CompletedProcess):
@@ -70,9 +85,16 @@ class Environment:
             "WHEELFIT_PYTHON": str(self.python),
             "WHEELFIT_CACHE_DIR": str(self.cache),
             "WHEELFIT_NO_DEFAULT_INDEX": "1",
-            "ASAN_OPTIONS": "exitcode=99",
+            # For fault(). Were it set only there, wheelfit would ask Python about itself again.
+            "ASAN_OPTIONS": "exitcode=99:verify_asan_link_order=0",
+            "TSAN_OPTIONS": "exitcode=99:halt_on_error=1",
             "UBSAN_OPTIONS": "exitcode=99:print_stacktrace=1",
         }
+
+    def hasten(self):
+        """For tests. A benchmark must measure Python as users have it."""
+        (self.site / "no-collector.pth").write_text(NO_COLLECTOR)
+        self.variables["PATH"] = tools_path()
 
     def lend(self, *packages):
         """Makes packages of the Python that runs the tests visible here."""
@@ -130,6 +152,11 @@ class Environment:
             STANDIN_LOG=str(self.compiler_log),
         )
 
+    def share_preflights(self):
+        """A real toolchain's trial compile takes seconds, so the tests of one run keep one record."""
+        (self.cache / "v1").mkdir(parents=True, exist_ok=True)
+        (self.cache / "v1/preflights").symlink_to(native.shared("preflights"))
+
     def compiler_commands(self):
         return self.compiler_log.read_text().splitlines()
 
@@ -168,8 +195,7 @@ class Environment:
     def fault(self, fault):
         """Arguments for env(1) that preload tests/standins/faults.c."""
         library = native.standin("faults", "faults.so", "-shared", "-fPIC")
-        options = f"{self.variables['ASAN_OPTIONS']}:verify_asan_link_order=0"
-        return [f"LD_PRELOAD={library}", f"FAULT={fault}", f"ASAN_OPTIONS={options}"]
+        return [f"LD_PRELOAD={library}", f"FAULT={fault}"]
 
     def with_mounts(self, script, *command):
         """The script's mounts are seen by the command alone."""
