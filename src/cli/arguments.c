@@ -95,12 +95,7 @@ static bool set(parser *p, const char *name, const char *value)
     }
     if (strcmp(name, "color") == 0)
         return set_color(p, value);
-    if (wheelfit_set(p->wf, name, value) == WHEELFIT_OK)
-        return true;
-    /* Setting an option leaves no document, so its hint comes only as a line of the text. */
-    const char *text = wheelfit_error(p->wf), *own = strstr(text, HINT_LINE);
-    hint(p, "%s", own ? own + strlen(HINT_LINE) : "");
-    return fail(p, "%.*s", (int)(own ? (size_t)(own - text) : strlen(text)), text);
+    return wheelfit_set(p->wf, name, value) == WHEELFIT_OK || fail(p, "%s", wheelfit_error(p->wf));
 }
 
 /* A switch may be given a value, as in --offline=0, and --color may go without. */
@@ -162,10 +157,10 @@ static bool take_command(parser *p, const char *word)
     char name[LONGEST_NAME];
     snprintf(name, sizeof name, "%s%s%s", p->family ? p->family : "", p->family ? " " : "", word);
     size_t length = strlen(name);
-    for (const command *const *known = commands; *known; known++) {
-        if (strcmp((*known)->name, name) == 0)
-            p->line->command = *known;
-        else if (strncmp((*known)->name, name, length) == 0 && (*known)->name[length] == ' ')
+    for (const command *known = commands; known->name; known++) {
+        if (strcmp(known->name, name) == 0)
+            p->line->command = known;
+        else if (strncmp(known->name, name, length) == 0 && known->name[length] == ' ')
             p->family = word;
     }
     if (p->line->command || p->family == word)
@@ -290,9 +285,9 @@ void show_help(FILE *stream, const command *topic)
     fputs("wheelfit installs compiled PyTorch extensions that fit this machine.\n\n"
           "Usage: wheelfit COMMAND [OPTION...]\n\n",
           stream);
-    for (const command *const *known = commands; *known; known++) {
-        int width = fprintf(stream, "  %s %s", (*known)->name, (*known)->operands);
-        fprintf(stream, "%*s%s\n", FLAG_WIDTH - width, "", (*known)->summary);
+    for (const command *known = commands; known->name; known++) {
+        int width = fprintf(stream, "  %s %s", known->name, known->operands);
+        fprintf(stream, "%*s%s\n", FLAG_WIDTH - width, "", known->summary);
     }
     fputs("\nREQ is a requirement such as 'flash-attn>=2.7', or the path or URL of a wheel, an\n"
           "sdist, a folder or a git repository. `wheelfit COMMAND --help` lists its options.\n",

@@ -10,9 +10,6 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
-/* What starts a hint in the text of an error. */
-#define HINT_LINE "\nhint: "
-
 typedef struct {
     const char *name, *operands, *summary;
     int (*run)(wheelfit *wf, const char *const *operands);
@@ -25,13 +22,8 @@ typedef struct {
     bool runs_command; /* options end at its first operand, and its output shares our terminal */
 } command;
 
-extern const command install_command, plan_command, probe_command, inspect_command, check_command,
-    fetch_command, build_command, throttle_command, lock_command, index_build_command,
-    index_check_command, index_list_command, cache_dir_command, cache_list_command,
-    cache_prune_command;
-
-/* In the order of the help. Ends with NULL. */
-extern const command *const commands[];
+/* In the order of the help. One with no name ends them. */
+extern const command commands[];
 
 typedef enum { COLOR_AUTO, COLOR_ALWAYS, COLOR_NEVER } color_choice;
 

@@ -8,12 +8,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-const command *const commands[] = {
-    &install_command,   &plan_command,        &probe_command,       &inspect_command,
-    &check_command,     &fetch_command,       &build_command,       &throttle_command,
-    &lock_command,      &index_build_command, &index_check_command, &index_list_command,
-    &cache_dir_command, &cache_list_command,  &cache_prune_command, NULL};
-
 static wheelfit *running;
 static volatile sig_atomic_t caught;
 
@@ -42,6 +36,8 @@ static const char *keep_utf8(char *text)
         *at = '?';
     return text;
 }
+
+#define HINT_LINE "\nhint: "
 
 static int refuse_usage(const command_line *line)
 {

@@ -1,6 +1,5 @@
 #include "execute/commit.h"
 
-#include "api/plan_document.h"
 #include "execute/trial.h"
 #include "install/displace.h"
 #include "install/transaction.h"

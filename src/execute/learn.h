@@ -41,6 +41,8 @@ typedef int wf_artifact_step(wf_scope *s, wf_artifact *artifact, wf_planner *pla
 
 /* Kinds of file differ only in these. The first step is WF_ASK_DESCRIPTION. */
 typedef struct {
+    /* Adds the files that a package has; may be NULL. The offer says if it is the community's. */
+    int (*list)(wf_scope *s, wf_offer *offer, const wf_job *job, const wf_choice *choice);
     bool (*includes)(const wf_candidate *file);
     wf_artifact_step *steps[WF_ASK_NOTHING];
 } wf_artifact_kind;

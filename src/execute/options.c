@@ -279,6 +279,7 @@ int wf_options_set(wf_scope *s, wf_options *options, const char *name, const cha
         WF_PUSH(s, &names, table[i].shown.name);
     }
     const char *nearest = wf_nearest(&names, name);
-    wf_set_error(s, "there is no option --%s", name);
-    return nearest ? wf_hint(s, WHEELFIT_USAGE, "did you mean --%s?", nearest) : WHEELFIT_USAGE;
+    /* No hint, as setting an option leaves no document to have it. */
+    return wf_fail(s, WHEELFIT_USAGE, "there is no option --%s%s", name,
+                   nearest ? wf_format(s, "; did you mean --%s?", nearest) : "");
 }

@@ -4,6 +4,9 @@
 #include "execute/trial.h"
 #include "wheel/cache.h"
 
+/* The first that includes a file is its kind, and the last takes the rest. */
+static const wf_artifact_kind *const kinds[] = {&wf_wheel_kind, &wf_source_code_kind};
+
 static int learn_package(wf_scope *s, const void **answer, wf_planner *self,
                          const wf_question *question)
 {
@@ -61,18 +64,18 @@ static int learn_listing(wf_scope *s, const void **answer, wf_planner *self,
                          const wf_question *question)
 {
     const wf_choice *choice = question->choice;
-    const char *name = choice->package->name;
     wf_offer *offer = WF_NEW(s, wf_offer);
-    *answer = offer;
-    if (question->topic == WF_ASK_LISTING) {
-        WF_TRY(wf_catalog_find(s, offer, self->job->catalog, name, choice->requirement.specifier));
-    } else {
+    if (question->topic == WF_ASK_COMMUNITY) {
         *offer = *choice->offer;
-        WF_TRY(wf_catalog_find_untrusted(s, offer, self->job->catalog, name));
-        if (offer->files.count == choice->offer->files.count)
-            return WHEELFIT_OK;
+        offer->has_untrusted = true;
     }
-    wf_candidates_sort(s, &offer->files, &self->job->host);
+    size_t count = offer->files.count;
+    for (size_t i = 0; i < WF_COUNT(kinds); i++)
+        if (kinds[i]->list)
+            WF_TRY(kinds[i]->list(s, offer, self->job, choice));
+    if (offer->files.count > count)
+        wf_candidates_sort(s, &offer->files, &self->job->host);
+    *answer = offer;
     return WHEELFIT_OK;
 }
 
@@ -123,7 +126,6 @@ static int learn_dry_run(wf_scope *s, const void **answer, wf_planner *self,
 static int take_step(wf_scope *s, wf_artifact *artifact, wf_planner *self,
                      const wf_question *question)
 {
-    static const wf_artifact_kind *const kinds[] = {&wf_wheel_kind, &wf_source_code_kind};
     const wf_artifact_kind *const *kind = kinds;
     while (kind != kinds + WF_COUNT(kinds) - 1 && !(*kind)->includes(artifact->file))
         kind++;

@@ -9,7 +9,7 @@ typedef struct {
     wf_job *job;
     wf_plan_request request;
     wf_topics left_open;    /* the loop stops when only these remain */
-    bool only_lists;        /* it opens a file only when its fit depends on that */
+    bool only_lists;        /* it opens a remote file only when its fit depends on that */
     bool imports_installed; /* before it keeps them */
 
     wf_facts facts;
@@ -26,6 +26,13 @@ int wf_planner_run(wf_scope *s, wf_planner *planner);
 static inline bool wf_planner_downloads(const wf_planner *planner)
 {
     return !(planner->left_open & WF_TOPIC(WF_ASK_DOWNLOAD));
+}
+
+static inline bool wf_planner_reads_dependencies(const wf_planner *planner,
+                                                 const wf_candidate *file)
+{
+    return !planner->request.no_deps &&
+           (!planner->only_lists || wf_starts_with(file->url, "file:"));
 }
 
 /* What pip or uv is to do beside these choices. */

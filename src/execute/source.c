@@ -161,7 +161,8 @@ static int describe(wf_scope *s, wf_artifact *artifact, wf_planner *planner,
     if (cause)
         wf_refuse(s, &artifact->evidence.reading.verdict, WF_CODE_NO_SOURCE, "%s", cause);
     /* An sdist is small, and only it can tell its dependencies. */
-    else if (!wf_planner_downloads(planner) && !planner->request.no_deps && !planner->only_lists &&
+    else if (!wf_planner_downloads(planner) &&
+             wf_planner_reads_dependencies(planner, artifact->file) &&
              wf_source_kind_of(s, artifact->file->url) == WF_SDIST &&
              download(s, artifact, planner, question) != WHEELFIT_OK)
         wf_detail(s, "Not read: %s", wf_error_message(s));
@@ -323,7 +324,8 @@ static bool includes(const wf_candidate *file)
     return !file->file.is_wheel;
 }
 
-const wf_artifact_kind wf_source_code_kind = {includes,
+const wf_artifact_kind wf_source_code_kind = {NULL,
+                                              includes,
                                               {[WF_ASK_DESCRIPTION] = describe,
                                                [WF_ASK_DOWNLOAD] = download,
                                                [WF_ASK_CONFIGURE] = configure,

@@ -84,7 +84,7 @@ static bool is_worth_reading(const wf_planner *planner, const wf_question *quest
 {
     const wf_candidate *file = question->file;
     const wf_choice *choice = question->choice;
-    if (planner->request.no_deps || planner->only_lists || question->is_for_advice ||
+    if (!wf_planner_reads_dependencies(planner, file) || question->is_for_advice ||
         file->is_untrusted)
         return false;
     return !wf_planner_downloads(planner) ||
@@ -127,5 +127,14 @@ static bool includes(const wf_candidate *file)
     return file->file.is_wheel;
 }
 
+/* The same pages list the sdists. */
+static int list(wf_scope *s, wf_offer *offer, const wf_job *job, const wf_choice *choice)
+{
+    const char *name = choice->package->name;
+    return offer->has_untrusted
+               ? wf_catalog_find_untrusted(s, offer, job->catalog, name)
+               : wf_catalog_find(s, offer, job->catalog, name, choice->requirement.specifier);
+}
+
 const wf_artifact_kind wf_wheel_kind = {
-    includes, {[WF_ASK_DESCRIPTION] = describe, [WF_ASK_DOWNLOAD] = download}};
+    list, includes, {[WF_ASK_DESCRIPTION] = describe, [WF_ASK_DOWNLOAD] = download}};

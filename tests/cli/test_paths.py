@@ -139,7 +139,7 @@ def test_slurm_runs_such_units_on_its_nodes(builder):
     [
         ([LATIN], ["`wheelfit --help` lists them"]),
         (["index", "check", "a", LATIN], ["wheelfit index check FILE"]),
-        (["plan", "--ofline"], ["did you mean --offline?"]),
+        (["plan", "--ofline"], []),
         (["plan", "--jobs", LATIN], []),
     ],
 )

@@ -18,9 +18,9 @@
 #include "host/resources.h"
 #include "host/rocm.h"
 #include "install/layout.h"
+#include "lock/lock.h"
 #include "net/transfer.h"
 #include "net/url.h"
-#include "ops/lock_file.h"
 #include "pep/metadata.h"
 #include "pep/requirement.h"
 #include "pep/requirements_file.h"
@@ -174,13 +174,7 @@ static void fuzz_headers(__attribute__((unused)) wf_scope *s, wf_bytes input)
 
 static void fuzz_lock(wf_scope *s, wf_bytes input)
 {
-    wf_job job = {.scope = s};
-    job.environment.host = &job.host;
-    wf_catalog_settings sources = {.no_default_index = true, .host = &job.host};
-    wf_net_open(s, &job.net, &(wf_net_settings){.offline = true});
-    if (wf_catalog_open(s, &job.catalog, job.net, &sources) != WHEELFIT_OK)
-        abort();
-    wf_lock_read(s, &(wf_choices){0}, &job, as_file(s, input));
+    wf_lock_read(s, &(wf_lock){0}, as_file(s, input));
 }
 
 static void fuzz_compiler(wf_scope *s, wf_bytes input)

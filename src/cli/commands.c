@@ -1,0 +1,407 @@
+/* The commands, and how each shows its document to people. */
+#include "cli/render.h"
+
+#include <time.h>
+
+static bool show_install(const cJSON *result, int status)
+{
+    (void)status;
+    print_installed(result);
+    return false;
+}
+
+static void show_miss(const cJSON *file, const char *label)
+{
+    print("      %s\n", label);
+    EACH (problem, file, "problems")
+        print("        %s\n", text_or(problem, "message", ""));
+}
+
+static void show_rejected(const cJSON *package)
+{
+    enum { MOST_EXAMPLES = 3 };
+    int place = 0;
+    if (first_of(package, "misses"))
+        print("  passed over%s:\n", is_verbose() ? "" : " (--verbose shows each)");
+    EACH (group, package, "misses") {
+        print("    %.0f for %s%s\n", number_of(group, "count"), text_or(group, "code", ""),
+              place < MOST_EXAMPLES && !is_verbose() ? "; the nearest is" : "");
+        if (place++ < MOST_EXAMPLES && !is_verbose())
+            show_miss(group, text_or(group, "file", ""));
+    }
+    EACH (file, is_verbose() ? package : NULL, "rejected")
+        show_miss(file, text_or(file, "url", ""));
+}
+
+static void show_package(const cJSON *package, const char *gpu_source)
+{
+    const char *version = text_or(package, "version", NULL), *url = text_or(package, "url", NULL);
+    print("%s %s%s%s\n", text_or(package, "action", ""), text_or(package, "name", ""),
+          version ? " " : "", version ? version : "");
+    if (url)
+        print("  from %s\n", url);
+    bool is_build = has_text(package, "action", "build");
+    if (print_list("  for ", package, "targets"))
+        print("%s%s\n", is_build ? ", from " : "", is_build ? gpu_source : "");
+    if (is_build && member(package, "variant") && !has_text(package, "variant", "default"))
+        print("  as the %s variant\n", text_or(package, "variant", ""));
+    if (print_list("  without ", package, "without"))
+        print("\n");
+    print_verdict(package);
+    show_rejected(package);
+}
+
+static bool show_plan(const cJSON *result, int status)
+{
+    bool has_refusal = false;
+    EACH (package, result, "packages") {
+        show_package(package, text_or(result, "gpu_source", ""));
+        has_refusal |= has_text(package, "action", "refuse");
+    }
+    if (print_list("pip or uv adds ", result, "dependencies"))
+        print("\n");
+    return status == WHEELFIT_MISFIT && has_refusal;
+}
+
+static double gibibytes(const cJSON *object)
+{
+    return cJSON_GetNumberValue(member(object, "memory")) / (1 << 30);
+}
+
+static const char *if_set(const cJSON *object, const char *key, const char *text)
+{
+    return cJSON_IsTrue(member(object, key)) ? text : "";
+}
+
+static void show_torch(const cJSON *torch)
+{
+    if (!cJSON_IsObject(torch)) {
+        print("torch    not installed\n");
+        return;
+    }
+    const char *cuda = text_or(torch, "cuda", NULL), *hip = text_or(torch, "hip", NULL);
+    const cJSON *abi = member(torch, "cxx11_abi");
+    print("torch    %s for %s%s, %s\n", text_or(torch, "version", "of an unknown version"),
+          cuda  ? "CUDA "
+          : hip ? "ROCm "
+                : "the CPU only",
+          cuda  ? cuda
+          : hip ? hip
+                : "",
+          !abi                ? "unknown C++ ABI"
+          : cJSON_IsTrue(abi) ? "C++11 ABI"
+                              : "old C++ ABI");
+    if (cJSON_IsTrue(member(torch, "snapshot")))
+        print("         a snapshot%s%s, not the release of that number\n",
+              member(torch, "ngc") ? " from NGC " : "", text_or(torch, "ngc", ""));
+}
+
+static void show_gpus(const cJSON *host)
+{
+    const char *cuda = text_or(member(host, "driver"), "cuda", NULL);
+    const char *problem = text_or(member(host, "driver_problem"), "message", NULL);
+    if (cuda)
+        print("driver   supports CUDA %s\n", cuda);
+    if (problem || !cuda)
+        print("driver   %s\n", problem ? problem : "not known");
+    EACH (gpu, host, "gpus") {
+        print("GPU      %s", text_or(gpu, "target", ""));
+        if (member(gpu, "name"))
+            print(", %s%s", text_or(gpu, "name", ""), if_set(gpu, "integrated", ", integrated"));
+        else
+            print(", from %s", text_or(host, "gpu_source", ""));
+        if (member(gpu, "memory"))
+            print(", %.1f GiB", gibibytes(gpu));
+        print("%s%s\n", member(gpu, "test") ? "; test: " : "", text_or(gpu, "test", ""));
+    }
+}
+
+static bool show_probe(const cJSON *host, int status)
+{
+    (void)status;
+    const cJSON *libc = member(host, "libc"), *python = member(host, "python");
+    if (!python)
+        return false;
+    print("wheelfit %s\n", text_or(host, "wheelfit", ""));
+    if (member(host, "model"))
+        print("machine  %s\n", text_or(host, "model", ""));
+    print("kernel   %s%s%s\n", text_or(host, "kernel", "unknown"),
+          if_set(host, "wsl", ", under WSL"), if_set(host, "jetson", ", on a Jetson"));
+    print("system   %s on %s, %s %s\n", text_or(host, "distribution", "Linux"),
+          text_or(host, "arch", ""), text_or(libc, "kind", ""), text_or(libc, "version", ""));
+    print("usable   %.0f cores, %.1f GiB\n", cJSON_GetNumberValue(member(host, "cpus")),
+          gibibytes(host));
+    print("Python   %s (%s%s), %s\n", text_or(python, "version", ""), text_or(python, "abi", ""),
+          if_set(python, "conda", ", conda"), text_or(python, "executable", ""));
+    show_torch(member(host, "torch"));
+    show_gpus(host);
+    EACH (toolkit, host, "toolkits")
+        print("%-8s %s in %s\n", text_or(toolkit, "kind", ""), text_or(toolkit, "version", ""),
+              text_or(toolkit, "path", ""));
+    if (!first_of(host, "toolkits"))
+        print("toolkit  none; only prebuilt wheels can be installed\n");
+    return false;
+}
+
+static void show_needs(const cJSON *needs)
+{
+    static const struct {
+        const char *key, *label;
+    } rows[] = {{"arch", "CPU"},        {"python", "Python"}, {"torch", "torch"},
+                {"cuda", "CUDA"},       {"hip", "ROCm"},      {"glibc", "glibc"},
+                {"glibcxx", "GLIBCXX"}, {"cxxabi", "CXXABI"}};
+    for (size_t i = 0; i < COUNT_OF(rows); i++)
+        if (text_or(needs, rows[i].key, NULL))
+            print("%-9s%s\n", rows[i].label, text_or(needs, rows[i].key, ""));
+    const cJSON *abi = member(needs, "cxx11_abi");
+    if (abi)
+        print("C++ ABI  %s\n", cJSON_IsTrue(abi) ? "C++11" : "old");
+    if (!print_list("GPU code ", needs, "targets"))
+        print("GPU code %s", member(needs, "targets") ? "none" : "unknown");
+    print("\n");
+}
+
+static bool show_inspect(const cJSON *result, int status)
+{
+    if (!member(result, "needs"))
+        return false;
+    show_needs(member(result, "needs"));
+    EACH (library, result, "libraries") {
+        print("library  %s%s\n", text_or(library, "path", ""),
+              cJSON_IsFalse(member(library, "loads")) ? " (does not load by itself)" : "");
+        if (print_list("           needs ", library, "needed"))
+            print("\n");
+    }
+    print("%s\n", status != WHEELFIT_OK         ? "It does not fit."
+                  : first_of(result, "skipped") ? "It fits, as far as could be checked."
+                                                : "It fits.");
+    print_verdict(result);
+    return true;
+}
+
+static int run_inspect(wheelfit *wf, const char *const *operands)
+{
+    return wheelfit_inspect(wf, operands[0]);
+}
+
+static bool show_check(const cJSON *result, int status)
+{
+    bool tried_to_fix = false;
+    EACH (package, result, "packages") {
+        print("%s %s %s\n", text_or(package, "name", ""), text_or(package, "version", ""),
+              !cJSON_IsTrue(member(package, "fits"))          ? "does not fit"
+              : has_warning(package, "compiles-at-first-use") ? "fits, with no GPU code"
+                                                              : "fits");
+        if (has_text(package, "import", "passed"))
+            print("  it imports\n");
+        print_verdict(package);
+        print_installed(member(package, "fix"));
+        tried_to_fix |= member(package, "fixed") != NULL;
+    }
+    if (status == WHEELFIT_OK && !first_of(result, "packages"))
+        print("No torch extension is installed.\n");
+    return status == WHEELFIT_MISFIT && !tried_to_fix;
+}
+
+static bool show_fetch(const cJSON *result, int status)
+{
+    if (status == WHEELFIT_OK)
+        print_warnings(result);
+    EACH (path, result, "wheels")
+        print("%s\n", path->valuestring);
+    return false;
+}
+
+static bool show_lock(const cJSON *result, int status)
+{
+    if (status != WHEELFIT_OK)
+        return false;
+    print_warnings(result);
+    EACH (package, result, "packages")
+        print("Locked %s %s%s\n", text_or(package, "name", ""), text_or(package, "version", ""),
+              has_text(package, "action", "build") ? ", to be compiled" : "");
+    print("Wrote %s\n", text_or(result, "lock", ""));
+    return false;
+}
+
+static bool show_built(const cJSON *result, int status)
+{
+    if (status == WHEELFIT_OK)
+        print("Wrote %s: %.0f files read, %.0f known already\n", text_or(result, "index", ""),
+              number_of(result, "read"), number_of(result, "reused"));
+    return false;
+}
+
+static bool show_checked(const cJSON *result, int status)
+{
+    EACH (fault, result, "faults")
+        print("%s\n", fault->valuestring);
+    if (status == WHEELFIT_OK)
+        print("The index is valid, and agrees with its %.0f files.\n", number_of(result, "files"));
+    return false;
+}
+
+static bool show_index_list(const cJSON *result, int status)
+{
+    if (status != WHEELFIT_OK)
+        return false;
+    print("Packages:\n");
+    EACH (package, result, "packages") {
+        print("  %s", text_or(package, "name", ""));
+        if (cJSON_GetArraySize(member(package, "variants")) > 1)
+            print_list("\n    --variant: ", package, "variants");
+        print_list("\n    --without: ", package, "features");
+        print("\n");
+    }
+    print("\nPublishers (--trust lets a community one compete):\n");
+    EACH (publisher, result, "publishers") {
+        print("  %-15s%-11s", text_or(publisher, "name", ""), text_or(publisher, "trust", ""));
+        print("%s\n", print_list("", publisher, "packages") ? "" : "any package");
+    }
+    return false;
+}
+
+static int run_index_check(wheelfit *wf, const char *const *operands)
+{
+    return wheelfit_index_check(wf, operands[0]);
+}
+
+static bool show_folder(const cJSON *result, int status)
+{
+    if (status == WHEELFIT_OK)
+        print("%s\n", text_or(result, "folder", ""));
+    return false;
+}
+
+static void print_entry(const cJSON *entry)
+{
+    char day[16];
+    time_t used = (time_t)number_of(entry, "used");
+    strftime(day, sizeof day, "%F", localtime_r(&used, &(struct tm){0}));
+    print("%s  %-10s %s, ", day, text_or(entry, "kind", ""),
+          text_or(entry, "name", text_or(entry, "path", "")));
+    print_size(number_of(entry, "size"));
+    print("\n");
+}
+
+static bool show_entries(const cJSON *result, int status)
+{
+    double others = 0;
+    if (status != WHEELFIT_OK)
+        return false;
+    EACH (entry, result, "entries") {
+        if (member(entry, "name") || is_verbose())
+            print_entry(entry);
+        else
+            others += number_of(entry, "size");
+    }
+    if (others > 0) {
+        print("Objects, sources, tools and listings (--verbose shows each): ");
+        print_size(others);
+        print("\n");
+    }
+    print_size(number_of(result, "size"));
+    print(" in %s\n", text_or(result, "folder", ""));
+    return false;
+}
+
+static bool show_pruned(const cJSON *result, int status)
+{
+    if (status != WHEELFIT_OK)
+        return false;
+    print("Removed %.0f entries and freed ", number_of(result, "removed"));
+    print_size(number_of(result, "freed"));
+    print("; ");
+    print_size(number_of(result, "size"));
+    print(" is left\n");
+    return false;
+}
+
+const command commands[] = {
+    {.name = "install",
+     .operands = "REQ... | -r FILE",
+     .summary = "Install a wheel that fits, or compile one",
+     .run = wheelfit_install,
+     .most_operands = SIZE_MAX,
+     .show = show_install},
+    {.name = "plan",
+     .operands = "REQ...",
+     .summary = "Say what install would do, and why",
+     .run = wheelfit_plan,
+     .most_operands = SIZE_MAX,
+     .show = show_plan},
+    {.name = "probe",
+     .operands = "",
+     .summary = "Describe this machine and environment",
+     .run_alone = wheelfit_probe,
+     .show = show_probe},
+    {.name = "inspect",
+     .operands = "FILE",
+     .summary = "Say what a wheel or shared object needs, and if it fits",
+     .run = run_inspect,
+     .most_operands = 1,
+     .show = show_inspect},
+    {.name = "check",
+     .operands = "[NAME...]",
+     .summary = "Audit the installed torch extensions",
+     .run = wheelfit_check,
+     .most_operands = SIZE_MAX,
+     .show = show_check},
+    {.name = "fetch",
+     .operands = "REQ... -o DIR",
+     .summary = "Put verified wheels in a folder, with an index.json",
+     .run = wheelfit_fetch,
+     .most_operands = SIZE_MAX,
+     .show = show_fetch},
+    {.name = "build",
+     .operands = "REQ... -o DIR",
+     .summary = "Compile wheels into a folder, with an index.json",
+     .run = wheelfit_build,
+     .most_operands = SIZE_MAX,
+     .show = show_fetch},
+    {.name = "throttle",
+     .operands = "-- COMMAND...",
+     .summary = "Run any build inside a memory limit",
+     .run = wheelfit_throttle,
+     .most_operands = SIZE_MAX,
+     .runs_command = true},
+    {.name = "lock",
+     .operands = "REQ... -o FILE",
+     .summary = "Pin each file's URL and hash, for one kind of host",
+     .run = wheelfit_lock,
+     .most_operands = SIZE_MAX,
+     .show = show_lock},
+    {.name = "index build",
+     .operands = "LOCATION... -o FILE",
+     .summary = "Write a JSON index of folders or listings",
+     .run = wheelfit_index_build,
+     .most_operands = SIZE_MAX,
+     .show = show_built},
+    {.name = "index check",
+     .operands = "FILE",
+     .summary = "Check an index and the files that it lists",
+     .run = run_index_check,
+     .most_operands = 1,
+     .show = show_checked},
+    {.name = "index list",
+     .operands = "",
+     .summary = "List the known packages and publishers",
+     .run_alone = wheelfit_index_list,
+     .show = show_index_list},
+    {.name = "cache dir",
+     .operands = "",
+     .summary = "Print the cache's folder",
+     .run_alone = wheelfit_cache_dir,
+     .show = show_folder},
+    {.name = "cache list",
+     .operands = "",
+     .summary = "List what the cache holds",
+     .run_alone = wheelfit_cache_list,
+     .show = show_entries},
+    {.name = "cache prune",
+     .operands = "",
+     .summary = "Remove old entries, or bound the cache's size",
+     .run_alone = wheelfit_cache_prune,
+     .show = show_pruned},
+    {0},
+};
