@@ -85,7 +85,7 @@ def test_with_only_too_new_a_gcc_names_the_one_to_install(builder):
     package = builder.install("demo", "--no-deps", status=3).package
     assert codes(package["problems"]) == {"compiler"}
     assert package["hints"][-1].startswith("install g++-1")
-    assert not list(builder.cache.glob("v1/archives/*"))
+    assert not list(builder.cache.glob("v1/builds/*"))
 
 
 @native.needs("nvcc")
