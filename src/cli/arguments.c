@@ -8,7 +8,7 @@
 
 enum { MOST_OPTIONS = 128, LONGEST_NAME = 64, FLAG_WIDTH = 36 };
 /* What getopt_long returns for an operand; and for a long flag, with its index added. */
-enum { OPERAND = 1, LONG_FLAG = 256 };
+enum { OPERAND = 1, LONG_FLAG = 256, SYNONYM = LONG_FLAG + MOST_OPTIONS };
 
 static const wheelfit_option own_options[] = {
     {"json", NULL, "Output", "print the result as JSON", NULL, 0},
@@ -18,17 +18,48 @@ static const wheelfit_option own_options[] = {
 };
 
 /* Operands come in their order, and a missing value is told from an unknown flag. */
-static const char letters[] = "-:o:qvhVUf:i:j:r:c:t:";
+static const char letters[] = "-:o:qvhVUf:i:j:r:c:t:p:e:C:";
 
 static const char *const long_names[] = {
-    ['o'] = "output",  ['q'] = "quiet",       ['v'] = "verbose",    ['h'] = "help",
-    ['V'] = "version", ['U'] = "upgrade",     ['f'] = "find-links", ['i'] = "index-url",
-    ['j'] = "jobs",    ['r'] = "requirement", ['c'] = "constraint", ['t'] = "target"};
+    ['o'] = "output",  ['q'] = "quiet",       ['v'] = "verbose",        ['h'] = "help",
+    ['V'] = "version", ['U'] = "upgrade",     ['f'] = "find-links",     ['i'] = "index-url",
+    ['j'] = "jobs",    ['r'] = "requirement", ['c'] = "constraint",     ['t'] = "target",
+    ['p'] = "python",  ['e'] = "editable",    ['C'] = "config-settings"};
+
+/* So that a pasted pip or uv line works. Those with no meaning here change nothing that it
+ * installs. */
+static const struct {
+    const char *name, *meaning;
+    bool has_value;
+} synonyms[] = {
+    {"no-cache-dir", "no-cache", false},
+    {"force-reinstall", "reinstall", false},
+    {"no-index", "no-default-index", false},
+    {"no-dependencies", "no-deps", false},
+    {"requirements", "requirement", true},
+    {"constraints", "constraint", true},
+    {"config-setting", "config-settings", true},
+    {"default-index", "index-url", true},
+    {"default-timeout", "timeout", true},
+    {"allow-insecure-host", "trusted-host", true},
+    {"use-pep517", NULL, false},
+    {"prefer-binary", NULL, false},
+    {"no-input", NULL, false},
+    {"no-compile", NULL, false},
+    {"no-progress", NULL, false},
+    {"no-warn-script-location", NULL, false},
+    {"disable-pip-version-check", NULL, false},
+    {"progress-bar", NULL, true},
+    {"root-user-action", NULL, true},
+    {"retries", NULL, true},
+    {"link-mode", NULL, true},
+};
 
 typedef struct {
     command_line *line;
     wheelfit *wf;
-    struct option flags[MOST_OPTIONS]; /* as option_at counts them, then --help and --version */
+    struct option
+        flags[MOST_OPTIONS]; /* as option_at counts them, then --help, --version and the synonyms */
     bool is_flagged[MOST_OPTIONS];
     size_t operand_count;
     const char *family; /* the first word of a command that has two */
@@ -108,14 +139,21 @@ static void list_flags(parser *p)
             (struct option){option->name, needs_value ? required_argument : optional_argument, NULL,
                             LONG_FLAG + index};
     }
-    p->flags[index] = (struct option){"help", optional_argument, NULL, 'h'};
-    p->flags[index + 1] = (struct option){"version", optional_argument, NULL, 'V'};
+    p->flags[index++] = (struct option){"help", optional_argument, NULL, 'h'};
+    p->flags[index++] = (struct option){"version", optional_argument, NULL, 'V'};
+    for (int i = 0; i < (int)COUNT_OF(synonyms); i++)
+        p->flags[index++] = (struct option){synonyms[i].name,
+                                            synonyms[i].has_value ? required_argument : no_argument,
+                                            NULL, SYNONYM + i};
 }
 
 static size_t index_of(const parser *p, int flag)
 {
-    size_t index = flag >= LONG_FLAG ? (size_t)(flag - LONG_FLAG) : 0;
-    while (flag < LONG_FLAG && strcmp(p->flags[index].name, long_names[flag]) != 0)
+    if (flag >= LONG_FLAG && flag < SYNONYM)
+        return (size_t)(flag - LONG_FLAG);
+    const char *name = flag < LONG_FLAG ? long_names[flag] : synonyms[flag - SYNONYM].meaning;
+    size_t index = 0;
+    while (strcmp(p->flags[index].name, name) != 0)
         index++;
     return index;
 }
@@ -123,6 +161,8 @@ static size_t index_of(const parser *p, int flag)
 /* The library knows the names, and so which one was meant. */
 static bool refuse_unknown(parser *p, const char *word)
 {
+    if (optopt >= SYNONYM)
+        return fail(p, "--%s takes no value", synonyms[optopt - SYNONYM].name);
     if (optopt)
         return fail(p, "there is no option -%c", optopt);
     char name[LONGEST_NAME];
@@ -134,10 +174,14 @@ static bool take_flag(parser *p, int flag, char **argv)
 {
     if (flag == '?')
         return refuse_unknown(p, argv[optind - 1]);
-    size_t index = index_of(p, flag == ':' ? optopt : flag);
+    int meant = flag == ':' ? optopt : flag;
+    if (meant >= SYNONYM && !synonyms[meant - SYNONYM].meaning)
+        return flag != ':' || fail(p, "--%s needs a value", synonyms[meant - SYNONYM].name);
+    size_t index = index_of(p, meant);
     const char *name = p->flags[index].name, *value = optarg;
     /* In `--gpu --json`, the value was forgotten. */
-    bool took_flag = value && value == argv[optind - 1] && strncmp(value, "--", 2) == 0;
+    bool took_flag = value && value == argv[optind - 1] && strncmp(value, "--", 2) == 0 &&
+                     strcmp(name, "config-settings") != 0;
     optind -= took_flag;
     if (flag == ':' || took_flag)
         return fail(p, "--%s needs a value: %s", name, option_at(index)->argument);

@@ -25,7 +25,9 @@ static const struct {
     size_t offset;
 } table[] = {
     OPTION(TEXT, python, "python", "PATH", "Target", NULL,
-           "the interpreter or environment to serve"),
+           "the interpreter or environment to serve; also -p"),
+    OPTION(SWITCH, system, "system", NULL, "Target", NULL,
+           "serve the Python on PATH that is in no virtual environment"),
     OPTION(TEXT, gpu, "gpu", "LIST", "Target", NULL,
            "the GPUs to serve: sm_90, 9.0, 8.0;8.6, gfx1100"),
     OPTION(TEXT, driver_cuda, "driver-cuda", "X.Y", "Target", NULL,
@@ -39,9 +41,18 @@ static const struct {
            "how long to wait for the driver (20)"),
 
     OPTION(TEXTS, requirement, "requirement", "FILE", "Requests", REQUESTERS,
-           "a requirements file; also -r"),
+           "a requirements file, pyproject.toml or pylock.toml; also -r"),
     OPTION(TEXTS, constraint, "constraint", "FILE", "Requests", REQUESTERS,
            "a constraints file; also -c"),
+    OPTION(TEXTS, editable, "editable", "FOLDER", "Requests", "install,plan",
+           "a project to use where it is; also -e"),
+    OPTION(NAMES, extra, "extra", "NAME", "Requests", REQUESTERS,
+           "with this extra of a pyproject.toml"),
+    OPTION(SWITCH, all_extras, "all-extras", NULL, "Requests", REQUESTERS,
+           "with all of its extras"),
+    OPTION(TEXTS, group, "group", "[FILE:]NAME", "Requests", REQUESTERS,
+           "a dependency group of a pyproject.toml"),
+    OPTION(SWITCH, pre, "pre", NULL, "Requests", CHOOSERS, "take pre-releases too"),
     OPTION(TEXT, locked, "locked", "FILE", "Requests", "install,plan,fetch",
            "exactly what this lock pins"),
 
@@ -54,6 +65,13 @@ static const struct {
     OPTION(TEXT, index_url, "index-url", "URL", "Sources", COMPILERS, "as in pip"),
     OPTION(TEXTS, extra_index_url, "extra-index-url", "URL", "Sources", COMPILERS, "as in pip"),
     OPTION(TEXTS, find_links, "find-links", "LOCATION", "Sources", COMPILERS, "as in pip"),
+    OPTION(TEXT, index_strategy, "index-strategy", "NAME", "Sources", COMPILERS, "as in uv"),
+    OPTION(TEXTS, trusted_host, "trusted-host", "HOST", "Sources", READERS ",throttle",
+           "as in pip"),
+    OPTION(TEXT, cert, "cert", "FILE", "Sources", READERS ",throttle", "as in pip"),
+    OPTION(TEXT, client_cert, "client-cert", "FILE", "Sources", READERS ",throttle", "as in pip"),
+    OPTION(TEXT, keyring_provider, "keyring-provider", "NAME", "Sources", READERS ",throttle",
+           "as in pip"),
     OPTION(NAMES, trust, "trust", "NAME", "Sources", CHOOSERS,
            "let a community publisher's wheels compete"),
     OPTION(NAMES, only, "only", "NAME", "Sources", COMPILERS,
@@ -73,6 +91,14 @@ static const struct {
            "take a newer version even if the installed one fits"),
     OPTION(SWITCH, reinstall, "reinstall", NULL, "Install", "install,plan",
            "replace the installed version in any case"),
+    OPTION(SWITCH, dry_run, "dry-run", NULL, "Install", "install",
+           "only say what it would do, as plan does"),
+    OPTION(SWITCH, newest_torch, "newest-torch", NULL, "Install", "install,plan",
+           "give a bare environment the newest torch, even if that means compiling"),
+    OPTION(TEXT, installer, "installer", "pip|uv", "Install", CHOOSERS,
+           "which installs the rest, and whose settings count (pip if it is there)"),
+    OPTION(SWITCH, extensions_only, "extensions-only", NULL, "Install", "install,plan",
+           "leave the named packages that are no extensions to the installer too"),
     OPTION(SWITCH, test, "test", NULL, "Install", "install,check,probe",
            "always import and smoke-test; in probe, a kernel on each GPU"),
     OPTION(CODES, allow, "allow", "CODE", "Install", READERS,
@@ -88,6 +114,14 @@ static const struct {
 
     OPTION(POLICY, build, "build", "auto|never|always", "Compile", "install,plan,fetch,lock,check",
            "when to compile (auto, if no wheel fits; for fetch, never)"),
+    OPTION(NAMES, no_binary, "no-binary", "NAME,...", "Compile", CHOOSERS,
+           "compile these, or :all:"),
+    OPTION(NAMES, only_binary, "only-binary", "NAME,...", "Compile", CHOOSERS,
+           "never compile these, or :all:"),
+    OPTION(TEXTS, config_settings, "config-settings", "KEY=VALUE", "Compile", REQUESTERS,
+           "for the named packages' builds; also -C"),
+    OPTION(SWITCH, no_build_isolation, "no-build-isolation", NULL, "Compile", "install,plan",
+           "for what pip or uv builds; an extension never has any"),
     OPTION(SIZE, memory, "memory", "SIZE", "Compile", COMPILERS,
            "the most that a build may use: 16G, 1500M"),
     OPTION(COUNT, jobs, "jobs", "N", "Compile", COMPILERS,
@@ -195,6 +229,7 @@ wf_strings wf_options_for_backend(wf_scope *s, const wf_options *given)
     wf_strings passed = wf_split(s,
                                  "gpu driver-cuda host driver-timeout no-default-index index-url "
                                  "extra-index-url find-links trust only mirror require-hashes "
+                                 "index-strategy trusted-host cert client-cert keyring-provider "
                                  "timeout offline allow build memory jobs toolkit build-dir slurm "
                                  "cache-dir no-cache",
                                  " ");

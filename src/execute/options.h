@@ -7,24 +7,27 @@
 typedef struct {
     const char *python, *gpu, *driver_cuda, *host, *sysroot;
     uint64_t driver_timeout;
+    bool system;
 
-    wf_strings requirement, constraint;
+    wf_strings requirement, constraint, editable, extra, group;
     const char *locked;
+    bool all_extras, pre;
 
-    wf_strings index, key, extra_index_url, find_links, trust, only, mirror;
+    wf_strings index, key, extra_index_url, find_links, trust, only, mirror, trusted_host;
     uint64_t timeout;
-    const char *index_url;
+    const char *index_url, *index_strategy, *cert, *client_cert, *keyring_provider;
     bool no_default_index, require_hashes, offline;
 
-    const char *target;
+    const char *target, *installer;
+    bool dry_run, newest_torch, extensions_only;
     bool no_deps, upgrade, reinstall, test, user, break_system_packages, fix, deep;
     wf_strings allow;
 
     wf_build_policy build;
     uint64_t memory, jobs;
     const char *toolkit, *build_dir, *variant;
-    wf_strings without;
-    bool slurm;
+    wf_strings without, no_binary, only_binary, config_settings;
+    bool slurm, no_build_isolation;
 
     uint64_t max_size, older_than;
     bool all;
