@@ -94,8 +94,10 @@ static int rehash(wf_scope *s, wf_verdict *verdict, const wf_dist *dist)
     if (changed.count)
         wf_refuse(s, verdict, WF_CODE_DAMAGED,
                   "%s%s is missing or has changed since it was installed", changed.items[0],
-                  changed.count > 1 ? wf_format(s, ", like %zu more files,", changed.count - 1)
-                                    : "");
+                  changed.count > 1
+                      ? wf_format(s, ", like %s,",
+                                  wf_counted(s, changed.count - 1, "more file", "more files"))
+                      : "");
     return WHEELFIT_OK;
 }
 

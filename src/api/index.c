@@ -245,9 +245,9 @@ static int check(wf_scope *s, const wf_call *call)
         return wf_fail(s, WHEELFIT_USAGE, "name the index to check");
     int status = find_faults(s, &faults, call, call->arguments.items[0]);
     wf_json_add_texts(call->document, "faults", &faults);
-    return faults.count ? wf_fail(s, status, "the index has %zu %s", faults.count,
-                                  faults.count > 1 ? "faults" : "fault")
-                        : status;
+    if (!faults.count)
+        return status;
+    return wf_fail(s, status, "the index has %s", wf_counted(s, faults.count, "fault", "faults"));
 }
 
 static int list(wf_scope *s, const wf_call *call)

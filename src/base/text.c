@@ -1,5 +1,6 @@
 #include "base/text.h"
 
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -145,6 +146,11 @@ const char *wf_last_lines(wf_scope *s, const char *text, size_t count)
     if (lines.count > count)
         lines = (wf_strings){.items = lines.items + lines.count - count, .count = count};
     return wf_join(s, &lines, "\n");
+}
+
+const char *wf_counted(wf_scope *s, uint64_t count, const char *one, const char *many)
+{
+    return wf_format(s, "%" PRIu64 " %s", count, count == 1 ? one : many);
 }
 
 char *wf_drop_passwords(char *text)

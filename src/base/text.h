@@ -88,6 +88,8 @@ const char *wf_join(wf_scope *s, const wf_strings *list, const char *separator);
 
 /* The last `count` lines that are not empty. */
 const char *wf_last_lines(wf_scope *s, const char *text, size_t count);
+/* "1 unit" or "2 units". */
+const char *wf_counted(wf_scope *s, uint64_t count, const char *one, const char *many);
 
 /* Takes "user:password@" out of every URL in the text, in place. An ssh user is no secret. */
 char *wf_drop_passwords(char *text);

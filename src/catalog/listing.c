@@ -26,8 +26,9 @@ void wf_listing_skip(wf_scope *s, wf_listing *listing, const char *fault, const 
 void wf_listing_warn(wf_scope *s, wf_listing *listing, const char *url)
 {
     if (listing->skipped)
-        wf_warn(s, "skipping %zu bad %s of %s: %s", listing->skipped,
-                listing->skipped > 1 ? "entries" : "entry", url, listing->first_skipped);
+        wf_warn(s, "skipping %s of %s: %s",
+                wf_counted(s, listing->skipped, "bad entry", "bad entries"), url,
+                listing->first_skipped);
     listing->skipped = 0;
 }
 

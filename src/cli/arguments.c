@@ -251,7 +251,8 @@ bool parse_command_line(command_line *line, wheelfit *wf, int argc, char **argv)
     size_t count = p.operand_count;
     line->operands[count] = NULL;
     if (line->command && count > line->command->most_operands) {
-        hint(&p, "wheelfit %s %s", line->command->name, line->command->operands);
+        hint(&p, "wheelfit %s%s%s", line->command->name, *line->command->operands ? " " : "",
+             line->command->operands);
         return fail(&p, "unexpected argument `%s`", line->operands[count - 1]);
     }
     note_ignored(&p);
@@ -277,8 +278,8 @@ static void show_options(FILE *stream, const command *topic)
 void show_help(FILE *stream, const command *topic)
 {
     if (topic) {
-        fprintf(stream, "Usage: wheelfit %s [OPTION...] %s\n\n%s.\n", topic->name, topic->operands,
-                topic->summary);
+        fprintf(stream, "Usage: wheelfit %s [OPTION...]%s%s\n\n%s.\n", topic->name,
+                *topic->operands ? " " : "", topic->operands, topic->summary);
         show_options(stream, topic);
         return;
     }

@@ -65,7 +65,7 @@ static bool show_plan(const cJSON *result, int status)
 
 static double gibibytes(const cJSON *object)
 {
-    return cJSON_GetNumberValue(member(object, "memory")) / (1 << 30);
+    return number_of(object, "memory") / (1 << 30);
 }
 
 static const char *if_set(const cJSON *object, const char *key, const char *text)
@@ -129,8 +129,8 @@ static bool show_probe(const cJSON *host, int status)
           if_set(host, "wsl", ", under WSL"), if_set(host, "jetson", ", on a Jetson"));
     print("system   %s on %s, %s %s\n", text_or(host, "distribution", "Linux"),
           text_or(host, "arch", ""), text_or(libc, "kind", ""), text_or(libc, "version", ""));
-    print("usable   %.0f cores, %.1f GiB\n", cJSON_GetNumberValue(member(host, "cpus")),
-          gibibytes(host));
+    print_count("usable   ", number_of(host, "cpus"), "core", "cores");
+    print(", %.1f GiB\n", gibibytes(host));
     print("Python   %s (%s%s), %s\n", text_or(python, "version", ""), text_or(python, "abi", ""),
           if_set(python, "conda", ", conda"), text_or(python, "executable", ""));
     show_torch(member(host, "torch"));
@@ -226,9 +226,11 @@ static bool show_lock(const cJSON *result, int status)
 
 static bool show_built(const cJSON *result, int status)
 {
-    if (status == WHEELFIT_OK)
-        print("Wrote %s: %.0f files read, %.0f known already\n", text_or(result, "index", ""),
-              number_of(result, "read"), number_of(result, "reused"));
+    if (status != WHEELFIT_OK)
+        return false;
+    print("Wrote %s", text_or(result, "index", ""));
+    print_count(": ", number_of(result, "read"), "file", "files");
+    print(" read, %.0f known already\n", number_of(result, "reused"));
     return false;
 }
 
@@ -236,8 +238,11 @@ static bool show_checked(const cJSON *result, int status)
 {
     EACH (fault, result, "faults")
         print("%s\n", fault->valuestring);
-    if (status == WHEELFIT_OK)
-        print("The index is valid, and agrees with its %.0f files.\n", number_of(result, "files"));
+    if (status != WHEELFIT_OK)
+        return false;
+    print_count("The index is valid, and agrees with its ", number_of(result, "files"), "file",
+                "files");
+    print(".\n");
     return false;
 }
 
@@ -309,7 +314,8 @@ static bool show_pruned(const cJSON *result, int status)
 {
     if (status != WHEELFIT_OK)
         return false;
-    print("Removed %.0f entries and freed ", number_of(result, "removed"));
+    print_count("Removed ", number_of(result, "removed"), "entry", "entries");
+    print(" and freed ");
     print_size(number_of(result, "freed"));
     print("; ");
     print_size(number_of(result, "size"));

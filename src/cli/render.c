@@ -53,6 +53,11 @@ void print_size(double bytes)
     print("%.1f %s", bytes, units[unit]);
 }
 
+void print_count(const char *before, double count, const char *one, const char *many)
+{
+    print("%s%.0f %s", before, count, count == 1 ? one : many);
+}
+
 void print_warnings(const cJSON *plan)
 {
     EACH (package, plan, "packages")

@@ -18,6 +18,8 @@ bool has_text(const cJSON *object, const char *key, const char *expected);
 bool print_list(const char *before, const cJSON *object, const char *key);
 
 void print_size(double bytes);
+/* Prints "BEFORE1 file" or "BEFORE2 files". */
+void print_count(const char *before, double count, const char *one, const char *many);
 
 /* Each package's warnings, to stderr. */
 void print_warnings(const cJSON *plan);

@@ -114,8 +114,8 @@ static int start(wf_scope *s, uint64_t *slots, wf_strings *environment, wf_clust
     /* Some have waited for the others. */
     WF_EACH (node, self->nodes)
         (*node)->heard = wf_now();
-    wf_note(s, "Running up to %zu compilers on %zu %s", (size_t)*slots, allocation.count,
-            allocation.count > 1 ? "nodes" : "node");
+    wf_note(s, "Running up to %s on %s", wf_counted(s, *slots, "compiler", "compilers"),
+            wf_counted(s, allocation.count, "node", "nodes"));
     WF_TRY(wf_channel_listen(s, &self->listener, &socket));
     WF_PUSH(s, environment, wf_format(s, WF_CLUSTER_VARIABLE "=%s", socket));
     return WHEELFIT_OK;
@@ -217,8 +217,8 @@ static int lose_node(wf_scope *s, slurm_cluster *cluster, wf_node *node)
         if (c->node == node)
             c->node = NULL;
     cluster->requeued += node->busy;
-    wf_warn(s, "lost the node %s, whose %zu units run elsewhere: %s", node->allotment.name,
-            node->busy, wf_node_failure(s, node));
+    wf_warn(s, "lost the node %s, whose %s elsewhere: %s", node->allotment.name,
+            wf_counted(s, node->busy, "unit runs", "units run"), wf_node_failure(s, node));
     node->busy = 0;
     return WHEELFIT_OK;
 }

@@ -241,7 +241,7 @@ static int run(wf_scope *s, supervisor *self, wf_command command, const char *so
         WF_TRY(
             self->cluster->start(s, &jobs, &command.environment, self->cluster, self->pool->stats));
     } else {
-        wf_note(s, "Running up to %" PRIu64 " compilers in %s", jobs,
+        wf_note(s, "Running up to %s in %s", wf_counted(s, jobs, "compiler", "compilers"),
                 wf_size_text(s, scheduler->limit));
     }
     WF_ADD(s, &command.environment, wf_format(s, WF_SUPERVISOR_VARIABLE "=%s", socket),
@@ -302,8 +302,9 @@ int wf_supervise(wf_scope *s, wf_build_summary *summary, const wf_command *comma
     if (status != WHEELFIT_OK)
         return wf_fail_with(s, status, error);
     if (summary->compiled || summary->cached)
-        wf_note(s, "Compiled %zu units and reused %zu in %s; peak memory %s", summary->compiled,
-                summary->cached, wf_duration_text(scratch, summary->seconds),
+        wf_note(s, "Compiled %s and reused %zu in %s; peak memory %s",
+                wf_counted(scratch, summary->compiled, "unit", "units"), summary->cached,
+                wf_duration_text(scratch, summary->seconds),
                 wf_size_text(scratch, summary->peak_memory));
     return WHEELFIT_OK;
 }
