@@ -14,10 +14,7 @@ static bool requires_torch(wf_scope *s, const wf_job *job, const wf_dist *dist)
     wf_requirements requirements = {0};
     wf_metadata_requirements(s, &requirements, wf_dist_info(s, dist, "METADATA"),
                              &job->host.python.markers, NULL);
-    WF_EACH (requirement, requirements)
-        if (wf_equal(requirement->name, "torch"))
-            return true;
-    return false;
+    return wf_requirements_find(&requirements, "torch");
 }
 
 static bool is_extension(wf_scope *s, const wf_job *job, const wf_dist *dist)
@@ -108,19 +105,16 @@ static wf_strings remedies(wf_scope *s, const wf_job *job, const wf_dist *dist,
     wf_strings hints = {0};
     const char *project = wf_dist_editable_folder(s, dist);
     if (project)
-        WF_PUSH(s, &hints,
-                wf_format(s,
-                          "rebuild it: wheelfit throttle -- pip install --no-build-isolation -e %s",
-                          wf_shell_quote(s, project)));
+        WF_PUSHF(s, &hints,
+                 "rebuild it: wheelfit throttle -- pip install --no-build-isolation -e %s",
+                 wf_shell_quote(s, project));
     else if (!job->options.fix)
-        WF_PUSH(s, &hints, wf_format(s, "replace it: wheelfit check --fix %s", dist->name));
+        WF_PUSHF(s, &hints, "replace it: wheelfit check --fix %s", dist->name);
     if (!project && wf_equal(installer, "pip"))
-        WF_PUSH(s, &hints,
-                wf_format(s, "keep pip from installing it again: pip cache remove %s",
-                          wf_replace(s, dist->name, "-", "_")));
+        WF_PUSHF(s, &hints, "keep pip from installing it again: pip cache remove %s",
+                 wf_replace(s, dist->name, "-", "_"));
     if (!project && wf_equal(installer, "uv"))
-        WF_PUSH(s, &hints,
-                wf_format(s, "keep uv from installing it again: uv cache clean %s", dist->name));
+        WF_PUSHF(s, &hints, "keep uv from installing it again: uv cache clean %s", dist->name);
     return hints;
 }
 

@@ -20,7 +20,7 @@ typedef struct {
     wf_strings contradictions; /* between its binaries and its name or listing */
 } file_survey;
 
-#define CONTRADICT(...) WF_PUSH(s, found, wf_format(s, __VA_ARGS__))
+#define CONTRADICT(...) WF_PUSHF(s, found, __VA_ARGS__)
 
 static void compare_tags(wf_scope *s, wf_strings *found, const wf_tags *tags,
                          const wf_libraries *libraries)
@@ -213,7 +213,7 @@ static int check_files(wf_scope *s, wf_strings *faults, wf_job *job, const wf_ca
         if (status != WHEELFIT_OK)
             WF_PUSH(s, faults, wf_copy(s, wf_error_message(s)));
         WF_EACH (message, survey.contradictions)
-            WF_PUSH(s, faults, wf_format(s, "%s: %s", (*file)->filename, *message));
+            WF_PUSHF(s, faults, "%s: %s", (*file)->filename, *message);
         worst = WF_MAX(worst, survey.contradictions.count ? WHEELFIT_MISFIT : status);
     }
     return worst;

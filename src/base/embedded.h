@@ -2,7 +2,7 @@
 #ifndef WF_BASE_EMBEDDED_H
 #define WF_BASE_EMBEDDED_H
 
-#include "base/text.h"
+#include "base/json.h"
 
 typedef struct {
     const char *path; /* in the source tree */
@@ -18,6 +18,11 @@ static inline const char *wf_embedded_text(const char *path)
         if (wf_equal(file->path, path))
             return file->content.data;
     return "";
+}
+
+static inline const cJSON *wf_embedded_json(wf_scope *s, const char *path, const char *key)
+{
+    return wf_json_get(wf_json_peek_text(s, wf_embedded_text(path)), key);
 }
 
 #endif

@@ -116,6 +116,11 @@ const char *wf_file_peek(wf_scope *s, const char *path)
     return content.data;
 }
 
+const char *wf_file_peek_in(wf_scope *s, const char *folder, const char *name)
+{
+    return wf_file_peek(s, wf_path_join(s, folder, name));
+}
+
 struct mapping {
     void *address;
     size_t size;
@@ -235,6 +240,15 @@ int wf_file_move(wf_scope *s, const char *path, const char *source)
             return WHEELFIT_OK;
     }
     return wf_fail_errno(s, "cannot move %s to %s", source, path);
+}
+
+int wf_file_link(wf_scope *s, const char *folder, const char *name, const char *target)
+{
+    const char *path = wf_path_join(s, folder, name);
+    WF_TRY(wf_folder_make(s, folder));
+    if (symlink(target, path) != 0 && errno != EEXIST)
+        return wf_fail_errno(s, "cannot make the link %s", path);
+    return WHEELFIT_OK;
 }
 
 int wf_file_copy_into(wf_scope *s, int fd, const char *path, const char *source)

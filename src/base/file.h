@@ -31,6 +31,7 @@ int wf_file_read(wf_scope *s, wf_bytes *content, const char *path, size_t limit)
 
 /* A small file that may well be absent, such as one under /proc; or NULL. */
 const char *wf_file_peek(wf_scope *s, const char *path);
+const char *wf_file_peek_in(wf_scope *s, const char *folder, const char *name);
 
 int wf_file_map(wf_scope *s, wf_bytes *content, const char *path);
 /*
@@ -44,6 +45,8 @@ int wf_file_write(wf_scope *s, const char *path, wf_bytes content, mode_t mode);
 int wf_file_write_text(wf_scope *s, const char *path, const char *text);
 int wf_file_copy(wf_scope *s, const char *path, const char *source);
 int wf_file_move(wf_scope *s, const char *path, const char *source);
+/* A symbolic link. Whatever has that name already keeps it. */
+int wf_file_link(wf_scope *s, const char *folder, const char *name, const char *target);
 
 /* Into an open, empty file, whose `path` is for messages. */
 int wf_file_copy_into(wf_scope *s, int fd, const char *path, const char *source);

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "base/process.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -24,10 +25,8 @@ int wf_folder_make(wf_scope *s, const char *path)
 
 int wf_folder_temporary(wf_scope *s, const char **path, const char *parent)
 {
-    if (!parent) {
-        const char *chosen = getenv("TMPDIR");
-        parent = chosen && *chosen ? wf_path_absolute(s, chosen) : "/tmp";
-    }
+    if (!parent)
+        parent = wf_getenv("TMPDIR") ? wf_path_absolute(s, wf_getenv("TMPDIR")) : "/tmp";
     WF_TRY(wf_folder_make(s, parent));
     char *name = wf_format(s, "%s/wheelfit-XXXXXX", parent);
     if (!mkdtemp(name))

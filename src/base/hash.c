@@ -107,6 +107,11 @@ const char *wf_key(wf_scope *s, const wf_strings *fields)
     return wf_copy_bytes(s, wf_hash_hex(scratch, hash), 32);
 }
 
+const char *wf_key_of(wf_scope *s, const char *field)
+{
+    return wf_key(s, &(wf_strings){.items = &field, .count = 1});
+}
+
 const char *wf_sha256_parse(wf_scope *s, const char *text)
 {
     enum { DIGITS = 64 };

@@ -27,6 +27,7 @@ int wf_sha256_file(wf_scope *s, const char **hex, const char *path);
 
 /* A file name that stands for these fields. */
 const char *wf_key(wf_scope *s, const wf_strings *fields);
+const char *wf_key_of(wf_scope *s, const char *field);
 
 /* In lower case, or NULL if the text is not 64 hex digits. */
 const char *wf_sha256_parse(wf_scope *s, const char *text);

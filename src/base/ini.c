@@ -13,7 +13,7 @@ wf_ini wf_ini_parse(wf_scope *s, const char *text, const char *delimiters)
         if (!*line || *line == '#' || *line == ';')
             continue;
         if (ini.count && indent > key_indent) {
-            wf_append(s, &value, wf_format(s, "\n%s", line));
+            wf_appendf(s, &value, "\n%s", line);
             ini.items[ini.count - 1].value = value.data;
         } else if (*line == '[') {
             section = wf_trim(s, wf_copy_until(s, line + 1, "]"));

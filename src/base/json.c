@@ -135,6 +135,12 @@ const cJSON *wf_json_peek(wf_scope *s, const char *path)
     return wf_is_file(path) && wf_json_load(s, &document, path) == WHEELFIT_OK ? document : NULL;
 }
 
+const cJSON *wf_json_peek_text(wf_scope *s, const char *text)
+{
+    const cJSON *value;
+    return text && wf_json_parse(s, &value, wf_bytes_of(text)) == WHEELFIT_OK ? value : NULL;
+}
+
 const cJSON *wf_json_get(const cJSON *object, const char *key)
 {
     return cJSON_IsObject(object) ? cJSON_GetObjectItemCaseSensitive(object, key) : NULL;
@@ -155,6 +161,11 @@ uint64_t wf_json_count(const cJSON *object, const char *key)
 {
     const cJSON *value = wf_json_get(object, key);
     return is_count(value) ? (uint64_t)value->valuedouble : 0;
+}
+
+bool wf_json_flag(const cJSON *object, const char *key)
+{
+    return cJSON_IsTrue(wf_json_get(object, key));
 }
 
 const cJSON *wf_json_first(const cJSON *parent)

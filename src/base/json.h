@@ -20,11 +20,13 @@ int wf_json_load(wf_scope *s, const cJSON **document, const char *path);
 
 /* For files that we wrote and can do without: NULL if absent or damaged. */
 const cJSON *wf_json_peek(wf_scope *s, const char *path);
+const cJSON *wf_json_peek_text(wf_scope *s, const char *text);
 
 /* Lenient access, for documents from programs. A member of another type counts as absent. */
 const cJSON *wf_json_get(const cJSON *object, const char *key);
 const char *wf_json_text(const cJSON *object, const char *key);
 uint64_t wf_json_count(const cJSON *object, const char *key);
+bool wf_json_flag(const cJSON *object, const char *key);
 
 #define WF_JSON_EACH(item, parent)                                                                 \
     for (const cJSON *item = wf_json_first(parent); item; item = item->next)

@@ -66,6 +66,8 @@ void wf_strings_add_all(wf_scope *s, wf_strings *list, const char *const *texts,
 /* `more` ends with NULL, or is NULL. */
 void wf_strings_extend(wf_scope *s, wf_strings *list, const char *const *more);
 void wf_strings_add_once(wf_scope *s, wf_strings *list, const char *text);
+/* Sorted, and without repeats. Reorders `list`. */
+wf_strings wf_strings_distinct(wf_scope *s, wf_strings list);
 bool wf_strings_have(const wf_strings *list, const char *text);
 
 /* Whether any of the shell patterns matches the whole text. */

@@ -58,7 +58,7 @@ bool wf_process_has_ended(wf_process *process)
     return process->ended = true;
 }
 
-void wf_process_kill(wf_process *process)
+static void kill_group(wf_process *process)
 {
     if (process->ended || process->pid <= 0)
         return;
@@ -80,7 +80,7 @@ void wf_process_end_input(wf_process *process)
 static void release(void *resource)
 {
     wf_process *process = resource;
-    wf_process_kill(process);
+    kill_group(process);
     wf_process_end_input(process);
     for (size_t i = 0; i < WF_COUNT(process->pipes); i++)
         if (process->pipes[i] >= 0)
@@ -218,7 +218,7 @@ void wf_process_glance(wf_process *process)
             continue;
     } else if (process->deadline > 0 && wf_now() > process->deadline) {
         process->timed_out = true;
-        wf_process_kill(process);
+        kill_group(process);
     }
 }
 

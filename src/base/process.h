@@ -54,8 +54,6 @@ int wf_process_run(wf_scope *s, wf_process **process, const wf_command *command)
 /* What a quick query printed, or NULL if it failed. */
 const char *wf_process_ask(wf_scope *s, const char *const *argv);
 
-void wf_process_kill(wf_process *process);
-
 /* The value of a variable, with the empty string counted as unset. */
 const char *wf_getenv(const char *name);
 

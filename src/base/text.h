@@ -55,6 +55,9 @@ static inline bool wf_starts_with(const char *text, const char *prefix)
 }
 
 bool wf_ends_with(const char *text, const char *suffix);
+/* Both lists end with NULL. The patterns are a shell's, for the whole text. */
+bool wf_contains_any(const char *text, const char *const *parts);
+bool wf_matches_any(const char *text, const char *const *patterns);
 
 /* Whether the text is not empty and has only these characters. */
 bool wf_made_of(const char *text, const char *characters);
@@ -78,6 +81,7 @@ char *wf_copy_until(wf_scope *s, const char *text, const char *stops);
 char *wf_copy_while(wf_scope *s, const char *text, const char *characters);
 
 WF_PRINTF(2) char *wf_format(wf_scope *s, const char *format, ...);
+#define WF_PUSHF(s, list, ...) WF_PUSH(s, list, wf_format(s, __VA_ARGS__))
 char *wf_lower(wf_scope *s, const char *text);
 char *wf_trim(wf_scope *s, const char *text);
 char *wf_replace(wf_scope *s, const char *text, const char *from, const char *to);
@@ -101,6 +105,7 @@ const char *wf_shell_quote(wf_scope *s, const char *word);
 const char *wf_nearest(const wf_strings *names, const char *typed);
 
 void wf_append(wf_scope *s, wf_buffer *buffer, const char *text);
+#define wf_appendf(s, buffer, ...) wf_append(s, buffer, wf_format(s, __VA_ARGS__))
 void wf_append_bytes(wf_scope *s, wf_buffer *buffer, const void *bytes, size_t size);
 const char *wf_buffer_text(const wf_buffer *buffer);
 

@@ -22,12 +22,11 @@ bool wf_is_library_name(const char *path)
 
 bool wf_is_torch_symbol(const char *name)
 {
-    static const char *const namespaces[] = {"N3c10",    "NK3c10",    "N2at",
-                                             "NK2at",    "N5torch",   "NK5torch",
-                                             "N6caffe2", "NK6caffe2", "N4c10d"};
-    for (size_t i = 0; wf_starts_with(name, "_Z") && i < WF_COUNT(namespaces); i++)
-        if (strstr(name, namespaces[i]))
-            return true;
+    static const char *const namespaces[] = {"N3c10",   "NK3c10",   "N2at",     "NK2at",
+                                             "N5torch", "NK5torch", "N6caffe2", "NK6caffe2",
+                                             "N4c10d",  NULL};
+    if (wf_starts_with(name, "_Z") && wf_contains_any(name, namespaces))
+        return true;
     return wf_starts_with(name, "aoti_torch_") || wf_starts_with(name, "torch_") ||
            wf_starts_with(name, "THP");
 }
@@ -42,10 +41,10 @@ wf_maybe wf_symbol_cxx11_abi(const char *name)
 
 bool wf_elf_links_torch(const wf_elf *elf)
 {
-    static const char *const names[] = {"libtorch.so", "libtorch_*.so", "libc10.so", "libc10_*.so"};
-    const wf_strings patterns = {.items = (const char **)names, .count = WF_COUNT(names)};
+    static const char *const names[] = {"libtorch.so", "libtorch_*.so", "libc10.so", "libc10_*.so",
+                                        NULL};
     WF_EACH (name, elf->needed)
-        if (wf_strings_match(&patterns, *name))
+        if (wf_matches_any(*name, names))
             return true;
     return false;
 }

@@ -139,14 +139,11 @@ static bool must_resolve(const linker *self, const wf_elf_symbol *symbol)
 static void drop_defined(symbols *missing, const wf_objects *objects)
 {
     WF_EACH (object, *objects) {
-        size_t kept = 0;
         if (!missing->count)
             return;
-        WF_EACH (symbol, *missing)
-            if (!wf_elf_defines(&(*object)->elf, symbol->name,
-                                symbol->version ? symbol->version->name : NULL))
-                missing->items[kept++] = *symbol;
-        missing->count = kept;
+        WF_KEEP_IF(symbol, *missing,
+                   !wf_elf_defines(&(*object)->elf, symbol->name,
+                                   symbol->version ? symbol->version->name : NULL));
         if (!(*object)->library)
             wf_file_unpin((*object)->elf.file);
     }

@@ -41,17 +41,9 @@ static const char *capture(wf_scope *s, const char *text, const char *pattern)
                     : NULL;
 }
 
-static const cJSON *facts_in(wf_scope *s, const char *path, const char *key)
-{
-    const cJSON *document = NULL;
-    wf_json_parse(s, &document, wf_bytes_of(wf_embedded_text(path)));
-    return wf_json_get(document, key);
-}
-
 static const char *empty_submodule(wf_scope *s, const char *project)
 {
-    wf_strings lines =
-        wf_split(s, wf_file_peek(s, wf_path_join(s, project, ".gitmodules")), "\r\n");
+    wf_strings lines = wf_split(s, wf_file_peek_in(s, project, ".gitmodules"), "\r\n");
     WF_EACH (line, lines) {
         const char *path = capture(s, *line, "^[ \t]*path *= *(.+)");
         if (path && !wf_folder_list(s, wf_path_join(s, project, path)).count)
@@ -101,7 +93,7 @@ static bool lacks_source_file(wf_scope *s, wf_failure *failure, const evidence *
 
 static bool uses_removed_api(wf_scope *s, wf_failure *failure, const evidence *e)
 {
-    WF_JSON_EACH (api, facts_in(s, "index/torch.json", "removed")) {
+    WF_JSON_EACH (api, wf_embedded_json(s, "index/torch.json", "removed")) {
         const char *last = wf_json_text(api, "last");
         if (!capture(s, e->error, wf_json_text(api, "error")))
             continue;
@@ -263,16 +255,14 @@ static bool needs_other_cmake(wf_scope *s, wf_failure *failure, const evidence *
 static const char *package_with(wf_scope *s, const char *module, const evidence *e)
 {
     const char *project = wf_project_of_module(s, module);
-    WF_JSON_EACH (known, facts_in(s, "index/modules.json", "build_tools"))
+    WF_JSON_EACH (known, wf_embedded_json(s, "index/modules.json", "build_tools"))
         if (wf_equal(known->valuestring, module))
             return project;
-    const char *metadata = wf_file_peek(s, wf_path_join(s, e->project, "PKG-INFO"));
+    const char *metadata = wf_file_peek_in(s, e->project, "PKG-INFO");
     wf_requirements own = {0};
     wf_metadata_requirements(s, &own, metadata, &e->host->python.markers, NULL);
-    WF_EACH (requirement, own)
-        if (wf_equal(requirement->name, project))
-            return wf_requirement_text(s, requirement);
-    return NULL;
+    const wf_requirement *requirement = wf_requirements_find(&own, project);
+    return requirement ? wf_requirement_text(s, requirement) : NULL;
 }
 
 static bool lacks_module(wf_scope *s, wf_failure *failure, const evidence *e)

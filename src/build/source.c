@@ -174,8 +174,9 @@ int wf_sdist_read_metadata(wf_scope *s, const char **metadata, const wf_store *s
 /* Templates count, since a build may make its sources from them. */
 static bool has_native_code(wf_scope *s, const char *folder)
 {
-    static const char *patterns[] = {"*.c",   "*.cc",  "*.cpp", "*.cu", "*.cuh",    "*.h",
-                                     "*.hip", "*.hpp", "*.in",  "*.j2", "*.jinja*", "*.pyx"};
+    static const char *const patterns[] = {"*.c",      "*.cc",  "*.cpp", "*.cu", "*.cuh",
+                                           "*.h",      "*.hip", "*.hpp", "*.in", "*.j2",
+                                           "*.jinja*", "*.pyx", NULL};
     WF_SCOPE(scratch, s);
     wf_strings names = wf_folder_list(scratch, folder);
     WF_EACH (name, names) {
@@ -183,9 +184,7 @@ static bool has_native_code(wf_scope *s, const char *folder)
         const char *path = wf_path_join(scratch, folder, *name);
         if (lstat(path, &status) == 0 && S_ISDIR(status.st_mode)
                 ? has_native_code(scratch, path)
-                : !wf_equal(*name, "MANIFEST.in") &&
-                      wf_strings_match(
-                          &(wf_strings){.items = patterns, .count = WF_COUNT(patterns)}, *name))
+                : !wf_equal(*name, "MANIFEST.in") && wf_matches_any(*name, patterns))
             return true;
     }
     return false;

@@ -42,7 +42,7 @@ static wf_strings quoted_names(wf_scope *s, const char *project)
     WF_EACH (file, files) {
         bool is_script = wf_ends_with(*file, ".py");
         wf_strings pieces =
-            wf_split(s, is_script ? wf_file_peek(s, wf_path_join(s, project, *file)) : NULL, "'\"");
+            wf_split(s, is_script ? wf_file_peek_in(s, project, *file) : NULL, "'\"");
         WF_EACH (piece, pieces)
             if (wf_made_of(*piece, VARIABLE_CHARACTERS))
                 wf_strings_add_once(s, &names, *piece);
@@ -58,7 +58,7 @@ static wf_strings settings_among(wf_scope *s, const wf_strings *names, const cha
     WF_EACH (name, *names)
         if (wf_strings_match(&wanted, *name) && !wf_strings_match(&negated, *name) &&
             !wf_getenv(*name))
-            WF_PUSH(s, &settings, wf_format(s, "%s=%s", *name, value));
+            WF_PUSHF(s, &settings, "%s=%s", *name, value);
     return settings;
 }
 

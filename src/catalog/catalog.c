@@ -79,10 +79,7 @@ static void gather_names(wf_scope *s, wf_catalog *catalog)
     WF_EACH (file, catalog->indexed)
         if (file == catalog->indexed.items || !wf_equal((*file)->file.name, file[-1]->file.name))
             WF_PUSH(s, &all, (*file)->file.name);
-    WF_SORT(all, wf_by_string);
-    WF_EACH (name, all)
-        if (name == all.items || !wf_equal(*name, name[-1]))
-            WF_PUSH(s, &catalog->names, *name);
+    catalog->names = wf_strings_distinct(s, all);
 }
 
 int wf_catalog_open(wf_scope *s, wf_catalog **catalog, wf_net *net,

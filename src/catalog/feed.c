@@ -11,9 +11,7 @@
 /* A cached page is one file: a line of JSON about it, then its body. */
 static wf_cached_page recall_page(wf_scope *s, const wf_store *store, const char *url)
 {
-    wf_cached_page page = {.path =
-                               wf_store_path(s, store, "listings",
-                                             wf_key(s, &(wf_strings){.items = &url, .count = 1}))};
+    wf_cached_page page = {.path = wf_store_path(s, store, "listings", wf_key_of(s, url))};
     wf_bytes content;
     const cJSON *head;
     if (!wf_is_file(page.path) ||
@@ -53,7 +51,7 @@ static void remember_page(wf_scope *s, const wf_cached_page *old, const wf_respo
     wf_json_add_text(head, "type", page->type);
     wf_json_add_count(head, "size", page->body.size);
     wf_buffer content = {0};
-    wf_append(scratch, &content, wf_format(scratch, "%s\n", wf_json_print_line(head)));
+    wf_appendf(scratch, &content, "%s\n", wf_json_print_line(head));
     wf_append_bytes(scratch, &content, page->body.data, page->body.size);
     if (wf_file_write(scratch, old->path, (wf_bytes){content.data, content.size}, 0666) !=
         WHEELFIT_OK)

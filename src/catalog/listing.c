@@ -154,10 +154,10 @@ void wf_json_index_check(wf_scope *s, wf_strings *faults, wf_net *net, const cha
         const char *fault = read_file(s, &alone, base, entry) == WHEELFIT_OK ? alone.first_skipped
                                                                              : wf_error_message(s);
         if (fault)
-            WF_PUSH(s, faults, wf_format(s, "files[%zu]: %s", place, fault));
+            WF_PUSHF(s, faults, "files[%zu]: %s", place, fault);
         place++;
     }
     WF_JSON_EACH (recipe, packages)
         if (wf_recipes_add(s, &(wf_recipes){0}, recipe) != WHEELFIT_OK)
-            WF_PUSH(s, faults, wf_format(s, "packages: %s", wf_error_message(s)));
+            WF_PUSHF(s, faults, "packages: %s", wf_error_message(s));
 }

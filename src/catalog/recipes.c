@@ -69,17 +69,6 @@ static int read_arch(wf_scope *s, wf_variant *variant, const cJSON *build)
     return WHEELFIT_OK;
 }
 
-static int read_solitary(wf_scope *s, wf_variant *variant, const cJSON *build)
-{
-    wf_strings names = {0};
-    WF_TRY(wf_json_read_texts(s, &names, build, "solitary_gpus"));
-    if (names.count)
-        variant->solitary = (wf_targets){0};
-    WF_EACH (name, names)
-        WF_TRY(wf_gpus_parse(s, &variant->solitary, *name));
-    return WHEELFIT_OK;
-}
-
 static int read_features(wf_scope *s, wf_variant *variant, const cJSON *build)
 {
     const cJSON *features, *object;
@@ -128,7 +117,9 @@ static int read_build(wf_scope *s, wf_variant *variant, const cJSON *build)
     WF_TRY(wf_json_read_texts(s, &variant->requires, build, "requires"));
     WF_TRY(read_environment(s, &variant->environment, build));
     WF_TRY(read_arch(s, variant, build));
-    WF_TRY(read_solitary(s, variant, build));
+    if (wf_json_first(wf_json_get(build, "solitary_gpus")))
+        variant->solitary = (wf_targets){0};
+    WF_TRY(wf_read_gpus(s, &variant->solitary, build, "solitary_gpus"));
     WF_TRY(wf_about(s, "features", read_features(s, variant, build)));
     return read_costs(s, variant, build);
 }
@@ -198,14 +189,11 @@ static int read_known_bad(wf_scope *s, wf_recipe *recipe, const cJSON *object)
     WF_TRY(wf_json_read_objects(s, &entries, object, "known_bad"));
     WF_JSON_EACH (item, entries) {
         wf_known_bad bad = {0};
-        wf_strings names = {0};
         wf_targets gpus = {0};
         WF_TRY(wf_read_specifier(s, &bad.versions, item, "versions"));
         WF_TRY(wf_json_read_text(s, &bad.url_pattern, item, "url"));
         WF_TRY(wf_json_need_text(s, &bad.reason, item, "reason"));
-        WF_TRY(wf_json_read_texts(s, &names, item, "gpus"));
-        WF_EACH (name, names)
-            WF_TRY(wf_gpus_parse(s, &gpus, *name));
+        WF_TRY(wf_read_gpus(s, &gpus, item, "gpus"));
         bad.gpus = wf_targets_names(s, &gpus);
         WF_PUSH(s, &recipe->known_bad, bad);
     }

@@ -209,8 +209,6 @@ int wf_toolkit_supply_plan(wf_scope *s, wf_toolkit_supply *supply, const wf_job 
 {
     const wf_options *options = &job->options;
     const wf_stack *torch = &job->host.torch.stack;
-    const char *text = wf_embedded_text("index/toolkits.json");
-    const cJSON *sources;
     *supply = (wf_toolkit_supply){0};
     if (torch->kind != WF_STACK_CUDA || !torch->version || options->toolkit || options->offline ||
         options->no_default_index)
@@ -223,8 +221,7 @@ int wf_toolkit_supply_plan(wf_scope *s, wf_toolkit_supply *supply, const wf_job 
                    wf_version_parse(s, wf_version_minor_text(s, torch->version)),
                    wf_cuda_libraries_find(s, &job->host.torch)};
     WF_KEEP_IF(library, want.missing, !library->folder);
-    WF_TRY(wf_json_parse(s, &sources, wf_bytes_of(text)));
-    WF_JSON_EACH (source, sources)
+    WF_JSON_EACH (source, wf_json_peek_text(s, wf_embedded_text("index/toolkits.json")))
         if (cJSON_IsObject(source))
             WF_TRY(plan_from(s, supply, &want, source));
     return WHEELFIT_OK;

@@ -30,7 +30,7 @@ static int import_once(wf_scope *s, wf_import *import, const wf_job *job,
     const wf_host *host = &job->host;
     /* version.py names torch's commit. */
     const char *folder = host->torch.folder;
-    const char *torch = folder ? wf_file_peek(s, wf_path_join(s, folder, "version.py")) : NULL;
+    const char *torch = folder ? wf_file_peek_in(s, folder, "version.py") : NULL;
     const char *subject = wf_format(s, "%s %s %s %s", identity, host->python.abi,
                                     wf_join(s, &request->wanted, ","), torch ? torch : "");
     const cJSON *earlier = wf_store_recall(s, &job->store, "imports", subject);
@@ -93,9 +93,7 @@ static const char *advise_install(wf_scope *s, const wf_choice *choice, const wf
         wf_format(s, "%s install %s", wf_catalog_recipe(job->catalog, project) ? "wheelfit" : "pip",
                   wf_shell_quote(s, project));
     wf_requirements requirements = declared(s, choice, job);
-    bool is_declared = false;
-    WF_EACH (requirement, requirements)
-        is_declared |= wf_equal(requirement->name, project);
+    bool is_declared = wf_requirements_find(&requirements, project);
     if (is_declared && !job->options.no_deps)
         return wf_format(s, "it requires %s, and the installed one has no module %s", project,
                          module);
@@ -134,14 +132,13 @@ static void advise_replacement(wf_scope *s, wf_choice *choice, wf_job *job)
     const char *name = choice->package->name;
     const wf_version *other = other_version(s, choice, job);
     if (other)
-        WF_PUSH(s, &choice->hints,
-                wf_format(s, "try another version: wheelfit install %s==%s", name,
-                          wf_version_public_text(s, other)));
+        WF_PUSHF(s, &choice->hints, "try another version: wheelfit install %s==%s", name,
+                 wf_version_public_text(s, other));
     if (choice->action == WF_WHEEL && choice->evidence->reading.libraries.count &&
         has_source(choice))
-        WF_PUSH(s, &choice->hints,
-                wf_format(s, "compile it for this torch: wheelfit install %s==%s --build always",
-                          name, wf_version_public_text(s, choice->version)));
+        WF_PUSHF(s, &choice->hints,
+                 "compile it for this torch: wheelfit install %s==%s --build always", name,
+                 wf_version_public_text(s, choice->version));
     if (strstr(wf_artifact_of(choice)->import.message, "AttributeError: module 'torch"))
         WF_PUSH(
             s, &choice->hints,

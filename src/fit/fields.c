@@ -40,6 +40,15 @@ int wf_read_target(wf_scope *s, wf_target *target, const char *text)
     return WHEELFIT_OK;
 }
 
+int wf_read_gpus(wf_scope *s, wf_targets *gpus, const cJSON *object, const char *key)
+{
+    wf_strings names = {0};
+    WF_TRY(wf_json_read_texts(s, &names, object, key));
+    WF_EACH (name, names)
+        WF_TRY(wf_gpus_parse(s, gpus, *name));
+    return WHEELFIT_OK;
+}
+
 int wf_read_stack(wf_scope *s, wf_stack *stack, const cJSON *object)
 {
     const wf_version *cuda = NULL, *hip = NULL;

@@ -11,6 +11,8 @@ int wf_read_specifier(wf_scope *s, const wf_specifier **specifier, const cJSON *
                       const char *key);
 int wf_read_maybe(wf_scope *s, wf_maybe *value, const cJSON *object, const char *key);
 int wf_read_target(wf_scope *s, wf_target *target, const char *text);
+/* Adds to the list. */
+int wf_read_gpus(wf_scope *s, wf_targets *gpus, const cJSON *object, const char *key);
 
 /* From the members "cuda" and "hip". "cuda": null with no "hip" version is the CPU. */
 int wf_read_stack(wf_scope *s, wf_stack *stack, const cJSON *object);

@@ -32,10 +32,9 @@ static void judge_glibc(wf_scope *s, wf_verdict *verdict, const wf_needs *needs,
 
 bool wf_torch_is_snapshot(const wf_version *torch)
 {
-    static const char *const channels[] = {"cu1*", "rocm*", "cpu*", "xpu*"};
-    const wf_strings official = {.items = (const char **)channels, .count = WF_COUNT(channels)};
+    static const char *const channels[] = {"cu1*", "rocm*", "cpu*", "xpu*", NULL};
     return wf_version_is_prerelease(torch) ||
-           (torch->local && (!wf_strings_match(&official, torch->local) ||
+           (torch->local && (!wf_matches_any(torch->local, channels) ||
                              strstr(torch->local, "git") || strstr(torch->local, "nv")));
 }
 

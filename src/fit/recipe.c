@@ -4,7 +4,7 @@
 
 #include "fit/judge.h"
 
-bool wf_variant_supports(const wf_variant *variant, const wf_target *gpu)
+static bool suits_gpu(const wf_variant *variant, const wf_target *gpu)
 {
     if (variant->stack == WF_STACK_CPU)
         return true;
@@ -40,7 +40,7 @@ const wf_variant *wf_recipe_variant(const wf_recipe *recipe, const wf_version *v
         bool suits = suits_stack(variant, stack) &&
                      (!version || wf_specifier_allows(variant->versions, version));
         WF_EACH (gpu, *gpus)
-            suits = suits && wf_variant_supports(variant, gpu);
+            suits = suits && suits_gpu(variant, gpu);
         if (suits)
             return variant;
     }

@@ -88,8 +88,6 @@ typedef struct {
     WF_LIST(wf_variant) variants;
 } wf_recipe;
 
-bool wf_variant_supports(const wf_variant *variant, const wf_target *gpu);
-
 /* `variant` may be NULL. NULL if it has none of that name. */
 const wf_feature *wf_variant_feature(const wf_variant *variant, const char *name);
 

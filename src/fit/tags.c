@@ -131,7 +131,7 @@ wf_strings wf_host_tags(wf_scope *s, const wf_host *host)
     const char *const abis[] = {python->abi, "abi3", "none"};
     for (size_t i = 0; i < WF_COUNT(abis); i++)
         if (python_suits(interpreter, abis[i], python))
-            WF_PUSH(s, &tags, wf_format(s, "%s-%s-%s", interpreter, abis[i], platform));
-    WF_PUSH(s, &tags, wf_format(s, "py3%" PRIu64 "-none-any", minor));
+            WF_PUSHF(s, &tags, "%s-%s-%s", interpreter, abis[i], platform);
+    WF_PUSHF(s, &tags, "py3%" PRIu64 "-none-any", minor);
     return tags;
 }

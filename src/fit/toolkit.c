@@ -69,9 +69,8 @@ wf_toolkits wf_judge_toolkits(wf_scope *s, wf_verdict *verdict, const wf_host *h
         const char *why = objection(s, toolkit, torch, variant, gpus);
         WF_PUSH(s, why ? &others : &suitable, *toolkit);
         if (why)
-            WF_PUSH(s, &objections,
-                    wf_format(s, "%s %s in %s %s", compiler, toolkit->stack.version->text,
-                              toolkit->path, why));
+            WF_PUSHF(s, &objections, "%s %s in %s %s", compiler, toolkit->stack.version->text,
+                     toolkit->path, why);
     }
     if (suitable.count)
         return suitable;

@@ -104,8 +104,7 @@ void wf_helper_dispatch(char **argv)
         return;
     wf_scope *s = wf_scope_root(&caller);
     int status = s ? run(s, entry, (const char *const *)argv + 2) : WHEELFIT_RESOURCES;
-    if (s)
-        wf_scope_close(s);
+    wf_scope_close(s);
     fflush(NULL);
     /* The driver's exit handlers take a tenth of a second, or hang. */
     _exit(status);

@@ -33,7 +33,7 @@ bool wf_contents_are_empty(wf_scope *s, const wf_contents *contents)
 static bool names_compiler(wf_scope *s, const char *folder, const char *name)
 {
     WF_SCOPE(scratch, s);
-    const char *text = wf_file_peek(scratch, wf_path_join(scratch, folder, name));
+    const char *text = wf_file_peek_in(scratch, folder, name);
     return text && (strstr(text, "cpp_extension") || strstr(text, "nvcc") || strstr(text, "hipcc"));
 }
 

@@ -65,7 +65,7 @@ const wf_dist *wf_dists_find(const wf_dists *dists, const char *name)
 
 const char *wf_dist_info(wf_scope *s, const wf_dist *dist, const char *name)
 {
-    return wf_file_peek(s, wf_path_join(s, dist->info, name));
+    return wf_file_peek_in(s, dist->info, name);
 }
 
 int wf_dist_files(wf_scope *s, wf_record *files, const wf_dist *dist)

@@ -104,12 +104,9 @@ static wf_libraries editable_libraries(wf_scope *s, const wf_dist *dist, const c
 
 const char *wf_dist_editable_folder(wf_scope *s, const wf_dist *dist)
 {
-    const char *text = wf_dist_info(s, dist, "direct_url.json");
-    const cJSON *origin;
-    if (!text || wf_json_parse(s, &origin, wf_bytes_of(text)) != WHEELFIT_OK)
-        return NULL;
+    const cJSON *origin = wf_json_peek_text(s, wf_dist_info(s, dist, "direct_url.json"));
     const char *url = wf_json_text(origin, "url");
-    bool is_editable = cJSON_IsTrue(wf_json_get(wf_json_get(origin, "dir_info"), "editable"));
+    bool is_editable = wf_json_flag(wf_json_get(origin, "dir_info"), "editable");
     return url && is_editable ? wf_url_local_path(s, url) : NULL;
 }
 

@@ -49,7 +49,7 @@ wf_torch wf_torch_read(wf_scope *s, const char *folder)
 {
     if (!folder)
         return (wf_torch){.installed = WF_NO};
-    wf_strings lines = wf_split(s, wf_file_peek(s, wf_path_join(s, folder, "version.py")), "\r\n");
+    wf_strings lines = wf_split(s, wf_file_peek_in(s, folder, "version.py"), "\r\n");
     wf_torch torch = {
         .installed = WF_YES,
         .version = wf_version_parse(s, assigned_text(s, &lines, "__version__")),
@@ -84,12 +84,12 @@ static const char *subject_of(wf_scope *s, const char *const *argv)
 /* Of a folder on sys.path, only what decides sys.path itself and where torch and pip are. */
 static void add_site(wf_scope *s, wf_strings *fields, const char *site)
 {
-    static const char *patterns[] = {"*.pth", "*customize*", "__editable__*",
-                                     "torch", "torch.*",     "pip"};
+    static const char *const patterns[] = {
+        "*.pth", "*customize*", "__editable__*", "torch", "torch.*", "pip", NULL};
     wf_strings names = wf_folder_list(s, site);
     WF_ADD(s, fields, site, wf_exists(site) ? "there" : "absent");
     WF_EACH (name, names) {
-        if (!wf_strings_match(&(wf_strings){.items = patterns, .count = WF_COUNT(patterns)}, *name))
+        if (!wf_matches_any(*name, patterns))
             continue;
         const char *path = wf_path_join(s, site, *name);
         WF_ADD(s, fields, wf_file_stamp(s, path), *name);
@@ -186,11 +186,9 @@ int wf_python_start(wf_scope *s, wf_python_inquiry *inquiry, const wf_python_que
 const cJSON *wf_python_answer(wf_scope *s, const wf_process *helper)
 {
     const char *answer = wf_after(wf_buffer_text(&helper->output), "\nwheelfit:");
-    const cJSON *value;
     if (!answer || helper->status != 0)
         return NULL;
-    answer = wf_copy_until(s, answer, "\n");
-    return wf_json_parse(s, &value, wf_bytes_of(answer)) == WHEELFIT_OK ? value : NULL;
+    return wf_json_peek_text(s, wf_copy_until(s, answer, "\n"));
 }
 
 static int read_paths(wf_scope *s, wf_python *python, const cJSON *answer)
@@ -238,7 +236,7 @@ int wf_python_finish(wf_scope *s, wf_host *host, const wf_python_inquiry *inquir
     wf_python *python = &host->python;
     *python = (wf_python){
         .abi = wf_json_text(answer, "abi"),
-        .is_virtual = cJSON_IsTrue(wf_json_get(answer, "virtual")),
+        .is_virtual = wf_json_flag(answer, "virtual"),
         .has_pip = wf_json_text(answer, "pip"),
         .destination = query->user     ? WF_USER_SITE
                        : query->target ? WF_TARGET_FOLDER
@@ -256,11 +254,11 @@ int wf_python_finish(wf_scope *s, wf_host *host, const wf_python_inquiry *inquir
     }
     WF_TRY(read_paths(s, python, answer));
     python->is_conda = wf_is_folder(wf_path_join(s, python->prefix, "conda-meta"));
-    if (query->user && !cJSON_IsTrue(wf_json_get(answer, "user_site"))) {
+    if (query->user && !wf_json_flag(answer, "user_site")) {
         wf_set_error(s, "%s does not look in the user's site", python->executable);
         return wf_hint(s, WHEELFIT_USAGE, "use --target DIR, and put DIR on PYTHONPATH");
     }
-    if (cJSON_IsTrue(wf_json_get(answer, "musl"))) {
+    if (wf_json_flag(answer, "musl")) {
         host->libc = "musl";
         host->libc_version = musl_version(s);
     }

@@ -23,11 +23,6 @@ static uint64_t number_in(const char *text, uint64_t otherwise)
     return otherwise;
 }
 
-static const char *read_value(wf_scope *s, const char *folder, const char *name)
-{
-    return wf_file_peek(s, wf_path_join(s, folder, name));
-}
-
 /* A number from a file of "key value" lines. */
 static uint64_t keyed_number(wf_scope *s, const char *text, const char *key, uint64_t otherwise)
 {
@@ -98,13 +93,13 @@ static uint64_t reclaimable(wf_scope *s, const char *stat, bool is_v2)
 
 static uint64_t memory_room(wf_scope *s, const char *folder, bool is_v2)
 {
-    const char *stat = read_value(s, folder, "memory.stat");
-    uint64_t hard = number_in(read_value(s, folder, is_v2 ? "memory.max" : "memory.limit_in_bytes"),
-                              UINT64_MAX);
-    uint64_t other = is_v2 ? number_in(read_value(s, folder, "memory.high"), UINT64_MAX)
+    const char *stat = wf_file_peek_in(s, folder, "memory.stat");
+    uint64_t hard = number_in(
+        wf_file_peek_in(s, folder, is_v2 ? "memory.max" : "memory.limit_in_bytes"), UINT64_MAX);
+    uint64_t other = is_v2 ? number_in(wf_file_peek_in(s, folder, "memory.high"), UINT64_MAX)
                            : keyed_number(s, stat, "hierarchical_memory_limit", UINT64_MAX);
-    uint64_t used =
-        number_in(read_value(s, folder, is_v2 ? "memory.current" : "memory.usage_in_bytes"), 0);
+    uint64_t used = number_in(
+        wf_file_peek_in(s, folder, is_v2 ? "memory.current" : "memory.usage_in_bytes"), 0);
     uint64_t droppable = reclaimable(s, stat, is_v2), limit = WF_MIN(hard, other);
     used -= WF_MIN(used, droppable);
     return limit - WF_MIN(limit, used);
@@ -112,10 +107,10 @@ static uint64_t memory_room(wf_scope *s, const char *folder, bool is_v2)
 
 static uint64_t cpu_quota(wf_scope *s, const char *folder, bool is_v2)
 {
-    const char *text = read_value(s, folder, is_v2 ? "cpu.max" : "cpu.cfs_quota_us");
+    const char *text = wf_file_peek_in(s, folder, is_v2 ? "cpu.max" : "cpu.cfs_quota_us");
     uint64_t quota = number_in(text, 0);
     uint64_t period =
-        number_in(is_v2 ? wf_after(text, " ") : read_value(s, folder, "cpu.cfs_period_us"), 0);
+        number_in(is_v2 ? wf_after(text, " ") : wf_file_peek_in(s, folder, "cpu.cfs_period_us"), 0);
     return quota && period ? (quota + period - 1) / period : UINT64_MAX;
 }
 

@@ -146,10 +146,8 @@ int wf_find_displaced(wf_scope *s, wf_strings *paths, const wf_environment *envi
 {
     *paths = (wf_strings){0};
     struct search search = {.environment = environment, .paths = paths};
-    const wf_scheme *scheme = &environment->host->python.scheme;
     WF_EACH (dist, environment->dists)
-        if (wf_equal(dist->name, name) &&
-            (wf_equal(dist->site, scheme->purelib) || wf_equal(dist->site, scheme->platlib)))
+        if (wf_equal(dist->name, name) && wf_is_destination(&environment->host->python, dist->site))
             WF_TRY(add_old_version(s, &search, dist));
     const char *absent = NULL; /* a folder that is not there, and so holds nothing */
     WF_EACH (file, *layout) {

@@ -29,11 +29,9 @@ static void hold(wf_scope *s, wf_environment *environment, const wf_requirement 
 
 static wf_strings torch_patterns(wf_scope *s, const char *key)
 {
-    const char *text = wf_embedded_text("index/torch.json");
-    const cJSON *facts = NULL;
     wf_strings patterns = {0};
-    wf_json_parse(s, &facts, wf_bytes_of(text));
-    wf_json_read_texts(s, &patterns, facts, key);
+    WF_JSON_EACH (pattern, wf_embedded_json(s, "index/torch.json", key))
+        WF_PUSH(s, &patterns, pattern->valuestring);
     return patterns;
 }
 
@@ -94,7 +92,7 @@ int wf_environment_lock(wf_scope *s, const wf_python *python)
     return wf_file_lock(s, wf_path_join(s, folder, ".lock"), folder);
 }
 
-static bool is_in_destination(const wf_python *python, const char *site)
+bool wf_is_destination(const wf_python *python, const char *site)
 {
     return wf_equal(site, python->scheme.purelib) || wf_equal(site, python->scheme.platlib);
 }
@@ -102,7 +100,7 @@ static bool is_in_destination(const wf_python *python, const char *site)
 const wf_dist *wf_environment_own(const wf_environment *environment, const char *name)
 {
     WF_EACH (dist, environment->dists)
-        if (wf_equal(dist->name, name) && is_in_destination(&environment->host->python, dist->site))
+        if (wf_equal(dist->name, name) && wf_is_destination(&environment->host->python, dist->site))
             return dist;
     return NULL;
 }
@@ -111,7 +109,7 @@ void wf_environment_warn_if_hidden(wf_scope *s, const wf_environment *environmen
 {
     const wf_python *python = &environment->host->python;
     WF_EACH (site, python->path) {
-        if (is_in_destination(python, *site))
+        if (wf_is_destination(python, *site))
             return;
         WF_EACH (dist, environment->dists)
             if (wf_equal(dist->name, name) && wf_equal(dist->site, *site)) {

@@ -19,7 +19,9 @@ bool wf_environment_holds(const wf_environment *environment, const char *name);
 /* Patterns for those names, and for the ones that come with any torch. */
 wf_strings wf_torch_parts(wf_scope *s, const wf_environment *environment);
 
-/* The copy in the folders that are being installed into, or NULL. */
+/* Whether it is one of the folders that are being installed into. */
+bool wf_is_destination(const wf_python *python, const char *site);
+/* The copy in those folders, or NULL. */
 const wf_dist *wf_environment_own(const wf_environment *environment, const char *name);
 /* Says so if Python would not import the copy in those folders. */
 void wf_environment_warn_if_hidden(wf_scope *s, const wf_environment *environment,

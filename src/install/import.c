@@ -43,7 +43,7 @@ static int run_on_staged(wf_scope *s, wf_process **child, const wf_python *pytho
         WF_PUSH(s, &path, wf_getenv("PYTHONPATH"));
     wf_command command = {
         .argv = argv.items, .output = WF_OUTPUT_SEPARATE, .timeout = SMOKE_SECONDS};
-    WF_PUSH(s, &command.environment, wf_format(s, "PYTHONPATH=%s", wf_join(s, &path, ":")));
+    WF_PUSHF(s, &command.environment, "PYTHONPATH=%s", wf_join(s, &path, ":"));
     WF_TRY(wf_process_run(s, child, &command));
     if ((*child)->errors.size)
         wf_detail(s, "%s", wf_buffer_text(&(*child)->errors));
@@ -124,9 +124,9 @@ int wf_import_run(wf_scope *s, wf_import *import, const wf_python *python,
     }
     const char *message = wf_json_text(answer, "message");
     *import = (wf_import){
-        .outcome = !message                                      ? WF_SMOKE_PASSED
-                   : cJSON_IsTrue(wf_json_get(answer, "is_own")) ? WF_SMOKE_FAILED
-                                                                 : WF_SMOKE_INCONCLUSIVE,
+        .outcome = !message                         ? WF_SMOKE_PASSED
+                   : wf_json_flag(answer, "is_own") ? WF_SMOKE_FAILED
+                                                    : WF_SMOKE_INCONCLUSIVE,
         .message = message,
         .is_unusable = wf_json_get(answer, "is_own"),
         .missing = wf_json_text(answer, "missing"),
@@ -152,8 +152,7 @@ bool wf_import_finds_all(wf_scope *s, const wf_python *python, const wf_strings 
 
 const char *wf_project_of_module(wf_scope *s, const char *module)
 {
-    const cJSON *facts = NULL;
-    wf_json_parse(s, &facts, wf_bytes_of(wf_embedded_text("index/modules.json")));
-    const char *project = wf_json_text(wf_json_get(facts, "projects"), module);
+    const char *project =
+        wf_json_text(wf_embedded_json(s, "index/modules.json", "projects"), module);
     return project ? project : wf_name_normalize(s, module);
 }

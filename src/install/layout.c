@@ -18,9 +18,8 @@ static const char *spelt_in_ascii(wf_scope *s, const char *path)
 {
     wf_buffer format = {0};
     for (; *path; path++)
-        wf_append(s, &format,
-                  wf_format(s, wf_is_one_of(*path, WF_LETTERS WF_DIGITS "/._") ? "%c" : "\\%03o",
-                            (unsigned char)*path));
+        wf_appendf(s, &format, wf_is_one_of(*path, WF_LETTERS WF_DIGITS "/._") ? "%c" : "\\%03o",
+                   (unsigned char)*path);
     return wf_format(s, "\"$(printf '%s')\"", format.data);
 }
 

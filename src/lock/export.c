@@ -17,10 +17,9 @@ static const char *url_of(wf_scope *s, const wf_locked *package)
 {
     wf_buffer url = {0};
     for (const char *c = package->requirement.url; *c; c++)
-        wf_append(
-            s, &url,
-            wf_format(s, *c <= ' ' || *c > '~' || wf_is_one_of(*c, "\"'\\;${}#") ? "%%%02X" : "%c",
-                      (unsigned char)*c));
+        wf_appendf(s, &url,
+                   *c <= ' ' || *c > '~' || wf_is_one_of(*c, "\"'\\;${}#") ? "%%%02X" : "%c",
+                   (unsigned char)*c);
     return wf_buffer_text(&url);
 }
 
@@ -34,7 +33,7 @@ const char *wf_lock_requirements_text(wf_scope *s, const wf_lock *lock, const ch
         wf_requirement pinned = package->requirement;
         pinned.specifier = NULL;
         pinned.url = wf_format(s, "%s#sha256=%s", url_of(s, package), package->sha256);
-        wf_append(s, &text, wf_format(s, "%s\n", wf_requirement_text(s, &pinned)));
+        wf_appendf(s, &text, "%s\n", wf_requirement_text(s, &pinned));
     }
     return wf_buffer_text(&text);
 }
@@ -49,11 +48,10 @@ const char *wf_lock_pylock_text(wf_scope *s, const wf_lock *lock, const char *pa
     if (!lock->packages.count)
         wf_append(s, &text, "packages = []\n");
     WF_EACH (package, lock->packages)
-        wf_append(s, &text,
-                  wf_format(s,
-                            "\n[[packages]]\nname = \"%s\"\narchive = { url = \"%s\", hashes = { "
-                            "sha256 = \"%s\" } }\n",
-                            package->requirement.name, url_of(s, package), package->sha256));
+        wf_appendf(s, &text,
+                   "\n[[packages]]\nname = \"%s\"\narchive = { url = \"%s\", hashes = { "
+                   "sha256 = \"%s\" } }\n",
+                   package->requirement.name, url_of(s, package), package->sha256);
     return wf_buffer_text(&text);
 }
 
@@ -70,9 +68,8 @@ const char *wf_lock_uv_text(wf_scope *s, const wf_lock *lock, const char *path)
         bool is_plain = local && !strchr(local, '\'') && !wf_has_control_character(local);
         const char *source = is_plain ? wf_format(s, "path = '%s'", local)
                                       : wf_format(s, "url = \"%s\"", url_of(s, package));
-        wf_append(s, &text,
-                  wf_format(s, "# uv.lock should give this file the SHA-256 %s.\n%s = { %s }\n",
-                            package->sha256, package->requirement.name, source));
+        wf_appendf(s, &text, "# uv.lock should give this file the SHA-256 %s.\n%s = { %s }\n",
+                   package->sha256, package->requirement.name, source);
     }
     return wf_buffer_text(&text);
 }

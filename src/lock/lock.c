@@ -107,9 +107,8 @@ int wf_lock_check_host(wf_scope *s, const wf_lock *lock, const wf_host *host, wf
     for (size_t i = 0; i < TRAITS; i++) {
         if (!theirs[i].value || !ours[i].value || wf_equal(theirs[i].value, ours[i].value))
             continue;
-        WF_PUSH(s, &differences,
-                wf_format(s, "it is for %s%s, this host has %s", theirs[i].subject, theirs[i].value,
-                          ours[i].value));
+        WF_PUSHF(s, &differences, "it is for %s%s, this host has %s", theirs[i].subject,
+                 theirs[i].value, ours[i].value);
         is_refused |= theirs[i].is_decisive && !(allowed & 1u << theirs[i].code);
     }
     if (is_refused) {

@@ -110,19 +110,14 @@ int wf_net_locate(wf_scope *s, const char **path, const wf_net *net, const char 
     return WHEELFIT_OK;
 }
 
-const char *wf_response_text(wf_scope *s, const wf_response *response)
-{
-    /* A query may hold a token. */
-    return wf_format(s, "the server answered %ld with %s from %s", response->code,
-                     response->type ? response->type : "no content type",
-                     wf_copy_until(s, response->url, "?#"));
-}
-
 int wf_response_blame(wf_scope *s, const wf_response *response, int status)
 {
     if (status == WHEELFIT_OK || !response->code)
         return status;
-    return wf_reword(s, status, "%s; %s", wf_error_message(s), wf_response_text(s, response));
+    /* A query may hold a token. */
+    return wf_reword(s, status, "%s; the server answered %ld with %s from %s", wf_error_message(s),
+                     response->code, response->type ? response->type : "no content type",
+                     wf_copy_until(s, response->url, "?#"));
 }
 
 static int get_local(wf_scope *s, wf_response *response, const wf_request *request,

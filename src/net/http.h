@@ -45,9 +45,7 @@ typedef struct {
     double retry_after;             /* seconds until a rate limit ends */
 } wf_response;
 
-/* "the server answered 200 with text/html from URL", for a body that is not what was expected. */
-const char *wf_response_text(wf_scope *s, const wf_response *response);
-/* Adds that to the message of a failure to read a server's body. Returns `status`. */
+/* If `status` is a failure to read the body, adds what the server answered. Returns `status`. */
 int wf_response_blame(wf_scope *s, const wf_response *response, int status);
 
 /* One of several requests that are made together. Each succeeds or fails by itself. */

@@ -29,7 +29,7 @@ const char *wf_url_from_location(wf_scope *s, const char *location)
         if (wf_is_one_of(*c, WF_LETTERS WF_DIGITS "/-._~+"))
             wf_append_bytes(s, &url, c, 1);
         else
-            wf_append(s, &url, wf_format(s, "%%%02X", (unsigned char)*c));
+            wf_appendf(s, &url, "%%%02X", (unsigned char)*c);
     }
     return url.data;
 }
@@ -47,17 +47,12 @@ static const char *decode(char *text)
     return text;
 }
 
-const char *wf_url_decode(wf_scope *s, const char *text)
-{
-    return decode(wf_copy(s, text));
-}
-
 const char *wf_url_local_path(wf_scope *s, const char *url)
 {
     if (!wf_skip(&url, "file://"))
         return NULL;
     wf_skip(&url, "localhost");
-    return wf_url_decode(s, wf_copy_until(s, url, "?#"));
+    return decode(wf_copy_until(s, url, "?#"));
 }
 
 static void free_parsed(void *parsed)

@@ -17,7 +17,6 @@ const char *wf_url_resolve(wf_scope *s, const char *base, const char *link);
 
 /* The last part of the path, decoded. A "+" stays a "+". */
 const char *wf_url_filename(wf_scope *s, const char *url);
-const char *wf_url_decode(wf_scope *s, const char *text);
 
 /* "https://host:port/", without credentials. */
 const char *wf_url_origin(wf_scope *s, const char *url);

@@ -108,3 +108,11 @@ int wf_metadata_requirements(wf_scope *s, wf_requirements *requirements, const c
         return wf_about(s, "Requires-Dist", WHEELFIT_INVALID);
     return WHEELFIT_OK;
 }
+
+const wf_requirement *wf_requirements_find(const wf_requirements *requirements, const char *name)
+{
+    WF_EACH (requirement, *requirements)
+        if (wf_equal(requirement->name, name))
+            return requirement;
+    return NULL;
+}

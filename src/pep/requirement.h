@@ -18,6 +18,8 @@ int wf_requirement_parse(wf_scope *s, wf_requirement *requirement, const char *t
 
 /* Without its marker. */
 const char *wf_requirement_text(wf_scope *s, const wf_requirement *requirement);
+/* The first on that project, or NULL. */
+const wf_requirement *wf_requirements_find(const wf_requirements *requirements, const char *name);
 
 /* Parses `texts` and appends those whose markers hold, with no extra or with one of `extras`. */
 int wf_requirements_select(wf_scope *s, wf_requirements *selected, const wf_strings *texts,

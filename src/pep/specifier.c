@@ -101,7 +101,7 @@ const wf_specifier *wf_specifier_parse(wf_scope *s, const char *text)
         if (!wf_operator_skip(&operand, &op) || !wf_clause_parse(s, &clause, op, operand))
             return NULL;
         WF_PUSH(s, &specifier->clauses, clause);
-        WF_PUSH(s, &kept, wf_format(s, "%.*s%s", (int)(operand - start), start, clause.operand));
+        WF_PUSHF(s, &kept, "%.*s%s", (int)(operand - start), start, clause.operand);
     }
     specifier->text = wf_join(s, &kept, ",");
     return specifier;

@@ -25,11 +25,9 @@ static void advise_trust(wf_scope *s, wf_choice *choice)
             wf_strings_have(&named, file->publisher))
             continue;
         WF_PUSH(s, &named, file->publisher);
-        WF_PUSH(s, &choice->hints,
-                wf_format(s,
-                          "the community publisher %s has a wheel of %s that fits: pass --trust %s",
-                          file->publisher, wf_version_public_text(s, file->file.version),
-                          file->publisher));
+        WF_PUSHF(s, &choice->hints,
+                 "the community publisher %s has a wheel of %s that fits: pass --trust %s",
+                 file->publisher, wf_version_public_text(s, file->file.version), file->publisher);
     }
 }
 
@@ -105,9 +103,8 @@ static int advise_version(wf_scope *s, wf_choice *choice, const wf_solver *solve
         WF_TRY(may_meet_placeholder(s, &is_doubtful, solver, evidence->reading.metadata));
         if (is_doubtful)
             continue;
-        WF_PUSH(s, &choice->hints,
-                wf_format(s, "a wheel would fit with %s==%s%s", choice->package->name,
-                          wf_version_public_text(s, (*file)->file.version), if_trusted(s, *file)));
+        WF_PUSHF(s, &choice->hints, "a wheel would fit with %s==%s%s", choice->package->name,
+                 wf_version_public_text(s, (*file)->file.version), if_trusted(s, *file));
         break;
     }
     return WHEELFIT_OK;
@@ -200,10 +197,8 @@ static void advise_change(wf_scope *s, wf_choice *choice, const wf_host *host, c
         }
     }
     if (file)
-        WF_PUSH(s, &choice->hints,
-                wf_format(s, "a wheel of %s would fit with %s%s",
-                          wf_version_public_text(s, file->file.version), best.text,
-                          if_trusted(s, file)));
+        WF_PUSHF(s, &choice->hints, "a wheel of %s would fit with %s%s",
+                 wf_version_public_text(s, file->file.version), best.text, if_trusted(s, file));
 }
 
 static void advise_publisher(wf_scope *s, wf_choice *choice, const wf_choice *lacked,
@@ -233,9 +228,8 @@ static void mention_newer_source(wf_scope *s, wf_choice *choice)
         if (file->file.is_wheel || file->yanked || wf_version_is_prerelease(version) ||
             !wf_specifier_allows(choice->requirement.specifier, version))
             continue;
-        WF_PUSH(s, &choice->hints,
-                wf_format(s, "%s is newer, but has no wheel that fits and would need a compile",
-                          version->text));
+        WF_PUSHF(s, &choice->hints,
+                 "%s is newer, but has no wheel that fits and would need a compile", version->text);
         return;
     }
 }

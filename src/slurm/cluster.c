@@ -117,7 +117,7 @@ static int start(wf_scope *s, uint64_t *slots, wf_strings *environment, wf_clust
     wf_note(s, "Running up to %s on %s", wf_counted(s, *slots, "compiler", "compilers"),
             wf_counted(s, allocation.count, "node", "nodes"));
     WF_TRY(wf_channel_listen(s, &self->listener, &socket));
-    WF_PUSH(s, environment, wf_format(s, WF_CLUSTER_VARIABLE "=%s", socket));
+    WF_PUSHF(s, environment, WF_CLUSTER_VARIABLE "=%s", socket);
     return WHEELFIT_OK;
 }
 
@@ -130,7 +130,7 @@ static void hear_clients(wf_scope *s, slurm_cluster *cluster)
 
     WF_EACH (c, cluster->clients) {
         wf_message message;
-        if (c->channel < 0 || poll(&(struct pollfd){c->channel, POLLIN, 0}, 1, 0) <= 0)
+        if (c->channel < 0 || !wf_channel_has_news(c->channel))
             continue;
         const char *name = !c->path && wf_channel_receive(c->channel, &message)
                                ? wf_json_text(wf_json_peek(s, message.text), "name")
@@ -261,16 +261,15 @@ static wf_build_report report(wf_scope *s, const wf_cluster *interface)
         all.retried += own->retried;
         all.peak = WF_MAX(all.peak, own->peak);
         if (node->is_lost) {
-            WF_PUSH(s, &parts, wf_format(s, "%s lost", node->allotment.name));
+            WF_PUSHF(s, &parts, "%s lost", node->allotment.name);
             continue;
         }
         all.running += own->running;
         all.paused += own->paused;
         all.used += own->used;
         all.limit += own->limit;
-        WF_PUSH(s, &parts,
-                wf_format(s, "%s %zu done, %zu running", node->allotment.name, node->finished,
-                          own->running));
+        WF_PUSHF(s, &parts, "%s %zu done, %zu running", node->allotment.name, node->finished,
+                 own->running);
     }
     all.detail = wf_join(s, &parts, "; ");
     return all;

@@ -23,9 +23,7 @@ const char *wf_take_line(wf_scope *s, wf_buffer *buffer)
 
 const cJSON *wf_line_parse(wf_scope *s, const char *line)
 {
-    const cJSON *object;
-    return *line == '{' && wf_json_parse(s, &object, wf_bytes_of(line)) == WHEELFIT_OK ? object
-                                                                                       : NULL;
+    return *line == '{' ? wf_json_peek_text(s, line) : NULL;
 }
 
 bool wf_await_file(wf_scope *s, const char *path, double seconds)
@@ -44,21 +42,15 @@ bool wf_await_file(wf_scope *s, const char *path, double seconds)
 static const double VISIBLE_SECONDS = 90;
 
 /* These describe this node, or this node's supervisor. */
-static bool stays_here(const char *variable)
-{
-    static const char *const prefixes[] = {"SLURM", "_WHEELFIT_", "TMPDIR=", "HOSTNAME="};
-    for (size_t i = 0; i < WF_COUNT(prefixes); i++)
-        if (wf_starts_with(variable, prefixes[i]))
-            return true;
-    return false;
-}
+static const char *const local_variables[] = {"SLURM*", "_WHEELFIT_*", "TMPDIR=*", "HOSTNAME=*",
+                                              NULL};
 
 static void write_order(wf_json order, const wf_invocation *call, const wf_strings *shim_command)
 {
     wf_scope *s = order.scope;
     wf_strings variables = {0};
     for (char **variable = environ; *variable; variable++)
-        if (!stays_here(*variable))
+        if (!wf_matches_any(*variable, local_variables))
             WF_PUSH(s, &variables, *variable);
     wf_json_add_path(order, "name", wf_path_name(call->source));
     wf_json_add_path(order, "folder", wf_path_absolute(s, "."));

@@ -109,8 +109,7 @@ int wf_store_publish(wf_scope *s, const char *entry, const char *prepared)
 static const char *note_path(wf_scope *s, const wf_store *store, const char *area,
                              const char *subject)
 {
-    const char *key = wf_key(s, &(wf_strings){.items = &subject, .count = 1});
-    return wf_store_path(s, store, area, wf_format(s, "%s.json", key));
+    return wf_store_path(s, store, area, wf_format(s, "%s.json", wf_key_of(s, subject)));
 }
 
 const cJSON *wf_store_recall(wf_scope *s, const wf_store *store, const char *area,

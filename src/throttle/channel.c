@@ -5,6 +5,7 @@
 #include "base/units.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <stdio.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -74,4 +75,9 @@ bool wf_channel_receive(int channel, wf_message *message)
     ssize_t size = TEMP_FAILURE_RETRY(recv(channel, message, sizeof *message, 0));
     message->text[sizeof message->text - 1] = '\0';
     return size == sizeof *message;
+}
+
+bool wf_channel_has_news(int channel)
+{
+    return poll(&(struct pollfd){channel, POLLIN, 0}, 1, 0) > 0;
 }

@@ -37,5 +37,7 @@ int wf_channel_connect(wf_scope *s, const char *variable);
 /* Both are false once the other side has hung up. `text` may be NULL. */
 bool wf_channel_send(int channel, wf_say say, uint64_t number, const char *text);
 bool wf_channel_receive(int channel, wf_message *message);
+/* Whether a receive would return at once, with a message or a hang-up. */
+bool wf_channel_has_news(int channel);
 
 #endif

@@ -23,7 +23,7 @@ static const char *read_word(wf_scope *s, const char **cursor)
 
 wf_strings wf_depfile_parse(wf_scope *s, const char *text)
 {
-    wf_strings all = {0}, distinct = {0};
+    wf_strings all = {0};
     bool in_targets = true;
     while (text && *text) {
         if (wf_skip(&text, "\\\n"))
@@ -38,11 +38,7 @@ wf_strings wf_depfile_parse(wf_scope *s, const char *text)
         else
             WF_PUSH(s, &all, word);
     }
-    WF_SORT(all, wf_by_string);
-    WF_EACH (path, all)
-        if (path == all.items || !wf_equal(*path, path[-1]))
-            WF_PUSH(s, &distinct, *path);
-    return distinct;
+    return wf_strings_distinct(s, all);
 }
 
 static const char *escaped(wf_scope *s, const char *path)
@@ -58,14 +54,14 @@ int wf_depfile_write(wf_scope *s, const wf_invocation *call, const wf_strings *i
                                                       : escaped(s, call->output);
     wf_buffer text = {0};
     /* The source comes first, where make's $< looks for it. */
-    wf_append(s, &text, wf_format(s, "%s: %s", targets, escaped(s, call->source)));
+    wf_appendf(s, &text, "%s: %s", targets, escaped(s, call->source));
     WF_EACH (path, *inputs)
         if (!wf_equal(*path, call->source))
-            wf_append(s, &text, wf_format(s, " \\\n %s", escaped(s, *path)));
+            wf_appendf(s, &text, " \\\n %s", escaped(s, *path));
     wf_append(s, &text, "\n");
     WF_EACH (path, *inputs)
         if (call->phony_headers && !wf_equal(*path, call->source))
-            wf_append(s, &text, wf_format(s, "%s:\n", escaped(s, *path)));
+            wf_appendf(s, &text, "%s:\n", escaped(s, *path));
     return wf_file_write_text(s, call->depfile, wf_buffer_text(&text));
 }
 

@@ -59,11 +59,10 @@ void wf_unit_adapt(wf_scope *s, wf_invocation *call, const wf_shim_config *confi
             channel, WF_SAY_NOTE, 0,
             wf_format(s, "Raising the build's C++ standard to C++%u, which torch needs", standard));
     WF_EACH (define, config->defines)
-        WF_PUSH(s, &call->arguments, wf_format(s, "-D%s", *define));
+        WF_PUSHF(s, &call->arguments, "-D%s", *define);
     WF_EACH (folder, config->includes)
-        WF_PUSH(
-            s, &call->arguments,
-            wf_format(s, "%s-idirafter%s", call->dialect == WF_NVCC ? "-Xcompiler=" : "", *folder));
+        WF_PUSHF(s, &call->arguments, "%s-idirafter%s",
+                 call->dialect == WF_NVCC ? "-Xcompiler=" : "", *folder);
 }
 
 typedef struct {
@@ -112,11 +111,6 @@ static bool was_killed(wf_scope *s, const job *work, const wf_process *compiler)
            wf_tells_of_kill(s, wf_buffer_text(&compiler->errors));
 }
 
-static bool has_hung_up(int channel)
-{
-    return poll(&(struct pollfd){channel, POLLIN, 0}, 1, 0) > 0;
-}
-
 /* One try. `outcome` is left as it is if the supervisor hangs up. */
 static int attempt(wf_scope *s, wf_say *outcome, wf_unit_result *result, const job *work)
 {
@@ -129,7 +123,7 @@ static int attempt(wf_scope *s, wf_say *outcome, wf_unit_result *result, const j
     wf_channel_send(work->channel, WF_SAY_STARTED, (uint64_t)compiler->pid, NULL);
     while (!compiler->ended) {
         WF_TRY(wf_check_cancel(s));
-        if (has_hung_up(work->channel))
+        if (wf_channel_has_news(work->channel))
             return WHEELFIT_OK;
         wf_process_poll(compiler, work->channel);
     }

@@ -10,16 +10,6 @@
 #include "base/process.h"
 #include "toolchain/cuda_libraries.h"
 
-/* The first to claim a name keeps it. */
-static int add_link(wf_scope *s, const char *folder, const char *name, const char *target)
-{
-    const char *path = wf_path_join(s, folder, name);
-    WF_TRY(wf_folder_make(s, folder));
-    return symlink(target, path) == 0 || errno == EEXIST
-               ? WHEELFIT_OK
-               : wf_fail_errno(s, "cannot make the link %s", path);
-}
-
 static int link_files_of(wf_scope *s, const char *home, const char *root)
 {
     static const char *const parts[] = {"include", "lib"};
@@ -27,8 +17,8 @@ static int link_files_of(wf_scope *s, const char *home, const char *root)
         const char *folder = wf_path_join(s, root, parts[i]);
         wf_strings names = wf_folder_list(s, folder);
         WF_EACH (name, names)
-            WF_TRY(add_link(s, wf_path_join(s, home, parts[i]), *name,
-                            wf_path_join(s, folder, *name)));
+            WF_TRY(wf_file_link(s, wf_path_join(s, home, parts[i]), *name,
+                                wf_path_join(s, folder, *name)));
     }
     return WHEELFIT_OK;
 }
@@ -44,11 +34,11 @@ static int complete(wf_scope *s, const char *home, const wf_host *host)
     WF_EACH (name, libraries) {
         const char *version = strstr(*name, ".so.");
         if (version)
-            WF_TRY(add_link(s, folder,
-                            wf_copy_bytes(s, *name, (size_t)(version - *name) + strlen(".so")),
-                            *name));
+            WF_TRY(wf_file_link(s, folder,
+                                wf_copy_bytes(s, *name, (size_t)(version - *name) + strlen(".so")),
+                                *name));
     }
-    return add_link(s, home, "lib64", "lib");
+    return wf_file_link(s, home, "lib64", "lib");
 }
 
 /* It links to one environment's libraries, so it is that environment's. */
@@ -134,8 +124,8 @@ int wf_cuda_home_from_conda(wf_scope *s, const char **home, const wf_store *stor
     /* Not the prefix's own lib/, whose libstdc++ the extension would then need. */
     wf_strings targets = wf_glob(work, wf_format(work, "%s/targets/*-linux", prefix));
     WF_TRY(wf_store_workspace(work, &draft, store));
-    WF_TRY(add_link(work, draft, "bin", wf_path_join(work, prefix, "bin")));
-    WF_TRY(add_link(work, draft, "nvvm", wf_path_join(work, prefix, "nvvm")));
+    WF_TRY(wf_file_link(work, draft, "bin", wf_path_join(work, prefix, "bin")));
+    WF_TRY(wf_file_link(work, draft, "nvvm", wf_path_join(work, prefix, "nvvm")));
     WF_EACH (target, targets)
         WF_TRY(link_files_of(work, draft, *target));
     WF_TRY(complete(work, draft, host));

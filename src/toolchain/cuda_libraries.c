@@ -17,9 +17,7 @@ wf_cuda_libraries wf_cuda_libraries_find(wf_scope *s, const wf_torch *torch)
 {
     wf_cuda_libraries libraries = {0};
     wf_strings roots = wf_torch_nvidia_folders(s, torch);
-    const cJSON *toolkits = NULL;
-    wf_json_parse(s, &toolkits, wf_bytes_of(wf_embedded_text("index/toolkits.json")));
-    WF_JSON_EACH (item, wf_json_get(toolkits, "libraries")) {
+    WF_JSON_EACH (item, wf_embedded_json(s, "index/toolkits.json", "libraries")) {
         wf_cuda_library library = {wf_json_text(item, "header"), wf_json_text(item, "wheel"),
                                    wf_json_text(item, "conda"), wf_json_text(item, "extra"), NULL};
         WF_EACH (root, roots) {

@@ -13,15 +13,8 @@ static const char *const error_signs[] = {": error: ",
                                           ": undefined reference to",
                                           "ld: cannot find",
                                           "CMake Error",
-                                          "No space left on device"};
-
-static bool is_error(const char *line)
-{
-    for (size_t i = 0; i < WF_COUNT(error_signs); i++)
-        if (strstr(line, error_signs[i]))
-            return true;
-    return false;
-}
+                                          "No space left on device",
+                                          NULL};
 
 /* The source line, its caret and the chain of instantiations are all indented. */
 static bool explains_error(const char *line)
@@ -36,9 +29,7 @@ static const char *excerpt(wf_scope *s, const wf_strings *lines, size_t first, s
         const char *line = lines->items[i];
         if (i > first && !explains_error(line))
             break;
-        WF_PUSH(
-            s, &shown,
-            wf_format(s, "%.*s%s", LONGEST_LINE, line, strlen(line) > LONGEST_LINE ? "..." : ""));
+        WF_PUSHF(s, &shown, "%.*s%s", LONGEST_LINE, line, strlen(line) > LONGEST_LINE ? "..." : "");
     }
     return wf_join(s, &shown, "\n");
 }
@@ -61,7 +52,7 @@ const char *wf_first_error(wf_scope *s, const char *output, size_t most)
 {
     wf_strings lines = wf_split(s, output, "\r\n");
     for (size_t i = 0; i < lines.count; i++)
-        if (*lines.items[i] != ' ' && is_error(lines.items[i]))
+        if (*lines.items[i] != ' ' && wf_contains_any(lines.items[i], error_signs))
             return excerpt(s, &lines, i, most);
     return excerpt(s, &lines, python_error(&lines), most);
 }
@@ -75,16 +66,13 @@ bool wf_blames_source(const char *line)
 
 bool wf_tells_of_kill(wf_scope *s, const char *errors)
 {
-    static const char *const signs[] = {"Killed signal", "Killed\n",  "died due to signal 9",
-                                        "out of memory", "bad_alloc", "Cannot allocate memory"};
+    static const char *const signs[] = {
+        "Killed signal",          "Killed\n", "died due to signal 9", "out of memory", "bad_alloc",
+        "Cannot allocate memory", NULL};
     wf_strings lines = wf_split(s, errors, "\r\n");
     /* An error quotes its source, which may well hold such words. */
     WF_EACH (line, lines)
         if (wf_blames_source(*line))
             return false;
-    const char *last_words = wf_format(s, "%s\n", wf_last_lines(s, errors, 4));
-    for (size_t i = 0; i < WF_COUNT(signs); i++)
-        if (strstr(last_words, signs[i]))
-            return true;
-    return false;
+    return wf_contains_any(wf_format(s, "%s\n", wf_last_lines(s, errors, 4)), signs);
 }

@@ -4,8 +4,6 @@
 #include "base/path.h"
 #include "base/process.h"
 
-#include <fnmatch.h>
-
 enum { DEEPEST_OPTION_FILE = 8 };
 
 /* Flags whose value is a separate argument that could be taken for a flag or a source. */
@@ -62,14 +60,6 @@ static const char *const opaque_patterns[] = {"*-gsplit-dwarf*",
 
 static const char *const source_patterns[] = {"*.cu",  "*.hip", "*.c", "*.cc", "*.cpp",
                                               "*.cxx", "*.c++", "*.C", NULL};
-
-static bool matches(const char *text, const char *const *patterns)
-{
-    for (; *patterns; patterns++)
-        if (fnmatch(*patterns, text, 0) == 0)
-            return true;
-    return false;
-}
 
 const char *wf_take_flag(const char *const **cursor, const char *flags)
 {
@@ -135,15 +125,15 @@ static wf_work classify(wf_scope *s, wf_invocation *call)
         const char *header = wf_equal(*at, "-include") ? at[1] : NULL;
         const char *value = wf_take_flag(&at, valued_flags);
         const char *argument = value ? value : *at++;
-        is_opaque |= matches(argument, opaque_patterns) ||
+        is_opaque |= wf_matches_any(argument, opaque_patterns) ||
                      (header && wf_exists(wf_format(s, "%s.gch", header)));
         if (value)
             continue;
-        if (matches(argument, query_patterns))
+        if (wf_matches_any(argument, query_patterns))
             return WF_QUERY;
-        compiles_only |=
-            matches(argument, (const char *[]){"-c", "--compile", "-dc", "--device-c", NULL});
-        if (*argument != '-' && matches(argument, source_patterns) && !sources++)
+        compiles_only |= wf_matches_any(
+            argument, (const char *[]){"-c", "--compile", "-dc", "--device-c", NULL});
+        if (*argument != '-' && wf_matches_any(argument, source_patterns) && !sources++)
             call->source = argument;
     }
     if (!sources)
@@ -163,7 +153,7 @@ static bool take_output_flag(wf_scope *s, wf_invocation *call, bool *wants_depfi
         call->depfile = value;
     } else if ((value = wf_take_flag(at, "-MT -MQ --dependency-target-name"))) {
         WF_PUSH(s, &call->depfile_targets, value);
-    } else if (matches(**at, depend)) {
+    } else if (wf_matches_any(**at, depend)) {
         *wants_depfile = true;
         ++*at;
     } else if (wf_equal(**at, "-MP") || wf_equal(**at, "--generate-dependency-targets")) {
@@ -192,7 +182,8 @@ static void separate_outputs(wf_scope *s, wf_invocation *call)
         if (!wf_take_flag(&at, valued_flags)) {
             if (take_output_flag(s, &parted, &wants_depfile, &at))
                 continue;
-            is_plain &= !matches(*at++, (const char *[]){"-o*", "--output-directory*", NULL});
+            is_plain &=
+                !wf_matches_any(*at++, (const char *[]){"-o*", "--output-directory*", NULL});
         }
         for (; start != at; start++)
             WF_PUSH(s, &parted.arguments, *start);
@@ -246,7 +237,7 @@ wf_strings wf_invocation_search_path(wf_scope *s, const wf_invocation *call)
 bool wf_invocation_takes_one_target(const wf_invocation *call)
 {
     WF_EACH (argument, call->arguments)
-        if (matches(*argument, (const char *[]){"-ptx", "--ptx", "-cubin", "--cubin", NULL}))
+        if (wf_matches_any(*argument, (const char *[]){"-ptx", "--ptx", "-cubin", "--cubin", NULL}))
             return true;
     return false;
 }

@@ -31,7 +31,6 @@ static const char *shim_config_text(wf_scope *s, const wf_shim_config *config)
 int wf_shim_config_load(wf_scope *s, wf_shim_config *config, const char *path)
 {
     const cJSON *document;
-    wf_strings gpus = {0};
     *config = (wf_shim_config){0};
     WF_TRY(wf_json_load(s, &document, path));
     WF_TRY(wf_json_need_text(s, &config->helper, document, "helper"));
@@ -39,9 +38,7 @@ int wf_shim_config_load(wf_scope *s, wf_shim_config *config, const char *path)
     WF_TRY(wf_json_need_text(s, &config->host_compiler, document, "host_compiler"));
     WF_TRY(wf_json_need_text(s, &config->objects, document, "objects"));
     WF_TRY(wf_read_version(s, &config->toolkit, document, "toolkit"));
-    WF_TRY(wf_json_read_texts(s, &gpus, document, "gpus"));
-    WF_EACH (gpu, gpus)
-        WF_TRY(wf_gpus_parse(s, &config->gpus, *gpu));
+    WF_TRY(wf_read_gpus(s, &config->gpus, document, "gpus"));
     WF_TRY(wf_json_read_texts(s, &config->includes, document, "includes"));
     return wf_json_read_texts(s, &config->defines, document, "defines");
 }
@@ -75,12 +72,9 @@ static int link_entries(wf_scope *s, const char *folder, const char *original, c
 {
     WF_TRY(wf_folder_make(s, folder));
     wf_strings names = wf_folder_list(s, original);
-    WF_EACH (name, names) {
-        const char *link = wf_path_join(s, folder, *name);
-        if (!wf_equal(*name, except) && symlink(wf_path_join(s, original, *name), link) != 0 &&
-            errno != EEXIST)
-            return wf_fail_errno(s, "cannot make the link %s", link);
-    }
+    WF_EACH (name, names)
+        if (!wf_equal(*name, except))
+            WF_TRY(wf_file_link(s, folder, *name, wf_path_join(s, original, *name)));
     return WHEELFIT_OK;
 }
 
@@ -103,17 +97,15 @@ static int overlay_toolkit(wf_scope *s, wf_strings *environment, const overlay *
         WF_PUSH(s, &dotted, wf_target_dotted(s, gpu));
     bool is_rocm = toolkit->stack.kind == WF_STACK_ROCM;
     if (dotted.count)
-        WF_PUSH(s, environment,
-                wf_format(s, "%s=%s", is_rocm ? "PYTORCH_ROCM_ARCH" : "TORCH_CUDA_ARCH_LIST",
-                          wf_join(s, &dotted, ";")));
+        WF_PUSHF(s, environment, "%s=%s", is_rocm ? "PYTORCH_ROCM_ARCH" : "TORCH_CUDA_ARCH_LIST",
+                 wf_join(s, &dotted, ";"));
     /* Where there is no driver, -lcuda finds the stub. */
     const char *stubs = wf_path_join(s, toolkit->path, "lib64/stubs"),
                *own = wf_getenv("LIBRARY_PATH");
     if (wf_is_folder(stubs))
-        WF_PUSH(s, environment,
-                wf_format(s, "LIBRARY_PATH=%s%s%s", own ? own : "", own ? ":" : "", stubs));
+        WF_PUSHF(s, environment, "LIBRARY_PATH=%s%s%s", own ? own : "", own ? ":" : "", stubs);
     if (is_rocm)
-        WF_PUSH(s, environment, wf_format(s, "ROCM_HOME=%s", root));
+        WF_PUSHF(s, environment, "ROCM_HOME=%s", root);
     else
         WF_ADD(s, environment, wf_format(s, "CUDA_HOME=%s", root),
                wf_format(s, "CUDA_PATH=%s", root), wf_format(s, "CUDACXX=%s", shim),
@@ -144,14 +136,14 @@ static int overlay_python(wf_scope *s, wf_strings *environment, const overlay *s
         WF_PUSH(s, &path, wf_path_join(s, self->folder, "python"));
         WF_TRY(wf_file_write_text(s, wf_path_join(s, *path.items, "sitecustomize.py"),
                                   wf_embedded_text("src/toolchain/target_gpu.py")));
-        WF_PUSH(s, environment, wf_format(s, "_WHEELFIT_GPUS=%s", wf_join(s, &gpus, " ")));
+        WF_PUSHF(s, environment, "_WHEELFIT_GPUS=%s", wf_join(s, &gpus, " "));
     }
     wf_strings_extend(s, &path, settings->python_folders.items);
     wf_strings inherited = wf_split(s, getenv("PYTHONPATH"), ":");
     WF_EACH (folder, inherited)
         WF_PUSH(s, &path, wf_path_absolute(s, *folder));
     if (path.count)
-        WF_PUSH(s, environment, wf_format(s, "PYTHONPATH=%s", wf_join(s, &path, ":")));
+        WF_PUSHF(s, environment, "PYTHONPATH=%s", wf_join(s, &path, ":"));
     return WHEELFIT_OK;
 }
 
@@ -179,8 +171,7 @@ int wf_overlay_make(wf_scope *s, wf_strings *environment, const wf_store *store,
         .objects = wf_path_join(s, store->root, "objects"),
     };
     /* The helper and ninja may move without changing what is compiled. */
-    const char *facts = shim_config_text(s, &config);
-    const char *key = wf_key(s, &(wf_strings){.items = &facts, .count = 1});
+    const char *key = wf_key_of(s, shim_config_text(s, &config));
     overlay self = {settings, wf_store_path(s, store, "toolchains", key), NULL};
     self.config = wf_path_join(s, self.folder, "shim.json");
     config.helper = settings->helper;
@@ -195,7 +186,7 @@ int wf_overlay_make(wf_scope *s, wf_strings *environment, const wf_store *store,
     wf_strings_extend(s, &path, wf_split(s, getenv("PATH"), ":").items);
     const char *ninja = find_ninja(s, &path), *folders = wf_path_join(s, self.folder, "bin");
     if (ninja) {
-        const char *folder = wf_key(s, &(wf_strings){.items = &ninja, .count = 1});
+        const char *folder = wf_key_of(s, ninja);
         WF_TRY(write_shim(s, &self, wf_format(s, "%s/ninja", folder), "ninja", ninja));
         folders = wf_format(s, "%s:%s/%s", folders, self.folder, folder);
     }

@@ -176,14 +176,14 @@ wf_narrowed wf_narrow_hipcc(wf_scope *s, const wf_strings *arguments, const wf_t
     if (!kept.count && listed.count)
         WF_PUSH(s, &kept, listed.items[0]);
     WF_EACH (name, kept)
-        WF_PUSH(s, &result.arguments, wf_format(s, "--offload-arch=%s", *name));
+        WF_PUSHF(s, &result.arguments, "--offload-arch=%s", *name);
     return result;
 }
 
 static unsigned standard_of_headers(wf_scope *s, const char *folder)
 {
     /* Its #error is guarded by a date such as 202002L. */
-    const char *header = wf_file_peek(s, wf_path_join(s, folder, "ATen/ATen.h"));
+    const char *header = wf_file_peek_in(s, folder, "ATen/ATen.h");
     return (unsigned)(wf_number_after(header, "__cplusplus < ") / 100 % 100);
 }
 
@@ -245,7 +245,6 @@ unsigned wf_standard_raise(wf_scope *s, wf_invocation *call)
     if (is_stated || !needed)
         return raised;
     /* The host compilers' default has GNU's extensions, for which nvcc has no name. */
-    WF_PUSH(s, &call->arguments,
-            wf_format(s, "-std=%s++%u", call->dialect == WF_NVCC ? "c" : "gnu", needed));
+    WF_PUSHF(s, &call->arguments, "-std=%s++%u", call->dialect == WF_NVCC ? "c" : "gnu", needed);
     return needed;
 }

@@ -89,8 +89,7 @@ static const wf_version *oldest_gcc_for(wf_scope *s, const wf_host *host)
 {
     if (!host->torch.folder)
         return NULL;
-    const char *header =
-        wf_file_peek(s, wf_path_join(s, host->torch.folder, "include/c10/util/C++17.h"));
+    const char *header = wf_file_peek_in(s, host->torch.folder, "include/c10/util/C++17.h");
     const char *floor = wf_after(header, "__GNUC__ < ");
     if (floor)
         return wf_version_parse_start(s, floor);
@@ -193,7 +192,7 @@ static const char *supply_headers(wf_scope *s, wf_toolchain *toolchain, const wf
     wf_cuda_libraries libraries = wf_cuda_libraries_find(s, torch);
     WF_EACH (library, libraries) {
         if (is_always_included(s, torch, library->header))
-            wf_append(s, &lines, wf_format(s, "#include <%s>\n", library->header));
+            wf_appendf(s, &lines, "#include <%s>\n", library->header);
         if (library->folder &&
             !wf_exists(wf_format(s, "%s/include/%s", toolchain->toolkit->path, library->header)))
             wf_strings_add_once(s, &toolchain->includes, library->folder);
@@ -209,7 +208,7 @@ static wf_strings preflight_arguments(wf_scope *s, const char **prelude, wf_tool
     WF_ADD(s, &argv, wf_toolkit_compiler(s, toolkit), "-c", "probe.cu", "-o", "probe.o");
     unsigned standard = wf_standard_of_torch(s, &search->host->torch);
     if (standard)
-        WF_PUSH(s, &argv, wf_format(s, "-std=c++%u", standard));
+        WF_PUSHF(s, &argv, "-std=c++%u", standard);
     if (toolkit->stack.kind == WF_STACK_ROCM) {
         *prelude = "#include <hip/hip_runtime.h>\n";
         return wf_narrow_hipcc(s, &argv, search->gpus).arguments;

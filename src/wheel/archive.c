@@ -29,9 +29,7 @@ static const char *archive_path(wf_scope *s, const wf_store *store, const char *
 
 static const char *partial_path(wf_scope *s, const wf_store *store, const wf_candidate *candidate)
 {
-    return wf_store_path(
-        s, store, "partial",
-        wf_key(s, &(wf_strings){.items = (const char *[]){candidate->url}, .count = 1}));
+    return wf_store_path(s, store, "partial", wf_key_of(s, candidate->url));
 }
 
 static bool is_intact(wf_scope *s, const char *path, const char *sha256)

@@ -94,11 +94,6 @@ static int spool_write(wf_scope *s, file_spool *spool, const void *bytes, size_t
     return WHEELFIT_OK;
 }
 
-static int spool_finish(wf_scope *s, file_spool *spool)
-{
-    return hand_over(s, spool, true);
-}
-
 /* Neighbours share a folder, which the kernel locks for each new file; so each takes a run. */
 enum { MOST_WORKERS = 4, RUN_FILES = 64 };
 #define LARGE_FILE (16 * WF_MIB)
@@ -142,7 +137,7 @@ static int unpack_member(wf_scope *parent, const queue *q, const wf_unpack_task 
         WF_TRY(spool_open(s, &out.spool, out.fd, out.path, out.hash));
     WF_TRY(wf_zip_extract(s, q->zip, member, write_output, &out));
     if (out.spool)
-        WF_TRY(spool_finish(s, out.spool));
+        WF_TRY(hand_over(s, out.spool, true));
     if (!wf_flush(out.fd))
         return wf_fail_errno(s, "cannot write %s", out.path);
     if (out.hash &&

@@ -51,7 +51,7 @@ const char *wf_record_text(wf_scope *s, const wf_record *record)
         const char *path = row->path;
         if (strpbrk(path, ",\"\r\n"))
             path = wf_format(s, "\"%s\"", wf_replace(s, path, "\"", "\"\""));
-        wf_append(s, &text, wf_format(s, "%s,%s,%s\n", path, row->hash, row->size));
+        wf_appendf(s, &text, "%s,%s,%s\n", path, row->hash, row->size);
     }
     return wf_buffer_text(&text);
 }
