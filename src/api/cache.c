@@ -3,7 +3,6 @@
 
 #include "api/context.h"
 #include "base/file.h"
-#include "base/folder.h"
 #include "base/path.h"
 #include "store/store.h"
 

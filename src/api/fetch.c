@@ -1,11 +1,10 @@
 /* `fetch`, and `build`, which is a fetch that always compiles. */
 #include "api/context.h"
-#include "api/plan_document.h"
+#include "api/plan.h"
 #include "base/file.h"
-#include "base/folder.h"
 #include "base/hash.h"
 #include "base/path.h"
-#include "catalog/index_draft.h"
+#include "catalog/json_index.h"
 #include "execute/learn.h"
 #include "net/url.h"
 #include "pep/metadata.h"

@@ -1,12 +1,11 @@
 #include "api/context.h"
 #include "base/file.h"
 #include "base/hash.h"
-#include "catalog/index_draft.h"
+#include "catalog/json_index.h"
 #include "catalog/listing.h"
 #include "execute/gate.h"
 #include "execute/job.h"
 #include "fit/judge.h"
-#include "fit/tags.h"
 #include "net/url.h"
 #include "wheel/cache.h"
 

@@ -1,6 +1,6 @@
 #include "api/context.h"
 #include "base/path.h"
-#include "build/build_dir.h"
+#include "build/source.h"
 #include "execute/toolkit_supply.h"
 #include "fit/toolkit.h"
 #include "throttle/supervisor.h"

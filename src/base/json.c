@@ -1,7 +1,7 @@
 #include "base/json.h"
 
 #include "base/file.h"
-#include "base/unicode.h"
+#include "base/text.h"
 
 #include <inttypes.h>
 

@@ -1,6 +1,6 @@
 #include "base/path.h"
 
-#include "base/unicode.h"
+#include "base/text.h"
 
 #include <limits.h>
 #include <sys/stat.h>

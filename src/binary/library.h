@@ -2,6 +2,7 @@
 #ifndef WF_BINARY_LIBRARY_H
 #define WF_BINARY_LIBRARY_H
 
+#include "base/bytes.h"
 #include "binary/elf.h"
 #include "fit/needs.h"
 
@@ -41,5 +42,21 @@ int wf_libraries_read(wf_scope *s, wf_libraries *libraries);
 wf_needs wf_libraries_needs(wf_scope *s, const wf_libraries *libraries);
 
 void wf_libraries_write(wf_json object, const wf_libraries *libraries);
+
+/* The GPU code that a library carries, read from headers alone. Damage is WHEELFIT_INVALID. */
+
+/* A section, and where it is in its file. Reading scattered headers costs less than mapping them.
+ */
+typedef struct {
+    wf_bytes bytes;
+    int fd; /* -1 if the bytes are all there is */
+    uint64_t offset;
+} wf_section;
+
+/* A .nv_fatbin section. */
+int wf_fatbin_read(wf_scope *s, wf_needs *needs, wf_section section);
+
+/* A .hip_fatbin section. A compressed bundle hides its targets, and clears `gpu_code_known`. */
+int wf_bundle_read(wf_scope *s, wf_needs *needs, wf_section section);
 
 #endif

@@ -2,12 +2,11 @@
 
 #include "base/embedded.h"
 #include "base/file.h"
-#include "base/folder.h"
 #include "base/json.h"
 #include "base/path.h"
 #include "host/dist.h"
 #include "install/import.h"
-#include "toolchain/cuda_libraries.h"
+#include "toolchain/cuda.h"
 #include "toolchain/diagnosis.h"
 
 #include <regex.h>

@@ -2,7 +2,6 @@
 
 #include "base/embedded.h"
 #include "base/file.h"
-#include "base/folder.h"
 #include "base/path.h"
 #include "base/units.h"
 #include "toolchain/overlay.h"

@@ -1,13 +1,15 @@
 #include "build/source.h"
 
 #include "base/file.h"
-#include "base/folder.h"
 #include "base/hash.h"
 #include "base/path.h"
 #include "base/process.h"
+#include "base/units.h"
 #include "net/git.h"
 #include "net/url.h"
 
+#include <linux/magic.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 static int run_tool(wf_scope *s, int failure, const char *folder, const char *const *argv)
@@ -224,4 +226,124 @@ int wf_source_unpack(wf_scope *s, const char **project, const wf_source *source,
         return wf_fail(s, source->kind == WF_SDIST ? WHEELFIT_INVALID : WHEELFIT_USAGE,
                        "the source has neither pyproject.toml nor setup.py");
     return WHEELFIT_OK;
+}
+
+enum { DEEPEST_FOLDER = 8 };
+
+#define VARIABLE_CHARACTERS WF_LETTERS WF_DIGITS "_"
+
+static void search(wf_scope *s, wf_strings *found, const char *folder, const wf_strings *skipped,
+                   int depth)
+{
+    wf_strings names = wf_folder_list(s, folder);
+    WF_EACH (name, names) {
+        if (wf_strings_match(skipped, wf_lower(s, *name)))
+            continue;
+        const char *path = wf_path_join(s, folder, *name);
+        if (wf_ends_with(path, ".cu") || wf_ends_with(path, ".hip"))
+            WF_PUSH(s, found, path);
+        else if (depth < DEEPEST_FOLDER)
+            search(s, found, path, skipped, depth + 1);
+    }
+}
+
+wf_strings wf_find_gpu_sources(wf_scope *s, const char *project)
+{
+    wf_strings found = {0};
+    wf_strings skipped = wf_split(
+        s, ".* test tests bench* example* doc docs th*party 3rd*party extern* vendor*", " ");
+    search(s, &found, project, &skipped, 0);
+    WF_EACH (path, found)
+        *path = wf_path_relative(s, *path, project);
+    return found;
+}
+
+/* The quoted words of the project's top-level scripts that could name a variable. */
+static wf_strings quoted_names(wf_scope *s, const char *project)
+{
+    wf_strings names = {0}, files = wf_folder_list(s, project);
+    WF_EACH (file, files) {
+        bool is_script = wf_ends_with(*file, ".py");
+        wf_strings pieces =
+            wf_split(s, is_script ? wf_file_peek_in(s, project, *file) : NULL, "'\"");
+        WF_EACH (piece, pieces)
+            if (wf_made_of(*piece, VARIABLE_CHARACTERS))
+                wf_strings_add_once(s, &names, *piece);
+    }
+    return names;
+}
+
+static wf_strings settings_among(wf_scope *s, const wf_strings *names, const char *patterns,
+                                 const char *value)
+{
+    wf_strings wanted = wf_split(s, patterns, " "), settings = {0};
+    wf_strings negated = wf_split(s, "NO_* *_NO_* *SKIP_* *DISABLE_*", " ");
+    WF_EACH (name, *names)
+        if (wf_strings_match(&wanted, *name) && !wf_strings_match(&negated, *name) &&
+            !wf_getenv(*name))
+            WF_PUSHF(s, &settings, "%s=%s", *name, value);
+    return settings;
+}
+
+wf_strings wf_switches_to_compile(wf_scope *s, const char *project)
+{
+    wf_strings names = quoted_names(s, project);
+    return settings_among(s, &names, "*FORCE_BUILD", "TRUE");
+}
+
+wf_strings wf_switches_for_gpu_code(wf_scope *s, const char *project)
+{
+    wf_strings names = quoted_names(s, project);
+    /* The commonest, which may be read in a file that is not at the top. */
+    wf_strings_add_once(s, &names, "FORCE_CUDA");
+    return settings_among(
+        s, &names,
+        "*FORCE_CUDA *FORCE_CUDA_EXT* *USE_CUDA *WITH_CUDA *BUILD_CUDA *ENABLE_CUDA *CUDA_EXT",
+        "1");
+}
+
+enum { WSL_1_DRIVE_MAGIC = 0x53464846 };
+
+void wf_build_dir_inspect(wf_scope *s, const char *folder)
+{
+    struct statfs system;
+    if (statfs(folder, &system) != 0)
+        return;
+    if (system.f_type == TMPFS_MAGIC)
+        wf_warn(s, "%s is on tmpfs, so the build's files take memory from its compilers", folder);
+    bool is_shared = system.f_type == V9FS_MAGIC || system.f_type == WSL_1_DRIVE_MAGIC;
+    if (is_shared && wf_starts_with(folder, "/mnt/"))
+        wf_warn(s, "%s is on a Windows drive, where a build is many times slower", folder);
+}
+
+int wf_build_dir_open(wf_scope *s, const char **claim, const char *folder, uint64_t disk)
+{
+    const char *parent = wf_path_parent(s, folder);
+    WF_TRY(wf_folder_make(s, parent));
+    WF_TRY(wf_file_lock(s, wf_format(s, "%s.lock", folder), folder));
+    if (!wf_remove(folder))
+        return wf_fail_errno(s, "cannot clear %s", folder);
+    wf_remove_with(s, folder);
+    wf_build_dir_inspect(s, parent);
+
+    struct statfs system;
+    uint64_t room =
+        statfs(parent, &system) == 0 ? system.f_bavail * (uint64_t)system.f_bsize : disk;
+    if (room >= disk)
+        return wf_folder_temporary(s, claim, folder);
+    wf_set_error(s, "not enough disk: the build needs about %s, and %s has %s free",
+                 wf_size_text(s, disk), parent, wf_size_text(s, room));
+    return wf_hint(s, WHEELFIT_RESOURCES, "choose another folder with --build-dir");
+}
+
+int wf_build_dir_check_claim(wf_scope *s, const char *claim)
+{
+    if (wf_is_folder(claim))
+        return WHEELFIT_OK;
+    wf_set_error(s,
+                 "another build has used %s meanwhile, so this file system does not share locks "
+                 "between machines",
+                 wf_path_parent(s, claim));
+    return wf_hint(s, WHEELFIT_FAILED,
+                   "run it again, or give each its own --build-dir; finished units are kept");
 }

@@ -2,6 +2,7 @@
 #ifndef WF_BUILD_SOURCE_H
 #define WF_BUILD_SOURCE_H
 
+#include "base/text.h"
 #include "wheel/archive.h"
 
 typedef enum { WF_SDIST, WF_GIT, WF_FOLDER } wf_source_kind;
@@ -32,5 +33,31 @@ int wf_sdist_find_missing(wf_scope *s, const char **missing, const wf_store *sto
 /* A fresh copy at `folder`, so that no earlier build's output can be taken for this one's. */
 int wf_source_unpack(wf_scope *s, const char **project, const wf_source *source,
                      const char *folder);
+
+/* What a source tree says of its GPU code, and the variables by which packages are made to build
+ * it. */
+
+/* Its own .cu files, from the project's folder. Those of tests and bundled code are left out. */
+wf_strings wf_find_gpu_sources(wf_scope *s, const char *project);
+
+/*
+ * Both give "NAME=value" for the variables that the build scripts read and the user has not set.
+ * The first are those that stop a setup.py from downloading a wheel in place of compiling one.
+ */
+wf_strings wf_switches_to_compile(wf_scope *s, const char *project);
+wf_strings wf_switches_for_gpu_code(wf_scope *s, const char *project);
+
+/* The folder in which one package is built. */
+
+/*
+ * Locks and empties `folder`, which goes with the scope. Its path must be the same from run to run,
+ * since it is part of each object's key. Fails unless there are `disk` bytes free.
+ */
+int wf_build_dir_open(wf_scope *s, const char **claim, const char *folder, uint64_t disk);
+/* Fails if another build has emptied it since, as one can where locks do not span machines. */
+int wf_build_dir_check_claim(wf_scope *s, const char *claim);
+
+/* Warns of a file system that eats memory or is very slow. */
+void wf_build_dir_inspect(wf_scope *s, const char *folder);
 
 #endif

@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "catalog/feed.h"
-#include "catalog/named_index.h"
+#include "catalog/json_index.h"
 #include "catalog/publisher.h"
 #include "net/url.h"
 

@@ -1,10 +1,9 @@
 #include "catalog/feed.h"
 
 #include "base/file.h"
-#include "base/folder.h"
 #include "base/hash.h"
 #include "base/process.h"
-#include "base/unicode.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "net/url.h"
 

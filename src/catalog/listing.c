@@ -1,9 +1,12 @@
 #include "catalog/listing.h"
 
-#include "base/folder.h"
+#include "base/file.h"
 #include "base/hash.h"
 #include "base/path.h"
+#include "base/text.h"
 #include "net/url.h"
+
+#include <strings.h>
 
 /* A line break would let a listing write a message of its own. */
 static const char *on_one_line(wf_scope *s, const char *text)
@@ -160,4 +163,220 @@ void wf_json_index_check(wf_scope *s, wf_strings *faults, wf_net *net, const cha
     WF_JSON_EACH (recipe, packages)
         if (wf_recipes_add(s, &(wf_recipes){0}, recipe) != WHEELFIT_OK)
             WF_PUSHF(s, faults, "packages: %s", wf_error_message(s));
+}
+
+/* Reading a server's list of files: HTML, PEP 691's JSON, or GitHub's releases. */
+
+struct attribute {
+    const char *name, *value;
+};
+
+typedef WF_LIST(struct attribute) attributes;
+
+static const char *unescape(wf_scope *s, const char *text)
+{
+    static const char *const entities[][2] = {
+        {"&lt;", "<"}, {"&gt;", ">"}, {"&quot;", "\""}, {"&apos;", "'"}, {"&amp;", "&"}};
+    wf_buffer plain = {0};
+    while (*text) {
+        size_t named = 0;
+        while (*text == '&' && named < WF_COUNT(entities) &&
+               !wf_starts_with(text, entities[named][0]))
+            named++;
+        char *end = NULL;
+        bool numeric = wf_starts_with(text, "&#"), hex = numeric && wf_is_one_of(text[2], "xX");
+        unsigned long number = numeric ? strtoul(text + 2 + hex, &end, hex ? 16 : 10) : 0;
+        if (*text == '&' && named < WF_COUNT(entities)) {
+            wf_append(s, &plain, entities[named][1]);
+            text += strlen(entities[named][0]);
+        } else if (number > 0 && number < 0xD800 && *end == ';') {
+            const wchar_t character[] = {(wchar_t)number, 0};
+            const char *own =
+                wf_decode(s, (wf_bytes){(const char *)character, sizeof *character}, "WCHAR_T");
+            wf_append(s, &plain, own ? own : "?");
+            text = end + 1;
+        } else {
+            size_t length = 1 + strcspn(text + 1, "&");
+            wf_append_bytes(s, &plain, text, length);
+            text += length;
+        }
+    }
+    return wf_buffer_text(&plain);
+}
+
+static const char *skip_value(wf_scope *s, const char **cursor)
+{
+    *cursor += strspn(*cursor, WF_SPACES);
+    if (!wf_skip(cursor, "="))
+        return "";
+    *cursor += strspn(*cursor, WF_SPACES);
+    const char *quote = wf_skip(cursor, "\"") ? "\"" : wf_skip(cursor, "'") ? "'" : NULL;
+    const char *value = wf_copy_until(s, *cursor, quote ? quote : WF_SPACES ">");
+    *cursor += strlen(value);
+    if (quote)
+        wf_skip(cursor, quote);
+    return unescape(s, value);
+}
+
+static attributes skip_attributes(wf_scope *s, const char **cursor)
+{
+    attributes found = {0};
+    while (*(*cursor += strspn(*cursor, WF_SPACES "/=")) && **cursor != '>') {
+        const char *name = wf_copy_until(s, *cursor, WF_SPACES "/=>");
+        *cursor += strlen(name);
+        WF_PUSH(s, &found, (struct attribute){name, skip_value(s, cursor)});
+    }
+    return found;
+}
+
+static const char *value_of(const attributes *tag, const char *name)
+{
+    WF_EACH (attribute, *tag)
+        if (strcasecmp(attribute->name, name) == 0)
+            return attribute->value;
+    return NULL;
+}
+
+static void add_link(wf_scope *s, wf_listing *listing, const char *base, const attributes *tag)
+{
+    const char *link = value_of(tag, "href"), *yanked = value_of(tag, "data-yanked");
+    wf_candidate *file = link ? wf_listing_add(s, listing, base, link) : NULL;
+    if (!file)
+        return;
+    file->needs.python = wf_specifier_parse(s, value_of(tag, "data-requires-python"));
+    wf_listing_set_yanked(s, file, yanked);
+    file->has_metadata_file =
+        value_of(tag, "data-core-metadata") || value_of(tag, "data-dist-info-metadata");
+}
+
+/* With the attributes of PEP 503, 592, 658 and 714. */
+static void list_html(wf_scope *s, wf_listing *listing, const char *base, const char *page)
+{
+    while ((page = wf_after(page, "<"))) {
+        if (wf_skip(&page, "!--")) {
+            page = wf_after(page, "-->");
+            continue;
+        }
+        WF_SCOPE(scratch, s);
+        const char *name = wf_copy_while(scratch, page, WF_LETTERS WF_DIGITS);
+        page += strlen(name);
+        attributes tag = *name ? skip_attributes(scratch, &page) : (attributes){0};
+        if (strcasecmp(name, "a") == 0) {
+            add_link(s, listing, base, &tag);
+        } else if (strcasecmp(name, "base") == 0 && value_of(&tag, "href")) {
+            const char *other = wf_url_resolve(s, base, value_of(&tag, "href"));
+            base = other && !wf_starts_with(other, "file:") ? other : base;
+        }
+    }
+}
+
+static bool is_truthy(const cJSON *value)
+{
+    return value && !cJSON_IsFalse(value) && !cJSON_IsNull(value);
+}
+
+static wf_candidate *add_entry(wf_scope *s, wf_listing *listing, const char *base,
+                               const cJSON *entry, const char *key)
+{
+    const char *link = wf_json_text(entry, key);
+    if (!link)
+        wf_listing_skip(s, listing, "it has no URL", NULL);
+    wf_candidate *file = link ? wf_listing_add(s, listing, base, link) : NULL;
+    if (file)
+        file->size = wf_json_count(entry, "size");
+    return file;
+}
+
+static void list_pep691(wf_scope *s, wf_listing *listing, const char *base, const cJSON *files)
+{
+    WF_JSON_EACH (entry, files) {
+        wf_candidate *file = add_entry(s, listing, base, entry, "url");
+        if (!file)
+            continue;
+        const char *reason = wf_json_text(entry, "yanked");
+        file->needs.python = wf_specifier_parse(s, wf_json_text(entry, "requires-python"));
+        if (is_truthy(wf_json_get(entry, "yanked")))
+            wf_listing_set_yanked(s, file, reason ? reason : "");
+        file->has_metadata_file = is_truthy(wf_json_get(entry, "core-metadata")) ||
+                                  is_truthy(wf_json_get(entry, "dist-info-metadata"));
+        wf_listing_set_hash(s, listing, file, wf_json_text(wf_json_get(entry, "hashes"), "sha256"));
+    }
+}
+
+static void list_release(wf_scope *s, wf_listing *listing, const char *base, const cJSON *release)
+{
+    WF_JSON_EACH (
+        asset, is_truthy(wf_json_get(release, "draft")) ? NULL : wf_json_get(release, "assets")) {
+        wf_candidate *file = add_entry(s, listing, base, asset, "browser_download_url");
+        if (file)
+            wf_listing_set_hash(s, listing, file,
+                                wf_after(wf_json_text(asset, "digest"), "sha256:"));
+    }
+}
+
+static int list_json(wf_scope *s, wf_listing *listing, const wf_response *page)
+{
+    WF_SCOPE(scratch, s);
+    const cJSON *document;
+    WF_TRY(wf_json_parse(scratch, &document, page->body));
+    if (cJSON_IsArray(document))
+        WF_JSON_EACH (release, document)
+            list_release(s, listing, page->url, release);
+    else if (wf_json_get(document, "assets"))
+        list_release(s, listing, page->url, document);
+    else if (wf_json_get(document, "files"))
+        list_pep691(s, listing, page->url, wf_json_get(document, "files"));
+    else
+        return wf_fail(s, WHEELFIT_NETWORK, "it is JSON, but no list of files");
+    return WHEELFIT_OK;
+}
+
+static const char *charset_of(wf_scope *s, const wf_response *page)
+{
+    const char *marked = wf_marked_charset(page->body),
+               *declared = wf_after(page->type ? wf_lower(s, page->type) : NULL, "charset=");
+    if (marked || !declared)
+        return marked ? marked : "UTF-8";
+    return wf_copy_while(s, declared + (*declared == '"'), WF_LETTERS WF_DIGITS "-_.");
+}
+
+/* A page with no files must show that it is a listing, or a proxy's could lead to a compile. */
+static bool is_empty_listing(wf_scope *s, const char *text)
+{
+    /* PEP 629's mark, and the titles that indexes and web servers give their listings. */
+    static const char *const marks[] = {"pypi:repository-version", "links for", "index of",
+                                        "directory listing"};
+    wf_strings words = wf_split(s, wf_lower(s, text), "<!/>" WF_SPACES),
+               frame = wf_split(s, "doctype html head body", " ");
+    for (size_t i = 0; i < WF_COUNT(marks); i++)
+        if (strcasestr(text, marks[i]))
+            return true;
+    WF_KEEP_IF(word, words, !wf_strings_have(&frame, *word));
+    return !words.count;
+}
+
+/* The form goes by the content, since some servers send one whatever was asked for or declared. */
+static int list_page(wf_scope *s, wf_listing *listing, const wf_response *page, bool must_be_json)
+{
+    WF_SCOPE(scratch, s);
+    const char *charset = charset_of(scratch, page),
+               *text = wf_decode(scratch, page->body, charset);
+    if (!text)
+        return wf_fail(s, WHEELFIT_NETWORK, "it cannot be read as %s text", charset);
+    text += strspn(text, WF_SPACES);
+    if (must_be_json || wf_is_one_of(*text, "[{"))
+        return list_json(s, listing, page);
+    size_t before = listing->seen;
+    list_html(s, listing, page->url, text);
+    return listing->seen > before || !page->code || is_empty_listing(scratch, text)
+               ? WHEELFIT_OK
+               : wf_fail(s, WHEELFIT_NETWORK, "it is no list of files");
+}
+
+int wf_list_page(wf_scope *s, wf_listing *listing, const char *url, const wf_response *page,
+                 bool must_be_json)
+{
+    if (list_page(s, listing, page, must_be_json) == WHEELFIT_OK)
+        return WHEELFIT_OK;
+    return wf_about(s, url, wf_response_blame(s, page, WHEELFIT_NETWORK));
 }

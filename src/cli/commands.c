@@ -1,5 +1,5 @@
 /* The commands, and how each shows its document to people. */
-#include "cli/render.h"
+#include "cli/terminal.h"
 
 #include <time.h>
 

@@ -1,5 +1,5 @@
-#include "base/unicode.h"
-#include "cli/render.h"
+#include "base/text.h"
+#include "cli/terminal.h"
 #include "helper/helper.h"
 
 #include <fcntl.h>

@@ -16,4 +16,31 @@ __attribute__((format(printf, 2, 3))) void complain(const char *label, const cha
 
 bool is_verbose(void);
 
+/* Reading the library's documents, and the parts that several commands print. */
+
+#define EACH(item, parent, key)                                                                    \
+    for (const cJSON *item = first_of(parent, key); item; item = item->next)
+
+const cJSON *member(const cJSON *object, const char *key);
+const cJSON *first_of(const cJSON *object, const char *key);
+const char *text_or(const cJSON *object, const char *key, const char *otherwise);
+double number_of(const cJSON *object, const char *key);
+bool has_warning(const cJSON *verdict, const char *code);
+bool has_text(const cJSON *object, const char *key, const char *expected);
+
+/* Prints "BEFOREa, b" and returns true, unless the list is empty. */
+bool print_list(const char *before, const cJSON *object, const char *key);
+
+void print_size(double bytes);
+/* Prints "BEFORE1 file" or "BEFORE2 files". */
+void print_count(const char *before, double count, const char *one, const char *many);
+
+/* Each package's warnings, to stderr. */
+void print_warnings(const cJSON *plan);
+/* Problems, warnings, skipped checks and hints, indented. */
+void print_verdict(const cJSON *verdict);
+
+/* A line for each package that an install has dealt with. Warnings and hints go to stderr. */
+void print_installed(const cJSON *plan);
+
 #endif

@@ -1,9 +1,8 @@
 #include "execute/commit.h"
 
 #include "execute/trial.h"
-#include "install/displace.h"
 #include "install/transaction.h"
-#include "pep/name.h"
+#include "pep/metadata.h"
 
 static const char *receipt_text(wf_scope *s, const wf_choice *choice, const wf_host *host)
 {

@@ -1,11 +1,10 @@
 #include "execute/gate.h"
 
 #include "base/path.h"
-#include "catalog/label.h"
+#include "catalog/publisher.h"
 #include "fit/judge.h"
 #include "host/audit.h"
 #include "host/contents.h"
-#include "host/package_files.h"
 #include "pep/metadata.h"
 
 int wf_needs_add_metadata(wf_scope *s, wf_needs *needs, const char *metadata, const wf_host *host)

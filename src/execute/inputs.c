@@ -3,10 +3,10 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/path.h"
-#include "base/unicode.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "net/url.h"
-#include "pep/requirements_file.h"
+#include "pep/requirement.h"
 
 enum { DEEPEST = 16 };
 #define FILE_LIMIT (16 * WF_MIB)

@@ -68,4 +68,10 @@ static inline wf_verdict wf_job_verdict(const wf_job *job)
     return (wf_verdict){.allowed = job->allowed};
 }
 
+/* Sending the user to Slurm with a command that is ready to run. */
+
+/* Slurm is configured, this is no allocation, no GPU is visible, and no compile was demanded. */
+bool wf_is_on_login_node(wf_scope *s, const wf_job *job);
+const char *wf_sbatch_hint(wf_scope *s, const wf_job *job);
+
 #endif

@@ -7,7 +7,6 @@
 #include "net/git.h"
 #include "net/url.h"
 #include "pep/metadata.h"
-#include "pep/name.h"
 
 /* A checkout's folder is often named otherwise than its package. */
 static const char *name_of_folder(wf_scope *s, const wf_job *job, const char *folder)

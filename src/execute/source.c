@@ -1,12 +1,11 @@
 /* A source to compile: an sdist, a repository or a folder. */
 #include "base/file.h"
 #include "base/path.h"
+#include "execute/job.h"
 #include "execute/learn.h"
-#include "execute/sbatch.h"
 #include "execute/toolkit_supply.h"
 #include "fit/toolkit.h"
 #include "pep/metadata.h"
-#include "pep/name.h"
 #include "wheel/cache.h"
 
 /* Someone who cannot install packages may have named other headers to the compiler. */

@@ -3,13 +3,12 @@
 #include "base/embedded.h"
 #include "base/path.h"
 #include "base/units.h"
-#include "fit/fields.h"
-#include "fit/tags.h"
+#include "fit/judge.h"
+#include "fit/needs.h"
 #include "fit/toolkit.h"
-#include "toolchain/cuda_home.h"
-#include "toolchain/cuda_libraries.h"
+#include "toolchain/cuda.h"
+#include "wheel/archive.h"
 #include "wheel/cache.h"
-#include "wheel/remote.h"
 
 typedef struct {
     const wf_job *job;

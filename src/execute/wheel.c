@@ -1,8 +1,8 @@
 /* A wheel that someone has built. */
 #include "base/units.h"
 #include "execute/learn.h"
+#include "wheel/archive.h"
 #include "wheel/cache.h"
-#include "wheel/remote.h"
 
 /* Up to this size, a download costs little more than reading a part of it. */
 static const uint64_t SMALL = 64 * WF_MIB;

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "fit/tags.h"
+#include "fit/judge.h"
 
 bool wf_candidate_is_of(const wf_candidate *file, const wf_version *version)
 {

@@ -2,7 +2,10 @@
 #ifndef WF_FIT_JUDGE_H
 #define WF_FIT_JUDGE_H
 
+#include "fit/host.h"
 #include "fit/needs.h"
+#include "fit/verdict.h"
+#include "pep/filename.h"
 
 /* Adds its findings to `verdict`. `gpus` are those of the host that the package is to serve. */
 void wf_judge(wf_scope *s, wf_verdict *verdict, const wf_needs *needs, const wf_host *host,
@@ -15,5 +18,18 @@ void wf_judge_stack(wf_scope *s, wf_verdict *verdict, const wf_stack *needed, co
 bool wf_torch_is_snapshot(const wf_version *torch);
 /* The torch that a binary built against this one can use. */
 const wf_specifier *wf_torch_series(wf_scope *s, const wf_version *torch);
+
+/* A wheel's compatibility tags (PEP 425, 600, 656) against a host. */
+
+void wf_judge_tags(wf_scope *s, wf_verdict *verdict, const wf_tags *tags, const wf_host *host);
+
+/* Whether the wheel claims to hold no compiled code. */
+bool wf_tags_are_pure(const wf_tags *tags);
+
+/* The least glibc that its platform tags admit, or NULL if they promise nothing. */
+const wf_version *wf_tags_glibc(wf_scope *s, const wf_tags *tags);
+
+/* The newest tag of each family that the host accepts. */
+wf_strings wf_host_tags(wf_scope *s, const wf_host *host);
 
 #endif

@@ -2,10 +2,11 @@
 #ifndef WF_FIT_NEEDS_H
 #define WF_FIT_NEEDS_H
 
+#include "base/json.h"
 #include "fit/host.h"
 #include "fit/verdict.h"
 #include "pep/filename.h"
-#include "pep/specifier.h"
+#include "pep/version.h"
 
 /* Translation units that hold code for the same GPUs. */
 typedef struct {
@@ -41,5 +42,20 @@ wf_targets wf_needs_targets(wf_scope *s, const wf_needs *needs);
 /* The "needs" object of an index. `object` may be NULL. */
 int wf_needs_read(wf_scope *s, wf_needs *needs, const cJSON *object);
 void wf_needs_write(wf_json object, const wf_needs *needs);
+
+/* Checked JSON members of the types that indexes, recipes and profiles share; see base/json.h. */
+
+int wf_read_version(wf_scope *s, const wf_version **version, const cJSON *object, const char *key);
+int wf_read_specifier(wf_scope *s, const wf_specifier **specifier, const cJSON *object,
+                      const char *key);
+int wf_read_maybe(wf_scope *s, wf_maybe *value, const cJSON *object, const char *key);
+int wf_read_target(wf_scope *s, wf_target *target, const char *text);
+/* Adds to the list. */
+int wf_read_gpus(wf_scope *s, wf_targets *gpus, const cJSON *object, const char *key);
+
+/* From the members "cuda" and "hip". "cuda": null with no "hip" version is the CPU. */
+int wf_read_stack(wf_scope *s, wf_stack *stack, const cJSON *object);
+void wf_write_stack(wf_json object, const wf_stack *stack);
+void wf_write_maybe(wf_json object, const char *key, wf_maybe value);
 
 #endif

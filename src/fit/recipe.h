@@ -5,7 +5,7 @@
 #include "fit/candidate.h"
 #include "fit/host.h"
 #include "fit/verdict.h"
-#include "pep/specifier.h"
+#include "pep/version.h"
 
 /* How a package's build spells one GPU target. */
 typedef struct {

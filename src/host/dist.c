@@ -1,10 +1,8 @@
 #include "host/dist.h"
 
 #include "base/file.h"
-#include "base/folder.h"
 #include "base/path.h"
 #include "pep/metadata.h"
-#include "pep/name.h"
 
 static bool read_dist(wf_scope *s, wf_dist *dist, const char *site, const char *entry)
 {

@@ -4,7 +4,7 @@
 #include "base/ini.h"
 #include "base/path.h"
 #include "base/process.h"
-#include "base/unicode.h"
+#include "base/text.h"
 
 #include <strings.h>
 

@@ -34,4 +34,9 @@ typedef struct {
 
 int wf_host_probe(wf_scope *s, wf_host *host, const wf_probe_settings *settings);
 
+/* AMD's GPUs, from the kernel's kfd topology. */
+
+/* Adds the visible ones to the host. `root` is as in resources.h. */
+void wf_rocm_gpus_read(wf_scope *s, wf_host *host, const char *root);
+
 #endif

@@ -1,8 +1,7 @@
 #include "host/profile.h"
 
-#include "fit/fields.h"
 #include "fit/judge.h"
-#include "fit/tags.h"
+#include "fit/needs.h"
 #include "host/python.h"
 
 #include <inttypes.h>

@@ -1,7 +1,6 @@
 #include "host/toolkit.h"
 
 #include "base/file.h"
-#include "base/folder.h"
 #include "base/path.h"
 #include "base/process.h"
 

@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "host/python.h"
-#include "pep/name.h"
+#include "pep/metadata.h"
 
 #include <signal.h>
 

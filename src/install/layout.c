@@ -4,9 +4,8 @@
 #include "base/file.h"
 #include "base/ini.h"
 #include "base/path.h"
-#include "base/unicode.h"
+#include "base/text.h"
 #include "pep/metadata.h"
-#include "pep/name.h"
 
 #include <inttypes.h>
 #include <strings.h>

@@ -1,12 +1,11 @@
 #include "install/pip.h"
 
-#include "base/folder.h"
+#include "base/file.h"
 #include "base/hash.h"
 #include "base/path.h"
 #include "install/pip_run.h"
 #include "net/url.h"
 #include "pep/metadata.h"
-#include "pep/name.h"
 #include "wheel/rewrite.h"
 
 static bool is_met(wf_scope *s, const wf_environment *environment,

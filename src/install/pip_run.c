@@ -1,10 +1,9 @@
 #include "install/pip_run.h"
 
 #include "base/file.h"
-#include "base/folder.h"
 #include "base/json.h"
 #include "base/path.h"
-#include "pep/name.h"
+#include "pep/metadata.h"
 
 /* Sources go by variable, where `ps` cannot show their passwords. */
 static void give_sources(wf_scope *s, wf_strings *variables, const wf_pip *pip, bool is_uv)

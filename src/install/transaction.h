@@ -8,6 +8,7 @@
 #ifndef WF_INSTALL_TRANSACTION_H
 #define WF_INSTALL_TRANSACTION_H
 
+#include "install/environment.h"
 #include "install/layout.h"
 
 typedef struct wf_transaction wf_transaction;
@@ -25,5 +26,12 @@ const char *wf_transaction_site(wf_scope *s, const wf_transaction *transaction);
 /* `displaced` may name a file twice. */
 int wf_transaction_commit(wf_scope *s, const wf_transaction *transaction,
                           const wf_strings *displaced);
+
+/*
+ * The files that must make way for `layout`: those of the installed version of `name`, with their
+ * bytecode, and any others at its paths. Fails if one of those belongs to torch.
+ */
+int wf_find_displaced(wf_scope *s, wf_strings *paths, const wf_environment *environment,
+                      const char *name, const wf_layout *layout);
 
 #endif

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/folder.h"
 #include "base/json.h"
 #include "base/units.h"
 #include "net/transfer.h"

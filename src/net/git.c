@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "base/folder.h"
+#include "base/file.h"
 #include "base/path.h"
 #include "base/process.h"
 #include "net/url.h"

@@ -1,7 +1,7 @@
 #include "net/url.h"
 
 #include "base/path.h"
-#include "base/unicode.h"
+#include "base/text.h"
 #include "net/libcurl.h"
 
 #include <stdatomic.h>

@@ -1,7 +1,7 @@
 #include "pep/filename.h"
 
-#include "base/unicode.h"
-#include "pep/name.h"
+#include "base/text.h"
+#include "pep/metadata.h"
 
 static bool has_empty_piece(const char *text, char separator)
 {

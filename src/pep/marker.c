@@ -1,7 +1,7 @@
 #include "pep/marker.h"
 
-#include "pep/name.h"
-#include "pep/specifier.h"
+#include "pep/metadata.h"
+#include "pep/version.h"
 
 enum { DEPTH_LIMIT = 64, LITERAL = WF_MARKER_VARIABLES };
 

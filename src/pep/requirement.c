@@ -1,7 +1,8 @@
 #include "pep/requirement.h"
 
 #include "pep/metadata.h"
-#include "pep/name.h"
+
+#include <stdlib.h>
 
 static const char *skip_spaces(const char *text)
 {
@@ -115,4 +116,128 @@ const wf_requirement *wf_requirements_find(const wf_requirements *requirements, 
         if (wf_equal(requirement->name, name))
             return requirement;
     return NULL;
+}
+
+static const struct {
+    const char *name, *flag;
+    bool has_value;
+} known_options[] = {
+    {"requirement", "-r", true},
+    {"constraint", "-c", true},
+    {"editable", "-e", true},
+    {"index-url", "-i", true},
+    {"extra-index-url", NULL, true},
+    {"find-links", "-f", true},
+    {"hash", NULL, true},
+    {"trusted-host", NULL, true},
+    {"no-binary", NULL, true},
+    {"only-binary", NULL, true},
+    {"use-feature", NULL, true},
+    {"config-settings", "-C", true},
+    {"global-option", NULL, true},
+    {"all-releases", NULL, true},
+    {"only-final", NULL, true},
+    {"no-index", NULL, false},
+    {"pre", NULL, false},
+    {"prefer-binary", NULL, false},
+    {"require-hashes", NULL, false},
+};
+
+/* The first of these characters that starts a word, or the end. */
+static size_t word_starting_with(const char *text, char first)
+{
+    size_t at = 0;
+    while (text[at] && !(text[at] == first && (at == 0 || wf_is_one_of(text[at - 1], WF_SPACES))))
+        at++;
+    return at;
+}
+
+static const char *skip_logical_line(wf_scope *s, const char **cursor, size_t *number)
+{
+    wf_buffer joined = {0};
+    for (bool continues = true; continues && **cursor; ++*number) {
+        const char *line = wf_copy_until(s, *cursor, "\r\n");
+        *cursor += strlen(line);
+        wf_skip(cursor, "\r");
+        wf_skip(cursor, "\n");
+        size_t length = word_starting_with(line, '#');
+        continues = !line[length] && wf_ends_with(line, "\\");
+        wf_append_bytes(s, &joined, line, length - continues);
+    }
+    return wf_trim(s, wf_buffer_text(&joined));
+}
+
+static const char *expand_variables(wf_scope *s, const char *text)
+{
+    wf_buffer expanded = {0};
+    for (const char *start; (start = strstr(text, "${"));) {
+        const char *name = wf_copy_while(s, start + 2, WF_LETTERS WF_DIGITS "_");
+        const char *end = start + 2 + strlen(name), *value = *end == '}' ? getenv(name) : NULL;
+        wf_append_bytes(s, &expanded, text, (size_t)((value ? start : end) - text));
+        wf_append(s, &expanded, value ? value : "");
+        text = value ? end + 1 : end;
+    }
+    wf_append(s, &expanded, text);
+    return wf_buffer_text(&expanded);
+}
+
+static const char *skip_value(wf_scope *s, const char **cursor)
+{
+    wf_buffer value = {0};
+    char quote = 0;
+    for (*cursor += strspn(*cursor, WF_SPACES); **cursor; ++*cursor) {
+        if (!quote && wf_is_one_of(**cursor, WF_SPACES))
+            break;
+        if (quote ? **cursor == quote : wf_is_one_of(**cursor, "'\""))
+            quote = (char)(quote ? 0 : **cursor);
+        else
+            wf_append_bytes(s, &value, *cursor, 1);
+    }
+    return wf_buffer_text(&value);
+}
+
+static int skip_option(wf_scope *s, wf_line_option *option, const char **cursor)
+{
+    const char *typed = wf_copy_until(s, *cursor, "=" WF_SPACES), *name = typed;
+    bool is_long = wf_skip(&name, "--");
+    for (size_t i = 0; i < WF_COUNT(known_options); i++) {
+        const char *flag = known_options[i].flag;
+        if (is_long ? !wf_equal(name, known_options[i].name) : !flag || !wf_skip(cursor, flag))
+            continue;
+        *cursor += is_long ? strlen(typed) : 0;
+        wf_skip(cursor, "=");
+        *option = (wf_line_option){known_options[i].name,
+                                   known_options[i].has_value ? skip_value(s, cursor) : NULL};
+        return wf_equal(option->value, "")
+                   ? wf_fail(s, WHEELFIT_USAGE, "--%s needs a value", option->name)
+                   : WHEELFIT_OK;
+    }
+    return wf_fail(s, WHEELFIT_USAGE, "`%.40s` is not an option of a requirements file",
+                   wf_copy_until(s, typed, ":"));
+}
+
+static int parse_line(wf_scope *s, wf_requirement_line *line)
+{
+    const char *cursor = line->text + word_starting_with(line->text, '-');
+    line->subject = wf_trim(s, wf_copy_bytes(s, line->text, (size_t)(cursor - line->text)));
+    while (*(cursor += strspn(cursor, WF_SPACES))) {
+        wf_line_option option;
+        WF_TRY(skip_option(s, &option, &cursor));
+        WF_PUSH(s, &line->options, option);
+    }
+    return WHEELFIT_OK;
+}
+
+int wf_requirement_lines_parse(wf_scope *s, wf_requirement_lines *lines, const char *text)
+{
+    *lines = (wf_requirement_lines){0};
+    for (size_t number = 1; *text;) {
+        wf_requirement_line line = {.number = number};
+        line.text = expand_variables(s, skip_logical_line(s, &text, &number));
+        if (parse_line(s, &line) != WHEELFIT_OK)
+            return wf_about(s, wf_format(s, "line %zu", line.number), WHEELFIT_USAGE);
+        if (*line.text)
+            WF_PUSH(s, lines, line);
+    }
+    return WHEELFIT_OK;
 }

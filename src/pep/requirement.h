@@ -2,8 +2,9 @@
 #ifndef WF_PEP_REQUIREMENT_H
 #define WF_PEP_REQUIREMENT_H
 
+#include "base/text.h"
 #include "pep/marker.h"
-#include "pep/specifier.h"
+#include "pep/version.h"
 
 typedef struct {
     const char *name; /* normalised */
@@ -28,5 +29,24 @@ int wf_requirements_select(wf_scope *s, wf_requirements *selected, const wf_stri
 /* The same for those in METADATA or PKG-INFO, which may be NULL. */
 int wf_metadata_requirements(wf_scope *s, wf_requirements *requirements, const char *metadata,
                              const wf_marker_environment *environment, const wf_strings *extras);
+
+/* The lines of a requirements file, as pip's documentation describes them. */
+
+typedef struct {
+    const char *name;  /* the long one, without dashes */
+    const char *value; /* NULL for a switch */
+} wf_line_option;
+
+typedef struct {
+    size_t number;
+    const char *text;    /* joined, without its comment, and with ${VARIABLES} replaced */
+    const char *subject; /* the requirement, path or URL before the options; may be empty */
+    WF_LIST(wf_line_option) options;
+} wf_requirement_line;
+
+typedef WF_LIST(wf_requirement_line) wf_requirement_lines;
+
+/* Blank lines are dropped. An error names its line. */
+int wf_requirement_lines_parse(wf_scope *s, wf_requirement_lines *lines, const char *text);
 
 #endif

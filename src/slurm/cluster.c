@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/folder.h"
 #include "base/path.h"
 #include "base/units.h"
 #include "slurm/dispatch.h"

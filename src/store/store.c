@@ -1,7 +1,6 @@
 #include "store/store.h"
 
 #include "base/file.h"
-#include "base/folder.h"
 #include "base/hash.h"
 #include "base/path.h"
 #include "base/process.h"

@@ -1,7 +1,6 @@
 #include "throttle/object_cache.h"
 
 #include "base/file.h"
-#include "base/folder.h"
 #include "base/hash.h"
 #include "base/path.h"
 #include "binary/elf.h"

@@ -2,11 +2,10 @@
 
 #include "base/embedded.h"
 #include "base/file.h"
-#include "base/folder.h"
 #include "base/hash.h"
 #include "base/path.h"
 #include "base/process.h"
-#include "fit/fields.h"
+#include "fit/needs.h"
 #include "host/toolkit.h"
 
 #include <errno.h>

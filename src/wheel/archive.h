@@ -34,4 +34,11 @@ const char *wf_archive_likely_hash(wf_scope *s, const wf_store *store,
 /* Saves copying a wheel that is already on the cache's file system. Sets its hash. */
 int wf_admit_archive(wf_scope *s, wf_candidate *local, const wf_store *store);
 
+/*
+ * A wheel's METADATA without the whole wheel: from its PEP 658 file, else by ranged reads. It is
+ * NULL if the server offers neither.
+ */
+int wf_wheel_fetch_metadata(wf_scope *s, const char **metadata, wf_net *net,
+                            const wf_candidate *wheel);
+
 #endif

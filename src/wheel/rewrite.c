@@ -4,7 +4,6 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
-#include "base/folder.h"
 #include "base/path.h"
 #include "wheel/wheel.h"
 

@@ -3,7 +3,7 @@
 #include "base/bytes.h"
 #include "base/file.h"
 #include "base/path.h"
-#include "base/unicode.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "wheel/inflate.h"
 

@@ -4,8 +4,8 @@
 #include "base/path.h"
 #include "pep/filename.h"
 #include "pep/marker.h"
-#include "pep/name.h"
-#include "pep/specifier.h"
+#include "pep/metadata.h"
+#include "pep/version.h"
 
 #include <stdio.h>
 

@@ -1,4 +1,4 @@
-#include "catalog/label.h"
+#include "catalog/publisher.h"
 #include "fit/candidate.h"
 #include "fit/judge.h"
 #include "harness.h"

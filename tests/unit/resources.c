@@ -1,6 +1,5 @@
 #include "host/resources.h"
 #include "base/file.h"
-#include "base/folder.h"
 #include "base/path.h"
 #include "base/units.h"
 #include "harness.h"

@@ -1,5 +1,4 @@
 #include "base/file.h"
-#include "base/folder.h"
 #include "harness.h"
 #include "universe.h"
 

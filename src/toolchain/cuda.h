@@ -1,8 +1,10 @@
 /* The CUDA libraries whose headers torch's own include; index/toolkits.json lists them. */
-#ifndef WF_TOOLCHAIN_CUDA_LIBRARIES_H
-#define WF_TOOLCHAIN_CUDA_LIBRARIES_H
+#ifndef WF_TOOLCHAIN_CUDA_H
+#define WF_TOOLCHAIN_CUDA_H
 
 #include "fit/host.h"
+#include "store/store.h"
+#include "wheel/wheel.h"
 
 typedef struct {
     const char *header;
@@ -17,5 +19,17 @@ wf_cuda_libraries wf_cuda_libraries_find(wf_scope *s, const wf_torch *torch);
 
 /* The folders of the NVIDIA packages beside torch, each with an include/ or a lib/. */
 wf_strings wf_torch_nvidia_folders(wf_scope *s, const wf_torch *torch);
+
+/* A CUDA_HOME in the cache, made of a compiler from elsewhere and the libraries that torch brought.
+ */
+
+typedef WF_LIST(wf_wheel) wf_wheels;
+
+/* From NVIDIA's compiler wheels. */
+int wf_cuda_home_from_wheels(wf_scope *s, const char **home, const wf_store *store,
+                             const wf_wheels *wheels, const wf_host *host);
+/* `create` is a conda command that lacks only its --prefix. */
+int wf_cuda_home_from_conda(wf_scope *s, const char **home, const wf_store *store,
+                            const wf_strings *create, const wf_host *host);
 
 #endif

@@ -1,7 +1,14 @@
-#include "api/plan_document.h"
+/* `plan`, `install` and `lock`, and a plan as JSON. */
+#include "api/plan.h"
 
+#include "api/context.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "execute/commit.h"
 #include "execute/learn.h"
 #include "execute/toolkit_supply.h"
+#include "lock/lock.h"
+#include "net/git.h"
 
 static void write_targets(wf_json object, const wf_choice *choice, const wf_reading *reading)
 {
@@ -147,4 +154,143 @@ void wf_plan_write(wf_json document, const wf_planner *planner)
     wf_json packages = wf_json_add_array(document, "packages");
     WF_EACH (choice, planner->plan.choices)
         write_choice(wf_json_add_object(packages, NULL), *choice, planner->job->options.brief);
+}
+
+static int plan(wf_scope *s, const wf_call *call)
+{
+    wf_planner planner;
+    WF_TRY(wf_planner_open(s, &planner, call, (wf_probe_settings){.profile_is_whole = true}));
+    planner.left_open = WF_TOPIC(WF_ASK_DOWNLOAD) | WF_TOPIC(WF_ASK_CONFIGURE);
+    /* A profile has no pip to ask, and its files may be out of this machine's reach. */
+    if ((planner.only_lists = call->options->host))
+        planner.left_open |= WF_TOPIC(WF_ASK_DRY_RUN);
+    int status = wf_planner_run(s, &planner);
+    const wf_dry_run *dry_run = planner.plan.dry_run;
+    wf_plan_write(call->document, &planner);
+    if (dry_run && dry_run->failure) {
+        wf_warn(s, "the plan lacks what pip or uv would add: %s", dry_run->failure);
+    } else if (status == WHEELFIT_OK && !planner.only_lists) {
+        wf_strings added = wf_dry_run_additions(s, dry_run ? dry_run : &(wf_dry_run){0});
+        wf_json_add_texts(call->document, "dependencies", &added);
+    }
+    return status;
+}
+
+static int install(wf_scope *s, const wf_call *call)
+{
+    wf_planner planner;
+    wf_strings added = {0};
+    WF_TRY(wf_planner_open(s, &planner, call, (wf_probe_settings){.may_recall_python = true}));
+    int status = wf_install(s, &added, &planner);
+    wf_plan_write(call->document, &planner);
+    wf_json_add_texts(call->document, "dependencies", &added);
+    return status;
+}
+
+int wheelfit_plan(wheelfit *wf, const char *const *requirements)
+{
+    return wf_operate(wf, "plan", plan, requirements);
+}
+
+int wheelfit_install(wheelfit *wf, const char *const *requirements)
+{
+    return wf_operate(wf, "install", install, requirements);
+}
+
+static const struct {
+    const char *name;
+    wf_lock_writer *write;
+} formats[] = {{"wheelfit", wf_lock_text},
+               {"requirements", wf_lock_requirements_text},
+               {"pylock", wf_lock_pylock_text},
+               {"uv", wf_lock_uv_text}};
+
+static int find_writer(wf_scope *s, wf_lock_writer **write, const char *format)
+{
+    for (size_t i = 0; i < WF_COUNT(formats); i++)
+        if (!format || wf_equal(format, formats[i].name)) {
+            *write = formats[i].write;
+            return WHEELFIT_OK;
+        }
+    return wf_fail(s, WHEELFIT_USAGE,
+                   "--format: expected wheelfit, requirements, pylock or uv, not `%s`", format);
+}
+
+/* The plan's document shows the pinned file too. */
+static int pin(wf_scope *s, wf_choice *choice, wf_lock_writer *write)
+{
+    wf_candidate *file = memcpy(WF_NEW(s, wf_candidate), choice->file, sizeof *file);
+    const wf_source *source = &wf_artifact_of(choice)->source;
+    choice->file = file;
+    if (choice->action == WF_WHEEL) {
+        file->sha256 = choice->evidence->sha256;
+    } else if (write != wf_lock_text) {
+        wf_set_error(s,
+                     "%s has no wheel that fits, and pip or uv would compile it without a throttle",
+                     choice->package->name);
+        return wf_hint(
+            s, WHEELFIT_MISFIT,
+            "compile it with `wheelfit build -o DIR`, then lock with --index DIR/index.json");
+    } else if (source->kind == WF_FOLDER) {
+        return wf_fail(s, WHEELFIT_USAGE, "%s is a folder, which a lock cannot pin",
+                       file->filename);
+    } else if (source->kind == WF_SDIST) {
+        file->sha256 = source->identity;
+    } else {
+        file->url = wf_git_location_text(
+            s, &(wf_git_location){source->url, source->commit, source->subdirectory});
+    }
+    return WHEELFIT_OK;
+}
+
+static int save_lock(wf_scope *s, wf_planner *planner, wf_lock_writer *write, const char *path)
+{
+    wf_lock lock = {.host = planner->job->host};
+    WF_TRY(wf_planner_run(s, planner));
+    WF_EACH (item, planner->plan.choices) {
+        wf_choice *choice = *item;
+        WF_TRY(pin(s, choice, write));
+        WF_PUSH(s, &lock.packages,
+                (wf_locked){
+                    .requirement = {choice->package->name, choice->requirement.extras,
+                                    .url = choice->file->url},
+                    .version = choice->version,
+                    .sha256 = choice->file->sha256,
+                    .is_requested = choice->package->is_requested,
+                    .is_source = choice->action == WF_BUILD,
+                    .needs = choice->evidence->reading.needs,
+                    .variant = choice->variant ? choice->variant->name : NULL,
+                    .without = choice->without,
+                });
+    }
+    return wf_file_write_text(s, path, write(s, &lock, path));
+}
+
+static int lock(wf_scope *s, const wf_call *call)
+{
+    const char *path = call->options->output;
+    wf_lock_writer *write;
+    wf_planner planner;
+    WF_TRY(find_writer(s, &write, call->options->format));
+    if (!path)
+        return wf_fail(s, WHEELFIT_USAGE, "name the lock to write with -o FILE");
+    if (wf_equal(wf_path_name(path), "pyproject.toml")) {
+        wf_set_error(s, "that would replace pyproject.toml");
+        return wf_hint(s, WHEELFIT_USAGE,
+                       "write another file, and add its table to pyproject.toml");
+    }
+    WF_TRY(wf_planner_open(s, &planner, call, (wf_probe_settings){.profile_is_whole = true}));
+    planner.request.others = WF_OTHERS_IGNORED;
+    planner.request.only_pins = true;
+    planner.left_open = WF_TOPIC(WF_ASK_CONFIGURE);
+    int status = save_lock(s, &planner, write, path);
+    wf_plan_write(call->document, &planner);
+    if (status == WHEELFIT_OK)
+        wf_json_add_text(call->document, "lock", path);
+    return status;
+}
+
+int wheelfit_lock(wheelfit *wf, const char *const *requirements)
+{
+    return wf_operate(wf, "lock", lock, requirements);
 }

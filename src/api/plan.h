@@ -1,6 +1,6 @@
 /* A plan as JSON; docs/commands.md has the keys. */
-#ifndef WF_API_PLAN_DOCUMENT_H
-#define WF_API_PLAN_DOCUMENT_H
+#ifndef WF_API_PLAN_H
+#define WF_API_PLAN_H
 
 #include "execute/planner.h"
 
