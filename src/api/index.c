@@ -1,12 +1,11 @@
 #include "api/context.h"
 #include "base/file.h"
 #include "base/hash.h"
-#include "catalog/index_draft.h"
+#include "catalog/json_index.h"
 #include "catalog/listing.h"
 #include "execute/gate.h"
 #include "execute/job.h"
 #include "fit/judge.h"
-#include "fit/tags.h"
 #include "net/url.h"
 #include "wheel/cache.h"
 
@@ -20,7 +19,7 @@ typedef struct {
     wf_strings contradictions; /* between its binaries and its name or listing */
 } file_survey;
 
-#define CONTRADICT(...) WF_PUSH(s, found, wf_format(s, __VA_ARGS__))
+#define CONTRADICT(...) WF_PUSHF(s, found, __VA_ARGS__)
 
 static void compare_tags(wf_scope *s, wf_strings *found, const wf_tags *tags,
                          const wf_libraries *libraries)
@@ -213,7 +212,7 @@ static int check_files(wf_scope *s, wf_strings *faults, wf_job *job, const wf_ca
         if (status != WHEELFIT_OK)
             WF_PUSH(s, faults, wf_copy(s, wf_error_message(s)));
         WF_EACH (message, survey.contradictions)
-            WF_PUSH(s, faults, wf_format(s, "%s: %s", (*file)->filename, *message));
+            WF_PUSHF(s, faults, "%s: %s", (*file)->filename, *message);
         worst = WF_MAX(worst, survey.contradictions.count ? WHEELFIT_MISFIT : status);
     }
     return worst;
@@ -245,9 +244,9 @@ static int check(wf_scope *s, const wf_call *call)
         return wf_fail(s, WHEELFIT_USAGE, "name the index to check");
     int status = find_faults(s, &faults, call, call->arguments.items[0]);
     wf_json_add_texts(call->document, "faults", &faults);
-    return faults.count ? wf_fail(s, status, "the index has %zu %s", faults.count,
-                                  faults.count > 1 ? "faults" : "fault")
-                        : status;
+    if (!faults.count)
+        return status;
+    return wf_fail(s, status, "the index has %s", wf_counted(s, faults.count, "fault", "faults"));
 }
 
 static int list(wf_scope *s, const wf_call *call)

@@ -55,6 +55,9 @@ static inline bool wf_starts_with(const char *text, const char *prefix)
 }
 
 bool wf_ends_with(const char *text, const char *suffix);
+/* Both lists end with NULL. The patterns are a shell's, for the whole text. */
+bool wf_contains_any(const char *text, const char *const *parts);
+bool wf_matches_any(const char *text, const char *const *patterns);
 
 /* Whether the text is not empty and has only these characters. */
 bool wf_made_of(const char *text, const char *characters);
@@ -78,6 +81,7 @@ char *wf_copy_until(wf_scope *s, const char *text, const char *stops);
 char *wf_copy_while(wf_scope *s, const char *text, const char *characters);
 
 WF_PRINTF(2) char *wf_format(wf_scope *s, const char *format, ...);
+#define WF_PUSHF(s, list, ...) WF_PUSH(s, list, wf_format(s, __VA_ARGS__))
 char *wf_lower(wf_scope *s, const char *text);
 char *wf_trim(wf_scope *s, const char *text);
 char *wf_replace(wf_scope *s, const char *text, const char *from, const char *to);
@@ -88,6 +92,8 @@ const char *wf_join(wf_scope *s, const wf_strings *list, const char *separator);
 
 /* The last `count` lines that are not empty. */
 const char *wf_last_lines(wf_scope *s, const char *text, size_t count);
+/* "1 unit" or "2 units". */
+const char *wf_counted(wf_scope *s, uint64_t count, const char *one, const char *many);
 
 /* Takes "user:password@" out of every URL in the text, in place. An ssh user is no secret. */
 char *wf_drop_passwords(char *text);
@@ -99,7 +105,27 @@ const char *wf_shell_quote(wf_scope *s, const char *word);
 const char *wf_nearest(const wf_strings *names, const char *typed);
 
 void wf_append(wf_scope *s, wf_buffer *buffer, const char *text);
+#define wf_appendf(s, buffer, ...) wf_append(s, buffer, wf_format(s, __VA_ARGS__))
 void wf_append_bytes(wf_scope *s, wf_buffer *buffer, const void *bytes, size_t size);
 const char *wf_buffer_text(const wf_buffer *buffer);
+
+/* Bytes to text, by iconv. Text is UTF-8 throughout; a path is whatever bytes it has. */
+
+/* How many of the first bytes are UTF-8. */
+size_t wf_utf8_span(wf_bytes bytes);
+bool wf_is_utf8(wf_bytes bytes);
+bool wf_has_control_character(const char *text);
+
+/* The charset that a byte order mark names, or NULL. */
+const char *wf_marked_charset(wf_bytes bytes);
+
+/*
+ * Without any byte order mark. NULL if the bytes are not text in that charset, or if the machine
+ * does not know it. They must be followed by a NUL.
+ */
+const char *wf_decode(wf_scope *s, wf_bytes bytes, const char *charset);
+
+/* By pip's rule for requirements files: a byte order mark, else a "coding:" comment, else UTF-8. */
+const char *wf_decode_text(wf_scope *s, wf_bytes bytes);
 
 #endif

@@ -5,7 +5,7 @@
 #include "fit/candidate.h"
 #include "fit/host.h"
 #include "fit/verdict.h"
-#include "pep/specifier.h"
+#include "pep/version.h"
 
 /* How a package's build spells one GPU target. */
 typedef struct {
@@ -87,8 +87,6 @@ typedef struct {
     WF_LIST(wf_pinned_source) sources;
     WF_LIST(wf_variant) variants;
 } wf_recipe;
-
-bool wf_variant_supports(const wf_variant *variant, const wf_target *gpu);
 
 /* `variant` may be NULL. NULL if it has none of that name. */
 const wf_feature *wf_variant_feature(const wf_variant *variant, const char *name);

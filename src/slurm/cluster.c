@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/folder.h"
 #include "base/path.h"
 #include "base/units.h"
 #include "slurm/dispatch.h"
@@ -114,10 +113,10 @@ static int start(wf_scope *s, uint64_t *slots, wf_strings *environment, wf_clust
     /* Some have waited for the others. */
     WF_EACH (node, self->nodes)
         (*node)->heard = wf_now();
-    wf_note(s, "Running up to %zu compilers on %zu %s", (size_t)*slots, allocation.count,
-            allocation.count > 1 ? "nodes" : "node");
+    wf_note(s, "Running up to %s on %s", wf_counted(s, *slots, "compiler", "compilers"),
+            wf_counted(s, allocation.count, "node", "nodes"));
     WF_TRY(wf_channel_listen(s, &self->listener, &socket));
-    WF_PUSH(s, environment, wf_format(s, WF_CLUSTER_VARIABLE "=%s", socket));
+    WF_PUSHF(s, environment, WF_CLUSTER_VARIABLE "=%s", socket);
     return WHEELFIT_OK;
 }
 
@@ -130,7 +129,7 @@ static void hear_clients(wf_scope *s, slurm_cluster *cluster)
 
     WF_EACH (c, cluster->clients) {
         wf_message message;
-        if (c->channel < 0 || poll(&(struct pollfd){c->channel, POLLIN, 0}, 1, 0) <= 0)
+        if (c->channel < 0 || !wf_channel_has_news(c->channel))
             continue;
         const char *name = !c->path && wf_channel_receive(c->channel, &message)
                                ? wf_json_text(wf_json_peek(s, message.text), "name")
@@ -217,8 +216,8 @@ static int lose_node(wf_scope *s, slurm_cluster *cluster, wf_node *node)
         if (c->node == node)
             c->node = NULL;
     cluster->requeued += node->busy;
-    wf_warn(s, "lost the node %s, whose %zu units run elsewhere: %s", node->allotment.name,
-            node->busy, wf_node_failure(s, node));
+    wf_warn(s, "lost the node %s, whose %s elsewhere: %s", node->allotment.name,
+            wf_counted(s, node->busy, "unit runs", "units run"), wf_node_failure(s, node));
     node->busy = 0;
     return WHEELFIT_OK;
 }
@@ -261,16 +260,15 @@ static wf_build_report report(wf_scope *s, const wf_cluster *interface)
         all.retried += own->retried;
         all.peak = WF_MAX(all.peak, own->peak);
         if (node->is_lost) {
-            WF_PUSH(s, &parts, wf_format(s, "%s lost", node->allotment.name));
+            WF_PUSHF(s, &parts, "%s lost", node->allotment.name);
             continue;
         }
         all.running += own->running;
         all.paused += own->paused;
         all.used += own->used;
         all.limit += own->limit;
-        WF_PUSH(s, &parts,
-                wf_format(s, "%s %zu done, %zu running", node->allotment.name, node->finished,
-                          own->running));
+        WF_PUSHF(s, &parts, "%s %zu done, %zu running", node->allotment.name, node->finished,
+                 own->running);
     }
     all.detail = wf_join(s, &parts, "; ");
     return all;

@@ -1,23 +1,37 @@
-#include "toolchain/cuda_home.h"
+#include "toolchain/cuda.h"
+
+#include "base/embedded.h"
+#include "base/file.h"
+#include "base/hash.h"
+#include "base/json.h"
+#include "base/path.h"
+#include "base/process.h"
 
 #include <errno.h>
 #include <unistd.h>
 
-#include "base/file.h"
-#include "base/folder.h"
-#include "base/hash.h"
-#include "base/path.h"
-#include "base/process.h"
-#include "toolchain/cuda_libraries.h"
-
-/* The first to claim a name keeps it. */
-static int add_link(wf_scope *s, const char *folder, const char *name, const char *target)
+wf_strings wf_torch_nvidia_folders(wf_scope *s, const wf_torch *torch)
 {
-    const char *path = wf_path_join(s, folder, name);
-    WF_TRY(wf_folder_make(s, folder));
-    return symlink(target, path) == 0 || errno == EEXIST
-               ? WHEELFIT_OK
-               : wf_fail_errno(s, "cannot make the link %s", path);
+    return torch->folder
+               ? wf_glob(s, wf_format(s, "%s/nvidia/*/", wf_path_parent(s, torch->folder)))
+               : (wf_strings){0};
+}
+
+wf_cuda_libraries wf_cuda_libraries_find(wf_scope *s, const wf_torch *torch)
+{
+    wf_cuda_libraries libraries = {0};
+    wf_strings roots = wf_torch_nvidia_folders(s, torch);
+    WF_JSON_EACH (item, wf_embedded_json(s, "index/toolkits.json", "libraries")) {
+        wf_cuda_library library = {wf_json_text(item, "header"), wf_json_text(item, "wheel"),
+                                   wf_json_text(item, "conda"), wf_json_text(item, "extra"), NULL};
+        WF_EACH (root, roots) {
+            const char *folder = wf_path_join(s, *root, "include");
+            if (!library.folder && wf_exists(wf_path_join(s, folder, library.header)))
+                library.folder = folder;
+        }
+        WF_PUSH(s, &libraries, library);
+    }
+    return libraries;
 }
 
 static int link_files_of(wf_scope *s, const char *home, const char *root)
@@ -27,8 +41,8 @@ static int link_files_of(wf_scope *s, const char *home, const char *root)
         const char *folder = wf_path_join(s, root, parts[i]);
         wf_strings names = wf_folder_list(s, folder);
         WF_EACH (name, names)
-            WF_TRY(add_link(s, wf_path_join(s, home, parts[i]), *name,
-                            wf_path_join(s, folder, *name)));
+            WF_TRY(wf_file_link(s, wf_path_join(s, home, parts[i]), *name,
+                                wf_path_join(s, folder, *name)));
     }
     return WHEELFIT_OK;
 }
@@ -44,11 +58,11 @@ static int complete(wf_scope *s, const char *home, const wf_host *host)
     WF_EACH (name, libraries) {
         const char *version = strstr(*name, ".so.");
         if (version)
-            WF_TRY(add_link(s, folder,
-                            wf_copy_bytes(s, *name, (size_t)(version - *name) + strlen(".so")),
-                            *name));
+            WF_TRY(wf_file_link(s, folder,
+                                wf_copy_bytes(s, *name, (size_t)(version - *name) + strlen(".so")),
+                                *name));
     }
-    return add_link(s, home, "lib64", "lib");
+    return wf_file_link(s, home, "lib64", "lib");
 }
 
 /* It links to one environment's libraries, so it is that environment's. */
@@ -134,8 +148,8 @@ int wf_cuda_home_from_conda(wf_scope *s, const char **home, const wf_store *stor
     /* Not the prefix's own lib/, whose libstdc++ the extension would then need. */
     wf_strings targets = wf_glob(work, wf_format(work, "%s/targets/*-linux", prefix));
     WF_TRY(wf_store_workspace(work, &draft, store));
-    WF_TRY(add_link(work, draft, "bin", wf_path_join(work, prefix, "bin")));
-    WF_TRY(add_link(work, draft, "nvvm", wf_path_join(work, prefix, "nvvm")));
+    WF_TRY(wf_file_link(work, draft, "bin", wf_path_join(work, prefix, "bin")));
+    WF_TRY(wf_file_link(work, draft, "nvvm", wf_path_join(work, prefix, "nvvm")));
     WF_EACH (target, targets)
         WF_TRY(link_files_of(work, draft, *target));
     WF_TRY(complete(work, draft, host));
