@@ -84,7 +84,15 @@ def review(extensions: List[Any], needs_gpu_code: bool) -> None:
         raise Stop({"lacks_gpu_code": True})
 
 
-def review_before_compiling(needs_gpu_code: bool) -> None:
+def lists_the_same_for_every_command(system: Dict[str, Any]) -> bool:
+    """A setup.py that looks at its command may make its sources only for a wheel."""
+    if not system["build-backend"].startswith("setuptools.") or not os.path.isfile("setup.py"):
+        return False
+    with open("setup.py", "rb") as file:
+        return b"argv" not in file.read()
+
+
+def review_before_compiling(needs_gpu_code: bool, is_static: bool) -> None:
     """setuptools knows every source before it compiles the first."""
     if "setuptools" not in sys.modules:
         return
@@ -94,7 +102,7 @@ def review_before_compiling(needs_gpu_code: bool) -> None:
     def run_reviewed(self: Any, name: str) -> None:
         if name == "build_ext" and is_plain(type(self.get_command_obj(name))):
             review(self.ext_modules or [], needs_gpu_code)
-        if name == "egg_info" and all(map(is_plain, self.cmdclass.values())):
+        if name == "egg_info" and is_static and all(map(is_plain, self.cmdclass.values())):
             review(self.ext_modules or [], False)
         run_command(self, name)
 
@@ -117,7 +125,7 @@ def answer(command: str, arguments: List[str]) -> Dict[str, object]:
     if command == "declared":
         return {"requires": system["requires"]}
     backend = load_backend(system)
-    review_before_compiling(command == "build-gpu")
+    review_before_compiling(command == "build-gpu", lists_the_same_for_every_command(system))
     try:
         if command == "dynamic":
             return {"requires": getattr(backend, "get_requires_for_build_wheel", list)()}

@@ -54,21 +54,36 @@ static const char *ca_bundle(const wf_pip_config *pip)
     return path;
 }
 
-int wf_job_open(wf_scope *s, wf_job **job, const wf_call *call, wf_probe_settings how)
+static int open_net(wf_scope *s, wf_net **net, const wf_options *options, const wf_pip_config *pip)
 {
-    WF_TRY(wf_job_probe(s, job, call, how));
-    wf_job *self = *job;
-    const wf_options *options = &self->options;
-    wf_pip_config pip = wf_pip_config_read(s, self->host.python.prefix);
     wf_net_settings network = {
         .mirrors = options->mirror,
-        .ca_bundle = ca_bundle(&pip),
-        .proxy = pip.proxy,
+        .ca_bundle = ca_bundle(pip),
+        .proxy = pip->proxy,
         .timeout = options->timeout,
         .offline = options->offline,
     };
+    return wf_net_open(s, net, &network);
+}
+
+int wf_job_open_net(wf_scope *s, wf_net **net, const wf_job *job)
+{
+    wf_pip_config pip = wf_pip_config_read(s, job->host.python.prefix);
+    return open_net(s, net, &job->options, &pip);
+}
+
+int wf_job_open(wf_scope *s, wf_job **job, const wf_call *call, wf_probe_settings how)
+{
+    WF_TRY(wf_job_probe(s, job, call, how));
+    return wf_job_connect(s, *job);
+}
+
+int wf_job_connect(wf_scope *s, wf_job *self)
+{
+    const wf_options *options = &self->options;
+    wf_pip_config pip = wf_pip_config_read(s, self->host.python.prefix);
     WF_TRY(wf_store_hold(s, &self->store));
-    WF_TRY(wf_net_open(s, &self->net, &network));
+    WF_TRY(open_net(s, &self->net, options, &pip));
     wf_catalog_settings sources = {
         .indexes = options->index,
         .keys = options->key,

@@ -49,7 +49,12 @@ typedef struct {
 /* `how` need only say what is peculiar to the operation; the options fill in the rest. */
 int wf_job_probe(wf_scope *s, wf_job **job, const wf_call *call, wf_probe_settings how);
 
-/* The same, and opens everything else. */
+/* Opens everything else, by the job's options as they now are. */
+int wf_job_connect(wf_scope *s, wf_job *job);
+/* For what must be fetched before that. */
+int wf_job_open_net(wf_scope *s, wf_net **net, const wf_job *job);
+
+/* Probes and connects. */
 int wf_job_open(wf_scope *s, wf_job **job, const wf_call *call, wf_probe_settings how);
 
 /* After pip or uv has changed the environment, maybe by adding torch. */

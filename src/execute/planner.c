@@ -109,6 +109,21 @@ wf_pip_task wf_pip_task_for(wf_scope *s, const wf_planner *planner, const wf_cho
     return task;
 }
 
+/* To pip, a package whose page is down is one that does not exist. That must cost no version. */
+static int check_reachable(wf_scope *s, const wf_job *job, const char *name)
+{
+    wf_offer offer;
+    WF_TRY(wf_catalog_find(s, &offer, job->catalog, name, NULL));
+    if (offer.unreachable.count)
+        return wf_fail_with(s, WHEELFIT_NETWORK, offer.unreachable.items[0]);
+    bool is_remote = offer.lacks_cached;
+    WF_EACH (file, offer.files)
+        is_remote = is_remote || !wf_starts_with((*file)->url, "file:");
+    return job->options.offline && is_remote
+               ? wf_fail(s, WHEELFIT_NETWORK, "%s is not installed, and --offline is set", name)
+               : WHEELFIT_OK;
+}
+
 static int learn_dry_run(wf_scope *s, const void **answer, wf_planner *self,
                          const wf_question *question)
 {
@@ -116,10 +131,15 @@ static int learn_dry_run(wf_scope *s, const void **answer, wf_planner *self,
     wf_pip_task task = wf_pip_task_for(s, self, &question->planned, &question->requirements);
     int status = wf_pip_try(s, dry_run, &self->job->pip, &task);
     *answer = dry_run;
+    if (status == WHEELFIT_OK && dry_run->unfound)
+        status = check_reachable(s, self->job, dry_run->unfound);
+    /* The conflict may be for want of a source whose build has yet to name it. */
+    if (status == WHEELFIT_OK && dry_run->conflict && task.given.count < question->planned.count)
+        status = wf_fail(s, WHEELFIT_MISFIT, "%s", dry_run->conflict);
     if (status == WHEELFIT_OK || wf_planner_downloads(self))
         return status;
     /* The plan is of use without it. */
-    dry_run->failure = wf_copy(s, wf_error_message(s));
+    *dry_run = (wf_dry_run){.failure = wf_copy(s, wf_error_message(s))};
     return wf_check_cancel(s);
 }
 
@@ -174,7 +194,7 @@ static int learn(wf_scope *s, wf_planner *self, const wf_question *question)
     }
     if (question->topic == WF_ASK_DOWNLOAD)
         WF_TRY(prefetch(s, self));
-    else if (self->request.others == WF_OTHERS_TO_PIP)
+    else if (self->request.others == WF_OTHERS_TO_PIP && !question->is_urgent)
         WF_TRY(wf_rehearse(s, self));
     return take_step(s, wf_artifact_of(question->choice), self, question);
 }
@@ -183,7 +203,8 @@ static void note_changes(wf_scope *s, const wf_plan *old, const wf_plan *plan)
 {
     WF_EACH (before, old->choices) {
         const wf_choice *choice = wf_choices_find(&plan->choices, (*before)->package->name);
-        if (choice && choice->file != (*before)->file)
+        if (choice && choice->file != (*before)->file &&
+            !(choice->action == WF_REFUSE && choice->conflicts.count))
             WF_EACH (rejection, choice->rejected)
                 if (rejection->file == (*before)->file)
                     wf_note(s, "Passing over %s", wf_rejection_text(s, rejection));
@@ -208,7 +229,7 @@ int wf_planner_run(wf_scope *s, wf_planner *planner)
         wf_scope *round = wf_scope_open(s);
         wf_plan plan;
         int status = wf_solve(round, &plan, &planner->request, &planner->facts);
-        bool is_whole = status == WHEELFIT_OK ? !plan.is_waiting : plan.choices.count;
+        bool is_whole = status == WHEELFIT_OK ? !plan.is_waiting : plan.is_refused;
         if (is_whole) {
             if (wf_planner_downloads(planner))
                 note_changes(round, &planner->plan, &plan);
@@ -216,10 +237,10 @@ int wf_planner_run(wf_scope *s, wf_planner *planner)
             held = round;
             planner->plan = plan;
         }
-        WF_TRY(status);
+        WF_TRY(plan.is_refused ? WHEELFIT_OK : status);
         const wf_question *question = wf_plan_next_question(&plan, planner->left_open);
         if (!question)
-            return WHEELFIT_OK;
+            return status;
         WF_TRY(wf_concerning(s, question->name, learn(s, planner, question)));
         if (!is_whole)
             wf_scope_close(round);

@@ -300,8 +300,10 @@ static int configure(wf_scope *s, wf_artifact *artifact, wf_planner *planner,
     }
 
     /* It costs one more run of setup.py, so it is asked only if the answer can change the plan. */
-    bool reads_metadata = (!evidence->reading.metadata && !planner->request.no_deps) ||
-                          (!choice->release && planner->plan.choices.count > 1);
+    bool reads_metadata =
+        (!evidence->reading.metadata && !planner->request.no_deps) ||
+        (!choice->release && (planner->plan.choices.count > 1 || planner->request.lines.count ||
+                              planner->request.constraints.count));
     status = wf_build_configure(s, artifact->builder, reads_metadata);
     const char *metadata = artifact->build.metadata, *name = wf_metadata_get(s, metadata, "Name");
     if (status != WHEELFIT_OK || !name)

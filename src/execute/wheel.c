@@ -118,8 +118,12 @@ static int describe(wf_scope *s, wf_artifact *artifact, wf_planner *planner,
     if (!reading->metadata && shows_dependencies && !wf_planner_downloads(planner) &&
         file->size <= SMALL)
         return download(s, artifact, planner, question);
-    return wf_about(s, file->filename,
-                    wf_needs_add_metadata(s, &reading->needs, reading->metadata, &job->host));
+    status = wf_needs_add_metadata(s, &reading->needs, reading->metadata, &job->host);
+    /* A search that has gone back this far should not end at one old wheel's slip. */
+    if (status == WHEELFIT_OK || !question->choice->conflicts.count)
+        return wf_about(s, file->filename, status);
+    wf_refuse(s, &reading->verdict, WF_CODE_DAMAGED, "has a Requires-Dist that is not valid");
+    return WHEELFIT_OK;
 }
 
 static bool includes(const wf_candidate *file)

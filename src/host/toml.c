@@ -2,10 +2,8 @@
 
 #include "base/embedded.h"
 #include "base/file.h"
-#include "base/folder.h"
 #include "base/path.h"
 #include "base/process.h"
-#include "base/unicode.h"
 #include "base/units.h"
 
 /* As toml_to_json.py exits. */

@@ -8,7 +8,7 @@
 #include "pep/metadata.h"
 #include "wheel/rewrite.h"
 
-static bool is_met(wf_scope *s, const wf_environment *environment,
+static bool is_met(wf_scope *s, const wf_environment *environment, const wf_pip_task *task,
                    const wf_requirement *requirement, wf_strings *seen)
 {
     const char *text = wf_requirement_text(s, requirement);
@@ -20,6 +20,9 @@ static bool is_met(wf_scope *s, const wf_environment *environment,
     const wf_version *torch = environment->host->torch.version;
     if (wf_equal(requirement->name, "torch"))
         return !torch || wf_specifier_allows(requirement->specifier, torch);
+    WF_EACH (given, task->given)
+        if (wf_equal(given->name, requirement->name))
+            return wf_specifier_allows(requirement->specifier, given->version);
     const wf_dist *dist = wf_dists_find(&environment->dists, requirement->name);
     wf_requirements next = {0};
     if (!dist || requirement->url || !wf_specifier_allows(requirement->specifier, dist->version) ||
@@ -28,7 +31,19 @@ static bool is_met(wf_scope *s, const wf_environment *environment,
                                  &requirement->extras) != WHEELFIT_OK)
         return false;
     WF_EACH (item, next)
-        if (!is_met(s, environment, item, seen))
+        if (!is_met(s, environment, task, item, seen))
+            return false;
+    return true;
+}
+
+/* Once the given packages are in. */
+static bool are_met(wf_scope *s, const wf_environment *environment, const wf_pip_task *task,
+                    const wf_requirements *requirements)
+{
+    WF_SCOPE(scratch, s);
+    wf_strings seen = {0};
+    WF_EACH (requirement, *requirements)
+        if (!is_met(scratch, environment, task, requirement, &seen))
             return false;
     return true;
 }
@@ -36,12 +51,7 @@ static bool is_met(wf_scope *s, const wf_environment *environment,
 bool wf_requirements_met(wf_scope *s, const wf_environment *environment,
                          const wf_requirements *requirements)
 {
-    WF_SCOPE(scratch, s);
-    wf_strings seen = {0};
-    WF_EACH (requirement, *requirements)
-        if (!is_met(scratch, environment, requirement, &seen))
-            return false;
-    return true;
+    return are_met(s, environment, &(wf_pip_task){0}, requirements);
 }
 
 /* With hashes, the lines must have all that the requirements ask for. */
@@ -63,8 +73,9 @@ static wf_pip_order order_for(wf_scope *s, const wf_pip *pip, const wf_pip_task 
 static const char *project_of(wf_scope *s, const char *line)
 {
     const char *name = wf_copy_while(s, line, WF_NAME_CHARACTERS);
+    wf_strings archives = wf_split(s, "*.whl *.zip *.tgz *.tar *.tar.*", " ");
     bool is_project = wf_name_is_valid(name) && !wf_is_one_of(line[strlen(name)], "/:+") &&
-                      !wf_ends_with(name, ".whl") && !wf_ends_with(name, ".tar.gz");
+                      !wf_strings_match(&archives, name);
     return is_project ? wf_name_normalize(s, name) : NULL;
 }
 
@@ -158,7 +169,7 @@ static bool will_be_met(wf_scope *s, const wf_pip *pip, const wf_strings *pins,
 
 static bool is_done(wf_scope *s, const wf_pip *pip, const wf_pip_task *task)
 {
-    return !task->lines.count && wf_requirements_met(s, pip->environment, &task->requirements);
+    return !task->lines.count && are_met(s, pip->environment, task, &task->requirements);
 }
 
 static int try_task(wf_scope *s, wf_dry_run *answer, wf_process **process, const wf_pip *pip,
@@ -192,6 +203,7 @@ int wf_pip_try(wf_scope *s, wf_dry_run *dry_run, const wf_pip *pip, const wf_pip
     if (status != WHEELFIT_MISFIT || (process && wf_pip_blames_backend(s, process)))
         return status;
     dry_run->conflict = wf_copy(s, wf_error_message(s));
+    dry_run->unfound = process ? wf_pip_unfound(s, process) : NULL;
     WF_EACH (given, task->given)
         if (process && wf_pip_blames(s, process, given->name))
             WF_PUSH(s, &dry_run->blamed, wf_copy(s, given->name));
@@ -233,7 +245,9 @@ static void pin_down(wf_scope *s, wf_pip_order *order, wf_strings pins)
         const char *name = project_of(s, *line);
         if (!name || wf_strings_have(&planned, name))
             WF_PUSH(s, &lines, *line);
-        WF_PUSH(s, &listed, name);
+        /* Its marker may not hold. With hashes, some line of that name does. */
+        if (!strchr(*line, ';') || strstr(*line, "--hash"))
+            WF_PUSH(s, &listed, name);
     }
     WF_EACH (pin, pins) {
         bool has_url = strchr(*pin, '@'), has_version = !has_url && strchr(*pin, '=');

@@ -34,6 +34,7 @@ typedef struct {
 typedef struct {
     const char *conflict; /* or NULL */
     wf_strings blamed;    /* the given packages that the conflict names */
+    const char *unfound;  /* the package of which it saw no version at all; or NULL */
     const char *failure;  /* why there is no answer; or NULL */
     wf_strings pins;      /* "name==version", "name @ URL", or "name" where a line locates it */
     bool needs_given;     /* the pins require a given package that is not installed yet */

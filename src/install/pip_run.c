@@ -206,6 +206,22 @@ bool wf_pip_blames(wf_scope *s, const wf_process *process, const char *name)
     return false;
 }
 
+static const char *name_at(wf_scope *s, const char *text)
+{
+    const char *name = text ? wf_copy_while(s, text, WF_NAME_CHARACTERS) : "";
+    return wf_name_is_valid(name) ? wf_name_normalize(s, name) : NULL;
+}
+
+const char *wf_pip_unfound(wf_scope *s, const wf_process *process)
+{
+    const char *output = wf_buffer_text(&process->output);
+    if (strstr(output, "(from versions: none)"))
+        return name_at(s, wf_after(output, "No matching distribution found for "));
+    return strstr(reason_in(s, output), " was not found in ")
+               ? name_at(s, wf_after(output, "Because "))
+               : NULL;
+}
+
 int wf_pip_explain(wf_scope *s, const wf_process *process)
 {
     static const char *const network[] = {"Retrying (Retry(",   "Failed to fetch",

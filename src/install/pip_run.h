@@ -24,6 +24,8 @@ int wf_pip_explain(wf_scope *s, const wf_process *process);
 bool wf_pip_blames_backend(wf_scope *s, const wf_process *process);
 /* Whether the reason that it gives names this package. */
 bool wf_pip_blames(wf_scope *s, const wf_process *process, const char *name);
+/* The package of which it saw no version at all, or NULL. */
+const char *wf_pip_unfound(wf_scope *s, const wf_process *process);
 /* What a dry run would install, as wf_dry_run has it. */
 int wf_pip_planned(wf_scope *s, wf_strings *pins, const wf_process *dry_run,
                    const wf_pip_order *order);

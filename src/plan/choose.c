@@ -362,13 +362,22 @@ static void add_conflicts(wf_scope *s, wf_choice *choice)
 {
     enum { MOST_SHOWN = 4 };
     wf_findings all = {0};
-    size_t count = choice->conflicts.count, shown = count > MOST_SHOWN ? MOST_SHOWN - 1 : count;
-    for (size_t i = 0; i < shown; i++)
+    const wf_conflict *at = choice->conflicts.items, *end = at ? at + choice->conflicts.count : at;
+    while (at != end && all.count < MOST_SHOWN) {
+        const wf_conflict *first = at;
+        while (at != end && wf_equal(at->reason, first->reason))
+            at++;
+        size_t alike = (size_t)(at - first) - 1;
         wf_findings_add(s, &all, WF_CODE_DEPENDENCY,
-                        wf_conflict_text(s, &choice->conflicts.items[i]));
-    if (shown < count)
+                        alike && first->version
+                            ? wf_format(s, "version %s, like %zu more, %s",
+                                        wf_version_public_text(s, first->version), alike,
+                                        first->reason)
+                            : wf_conflict_text(s, first));
+    }
+    if (at != end)
         wf_findings_add(s, &all, WF_CODE_DEPENDENCY,
-                        wf_format(s, "%zu more versions have such conflicts", count - shown));
+                        wf_format(s, "older versions have such conflicts too (%td)", end - at));
     WF_EACH (problem, choice->verdict.problems)
         wf_findings_add(s, &all, problem->code, problem->message);
     choice->verdict.problems = all;

@@ -15,6 +15,8 @@ static const char *dry_run_key(wf_scope *s, const wf_question *question)
 static const char *key_of(wf_scope *s, const wf_question *question)
 {
     switch (question->topic) {
+    case WF_ASK_PACKAGE:
+        return wf_format(s, "%s %d", question->name, question->is_root);
     case WF_ASK_LOCATION:
         return wf_requirement_text(s, question->requirements.items);
     case WF_ASK_TRUST:

@@ -46,6 +46,8 @@ typedef struct {
     const wf_variant *variant;
     wf_requirements requirements; /* for a location or a dry run */
     wf_choices planned;           /* beside a dry run */
+    bool is_root;                 /* of a package */
+    bool is_urgent;               /* any refusal is in doubt until it is answered */
     bool is_for_advice;           /* so a failure to find out is no failure */
 } wf_question;
 

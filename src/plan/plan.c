@@ -14,7 +14,10 @@ const wf_question *wf_plan_next_question(const wf_plan *plan, wf_topics left_ope
 {
     const wf_question *best = NULL;
     WF_EACH (question, plan->questions)
-        if (!(left_open & WF_TOPIC(question->topic)) && (!best || question->topic < best->topic))
+        if (!(left_open & WF_TOPIC(question->topic)) &&
+            (!plan->is_refused || question->is_urgent) &&
+            (!best || (question->is_urgent != best->is_urgent ? question->is_urgent
+                                                              : question->topic < best->topic)))
             best = question;
     return best;
 }

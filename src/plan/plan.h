@@ -64,6 +64,7 @@ typedef struct {
     wf_requirements for_pip;   /* those of all the choices */
     const wf_dry_run *dry_run; /* of these and the request's lines; or NULL */
     WF_LIST(wf_question) questions;
+    bool is_refused;
     bool is_waiting; /* on its one question. Otherwise they are what it only hopes for */
 } wf_plan;
 
@@ -73,7 +74,7 @@ typedef struct {
  */
 int wf_solve(wf_scope *s, wf_plan *plan, const wf_plan_request *request, const wf_facts *facts);
 
-/* The cheapest, or NULL. */
+/* The cheapest that can still change the outcome, or NULL. */
 const wf_question *wf_plan_next_question(const wf_plan *plan, wf_topics left_open);
 
 /* NULL if there is no such package. */

@@ -333,7 +333,9 @@ static int decide(wf_scope *s, search *self, size_t first_open)
         return wf_fail(s, WHEELFIT_MISFIT, "the plan would have more than %d packages",
                        MOST_PACKAGES);
     wf_choice *choice = WF_NEW(s, wf_choice);
-    if (!(choice->package = wf_ask(s, &self->solver, (wf_question){WF_ASK_PACKAGE, .name = name})))
+    wf_question about = {WF_ASK_PACKAGE, .name = name,
+                         .is_root = wf_strings_have(&self->roots, name)};
+    if (!(choice->package = wf_ask(s, &self->solver, about)))
         return WF_UNANSWERED;
     WF_TRY(fold(s, choice, self));
 
@@ -410,7 +412,9 @@ static int complete(wf_scope *s, search *self, wf_choice *choice)
     if (choice->evidence->next != WF_ASK_NOTHING)
         WF_PUSH(s, &plan->questions,
                 (wf_question){choice->evidence->next, .name = choice->package->name,
-                              .choice = choice, .file = choice->file});
+                              .choice = choice, .file = choice->file,
+                              .is_urgent =
+                                  !choice->release && choice->evidence->next < WF_ASK_COMPILE});
     return WHEELFIT_OK;
 }
 
@@ -433,7 +437,8 @@ static int conclude(wf_scope *s, search *self)
             list_once(s, plan, choice);
             WF_TRY(wf_advise(s, &self->solver, choice));
         }
-    return self->refused.count ? wf_choice_refuse(s, self->refused.items[0]) : WHEELFIT_OK;
+    plan->is_refused = self->refused.count;
+    return plan->is_refused ? wf_choice_refuse(s, self->refused.items[0]) : WHEELFIT_OK;
 }
 
 int wf_solve(wf_scope *s, wf_plan *plan, const wf_plan_request *request, const wf_facts *facts)

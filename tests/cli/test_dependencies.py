@@ -148,3 +148,44 @@ def test_a_later_package_is_refused_before_the_first_compile(builder, make, stat
         not any("a.cu" in each for each in builder.compiler_commands())
         and builder.snapshot() == before
     )
+
+
+def test_a_dependency_whose_page_is_down_costs_no_version(env, server):
+    env.lend("pip")
+    wheels.make_wheel(env.files, version="2.0", requires=["helper"])
+    wheels.make_wheel(env.files, version="1.0")
+    url = server.publish()
+    server.script = lambda request: "helper" in request.path and request.answer(401)
+    env.run("install", "demo", "--index-url", url, status=4)
+    env.run("install", "demo", "--index-url", url, "--offline", status=4)
+    server.script = None
+    assert env.run("install", "demo", "--index-url", url, "--json").package["version"] == "1.0"
+
+
+def test_an_upgrade_heeds_a_dependency_that_bounds_it(env):
+    env.lend("pip")
+    wheels.make_wheel(env.folder / "pure", "helper", requires=["demo<2"], tag=wheels.PURE)
+    wheels.make_wheel(env.files, version="1.0", requires=["helper"])
+    env.install("demo", "-f", "pure")
+    wheels.make_wheel(env.files, version="2.0", requires=["helper"])
+    assert env.install("demo", "-U", "-f", "pure").package["action"] == "keep"
+
+
+def test_a_folder_that_others_require_is_named_before_any_refusal(builder):
+    builder.lend("pip")
+    files = projects.project({"a.cu": ""}, "kernels")
+    files["setup.py"] = files["setup.py"].replace("name='kernels'", "name='KERNELS'.lower()")
+    wheels.write_tree(builder.folder / "checkout", files)
+    wheels.make_wheel(builder.files, requires=["kernels"])
+    assert builder.install("./checkout", "demo").package["name"] == "kernels"
+    assert (builder.site / "kernels-1.0.dist-info/REQUESTED").exists()
+
+
+def test_a_source_that_is_made_only_for_a_wheel_is_not_missing(builder):
+    setup = """import sys, setuptools
+if "bdist_wheel" in sys.argv:
+    open("made.c", "w").write("int made;")
+setuptools.setup(name="demo", version="1.0", ext_modules=[setuptools.Extension("libmade", ["made.c"])])
+"""
+    wheels.make_sdist(builder.files, {"setup.py": setup})
+    assert builder.install("demo", "--allow", "import").package["installed"]

@@ -80,6 +80,13 @@ def test_a_line_that_needs_the_extension_bounds_it(project, installer):
     assert project.evaluate("demo", "demo.VERSION") == "1.0+torch2.8"
 
 
+def test_a_line_whose_marker_fails_does_not_hide_a_dependency(project):
+    project.add_torch()
+    wheels.make_wheel(project.files, "trainer", requires=["demo", "models"], tag=wheels.PURE)
+    install(project, "-f files\ndemo\ntrainer\nmodels<9; os_name == 'nt'\n")
+    assert "models" in versions(project)
+
+
 def test_a_refusal_comes_before_any_line_is_installed(project):
     before = project.snapshot()
     install(project, "-f files\ntorch\nmodels==9\ndemo\n", status=3)

@@ -329,9 +329,13 @@ static const void *answer(wf_scope *s, universe *world, const wf_question *quest
 void universe_solve(wf_scope *s, universe *world)
 {
     const wf_question *question;
-    while ((world->status = wf_solve(s, &world->plan, &world->request, &world->facts)) ==
-               WHEELFIT_OK &&
-           (question = wf_plan_next_question(&world->plan, world->left_open))) {
+    for (;;) {
+        world->status = wf_solve(s, &world->plan, &world->request, &world->facts);
+        question = world->status && !world->plan.is_refused
+                       ? NULL
+                       : wf_plan_next_question(&world->plan, world->left_open);
+        if (!question)
+            return;
         wf_strings words = {0};
         WF_ADD(s, &words, topics[question->topic], question->name,
                question->file ? wf_version_text(question->file->file.version) : NULL);
