@@ -46,11 +46,9 @@ static void compare_tags(wf_scope *s, wf_strings *found, const wf_tags *tags,
 /* sm_90 is a fair name for sm_90a. */
 static bool has_code_for(const wf_targets *present, const wf_target *claimed)
 {
-    WF_EACH (code, *present)
-        if (code->kind == WF_GFX ? wf_target_runs_on(code, claimed, NULL)
-                                 : code->kind == claimed->kind && code->sm == claimed->sm)
-            return true;
-    return false;
+    return WF_ANY(code, *present,
+                  code->kind == WF_GFX ? wf_target_runs_on(code, claimed, NULL)
+                                       : code->kind == claimed->kind && code->sm == claimed->sm);
 }
 
 static void compare_needs(wf_scope *s, wf_strings *found, const char *source,

@@ -54,18 +54,12 @@ wf_strings wf_strings_distinct(wf_scope *s, wf_strings list)
 
 bool wf_strings_have(const wf_strings *list, const char *text)
 {
-    WF_EACH (item, *list)
-        if (*item && text && strcmp(*item, text) == 0)
-            return true;
-    return false;
+    return WF_ANY(item, *list, *item && text && strcmp(*item, text) == 0);
 }
 
 bool wf_strings_match(const wf_strings *patterns, const char *text)
 {
-    WF_EACH (pattern, *patterns)
-        if (fnmatch(*pattern, text, 0) == 0)
-            return true;
-    return false;
+    return WF_ANY(pattern, *patterns, fnmatch(*pattern, text, 0) == 0);
 }
 
 int wf_by_string(const void *a, const void *b)

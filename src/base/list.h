@@ -34,6 +34,17 @@
     for (__typeof__(*(list).items) *item = (list).items;                                           \
          item && item != (list).items + (list).count; item++)
 
+/* Points at the first element that meets the condition; NULL if none does. */
+#define WF_FIRST(item, list, condition)                                                            \
+    __extension__({                                                                                \
+        __typeof__(*(list).items) *item = (list).count ? (list).items : NULL;                      \
+        while (item && !(condition))                                                               \
+            item = item + 1 < (list).items + (list).count ? item + 1 : NULL;                       \
+        item;                                                                                      \
+    })
+#define WF_ANY(item, list, condition) (WF_FIRST(item, list, condition) != NULL)
+#define WF_ALL(item, list, condition) (WF_FIRST(item, list, !(condition)) == NULL)
+
 /* Drops the other elements, and keeps the order. */
 #define WF_KEEP_IF(item, list, condition)                                                          \
     do {                                                                                           \
@@ -55,6 +66,15 @@ __attribute__((returns_nonnull)) void *wf_list_reserve(wf_scope *s, void *items,
                                                        size_t *capacity, size_t item_size);
 
 typedef WF_LIST(const char *) wf_strings;
+
+/* A new list, with one text for each element. */
+#define WF_TEXTS(s, item, list, text)                                                              \
+    __extension__({                                                                                \
+        wf_strings texts_ = {0};                                                                   \
+        WF_EACH (item, list)                                                                       \
+            WF_PUSH(s, &texts_, text);                                                             \
+        texts_;                                                                                    \
+    })
 
 /* A NULL among them is left out. */
 #define WF_ADD(s, list, ...)                                                                       \

@@ -43,10 +43,7 @@ bool wf_elf_links_torch(const wf_elf *elf)
 {
     static const char *const names[] = {"libtorch.so", "libtorch_*.so", "libc10.so", "libc10_*.so",
                                         NULL};
-    WF_EACH (name, elf->needed)
-        if (wf_matches_any(*name, names))
-            return true;
-    return false;
+    return WF_ANY(name, elf->needed, wf_matches_any(*name, names));
 }
 
 static void read_versions(wf_scope *s, wf_needs *needs, const wf_elf *elf)

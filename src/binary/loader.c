@@ -153,10 +153,8 @@ static wf_object *search(wf_scope *s, const wf_loader *loader, const wf_object *
 
 static void add_once(wf_scope *s, wf_objects *objects, wf_object *object)
 {
-    WF_EACH (known, *objects)
-        if (*known == object)
-            return;
-    WF_PUSH(s, objects, object);
+    if (!WF_ANY(known, *objects, *known == object))
+        WF_PUSH(s, objects, object);
 }
 
 static void load_needs(wf_scope *s, wf_loader *loader, wf_object *object)

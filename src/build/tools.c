@@ -19,20 +19,12 @@ static bool is_present(wf_scope *s, const wf_build_tools *tools, const wf_requir
            wf_requirements_met(s, environment, &(wf_requirements){.items = &copy, .count = 1});
 }
 
-static wf_strings texts_of(wf_scope *s, const wf_requirements *requirements)
-{
-    wf_strings texts = {0};
-    WF_EACH (requirement, *requirements)
-        WF_PUSH(s, &texts, wf_requirement_text(s, requirement));
-    return texts;
-}
-
 static int fetch(wf_scope *s, wf_build_tools *tools, const wf_requirements *missing)
 {
     if (!missing->count)
         return WHEELFIT_OK;
     const wf_python *python = &tools->pip->environment->host->python;
-    wf_strings names = texts_of(s, missing);
+    wf_strings names = WF_TEXTS(s, requirement, *missing, wf_requirement_text(s, requirement));
     const char *list = wf_join(s, &names, ", ");
     WF_PUSH(s, &names, python->executable);
     WF_PUSH(s, &names, python->abi);
@@ -89,9 +81,7 @@ int wf_build_tools_supply(wf_scope *s, wf_build_tools *tools, const wf_strings *
 
 wf_strings wf_build_tools_path(wf_scope *s, const wf_build_tools *tools)
 {
-    wf_strings path = {0};
-    WF_EACH (folder, tools->folders)
-        WF_PUSH(s, &path, wf_path_join(s, *folder, "bin"));
+    wf_strings path = WF_TEXTS(s, folder, tools->folders, wf_path_join(s, *folder, "bin"));
     WF_PUSH(s, &path, tools->pip->environment->host->python.scheme.scripts);
     return path;
 }

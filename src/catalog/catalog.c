@@ -45,9 +45,7 @@ static int load_built_in(wf_scope *s, wf_catalog *catalog)
 static int check_publishers(wf_scope *s, const wf_catalog *catalog, const char *flag,
                             const wf_strings *given)
 {
-    wf_strings names = {0};
-    WF_EACH (publisher, catalog->publishers)
-        WF_PUSH(s, &names, publisher->name);
+    wf_strings names = WF_TEXTS(s, publisher, catalog->publishers, publisher->name);
     WF_EACH (name, *given)
         if (!wf_strings_have(&names, *name))
             return wf_fail(s, WHEELFIT_USAGE, "%s: `%s` is not a publisher; they are %s", flag,
@@ -126,18 +124,12 @@ const wf_strings *wf_catalog_names(const wf_catalog *catalog)
 
 const wf_recipe *wf_catalog_lookalike(const wf_catalog *catalog, const char *name)
 {
-    WF_EACH (recipe, catalog->recipes)
-        if (wf_strings_have(&recipe->lookalikes, name))
-            return recipe;
-    return NULL;
+    return WF_FIRST(recipe, catalog->recipes, wf_strings_have(&recipe->lookalikes, name));
 }
 
 wf_strings wf_catalog_recipe_names(wf_scope *s, const wf_catalog *catalog)
 {
-    wf_strings names = {0};
-    WF_EACH (recipe, catalog->recipes)
-        WF_PUSH(s, &names, recipe->name);
-    return names;
+    return WF_TEXTS(s, recipe, catalog->recipes, recipe->name);
 }
 
 static void describe_package(wf_json object, const wf_catalog *catalog, const char *name)

@@ -244,11 +244,8 @@ int wf_publishers_add(wf_scope *s, wf_publishers *publishers, const cJSON *objec
 
 static const wf_publisher *publisher_of(const wf_publishers *publishers, const char *url)
 {
-    WF_EACH (publisher, *publishers)
-        WF_EACH (prefix, publisher->files)
-            if (wf_starts_with(url, *prefix))
-                return publisher;
-    return NULL;
+    return WF_FIRST(publisher, *publishers,
+                    WF_ANY(prefix, publisher->files, wf_starts_with(url, *prefix)));
 }
 
 static bool applies(const wf_publisher_rule *rule, const wf_candidate *wheel, const wf_needs *label)

@@ -256,8 +256,5 @@ int wf_recipes_add(wf_scope *s, wf_recipes *recipes, const cJSON *object)
 
 const wf_recipe *wf_recipes_find(const wf_recipes *recipes, const char *name)
 {
-    WF_EACH (recipe, *recipes)
-        if (wf_equal(recipe->name, name))
-            return recipe;
-    return NULL;
+    return WF_FIRST(recipe, *recipes, wf_equal(recipe->name, name));
 }

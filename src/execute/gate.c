@@ -75,9 +75,8 @@ static int judge(wf_scope *s, wf_reading *reading, wf_job *job, const wf_role *r
     reading->variant = variant_of(job, role, version, reading);
 
     /* Other packages may well carry libraries that they never load. */
-    bool is_extension = !role->is_incidental && reading->libraries.count;
-    WF_EACH (library, reading->libraries)
-        is_extension |= library->links_torch;
+    bool is_extension = (!role->is_incidental && reading->libraries.count) ||
+                        WF_ANY(library, reading->libraries, library->links_torch);
     wf_audit_setting setting = {&job->host, is_extension ? wf_job_runtime(job) : NULL,
                                 reading->variant, &role->gpus};
     /* We do not read Windows binaries. */

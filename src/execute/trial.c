@@ -118,12 +118,9 @@ static const wf_version *other_version(wf_scope *s, const wf_choice *choice, wf_
 
 static bool has_source(const wf_choice *choice)
 {
-    if (choice->offer)
-        WF_EACH (file, choice->offer->files)
-            if (!(*file)->file.is_wheel &&
-                wf_version_compare_public((*file)->file.version, choice->version) == 0)
-                return true;
-    return false;
+    return choice->offer &&
+           WF_ANY(file, choice->offer->files,
+                  !(*file)->file.is_wheel && wf_candidate_is_of(*file, choice->version));
 }
 
 static void advise_replacement(wf_scope *s, wf_choice *choice, wf_job *job)

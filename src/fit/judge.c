@@ -293,10 +293,7 @@ static void judge_python_tags(wf_scope *s, wf_verdict *verdict, const wf_tags *t
 
 void wf_judge_tags(wf_scope *s, wf_verdict *verdict, const wf_tags *tags, const wf_host *host)
 {
-    bool suits = false;
-    WF_EACH (platform, tags->platforms)
-        suits = suits || platform_suits(s, *platform, host);
-    if (!suits)
+    if (!WF_ANY(platform, tags->platforms, platform_suits(s, *platform, host)))
         wf_refuse(s, verdict, WF_CODE_PLATFORM, "is for %s, this machine is %s %s%s",
                   wf_join(s, &tags->platforms, " or "), host->os ? host->os : "",
                   host->arch ? host->arch : "", wf_equal(host->libc, "musl") ? " with musl" : "");

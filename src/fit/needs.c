@@ -10,31 +10,25 @@ static bool says_more(const wf_stack *better, const wf_stack *known)
     return !wf_version_shares(better->version, known->version, better->version->release.count);
 }
 
+#define OVERRULE(field) (needs->field = better->field ? better->field : needs->field)
+
 void wf_needs_overlay(wf_needs *needs, const wf_needs *better)
 {
-    if (better->tags)
-        needs->tags = better->tags;
-    if (better->python)
-        needs->python = better->python;
+    OVERRULE(tags);
+    OVERRULE(python);
+    OVERRULE(glibc);
+    OVERRULE(torch);
+    OVERRULE(built_for_torch);
+    OVERRULE(ngc);
+    OVERRULE(tegra);
+    OVERRULE(cxx11_abi);
     if (better->arch) {
         needs->arch = better->arch;
         needs->glibcxx = better->glibcxx;
         needs->cxxabi = better->cxxabi;
     }
-    if (better->glibc)
-        needs->glibc = better->glibc;
-    if (better->torch)
-        needs->torch = better->torch;
-    if (better->built_for_torch)
-        needs->built_for_torch = better->built_for_torch;
-    if (better->ngc)
-        needs->ngc = better->ngc;
-    if (better->tegra != WF_UNKNOWN)
-        needs->tegra = better->tegra;
     if (says_more(&better->stack, &needs->stack))
         needs->stack = better->stack;
-    if (better->cxx11_abi != WF_UNKNOWN)
-        needs->cxx11_abi = better->cxx11_abi;
     if (better->gpu_code_known) {
         needs->gpu_code_known = true;
         needs->gpu_code = better->gpu_code;

@@ -19,11 +19,7 @@ static bool suits_gpu(const wf_variant *variant, const wf_target *gpu)
 
 const wf_feature *wf_variant_feature(const wf_variant *variant, const char *name)
 {
-    if (variant)
-        WF_EACH (feature, variant->features)
-            if (wf_equal(feature->name, name))
-                return feature;
-    return NULL;
+    return variant ? WF_FIRST(feature, variant->features, wf_equal(feature->name, name)) : NULL;
 }
 
 static bool suits_stack(const wf_variant *variant, wf_stack_kind stack)
@@ -36,15 +32,10 @@ const wf_variant *wf_recipe_variant(const wf_recipe *recipe, const wf_version *v
 {
     if (!recipe)
         return NULL;
-    WF_EACH (variant, recipe->variants) {
-        bool suits = suits_stack(variant, stack) &&
-                     (!version || wf_specifier_allows(variant->versions, version));
-        WF_EACH (gpu, *gpus)
-            suits = suits && suits_gpu(variant, gpu);
-        if (suits)
-            return variant;
-    }
-    return NULL;
+    return WF_FIRST(variant, recipe->variants,
+                    suits_stack(variant, stack) &&
+                        (!version || wf_specifier_allows(variant->versions, version)) &&
+                        WF_ALL(gpu, *gpus, suits_gpu(variant, gpu)));
 }
 
 static const char *supported_gpus(wf_scope *s, const wf_recipe *recipe, wf_stack_kind stack)
@@ -136,9 +127,8 @@ void wf_judge_known_bad(wf_scope *s, wf_verdict *verdict, const wf_recipe *recip
     if (recipe->placeholders && wf_specifier_allows(recipe->placeholders, wheel->file.version))
         wf_refuse(s, verdict, WF_CODE_PLACEHOLDER, WF_IS_PLACEHOLDER);
     WF_EACH (bad, recipe->known_bad) {
-        bool is_affected = !bad->gpus.count;
-        WF_EACH (gpu, *gpus)
-            is_affected |= wf_strings_have(&bad->gpus, gpu->name);
+        bool is_affected =
+            !bad->gpus.count || WF_ANY(gpu, *gpus, wf_strings_have(&bad->gpus, gpu->name));
         if (is_affected && wf_specifier_allows(bad->versions, wheel->file.version) &&
             (!bad->url_pattern || fnmatch(bad->url_pattern, wheel->url, FNM_CASEFOLD) == 0))
             wf_refuse(s, verdict, WF_CODE_KNOWN_BAD, "is known to be bad: %s", bad->reason);

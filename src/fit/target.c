@@ -66,10 +66,7 @@ void wf_targets_add(wf_scope *s, wf_targets *targets, wf_target target)
 
 wf_strings wf_targets_names(wf_scope *s, const wf_targets *targets)
 {
-    wf_strings names = {0};
-    WF_EACH (target, *targets)
-        WF_PUSH(s, &names, target->name);
-    return names;
+    return WF_TEXTS(s, target, *targets, target->name);
 }
 
 const char *wf_targets_text(wf_scope *s, const wf_targets *targets)

@@ -66,18 +66,13 @@ int wf_code_set_parse(wf_scope *s, wf_code_set *set, const wf_strings *names)
 
 void wf_findings_add(wf_scope *s, wf_findings *findings, wf_code code, const char *message)
 {
-    WF_EACH (finding, *findings)
-        if (finding->code == code && wf_equal(finding->message, message))
-            return;
-    WF_PUSH(s, findings, (wf_finding){code, message});
+    if (!WF_ANY(finding, *findings, finding->code == code && wf_equal(finding->message, message)))
+        WF_PUSH(s, findings, (wf_finding){code, message});
 }
 
 bool wf_findings_have(const wf_findings *findings, wf_code code)
 {
-    WF_EACH (finding, *findings)
-        if (finding->code == code)
-            return true;
-    return false;
+    return WF_ANY(finding, *findings, finding->code == code);
 }
 
 void wf_verdict_refuse(wf_scope *s, wf_verdict *verdict, wf_code code, const char *message)

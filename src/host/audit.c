@@ -23,11 +23,9 @@ static bool suits_python(const wf_library *library, const wf_host *host)
 static bool is_for_other_python(wf_scope *s, const wf_library *library, const wf_libraries *all,
                                 const wf_host *host)
 {
-    WF_EACH (other, *all)
-        if (!suits_python(library, host) && suits_python(other, host) &&
-            wf_equal(module_of(s, other), module_of(s, library)))
-            return true;
-    return false;
+    return WF_ANY(other, *all,
+                  !suits_python(library, host) && suits_python(other, host) &&
+                      wf_equal(module_of(s, other), module_of(s, library)));
 }
 
 /* One that the package can only load by hand: no module, and not torch's or another's business. */
@@ -37,10 +35,7 @@ static bool is_plug_in(wf_scope *s, const wf_library *library, const wf_librarie
     if (library->links_torch || library->python_abi ||
         wf_elf_defines(&library->elf, wf_format(s, "PyInit_%s", wf_copy_until(s, name, ".")), NULL))
         return false;
-    WF_EACH (other, *all)
-        if (wf_strings_have(&other->elf.needed, name))
-            return false;
-    return true;
+    return !WF_ANY(other, *all, wf_strings_have(&other->elf.needed, name));
 }
 
 static bool is_for_stack(const wf_library *library, const wf_stack *torch)
@@ -54,9 +49,8 @@ static bool is_for_stack(const wf_library *library, const wf_stack *torch)
 static void mark_optional(wf_scope *s, wf_libraries *libraries, const wf_audit_setting *setting)
 {
     const wf_stack *torch = &setting->host->torch.stack;
-    bool has_own = false;
-    WF_EACH (library, *libraries)
-        has_own |= is_for_stack(library, torch) && is_plug_in(s, library, libraries);
+    bool has_own = WF_ANY(library, *libraries,
+                          is_for_stack(library, torch) && is_plug_in(s, library, libraries));
     WF_EACH (library, *libraries)
         library->is_optional =
             (setting->variant && wf_strings_match(&setting->variant->optional, library->name)) ||
@@ -66,9 +60,7 @@ static void mark_optional(wf_scope *s, wf_libraries *libraries, const wf_audit_s
 static void judge_modules(wf_scope *s, wf_verdict *verdict, const wf_libraries *libraries,
                           const wf_variant *variant)
 {
-    wf_strings present = {0};
-    WF_EACH (library, *libraries)
-        WF_PUSH(s, &present, module_of(s, library));
+    wf_strings present = WF_TEXTS(s, library, *libraries, module_of(s, library));
     WF_EACH (module, variant->modules)
         if (!wf_strings_have(&present, *module))
             wf_refuse(s, verdict, WF_CODE_NO_EXTENSION, "lacks the extension module %s", *module);

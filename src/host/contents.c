@@ -7,10 +7,7 @@
 
 wf_contents wf_wheel_contents(wf_scope *s, const wf_wheel *wheel)
 {
-    wf_contents contents = {.folder = wheel->folder};
-    WF_EACH (file, wheel->files)
-        WF_PUSH(s, &contents.names, file->path);
-    return contents;
+    return (wf_contents){wheel->folder, WF_TEXTS(s, file, wheel->files, file->path)};
 }
 
 wf_contents wf_dist_contents(wf_scope *s, const wf_dist *dist)
@@ -19,17 +16,14 @@ wf_contents wf_dist_contents(wf_scope *s, const wf_dist *dist)
     const char *text = wf_dist_info(s, dist, "RECORD");
     wf_record record = {0};
     if (text && wf_record_parse(s, &record, text) == WHEELFIT_OK)
-        WF_EACH (row, record)
-            WF_PUSH(s, &contents.names, row->path);
+        contents.names = WF_TEXTS(s, row, record, row->path);
     return contents;
 }
 
 bool wf_contents_are_empty(wf_scope *s, const wf_contents *contents)
 {
-    WF_EACH (name, contents->names)
-        if (!wf_ends_with(wf_copy_until(s, *name, "/"), ".dist-info"))
-            return false;
-    return contents->names.count;
+    return contents->names.count &&
+           WF_ALL(name, contents->names, wf_ends_with(wf_copy_until(s, *name, "/"), ".dist-info"));
 }
 
 static bool names_compiler(wf_scope *s, const char *folder, const char *name)
@@ -42,16 +36,13 @@ static bool names_compiler(wf_scope *s, const char *folder, const char *name)
 /* Many wheels carry their sources, and even a setup.py, for no purpose. */
 bool wf_contents_can_compile(wf_scope *s, const wf_contents *contents)
 {
-    bool has_sources = false;
-    WF_EACH (name, contents->names)
-        has_sources |= wf_ends_with(*name, ".cu") || wf_ends_with(*name, ".hip");
+    bool has_sources =
+        WF_ANY(name, contents->names, wf_ends_with(*name, ".cu") || wf_ends_with(*name, ".hip"));
     if (!has_sources)
         return false;
-    WF_EACH (name, contents->names)
-        if (wf_ends_with(*name, ".py") && !wf_equal(wf_path_name(*name), "setup.py") &&
-            names_compiler(s, contents->folder, *name))
-            return true;
-    return false;
+    return WF_ANY(name, contents->names,
+                  wf_ends_with(*name, ".py") && !wf_equal(wf_path_name(*name), "setup.py") &&
+                      names_compiler(s, contents->folder, *name));
 }
 
 enum { DEEPEST_FOLDER = 5 };
@@ -84,20 +75,13 @@ static void add_installed(wf_scope *s, wf_libraries *libraries, const char *root
     WF_PUSH(s, libraries, (wf_library){.path = path, .file = path, .name = name});
 }
 
-static bool is_listed(const wf_libraries *libraries, const char *path)
-{
-    WF_EACH (library, *libraries)
-        if (wf_equal(library->path, path))
-            return true;
-    return false;
-}
-
 /* Enters by Python packages only, and so stays out of build folders and environments. */
 static void add_tree(wf_scope *s, wf_libraries *libraries, const char *root, const char *name,
                      int depth)
 {
     const char *path = wf_path_absolute(s, wf_path_join(s, root, name));
-    if (wf_is_library_name(name) && wf_is_file(path) && !is_listed(libraries, path))
+    if (wf_is_library_name(name) && wf_is_file(path) &&
+        !WF_ANY(library, *libraries, wf_equal(library->path, path)))
         add_installed(s, libraries, root, name);
     bool is_package = wf_is_file(wf_path_join(s, path, "__init__.py"));
     bool holds_libraries = depth > 0 && wf_starts_with(wf_path_name(name), "lib");

@@ -55,10 +55,7 @@ wf_dists wf_dists_list(wf_scope *s, const wf_python *python)
 
 const wf_dist *wf_dists_find(const wf_dists *dists, const char *name)
 {
-    WF_EACH (dist, *dists)
-        if (wf_equal(dist->name, name))
-            return dist;
-    return NULL;
+    return WF_FIRST(dist, *dists, wf_equal(dist->name, name));
 }
 
 const char *wf_dist_info(wf_scope *s, const wf_dist *dist, const char *name)

@@ -99,10 +99,9 @@ bool wf_is_destination(const wf_python *python, const char *site)
 
 const wf_dist *wf_environment_own(const wf_environment *environment, const char *name)
 {
-    WF_EACH (dist, environment->dists)
-        if (wf_equal(dist->name, name) && wf_is_destination(&environment->host->python, dist->site))
-            return dist;
-    return NULL;
+    return WF_FIRST(dist, environment->dists,
+                    wf_equal(dist->name, name) &&
+                        wf_is_destination(&environment->host->python, dist->site));
 }
 
 void wf_environment_warn_if_hidden(wf_scope *s, const wf_environment *environment, const char *name)

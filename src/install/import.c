@@ -140,14 +140,8 @@ bool wf_import_finds_all(wf_scope *s, const wf_python *python, const wf_strings 
     wf_strings sites = {0};
     WF_ADD(scratch, &sites, python->scheme.purelib, python->scheme.platlib);
     wf_strings_extend(scratch, &sites, python->path.items);
-    WF_EACH (entry, *used) {
-        bool is_found = false;
-        WF_EACH (site, sites)
-            is_found = is_found || wf_exists(wf_path_join(scratch, *site, *entry));
-        if (!is_found)
-            return false;
-    }
-    return true;
+    return WF_ALL(entry, *used,
+                  WF_ANY(site, sites, wf_exists(wf_path_join(scratch, *site, *entry))));
 }
 
 const char *wf_project_of_module(wf_scope *s, const char *module)

@@ -185,9 +185,7 @@ static void add_dist_info(wf_scope *s, const struct planner *p, const wf_info_fi
 
 static int check_distinct(wf_scope *s, const wf_layout *layout)
 {
-    wf_strings paths = {0};
-    WF_EACH (file, *layout)
-        WF_PUSH(s, &paths, file->path);
+    wf_strings paths = WF_TEXTS(s, file, *layout, file->path);
     WF_SORT(paths, wf_by_string);
     for (size_t i = 1; i < paths.count; i++)
         if (wf_equal(paths.items[i - 1], paths.items[i]))

@@ -144,10 +144,7 @@ static additions plan_additions(wf_scope *s, const wf_transaction *t)
     additions all = {0};
     wf_strings folders = {0};
     WF_EACH (file, *t->layout) {
-        bool is_covered = false;
-        WF_EACH (folder, folders)
-            is_covered = is_covered || wf_path_is_inside(file->staged, *folder);
-        if (is_covered)
+        if (WF_ANY(folder, folders, wf_path_is_inside(file->staged, *folder)))
             continue;
         addition next = has_one_site ? whole_folder(s, file) : (addition){file->staged, file->path};
         if (next.path != file->path)

@@ -77,11 +77,6 @@ static bool parse_wheel(wf_scope *s, wf_filename *file, wf_filename_parts *parts
            (!file->build || (wf_is_digit(*file->build) && !strpbrk(file->build, WF_SPACES "/")));
 }
 
-bool wf_filename_parse_wheel(wf_scope *s, wf_filename *file, const char *text)
-{
-    return parse_wheel(s, file, &(wf_filename_parts){0}, text);
-}
-
 static bool parse_sdist(wf_scope *s, wf_filename *file, const char *text, const char *extension)
 {
     if (!wf_ends_with(text, extension))

@@ -23,8 +23,6 @@ typedef struct {
     wf_table names, versions, tags;
 } wf_filename_parts;
 
-bool wf_filename_parse_wheel(wf_scope *s, wf_filename *file, const char *text);
-
 /* A wheel or an sdist. */
 bool wf_filename_parse(wf_scope *s, wf_filename *file, const char *text);
 bool wf_filename_parse_next(wf_scope *s, wf_filename *file, wf_filename_parts *parts,

@@ -112,10 +112,7 @@ int wf_metadata_requirements(wf_scope *s, wf_requirements *requirements, const c
 
 const wf_requirement *wf_requirements_find(const wf_requirements *requirements, const char *name)
 {
-    WF_EACH (requirement, *requirements)
-        if (wf_equal(requirement->name, name))
-            return requirement;
-    return NULL;
+    return WF_FIRST(requirement, *requirements, wf_equal(requirement->name, name));
 }
 
 static const struct {

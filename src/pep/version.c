@@ -372,21 +372,15 @@ const wf_specifier *wf_specifier_parse(wf_scope *s, const char *text)
 
 bool wf_specifier_allows(const wf_specifier *specifier, const wf_version *version)
 {
-    if (specifier)
-        WF_EACH (clause, specifier->clauses)
-            if (!wf_clause_allows(clause, version))
-                return false;
-    return true;
+    return !specifier || WF_ALL(clause, specifier->clauses, wf_clause_allows(clause, version));
 }
 
 bool wf_specifier_allows_text(wf_scope *s, const wf_specifier *specifier, const char *text)
 {
     const wf_version *version = wf_version_parse(s, text);
-    WF_EACH (clause, specifier->clauses)
-        if (clause->op == WF_IDENTICAL ? strcasecmp(clause->operand, text) != 0
-                                       : !version || !wf_clause_allows(clause, version))
-            return false;
-    return true;
+    return WF_ALL(clause, specifier->clauses,
+                  clause->op == WF_IDENTICAL ? strcasecmp(clause->operand, text) == 0
+                                             : version && wf_clause_allows(clause, version));
 }
 
 const wf_specifier *wf_specifier_both(wf_scope *s, const wf_specifier *a, const wf_specifier *b)
@@ -398,12 +392,9 @@ const wf_specifier *wf_specifier_both(wf_scope *s, const wf_specifier *a, const 
 
 bool wf_specifier_names_prerelease(const wf_specifier *specifier)
 {
-    if (specifier)
-        WF_EACH (clause, specifier->clauses)
-            if (clause->op != WF_NOT_EQUAL && clause->version &&
-                wf_version_is_prerelease(clause->version))
-                return true;
-    return false;
+    return specifier && WF_ANY(clause, specifier->clauses,
+                               clause->op != WF_NOT_EQUAL && clause->version &&
+                                   wf_version_is_prerelease(clause->version));
 }
 
 const wf_clause *wf_specifier_pin(const wf_specifier *specifier)

@@ -48,11 +48,9 @@ static int by_nearness(const void *left, const void *right, void *context)
 /* The user can change only their own request. */
 static bool suits_dependents(const wf_choice *choice, const wf_version *version)
 {
-    WF_EACH (dependency, choice->wanted_by)
-        if ((*dependency)->by &&
-            !wf_specifier_allows((*dependency)->requirement.specifier, version))
-            return false;
-    return true;
+    return WF_ALL(dependency, choice->wanted_by,
+                  !(*dependency)->by ||
+                      wf_specifier_allows((*dependency)->requirement.specifier, version));
 }
 
 /* Whether it requires a package of which these options may find only the placeholder. */

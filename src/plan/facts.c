@@ -4,9 +4,8 @@
 
 static const char *dry_run_key(wf_scope *s, const wf_question *question)
 {
-    wf_strings parts = {0};
-    WF_EACH (requirement, question->requirements)
-        WF_PUSH(s, &parts, wf_requirement_text(s, requirement));
+    wf_strings parts =
+        WF_TEXTS(s, requirement, question->requirements, wf_requirement_text(s, requirement));
     WF_EACH (choice, question->planned)
         WF_ADD(s, &parts, "\n", (*choice)->package->name, wf_version_text((*choice)->release));
     return wf_join(s, &parts, " ");

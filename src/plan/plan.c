@@ -71,9 +71,7 @@ const wf_rejection *wf_nearest_miss(const wf_choice *choice)
 
 const char *wf_findings_text(wf_scope *s, const wf_findings *findings, const char *separator)
 {
-    wf_strings messages = {0};
-    WF_EACH (finding, *findings)
-        WF_PUSH(s, &messages, finding->message);
+    wf_strings messages = WF_TEXTS(s, finding, *findings, finding->message);
     return wf_join(s, &messages, separator);
 }
 

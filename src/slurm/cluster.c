@@ -201,13 +201,10 @@ static int take_result(wf_scope *s, slurm_cluster *cluster, client *c, const cJS
 
 static int lose_node(wf_scope *s, slurm_cluster *cluster, wf_node *node)
 {
-    bool is_last = true;
     node->is_lost = true;
     if (!node->srun->ended)
         kill(node->srun->pid, SIGTERM);
-    WF_EACH (other, cluster->nodes)
-        is_last &= (*other)->is_lost;
-    if (is_last)
+    if (WF_ALL(other, cluster->nodes, (*other)->is_lost))
         return wf_fail(
             s, node->srun->status == WHEELFIT_RESOURCES ? WHEELFIT_RESOURCES : WHEELFIT_FAILED,
             "no node is left, and finished units are kept. The last was %s: %s",

@@ -77,11 +77,9 @@ int wf_cuda_home_from_wheels(wf_scope *s, const char **home, const wf_store *sto
                              const wf_wheels *wheels, const wf_host *host)
 {
     WF_SCOPE(work, s);
-    wf_strings hashes = {0};
+    wf_strings hashes = WF_TEXTS(work, wheel, *wheels, wheel->sha256);
     wf_sharing sharing = {0};
     const char *draft;
-    WF_EACH (wheel, *wheels)
-        WF_PUSH(work, &hashes, wheel->sha256);
     *home = wf_store_path(s, store, "toolkits", home_key(work, hashes, host));
     wf_store_touch(*home);
     if (wf_is_folder(*home))

@@ -105,9 +105,8 @@ static void expand(wf_scope *s, wf_strings *expanded, wf_dialect dialect,
         wf_strings paths = wf_split(s, files, ",");
         if (!files && **at++ == '@')
             WF_PUSH(s, &paths, *start + 1);
-        bool is_readable = paths.count && depth < DEEPEST_OPTION_FILE;
-        WF_EACH (path, paths)
-            is_readable = is_readable && wf_is_file(*path);
+        bool is_readable =
+            paths.count && depth < DEEPEST_OPTION_FILE && WF_ALL(path, paths, wf_is_file(*path));
         if (is_readable)
             WF_EACH (path, paths)
                 expand(s, expanded, dialect, wf_split_words(s, wf_file_peek(s, *path)).items,
@@ -236,8 +235,6 @@ wf_strings wf_invocation_search_path(wf_scope *s, const wf_invocation *call)
 
 bool wf_invocation_takes_one_target(const wf_invocation *call)
 {
-    WF_EACH (argument, call->arguments)
-        if (wf_matches_any(*argument, (const char *[]){"-ptx", "--ptx", "-cubin", "--cubin", NULL}))
-            return true;
-    return false;
+    static const char *const flags[] = {"-ptx", "--ptx", "-cubin", "--cubin", NULL};
+    return WF_ANY(argument, call->arguments, wf_matches_any(*argument, flags));
 }

@@ -91,9 +91,7 @@ static int overlay_toolkit(wf_scope *s, wf_strings *environment, const overlay *
     WF_TRY(write_shim(s, self, shim, name, real));
     WF_TRY(write_shim(s, self, wf_format(s, "bin/%s", name), name, real));
 
-    wf_strings dotted = {0};
-    WF_EACH (gpu, self->settings->gpus)
-        WF_PUSH(s, &dotted, wf_target_dotted(s, gpu));
+    wf_strings dotted = WF_TEXTS(s, gpu, self->settings->gpus, wf_target_dotted(s, gpu));
     bool is_rocm = toolkit->stack.kind == WF_STACK_ROCM;
     if (dotted.count)
         WF_PUSHF(s, environment, "%s=%s", is_rocm ? "PYTORCH_ROCM_ARCH" : "TORCH_CUDA_ARCH_LIST",

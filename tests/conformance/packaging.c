@@ -106,8 +106,8 @@ static void check_names(void)
         const char **field = row->items;
         wf_filename file;
         expect(
-            wf_filename_parse_wheel(s, &file, field[0]) && wf_equal(file.name, field[1]) &&
-                wf_equal(file.version->text, field[2]) &&
+            wf_filename_parse(s, &file, field[0]) && file.is_wheel &&
+                wf_equal(file.name, field[1]) && wf_equal(file.version->text, field[2]) &&
                 wf_equal(file.build ? file.build : "", wf_format(s, "%s%s", field[3], field[4])) &&
                 wf_equal(expanded(file.tags), field[5]),
             "wheel name", field[0]);
@@ -143,8 +143,8 @@ static void check_invalid(void)
     WF_JSON_EACH (item, wf_json_get(cases, "specifiers"))
         expect(!wf_specifier_parse(s, item->valuestring), "invalid specifier", item->valuestring);
     WF_JSON_EACH (item, wf_json_get(cases, "wheel_filenames"))
-        expect(!wf_filename_parse_wheel(s, &file, item->valuestring), "invalid wheel name",
-               item->valuestring);
+        expect(!wf_filename_parse(s, &file, item->valuestring) || !file.is_wheel,
+               "invalid wheel name", item->valuestring);
     WF_JSON_EACH (item, wf_json_get(cases, "markers"))
         expect(!wf_marker_is_valid(s, item->valuestring), "invalid marker", item->valuestring);
 }
