@@ -99,9 +99,9 @@ static int fetch_with(wf_scope *s, wf_call call, const wf_options *options)
         return wf_fail(s, WHEELFIT_USAGE, "name the folder for the wheels with -o DIR");
     call.options = options;
     bool is_elsewhere = options->build == WF_BUILD_NEVER && !options->local_torch;
-    WF_TRY(
-        wf_planner_open(s, &planner, &call, (wf_probe_settings){.profile_is_whole = is_elsewhere}));
-    planner.request.others = WF_OTHERS_PLANNED;
+    WF_TRY(wf_planner_open(s, &planner, &call,
+                           (wf_probe_settings){.profile_is_whole = is_elsewhere},
+                           (wf_goal){.others = WF_OTHERS_PLANNED}));
     int status = export_all(s, &paths, &planner);
     wf_plan_write(call.document, &planner);
     wf_json_add_texts(call.document, "wheels", &paths);

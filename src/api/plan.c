@@ -133,7 +133,12 @@ static void write_choice(wf_json object, const wf_choice *choice, bool is_brief)
     wf_json_add_text(object, "action", actions[choice->action]);
     wf_json_add_text(object, "url", file ? file->url : NULL);
     wf_json_add_text(object, "sha256", file ? file->sha256 : NULL);
-    write_targets(object, choice, reading);
+    if (choice->direct && choice->direct->is_plain)
+        wf_json_add_bool(object, "extension", false);
+    else
+        write_targets(object, choice, reading);
+    if (choice->direct && choice->direct->editable)
+        wf_json_add_bool(object, "editable", true);
     wf_json_add_known(object, "variant", choice->variant ? choice->variant->name : NULL);
     wf_json_add_texts(object, "without",
                       choice->action == WF_BUILD ? &choice->without : &reading->build.without);
@@ -151,6 +156,16 @@ static void write_choice(wf_json object, const wf_choice *choice, bool is_brief)
 void wf_plan_write(wf_json document, const wf_planner *planner)
 {
     wf_json_add_text(document, "gpu_source", planner->job->host.gpu_source);
+    if (planner->job->options.dry_run)
+        wf_json_add_bool(document, "dry_run", true);
+    if (planner->torch.file) {
+        wf_json torch = wf_json_add_object(document, "torch");
+        const wf_stack *stack = &planner->torch.torch.stack;
+        wf_json_add_text(torch, "version", planner->torch.torch.version->text);
+        wf_json_add_known(torch, "cuda",
+                          stack->kind == WF_STACK_CUDA ? wf_version_text(stack->version) : NULL);
+        wf_json_add_text(torch, "reason", planner->torch.reason);
+    }
     wf_json packages = wf_json_add_array(document, "packages");
     WF_EACH (choice, planner->plan.choices)
         write_choice(wf_json_add_object(packages, NULL), *choice, planner->job->options.brief);
@@ -159,12 +174,12 @@ void wf_plan_write(wf_json document, const wf_planner *planner)
 static int plan(wf_scope *s, const wf_call *call)
 {
     wf_planner planner;
-    WF_TRY(wf_planner_open(s, &planner, call, (wf_probe_settings){.profile_is_whole = true}));
-    planner.left_open = WF_TOPIC(WF_ASK_DOWNLOAD) | WF_TOPIC(WF_ASK_CONFIGURE);
+    wf_goal goal = {WF_OTHERS_TO_PIP, WF_TOPIC(WF_ASK_DOWNLOAD) | WF_TOPIC(WF_ASK_CONFIGURE)};
     /* A profile has no pip to ask, and its files may be out of this machine's reach. */
-    if ((planner.only_lists = call->options->host))
-        planner.left_open |= WF_TOPIC(WF_ASK_DRY_RUN);
-    int status = wf_planner_run(s, &planner);
+    if (call->options->host)
+        goal.left_open |= WF_TOPIC(WF_ASK_DRY_RUN);
+    WF_TRY(wf_planner_open(s, &planner, call, (wf_probe_settings){.profile_is_whole = true}, goal));
+    int status = wf_foresee_install(s, &planner);
     const wf_dry_run *dry_run = planner.plan.dry_run;
     wf_plan_write(call->document, &planner);
     if (dry_run && dry_run->failure) {
@@ -180,7 +195,10 @@ static int install(wf_scope *s, const wf_call *call)
 {
     wf_planner planner;
     wf_strings added = {0};
-    WF_TRY(wf_planner_open(s, &planner, call, (wf_probe_settings){.may_recall_python = true}));
+    if (call->options->dry_run)
+        return plan(s, call);
+    WF_TRY(wf_planner_open(s, &planner, call, (wf_probe_settings){.may_recall_python = true},
+                           (wf_goal){0}));
     int status = wf_install(s, &added, &planner);
     wf_plan_write(call->document, &planner);
     wf_json_add_texts(call->document, "dependencies", &added);
@@ -279,10 +297,9 @@ static int lock(wf_scope *s, const wf_call *call)
         return wf_hint(s, WHEELFIT_USAGE,
                        "write another file, and add its table to pyproject.toml");
     }
-    WF_TRY(wf_planner_open(s, &planner, call, (wf_probe_settings){.profile_is_whole = true}));
-    planner.request.others = WF_OTHERS_IGNORED;
+    WF_TRY(wf_planner_open(s, &planner, call, (wf_probe_settings){.profile_is_whole = true},
+                           (wf_goal){WF_OTHERS_IGNORED, WF_TOPIC(WF_ASK_CONFIGURE)}));
     planner.request.only_pins = true;
-    planner.left_open = WF_TOPIC(WF_ASK_CONFIGURE);
     int status = save_lock(s, &planner, write, path);
     wf_plan_write(call->document, &planner);
     if (status == WHEELFIT_OK)

@@ -21,7 +21,8 @@ struct wf_builder {
     wf_hooks hooks;
     const char *entry, *claim;
     wf_strings extra_tools; /* that a failure has asked for */
-    bool needs_gpu_code;
+    wf_scope *held;         /* has its folder, from a try together with others; or NULL */
+    bool has_tried_together, needs_gpu_code;
     bool replaces; /* a wheel in the cache; any other stays, since another process may read it */
 };
 
@@ -83,11 +84,17 @@ static const char *record_text(wf_scope *s, const wf_builder *b, size_t gpu_unit
     return wf_json_print(document);
 }
 
+wf_strings wf_build_variables(wf_scope *s)
+{
+    wf_strings values = wf_split(
+        s, "CFLAGS CXXFLAGS CPPFLAGS LDFLAGS CPATH NVCC_PREPEND_FLAGS NVCC_APPEND_FLAGS", " ");
+    WF_EACH (value, values)
+        *value = getenv(*value) ? getenv(*value) : "";
+    return values;
+}
+
 static const char *wheel_key(wf_scope *s, const wf_builder *b)
 {
-    static const char *const variables[] = {"CFLAGS",           "CXXFLAGS", "CPPFLAGS",
-                                            "LDFLAGS",          "CPATH",    "NVCC_PREPEND_FLAGS",
-                                            "NVCC_APPEND_FLAGS"};
     const wf_torch *torch = &b->host->torch;
     const wf_source *source = b->request->source;
     wf_strings fields = {0};
@@ -97,14 +104,16 @@ static const char *wheel_key(wf_scope *s, const wf_builder *b)
            source->identity ? source->identity
            : release        ? release
                             : source->path,
-           record_text(s, b, 0), b->request->toolchain->identity, b->host->python.abi,
-           b->host->arch, wf_join(s, &b->hooks.settings, "\n"),
+           record_text(s, b, 0), b->request->toolchain ? b->request->toolchain->identity : "",
+           b->host->python.abi, b->host->arch, wf_join(s, &b->hooks.settings, "\n"),
            wf_join(s, &b->hooks.defines, "\n"));
     /* version.py names torch's commit. */
     if (torch->folder)
         WF_PUSH(s, &fields, wf_file_peek(s, wf_path_join(s, torch->folder, "version.py")));
-    for (size_t i = 0; i < WF_COUNT(variables); i++)
-        WF_PUSH(s, &fields, getenv(variables[i]));
+    wf_strings_extend(s, &fields, wf_build_variables(s).items);
+    wf_strings_extend(s, &fields, b->request->settings.items);
+    WF_ADD(s, &fields,
+           *source->subdirectory && source->kind != WF_GIT ? source->subdirectory : NULL);
     return wf_key(s, &fields);
 }
 
@@ -114,6 +123,9 @@ static int unpack(wf_scope *s, wf_builder *b)
     const char *temporary = wf_path_join(s, hooks->folder, "tmp");
     wf_remove(temporary);
     WF_TRY(wf_folder_make(s, temporary));
+    hooks->project = b->request->source->path;
+    if (b->request->is_editable)
+        return WHEELFIT_OK;
     return wf_source_unpack(s, &hooks->project, b->request->source,
                             wf_path_join(s, hooks->folder, "source"));
 }
@@ -126,7 +138,8 @@ static int open_folder(wf_scope *step, wf_builder *b)
     WF_TRY(wf_build_dir_open(step, &b->claim, hooks->folder,
                              WF_MAX(variant ? variant->disk : 0, USUAL_DISK)));
     WF_TRY(unpack(step, b));
-    hooks->gpu_sources = wf_find_gpu_sources(step, hooks->project);
+    hooks->gpu_sources =
+        b->request->toolchain ? wf_find_gpu_sources(step, hooks->project) : (wf_strings){0};
     b->needs_gpu_code = b->needs_gpu_code && hooks->gpu_sources.count;
     WF_TRY(wf_folder_make(step, wf_path_parent(step, hooks->log_path)));
     return wf_open(step, &hooks->log, hooks->log_path, O_WRONLY | O_CREAT | O_APPEND, 0666);
@@ -146,7 +159,10 @@ static int read_metadata(wf_scope *s, wf_builder *b)
 
 static int build_wheel(wf_scope *s, wf_builder *b)
 {
-    return wf_hooks_build(s, &b->result->wheel, &b->result->summary, &b->hooks, b->needs_gpu_code);
+    b->hooks.needs_gpu_code = b->needs_gpu_code;
+    int status = wf_hooks_build(s, &b->result->wheel, &b->hooks);
+    b->result->summary = b->hooks.summary;
+    return status;
 }
 
 /* A step that fails for want of a tool gets it, and starts afresh. */
@@ -185,7 +201,8 @@ static int make_wheel(wf_scope *s, wf_review *review, wf_builder *b)
         return WHEELFIT_OK;
     wf_wheel_changes record = {.added_name = WF_BUILD_RECORD,
                                .added_text = record_text(s, b, b->hooks.gpu_units)};
-    WF_TRY(wf_about(s, wf_path_name(wheel), wf_wheel_rewrite(s, wheel, wheel, &record)));
+    if (b->request->toolchain)
+        WF_TRY(wf_about(s, wf_path_name(wheel), wf_wheel_rewrite(s, wheel, wheel, &record)));
     return b->request->review(s, review, b->request->context, wheel);
 }
 
@@ -237,8 +254,8 @@ wf_builder *wf_builder_new(wf_scope *s, wf_build_result *result, const wf_build_
                       .result = result,
                       .host = request->pip->environment->host,
                       .hooks = {request, .tools = {.pip = request->pip, .store = request->store}},
-                      .needs_gpu_code = request->toolchain->toolkit && request->gpus.count &&
-                                        !allows(request, WF_CODE_GPU) &&
+                      .needs_gpu_code = request->toolchain && request->toolchain->toolkit &&
+                                        request->gpus.count && !allows(request, WF_CODE_GPU) &&
                                         (!variant || variant->stack != WF_STACK_CPU)};
     apply_recipe(s, b);
     const char *key = wheel_key(s, b), *name = wf_format(s, "%s-%.12s", request->name, key);
@@ -280,28 +297,81 @@ int wf_build_configure(wf_scope *s, wf_builder *b, bool reads_metadata)
         return WHEELFIT_OK;
     if (ftruncate(hooks->log, 0) != 0)
         return wf_fail_errno(s, "cannot write %s", hooks->log_path);
-    if (!allows(b->request, WF_CODE_IMPORT))
+    if (b->request->toolchain && !allows(b->request, WF_CODE_IMPORT))
         WF_TRY(wf_hooks_foresee_import(s, hooks));
     /* The recipe's settings come last, and so win. */
-    wf_strings settings = wf_switches_to_compile(s, hooks->project);
+    wf_strings settings =
+        b->request->toolchain ? wf_switches_to_compile(s, hooks->project) : (wf_strings){0};
     wf_strings_extend(s, &settings, hooks->settings.items);
     hooks->settings = settings;
     WF_TRY(run_with_tools(s, b, supply_tools));
     return reads_metadata ? run_with_tools(s, b, read_metadata) : WHEELFIT_OK;
 }
 
-int wf_build_compile(wf_scope *s, wf_builder *b)
+static void announce(wf_scope *s, const wf_builder *b)
 {
-    WF_SCOPE(step, s);
     const wf_build_request *request = b->request;
-    wf_review review;
-    WF_TRY(open_folder(step, b));
-    WF_TRY(wf_build_recall(s, b));
-    if (b->result->wheel)
-        return WHEELFIT_OK;
+    if (!request->toolchain) {
+        wf_note(s, "Building %s", request->name);
+        return;
+    }
     const char *gpus = request->toolchain->toolkit ? wf_targets_text(s, &request->gpus) : "";
     wf_note(s, "Compiling %s%s%s with %s; the log is %s", request->name, *gpus ? " for " : "", gpus,
             wf_toolchain_text(s, request->toolchain), b->hooks.log_path);
+}
+
+int wf_build_compile(wf_scope *s, wf_builder *b)
+{
+    wf_scope *step __attribute__((cleanup(wf_scope_close_variable))) =
+        b->held ? b->held : wf_scope_open(s);
+    wf_review review;
+    if (!b->held) {
+        WF_TRY(open_folder(step, b));
+        WF_TRY(b->result->wheel ? WHEELFIT_OK : wf_build_recall(s, b));
+        if (b->result->wheel)
+            return WHEELFIT_OK;
+        announce(s, b);
+    }
     WF_TRY(compile(step, &review, b));
-    return keep(s, b, review.fits);
+    return keep(s, b, review.fits && !b->request->is_editable);
+}
+
+static int by_folder(const void *a, const void *b)
+{
+    return strcmp((*(wf_builder *const *)a)->hooks.folder, (*(wf_builder *const *)b)->hooks.folder);
+}
+
+int wf_build_together(wf_scope *s, const wf_builder **failed, wf_builders builders)
+{
+    wf_hooks_list all = {0};
+    *failed = NULL;
+    WF_KEEP_IF(b, builders,
+               (*b)->request->toolchain && !(*b)->request->limits.cluster &&
+                   !(*b)->has_tried_together);
+    if (builders.count < 2)
+        return WHEELFIT_OK;
+    /* Everyone takes the folders' locks in one order. */
+    WF_SORT(builders, by_folder);
+    WF_EACH (item, builders) {
+        wf_builder *b = *item;
+        b->has_tried_together = true;
+        WF_TRY(open_folder(b->held = wf_scope_open(s), b));
+        WF_TRY(wf_build_recall(s, b));
+        b->hooks.needs_gpu_code = b->needs_gpu_code;
+        if (!b->result->wheel) {
+            announce(s, b);
+            WF_PUSH(s, &all, &b->hooks);
+        }
+    }
+    WF_TRY(all.count ? wf_hooks_build_together(s, &all) : WHEELFIT_OK);
+    WF_EACH (item, builders) {
+        wf_builder *b = *item;
+        if (b->hooks.has_built)
+            continue;
+        if (!b->result->wheel && (!*failed || b->hooks.is_to_blame))
+            *failed = b;
+        wf_scope_close(b->held);
+        b->held = NULL;
+    }
+    return WHEELFIT_OK;
 }

@@ -18,8 +18,11 @@ typedef struct {
     const wf_source *source;
     const wf_variant *variant; /* or NULL */
     wf_targets gpus;
-    wf_strings without; /* features of the variant */
-    const wf_toolchain *toolchain;
+    wf_strings without;  /* features of the variant */
+    wf_strings settings; /* PEP 517's, as "KEY=VALUE" */
+    bool is_editable;
+    const wf_toolchain
+        *toolchain; /* NULL for a source that is no extension: it is built as pip would */
     wf_code_set allowed;
 
     const wf_pip *pip;
@@ -41,6 +44,10 @@ typedef struct {
 } wf_build_result;
 
 typedef struct wf_builder wf_builder;
+typedef WF_LIST(wf_builder *) wf_builders;
+
+/* The user's variables that change what a build makes. */
+wf_strings wf_build_variables(wf_scope *s);
 
 /* The steps below fill in `result`, and need the same scope. Any of them may find the wheel. */
 wf_builder *wf_builder_new(wf_scope *s, wf_build_result *result, const wf_build_request *request);
@@ -48,5 +55,11 @@ int wf_build_recall(wf_scope *s, wf_builder *builder);
 /* Supplies the tools, and fails for all that shows without compiling. */
 int wf_build_configure(wf_scope *s, wf_builder *builder, bool reads_metadata);
 int wf_build_compile(wf_scope *s, wf_builder *builder);
+
+/*
+ * Runs the first try of several configured builds under one scheduler. Each must still be compiled,
+ * which then only finishes it or tries again. `failed` is the one to blame for a failure, or NULL.
+ */
+int wf_build_together(wf_scope *s, const wf_builder **failed, wf_builders builders);
 
 #endif

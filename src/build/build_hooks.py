@@ -1,6 +1,6 @@
 """Calls a project's own PEP 517 backend for hooks.c, in the project's folder.
 
-Usage: declared|dynamic|describe ANSWER, or build|build-gpu ANSWER FOLDER
+Usage: declared|dynamic|describe|build|build-gpu ANSWER wheel|editable SETTINGS [FOLDER]
 """
 
 import sys
@@ -109,35 +109,47 @@ def review_before_compiling(needs_gpu_code: bool, is_static: bool) -> None:
     distribution.run_command = run_reviewed
 
 
-def describe(backend: Any) -> Optional[str]:
+def config_settings(text: str) -> Optional[Dict[str, Any]]:
+    """As pip passes them: a key that is given twice has a list."""
+    lists: Dict[str, List[str]] = {}
+    for setting in json.loads(text)["settings"]:
+        key, _, value = setting.partition("=")
+        lists.setdefault(key, []).append(value)
+    return {key: values if values[1:] else values[0] for key, values in lists.items()} or None
+
+
+def describe(backend: Any, settings: Optional[Dict[str, Any]]) -> Optional[str]:
     if not hasattr(backend, "prepare_metadata_for_build_wheel"):
         return None
     folder = tempfile.mkdtemp()
-    info = backend.prepare_metadata_for_build_wheel(folder)
+    info = backend.prepare_metadata_for_build_wheel(folder, settings)
     with open(os.path.join(folder, info, "METADATA"), encoding="utf-8") as file:
         return file.read()
 
 
-def answer(command: str, arguments: List[str]) -> Dict[str, object]:
+def answer(command: str, kind: str, text: str, folder: str = "") -> Dict[str, object]:
     system = build_system()
     if system is None:
         return {"requires": ["tomli"], "ask_again": True}
     if command == "declared":
-        return {"requires": system["requires"]}
-    backend = load_backend(system)
+        # Earlier ones have no editable hook.
+        is_setuptools = kind == "editable" and system["build-backend"].startswith("setuptools.")
+        return {"requires": system["requires"] + ["setuptools>=64"] * is_setuptools}
+    backend, settings = load_backend(system), config_settings(text)
     review_before_compiling(command == "build-gpu", lists_the_same_for_every_command(system))
     try:
         if command == "dynamic":
-            return {"requires": getattr(backend, "get_requires_for_build_wheel", list)()}
+            ask = getattr(backend, f"get_requires_for_build_{kind}", None)
+            return {"requires": ask(settings) if ask else []}
         if command == "describe":
-            return {"metadata": describe(backend)}
-        return {"wheel": os.path.join(arguments[0], backend.build_wheel(arguments[0]))}
+            return {"metadata": describe(backend, settings)}
+        return {"wheel": os.path.join(folder, getattr(backend, f"build_{kind}")(folder, settings))}
     except Stop as stop:
         return dict(stop.args[0])
 
 
 def main(command: str, answer_path: str, *arguments: str) -> None:
-    result = answer(command, list(arguments))
+    result = answer(command, *arguments)
     with open(answer_path, "w", encoding="utf-8") as file:
         json.dump({"format": 1, **result}, file)
 

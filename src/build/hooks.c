@@ -4,11 +4,18 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/units.h"
+#include "toolchain/diagnosis.h"
 #include "toolchain/overlay.h"
 
 static const char *answer_path(wf_scope *s, const wf_hooks *hooks)
 {
     return wf_path_join(s, hooks->folder, "answer.json");
+}
+
+static const char *ahead_of(wf_scope *s, const char *variable, wf_strings folders)
+{
+    WF_ADD(s, &folders, wf_getenv(variable));
+    return wf_format(s, "%s=%s", variable, wf_join(s, &folders, ":"));
 }
 
 static int hook_command(wf_scope *s, wf_command *command, const wf_hooks *hooks,
@@ -17,8 +24,11 @@ static int hook_command(wf_scope *s, wf_command *command, const wf_hooks *hooks,
     const wf_build_request *request = hooks->request;
     const wf_host *host = request->pip->environment->host;
     wf_strings argv = {0};
+    wf_json settings = wf_json_new(s);
+    wf_json_add_paths(settings, "settings", &request->settings);
     WF_ADD(s, &argv, host->python.executable, "-c", wf_embedded_text("src/build/build_hooks.py"),
-           arguments[0], answer_path(s, hooks));
+           arguments[0], answer_path(s, hooks), request->is_editable ? "editable" : "wheel",
+           wf_json_print_line(settings));
     wf_strings_extend(s, &argv, arguments + 1);
     *command = (wf_command){
         .argv = argv.items, .folder = hooks->project, .output = WF_OUTPUT_LOG, .log = hooks->log};
@@ -30,7 +40,11 @@ static int hook_command(wf_scope *s, wf_command *command, const wf_hooks *hooks,
                                    .defines = hooks->defines,
                                    .tool_folders = wf_build_tools_path(s, &hooks->tools),
                                    .python_folders = hooks->tools.folders};
-    WF_TRY(wf_overlay_make(s, &command->environment, request->store, &overlay));
+    if (request->toolchain)
+        WF_TRY(wf_overlay_make(s, &command->environment, request->store, &overlay));
+    else
+        WF_ADD(s, &command->environment, ahead_of(s, "PATH", overlay.tool_folders),
+               ahead_of(s, "PYTHONPATH", overlay.python_folders));
     /* Some builds run pip, which must not reach the user's environment. */
     WF_ADD(s, &command->environment, "PYTHONDONTWRITEBYTECODE=1", "PYTHONUNBUFFERED=1",
            wf_format(s, "PIP_TARGET=%s/pip", hooks->folder),
@@ -122,7 +136,7 @@ int wf_hooks_supply_tools(wf_scope *s, wf_hooks *hooks)
 {
     const wf_variant *variant = hooks->request->variant;
     const char *ninja = "ninja";
-    if (hooks->request->toolchain->toolkit &&
+    if (hooks->request->toolchain && hooks->request->toolchain->toolkit &&
         wf_build_tools_supply(s, &hooks->tools, &(wf_strings){.items = &ninja, .count = 1}) !=
             WHEELFIT_OK)
         wf_warn(s, "without ninja, torch compiles one unit at a time: %s", wf_error_message(s));
@@ -141,30 +155,113 @@ int wf_hooks_describe(wf_scope *s, const char **metadata, wf_hooks *hooks)
     return WHEELFIT_OK;
 }
 
-int wf_hooks_build(wf_scope *s, const char **wheel, wf_build_summary *summary, wf_hooks *hooks,
-                   bool needs_gpu_code)
+static int build_command(wf_scope *s, wf_command *command, const wf_hooks *hooks)
 {
-    const wf_build_request *request = hooks->request;
     const char *output = wf_path_join(s, hooks->folder, "wheel");
-    const char *alike = wf_format(s, "%s %s %s", request->name, wf_targets_text(s, &request->gpus),
-                                  wf_join(s, &request->without, ","));
-    wf_stats stats = wf_stats_open(s, request->store, alike, request->variant);
-    uint64_t start = wf_file_size(hooks->log_path);
-    wf_command command;
-    const cJSON *answer;
     WF_TRY(wf_folder_make(s, output));
-    WF_TRY(hook_command(s, &command, hooks,
-                        (const char *[]){needs_gpu_code ? "build-gpu" : "build", output, NULL}));
-    WF_TRY(wf_supervise(s, summary, &command, &request->limits, &stats));
-    if (summary->status != 0)
-        return explain(s, hooks, start);
-    WF_TRY(read_answer(s, &answer, hooks));
+    return hook_command(
+        s, command, hooks,
+        (const char *[]){hooks->needs_gpu_code ? "build-gpu" : "build", output, NULL});
+}
+
+/* What makes two builds alike, for the times and peaks of their units. */
+static const char *likeness(wf_scope *s, const wf_build_request *request)
+{
+    return wf_format(s, "%s %s %s", request->name, wf_targets_text(s, &request->gpus),
+                     wf_join(s, &request->without, ","));
+}
+
+static void count_gpu_units(wf_hooks *hooks, wf_stats *stats)
+{
     hooks->gpu_units = 0;
     WF_EACH (source, hooks->gpu_sources)
-        hooks->gpu_units += wf_stats_find(&stats, wf_path_name(*source))->is_done;
+        hooks->gpu_units += wf_stats_find(stats, wf_path_name(*source))->is_done;
+}
+
+/* `failed_units` is set also if the build went on without them. */
+static int build_alone(wf_scope *s, size_t *failed_units, wf_hooks *hooks)
+{
+    const wf_build_request *request = hooks->request;
+    wf_command command;
+    wf_process *process;
+    WF_TRY(build_command(s, &command, hooks));
+    if (!request->toolchain) {
+        WF_TRY(wf_process_run(s, &process, &command));
+        hooks->summary = (wf_build_summary){.status = process->status};
+        return WHEELFIT_OK;
+    }
+    wf_stats stats = wf_stats_open(s, request->store, likeness(s, request), request->variant);
+    WF_TRY(wf_supervise(s, &hooks->summary, &command, &request->limits, &stats));
+    count_gpu_units(hooks, &stats);
+    *failed_units = stats.failed;
+    return WHEELFIT_OK;
+}
+
+int wf_hooks_build(wf_scope *s, const char **wheel, wf_hooks *hooks)
+{
+    uint64_t start = wf_file_size(hooks->log_path);
+    size_t failed_units = 0;
+    const cJSON *answer;
+    WF_TRY(hooks->has_built ? WHEELFIT_OK : build_alone(s, &failed_units, hooks));
+    hooks->has_built = false;
+    if (hooks->summary.status != 0)
+        return explain(s, hooks, start);
+    WF_TRY(read_answer(s, &answer, hooks));
     *wheel = NULL;
     if (!wf_json_get(answer, "lacks_gpu_code"))
         WF_TRY(wf_json_need_text(s, wheel, answer, "wheel"));
     /* Some builds catch the compiler's failure, and make a wheel without the extension. */
-    return stats.failed && needs_gpu_code ? explain(s, hooks, start) : WHEELFIT_OK;
+    return failed_units && hooks->needs_gpu_code ? explain(s, hooks, start) : WHEELFIT_OK;
+}
+
+/* A line of shell that runs the command in the background. Its answer is there if it succeeds. */
+static const char *in_background(wf_scope *s, const wf_command *command, const wf_hooks *hooks)
+{
+    wf_strings steps = {0}, words = {0};
+    WF_PUSH(s, &steps, wf_format(s, "cd %s", wf_shell_quote(s, command->folder)));
+    WF_EACH (change, command->environment)
+        WF_PUSH(s, &steps,
+                wf_format(s, "%s %s", strchr(*change, '=') ? "export" : "unset",
+                          wf_shell_quote(s, *change)));
+    for (const char *const *word = command->argv; *word; word++)
+        WF_PUSH(s, &words, wf_shell_quote(s, *word));
+    return wf_format(s, "(%s && exec %s) >>%s 2>&1 &\n", wf_join(s, &steps, " && "),
+                     wf_join(s, &words, " "), wf_shell_quote(s, hooks->log_path));
+}
+
+int wf_hooks_build_together(wf_scope *s, const wf_hooks_list *all)
+{
+    const wf_hooks *first = all->items[0];
+    const wf_variant *largest = NULL;
+    wf_strings script = {0}, subjects = {0};
+    WF_EACH (hooks, *all) {
+        const wf_variant *variant = (*hooks)->request->variant;
+        wf_command command;
+        WF_TRY(build_command(s, &command, *hooks));
+        wf_remove(answer_path(s, *hooks));
+        WF_PUSH(s, &script, in_background(s, &command, *hooks));
+        WF_PUSH(s, &subjects, likeness(s, (*hooks)->request));
+        if (variant && (!largest || variant->unit_memory > largest->unit_memory))
+            largest = variant;
+    }
+    const char *path = wf_path_join(s, first->folder, "together.sh");
+    WF_TRY(wf_file_write_text(s, path, wf_format(s, "%swait\n", wf_join(s, &script, ""))));
+    wf_stats stats = wf_stats_open(s, first->request->store, wf_join(s, &subjects, "\n"), largest);
+    wf_build_summary summary;
+    wf_command shell = {.argv = (const char *[]){"/bin/sh", path, NULL},
+                        .output = WF_OUTPUT_LOG,
+                        .log = first->log};
+    WF_TRY(wf_supervise(s, &summary, &shell, &first->request->limits, &stats));
+    WF_EACH (item, *all) {
+        wf_hooks *hooks = *item;
+        wf_bytes log = {"", 0};
+        /* One unit's failure stops every build's units, and a build may hide that. */
+        hooks->has_built = !stats.failed && wf_is_file(answer_path(s, hooks));
+        hooks->summary = summary;
+        count_gpu_units(hooks, &stats);
+        hooks->is_to_blame = !hooks->has_built &&
+                             wf_file_read(s, &log, hooks->log_path, WF_GIB) == WHEELFIT_OK &&
+                             wf_blames_source(wf_first_error(s, log.data, 1));
+    }
+    return WHEELFIT_OK;
 }

@@ -15,7 +15,13 @@ typedef struct {
     wf_strings gpu_sources;
     size_t gpu_units;   /* how many of those the last build compiled */
     wf_failure failure; /* of the last hook; its status is 0 if that was not the package's own */
+
+    bool needs_gpu_code; /* so it stops with no wheel if setuptools is about to compile none */
+    wf_build_summary summary;
+    bool has_built, is_to_blame; /* together with others */
 } wf_hooks;
+
+typedef WF_LIST(wf_hooks *) wf_hooks_list;
 
 /* Fails if the package's Python plainly could not be imported on this torch, were it compiled. */
 int wf_hooks_foresee_import(wf_scope *s, wf_hooks *hooks);
@@ -26,8 +32,8 @@ int wf_hooks_supply_tools(wf_scope *s, wf_hooks *hooks);
 /* The wheel's METADATA; NULL if the backend cannot say without building. */
 int wf_hooks_describe(wf_scope *s, const char **metadata, wf_hooks *hooks);
 
-/* With `needs_gpu_code`, stops with no wheel if setuptools is seen to be about to compile none. */
-int wf_hooks_build(wf_scope *s, const char **wheel, wf_build_summary *summary, wf_hooks *hooks,
-                   bool needs_gpu_code);
+int wf_hooks_build(wf_scope *s, const char **wheel, wf_hooks *hooks);
+/* For each that `has_built` afterwards, the next wf_hooks_build only reads the answer. */
+int wf_hooks_build_together(wf_scope *s, const wf_hooks_list *all);
 
 #endif

@@ -47,10 +47,12 @@ static int fetch_git(wf_scope *s, wf_source *source, wf_net *net, const wf_store
     if (*commit == '-' || (*subdirectory && !wf_path_is_confined(subdirectory)))
         return wf_fail(s, WHEELFIT_USAGE, "its revision or subdirectory is malformed");
 
+    wf_git_remote remote = {net, location.url, !candidate->is_from_metadata};
+    if (!wf_git_is_commit(commit))
+        WF_TRY(wf_git_resolve(s, &commit, &remote, location.revision));
     if (!wf_git_is_commit(commit) || !wf_is_folder(wf_store_path(s, store, "git", commit))) {
         WF_SCOPE(scratch, s);
         const char *workspace;
-        wf_git_remote remote = {net, location.url, !candidate->is_from_metadata};
         WF_TRY(wf_net_locate(s, &(const char *){NULL}, net, location.url));
         wf_note(s, "Cloning %s", location.url);
         WF_TRY(wf_store_workspace(scratch, &workspace, store));
@@ -78,13 +80,18 @@ int wf_source_fetch(wf_scope *s, wf_source *source, wf_net *net, const wf_store 
     *source = (wf_source){.kind = wf_source_kind_of(s, candidate->url), .subdirectory = ""};
     if (source->kind == WF_GIT)
         return fetch_git(s, source, net, store, candidate);
+    const char *inner = candidate->subdirectory ? candidate->subdirectory : "";
+    if (*inner && !wf_path_is_confined(inner))
+        return wf_fail(s, WHEELFIT_USAGE, "the subdirectory `%s` is malformed", inner);
     if (source->kind == WF_FOLDER) {
-        source->path = wf_path_absolute(s, wf_url_local_path(s, candidate->url));
+        source->path =
+            wf_path_absolute(s, wf_path_join(s, wf_url_local_path(s, candidate->url), inner));
         return WHEELFIT_OK;
     }
     wf_archive archive;
     WF_TRY(wf_fetch_archive(s, &archive, net, store, candidate));
     source->path = archive.path;
+    source->subdirectory = inner;
     source->identity = archive.sha256;
     return WHEELFIT_OK;
 }
@@ -105,8 +112,7 @@ static int copy_tree(wf_scope *s, const char *folder, const char *original, bool
     return names.count ? run_tool(s, WHEELFIT_FAILED, NULL, argv.items) : WHEELFIT_OK;
 }
 
-/* The top of the repository that a folder lies a little way inside; else the folder itself. */
-static const char *repository_around(wf_scope *s, const char *folder)
+const char *wf_repository_around(wf_scope *s, const char *folder)
 {
     enum { MOST_LEVELS = 3 };
     const char *top = folder;
@@ -120,7 +126,7 @@ static const char *repository_around(wf_scope *s, const char *folder)
 static int copy_in_context(wf_scope *s, const char **project, const char *folder,
                            const char *original)
 {
-    const char *top = repository_around(s, original);
+    const char *top = wf_repository_around(s, original);
     wf_strings steps = wf_split(s, original + strlen(top), "/");
     WF_EACH (step, steps) {
         wf_strings names = wf_folder_list(s, top);
@@ -209,6 +215,16 @@ int wf_sdist_find_missing(wf_scope *s, const char **missing, const wf_store *sto
     return WHEELFIT_OK;
 }
 
+int wf_source_open(wf_scope *s, const char **project, const wf_source *source,
+                   const wf_store *store)
+{
+    const char *top = source->path;
+    if (source->kind == WF_SDIST)
+        WF_TRY(wf_about(s, "cannot unpack the source", open_sdist(s, &top, store, source->path)));
+    *project = wf_path_absolute(s, wf_path_join(s, top, source->subdirectory));
+    return WHEELFIT_OK;
+}
+
 int wf_source_unpack(wf_scope *s, const char **project, const wf_source *source, const char *folder)
 {
     if (!wf_remove(folder))
@@ -221,7 +237,8 @@ int wf_source_unpack(wf_scope *s, const char **project, const wf_source *source,
                                              : copy_in_context(s, project, folder, source->path)));
     wf_strings names = wf_folder_list(s, folder);
     if (source->kind == WF_SDIST && names.count == 1)
-        *project = wf_path_join(s, folder, names.items[0]);
+        *project = wf_path_absolute(
+            s, wf_format(s, "%s/%s/%s", folder, names.items[0], source->subdirectory));
     if (!is_project(s, *project))
         return wf_fail(s, source->kind == WF_SDIST ? WHEELFIT_INVALID : WHEELFIT_USAGE,
                        "the source has neither pyproject.toml nor setup.py");

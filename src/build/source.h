@@ -30,6 +30,12 @@ int wf_sdist_read_metadata(wf_scope *s, const char **metadata, const wf_store *s
 int wf_sdist_find_missing(wf_scope *s, const char **missing, const wf_store *store,
                           const char *archive);
 
+/* The top of the repository that a folder lies a little way inside; else the folder itself. */
+const char *wf_repository_around(wf_scope *s, const char *folder);
+
+/* Its folder, only to be read, and only while the scope is open. */
+int wf_source_open(wf_scope *s, const char **project, const wf_source *source,
+                   const wf_store *store);
 /* A fresh copy at `folder`, so that no earlier build's output can be taken for this one's. */
 int wf_source_unpack(wf_scope *s, const char **project, const wf_source *source,
                      const char *folder);

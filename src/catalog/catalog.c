@@ -22,6 +22,8 @@ struct wf_catalog {
     wf_pip_sources sources; /* as URLs without credentials */
     wf_candidates indexed;
     wf_strings names;
+    wf_scope *scope;
+    wf_table *feeds; /* as they were read, so that no server is asked twice */
 };
 
 static int load_built_in(wf_scope *s, wf_catalog *catalog)
@@ -84,7 +86,7 @@ int wf_catalog_open(wf_scope *s, wf_catalog **catalog, wf_net *net,
                     const wf_catalog_settings *settings)
 {
     wf_catalog *c = *catalog = WF_NEW(s, wf_catalog);
-    *c = (wf_catalog){.net = net, .settings = *settings};
+    *c = (wf_catalog){.net = net, .settings = *settings, .scope = s, .feeds = WF_NEW(s, wf_table)};
     WF_TRY(load_built_in(s, c));
     WF_TRY(check_publishers(s, c, "--only", &settings->only));
     WF_TRY(check_publishers(s, c, "--trust", &settings->trust));
@@ -348,6 +350,31 @@ static int add_recipe_index(wf_scope *s, wf_offer *offer, const wf_catalog *cata
     return status == WHEELFIT_NETWORK ? WHEELFIT_OK : status;
 }
 
+static int read_once(wf_scope *s, wf_feeds *feeds, const wf_catalog *catalog)
+{
+    wf_scope *lasting = catalog->scope;
+    wf_feeds fresh = {0};
+    WF_LIST(wf_feed *) known = {0};
+    WF_EACH (feed, *feeds) {
+        const char *key =
+            wf_format(s, "%s %s %s", feed->listing.name, feed->listing.publisher, feed->url);
+        wf_feed *place =
+            wf_table_at(lasting, &(bool){false}, catalog->feeds, wf_bytes_of(key), sizeof *place);
+        WF_PUSH(s, &known, place);
+        feed->url = wf_copy(lasting, feed->url);
+        feed->listing.name = wf_copy(lasting, feed->listing.name);
+        if (!place->url)
+            WF_PUSH(s, &fresh, *feed);
+    }
+    WF_TRY(wf_feeds_read(lasting, &fresh, catalog->net, catalog->settings.store));
+    for (size_t i = 0; i < feeds->count; i++) {
+        if (!known.items[i]->url)
+            *known.items[i] = *WF_FIRST(feed, fresh, feed->url == feeds->items[i].url);
+        feeds->items[i] = *known.items[i];
+    }
+    return WHEELFIT_OK;
+}
+
 int wf_catalog_find(wf_scope *s, wf_offer *offer, const wf_catalog *catalog, const char *name,
                     const wf_specifier *wanted)
 {
@@ -364,13 +391,13 @@ int wf_catalog_find(wf_scope *s, wf_offer *offer, const wf_catalog *catalog, con
 
     add_pip_feeds(s, &feeds, catalog, name);
     add_publisher_feeds(s, &feeds, catalog, name, true);
-    WF_TRY(wf_feeds_read(s, &feeds, catalog->net, catalog->settings.store));
+    WF_TRY(read_once(s, &feeds, catalog));
     WF_EACH (feed, feeds) {
         if (feed->is_rate_limited) {
             wf_strings versions = likely_versions(s, offer, wanted);
             WF_TRY(wf_feed_guess(s, feed, catalog->settings.host, &versions));
         }
-        add_files(s, &offer->files, catalog, &feed->listing.found);
+        add_files(catalog->scope, &offer->files, catalog, &feed->listing.found);
         if (feed->failure)
             WF_PUSH(s, &offer->unreachable, feed->failure);
         offer->lacks_cached |= feed->is_uncached;

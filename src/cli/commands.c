@@ -3,13 +3,6 @@
 
 #include <time.h>
 
-static bool show_install(const cJSON *result, int status)
-{
-    (void)status;
-    print_installed(result);
-    return false;
-}
-
 static void show_miss(const cJSON *file, const char *label)
 {
     print("      %s\n", label);
@@ -61,6 +54,14 @@ static bool show_plan(const cJSON *result, int status)
     if (print_list("pip or uv adds ", result, "dependencies"))
         print("\n");
     return status == WHEELFIT_MISFIT && has_refusal;
+}
+
+static bool show_install(const cJSON *result, int status)
+{
+    if (member(result, "dry_run"))
+        return show_plan(result, status);
+    print_installed(result);
+    return false;
 }
 
 static double gibibytes(const cJSON *object)

@@ -1,6 +1,7 @@
 #include "execute/commit.h"
 
 #include "execute/trial.h"
+#include "host/contents.h"
 #include "install/transaction.h"
 #include "pep/metadata.h"
 
@@ -12,6 +13,7 @@ static const char *receipt_text(wf_scope *s, const wf_choice *choice, const wf_h
     wf_json_add_text(source, "sha256", choice->file->sha256);
     wf_json_add_bool(receipt, "built", choice->action == WF_BUILD);
     wf_json_add_text(receipt, "sha256", choice->evidence->sha256);
+    wf_json_add_known(receipt, "origin", choice->evidence->origin);
     wf_json_add_known(receipt, "torch", wf_version_text(host->torch.version));
     wf_needs_write(wf_json_add_object(receipt, "needs"), &choice->evidence->reading.needs);
     wf_json_add_texts(receipt, "without", &choice->evidence->reading.build.without);
@@ -37,6 +39,8 @@ static const char *direct_url_text(wf_scope *s, const wf_choice *choice)
         wf_json_add_text(info, "commit_id", source->commit);
         if (*source->subdirectory)
             wf_json_add_text(origin, "subdirectory", source->subdirectory);
+    } else if (choice->file->editable) {
+        wf_json_add_bool(info, "editable", true);
     } else if (kind == WF_SDIST && sha256) {
         wf_json_add_text(wf_json_add_object(info, "hashes"), "sha256", sha256);
     }
@@ -155,17 +159,112 @@ static int make_ready(wf_scope *s, wf_job *job)
     return WHEELFIT_OK;
 }
 
+/* `status` is the plan's so far, and stands if no torch can be had. */
+static int choose_torch(wf_scope *s, wf_planner *planner, int status)
+{
+    const wf_error *refusal = wf_error_save(s);
+    wf_torch_choice *choice = &planner->torch;
+    WF_TRY(wf_choose_torch(s, choice, planner));
+    if (choice->file) {
+        bool has_stack = choice->torch.stack.kind != WF_STACK_UNKNOWN;
+        wf_note(s, "Choosing torch %s%s%s: %s", choice->torch.version->text,
+                has_stack ? " for " : "", has_stack ? wf_stack_text(s, &choice->torch.stack) : "",
+                choice->reason);
+    }
+    if (choice->file || planner->request.torch_lines.count)
+        return WHEELFIT_OK;
+    wf_fail_with(s, status, refusal);
+    return choice->reason
+               ? wf_hint(s, status, "none that is listed would run here: torch %s", choice->reason)
+               : status;
+}
+
+static int plan_unless_torch_is_named(wf_scope *s, wf_planner *planner)
+{
+    return planner->request.torch_lines.count && !planner->only_lists ? WHEELFIT_OK
+                                                                      : wf_planner_run(s, planner);
+}
+
+int wf_foresee_install(wf_scope *s, wf_planner *planner)
+{
+    int status = plan_unless_torch_is_named(s, planner);
+    if (planner->only_lists || !wf_planner_lacks_torch(planner))
+        return status;
+    WF_TRY(choose_torch(s, planner, status));
+    if (planner->torch.file) {
+        planner->job->host.torch = planner->torch.torch;
+        WF_PUSH(s, &planner->request.lines, planner->torch.line);
+        WF_PUSH(s, &planner->pip_lines, (wf_pip_line){.text = planner->torch.line});
+    }
+    return wf_planner_run(s, planner);
+}
+
 static int install_torch(wf_scope *s, wf_strings *added, wf_planner *planner)
 {
     wf_plan_request *request = &planner->request;
-    wf_pip_task task = wf_pip_task_for(s, planner, &(wf_choices){0}, &(wf_requirements){0});
+    wf_torch_choice *choice = &planner->torch;
+    const wf_pip *pip = &planner->job->pip;
+    wf_pip_task task = wf_pip_task_for(s, planner, &(wf_choices){0}, &choice->others);
+    wf_strings first = {0}, chosen = {0};
     WF_EACH (root, request->roots)
-        wf_strings_add_once(s, &task.unbuilt, root->requirement.name);
+        wf_strings_add_once(s, &task.extensions, root->requirement.name);
+    /* Without dependencies, only the other lines have what it needs. */
+    if (request->no_deps)
+        wf_strings_extend(s, &first, task.lines.items);
+    chosen = first;
+    WF_ADD(s, &chosen, choice->line);
+    WF_EACH (line, request->torch_lines)
+        wf_strings_add_once(s, &first, *line);
     wf_note(s, "Installing torch first, since the rest is chosen to fit it; it stays if the rest "
                "is refused");
-    WF_TRY(wf_pip_install_ahead(s, added, &planner->job->pip, &request->torch_lines, &task));
+    int status = wf_pip_install_ahead(s, added, pip, choice->file ? &chosen : &first, &task);
+    if (status == WHEELFIT_MISFIT && choice->file) {
+        wf_note(s, "Leaving the choice of torch to pip or uv, as %s", wf_error_message(s));
+        choice->file = NULL;
+        WF_ADD(s, &first, first.count ? NULL : "torch");
+        status = wf_pip_install_ahead(s, added, pip, &first, &task);
+    }
+    WF_TRY(status);
     request->torch_lines = (wf_strings){0};
     return wf_job_look_again(planner->job);
+}
+
+static bool links_torch(wf_scope *s, const wf_dist *dist)
+{
+    WF_SCOPE(scratch, s);
+    wf_libraries libraries = wf_dist_libraries(scratch, dist);
+    wf_elf elf;
+    return WF_ANY(library, libraries,
+                  wf_elf_open(scratch, &elf, library->file) == WHEELFIT_OK &&
+                      wf_elf_links_torch(&elf));
+}
+
+/* A wheel that does not declare torch shows only now that it is an extension. */
+static int gate_additions(wf_scope *s, wf_strings *added, size_t first, wf_job *job)
+{
+    for (size_t i = first, count = added->count; i < count; i++) {
+        if (i == first)
+            job->environment = wf_environment_read(s, &job->host);
+        const wf_dist *dist =
+            wf_dists_find(&job->environment.dists, wf_copy_until(s, added->items[i], " "));
+        if (!dist || wf_environment_holds(&job->environment, dist->name) ||
+            job->host.torch.installed != WF_YES || !links_torch(s, dist))
+            continue;
+        wf_reading reading = wf_gate_dist(
+            s, job, &(wf_role){.gpus = wf_host_targets(s, &job->host), .is_incidental = true},
+            dist);
+        if (wf_fits(&reading.verdict))
+            continue;
+        wf_warn(s, "pip or uv has installed %s, which %s", added->items[i],
+                reading.verdict.problems.items->message);
+        wf_planner other = wf_planner_new(job);
+        other.request.constraints = job->pip.constraints;
+        other.request.no_deps = true;
+        WF_PUSH(s, &other.request.roots,
+                (wf_root){.requirement.name = dist->name, .is_dependency = true});
+        WF_TRY(wf_install(s, added, &other));
+    }
+    return WHEELFIT_OK;
 }
 
 int wf_install(wf_scope *s, wf_strings *added, wf_planner *planner)
@@ -173,9 +272,14 @@ int wf_install(wf_scope *s, wf_strings *added, wf_planner *planner)
     const wf_plan *plan = &planner->plan;
     planner->imports_installed = true;
     WF_TRY(make_ready(s, planner->job));
-    if (planner->request.torch_lines.count)
+    int status = plan_unless_torch_is_named(s, planner);
+    if (wf_planner_lacks_torch(planner)) {
+        WF_TRY(choose_torch(s, planner, status));
         WF_TRY(install_torch(s, added, planner));
-    WF_TRY(wf_planner_run(s, planner));
+        status = wf_planner_run(s, planner);
+    }
+    WF_TRY(status);
+    size_t earlier = added->count;
 
     /* A single change is its own rehearsal. */
     if (plan->choices.count > 1 || (plan->dry_run && plan->dry_run->pins.count))
@@ -185,5 +289,5 @@ int wf_install(wf_scope *s, wf_strings *added, wf_planner *planner)
         WF_TRY(wf_pip_install(s, added, &planner->job->pip, &task, plan->dry_run));
     WF_EACH (choice, plan->choices)
         WF_TRY(commit_tree(s, *choice, planner));
-    return WHEELFIT_OK;
+    return gate_additions(s, added, earlier, planner->job);
 }

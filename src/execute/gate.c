@@ -102,6 +102,12 @@ int wf_gate_wheel(wf_scope *s, wf_reading *reading, wf_job *job, const wf_role *
         .verdict = wf_job_verdict(job),
     };
     wf_contents contents = wf_wheel_contents(s, wheel);
+    if (file->editable && !file->is_plain)
+        reading->libraries = wf_editable_libraries(
+            s,
+            &(wf_dist){.site = wheel->folder,
+                       .info = wf_path_join(s, wheel->folder, wheel->dist_info)},
+            file->editable);
     return wf_about(s, file->filename,
                     judge(s, reading, job, role, file->file.version,
                           wf_wheel_info(s, wheel, WF_BUILD_RECORD), &contents));

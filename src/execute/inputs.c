@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "host/toml.h"
 #include "net/url.h"
 #include "pep/requirement.h"
 
@@ -13,7 +14,9 @@ enum { DEEPEST = 16 };
 
 typedef struct {
     wf_inputs *inputs;
-    const char *path;
+    wf_job *job;
+    wf_net *net;      /* that of the file which named it, with any password; or NULL */
+    const char *path; /* or URL */
     bool is_constraints;
     unsigned depth;
 } source;
@@ -23,6 +26,8 @@ static int read_file(wf_scope *s, source file);
 /* As in pip, these go by the file's folder, and a requirement's path by the working one. */
 static const char *beside(wf_scope *s, const source *file, const char *location)
 {
+    if (!wf_is_url(location) && wf_is_url(file->path) && wf_url_resolve(s, file->path, location))
+        return wf_url_resolve(s, file->path, location);
     return wf_is_url(location) ? location
                                : wf_path_join(s, wf_path_parent(s, file->path), location);
 }
@@ -44,11 +49,11 @@ static int add_hash(wf_scope *s, wf_input *input, const char *value)
 static int apply_option(wf_scope *s, wf_input *input, bool *is_for_pip, const source *file,
                         const wf_line_option *option)
 {
-    wf_options *options = &file->inputs->options;
+    wf_options *options = &file->job->options;
     const char *name = option->name, *value = option->value;
     file->inputs->are_hashed |= wf_equal(name, "hash") || wf_equal(name, "require-hashes");
     if (wf_equal(name, "requirement") || wf_equal(name, "constraint"))
-        return read_file(s, (source){file->inputs, beside(s, file, value),
+        return read_file(s, (source){file->inputs, file->job, file->net, beside(s, file, value),
                                      file->is_constraints || wf_equal(name, "constraint"),
                                      file->depth + 1});
     if (wf_equal(name, "hash"))
@@ -59,9 +64,17 @@ static int apply_option(wf_scope *s, wf_input *input, bool *is_for_pip, const so
         WF_PUSH(s, &options->extra_index_url, value);
     else if (wf_equal(name, "find-links"))
         WF_PUSH(s, &options->find_links,
-                wf_exists(beside(s, file, value)) ? beside(s, file, value) : value);
+                wf_is_url(file->path) || wf_exists(beside(s, file, value)) ? beside(s, file, value)
+                                                                           : value);
     else if (wf_equal(name, "no-index"))
         options->no_default_index = true;
+    else if (wf_equal(name, "config-settings"))
+        WF_PUSH(s, &input->settings, value);
+    else if (wf_equal(name, "editable"))
+        *input = (wf_input){value, input->hashes, input->settings, true, input->line, input->place};
+    else if (wf_equal(name, "pre") || wf_equal(name, "trusted-host") ||
+             (wf_ends_with(name, "-binary") && value))
+        return wf_options_set(s, options, name, value ? value : "1");
     else
         *is_for_pip = true;
     return WHEELFIT_OK;
@@ -83,22 +96,62 @@ static int read_line(wf_scope *s, const source *file, const wf_requirement_line 
     return WHEELFIT_OK;
 }
 
+static int fetch(wf_scope *s, wf_bytes *content, source *file)
+{
+    wf_response response;
+    if (wf_url_local_path(s, file->path))
+        file->path = wf_url_local_path(s, file->path);
+    if (!wf_is_url(file->path))
+        return wf_file_read(s, content, file->path, FILE_LIMIT) ? WHEELFIT_USAGE : WHEELFIT_OK;
+    if (!file->net)
+        WF_TRY(wf_job_open_net(s, &file->net, file->job));
+    file->path = wf_net_adopt(file->net, file->path);
+    WF_TRY(
+        wf_net_get(s, &response, file->net, &(wf_request){.url = file->path, .limit = FILE_LIMIT}));
+    *content = response.body;
+    if (!response.type || !strstr(response.type, "html"))
+        return WHEELFIT_OK;
+    wf_set_error(s, "%s is a web page, and no requirements file", file->path);
+    return wf_hint(s, WHEELFIT_USAGE, "on a forge, take the address of the raw file");
+}
+
+static int refuse_conda(wf_scope *s, const char *path)
+{
+    wf_set_error(s, "%s is a conda environment, which only conda can make", path);
+    return wf_hint(s, WHEELFIT_USAGE,
+                   "move the lines under its `pip:` to requirements.txt, run `conda env create -f "
+                   "%s`, and in that environment `wheelfit install -r requirements.txt`",
+                   wf_shell_quote(s, path));
+}
+
+static int read_toml(wf_scope *s, const source *file, const char *text)
+{
+    const cJSON *document;
+    WF_TRY(wf_toml_parse(s, &document, text, file->job->host.python.executable));
+    if (file->is_constraints)
+        return wf_fail(s, WHEELFIT_USAGE, "constraints must be in the form of a requirements file");
+    return wf_json_get(document, "lock-version")
+               ? wf_inputs_add_pylock(s, file->inputs, file->job, document, file->path)
+               : wf_inputs_add_pyproject(s, file->inputs, file->job, document, file->path);
+}
+
 static int read_file(wf_scope *s, source file)
 {
     wf_bytes content;
     wf_requirement_lines lines;
-    if (wf_is_url(file.path))
-        return wf_fail(s, WHEELFIT_USAGE, "a requirements file must be local; download %s first",
-                       wf_url_strip_credentials(s, NULL, file.path));
     if ((file.inputs->are_too_deep = file.depth > DEEPEST))
         return wf_fail(s, WHEELFIT_USAGE,
                        "the files include each other in a circle, or more than %d deep", DEEPEST);
-    if (wf_file_read(s, &content, file.path, FILE_LIMIT) != WHEELFIT_OK)
-        return WHEELFIT_USAGE;
-    const char *text = wf_decode_text(s, content);
+    WF_TRY(fetch(s, &content, &file));
+    const char *text = wf_decode_text(s, content),
+               *name = wf_copy_until(s, file.path, wf_is_url(file.path) ? "?#" : "");
     if (!text)
         return wf_fail(s, WHEELFIT_USAGE, "%s is not UTF-8 text, or in the encoding that it names",
                        file.path);
+    if (wf_starts_with(text, "dependencies:") || strstr(text, "\ndependencies:"))
+        return refuse_conda(s, file.path);
+    if (wf_ends_with(name, ".toml"))
+        return wf_about(s, file.path, read_toml(s, &file, text));
     WF_TRY(wf_about(s, file.path, wf_requirement_lines_parse(s, &lines, text)));
     WF_EACH (line, lines) {
         const char *place = wf_format(s, "%s, line %zu", file.path, line->number);
@@ -109,25 +162,35 @@ static int read_file(wf_scope *s, source file)
     return WHEELFIT_OK;
 }
 
-int wf_inputs_read(wf_scope *s, wf_inputs *inputs, const wf_call *call)
+int wf_inputs_read(wf_scope *s, wf_inputs *inputs, wf_job *job)
 {
-    const wf_options *given = call->options;
-    *inputs = (wf_inputs){.options = *given};
-    WF_EACH (path, given->requirement)
-        WF_TRY(read_file(s, (source){.inputs = inputs, .path = *path}));
-    if (given->requirement.count && !inputs->all.count)
-        wf_warn(s, "there are no requirements in %s", wf_join(s, &given->requirement, " or "));
-    WF_EACH (path, given->constraint)
-        WF_TRY(read_file(s, (source){.inputs = inputs, .path = *path, .is_constraints = true}));
-    WF_EACH (argument, call->arguments)
-        WF_PUSH(s, &inputs->all, (wf_input){.subject = *argument});
-    if (given->index_url)
-        inputs->options.index_url = given->index_url;
-
-    if (given->locked && (call->arguments.count || given->requirement.count))
+    const wf_options given = job->options;
+    bool names_any = job->arguments.count || given.requirement.count || given.editable.count ||
+                     given.group.count;
+    *inputs = (wf_inputs){0};
+    if (given.locked && names_any)
         return wf_fail(s, WHEELFIT_USAGE,
                        "--locked installs what the lock has, so it takes no other requirement");
-    if (!given->locked && !call->arguments.count && !given->requirement.count)
+    if (!given.locked && !names_any)
         return wf_fail(s, WHEELFIT_USAGE, "name at least one package, such as flash-attn");
+    if ((given.extra.count || given.all_extras) &&
+        !WF_ANY(path, given.requirement, strstr(*path, ".toml")))
+        return wf_fail(s, WHEELFIT_USAGE,
+                       "--extra is for -r pyproject.toml; for a folder, write '.[NAME]'");
+
+    WF_EACH (path, given.requirement)
+        WF_TRY(read_file(s, (source){inputs, job, .path = *path}));
+    if (given.requirement.count && !inputs->all.count)
+        wf_warn(s, "there are no requirements in %s", wf_join(s, &given.requirement, " or "));
+    WF_EACH (group, given.group)
+        WF_TRY(wf_inputs_add_group(s, inputs, job, *group));
+    WF_EACH (path, given.constraint)
+        WF_TRY(read_file(s, (source){inputs, job, .path = *path, .is_constraints = true}));
+    WF_EACH (argument, job->arguments)
+        WF_PUSH(s, &inputs->all, (wf_input){.subject = *argument});
+    WF_EACH (folder, given.editable)
+        WF_PUSH(s, &inputs->all, (wf_input){.subject = *folder, .is_editable = true});
+    if (given.index_url)
+        job->options.index_url = given.index_url;
     return WHEELFIT_OK;
 }

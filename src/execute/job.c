@@ -16,7 +16,8 @@ int wf_job_probe(wf_scope *s, wf_job **job, const wf_call *call, wf_probe_settin
     if (!call->helper)
         return wf_fail(s, WHEELFIT_USAGE,
                        "the wheelfit program is not on PATH; name it with wheelfit_set_helper");
-    how.python = (wf_python_query){options->python, options->target, options->user, NULL};
+    how.python =
+        (wf_python_query){options->python, options->target, options->user, options->system, NULL};
     how.gpu = options->gpu;
     how.driver_cuda = options->driver_cuda;
     how.host = options->host;
@@ -101,6 +102,7 @@ int wf_job_connect(wf_scope *s, wf_job *self)
         .environment = &self->environment,
         .sources = wf_catalog_pip_sources(s, self->catalog),
         .cert = ca_bundle(&pip),
+        .cache = options->no_cache ? wf_path_join(s, self->store.root, "installer") : NULL,
         .break_system_packages = options->break_system_packages || pip.break_system_packages,
         .backend_variables = wf_options_for_backend(s, options),
     };

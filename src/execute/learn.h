@@ -3,6 +3,7 @@
 #define WF_EXECUTE_LEARN_H
 
 #include "build/build.h"
+#include "build/project.h"
 #include "execute/gate.h"
 #include "execute/planner.h"
 #include "install/import.h"
@@ -13,6 +14,36 @@ typedef int wf_learner(wf_scope *s, const void **answer, wf_planner *planner,
                        const wf_question *question);
 
 wf_learner wf_learn_location, wf_learn_repository, wf_learn_toolkits;
+
+/* A source that has been fetched and read, and not run. */
+typedef struct {
+    wf_source source;
+    wf_project project;
+    int status;
+    const wf_error *error;
+} wf_outline;
+
+/* Each file is fetched once, also if that fails. */
+int wf_outline_of(wf_scope *s, wf_outline **outline, wf_planner *planner, const wf_candidate *file);
+
+/* `name` may be NULL, and is then guessed. Nothing is fetched. */
+int wf_adopt_location(wf_scope *s, wf_candidate **file, const wf_job *job, const char *location,
+                      const char *name);
+/* Gives a source its own name unless it `is_named`, and finds out whether it is an extension. */
+int wf_look_into(wf_scope *s, wf_planner *planner, wf_candidate *file, bool is_named,
+                 bool is_editable);
+bool wf_is_archive_name(wf_scope *s, const char *name);
+
+/* Both add the extensions that they find to the request, and say whether there were any. The first
+ * looks at pip's lines and at these requirements. */
+bool wf_discover_named(wf_scope *s, wf_planner *planner, const wf_requirements *requirements);
+bool wf_discover_in_dry_run(wf_scope *s, wf_planner *planner, const wf_dry_run *dry_run,
+                            const wf_question *question);
+int wf_wheel_is_extension(wf_scope *s, bool *is_extension, const wf_job *job,
+                          const wf_candidate *file);
+
+/* Compiles the plan's sources under one scheduler. `next` is the question to go on with. */
+int wf_compile_together(wf_scope *s, const wf_question **next, const wf_planner *planner);
 
 /* A file on its way to being a gated wheel, or an installed package. */
 typedef struct {

@@ -45,12 +45,14 @@ static int learn_installed(wf_scope *s, const void **answer, wf_planner *self,
     *answer = installed;
     if (!dist)
         return WHEELFIT_OK;
+    const cJSON *receipt = wf_json_peek(s, wf_path_join(s, dist->info, WF_RECEIPT));
     *installed = (wf_evidence){
         .next = WF_ASK_NOTHING,
         .reading = wf_gate_dist(s, job, &package->role, dist),
         .is_gated = true,
         .version = dist->version,
-        .sha256 = wf_json_text(wf_json_peek(s, wf_path_join(s, dist->info, WF_RECEIPT)), "sha256"),
+        .sha256 = wf_json_text(receipt, "sha256"),
+        .origin = wf_json_text(receipt, "origin"),
     };
     if (self->imports_installed && is_worth_importing(s, installed, question->choice, job) &&
         wf_try_installed(s, &artifact->import, &installed->reading, job, dist) != WHEELFIT_OK)
@@ -71,7 +73,7 @@ static int learn_listing(wf_scope *s, const void **answer, wf_planner *self,
     }
     size_t count = offer->files.count;
     for (size_t i = 0; i < WF_COUNT(kinds); i++)
-        if (kinds[i]->list)
+        if (kinds[i]->list && !(self->is_trial && offer->has_untrusted))
             WF_TRY(kinds[i]->list(s, offer, self->job, choice));
     if (offer->files.count > count)
         wf_candidates_sort(s, &offer->files, &self->job->host);
@@ -92,13 +94,51 @@ static int learn_trust(wf_scope *s, const void **answer, wf_planner *self,
     return WHEELFIT_OK;
 }
 
+/* A wheel's URL is met by what came from it. Torch's is by its version, since it cannot change. */
+static bool is_file_installed(wf_scope *s, const wf_candidate *file,
+                              const wf_environment *environment)
+{
+    const wf_dist *dist = wf_dists_find(&environment->dists, file->file.name);
+    if (!dist || !file->file.is_wheel)
+        return false;
+    if (wf_environment_holds(environment, dist->name))
+        return wf_version_compare(dist->version, file->file.version) == 0;
+    const cJSON *origin = wf_json_peek(s, wf_path_join(s, dist->info, "direct_url.json"));
+    return !wf_starts_with(file->url, "file:") && wf_equal(wf_json_text(origin, "url"), file->url);
+}
+
+static void add_lines(wf_scope *s, wf_pip_task *task, const wf_planner *planner)
+{
+    const wf_plan_request *request = &planner->request;
+    task->lines = (wf_strings){0};
+    wf_strings_extend(s, &task->lines, request->lines.items);
+    task->has_unread_lines = request->upgrade && request->lines.count;
+    WF_EACH (line, planner->pip_lines)
+        if (line->root.file && is_file_installed(s, line->root.file, &planner->job->environment))
+            WF_KEEP_IF(text, task->lines, *text != line->text);
+        else if (line->root.requirement.name && !line->root.file)
+            WF_PUSH(s, &task->read_lines, line->root.requirement);
+        else
+            task->has_unread_lines = true;
+}
+
 wf_pip_task wf_pip_task_for(wf_scope *s, const wf_planner *planner, const wf_choices *choices,
                             const wf_requirements *requirements)
 {
-    wf_pip_task task = {.lines = planner->request.lines, .requirements = *requirements};
-    /* For a line, pip would compile an extension with no throttle, and without torch. */
-    if (task.lines.count || planner->request.torch_lines.count)
-        task.unbuilt = wf_catalog_recipe_names(s, planner->job->catalog);
+    const wf_options *options = &planner->job->options;
+    wf_pip_task task = {.requirements = *requirements,
+                        .extensions = wf_catalog_recipe_names(s, planner->job->catalog)};
+    add_lines(s, &task, planner);
+    WF_ADD(s, &task.options, options->pre ? "--pre" : NULL, options->no_deps ? "--no-deps" : NULL,
+           options->upgrade && task.lines.count ? "--upgrade" : NULL,
+           options->no_build_isolation ? "--no-build-isolation" : NULL);
+    WF_EACH (name, options->no_binary)
+        WF_PUSH(s, &task.options, wf_format(s, "--no-binary=%s", *name));
+    WF_EACH (name, options->only_binary)
+        WF_PUSH(s, &task.options, wf_format(s, "--only-binary=%s", *name));
+    WF_EACH (setting, options->config_settings)
+        if (task.lines.count)
+            WF_PUSH(s, &task.options, wf_format(s, "--config-settings=%s", *setting));
     WF_EACH (item, *choices) {
         const wf_choice *choice = *item;
         if (choice->release)
@@ -127,9 +167,17 @@ static int check_reachable(wf_scope *s, const wf_job *job, const char *name)
 static int learn_dry_run(wf_scope *s, const void **answer, wf_planner *self,
                          const wf_question *question)
 {
+    /* With another extension in the request, the question is another. */
+    *answer = NULL;
+    if (wf_discover_named(s, self, &question->requirements))
+        return WHEELFIT_OK;
     wf_dry_run *dry_run = WF_NEW(s, wf_dry_run);
     wf_pip_task task = wf_pip_task_for(s, self, &question->planned, &question->requirements);
     int status = wf_pip_try(s, dry_run, &self->job->pip, &task);
+    const wf_error *error = wf_error_save(s);
+    if (wf_discover_in_dry_run(s, self, dry_run, question))
+        return WHEELFIT_OK;
+    wf_fail_with(s, status, error);
     *answer = dry_run;
     if (status == WHEELFIT_OK && dry_run->unfound)
         status = check_reachable(s, self->job, dry_run->unfound);
@@ -196,7 +244,10 @@ static int learn(wf_scope *s, wf_planner *self, const wf_question *question)
         WF_TRY(prefetch(s, self));
     else if (self->request.others == WF_OTHERS_TO_PIP && !question->is_urgent)
         WF_TRY(wf_rehearse(s, self));
-    return take_step(s, wf_artifact_of(question->choice), self, question);
+    if (question->topic == WF_ASK_COMPILE)
+        WF_TRY(wf_compile_together(s, &question, self));
+    return wf_concerning(s, question->name,
+                         take_step(s, wf_artifact_of(question->choice), self, question));
 }
 
 static void note_changes(wf_scope *s, const wf_plan *old, const wf_plan *plan)
@@ -225,6 +276,8 @@ int wf_planner_run(wf_scope *s, wf_planner *planner)
 {
     wf_scope *held = wf_scope_open(s);
     planner->facts = first_facts(s, planner->job);
+    planner->plan = (wf_plan){0};
+    wf_strings_extend(s, &planner->facts.extensions, planner->discovered.items);
     for (;;) {
         wf_scope *round = wf_scope_open(s);
         wf_plan plan;
@@ -245,4 +298,12 @@ int wf_planner_run(wf_scope *s, wf_planner *planner)
         if (!is_whole)
             wf_scope_close(round);
     }
+}
+
+bool wf_planner_lacks_torch(const wf_planner *planner)
+{
+    return planner->request.torch_lines.count ||
+           (!planner->request.no_deps &&
+            WF_ANY(choice, planner->plan.choices,
+                   wf_findings_have(&(*choice)->verdict.problems, WF_CODE_NO_TORCH)));
 }

@@ -2,8 +2,23 @@
 #ifndef WF_EXECUTE_PLANNER_H
 #define WF_EXECUTE_PLANNER_H
 
-#include "execute/job.h"
+#include "execute/inputs.h"
 #include "plan/plan.h"
+
+/* A line that is left to pip or uv, as it would be taken over. */
+typedef struct {
+    const char *text;
+    wf_root root; /* with no name if we cannot read it */
+} wf_pip_line;
+
+typedef struct {
+    const wf_candidate *file; /* NULL if none could be chosen */
+    wf_torch torch;
+    const char *line;       /* for pip or uv */
+    const char *reason;     /* for it, or for there being none; may be NULL */
+    wf_strings spared;      /* what the newest would have had compiled */
+    wf_requirements others; /* that will be installed beside it */
+} wf_torch_choice;
 
 typedef struct {
     wf_job *job;
@@ -12,16 +27,36 @@ typedef struct {
     bool only_lists;        /* it opens a remote file only when its fit depends on that */
     bool imports_installed; /* before it keeps them */
 
+    bool is_trial; /* of a torch, so it asks no community publisher */
+
+    wf_inputs inputs;
+    WF_LIST(wf_pip_line) pip_lines;
+    wf_strings examined, discovered; /* names, of which the second have proved to be extensions */
+    wf_table outlines;
+    wf_torch_choice torch;
+
     wf_facts facts;
     wf_plan plan; /* the latest whole one, also after a failure */
 } wf_planner;
 
+/* How far a command goes. */
+typedef struct {
+    wf_others_policy others;
+    wf_topics left_open;
+} wf_goal;
+
 /* With no roots, and the options' policies. */
 wf_planner wf_planner_new(wf_job *job);
 /* Opens a job, and makes the request of the call's arguments, requirements files and lock. */
-int wf_planner_open(wf_scope *s, wf_planner *planner, const wf_call *call, wf_probe_settings how);
+int wf_planner_open(wf_scope *s, wf_planner *planner, const wf_call *call, wf_probe_settings how,
+                    wf_goal goal);
 
 int wf_planner_run(wf_scope *s, wf_planner *planner);
+
+/* Whether the latest plan, or else the request's lines, want a torch that is not there. */
+bool wf_planner_lacks_torch(const wf_planner *planner);
+/* The newest that this machine can run and for which the fewest extensions need a compile. */
+int wf_choose_torch(wf_scope *s, wf_torch_choice *choice, wf_planner *planner);
 
 static inline bool wf_planner_downloads(const wf_planner *planner)
 {

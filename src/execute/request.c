@@ -3,89 +3,9 @@
 #include "base/path.h"
 #include "execute/inputs.h"
 #include "execute/learn.h"
+#include "fit/judge.h"
 #include "lock/lock.h"
-#include "net/git.h"
 #include "net/url.h"
-#include "pep/metadata.h"
-
-/* A checkout's folder is often named otherwise than its package. */
-static const char *name_of_folder(wf_scope *s, const wf_job *job, const char *folder)
-{
-    const char *name =
-        wf_metadata_get(s, wf_file_peek(s, wf_path_join(s, folder, "PKG-INFO")), "Name");
-    if (name)
-        return name;
-    WF_EACH (known, *wf_catalog_names(job->catalog)) {
-        const char *module = wf_replace(s, *known, "-", "_");
-        if (wf_is_file(wf_format(s, "%s/%s/__init__.py", folder, module)))
-            return *known;
-    }
-    return wf_path_name(folder);
-}
-
-/* A subdirectory is another project than the one at the top, whose recipe would mislead it. */
-static const char *name_of_repository(wf_scope *s, const wf_job *job, const char *url)
-{
-    const char *egg = wf_after(wf_after(url, "#"), "egg=");
-    if (egg)
-        return wf_copy_until(s, egg, "&[");
-    wf_git_location location = wf_git_location_parse(s, url);
-    wf_strings path = wf_split(s, location.url, "/"),
-               inner = wf_split(s, location.subdirectory, "/.");
-    const char *name = path.count ? wf_copy_until(s, path.items[path.count - 1], ".") : "";
-    if (inner.count)
-        return wf_format(s, "%s-%s", name, wf_join(s, &inner, "-"));
-    WF_EACH (known, *wf_catalog_names(job->catalog)) {
-        const wf_recipe *recipe = wf_catalog_recipe(job->catalog, *known);
-        if (recipe && wf_equal(wf_lower(s, name), recipe->repository))
-            return *known;
-    }
-    return name;
-}
-
-static wf_candidate *adopt_tree(wf_scope *s, const wf_job *job, const char *url, const char *name)
-{
-    const char *folder = wf_url_local_path(s, url);
-    if (!name)
-        name = folder ? name_of_folder(s, job, folder) : name_of_repository(s, job, url);
-    wf_candidate *file = WF_NEW(s, wf_candidate);
-    /* The user of an ssh address is no secret, and git needs it. */
-    file->url = wf_starts_with(url, "git+http")
-                    ? wf_format(s, "git+%s", wf_net_adopt(job->net, url + strlen("git+")))
-                    : url;
-    file->filename = folder ? folder : file->url;
-    file->is_folder = folder;
-    file->is_commit = !folder && wf_git_is_commit(wf_git_location_parse(s, url).revision);
-    file->file.name = wf_name_is_valid(name) ? wf_name_normalize(s, name) : "project";
-    return file;
-}
-
-/* `name` may be NULL. */
-static int adopt(wf_scope *s, wf_candidate **file, const wf_job *job, const char *location,
-                 const char *name)
-{
-    const char *url = wf_url_from_location(s, location), *path = wf_url_local_path(s, url);
-    if (path && !wf_exists(path))
-        return wf_fail(s, WHEELFIT_USAGE, "there is no file or folder %s", path);
-    *file = wf_source_kind_of(s, url) == WF_SDIST ? wf_catalog_adopt(s, job->catalog, url)
-                                                  : adopt_tree(s, job, url, name);
-    if (!*file)
-        return wf_fail(s, WHEELFIT_USAGE, "`%s` is not named as a wheel or an sdist is",
-                       wf_url_filename(s, url));
-    if (name && !wf_equal(name, (*file)->file.name))
-        return wf_fail(s, WHEELFIT_USAGE, "%s is not a file of %s", (*file)->filename, name);
-    return WHEELFIT_OK;
-}
-
-int wf_learn_location(wf_scope *s, const void **answer, wf_planner *planner,
-                      const wf_question *question)
-{
-    wf_candidate *file;
-    WF_TRY(adopt(s, &file, planner->job, wf_copy(s, question->requirements.items->url),
-                 question->name));
-    *answer = file;
-    return WHEELFIT_OK;
-}
 
 static int add_root(wf_scope *s, wf_planner *planner, wf_root root)
 {
@@ -98,82 +18,149 @@ static int add_root(wf_scope *s, wf_planner *planner, wf_root root)
 }
 
 /* As in pip, a bare word is a name even if a folder has it too. */
-static bool is_location(wf_scope *s, const char *text)
+static bool is_location(wf_scope *s, const wf_input *input)
 {
-    const char *start = wf_copy_until(s, text, "@;<>=");
+    const char *text = input->subject, *start = wf_copy_until(s, text, "@;<>=");
     return wf_is_url(text) || *text == '.' || strchr(start, '/') || wf_ends_with(start, ".whl") ||
-           wf_ends_with(start, ".tar.gz") || wf_ends_with(start, ".zip");
+           wf_is_archive_name(s, start) || (input->is_editable && !strchr(text, '@'));
 }
 
-/* "./folder[extra]" and "file.whl[extra]" too. */
-static int parse_location(wf_scope *s, wf_root *root, const wf_job *job, const char *text)
+/* "./folder[extra] ; marker" too. The requirement gets no name yet. */
+static int parse_location(wf_scope *s, wf_requirement *requirement, const char *text)
 {
-    wf_candidate *file;
+    const char *marker = wf_exists(text) ? NULL : strstr(text, "; ");
+    text = marker ? wf_trim(s, wf_copy_bytes(s, text, (size_t)(marker - text))) : text;
     const char *bracket = wf_ends_with(text, "]") && !wf_exists(text) ? strrchr(text, '[') : NULL;
-    if (bracket) {
-        WF_TRY(wf_requirement_parse(s, &root->requirement, wf_format(s, "project%s", bracket)));
-        text = wf_copy_bytes(s, text, (size_t)(bracket - text));
-    }
-    WF_TRY(adopt(s, &file, job, text, NULL));
-    root->requirement.name = file->file.name;
-    root->file = file;
+    WF_TRY(wf_requirement_parse(
+        s, requirement, wf_format(s, "project%s%s", bracket ? bracket : "", marker ? marker : "")));
+    requirement->name = NULL;
+    requirement->url = bracket ? wf_copy_bytes(s, text, (size_t)(bracket - text)) : text;
     return WHEELFIT_OK;
 }
 
-static int take(wf_scope *s, wf_planner *planner, wf_root root, const wf_input *input)
+/* Gives the root its file, if it or a project says where that is. */
+static int locate(wf_scope *s, wf_candidate **file, wf_root *root, const wf_planner *planner)
+{
+    wf_requirement *requirement = &root->requirement;
+    const wf_requirement *located =
+        requirement->url ? NULL
+                         : wf_requirements_find(&planner->request.locations, requirement->name);
+    *file = NULL;
+    requirement->url = located ? located->url : requirement->url;
+    if (!requirement->url)
+        return WHEELFIT_OK;
+    WF_TRY(wf_adopt_location(s, file, planner->job, requirement->url, requirement->name));
+    root->file = *file;
+    if (!requirement->name)
+        *requirement = (wf_requirement){(*file)->file.name, .extras = requirement->extras};
+    return WHEELFIT_OK;
+}
+
+/* Of the lines, ours are the sources, and the packages that are known or seen to be extensions. */
+static bool is_ours(wf_scope *s, const wf_planner *planner, const wf_root *root)
 {
     const wf_job *job = planner->job;
-    const wf_requirement *requirement = &root.requirement;
-    bool applies = true;
-    wf_candidate *file;
+    const char *name = root->requirement.name;
+    const wf_dist *dist = wf_dists_find(&job->environment.dists, name);
+    bool is_extension = false;
+    if (wf_strings_have(wf_catalog_names(job->catalog), name))
+        return true;
+    if (planner->request.others != WF_OTHERS_TO_PIP)
+        return false;
+    if ((root->file && !root->file->file.is_wheel) ||
+        (dist && wf_exists(wf_path_join(s, dist->info, WF_RECEIPT))))
+        return true;
+    return root->file && (!planner->only_lists || root->file->needs.torch) &&
+           wf_wheel_is_extension(s, &is_extension, job, root->file) == WHEELFIT_OK && is_extension;
+}
+
+static int take(wf_scope *s, wf_planner *planner, wf_root root, wf_candidate *file,
+                const wf_input *input)
+{
     if (planner->request.is_hashed && !input->hashes.count)
         return wf_fail(s, WHEELFIT_USAGE,
                        "%s needs a --hash=sha256:..., since other lines have one",
-                       requirement->name);
-    if (requirement->marker)
-        WF_TRY(wf_marker_evaluate(s, &applies, requirement->marker, &job->host.python.markers));
-    if (!applies) {
-        wf_note(s, "Ignoring %s: its marker does not match this environment", input->subject);
-        return WHEELFIT_OK;
-    }
-    if (requirement->url) {
-        WF_TRY(adopt(s, &file, job, requirement->url, requirement->name));
-        root.file = file;
+                       root.requirement.name);
+    if (file) {
+        bool is_editable = input->is_editable ||
+                           wf_strings_have(&planner->inputs.editable_urls, root.requirement.url);
+        WF_TRY(wf_look_into(s, planner, file, root.requirement.url,
+                            is_editable && planner->request.others == WF_OTHERS_TO_PIP));
+        root.requirement.name = file->file.name;
     }
     return add_root(s, planner, root);
 }
 
-/* A file's lines are ours only if they name a package that pip cannot be left to find. */
+static void leave_to_pip(wf_scope *s, wf_planner *planner, const char *text, const wf_root *root)
+{
+    WF_PUSH(s, &planner->request.lines, text);
+    if (root)
+        WF_PUSH(s, &planner->pip_lines, (wf_pip_line){text, *root});
+}
+
+/* An argument is ours whatever it is, unless only pip could install it or the user says so. */
+static const char *line_for(wf_scope *s, const wf_planner *planner, const wf_input *input,
+                            const wf_root *root, bool is_torchs)
+{
+    const wf_job *job = planner->job;
+    if (input->line || planner->request.others != WF_OTHERS_TO_PIP || planner->only_lists ||
+        !(is_torchs || job->options.extensions_only || job->host.torch.installed == WF_NO))
+        return input->line;
+    return root->file && !root->requirement.url ? wf_url_from_location(s, input->subject)
+                                                : input->subject;
+}
+
 static int assign(wf_scope *s, wf_planner *planner, const wf_input *input)
 {
     const wf_job *job = planner->job;
     wf_plan_request *request = &planner->request;
-    wf_root root = {.hashes = input->hashes, .without = request->without};
-    if (is_location(s, input->subject)) {
-        int status = parse_location(s, &root, job, input->subject);
-        /* pip may know what to make of it. */
-        WF_TRY(input->line ? WHEELFIT_OK : status);
-    } else if (*input->subject || !input->line) {
-        WF_TRY(wf_requirement_parse(s, &root.requirement, input->subject));
+    wf_root root = {.hashes = input->hashes,
+                    .without = request->without,
+                    .settings = job->options.config_settings};
+    wf_candidate *file;
+    bool applies = true;
+    if (input->line && !*input->subject) {
+        leave_to_pip(s, planner, input->line, NULL);
+        return WHEELFIT_OK;
     }
-    if (!input->line)
-        return take(s, planner, root, input);
+    wf_strings_extend(s, &root.settings, input->settings.items);
+    WF_EACH (setting, root.settings)
+        if (!strchr(*setting, '='))
+            return wf_fail(s, WHEELFIT_USAGE, "--config-settings: expected KEY=VALUE, not `%s`",
+                           *setting);
+    WF_TRY(is_location(s, input) ? parse_location(s, &root.requirement, input->subject)
+                                 : wf_requirement_parse(s, &root.requirement, input->subject));
+    if (root.requirement.marker)
+        WF_TRY(wf_marker_evaluate(s, &applies, root.requirement.marker, &job->host.python.markers));
+    if (!applies) {
+        wf_emit(s, input->line ? WHEELFIT_EVENT_DETAIL : WHEELFIT_EVENT_NOTE,
+                "Ignoring %s: its marker does not match this environment", input->subject);
+        return WHEELFIT_OK;
+    }
+    int status = locate(s, &file, &root, planner);
+    if (status != WHEELFIT_OK && input->line) {
+        /* pip may know what to make of it. */
+        leave_to_pip(s, planner, input->line, &(wf_root){0});
+        return WHEELFIT_OK;
+    }
+    WF_TRY(status);
 
     const char *name = root.requirement.name;
-    const wf_recipe *recipe = name ? wf_catalog_recipe(job->catalog, name) : NULL;
-    /* Dependencies must not undo what the file's own lines say. */
-    if (name && !root.file)
-        WF_TRY(wf_requirements_select(
-            s, &request->constraints,
-            &(wf_strings){.items = (const char **)&input->subject, .count = 1},
-            &job->host.python.markers, NULL));
+    const wf_recipe *recipe = wf_catalog_recipe(job->catalog, name);
+    wf_strings parts = wf_torch_parts(s, &job->environment);
+    bool is_torchs = wf_strings_match(&parts, name);
+    const char *line = line_for(s, planner, input, &root, is_torchs);
+    if (!line)
+        return take(s, planner, root, file, input);
+    /* Dependencies must not undo what the lines say. */
+    if (!file)
+        WF_PUSH(s, &request->constraints, root.requirement);
     if (job->host.torch.installed == WF_NO &&
         (wf_equal(name, "torch") || (recipe && recipe->pins_torch)))
-        WF_PUSH(s, &request->torch_lines, input->line);
-    if (name && wf_strings_have(wf_catalog_names(job->catalog), name) &&
-        !wf_environment_holds(&job->environment, name))
-        return take(s, planner, root, input);
-    WF_PUSH(s, &request->lines, input->line);
+        WF_PUSH(s, &request->torch_lines, line);
+    if (!is_torchs && is_ours(s, planner, &root))
+        return take(s, planner, root, file, input);
+    leave_to_pip(s, planner, line, &root);
     return WHEELFIT_OK;
 }
 
@@ -182,7 +169,7 @@ static int add_locked(wf_scope *s, wf_planner *planner, const wf_locked *package
     wf_root root = {package->requirement, .variant = package->variant, .without = package->without,
                     .is_dependency = !package->is_requested};
     wf_candidate *file;
-    WF_TRY(adopt(s, &file, planner->job, root.requirement.url, root.requirement.name));
+    WF_TRY(wf_adopt_location(s, &file, planner->job, root.requirement.url, root.requirement.name));
     root.file = file;
     file->sha256 = package->sha256;
     wf_needs_overlay(&file->needs, &package->needs);
@@ -206,6 +193,11 @@ static int read_lock(wf_scope *s, wf_planner *planner, const char *path)
         host->gpus = lock.host.gpus;
         host->gpu_source = "the lock";
     }
+    /* If one is to be chosen, it is the lock's. */
+    if (host->torch.installed == WF_NO && lock.host.torch.version)
+        WF_PUSH(
+            s, &planner->request.constraints,
+            (wf_requirement){"torch", .specifier = wf_torch_series(s, lock.host.torch.version)});
     return wf_lock_check_host(s, &lock, host, planner->request.allowed);
 }
 
@@ -238,6 +230,9 @@ wf_planner wf_planner_new(wf_job *job)
                                  .allowed = job->allowed,
                                  .variant = options->variant,
                                  .without = options->without,
+                                 .no_binary = options->no_binary,
+                                 .only_binary = options->only_binary,
+                                 .pre = options->pre,
                                  .upgrade = options->upgrade,
                                  .reinstall = options->reinstall,
                                  .no_deps = options->no_deps,
@@ -247,19 +242,28 @@ wf_planner wf_planner_new(wf_job *job)
                              }};
 }
 
-int wf_planner_open(wf_scope *s, wf_planner *planner, const wf_call *call, wf_probe_settings how)
+int wf_planner_open(wf_scope *s, wf_planner *planner, const wf_call *call, wf_probe_settings how,
+                    wf_goal goal)
 {
+    wf_others_policy others = goal.others;
     wf_inputs inputs;
     wf_job *job;
-    WF_TRY(wf_inputs_read(s, &inputs, call));
-    wf_call with_files = *call;
-    with_files.options = &inputs.options;
-    WF_TRY(wf_job_open(s, &job, &with_files, how));
+    WF_TRY(wf_job_probe(s, &job, call, how));
+    WF_TRY(wf_inputs_read(s, &inputs, job));
+    WF_TRY(wf_job_connect(s, job));
     *planner = wf_planner_new(job);
+    planner->inputs = inputs;
+    planner->left_open = goal.left_open;
+    planner->only_lists = goal.left_open & WF_TOPIC(WF_ASK_DRY_RUN);
     wf_plan_request *request = &planner->request;
+    request->others = others;
     request->is_hashed = job->pip.adds_nothing = inputs.are_hashed;
     WF_TRY(wf_requirements_select(s, &request->constraints, &inputs.constraints,
                                   &job->host.python.markers, NULL));
+    WF_EACH (constraint, request->constraints)
+        if (constraint->url)
+            WF_PUSH(s, &planner->inputs.locations, *constraint);
+    request->locations = planner->inputs.locations;
     if (request->is_locked)
         WF_TRY(read_lock(s, planner, job->options.locked));
     WF_EACH (input, inputs.all) {
@@ -267,7 +271,7 @@ int wf_planner_open(wf_scope *s, wf_planner *planner, const wf_call *call, wf_pr
         WF_TRY(input->place ? wf_about(s, input->place, status) : status);
     }
     job->pip.constraints = request->constraints;
-    if (!request->roots.count && request->lines.count)
+    if (!request->roots.count && request->lines.count && others != WF_OTHERS_TO_PIP)
         wf_note(s, "None of the requirements is a torch extension that wheelfit knows");
     return check_offered(s, request, job->catalog);
 }

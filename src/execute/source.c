@@ -1,9 +1,11 @@
 /* A source to compile: an sdist, a repository or a folder. */
 #include "base/file.h"
+#include "base/hash.h"
 #include "base/path.h"
 #include "execute/job.h"
 #include "execute/learn.h"
 #include "execute/toolkit_supply.h"
+#include "fit/judge.h"
 #include "fit/toolkit.h"
 #include "pep/metadata.h"
 #include "wheel/cache.h"
@@ -109,15 +111,37 @@ static void remember_incomplete(wf_scope *s, const wf_job *job, const wf_choice 
     }
 }
 
-/* Before Metadata 2.2, a PKG-INFO that has no requirements may just have left them out. */
-static bool lists_requirements(wf_scope *s, const char *metadata)
+/* What a source that the user names is built from and with; NULL if that cannot be told. */
+static const char *origin_of(wf_scope *s, const wf_artifact *artifact, const wf_job *job,
+                             const wf_package *package)
 {
-    const wf_version *format =
-        wf_version_parse(s, wf_metadata_get(s, metadata, "Metadata-Version"));
-    wf_strings dynamic = wf_metadata_all(s, metadata, "Dynamic");
-    return wf_metadata_get(s, metadata, "Requires-Dist") ||
-           (format && wf_version_compare(format, wf_version_of(s, 2, 2)) >= 0 &&
-            !strstr(wf_lower(s, wf_join(s, &dynamic, " ")), "requires-dist"));
+    const wf_candidate *file = artifact->file;
+    const char *identity = artifact->source.identity
+                               ? artifact->source.identity
+                               : wf_project_stamp(s, artifact->source.path, file->editable);
+    wf_strings fields = wf_build_variables(s);
+    WF_ADD(s, &fields, identity, file->editable, wf_join(s, &package->settings, "\n"));
+    if (!file->is_plain)
+        WF_ADD(s, &fields, wf_version_text(job->host.torch.version),
+               wf_targets_text(s, &package->role.gpus), wf_join(s, &package->without, ","),
+               job->options.variant);
+    return identity ? wf_key(s, &fields) : NULL;
+}
+
+/* Takes metadata that is the wheel's own, and so can refuse it before it is built. */
+static int declare(wf_scope *s, wf_evidence *evidence, const wf_job *job, const char *metadata)
+{
+    wf_needs needs = {0};
+    wf_requirements required = {0};
+    wf_verdict verdict = {0};
+    evidence->reading.metadata = metadata;
+    WF_TRY(wf_needs_add_metadata(s, &needs, metadata, &job->host));
+    WF_TRY(wf_metadata_requirements(s, &required, metadata, &job->host.python.markers, NULL));
+    wf_judge(s, &verdict, &needs, &job->host, &(wf_targets){0});
+    if (wf_requirements_find(&required, "torch") && !job->options.no_deps)
+        wf_judge_package(s, &verdict, NULL, &job->host);
+    wf_verdict_merge(s, &evidence->reading.verdict, &(wf_verdict){.problems = verdict.problems});
+    return WHEELFIT_OK;
 }
 
 static int download(wf_scope *s, wf_artifact *artifact, wf_planner *planner,
@@ -125,19 +149,26 @@ static int download(wf_scope *s, wf_artifact *artifact, wf_planner *planner,
 {
     const wf_job *job = planner->job;
     const wf_candidate *file = artifact->file;
-    const wf_source *source = &artifact->source;
-    const char *metadata = NULL, *missing = NULL;
-    int status = wf_source_fetch(s, &artifact->source, job->net, &job->store, file);
+    wf_evidence *evidence = &artifact->evidence;
+    const char *missing = NULL;
+    wf_outline *outline;
+    int status = wf_outline_of(s, &outline, planner, file);
+    const wf_source *source = &outline->source;
+    artifact->source = *source;
     /* The user did not ask for this repository, so they must hear what led to it too. */
     if (file->is_from_metadata && (status == WHEELFIT_NETWORK || status == WHEELFIT_USAGE))
         return misfit(s, artifact, question->choice, WF_CODE_NO_SOURCE);
     WF_TRY(source->kind == WF_GIT ? wf_about(s, file->url, status) : status);
     WF_TRY(wf_check_listed_hash(s, question, source->identity));
-    if (source->kind == WF_SDIST && !planner->request.no_deps)
-        WF_TRY(wf_sdist_read_metadata(s, &metadata, &job->store, source->path));
-    if (lists_requirements(s, metadata))
-        artifact->evidence.reading.metadata = metadata;
-    artifact->evidence.next = WF_ASK_CONFIGURE;
+    evidence->next = WF_ASK_CONFIGURE;
+    evidence->version = file->file.version ? NULL : outline->project.version;
+    if (question->choice->direct)
+        evidence->origin = origin_of(s, artifact, job, question->choice->package);
+    /* An extension's PKG-INFO may name the torch that it was packed with, so its build is asked. */
+    wf_evidence stated = {0};
+    WF_TRY(declare(s, file->is_plain ? evidence : &stated, job, outline->project.metadata));
+    if (wf_fits(&stated.reading.verdict))
+        evidence->reading.metadata = outline->project.metadata;
 
     /* No build will show whether it is whole, so a plainly hollow one is looked for. */
     if (source->kind == WF_SDIST && planner->request.only_pins && !question->choice->direct)
@@ -152,18 +183,24 @@ static int describe(wf_scope *s, wf_artifact *artifact, wf_planner *planner,
                     const wf_question *question)
 {
     const wf_job *job = planner->job;
+    const wf_candidate *file = artifact->file;
     const char *attempt =
-        question->choice->direct ? NULL : attempt_text(s, job, question->choice, artifact->file);
+        question->choice->direct ? NULL : attempt_text(s, job, question->choice, file);
     const char *cause =
         attempt ? wf_json_text(wf_store_recall(s, &job->store, "incomplete", attempt), "cause")
                 : NULL;
-    if (cause)
+    if (cause) {
         wf_refuse(s, &artifact->evidence.reading.verdict, WF_CODE_NO_SOURCE, "%s", cause);
-    /* An sdist is small, and only it can tell its dependencies. */
-    else if (!wf_planner_downloads(planner) &&
-             wf_planner_reads_dependencies(planner, artifact->file) &&
-             wf_source_kind_of(s, artifact->file->url) == WF_SDIST &&
-             download(s, artifact, planner, question) != WHEELFIT_OK)
+        return WHEELFIT_OK;
+    }
+    /* A named source says whether it is installed already, and an sdist what it depends on. */
+    if (wf_planner_downloads(planner))
+        return question->choice->direct ? download(s, artifact, planner, question) : WHEELFIT_OK;
+    bool is_worth_reading =
+        question->choice->direct
+            ? !planner->only_lists || wf_starts_with(file->url, "file:")
+            : wf_planner_reads_dependencies(planner, file) && !wf_starts_with(file->url, "git+");
+    if (is_worth_reading && download(s, artifact, planner, question) != WHEELFIT_OK)
         wf_detail(s, "Not read: %s", wf_error_message(s));
     return wf_check_cancel(s);
 }
@@ -188,6 +225,8 @@ static int admit(wf_scope *s, wf_artifact *artifact, const wf_job *job, const ch
     if (!built || !built->file.is_wheel)
         return wf_fail(s, WHEELFIT_COMPILE, "the build made %s, which is not named as a wheel is",
                        path);
+    built->editable = artifact->file->editable;
+    built->is_plain = artifact->file->is_plain;
     artifact->wheel_file = built;
     return wf_admit_archive(s, built, &job->store);
 }
@@ -195,12 +234,13 @@ static int admit(wf_scope *s, wf_artifact *artifact, const wf_job *job, const ch
 typedef struct {
     wf_job *job;
     const wf_role *role;
+    const wf_candidate *file;
 } reviewer;
 
 static int review(wf_scope *s, wf_review *outcome, void *context, const char *path)
 {
     const reviewer *self = context;
-    wf_artifact built = {0};
+    wf_artifact built = {.file = self->file};
     const wf_reading *reading = &built.evidence.reading;
     WF_TRY(admit(s, &built, self->job, path));
     WF_TRY(wf_artifact_gate(s, &built, self->job, self->role));
@@ -231,6 +271,9 @@ static int conclude(wf_scope *s, wf_artifact *artifact, wf_job *job, const wf_ch
         problem->message =
             wf_format(s, "the wheel that was compiled does not fit: %s", problem->message);
     evidence->was_compiled = !artifact->build.was_cached;
+    /* Its build may have written sources of its own there. */
+    if (artifact->file->editable)
+        evidence->origin = origin_of(s, artifact, job, choice->package);
     if (artifact->file->is_from_metadata)
         remember_incomplete(s, job, choice);
     return WHEELFIT_OK;
@@ -253,7 +296,7 @@ static wf_builder *new_builder(wf_scope *s, wf_artifact *artifact, wf_job *job,
                                const wf_choice *choice, const wf_toolchain *toolchain)
 {
     reviewer *context = WF_NEW(s, reviewer);
-    *context = (reviewer){job, &choice->package->role};
+    *context = (reviewer){job, &choice->package->role, artifact->file};
     wf_build_request request = {
         .name = choice->package->name,
         .source = &artifact->source,
@@ -265,7 +308,9 @@ static wf_builder *new_builder(wf_scope *s, wf_artifact *artifact, wf_job *job,
         .store = &job->store,
         .helper = job->helper,
         .build_dir = job->options.build_dir,
-        .limits = wf_job_limits(s, job, toolchain),
+        .limits = toolchain ? wf_job_limits(s, job, toolchain) : (wf_limits){0},
+        .settings = choice->package->settings,
+        .is_editable = artifact->file->editable,
         .review = review,
         .context = context,
     };
@@ -281,11 +326,13 @@ static int configure(wf_scope *s, wf_artifact *artifact, wf_planner *planner,
     wf_evidence *evidence = &artifact->evidence;
     const wf_build_means *means =
         choice->means ? choice->means : &(wf_build_means){.supply = &(wf_toolkit_supply){0}};
-    wf_toolchain *toolchain = WF_NEW(s, wf_toolchain);
+    wf_toolchain *toolchain = artifact->file->is_plain ? NULL : WF_NEW(s, wf_toolchain);
     wf_code cause;
     announce(s, choice, job, means->toolkits.count || means->supply->version);
-    int status = wf_toolchain_obtain(s, toolchain, &cause, means->supply, job, &means->toolkits,
-                                     choice->variant, &choice->package->role.gpus);
+    int status =
+        !toolchain ? WHEELFIT_OK
+                   : wf_toolchain_obtain(s, toolchain, &cause, means->supply, job, &means->toolkits,
+                                         choice->variant, &choice->package->role.gpus);
     if (status != WHEELFIT_OK)
         return status == WHEELFIT_MISFIT ? misfit(s, artifact, choice, cause) : status;
     artifact->builder = new_builder(s, artifact, job, choice, toolchain);
@@ -293,7 +340,7 @@ static int configure(wf_scope *s, wf_artifact *artifact, wf_planner *planner,
     WF_TRY(wf_build_recall(s, artifact->builder));
     if (artifact->build.wheel)
         return conclude(s, artifact, job, choice, WHEELFIT_OK);
-    if (toolchain->toolkit && wf_is_on_login_node(s, job)) {
+    if (toolchain && toolchain->toolkit && wf_is_on_login_node(s, job)) {
         wf_set_error(s, "must be compiled, and this is a login node");
         wf_add_hint(s, "%s", wf_sbatch_hint(s, job));
         return misfit(s, artifact, choice, WF_CODE_LOGIN_NODE);
@@ -308,9 +355,28 @@ static int configure(wf_scope *s, wf_artifact *artifact, wf_planner *planner,
     const char *metadata = artifact->build.metadata, *name = wf_metadata_get(s, metadata, "Name");
     if (status != WHEELFIT_OK || !name)
         return conclude(s, artifact, job, choice, status);
-    evidence->reading.metadata = metadata;
+    wf_outline *outline;
+    WF_TRY(wf_outline_of(s, &outline, planner, artifact->file));
+    outline->project.metadata = metadata;
+    WF_TRY(declare(s, evidence, job, metadata));
     return identify(s, artifact, job, choice, wf_name_normalize(s, name),
                     wf_version_parse(s, wf_metadata_get(s, metadata, "Version")));
+}
+
+int wf_compile_together(wf_scope *s, const wf_question **next, const wf_planner *planner)
+{
+    wf_builders builders = {0};
+    const wf_builder *failed;
+    WF_EACH (question, planner->plan.questions)
+        if (question->topic == WF_ASK_COMPILE)
+            WF_PUSH(s, &builders, wf_artifact_of(question->choice)->builder);
+    WF_TRY(wf_build_together(s, &failed, builders));
+    /* Its error should not wait for the others. */
+    WF_EACH (question, planner->plan.questions)
+        if (question->topic == WF_ASK_COMPILE &&
+            wf_artifact_of(question->choice)->builder == failed)
+            *next = question;
+    return WHEELFIT_OK;
 }
 
 static int compile(wf_scope *s, wf_artifact *artifact, wf_planner *planner,

@@ -165,6 +165,9 @@ static void judge_import(wf_scope *s, wf_choice *choice, wf_planner *planner)
 
 bool wf_needs_import(const wf_choice *choice, const wf_job *job)
 {
+    /* An editable install has nothing to stage, and a plain one is not ours to judge. */
+    if (choice->file->editable || (choice->file->is_plain && !job->options.test))
+        return false;
     return job->options.test || choice->action == WF_BUILD ||
            !is_for_this_torch(&choice->evidence->reading, &job->host.torch);
 }
@@ -223,7 +226,8 @@ int wf_try_staged(wf_scope *s, wf_choice *choice, wf_planner *planner, const cha
     WF_TRY(import_test(s, choice, planner, site, is_rehearsal));
     if (wf_artifact_of(choice)->import.is_unusable && planner->job->options.test)
         wf_verdict_skip(s, &choice->verdict, WF_CODE_SMOKE_TEST, "it did not import");
-    else if (!wf_artifact_of(choice)->import.is_unusable && !is_rehearsal)
+    else if (!wf_artifact_of(choice)->import.is_unusable && !is_rehearsal &&
+             !choice->file->editable)
         WF_TRY(smoke_test(s, choice, planner->job, site));
     if (wf_fits(&choice->verdict))
         return WHEELFIT_OK;

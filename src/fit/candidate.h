@@ -21,6 +21,9 @@ typedef struct {
     bool is_from_metadata; /* a repository that only the package itself names */
     bool is_commit;        /* a repository at a revision that cannot move */
     bool is_folder;
+    bool is_plain;            /* a source that has shown itself to be no torch extension */
+    const char *subdirectory; /* of an archive or a folder; or NULL */
+    const char *editable;     /* the folder that it is to be used in; or NULL */
 } wf_candidate;
 
 typedef WF_LIST(wf_candidate *) wf_candidates;

@@ -119,7 +119,7 @@ static void add_editable_roots(wf_scope *s, wf_libraries *libraries, const char 
     }
 }
 
-static wf_libraries editable_libraries(wf_scope *s, const wf_dist *dist, const char *project)
+wf_libraries wf_editable_libraries(wf_scope *s, const wf_dist *dist, const char *project)
 {
     wf_libraries libraries = {0};
     wf_record files = {0};
@@ -150,7 +150,7 @@ wf_libraries wf_dist_libraries(wf_scope *s, const wf_dist *dist)
     const char *project = wf_dist_editable_folder(s, dist);
     wf_record record = {0};
     if (project)
-        return editable_libraries(s, dist, project);
+        return wf_editable_libraries(s, dist, project);
     if (!text || (strstr(text, ".so") && wf_record_parse(scratch, &record, text) != WHEELFIT_OK)) {
         wf_strings names = wf_split(s, wf_dist_info(s, dist, "top_level.txt"), WF_SPACES);
         add_top_level(s, &libraries, dist->site, &names);

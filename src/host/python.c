@@ -147,6 +147,17 @@ static void remember_answer(wf_scope *s, const wf_store *store, const char *cons
 
 enum { QUERY_SECONDS = 120, OLDEST_MINOR = 8 };
 
+static const char *system_python(wf_scope *s)
+{
+    wf_strings folders = wf_split(s, getenv("PATH"), ":");
+    WF_EACH (folder, folders) {
+        const char *python = wf_path_find_program(s, wf_path_join(s, *folder, "python3"));
+        if (python && !wf_is_file(wf_path_join(s, *folder, "../pyvenv.cfg")))
+            return python;
+    }
+    return "/usr/bin/python3";
+}
+
 static const char *default_python(void)
 {
     const char *environment = wf_getenv("VIRTUAL_ENV");
@@ -159,11 +170,16 @@ static const char *default_python(void)
 
 int wf_python_start(wf_scope *s, wf_python_inquiry *inquiry, const wf_python_query *query)
 {
-    const char *chosen = query->chosen ? query->chosen : default_python();
+    const char *chosen = query->chosen   ? query->chosen
+                         : query->system ? system_python(s)
+                                         : default_python();
     if (query->user && query->target)
         return wf_fail(s, WHEELFIT_USAGE, "--user and --target exclude each other");
     /* Links are not resolved: a venv's python is one, and its target is another environment. */
     const char *python = wf_path_find_program(s, chosen);
+    /* As in uv, 3.12 stands for python3.12. */
+    if (!python && wf_made_of(chosen, WF_DIGITS ".") && strchr(chosen, '3'))
+        python = wf_path_find_program(s, wf_format(s, "python%s", chosen));
     if (!python && wf_is_folder(chosen))
         python = wf_path_find_program(s, wf_path_join(s, chosen, "bin/python"));
     if (!python)

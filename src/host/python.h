@@ -12,6 +12,7 @@ typedef struct {
         *chosen; /* --python (an interpreter, its name or an environment's folder), or NULL */
     const char *target; /* or NULL */
     bool user;
+    bool system;            /* the default is the first on PATH that is in no virtual environment */
     const wf_store *memory; /* of earlier answers; NULL to ask in any case */
 } wf_python_query;
 

@@ -57,16 +57,29 @@ bool wf_requirements_met(wf_scope *s, const wf_environment *environment,
 /* With hashes, the lines must have all that the requirements ask for. */
 static wf_pip_order order_for(wf_scope *s, const wf_pip *pip, const wf_pip_task *task)
 {
-    wf_pip_order order = {.lines = task->lines};
+    wf_pip_order order = {.lines = task->lines, .options = task->options};
     WF_EACH (requirement, task->requirements)
         if (!pip->adds_nothing)
             WF_PUSH(s, &order.lines, wf_requirement_text(s, requirement));
-    WF_EACH (name, task->unbuilt)
-        WF_ADD(s, &order.options, "--only-binary", *name);
     WF_EACH (given, task->given)
         if (given->is_installed)
             WF_PUSH(s, &order.pins, wf_format(s, "%s==%s", given->name, given->version->text));
     return order;
+}
+
+/* For a line, pip would compile an extension with no throttle, and without torch. */
+static wf_pip_order guarded_order_for(wf_scope *s, const wf_pip *pip, const wf_pip_task *task)
+{
+    wf_pip_order order = order_for(s, pip, task);
+    WF_EACH (name, task->extensions)
+        if (task->lines.count)
+            WF_PUSH(s, &order.options, wf_format(s, "--only-binary=%s", *name));
+    return order;
+}
+
+static bool is_option(const char *line)
+{
+    return *line == '-' && !wf_starts_with(line, "-e") && !wf_starts_with(line, "--editable");
 }
 
 /* The project that a line is about; NULL for a path, a URL or an option. */
@@ -102,7 +115,7 @@ static int do_without_dry_run(wf_scope *s, const wf_pip *pip, const wf_strings *
 }
 
 /* `process` is set if the tool itself has failed. */
-static int dry_run(wf_scope *s, wf_strings *pins, wf_process **process, const wf_pip *pip,
+static int dry_run(wf_scope *s, wf_dry_run *answer, wf_process **process, const wf_pip *pip,
                    wf_pip_order order)
 {
     wf_process *run;
@@ -110,13 +123,18 @@ static int dry_run(wf_scope *s, wf_strings *pins, wf_process **process, const wf
     *process = NULL;
     WF_TRY(wf_folder_temporary(s, &folder, NULL));
     order.report = wf_path_join(s, folder, "report.json");
+    order.withholds_torch = true;
     WF_TRY(wf_pip_run(s, &run, pip, &order));
+    if (wf_pip_has_no_isolation(run)) {
+        order.withholds_torch = false;
+        WF_TRY(wf_pip_run(s, &run, pip, &order));
+    }
     if (wf_pip_lacks_dry_run(run))
         return do_without_dry_run(s, pip, &order.lines);
     if (run->status != 0)
         return wf_pip_explain(s, *process = run);
-    WF_TRY(wf_pip_planned(s, pins, run, &order));
-    WF_EACH (pin, *pins) {
+    WF_TRY(wf_pip_planned(s, answer, run, &order));
+    WF_EACH (pin, answer->pins) {
         const char *name = project_of(s, *pin);
         if (is_held(pip, name))
             return wf_fail(s, WHEELFIT_MISFIT, "the dependencies would install another %s", name);
@@ -169,7 +187,8 @@ static bool will_be_met(wf_scope *s, const wf_pip *pip, const wf_strings *pins,
 
 static bool is_done(wf_scope *s, const wf_pip *pip, const wf_pip_task *task)
 {
-    return !task->lines.count && are_met(s, pip->environment, task, &task->requirements);
+    return !task->has_unread_lines && are_met(s, pip->environment, task, &task->read_lines) &&
+           are_met(s, pip->environment, task, &task->requirements);
 }
 
 static int try_task(wf_scope *s, wf_dry_run *answer, wf_process **process, const wf_pip *pip,
@@ -177,12 +196,12 @@ static int try_task(wf_scope *s, wf_dry_run *answer, wf_process **process, const
 {
     wf_pip_order order = order_for(s, pip, task);
     const char *folder;
-    if (order.lines.count) {
+    if (!WF_ALL(line, order.lines, is_option(*line))) {
         WF_TRY(wf_folder_temporary(s, &folder, NULL));
         WF_EACH (given, task->given)
             if (!given->is_installed)
                 WF_TRY(add_stand_in(s, &order, pip, given, folder));
-        WF_TRY(dry_run(s, &answer->pins, process, pip, order));
+        WF_TRY(dry_run(s, answer, process, pip, order));
     }
     size_t count = answer->pins.count;
     WF_KEEP_IF(pin, answer->pins, !is_given(task, project_of(s, *pin)));
@@ -200,8 +219,14 @@ int wf_pip_try(wf_scope *s, wf_dry_run *dry_run, const wf_pip *pip, const wf_pip
     wf_process *process = NULL;
     *dry_run = (wf_dry_run){0};
     int status = is_done(s, pip, task) ? WHEELFIT_OK : try_task(s, dry_run, &process, pip, task);
-    if (status != WHEELFIT_MISFIT || (process && wf_pip_blames_backend(s, process)))
+    if (process && wf_pip_blames_backend(s, process))
         return status;
+    WF_ADD(s, &dry_run->needs_torch, process ? wf_pip_wants_torch(s, process) : NULL);
+    if (status != WHEELFIT_MISFIT)
+        return status;
+    WF_EACH (name, task->extensions)
+        if (process && wf_pip_blames(s, process, *name))
+            WF_PUSH(s, &dry_run->needs_torch, *name);
     dry_run->conflict = wf_copy(s, wf_error_message(s));
     dry_run->unfound = process ? wf_pip_unfound(s, process) : NULL;
     WF_EACH (given, task->given)
@@ -259,7 +284,7 @@ static void pin_down(wf_scope *s, wf_pip_order *order, wf_strings pins)
             WF_PUSH(s, &lines, *pin);
     }
     order->lines = pins.count ? lines : pins;
-    WF_ADD(s, &order->options, "--no-deps");
+    wf_strings_add_once(s, &order->options, "--no-deps");
 }
 
 static bool is_redirected(const wf_pip *pip)
@@ -277,7 +302,7 @@ static int install(wf_scope *s, wf_strings *added, const wf_pip *pip, wf_pip_ord
     order.is_redirected = is_redirected(pip);
     if (order.is_redirected || dry_run->needs_given)
         pin_down(s, &order, dry_run->pins);
-    if (!order.lines.count)
+    if (WF_ALL(line, order.lines, is_option(*line)))
         return WHEELFIT_OK;
     order.changes_environment = true;
     WF_TRY(wf_pip_run(s, &process, pip, &order));
@@ -299,27 +324,23 @@ int wf_pip_install(wf_scope *s, wf_strings *added, const wf_pip *pip, const wf_p
         return WHEELFIT_OK;
     wf_note(s, "Installing %s%s", task->lines.count ? "the other requirements" : "dependencies",
             pip->environment->held.count ? ", with torch held fixed" : "");
-    return install(s, added, pip, order_for(s, pip, task), dry_run);
-}
-
-static bool is_option(const char *line)
-{
-    return *line == '-' && !wf_starts_with(line, "-e") && !wf_starts_with(line, "--editable");
+    return install(s, added, pip, guarded_order_for(s, pip, task), dry_run);
 }
 
 /* With hashes, pip installs no dependency that lacks a line. */
 static int add_dependency_lines(wf_scope *s, wf_pip_order *order, const wf_pip *pip,
                                 const wf_strings *lines)
 {
-    wf_strings pins = {0}, needed = {0};
+    wf_strings needed = {0};
+    wf_dry_run answer = {0};
     wf_pip_order unhashed = {0};
     WF_EACH (line, order->lines) {
         const char *hashes = strstr(*line, "--hash");
         const char *rest = hashes ? wf_copy_bytes(s, *line, (size_t)(hashes - *line)) : *line;
         WF_PUSH(s, &unhashed.lines, wf_replace(s, rest, "--require-hashes", ""));
     }
-    WF_TRY(dry_run(s, &pins, &(wf_process *){NULL}, pip, unhashed));
-    WF_EACH (pin, pins)
+    WF_TRY(dry_run(s, &answer, &(wf_process *){NULL}, pip, unhashed));
+    WF_EACH (pin, answer.pins)
         WF_ADD(s, &needed, project_of(s, *pin));
     WF_EACH (line, *lines)
         if (wf_strings_have(&needed, project_of(s, *line)))
@@ -331,15 +352,16 @@ static int add_dependency_lines(wf_scope *s, wf_pip_order *order, const wf_pip *
  * must decide. */
 static int add_pins(wf_scope *s, wf_pip_order *order, const wf_pip *pip, const wf_pip_task *whole)
 {
-    wf_strings pins = {0};
+    wf_dry_run answer = {0};
     wf_process *process;
-    int status = dry_run(s, &pins, &process, pip, order_for(s, pip, whole));
-    WF_EACH (pin, pins)
+    int status = dry_run(s, &answer, &process, pip, guarded_order_for(s, pip, whole));
+    WF_EACH (pin, answer.pins)
         if (strstr(*pin, "==") && !strchr(*pin, '@'))
             WF_PUSH(s, &order->pins, *pin);
-    if (status != WHEELFIT_MISFIT || !process || wf_pip_blames_backend(s, process))
+    if (status != WHEELFIT_MISFIT || !process || wf_pip_blames_backend(s, process) ||
+        wf_pip_wants_torch(s, process))
         return wf_check_cancel(s);
-    WF_EACH (name, whole->unbuilt)
+    WF_EACH (name, whole->extensions)
         if (wf_pip_blames(s, process, *name))
             return WHEELFIT_OK;
     return status;
@@ -348,20 +370,20 @@ static int add_pins(wf_scope *s, wf_pip_order *order, const wf_pip *pip, const w
 int wf_pip_install_ahead(wf_scope *s, wf_strings *added, const wf_pip *pip, const wf_strings *first,
                          const wf_pip_task *task)
 {
-    wf_pip_task ahead = {.unbuilt = task->unbuilt}, whole = *task;
+    wf_pip_task ahead = {.extensions = task->extensions, .options = task->options}, whole = *task;
     wf_dry_run answer = {0};
     WF_EACH (line, task->lines)
         if (is_option(*line))
             WF_PUSH(s, &ahead.lines, *line);
     WF_EACH (line, *first) {
-        WF_PUSH(s, &ahead.lines, *line);
+        wf_strings_add_once(s, &ahead.lines, *line);
         wf_strings_add_once(s, &whole.lines, *line);
     }
-    wf_pip_order order = order_for(s, pip, &ahead);
+    wf_pip_order order = guarded_order_for(s, pip, &ahead);
     WF_TRY(pip->adds_nothing ? add_dependency_lines(s, &order, pip, &task->lines)
                              : add_pins(s, &order, pip, &whole));
     if (is_redirected(pip))
-        WF_TRY(dry_run(s, &answer.pins, &(wf_process *){NULL}, pip, order));
+        WF_TRY(dry_run(s, &answer, &(wf_process *){NULL}, pip, order));
     return install(s, added, pip, order, &answer);
 }
 
@@ -380,7 +402,7 @@ int wf_pip_install_apart(wf_scope *s, const wf_pip *pip, const wf_requirements *
     wf_pip_order order =
         order_for(scratch, &outside, &(wf_pip_task){.requirements = *requirements});
     WF_ADD(scratch, &order.options, "--target", folder);
-    WF_TRY(dry_run(scratch, &(wf_strings){0}, &process, &outside, order));
+    WF_TRY(dry_run(scratch, &(wf_dry_run){0}, &process, &outside, order));
     WF_TRY(wf_pip_run(scratch, &process, &outside, &order));
     return process->status == 0 ? WHEELFIT_OK : wf_pip_explain(scratch, process);
 }

@@ -9,6 +9,7 @@ typedef struct {
     const wf_environment *environment;
     wf_pip_sources sources;
     const char *cert;
+    const char *cache; /* in place of its own; or NULL */
     bool break_system_packages;
     bool adds_nothing; /* to what a requirements file has listed with hashes */
     wf_requirements constraints;
@@ -24,20 +25,25 @@ typedef struct {
 } wf_pip_given;
 
 typedef struct {
-    wf_strings lines; /* of requirements files */
+    wf_strings lines;           /* of requirements files */
+    wf_requirements read_lines; /* those that are plain requirements, which may be met already */
+    bool has_unread_lines;
     wf_requirements requirements;
     WF_LIST(wf_pip_given) given;
-    wf_strings unbuilt; /* what the lines must not have compiled */
+    wf_strings extensions; /* the known ones, which it must not compile for a line */
+    wf_strings options;    /* that pip and uv both take */
 } wf_pip_task;
 
 /* What pip or uv would do. */
 typedef struct {
-    const char *conflict; /* or NULL */
-    wf_strings blamed;    /* the given packages that the conflict names */
-    const char *unfound;  /* the package of which it saw no version at all; or NULL */
-    const char *failure;  /* why there is no answer; or NULL */
-    wf_strings pins;      /* "name==version", "name @ URL", or "name" where a line locates it */
-    bool needs_given;     /* the pins require a given package that is not installed yet */
+    const char *conflict;   /* or NULL */
+    wf_strings blamed;      /* the given packages that the conflict names */
+    const char *unfound;    /* the package of which it saw no version at all; or NULL */
+    const char *failure;    /* why there is no answer; or NULL */
+    wf_strings pins;        /* "name==version", "name @ URL", or "name" where a line locates it */
+    wf_strings pure;        /* the names of those that it says are pure Python */
+    wf_strings needs_torch; /* packages that stopped it, and that are or seem to be extensions */
+    bool needs_given;       /* the pins require a given package that is not installed yet */
 } wf_dry_run;
 
 /* Whether these, and all that they require in turn, are installed. Asks no program. */

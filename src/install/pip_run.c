@@ -5,6 +5,9 @@
 #include "base/path.h"
 #include "pep/metadata.h"
 
+/* No version is. */
+#define NO_TORCH "torch<0"
+
 /* Sources go by variable, where `ps` cannot show their passwords. */
 static void give_sources(wf_scope *s, wf_strings *variables, const wf_pip *pip, bool is_uv)
 {
@@ -79,6 +82,20 @@ static int give_file(wf_scope *s, wf_strings *argv, const char *flag, const wf_s
     return wf_file_write_text(s, path, wf_format(s, "%s\n", wf_join(s, lines, "\n")));
 }
 
+/* pip before 25.3 ignores it. */
+static int withhold_torch(wf_scope *s, wf_strings *variables, bool is_uv)
+{
+    const char *variable = is_uv ? "UV_BUILD_CONSTRAINT" : "PIP_BUILD_CONSTRAINT",
+               *own = wf_getenv(variable), *folder;
+    WF_TRY(wf_folder_temporary(s, &folder, NULL));
+    const char *path = wf_path_join(s, folder, "build.txt");
+    /* Both take a space to part two files. */
+    if (!strpbrk(path, WF_SPACES))
+        WF_PUSH(s, variables,
+                wf_format(s, "%s=%s%s%s", variable, own ? own : "", own ? " " : "", path));
+    return wf_file_write_text(s, path, NO_TORCH "\n");
+}
+
 static void give_destination(wf_scope *s, wf_strings *argv, const wf_python *python, bool is_uv)
 {
     if (python->destination == WF_TARGET_FOLDER)
@@ -107,6 +124,11 @@ int wf_pip_run(wf_scope *s, wf_process **process, const wf_pip *pip, const wf_pi
     if (pip->sources.no_index)
         WF_ADD(s, &argv, "--no-index");
     give_sources(s, &command.environment, pip, is_uv);
+    if (order->withholds_torch)
+        WF_TRY(withhold_torch(s, &command.environment, is_uv));
+    if (pip->cache)
+        WF_PUSH(s, &command.environment,
+                wf_format(s, "%s_CACHE_DIR=%s", is_uv ? "UV" : "PIP", pip->cache));
     WF_ADD(s, &command.environment, "PYTHONDONTWRITEBYTECODE=1", "PYTHONSAFEPATH=1", "PIP_TARGET",
            "PIP_PREFIX", "PIP_USER=0", "PIP_QUIET=0", "PIP_UPGRADE=0", "PIP_FORCE_REINSTALL=0",
            "PIP_IGNORE_INSTALLED=0");
@@ -212,6 +234,27 @@ static const char *name_at(wf_scope *s, const char *text)
     return wf_name_is_valid(name) ? wf_name_normalize(s, name) : NULL;
 }
 
+bool wf_pip_has_no_isolation(const wf_process *process)
+{
+    return strstr(wf_buffer_text(&process->output), "cannot be used with --no-build-isolation");
+}
+
+const char *wf_pip_wants_torch(wf_scope *s, const wf_process *process)
+{
+    const char *output = wf_buffer_text(&process->output), *name = NULL;
+    if (!mentions(output, (const char *[]){"No module named 'torch'", NO_TORCH, NULL}))
+        return NULL;
+    /* uv names it. pip's own lines are not indented, and it stops at the package that fails. */
+    for (const char *at = output; (at = wf_after(at, "\nCollecting "));)
+        name = at;
+    const char *by_uv = wf_after(output, " build `"),
+               *by_path = wf_after(output, "Failed to build '");
+    return name_at(s, by_uv     ? by_uv
+                      : by_path ? by_path
+                      : name    ? name
+                                : wf_after(output, "Collecting "));
+}
+
 const char *wf_pip_unfound(wf_scope *s, const wf_process *process)
 {
     const char *output = wf_buffer_text(&process->output);
@@ -265,10 +308,10 @@ static const char *reported_pin(wf_scope *s, const cJSON *item)
                      folder ? folder : "");
 }
 
-int wf_pip_planned(wf_scope *s, wf_strings *pins, const wf_process *dry_run,
+int wf_pip_planned(wf_scope *s, wf_dry_run *answer, const wf_process *dry_run,
                    const wf_pip_order *order)
 {
-    *pins = (wf_strings){0};
+    wf_strings *pins = &answer->pins;
     if (!wf_is_file(order->report)) {
         /* uv prints " + a==1" and " + b @ URL". */
         wf_strings lines = wf_split(s, wf_buffer_text(&dry_run->output), "\r\n");
@@ -281,7 +324,12 @@ int wf_pip_planned(wf_scope *s, wf_strings *pins, const wf_process *dry_run,
     wf_bytes content;
     WF_TRY(wf_file_read(s, &content, order->report, WF_JSON_LIMIT));
     WF_TRY(wf_about(s, "pip's report", wf_json_parse(s, &report, content)));
-    WF_JSON_EACH (item, wf_json_get(report, "install"))
+    WF_JSON_EACH (item, wf_json_get(report, "install")) {
+        const char *url = wf_json_text(wf_json_get(item, "download_info"), "url");
         WF_ADD(s, pins, reported_pin(s, item));
+        if (url && wf_ends_with(url, "-none-any.whl"))
+            WF_ADD(s, &answer->pure,
+                   name_at(s, wf_json_text(wf_json_get(item, "metadata"), "name")));
+    }
     return WHEELFIT_OK;
 }

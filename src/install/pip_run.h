@@ -8,8 +8,9 @@
 typedef struct {
     wf_strings lines; /* as a requirements file has them */
     wf_strings options;
-    wf_strings pins;    /* constraints of this run alone */
-    const char *report; /* for a dry run: where pip is to write what it would do */
+    wf_strings pins;      /* constraints of this run alone */
+    const char *report;   /* for a dry run: where pip is to write what it would do */
+    bool withholds_torch; /* from isolated builds, so that one fails before it downloads another */
     bool changes_environment;
     bool is_redirected; /* to the Python's destination, which is not its own site */
 } wf_pip_order;
@@ -18,6 +19,10 @@ typedef struct {
 int wf_pip_run(wf_scope *s, wf_process **process, const wf_pip *pip, const wf_pip_order *order);
 /* pip before 22.2 has none. */
 bool wf_pip_lacks_dry_run(const wf_process *process);
+/* Then pip refuses to withhold anything. */
+bool wf_pip_has_no_isolation(const wf_process *process);
+/* The package whose build failed for want of torch, or NULL. */
+const char *wf_pip_wants_torch(wf_scope *s, const wf_process *process);
 /* Turns that failure into a status and one message. */
 int wf_pip_explain(wf_scope *s, const wf_process *process);
 /* Whether it was that of wheelfit.backend, in some package's build. */
@@ -27,7 +32,7 @@ bool wf_pip_blames(wf_scope *s, const wf_process *process, const char *name);
 /* The package of which it saw no version at all, or NULL. */
 const char *wf_pip_unfound(wf_scope *s, const wf_process *process);
 /* What a dry run would install, as wf_dry_run has it. */
-int wf_pip_planned(wf_scope *s, wf_strings *pins, const wf_process *dry_run,
+int wf_pip_planned(wf_scope *s, wf_dry_run *answer, const wf_process *dry_run,
                    const wf_pip_order *order);
 
 #endif

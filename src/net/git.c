@@ -108,16 +108,44 @@ static int run(wf_scope *s, git_reply *reply, int failure, const wf_command *com
                    cause_in(s, errors));
 }
 
-int wf_git_list_tags(wf_scope *s, wf_git_tags *tags, const wf_git_remote *remote)
+/* Lines of a hash, a tab and a name. */
+static int list_references(wf_scope *s, wf_strings *lines, const wf_git_remote *remote,
+                           const char *const *arguments)
 {
     git_reply listing;
-    *tags = (wf_git_tags){0};
     WF_TRY(wf_net_locate(s, &(const char *){NULL}, remote->net, remote->url));
-    wf_command command = command_for(
-        s, remote, "/", (const char *[]){"ls-remote", "--tags", "--", remote->url, NULL});
+    wf_command command = command_for(s, remote, "/", arguments);
     command.timeout = (double)wf_net_patience(remote->net);
     WF_TRY(run(s, &listing, WHEELFIT_NETWORK, &command));
-    wf_strings lines = wf_split(s, listing.output, "\n");
+    *lines = wf_split(s, listing.output, "\n");
+    return WHEELFIT_OK;
+}
+
+int wf_git_resolve(wf_scope *s, const char **commit, const wf_git_remote *remote,
+                   const char *revision)
+{
+    /* As git ranks them. An annotated tag's commit is listed under its name with ^{}. */
+    const char *names[] = {revision, wf_format(s, "refs/tags/%s^{}", revision),
+                           wf_format(s, "refs/tags/%s", revision),
+                           wf_format(s, "refs/heads/%s", revision)};
+    wf_strings lines;
+    WF_TRY(list_references(
+        s, &lines, remote,
+        (const char *[]){"ls-remote", "--", remote->url, revision, names[1], NULL}));
+    *commit = revision;
+    for (size_t i = WF_COUNT(names); i-- > 0;)
+        WF_EACH (line, lines)
+            if (wf_equal(wf_after(*line, "\t"), names[i]))
+                *commit = wf_copy_until(s, *line, "\t");
+    return WHEELFIT_OK;
+}
+
+int wf_git_list_tags(wf_scope *s, wf_git_tags *tags, const wf_git_remote *remote)
+{
+    wf_strings lines;
+    *tags = (wf_git_tags){0};
+    WF_TRY(list_references(s, &lines, remote,
+                           (const char *[]){"ls-remote", "--tags", "--", remote->url, NULL}));
     WF_EACH (line, lines) {
         const char *name = wf_after(*line, "\trefs/tags/"), *hash = wf_copy_until(s, *line, "\t");
         if (!name || !wf_git_is_commit(hash))

@@ -31,6 +31,9 @@ typedef WF_LIST(wf_git_tag) wf_git_tags;
 
 int wf_git_list_tags(wf_scope *s, wf_git_tags *tags, const wf_git_remote *remote);
 
+/* The commit of a tag, a branch or HEAD. Any other revision is left as it is. */
+int wf_git_resolve(wf_scope *s, const char **commit, const wf_git_remote *remote,
+                   const char *revision);
 /* Into an empty folder, with its submodules. */
 int wf_git_check_out(wf_scope *s, const char **commit, const char *folder,
                      const wf_git_remote *remote, const char *revision);

@@ -232,6 +232,30 @@ static void mention_newer_source(wf_scope *s, wf_choice *choice)
     }
 }
 
+/* For a named wheel that misfits: a listed one that fits, of its version if there is one. */
+static int advise_file(wf_scope *s, wf_choice *choice, const wf_solver *solver)
+{
+    const wf_offer *offer = WF_ASK(s, solver, WF_ASK_LISTING, choice, .is_for_advice = true);
+    if (!offer)
+        return WF_UNANSWERED;
+    for (int is_any_version = 0; is_any_version < 2; is_any_version++)
+        WF_EACH (item, offer->files) {
+            const wf_candidate *file = *item;
+            wf_verdict verdict;
+            const wf_evidence *evidence;
+            if (!file->file.is_wheel || wf_equal(file->filename, choice->direct->filename) ||
+                wf_candidate_is_of(file, choice->direct->file.version) == is_any_version)
+                continue;
+            WF_TRY(wf_judge_wheel(s, &verdict, &evidence, solver, choice, file, true));
+            if (!evidence || !wf_fits(&verdict))
+                continue;
+            if (!evidence->is_unreadable)
+                WF_PUSH(s, &choice->hints, wf_format(s, "this one fits: %s", file->url));
+            return WHEELFIT_OK;
+        }
+    return WHEELFIT_OK;
+}
+
 int wf_advise(wf_scope *s, const wf_solver *solver, wf_choice *choice)
 {
     const wf_plan_request *request = solver->request;
@@ -246,13 +270,16 @@ int wf_advise(wf_scope *s, const wf_solver *solver, wf_choice *choice)
         if (conflict->refused)
             advise_publisher(s, choice, conflict->refused, request);
     }
+    if (choice->action == WF_REFUSE && choice->direct && choice->rejected.count && !conflict &&
+        choice->direct->file.is_wheel && !request->is_locked &&
+        !wf_starts_with(choice->direct->url, "file:"))
+        return advise_file(s, choice, solver);
     if (!choice->offer || choice->action == WF_KEEP)
         return WHEELFIT_OK;
     if (choice->action == WF_WHEEL && !conflict)
         mention_newer_source(s, choice);
     advise_publisher(s, choice, choice, request);
-    if (choice->action != WF_WHEEL &&
-        !(request->build == WF_BUILD_ALWAYS && choice->package->is_requested)) {
+    if (choice->action != WF_WHEEL && choice->package->build != WF_BUILD_ALWAYS) {
         advise_trust(s, choice);
         WF_TRY(advise_version(s, choice, solver));
         advise_change(s, choice, request->host, change_of_torch);

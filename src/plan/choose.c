@@ -171,7 +171,7 @@ static bool is_recent(const wf_candidate *file, const wf_recipe *recipe)
 }
 
 /* Old versions and pre-releases are taken only by a request that admits nothing else. */
-static wf_candidates admitted(wf_scope *s, const wf_choice *choice)
+static wf_candidates admitted(wf_scope *s, const wf_choice *choice, bool takes_prereleases)
 {
     const wf_specifier *specifier = choice->requirement.specifier;
     const wf_recipe *recipe = choice->package->role.recipe;
@@ -187,7 +187,7 @@ static wf_candidates admitted(wf_scope *s, const wf_choice *choice)
         files.count--;
     for (size_t i = 0; i < files.count && !has_final; i++)
         has_final = !wf_version_is_prerelease(files.items[i]->file.version);
-    if (has_final && !(specifier && wf_specifier_names_prerelease(specifier)))
+    if (has_final && !takes_prereleases && !(specifier && wf_specifier_names_prerelease(specifier)))
         WF_KEEP_IF(file, files, !wf_version_is_prerelease((*file)->file.version));
     return files;
 }
@@ -201,7 +201,7 @@ static int list_files(wf_scope *s, wf_chooser *self)
     if (!direct && !(choice->offer = WF_ASK(s, self->solver, WF_ASK_LISTING, choice, .file = NULL)))
         return WF_UNANSWERED;
     if (!direct)
-        self->wheels.files = admitted(s, choice);
+        self->wheels.files = admitted(s, choice, self->solver->request->pre);
     else if (!direct->file.version ||
              wf_specifier_allows(choice->requirement.specifier, direct->file.version))
         WF_PUSH(s, &self->wheels.files, (wf_candidate *)direct);
@@ -223,7 +223,7 @@ static int choose_wheel(wf_scope *s, wf_chooser *self)
         bool has_more = wider->files.count > choice->offer->files.count;
         choice->offer = wider;
         if (has_more)
-            self->community.files = admitted(s, choice);
+            self->community.files = admitted(s, choice, self->solver->request->pre);
     }
     return walk_wheels(s, self, &self->community, true);
 }
@@ -231,8 +231,7 @@ static int choose_wheel(wf_scope *s, wf_chooser *self)
 static int choose_file(wf_scope *s, wf_chooser *self)
 {
     wf_choice *choice = self->choice;
-    bool must_compile = self->solver->request->build == WF_BUILD_ALWAYS &&
-                        choice->package->is_requested && !choice->direct;
+    bool must_compile = choice->package->build == WF_BUILD_ALWAYS && !choice->direct;
     WF_TRY(list_files(s, self));
     if (!must_compile)
         WF_TRY(choose_wheel(s, self));
@@ -274,7 +273,7 @@ static bool can_keep(wf_scope *s, const wf_chooser *self)
     wf_choice *choice = self->choice;
     const wf_evidence *installed = self->installed;
     if (!installed || !installed->version ||
-        (choice->direct && !is_installed(self, choice->direct->sha256)) ||
+        (choice->direct && !is_installed(self, choice->direct->sha256) && !self->is_unchanged) ||
         !wf_specifier_allows(choice->requirement.specifier, installed->version))
         return false;
     WF_EACH (conflict, choice->conflicts)
@@ -297,6 +296,9 @@ static void reset(wf_choice *choice)
                           choice->requirement, choice->direct,
                           choice->offer,       choice->rejected,
                           choice->conflicts,   .verdict = choice->package->verdict};
+    /* It needs a torch only if it says so. */
+    if (choice->direct && choice->direct->is_plain)
+        choice->verdict.problems = (wf_findings){0};
 }
 
 static void keep(wf_scope *s, wf_choice *choice, const wf_evidence *installed)
@@ -306,8 +308,7 @@ static void keep(wf_scope *s, wf_choice *choice, const wf_evidence *installed)
     choice->evidence = installed;
     choice->version = choice->release = installed->version;
     choice->variant = installed->reading.variant;
-    choice->verdict = installed->reading.verdict;
-    wf_verdict_merge(s, &choice->verdict, &choice->package->verdict);
+    wf_verdict_merge(s, &choice->verdict, &installed->reading.verdict);
 }
 
 /* What no version could mend. */
@@ -339,8 +340,15 @@ static int choose_option(wf_scope *s, wf_chooser *self)
         !(self->installed = WF_ASK(s, self->solver, WF_ASK_INSTALLED, choice, .file = NULL)))
         return WF_UNANSWERED;
     const wf_evidence *installed = self->installed;
+    if (installed && installed->origin && choice->direct && !choice->direct->file.is_wheel) {
+        const wf_evidence *source =
+            WF_ASK(s, self->solver, WF_ASK_DESCRIPTION, choice, .file = choice->direct);
+        if (!source)
+            return WF_UNANSWERED;
+        self->is_unchanged = wf_equal(source->origin, installed->origin);
+    }
     bool stays = can_keep(s, self);
-    if (!stays || (request->upgrade && is_requested))
+    if (!stays || (request->upgrade && is_requested && !self->is_unchanged))
         WF_TRY(choose_file(s, self));
     if (stays && choice->version)
         stays = wf_version_compare_public(choice->version, installed->version) <= 0;

@@ -1,4 +1,5 @@
 #include "plan/facts.h"
+#include "pep/metadata.h"
 
 #include "plan/plan.h"
 
@@ -78,11 +79,32 @@ static const wf_recipe *narrowed(wf_scope *s, const wf_recipe *recipe, const cha
     return copy->variants.count ? copy : recipe;
 }
 
+static bool names(wf_scope *s, const wf_strings *list, const char *name)
+{
+    return WF_ANY(item, *list, wf_equal(wf_name_normalize(s, *item), name));
+}
+
+/* A package's own name counts for more than ":all:", as in pip. */
+static wf_build_policy policy_for(wf_scope *s, const wf_plan_request *request,
+                                  const wf_package *package)
+{
+    const char *const subjects[] = {package->name, ":all:"};
+    for (size_t i = 0; i < WF_COUNT(subjects) && request->build != WF_BUILD_NEVER; i++) {
+        if (names(s, &request->only_binary, subjects[i]))
+            return WF_BUILD_NEVER;
+        if (names(s, &request->no_binary, subjects[i]))
+            return WF_BUILD_ALWAYS;
+    }
+    return request->build == WF_BUILD_ALWAYS && !package->is_requested ? WF_BUILD_AUTO
+                                                                       : request->build;
+}
+
 wf_package *wf_package_new(wf_scope *s, const wf_plan_request *request, const wf_facts *facts,
                            const char *name)
 {
     wf_package *package = WF_NEW(s, wf_package);
     const char *variant = request->variant;
+    bool is_plain = false;
     package->name = wf_copy(s, name);
     package->without = request->without;
     package->verdict.allowed = request->allowed;
@@ -91,12 +113,15 @@ wf_package *wf_package_new(wf_scope *s, const wf_plan_request *request, const wf
             continue;
         package->is_requested |= !root->is_dependency;
         package->without = root->without;
+        package->settings = root->settings;
+        is_plain = is_plain || (root->file && root->file->is_plain);
         variant = root->variant ? root->variant : variant;
         wf_strings_extend(s, &package->hashes, root->hashes.items);
     }
     wf_role *role = &package->role;
     role->recipe = narrowed(s, wf_facts_recipe(facts, name), variant);
-    role->is_incidental = !package->is_requested && !role->recipe;
+    role->is_incidental = is_plain || (!package->is_requested && !role->recipe);
+    package->build = policy_for(s, request, package);
     role->gpus = wf_judge_package(s, &package->verdict, role->recipe, request->host);
     return package;
 }

@@ -63,7 +63,8 @@ typedef struct {
     const char *name;
     wf_role role;
     bool is_requested; /* and not only a dependency */
-    wf_strings hashes, without;
+    wf_build_policy build;
+    wf_strings hashes, without, settings;
     wf_verdict verdict;
     const char *unasked_publisher; /* an official one that the options leave out; or NULL */
 } wf_package;
@@ -89,6 +90,7 @@ typedef struct {
     const char *name;          /* of a source, once that has said */
     const wf_version *version; /* likewise, and of an installed package */
     const char *sha256;        /* of the wheel */
+    const char *origin;        /* of a named source: equal if a build would give the same */
     wf_strings hints;          /* for its problems */
 } wf_evidence;
 

@@ -21,22 +21,25 @@ typedef struct {
     wf_strings hashes;        /* that its line allows */
     const char *variant;      /* or NULL */
     wf_strings without;
-    bool is_dependency; /* a lock has it only for another's sake */
+    wf_strings settings; /* "KEY=VALUE", for its build */
+    bool is_dependency;  /* it is wanted only for another's sake */
 } wf_root;
 
 typedef struct {
     const wf_host *host;
     WF_LIST(wf_root) roots;
     wf_requirements constraints;
-    wf_strings lines;       /* of requirements files, for pip or uv */
-    wf_strings torch_lines; /* those that decide which torch a bare environment gets */
+    wf_requirements locations; /* the URLs of packages, should they be wanted */
+    wf_strings lines;          /* of requirements files, for pip or uv */
+    wf_strings torch_lines;    /* those that decide which torch a bare environment gets */
 
     wf_build_policy build;
+    wf_strings no_binary, only_binary; /* names, or ":all:" */
     wf_others_policy others;
     wf_code_set allowed;
     const char *variant; /* with `without`, for the packages that no root names */
     wf_strings without;
-    bool upgrade, reinstall, no_deps, require_hashes, no_default_index;
+    bool pre, upgrade, reinstall, no_deps, require_hashes, no_default_index;
     bool is_hashed, is_locked; /* a requirements file with hashes, or a lock, lists everything */
     bool only_pins;            /* the files are to be hashed now, and used elsewhere */
 } wf_plan_request;

@@ -158,8 +158,17 @@ static int require(wf_scope *s, search *self, wf_dependency *dependency)
     return require_all(s, self, chosen, &requirement->extras, causes);
 }
 
-static bool is_ours(const search *self, const char *name)
+/* Whether it is that of a folder, an archive or a git repository. */
+static bool is_source_url(const char *url)
 {
+    return url && !strstr(url, ".whl") &&
+           (wf_starts_with(url, "git+") || wf_starts_with(url, "file:") ||
+            wf_starts_with(url, "http"));
+}
+
+static bool is_ours(const search *self, const wf_requirement *requirement)
+{
+    const char *name = requirement->name;
     const wf_plan_request *request = self->solver.request;
     const wf_facts *facts = self->solver.facts;
     const wf_recipe *recipe = wf_facts_recipe(facts, name);
@@ -169,6 +178,7 @@ static bool is_ours(const search *self, const char *name)
     return wf_strings_have(&self->roots, name) ||
            (!wf_strings_match(&facts->torch_parts, name) &&
             (request->others == WF_OTHERS_PLANNED ||
+             (request->others == WF_OTHERS_TO_PIP && is_source_url(requirement->url)) ||
              (wf_strings_have(&facts->extensions, name) && !is_left_out)));
 }
 
@@ -192,8 +202,12 @@ static int require_all(wf_scope *s, search *self, const wf_choice *choice, const
 
     WF_EACH (requirement, all) {
         const char *name = requirement->name;
+        const wf_requirement *located = wf_requirements_find(&request->locations, name);
+        if (located && !requirement->url && !wf_strings_have(&self->roots, name))
+            *requirement = (wf_requirement){name, requirement->extras, .url = located->url};
         wf_dependency *dependency = WF_NEW(s, wf_dependency);
-        *dependency = (wf_dependency){*requirement, NULL, choice, causes, !is_ours(self, name)};
+        *dependency =
+            (wf_dependency){*requirement, NULL, choice, causes, !is_ours(self, requirement)};
         /* The requirement on torch is part of the verdict. */
         if (dependency->is_for_pip &&
             (request->others != WF_OTHERS_TO_PIP || wf_equal(name, "torch")))
@@ -409,12 +423,14 @@ static int complete(wf_scope *s, search *self, wf_choice *choice)
     const char *unchecked = unchecked_dependencies(choice, plan);
     if (unchecked && !self->solver.request->no_deps)
         wf_verdict_skip(s, &choice->verdict, WF_CODE_DEPENDENCY, unchecked);
+    /* A project that needs no torch to build may say which torch the rest is to have. */
+    bool is_unknown = !choice->release || (choice->file && choice->file->is_plain &&
+                                           !choice->evidence->reading.metadata);
     if (choice->evidence->next != WF_ASK_NOTHING)
         WF_PUSH(s, &plan->questions,
                 (wf_question){choice->evidence->next, .name = choice->package->name,
                               .choice = choice, .file = choice->file,
-                              .is_urgent =
-                                  !choice->release && choice->evidence->next < WF_ASK_COMPILE});
+                              .is_urgent = is_unknown && choice->evidence->next < WF_ASK_COMPILE});
     return WHEELFIT_OK;
 }
 

@@ -33,6 +33,7 @@ typedef struct {
     wf_walk wheels, community, sources;
     wf_table judged;              /* the problems of each set of claims */
     const wf_version *incomplete; /* whose sdist has proved to be */
+    bool is_unchanged;            /* the named source is the one that is installed */
     bool is_spent;                /* no more options are to be tried */
 } wf_chooser;
 

@@ -55,17 +55,33 @@ static void choose_features(wf_scope *s, wf_choice *choice, const wf_version *ve
     }
 }
 
+/* As in pip, --only-binary does not rule out a source that the user names. */
+static bool may_compile(const wf_choice *choice, const wf_plan_request *request)
+{
+    if (choice->direct && choice->direct->is_plain && request->others == WF_OTHERS_TO_PIP)
+        return true;
+    return (choice->direct ? request->build : choice->package->build) != WF_BUILD_NEVER;
+}
+
+static const char *way_to_compile(const wf_plan_request *request)
+{
+    return request->build == WF_BUILD_NEVER ? "pass --build auto" : "leave it out of --only-binary";
+}
+
 static int judge_compile(wf_scope *s, wf_choice *choice, const wf_solver *solver,
                          const wf_candidate *file)
 {
     const wf_host *host = solver->request->host;
-    if (solver->request->build == WF_BUILD_NEVER) {
+    if (!may_compile(choice, solver->request)) {
         if (!wf_nearest_miss(choice) && !choice->conflicts.count)
             wf_refuse(s, &choice->verdict, WF_CODE_NO_SOURCE,
                       "has no wheel, and compiling is ruled out");
-        WF_PUSH(s, &choice->hints, "pass --build auto to compile it");
+        WF_PUSH(s, &choice->hints,
+                wf_format(s, "%s to compile it", way_to_compile(solver->request)));
         return WHEELFIT_OK;
     }
+    if (file->is_plain)
+        return WHEELFIT_OK;
     choose_features(s, choice, file->file.version);
     if (wf_equal(host->os, "windows"))
         wf_refuse(s, &choice->verdict, WF_CODE_PLATFORM,
@@ -108,8 +124,8 @@ static void refuse_with(wf_scope *s, wf_choice *choice, const wf_rejection *exam
     choice->verdict.problems = all;
 }
 
-static void take(wf_scope *s, wf_choice *choice, const wf_plan_request *request,
-                 const wf_candidate *file, const wf_evidence *evidence)
+static void take(wf_scope *s, wf_choice *choice, const wf_candidate *file,
+                 const wf_evidence *evidence)
 {
     const wf_rejection *nearest = wf_nearest_miss(choice);
     choice->action = WF_BUILD;
@@ -124,7 +140,8 @@ static void take(wf_scope *s, wf_choice *choice, const wf_plan_request *request,
     if (nearest)
         WF_PUSH(s, &choice->hints,
                 wf_format(s, "no wheel fits; the nearest is %s", wf_rejection_text(s, nearest)));
-    else if (!choice->direct && !choice->conflicts.count && request->build != WF_BUILD_ALWAYS)
+    else if (!choice->direct && !choice->conflicts.count &&
+             choice->package->build != WF_BUILD_ALWAYS)
         WF_PUSH(s, &choice->hints, "no index has a wheel of it");
 }
 
@@ -150,7 +167,7 @@ static int try_source(wf_scope *s, bool *is_decided, wf_chooser *self, const wf_
     wf_verdict_merge(s, &choice->verdict, &claims);
     WF_ADD(s, &choice->hints, story);
     WF_TRY(judge_compile(s, choice, self->solver, file));
-    if (request->build == WF_BUILD_NEVER || !wf_fits(&choice->verdict)) {
+    if (!may_compile(choice, request) || !wf_fits(&choice->verdict)) {
         refuse_with(s, choice, wf_nearest_miss(choice), NULL);
         return WHEELFIT_OK;
     }
@@ -159,10 +176,14 @@ static int try_source(wf_scope *s, bool *is_decided, wf_chooser *self, const wf_
     if (!evidence)
         return WF_UNANSWERED;
     const wf_verdict *found = &evidence->reading.verdict;
-    if (!choice->direct && wf_findings_have(&found->problems, WF_CODE_NO_SOURCE)) {
+    bool is_incomplete = wf_findings_have(&found->problems, WF_CODE_NO_SOURCE);
+    bool is_for_another =
+        !evidence->is_gated && (wf_findings_have(&found->problems, WF_CODE_TORCH) ||
+                                wf_findings_have(&found->problems, WF_CODE_PYTHON));
+    if (!choice->direct && (is_incomplete || is_for_another)) {
         *choice = before;
         *is_decided = false;
-        self->incomplete = file->file.version;
+        self->incomplete = is_incomplete ? file->file.version : self->incomplete;
         wf_reject(s, choice, file, found->problems);
     } else if (!wf_fits(found)) {
         choice->verdict.problems = found->problems;
@@ -172,7 +193,7 @@ static int try_source(wf_scope *s, bool *is_decided, wf_chooser *self, const wf_
         wf_refuse(s, &choice->verdict, WF_CODE_NO_SOURCE, "%s is version %s, which is not %s",
                   file->filename, evidence->version->text, choice->requirement.specifier->text);
     } else {
-        take(s, choice, request, file, evidence);
+        take(s, choice, file, evidence);
         wf_verdict_merge(s, &choice->verdict, found);
     }
     return WHEELFIT_OK;
@@ -230,13 +251,14 @@ static int try_repository(wf_scope *s, bool *is_decided, wf_chooser *self,
     const wf_plan_request *request = self->solver->request;
     wf_choice *choice = self->choice;
     /* The repository would have these too. */
-    if (had_problem(choice, release, WF_CODE_PYTHON) || had_problem(choice, release, WF_CODE_GPU))
+    if (had_problem(choice, release, WF_CODE_PYTHON) || had_problem(choice, release, WF_CODE_GPU) ||
+        had_problem(choice, release, WF_CODE_TORCH))
         return WHEELFIT_OK;
     if (wf_equal(request->host->os, "windows"))
         return give_up(s, choice, "wheelfit compiles on Linux only", NULL);
-    if (request->build == WF_BUILD_NEVER)
+    if (!may_compile(choice, request))
         return give_up(s, choice, "its repository was not sought, as compiling is ruled out",
-                       "pass --build auto to try its repository");
+                       wf_format(s, "%s to try its repository", way_to_compile(request)));
     if (request->require_hashes || request->is_hashed)
         return give_up(
             s, choice, "hashes are required, and a repository's tag has none",

@@ -1,0 +1,180 @@
+/* A path or URL that stands for a package, and what its source says before it is built. */
+#include "base/file.h"
+#include "base/hash.h"
+#include "base/path.h"
+#include "execute/learn.h"
+#include "net/git.h"
+#include "net/url.h"
+#include "pep/metadata.h"
+
+/* A checkout's folder is often named otherwise than its package. */
+static const char *name_of_folder(wf_scope *s, const wf_job *job, const char *folder)
+{
+    WF_EACH (known, *wf_catalog_names(job->catalog)) {
+        const char *module = wf_replace(s, *known, "-", "_");
+        if (wf_is_file(wf_format(s, "%s/%s/__init__.py", folder, module)))
+            return *known;
+    }
+    return wf_path_name(folder);
+}
+
+/* A subdirectory is another project than the one at the top, whose recipe would mislead it. */
+static const char *name_of_repository(wf_scope *s, const wf_job *job, const char *url)
+{
+    const char *egg = wf_after(wf_after(url, "#"), "egg=");
+    if (egg)
+        return wf_copy_until(s, egg, "&[");
+    wf_git_location location = wf_git_location_parse(s, url);
+    wf_strings path = wf_split(s, location.url, "/"),
+               inner = wf_split(s, location.subdirectory, "/.");
+    const char *name = path.count ? wf_copy_until(s, path.items[path.count - 1], ".") : "";
+    if (inner.count)
+        return wf_format(s, "%s-%s", name, wf_join(s, &inner, "-"));
+    WF_EACH (known, *wf_catalog_names(job->catalog)) {
+        const wf_recipe *recipe = wf_catalog_recipe(job->catalog, *known);
+        if (recipe && wf_equal(wf_lower(s, name), recipe->repository))
+            return *known;
+    }
+    return name;
+}
+
+static const char *fragment(wf_scope *s, const char *url, const char *key)
+{
+    const char *value = wf_after(wf_after(url, "#"), key);
+    return value ? wf_copy_until(s, value, "&[") : NULL;
+}
+
+/* A forge names an archive after its tag, in a path such as TEAM/NAME/archive/v1.0.zip. */
+static const char *name_of_archive(wf_scope *s, const char *url)
+{
+    const char *end =
+        strstr(url, "/-/archive/") ? strstr(url, "/-/archive/") : strstr(url, "/archive/");
+    const char *egg = fragment(s, url, "egg=");
+    return egg   ? egg
+           : end ? wf_path_name(wf_copy_bytes(s, url, (size_t)(end - url)))
+                 : wf_copy_until(s, wf_url_filename(s, url), ".");
+}
+
+/* A source whose own name need not be that of its package. `name` may be NULL. */
+static wf_candidate *adopt_source(wf_scope *s, const wf_job *job, const char *url, const char *name)
+{
+    wf_source_kind kind = wf_source_kind_of(s, url);
+    const char *folder = kind == WF_FOLDER ? wf_url_local_path(s, url) : NULL;
+    wf_candidate *file = WF_NEW(s, wf_candidate);
+    if (!name)
+        name = folder           ? name_of_folder(s, job, folder)
+               : kind == WF_GIT ? name_of_repository(s, job, url)
+                                : name_of_archive(s, url);
+    /* The user of an ssh address is no secret, and git needs it. */
+    file->url = wf_starts_with(url, "git+http")
+                    ? wf_format(s, "git+%s", wf_net_adopt(job->net, url + strlen("git+")))
+                : kind == WF_SDIST ? wf_net_adopt(job->net, wf_copy_until(s, url, "#"))
+                                   : url;
+    file->filename = folder ? folder : kind == WF_GIT ? file->url : wf_url_filename(s, url);
+    file->sha256 = kind == WF_SDIST ? wf_sha256_parse(s, fragment(s, url, "sha256=")) : NULL;
+    file->is_folder = folder;
+    file->is_commit = kind == WF_GIT && wf_git_is_commit(wf_git_location_parse(s, url).revision);
+    file->file.name = wf_name_is_valid(name) ? wf_name_normalize(s, name) : "project";
+    return file;
+}
+
+bool wf_is_archive_name(wf_scope *s, const char *name)
+{
+    wf_strings archives = wf_split(s, "*.zip *.tgz *.tar *.tar.*", " ");
+    return wf_strings_match(&archives, name);
+}
+
+int wf_adopt_location(wf_scope *s, wf_candidate **file, const wf_job *job, const char *location,
+                      const char *name)
+{
+    const char *url = wf_url_from_location(s, location), *path = wf_url_local_path(s, url);
+    if (path && !wf_exists(path))
+        return wf_fail(s, WHEELFIT_USAGE, "there is no file or folder %s", path);
+    wf_source_kind kind = wf_source_kind_of(s, url);
+    const char *filename = wf_url_filename(s, url);
+    *file = kind == WF_SDIST ? wf_catalog_adopt(s, job->catalog, url) : NULL;
+    if (kind != WF_SDIST ||
+        (wf_is_archive_name(s, filename) && (!*file || strstr(url, "/archive/"))))
+        *file = adopt_source(s, job, url, name);
+    if (!*file)
+        return wf_fail(s, WHEELFIT_USAGE, "`%s` is not named as a wheel or an sdist is", filename);
+    if (name && !wf_equal(name, (*file)->file.name))
+        return wf_fail(s, WHEELFIT_USAGE, "%s is not a file of %s", (*file)->filename, name);
+    if (kind != WF_GIT && !(*file)->file.is_wheel)
+        (*file)->subdirectory = fragment(s, url, "subdirectory=");
+    return WHEELFIT_OK;
+}
+
+static int read_outline(wf_scope *s, wf_outline *outline, const wf_job *job,
+                        const wf_candidate *file)
+{
+    WF_SCOPE(scratch, s);
+    const char *folder;
+    WF_TRY(wf_source_fetch(s, &outline->source, job->net, &job->store, file));
+    WF_TRY(wf_source_open(scratch, &folder, &outline->source, &job->store));
+    return wf_project_read(s, &outline->project, folder, job->host.python.executable);
+}
+
+int wf_outline_of(wf_scope *s, wf_outline **outline, wf_planner *planner, const wf_candidate *file)
+{
+    bool is_new;
+    wf_outline *self = *outline =
+        wf_table_at(s, &is_new, &planner->outlines, WF_BYTES_OF(file), sizeof *self);
+    if (is_new && (self->status = read_outline(s, self, planner->job, file)))
+        self->error = wf_error_save(s);
+    return self->status ? wf_fail_with(s, self->status, self->error) : WHEELFIT_OK;
+}
+
+/* As pip does, it keeps an editable repository's checkout in the environment. */
+static int check_out(wf_scope *s, wf_candidate *file, wf_outline *outline, const wf_job *job)
+{
+    const char *folder = wf_format(s, "%s/src/%s", job->host.python.prefix, file->file.name),
+               *project;
+    if (!wf_exists(folder))
+        WF_TRY(wf_source_unpack(s, &project, &outline->source, folder));
+    project = wf_path_absolute(s, wf_path_join(s, folder, outline->source.subdirectory));
+    outline->source = (wf_source){WF_FOLDER, project, .subdirectory = ""};
+    *file = (wf_candidate){wf_url_from_location(s, project), project, file->file, .is_folder = true,
+                           .is_plain = file->is_plain};
+    return WHEELFIT_OK;
+}
+
+int wf_look_into(wf_scope *s, wf_planner *planner, wf_candidate *file, bool is_named,
+                 bool is_editable)
+{
+    wf_job *job = planner->job;
+    wf_outline *outline;
+    if (is_editable && !file->is_folder && !wf_starts_with(file->url, "git+"))
+        return wf_fail(s, WHEELFIT_USAGE,
+                       "%s cannot be editable: only a folder or a repository can", file->filename);
+    if (file->file.is_wheel || (planner->only_lists && !wf_starts_with(file->url, "file:")))
+        return WHEELFIT_OK;
+    /* The step that needs it will say what is wrong. */
+    if (wf_outline_of(s, &outline, planner, file) != WHEELFIT_OK)
+        return wf_check_cancel(s);
+    const wf_project *project = &outline->project;
+    if (project->name && !is_named && !file->file.version)
+        file->file.name = project->name;
+    file->is_plain = !project->is_extension && !wf_catalog_recipe(job->catalog, file->file.name);
+    if (is_editable && !file->is_folder && wf_planner_downloads(planner))
+        WF_TRY(check_out(s, file, outline, job));
+    if (is_editable && file->is_folder)
+        file->editable = outline->source.path;
+    if (!file->is_folder || planner->request.others != WF_OTHERS_TO_PIP)
+        return WHEELFIT_OK;
+    WF_TRY(wf_inputs_add_locations(s, &planner->inputs, job, project->pyproject,
+                                   outline->source.path));
+    planner->request.locations = planner->inputs.locations;
+    return WHEELFIT_OK;
+}
+
+int wf_learn_location(wf_scope *s, const void **answer, wf_planner *planner,
+                      const wf_question *question)
+{
+    const char *url = wf_copy(s, question->requirements.items->url);
+    wf_candidate *file;
+    WF_TRY(wf_adopt_location(s, &file, planner->job, url, question->name));
+    *answer = file;
+    return wf_look_into(s, planner, file, true,
+                        wf_strings_have(&planner->inputs.editable_urls, url));
+}
