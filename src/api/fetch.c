@@ -1,6 +1,5 @@
 /* `fetch`, and `build`, which is a fetch that always compiles. */
 #include "api/context.h"
-#include "api/plan.h"
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/path.h"

@@ -1,5 +1,4 @@
 /* `plan`, `install` and `lock`, and a plan as JSON. */
-#include "api/plan.h"
 
 #include "api/context.h"
 #include "base/file.h"

@@ -2,7 +2,7 @@
 #include "base/path.h"
 #include "build/source.h"
 #include "execute/toolkit_supply.h"
-#include "fit/toolkit.h"
+#include "fit/judge.h"
 #include "throttle/supervisor.h"
 #include "toolchain/overlay.h"
 

@@ -2,7 +2,7 @@
 #ifndef WF_BASE_FILE_H
 #define WF_BASE_FILE_H
 
-#include "base/text.h"
+#include "base/path.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -23,8 +23,7 @@ int wf_open(wf_scope *s, int *fd, const char *path, int flags, mode_t mode);
 /* Returns false with errno set. Allocates nothing, so callbacks may use it. */
 bool wf_write_all(int fd, const void *bytes, size_t size);
 
-/* The same for what a close does: only then does NFS show a write to others, or report its failure.
- */
+/* The same for what a close does: only then does NFS publish a write, or report its failure. */
 bool wf_flush(int fd);
 
 int wf_file_read(wf_scope *s, wf_bytes *content, const char *path, size_t limit);

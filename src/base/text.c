@@ -1,7 +1,5 @@
 #include "base/text.h"
 
-#include "base/bytes.h"
-
 #include <fnmatch.h>
 #include <iconv.h>
 #include <inttypes.h>

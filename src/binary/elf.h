@@ -2,7 +2,7 @@
 #ifndef WF_BINARY_ELF_H
 #define WF_BINARY_ELF_H
 
-#include "base/bytes.h"
+#include "base/text.h"
 
 typedef struct {
     const char *name;    /* GLIBC_2.32 */

@@ -2,7 +2,7 @@
 #ifndef WF_BINARY_LIBRARY_H
 #define WF_BINARY_LIBRARY_H
 
-#include "base/bytes.h"
+#include "base/text.h"
 #include "binary/elf.h"
 #include "fit/needs.h"
 

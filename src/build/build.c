@@ -7,8 +7,8 @@
 #include "build/hooks.h"
 #include "build/source.h"
 #include "fit/judge.h"
-#include "wheel/build_record.h"
 #include "wheel/rewrite.h"
+#include "wheel/wheel.h"
 
 #include <unistd.h>
 

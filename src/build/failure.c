@@ -7,7 +7,7 @@
 #include "host/dist.h"
 #include "install/import.h"
 #include "toolchain/cuda.h"
-#include "toolchain/diagnosis.h"
+#include "toolchain/invocation.h"
 
 #include <regex.h>
 

@@ -1,4 +1,4 @@
-/* A package's source: an sdist, a git repository or a folder. */
+/* A package's source (an sdist, a git repository or a folder), and where it is built. */
 #ifndef WF_BUILD_SOURCE_H
 #define WF_BUILD_SOURCE_H
 
@@ -25,8 +25,7 @@ int wf_source_fetch(wf_scope *s, wf_source *source, wf_net *net, const wf_store 
 int wf_sdist_read_metadata(wf_scope *s, const char **metadata, const wf_store *store,
                            const char *archive);
 
-/* Without running it: a file that its setup.py names, if it has no native code at all; else NULL.
- */
+/* Without running it: a file that its setup.py names, if it has no native code; else NULL. */
 int wf_sdist_find_missing(wf_scope *s, const char **missing, const wf_store *store,
                           const char *archive);
 

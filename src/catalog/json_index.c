@@ -1,6 +1,5 @@
 #include "catalog/json_index.h"
 
-#include "base/bytes.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"

@@ -1,4 +1,4 @@
-/* Fetching a JSON index, and deciding how far to believe it. Private to catalog/. */
+/* JSON indexes: fetching one, deciding how far to believe it, and writing one. */
 #ifndef WF_CATALOG_JSON_INDEX_H
 #define WF_CATALOG_JSON_INDEX_H
 

@@ -18,7 +18,7 @@ static const char *on_one_line(wf_scope *s, const char *text)
     return line;
 }
 
-void wf_listing_skip(wf_scope *s, wf_listing *listing, const char *fault, const char *link)
+static void skip_entry(wf_scope *s, wf_listing *listing, const char *fault, const char *link)
 {
     listing->seen++;
     if (listing->skipped++ == 0)
@@ -35,6 +35,15 @@ void wf_listing_warn(wf_scope *s, wf_listing *listing, const char *url)
     listing->skipped = 0;
 }
 
+/* Sets the hash of the file just added, if `text` is not NULL. A malformed one drops the file. */
+static void set_hash(wf_scope *s, wf_listing *listing, wf_candidate *file, const char *text)
+{
+    if (!text || (file->sha256 = wf_sha256_parse(s, text)))
+        return;
+    listing->found.items[--listing->found.count] = NULL;
+    skip_entry(s, listing, "has a malformed hash", file->url);
+}
+
 wf_candidate *wf_listing_add(wf_scope *s, wf_listing *listing, const char *base, const char *link)
 {
     const char *url = wf_url_resolve(s, base, link),
@@ -44,9 +53,8 @@ wf_candidate *wf_listing_add(wf_scope *s, wf_listing *listing, const char *base,
     bool is_reachable = url && (!wf_starts_with(url, "file:") || wf_starts_with(base, "file:"));
     if (!is_reachable || !wf_filename_parse_next(s, &file, &listing->parts, filename)) {
         if (wf_ends_with(filename, ".whl"))
-            wf_listing_skip(s, listing,
-                            is_reachable ? "is not named as a wheel is" : "has a bad address",
-                            link);
+            skip_entry(s, listing,
+                       is_reachable ? "is not named as a wheel is" : "has a bad address", link);
         return NULL;
     }
     listing->seen++;
@@ -62,19 +70,11 @@ wf_candidate *wf_listing_add(wf_scope *s, wf_listing *listing, const char *base,
     WF_PUSH(s, &listing->found, candidate);
     const char *hash = wf_after(link, "#sha256=");
     size_t skipped = listing->skipped;
-    wf_listing_set_hash(s, listing, candidate, hash ? wf_copy_until(s, hash, "&") : NULL);
+    set_hash(s, listing, candidate, hash ? wf_copy_until(s, hash, "&") : NULL);
     return listing->skipped == skipped ? candidate : NULL;
 }
 
-void wf_listing_set_hash(wf_scope *s, wf_listing *listing, wf_candidate *file, const char *text)
-{
-    if (!text || (file->sha256 = wf_sha256_parse(s, text)))
-        return;
-    listing->found.items[--listing->found.count] = NULL;
-    wf_listing_skip(s, listing, "has a malformed hash", file->url);
-}
-
-void wf_listing_set_yanked(wf_scope *s, wf_candidate *file, const char *reason)
+static void set_yanked(wf_scope *s, wf_candidate *file, const char *reason)
 {
     file->yanked = reason ? on_one_line(s, reason) : NULL;
 }
@@ -108,7 +108,7 @@ static int read_file(wf_scope *s, wf_listing *listing, const char *base, const c
     size_t skipped = listing->skipped;
     wf_candidate *file = wf_listing_add(s, listing, base, link);
     if (!file && !listing->name && listing->skipped == skipped)
-        wf_listing_skip(s, listing, "is not a wheel or an sdist", link);
+        skip_entry(s, listing, "is not a wheel or an sdist", link);
     if (!file)
         return WHEELFIT_OK;
     WF_TRY(wf_json_read_text(s, &sha256, entry, "sha256"));
@@ -244,7 +244,7 @@ static void add_link(wf_scope *s, wf_listing *listing, const char *base, const a
     if (!file)
         return;
     file->needs.python = wf_specifier_parse(s, value_of(tag, "data-requires-python"));
-    wf_listing_set_yanked(s, file, yanked);
+    set_yanked(s, file, yanked);
     file->has_metadata_file =
         value_of(tag, "data-core-metadata") || value_of(tag, "data-dist-info-metadata");
 }
@@ -280,7 +280,7 @@ static wf_candidate *add_entry(wf_scope *s, wf_listing *listing, const char *bas
 {
     const char *link = wf_json_text(entry, key);
     if (!link)
-        wf_listing_skip(s, listing, "it has no URL", NULL);
+        skip_entry(s, listing, "it has no URL", NULL);
     wf_candidate *file = link ? wf_listing_add(s, listing, base, link) : NULL;
     if (file)
         file->size = wf_json_count(entry, "size");
@@ -296,10 +296,10 @@ static void list_pep691(wf_scope *s, wf_listing *listing, const char *base, cons
         const char *reason = wf_json_text(entry, "yanked");
         file->needs.python = wf_specifier_parse(s, wf_json_text(entry, "requires-python"));
         if (is_truthy(wf_json_get(entry, "yanked")))
-            wf_listing_set_yanked(s, file, reason ? reason : "");
+            set_yanked(s, file, reason ? reason : "");
         file->has_metadata_file = is_truthy(wf_json_get(entry, "core-metadata")) ||
                                   is_truthy(wf_json_get(entry, "dist-info-metadata"));
-        wf_listing_set_hash(s, listing, file, wf_json_text(wf_json_get(entry, "hashes"), "sha256"));
+        set_hash(s, listing, file, wf_json_text(wf_json_get(entry, "hashes"), "sha256"));
     }
 }
 
@@ -309,8 +309,7 @@ static void list_release(wf_scope *s, wf_listing *listing, const char *base, con
         asset, is_truthy(wf_json_get(release, "draft")) ? NULL : wf_json_get(release, "assets")) {
         wf_candidate *file = add_entry(s, listing, base, asset, "browser_download_url");
         if (file)
-            wf_listing_set_hash(s, listing, file,
-                                wf_after(wf_json_text(asset, "digest"), "sha256:"));
+            set_hash(s, listing, file, wf_after(wf_json_text(asset, "digest"), "sha256:"));
     }
 }
 

@@ -24,10 +24,6 @@ typedef struct {
 
 /* Adds the file that `link`, on the page at `base`, names. NULL if it is not a wanted file. */
 wf_candidate *wf_listing_add(wf_scope *s, wf_listing *listing, const char *base, const char *link);
-/* Sets the hash of the file just added, if `text` is not NULL. A malformed one drops the file. */
-void wf_listing_set_hash(wf_scope *s, wf_listing *listing, wf_candidate *file, const char *text);
-void wf_listing_set_yanked(wf_scope *s, wf_candidate *file, const char *reason);
-void wf_listing_skip(wf_scope *s, wf_listing *listing, const char *fault, const char *link);
 /* One warning for all that was skipped since the last. */
 void wf_listing_warn(wf_scope *s, wf_listing *listing, const char *url);
 

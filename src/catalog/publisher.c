@@ -14,8 +14,7 @@ static const char *number_after(const char *label, const char *word)
     return NULL;
 }
 
-/* "12" is a major alone; "128" and "12.8" are both 12.8. `major_digits` is 2 for CUDA, 1 for ROCm.
- */
+/* "12" is a major alone; "128" and "12.8" are both 12.8. CUDA's major has 2 digits, ROCm's 1. */
 static const wf_version *read_stack_version(wf_scope *s, const char *at, size_t major_digits)
 {
     size_t digits = strspn(at, WF_DIGITS);
@@ -119,6 +118,7 @@ wf_needs wf_label_read(wf_scope *s, const char *local, wf_undotted undotted)
     return needs;
 }
 
+/* From a folder in the URL's path, such as /cu128/. */
 static wf_stack read_channel(wf_scope *s, wf_table *known, const char *url)
 {
     wf_stack stack = {0};
@@ -142,11 +142,6 @@ static wf_stack read_channel(wf_scope *s, wf_table *known, const char *url)
         stack = *read;
     }
     return stack;
-}
-
-wf_stack wf_label_read_channel(wf_scope *s, const char *url)
-{
-    return read_channel(s, &(wf_table){0}, url);
 }
 
 wf_needs wf_label_read_file(wf_scope *s, wf_label_memory *memory, const wf_filename *file,
@@ -320,7 +315,7 @@ static const char *fill(wf_scope *s, const char *template, const wf_host *host)
 
 static bool is_other_channel(wf_scope *s, const char *url, const wf_stack *torch)
 {
-    wf_stack channel = wf_label_read_channel(s, wf_format(s, "%s/", url));
+    wf_stack channel = read_channel(s, &(wf_table){0}, wf_format(s, "%s/", url));
     return channel.kind != WF_STACK_UNKNOWN && torch->kind != WF_STACK_UNKNOWN &&
            (channel.kind != torch->kind ||
             (channel.version && torch->version &&

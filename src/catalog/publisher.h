@@ -10,8 +10,6 @@ typedef enum { WF_UNDOTTED_UNKNOWN, WF_UNDOTTED_MINOR, WF_UNDOTTED_PATCH } wf_un
 
 /* From a local version such as "cu12torch2.8cxx11abitrue", which may be NULL. */
 wf_needs wf_label_read(wf_scope *s, const char *local, wf_undotted undotted);
-/* From a folder in the URL's path, such as /cu128/. */
-wf_stack wf_label_read_channel(wf_scope *s, const char *url);
 /* What has been read so far. Files that are read with it share what they need. */
 typedef struct {
     wf_table labels[WF_UNDOTTED_PATCH + 1], channels, glibcs;
@@ -55,8 +53,7 @@ typedef WF_LIST(wf_publisher) wf_publishers;
 int wf_publishers_add(wf_scope *s, wf_publishers *publishers, const cJSON *object);
 const char *wf_listing_kind_name(wf_listing_kind kind);
 
-/* What a wheel's label and its publisher's rules say. Both go by its URL, wherever it was listed.
- */
+/* What a wheel's label and its publisher's rules say. Both go by its URL, not its listing. */
 wf_needs wf_publishers_needs(wf_scope *s, wf_label_memory *memory, const wf_publishers *publishers,
                              const wf_candidate *wheel);
 

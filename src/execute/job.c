@@ -5,7 +5,6 @@
 #include "base/path.h"
 #include "host/audit.h"
 #include "host/probe.h"
-#include "host/toolkit.h"
 #include "slurm/cluster.h"
 
 static const double DRIVER_SECONDS = 20;

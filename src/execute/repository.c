@@ -7,7 +7,7 @@
 #include "pep/version.h"
 #include "wheel/archive.h"
 
-typedef WF_LIST(wf_git_location) wf_git_locations;
+typedef WF_LIST(wf_git_location) git_locations;
 
 #define URL_CHARACTERS WF_LETTERS WF_DIGITS "-._~+%:/[]"
 
@@ -37,7 +37,7 @@ static const char *folder_shown(wf_scope *s, wf_strings page)
 }
 
 /* A link that is not said to be the source or its home counts only if it is a forge's page. */
-static void add_link(wf_scope *s, wf_git_locations *found, const char *link, bool must_be_page)
+static void add_link(wf_scope *s, git_locations *found, const char *link, bool must_be_page)
 {
     link = wf_trim(s, link);
     wf_skip(&link, "git+");
@@ -73,7 +73,7 @@ static const char *label_of(wf_scope *s, const char *entry)
 }
 
 /* The HTTP(S) repositories that a METADATA or PKG-INFO may mean, the likeliest first. */
-static wf_git_locations wf_metadata_repositories(wf_scope *s, const char *metadata)
+static git_locations repositories_in(wf_scope *s, const char *metadata)
 {
     static const struct {
         const char *labels, *header;
@@ -86,7 +86,7 @@ static wf_git_locations wf_metadata_repositories(wf_scope *s, const char *metada
          "releasenotes",
          NULL, true},
     };
-    wf_git_locations found = {0};
+    git_locations found = {0};
     wf_strings entries = wf_metadata_all(s, metadata, "Project-URL");
     for (size_t i = 0; i < WF_COUNT(kinds); i++) {
         WF_EACH (entry, entries)
@@ -122,8 +122,8 @@ static unsigned likeness(wf_scope *s, const char *tag, const char *name, const w
 }
 
 /* Such as v1.2.3, 1.2.3 or NAME-1.2.3; NULL if there is none. */
-static const wf_git_tag *wf_release_tag(wf_scope *s, const wf_git_tags *tags, const char *name,
-                                        const wf_version *version)
+static const wf_git_tag *release_tag(wf_scope *s, const wf_git_tags *tags, const char *name,
+                                     const wf_version *version)
 {
     WF_SCOPE(scratch, s);
     const wf_git_tag *best = NULL;
@@ -200,7 +200,7 @@ static int find_tag(wf_scope *s, release *found, const wf_job *job, wf_git_locat
     wf_detail(s, "Looking for the tag of %s in %s", wanted->version->text, location.url);
     WF_TRY(as_refusal(s, wf_format(s, "%s cannot be read as a repository", location.url),
                       wf_git_list_tags(s, &tags, &(wf_git_remote){job->net, location.url, false})));
-    const wf_git_tag *tag = wf_release_tag(s, &tags, wanted->name, wanted->version);
+    const wf_git_tag *tag = release_tag(s, &tags, wanted->name, wanted->version);
     if (!tag)
         return wf_fail(s, WHEELFIT_MISFIT, "its repository, %s, has no tag for %s", location.url,
                        wanted->version->text);
@@ -218,7 +218,7 @@ static int look_up(wf_scope *s, release *found, const wf_job *job, const wf_cand
                       read_metadata(s, &metadata, job, witness)));
     if (wf_candidate_is_of(witness, wanted->version))
         found->python = wf_metadata_get(s, metadata, "Requires-Python");
-    wf_git_locations locations = wf_metadata_repositories(s, metadata);
+    git_locations locations = repositories_in(s, metadata);
     wf_strings causes = {0};
     locations.count = WF_MIN(locations.count, (size_t)MOST_REPOSITORIES);
     WF_EACH (location, locations) {

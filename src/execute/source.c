@@ -4,7 +4,7 @@
 #include "execute/job.h"
 #include "execute/learn.h"
 #include "execute/toolkit_supply.h"
-#include "fit/toolkit.h"
+#include "fit/judge.h"
 #include "pep/metadata.h"
 #include "wheel/cache.h"
 

@@ -5,7 +5,6 @@
 #include "base/units.h"
 #include "fit/judge.h"
 #include "fit/needs.h"
-#include "fit/toolkit.h"
 #include "toolchain/cuda.h"
 #include "wheel/archive.h"
 #include "wheel/cache.h"

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
-#include "host/contents.h"
+#include "host/dist.h"
 
 /* Whether it was built for this torch minor, and nothing was overruled. */
 static bool is_for_this_minor(const wf_reading *reading, const wf_torch *torch)

@@ -3,7 +3,7 @@
 #define WF_FIT_HOST_H
 
 #include "fit/target.h"
-#include "pep/marker.h"
+#include "pep/requirement.h"
 
 typedef enum { WF_UNKNOWN, WF_NO, WF_YES } wf_maybe;
 

@@ -4,8 +4,9 @@
 
 #include "fit/host.h"
 #include "fit/needs.h"
+#include "fit/recipe.h"
 #include "fit/verdict.h"
-#include "pep/filename.h"
+#include "pep/metadata.h"
 
 /* Adds its findings to `verdict`. `gpus` are those of the host that the package is to serve. */
 void wf_judge(wf_scope *s, wf_verdict *verdict, const wf_needs *needs, const wf_host *host,
@@ -31,5 +32,15 @@ const wf_version *wf_tags_glibc(wf_scope *s, const wf_tags *tags);
 
 /* The newest tag of each family that the host accepts. */
 wf_strings wf_host_tags(wf_scope *s, const wf_host *host);
+
+/* Whether a CUDA or ROCm toolkit can compile for a torch and its GPUs. */
+
+/* The SM number by which this nvcc knows the GPU; 0 if it does not. */
+unsigned wf_nvcc_spelling(const wf_version *nvcc, const wf_target *gpu);
+unsigned wf_nvcc_oldest(const wf_version *nvcc);
+
+/* The host's toolkits that suit, in its order. With none, refuses. */
+wf_toolkits wf_judge_toolkits(wf_scope *s, wf_verdict *verdict, const wf_host *host,
+                              const wf_variant *variant, const wf_targets *gpus);
 
 #endif

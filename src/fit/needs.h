@@ -5,7 +5,7 @@
 #include "base/json.h"
 #include "fit/host.h"
 #include "fit/verdict.h"
-#include "pep/filename.h"
+#include "pep/metadata.h"
 #include "pep/version.h"
 
 /* Translation units that hold code for the same GPUs. */

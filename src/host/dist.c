@@ -1,7 +1,9 @@
 #include "host/dist.h"
 
 #include "base/file.h"
+#include "base/json.h"
 #include "base/path.h"
+#include "net/url.h"
 #include "pep/metadata.h"
 
 static bool read_dist(wf_scope *s, wf_dist *dist, const char *site, const char *entry)
@@ -76,4 +78,160 @@ int wf_dist_files(wf_scope *s, wf_record *files, const wf_dist *dist)
     }
     WF_SORT(*files, wf_by_string);
     return WHEELFIT_OK;
+}
+
+wf_contents wf_wheel_contents(wf_scope *s, const wf_wheel *wheel)
+{
+    return (wf_contents){wheel->folder, WF_TEXTS(s, file, wheel->files, file->path)};
+}
+
+wf_contents wf_dist_contents(wf_scope *s, const wf_dist *dist)
+{
+    wf_contents contents = {.folder = dist->site};
+    const char *text = wf_dist_info(s, dist, "RECORD");
+    wf_record record = {0};
+    if (text && wf_record_parse(s, &record, text) == WHEELFIT_OK)
+        contents.names = WF_TEXTS(s, row, record, row->path);
+    return contents;
+}
+
+bool wf_contents_are_empty(wf_scope *s, const wf_contents *contents)
+{
+    return contents->names.count &&
+           WF_ALL(name, contents->names, wf_ends_with(wf_copy_until(s, *name, "/"), ".dist-info"));
+}
+
+static bool names_compiler(wf_scope *s, const char *folder, const char *name)
+{
+    WF_SCOPE(scratch, s);
+    const char *text = wf_file_peek_in(scratch, folder, name);
+    return text && (strstr(text, "cpp_extension") || strstr(text, "nvcc") || strstr(text, "hipcc"));
+}
+
+/* Many wheels carry their sources, and even a setup.py, for no purpose. */
+bool wf_contents_can_compile(wf_scope *s, const wf_contents *contents)
+{
+    bool has_sources =
+        WF_ANY(name, contents->names, wf_ends_with(*name, ".cu") || wf_ends_with(*name, ".hip"));
+    if (!has_sources)
+        return false;
+    return WF_ANY(name, contents->names,
+                  wf_ends_with(*name, ".py") && !wf_equal(wf_path_name(*name), "setup.py") &&
+                      names_compiler(s, contents->folder, *name));
+}
+
+enum { DEEPEST_FOLDER = 5 };
+
+wf_libraries wf_wheel_libraries(wf_scope *s, const wf_wheel *wheel, const char *site)
+{
+    wf_libraries libraries = {0};
+    WF_EACH (file, wheel->files) {
+        if (!wf_is_library_name(file->path))
+            continue;
+        const char *name = file->path, *base = site;
+        if (wf_ends_with(wf_copy_until(s, name, "/"), ".data") && strchr(name, '/')) {
+            name = wf_after(name, "/");
+            if (wf_skip(&name, "data/"))
+                base = wf_path_absolute(s, wf_path_join(s, site, "../../.."));
+            else if (!wf_skip(&name, "platlib/") && !wf_skip(&name, "purelib/"))
+                continue;
+        }
+        WF_PUSH(s, &libraries,
+                (wf_library){.path = wf_path_join(s, base, name),
+                             .file = wf_path_join(s, wheel->folder, file->path),
+                             .name = name});
+    }
+    return libraries;
+}
+
+static void add_installed(wf_scope *s, wf_libraries *libraries, const char *root, const char *name)
+{
+    const char *path = wf_path_absolute(s, wf_path_join(s, root, name));
+    WF_PUSH(s, libraries, (wf_library){.path = path, .file = path, .name = name});
+}
+
+/* Enters by Python packages only, and so stays out of build folders and environments. */
+static void add_tree(wf_scope *s, wf_libraries *libraries, const char *root, const char *name,
+                     int depth)
+{
+    const char *path = wf_path_absolute(s, wf_path_join(s, root, name));
+    if (wf_is_library_name(name) && wf_is_file(path) &&
+        !WF_ANY(library, *libraries, wf_equal(library->path, path)))
+        add_installed(s, libraries, root, name);
+    bool is_package = wf_is_file(wf_path_join(s, path, "__init__.py"));
+    bool holds_libraries = depth > 0 && wf_starts_with(wf_path_name(name), "lib");
+    if (depth == DEEPEST_FOLDER || !(is_package || holds_libraries))
+        return;
+    wf_strings entries = wf_folder_list(s, path);
+    WF_EACH (entry, entries)
+        add_tree(s, libraries, root, wf_path_join(s, name, *entry), depth + 1);
+}
+
+static void add_top_level(wf_scope *s, wf_libraries *libraries, const char *root,
+                          const wf_strings *names)
+{
+    wf_strings entries = wf_folder_list(s, root);
+    WF_EACH (entry, entries)
+        if (!names || wf_strings_have(names, wf_copy_until(s, *entry, ".")))
+            add_tree(s, libraries, root, *entry, 0);
+}
+
+/* A .pth file names folders; setuptools' finder has a line that maps modules to their paths. */
+static void add_editable_roots(wf_scope *s, wf_libraries *libraries, const char *path)
+{
+    const char *text = wf_file_peek(s, path), *mapping = wf_after(text, "\nMAPPING");
+    bool is_pth = wf_ends_with(path, ".pth");
+    wf_strings pieces = is_pth
+                            ? wf_split(s, text, "\r\n")
+                            : wf_split(s, mapping ? wf_copy_until(s, mapping, "\n") : NULL, "'\"");
+    WF_EACH (piece, pieces) {
+        const char *name = wf_path_name(*piece);
+        if (**piece == '/' && is_pth)
+            add_top_level(s, libraries, *piece, NULL);
+        else if (**piece == '/')
+            add_top_level(s, libraries, wf_path_parent(s, *piece),
+                          &(wf_strings){.items = &name, .count = 1});
+    }
+}
+
+static wf_libraries editable_libraries(wf_scope *s, const wf_dist *dist, const char *project)
+{
+    wf_libraries libraries = {0};
+    wf_record files = {0};
+    add_top_level(s, &libraries, project, NULL);
+    add_top_level(s, &libraries, wf_path_join(s, project, "src"), NULL);
+    wf_dist_files(s, &files, dist);
+    WF_EACH (file, files)
+        if (wf_ends_with(file->path, ".pth") || wf_ends_with(file->path, "_finder.py"))
+            add_editable_roots(s, &libraries, file->path);
+        else if (wf_is_library_name(file->path))
+            add_installed(s, &libraries, dist->site, wf_path_relative(s, file->path, dist->site));
+    return libraries;
+}
+
+const char *wf_dist_editable_folder(wf_scope *s, const wf_dist *dist)
+{
+    const cJSON *origin = wf_json_peek_text(s, wf_dist_info(s, dist, "direct_url.json"));
+    const char *url = wf_json_text(origin, "url");
+    bool is_editable = wf_json_flag(wf_json_get(origin, "dir_info"), "editable");
+    return url && is_editable ? wf_url_local_path(s, url) : NULL;
+}
+
+wf_libraries wf_dist_libraries(wf_scope *s, const wf_dist *dist)
+{
+    WF_SCOPE(scratch, s);
+    wf_libraries libraries = {0};
+    const char *text = wf_dist_info(scratch, dist, "RECORD");
+    const char *project = wf_dist_editable_folder(s, dist);
+    wf_record record = {0};
+    if (project)
+        return editable_libraries(s, dist, project);
+    if (!text || (strstr(text, ".so") && wf_record_parse(scratch, &record, text) != WHEELFIT_OK)) {
+        wf_strings names = wf_split(s, wf_dist_info(s, dist, "top_level.txt"), WF_SPACES);
+        add_top_level(s, &libraries, dist->site, &names);
+    }
+    WF_EACH (row, record)
+        if (wf_is_library_name(row->path))
+            add_installed(s, &libraries, dist->site, wf_copy(s, row->path));
+    return libraries;
 }

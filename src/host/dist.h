@@ -1,7 +1,8 @@
-/* The distributions installed in an environment, whoever installed them. */
+/* The distributions installed in an environment, whoever installed them, and their files. */
 #ifndef WF_HOST_DIST_H
 #define WF_HOST_DIST_H
 
+#include "binary/library.h"
 #include "fit/host.h"
 #include "pep/requirement.h"
 #include "wheel/wheel.h"
@@ -25,5 +26,30 @@ const char *wf_dist_info(wf_scope *s, const wf_dist *dist, const char *name);
 
 /* Its RECORD with absolute paths, sorted. */
 int wf_dist_files(wf_scope *s, wf_record *files, const wf_dist *dist);
+
+/* The files of a wheel or an installed distribution. Libraries are named but not yet read. */
+
+typedef struct {
+    const char *folder;
+    wf_strings names; /* relative to it; none if they are unknown */
+} wf_contents;
+
+wf_contents wf_wheel_contents(wf_scope *s, const wf_wheel *wheel);
+wf_contents wf_dist_contents(wf_scope *s, const wf_dist *dist);
+
+/* Whether there is nothing but the .dist-info. */
+bool wf_contents_are_empty(wf_scope *s, const wf_contents *contents);
+
+/* Whether there are GPU sources, and Python code that would compile them. */
+bool wf_contents_can_compile(wf_scope *s, const wf_contents *contents);
+
+/* `site` is where the wheel would be installed. */
+wf_libraries wf_wheel_libraries(wf_scope *s, const wf_wheel *wheel, const char *site);
+
+/* From its RECORD; for an editable or egg install, from its folders. */
+wf_libraries wf_dist_libraries(wf_scope *s, const wf_dist *dist);
+
+/* The project's folder if the distribution is an editable install; or NULL. */
+const char *wf_dist_editable_folder(wf_scope *s, const wf_dist *dist);
 
 #endif

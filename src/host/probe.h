@@ -39,4 +39,9 @@ int wf_host_probe(wf_scope *s, wf_host *host, const wf_probe_settings *settings)
 /* Adds the visible ones to the host. `root` is as in resources.h. */
 void wf_rocm_gpus_read(wf_scope *s, wf_host *host, const char *root);
 
+/* Lists every working nvcc and hipcc in the host, the user's choice first; or only `chosen`. */
+int wf_toolkits_find(wf_scope *s, wf_host *host, const char *chosen);
+
+const char *wf_toolkit_compiler(wf_scope *s, const wf_toolkit *toolkit);
+
 #endif

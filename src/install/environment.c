@@ -8,8 +8,7 @@
 
 #include <unistd.h>
 
-/* Torch's libraries may come through a package that only names them, so requirements are followed.
- */
+/* Torch's libraries may come through a package that only names them, so we follow requirements. */
 static void hold(wf_scope *s, wf_environment *environment, const wf_requirement *requirement,
                  const wf_strings *patterns)
 {

@@ -1,6 +1,5 @@
 #include "install/layout.h"
 
-#include "base/bytes.h"
 #include "base/file.h"
 #include "base/ini.h"
 #include "base/path.h"

@@ -1,5 +1,4 @@
-/* Downloading a large file over several connections, resuming what was cut, in this run or before.
- */
+/* Downloading a large file over several connections, resuming what any run left unfinished. */
 #ifndef WF_NET_DOWNLOAD_H
 #define WF_NET_DOWNLOAD_H
 

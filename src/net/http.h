@@ -71,8 +71,7 @@ bool wf_net_is_offline(const wf_net *net);
 /* The seconds of silence after which a server counts as gone. */
 uint64_t wf_net_patience(const wf_net *net);
 const wf_net_settings *wf_net_settings_of(const wf_net *net);
-/* The file that a URL stands for on this machine, or NULL. Fails if that needs a server, offline.
- */
+/* The file that a URL stands for on this machine, or NULL. Offline, NULL is a failure. */
 int wf_net_locate(wf_scope *s, const char **path, const wf_net *net, const char *url);
 
 int wf_net_get(wf_scope *s, wf_response *response, wf_net *net, const wf_request *request);

@@ -2,7 +2,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
-#include "net/libcurl.h"
+#include "net/transfer.h"
 
 #include <stdatomic.h>
 

@@ -324,7 +324,7 @@ static bool is_above(const wf_version *version, const wf_version *bound)
     return wf_version_compare_public(&base, bound) > 0;
 }
 
-bool wf_clause_allows(const wf_clause *clause, const wf_version *version)
+static bool clause_allows(const wf_clause *clause, const wf_version *version)
 {
     const wf_version *bound = clause->version;
     switch (clause->op) {
@@ -372,7 +372,7 @@ const wf_specifier *wf_specifier_parse(wf_scope *s, const char *text)
 
 bool wf_specifier_allows(const wf_specifier *specifier, const wf_version *version)
 {
-    return !specifier || WF_ALL(clause, specifier->clauses, wf_clause_allows(clause, version));
+    return !specifier || WF_ALL(clause, specifier->clauses, clause_allows(clause, version));
 }
 
 bool wf_specifier_allows_text(wf_scope *s, const wf_specifier *specifier, const char *text)
@@ -380,7 +380,7 @@ bool wf_specifier_allows_text(wf_scope *s, const wf_specifier *specifier, const 
     const wf_version *version = wf_version_parse(s, text);
     return WF_ALL(clause, specifier->clauses,
                   clause->op == WF_IDENTICAL ? strcasecmp(clause->operand, text) == 0
-                                             : version && wf_clause_allows(clause, version));
+                                             : version && clause_allows(clause, version));
 }
 
 const wf_specifier *wf_specifier_both(wf_scope *s, const wf_specifier *a, const wf_specifier *b)

@@ -68,7 +68,6 @@ typedef struct {
 
 bool wf_operator_skip(const char **cursor, wf_operator *op);
 bool wf_clause_parse(wf_scope *s, wf_clause *clause, wf_operator op, const char *operand);
-bool wf_clause_allows(const wf_clause *clause, const wf_version *version);
 
 /* NULL if the text is NULL or malformed. The empty specifier allows everything. */
 const wf_specifier *wf_specifier_parse(wf_scope *s, const char *text);

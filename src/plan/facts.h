@@ -6,7 +6,7 @@
 #include "catalog/catalog.h"
 #include "install/pip.h"
 #include "plan/request.h"
-#include "wheel/build_record.h"
+#include "wheel/wheel.h"
 
 typedef struct wf_choice wf_choice;
 typedef WF_LIST(wf_choice *) wf_choices;

@@ -22,8 +22,7 @@ typedef struct {
 /* `folder` may be NULL for the user's cache. A throwaway store goes with the scope. */
 int wf_store_open(wf_scope *s, wf_store *store, const char *folder, bool throwaway);
 
-/* Until the scope closes, the first keeps entries from being pruned and the second is for pruning.
- */
+/* Until the scope closes, the first keeps entries from pruning and the second is for pruning. */
 int wf_store_hold(wf_scope *s, const wf_store *store);
 int wf_store_lock_out_others(wf_scope *s, const wf_store *store);
 /* Marks an entry as used now. */

@@ -5,7 +5,7 @@
 #include "base/process.h"
 #include "throttle/channel.h"
 #include "throttle/object_cache.h"
-#include "toolchain/diagnosis.h"
+#include "toolchain/invocation.h"
 #include "toolchain/rewrite.h"
 
 #include <poll.h>

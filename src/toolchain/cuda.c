@@ -10,7 +10,8 @@
 #include <errno.h>
 #include <unistd.h>
 
-wf_strings wf_torch_nvidia_folders(wf_scope *s, const wf_torch *torch)
+/* The folders of the NVIDIA packages beside torch, each with an include/ or a lib/. */
+static wf_strings nvidia_folders(wf_scope *s, const wf_torch *torch)
 {
     return torch->folder
                ? wf_glob(s, wf_format(s, "%s/nvidia/*/", wf_path_parent(s, torch->folder)))
@@ -20,7 +21,7 @@ wf_strings wf_torch_nvidia_folders(wf_scope *s, const wf_torch *torch)
 wf_cuda_libraries wf_cuda_libraries_find(wf_scope *s, const wf_torch *torch)
 {
     wf_cuda_libraries libraries = {0};
-    wf_strings roots = wf_torch_nvidia_folders(s, torch);
+    wf_strings roots = nvidia_folders(s, torch);
     WF_JSON_EACH (item, wf_embedded_json(s, "index/toolkits.json", "libraries")) {
         wf_cuda_library library = {wf_json_text(item, "header"), wf_json_text(item, "wheel"),
                                    wf_json_text(item, "conda"), wf_json_text(item, "extra"), NULL};
@@ -49,7 +50,7 @@ static int link_files_of(wf_scope *s, const char *home, const char *root)
 
 static int complete(wf_scope *s, const char *home, const wf_host *host)
 {
-    wf_strings roots = wf_torch_nvidia_folders(s, &host->torch);
+    wf_strings roots = nvidia_folders(s, &host->torch);
     WF_EACH (root, roots)
         WF_TRY(link_files_of(s, home, *root));
     /* A wheel has libcudart.so.13 alone, and -lcudart looks for libcudart.so. */

@@ -1,4 +1,4 @@
-/* The CUDA libraries whose headers torch's own include; index/toolkits.json lists them. */
+/* The CUDA libraries whose headers torch's own include (index/toolkits.json), and CUDA_HOMEs. */
 #ifndef WF_TOOLCHAIN_CUDA_H
 #define WF_TOOLCHAIN_CUDA_H
 
@@ -17,11 +17,7 @@ typedef WF_LIST(wf_cuda_library) wf_cuda_libraries;
 
 wf_cuda_libraries wf_cuda_libraries_find(wf_scope *s, const wf_torch *torch);
 
-/* The folders of the NVIDIA packages beside torch, each with an include/ or a lib/. */
-wf_strings wf_torch_nvidia_folders(wf_scope *s, const wf_torch *torch);
-
-/* A CUDA_HOME in the cache, made of a compiler from elsewhere and the libraries that torch brought.
- */
+/* A CUDA_HOME in the cache, made of a fetched compiler and the libraries that torch brought. */
 
 typedef WF_LIST(wf_wheel) wf_wheels;
 

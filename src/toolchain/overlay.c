@@ -6,7 +6,7 @@
 #include "base/path.h"
 #include "base/process.h"
 #include "fit/needs.h"
-#include "host/toolkit.h"
+#include "host/probe.h"
 
 #include <errno.h>
 #include <unistd.h>

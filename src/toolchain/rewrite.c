@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
-#include "fit/toolkit.h"
+#include "fit/judge.h"
 #include "toolchain/invocation.h"
 
 /* `arch` sets __CUDA_ARCH__, and so decides what the source means: it stays, if nvcc knows it. */

@@ -6,9 +6,9 @@
 #include "base/path.h"
 #include "base/process.h"
 #include "host/dist.h"
-#include "host/toolkit.h"
+#include "host/probe.h"
 #include "toolchain/cuda.h"
-#include "toolchain/diagnosis.h"
+#include "toolchain/invocation.h"
 #include "toolchain/overlay.h"
 #include "toolchain/rewrite.h"
 
@@ -183,8 +183,7 @@ static bool is_always_included(wf_scope *s, const wf_torch *torch, const char *h
     return false;
 }
 
-/* Returns the lines that include the vital ones, for the preflight to find out if they are there.
- */
+/* Returns the lines that include the vital ones, so that the preflight shows any missing. */
 static const char *supply_headers(wf_scope *s, wf_toolchain *toolchain, const wf_torch *torch)
 {
     wf_buffer lines = {0};

@@ -1,9 +1,9 @@
 #include "wheel/archive.h"
 
-#include "base/bytes.h"
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/path.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "net/download.h"
 #include "net/url.h"

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "base/bytes.h"
+#include "base/text.h"
 
 #ifdef WF_HAVE_ISAL
 #include <isa-l/crc.h>

@@ -19,9 +19,9 @@
 typedef struct {
     const wf_zip_member *member;
     const char *hash; /* to check, as RECORD spells it; or NULL */
-} wf_unpack_task;
+} unpack_task;
 
-typedef WF_LIST(wf_unpack_task) wf_unpack_tasks;
+typedef WF_LIST(unpack_task) unpack_tasks;
 
 enum { BLOCKS = 8, BLOCK_SIZE = 512 * 1024 };
 
@@ -112,7 +112,7 @@ enum { MOST_WORKERS = 4, RUN_FILES = 64 };
 typedef struct {
     const wf_zip *zip;
     const char *folder;
-    wf_unpack_tasks tasks;
+    unpack_tasks tasks;
     WF_LIST(size_t) runs; /* where each starts, and where the last ends */
     atomic_size_t next_run;
 } queue;
@@ -135,7 +135,7 @@ static int write_output(wf_scope *s, void *context, const void *bytes, size_t si
                                               : wf_fail_errno(s, "cannot write %s", out->path);
 }
 
-static int unpack_member(wf_scope *parent, const queue *q, const wf_unpack_task *task)
+static int unpack_member(wf_scope *parent, const queue *q, const unpack_task *task)
 {
     WF_SCOPE(s, parent);
     const wf_zip_member *member = task->member;
@@ -167,7 +167,7 @@ static int work_through(wf_scope *s, void *context)
     return WHEELFIT_OK;
 }
 
-static int check_room(wf_scope *s, const wf_unpack_tasks *tasks, const char *folder)
+static int check_room(wf_scope *s, const unpack_tasks *tasks, const char *folder)
 {
     struct statvfs system;
     uint64_t needed = 0;
@@ -187,8 +187,8 @@ static int check_room(wf_scope *s, const wf_unpack_tasks *tasks, const char *fol
 /* The order in which they are downloaded. */
 static int by_offset(const void *a, const void *b)
 {
-    return WF_ORDER(((const wf_unpack_task *)a)->member->offset,
-                    ((const wf_unpack_task *)b)->member->offset);
+    return WF_ORDER(((const unpack_task *)a)->member->offset,
+                    ((const unpack_task *)b)->member->offset);
 }
 
 static void divide(wf_scope *s, queue *q)
@@ -206,8 +206,7 @@ static void divide(wf_scope *s, queue *q)
 }
 
 /* Reorders the tasks. */
-static int wf_unpack_members(wf_scope *s, const wf_zip *zip, wf_unpack_tasks tasks,
-                             const char *folder)
+static int unpack_members(wf_scope *s, const wf_zip *zip, unpack_tasks tasks, const char *folder)
 {
     WF_SCOPE(work, s);
     WF_TRY(check_room(work, &tasks, folder));
@@ -338,7 +337,7 @@ int wf_wheel_unpack(wf_scope *s, wf_wheel *wheel, const wf_zip *zip, const char 
                     bool rehash)
 {
     wf_record record;
-    wf_unpack_tasks tasks = {0};
+    unpack_tasks tasks = {0};
     const char *text;
     *wheel = (wf_wheel){.folder = folder};
     WF_TRY(wf_wheel_find_dist_info(s, &wheel->dist_info, zip));
@@ -354,10 +353,10 @@ int wf_wheel_unpack(wf_scope *s, wf_wheel *wheel, const wf_zip *zip, const char 
             continue;
         const wf_record_row *row = WF_FIND(record, &member->name, wf_by_string);
         WF_TRY(check_row(s, row, member));
-        WF_PUSH(s, &tasks, (wf_unpack_task){member, rehash ? row->hash : NULL});
+        WF_PUSH(s, &tasks, (unpack_task){member, rehash ? row->hash : NULL});
         WF_PUSH(s, &wheel->files, (wf_wheel_file){member->name, row->hash, member->size});
     }
-    WF_TRY(wf_unpack_members(s, zip, tasks, folder));
+    WF_TRY(unpack_members(s, zip, tasks, folder));
     return check_wheel_version(s, wheel);
 }
 
@@ -382,5 +381,35 @@ int wf_wheel_check_identity(wf_scope *s, const wf_wheel *wheel, const wf_filenam
         return wf_fail(s, WHEELFIT_INVALID, "it is named %s %s, but holds %s %s in %s",
                        claimed->name, claimed->version->text, name, version->text,
                        wheel->dist_info);
+    return WHEELFIT_OK;
+}
+
+void wf_build_record_write(wf_json document, const wf_build_record *record)
+{
+    wf_needs_write(wf_json_add_object(document, "needs"), &record->needs);
+    wf_json_add_texts(document, "gpus", &record->gpus);
+    wf_json_add_texts(document, "without", &record->without);
+    wf_json_add_known(document, "variant", record->variant);
+    if (record->gpu_units)
+        wf_json_add_count(document, "gpu_units", record->gpu_units);
+}
+
+static int parse(wf_scope *s, wf_build_record *record, const char *text)
+{
+    const cJSON *document, *needs;
+    WF_TRY(wf_json_parse_document(s, &document, wf_bytes_of(text)));
+    WF_TRY(wf_json_read_object(s, &needs, document, "needs"));
+    WF_TRY(wf_needs_read(s, &record->needs, needs));
+    WF_TRY(wf_json_read_texts(s, &record->gpus, document, "gpus"));
+    WF_TRY(wf_json_read_texts(s, &record->without, document, "without"));
+    WF_TRY(wf_json_read_count(s, &record->gpu_units, document, "gpu_units"));
+    return wf_json_read_text(s, &record->variant, document, "variant");
+}
+
+int wf_build_record_parse(wf_scope *s, wf_build_record *record, const char *text)
+{
+    *record = (wf_build_record){.exists = text};
+    if (text && parse(s, record, text) != WHEELFIT_OK)
+        return wf_about(s, WF_BUILD_RECORD, WHEELFIT_INVALID);
     return WHEELFIT_OK;
 }

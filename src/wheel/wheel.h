@@ -3,7 +3,8 @@
 #define WF_WHEEL_WHEEL_H
 
 #include "base/text.h"
-#include "pep/filename.h"
+#include "fit/needs.h"
+#include "pep/metadata.h"
 #include "wheel/zip.h"
 
 typedef struct {
@@ -46,5 +47,22 @@ const char *wf_wheel_info(wf_scope *s, const wf_wheel *wheel, const char *name);
 
 /* Fails unless it is the project and version that its file name claims. */
 int wf_wheel_check_identity(wf_scope *s, const wf_wheel *wheel, const wf_filename *claimed);
+
+/* What a wheel that wheelfit compiled says of its build, in its .dist-info. */
+
+#define WF_BUILD_RECORD "wheelfit-build.json"
+
+typedef struct {
+    bool exists;
+    wf_needs needs;
+    wf_strings gpus, without;
+    const char *variant; /* or NULL */
+    uint64_t gpu_units;  /* 0 too if it is not known */
+} wf_build_record;
+
+void wf_build_record_write(wf_json document, const wf_build_record *record);
+
+/* `text` is NULL for a wheel from elsewhere. */
+int wf_build_record_parse(wf_scope *s, wf_build_record *record, const char *text);
 
 #endif

@@ -1,6 +1,5 @@
 #include "wheel/zip.h"
 
-#include "base/bytes.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"

@@ -2,9 +2,8 @@
 #include "base/file.h"
 #include "base/json.h"
 #include "base/path.h"
-#include "pep/filename.h"
-#include "pep/marker.h"
 #include "pep/metadata.h"
+#include "pep/requirement.h"
 #include "pep/version.h"
 
 #include <stdio.h>

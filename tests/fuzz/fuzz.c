@@ -23,7 +23,7 @@
 #include "pep/requirement.h"
 #include "throttle/object_cache.h"
 #include "throttle/shim.h"
-#include "toolchain/diagnosis.h"
+#include "toolchain/invocation.h"
 #include "toolchain/rewrite.h"
 #include "wheel/wheel.h"
 
