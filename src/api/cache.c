@@ -3,8 +3,6 @@
 
 #include "api/context.h"
 #include "base/file.h"
-#include "base/path.h"
-#include "store/store.h"
 
 enum { DAY = 24 * 3600, USUAL_DAYS = 30 };
 

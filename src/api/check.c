@@ -1,11 +1,8 @@
 #include "api/context.h"
 #include "base/file.h"
 #include "base/hash.h"
-#include "base/path.h"
 #include "execute/commit.h"
 #include "execute/trial.h"
-#include "host/dist.h"
-#include "pep/metadata.h"
 
 static bool requires_torch(wf_scope *s, const wf_job *job, const wf_dist *dist)
 {

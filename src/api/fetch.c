@@ -2,12 +2,9 @@
 #include "api/context.h"
 #include "base/file.h"
 #include "base/hash.h"
-#include "base/path.h"
 #include "catalog/json_index.h"
 #include "execute/learn.h"
 #include "net/url.h"
-#include "pep/metadata.h"
-#include "wheel/archive.h"
 #include "wheel/rewrite.h"
 
 /* What follows the version: the build tag, if there is one, and the other tags. */

@@ -1,9 +1,7 @@
 /* `probe` and `inspect`: what a host offers, and what a file needs of it. */
 #include "api/context.h"
 #include "base/file.h"
-#include "base/path.h"
 #include "execute/gate.h"
-#include "execute/job.h"
 #include "host/audit.h"
 #include "host/profile.h"
 #include "net/url.h"

@@ -2,7 +2,6 @@
 
 #include "api/context.h"
 #include "base/file.h"
-#include "base/path.h"
 #include "execute/commit.h"
 #include "execute/learn.h"
 #include "execute/toolkit_supply.h"

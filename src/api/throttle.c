@@ -3,7 +3,6 @@
 #include "build/source.h"
 #include "execute/toolkit_supply.h"
 #include "fit/judge.h"
-#include "throttle/supervisor.h"
 #include "toolchain/overlay.h"
 
 /* The command may have nothing to do with torch, or with a GPU, so no toolkit is no refusal. */

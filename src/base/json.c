@@ -1,7 +1,6 @@
 #include "base/json.h"
 
 #include "base/file.h"
-#include "base/text.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,5 @@
 #include "base/path.h"
 
-#include "base/text.h"
-
 #include <limits.h>
 #include <sys/stat.h>
 #include <unistd.h>

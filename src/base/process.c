@@ -1,7 +1,6 @@
 #include "base/process.h"
 
 #include "base/file.h"
-#include "base/path.h"
 #include "base/units.h"
 
 #include <errno.h>

@@ -5,8 +5,6 @@
 #include "base/list.h"
 #include "base/report.h"
 
-#include <string.h>
-
 #define WF_DIGITS "0123456789"
 #define WF_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 #define WF_SPACES " \t\r\n\v\f"

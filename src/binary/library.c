@@ -1,11 +1,7 @@
 #include "binary/library.h"
 
 #include "base/file.h"
-#include "base/path.h"
-#include "base/text.h"
-#include "fit/needs.h"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 bool wf_is_library_name(const char *path)

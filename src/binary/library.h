@@ -2,7 +2,6 @@
 #ifndef WF_BINARY_LIBRARY_H
 #define WF_BINARY_LIBRARY_H
 
-#include "base/text.h"
 #include "binary/elf.h"
 #include "fit/needs.h"
 
@@ -45,8 +44,7 @@ void wf_libraries_write(wf_json object, const wf_libraries *libraries);
 
 /* The GPU code that a library carries, read from headers alone. Damage is WHEELFIT_INVALID. */
 
-/* A section, and where it is in its file. Reading scattered headers costs less than mapping them.
- */
+/* A section, and its place in its file. Reading scattered headers costs less than mapping them. */
 typedef struct {
     wf_bytes bytes;
     int fd; /* -1 if the bytes are all there is */

@@ -1,8 +1,6 @@
 #include "binary/loader.h"
 
 #include "base/file.h"
-#include "base/path.h"
-#include "base/text.h"
 
 #include <dlfcn.h>
 

@@ -2,7 +2,6 @@
 #ifndef WF_BINARY_LOADER_H
 #define WF_BINARY_LOADER_H
 
-#include "base/text.h"
 #include "binary/library.h"
 
 typedef struct wf_object wf_object;

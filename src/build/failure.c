@@ -2,9 +2,6 @@
 
 #include "base/embedded.h"
 #include "base/file.h"
-#include "base/json.h"
-#include "base/path.h"
-#include "host/dist.h"
 #include "install/import.h"
 #include "toolchain/cuda.h"
 #include "toolchain/invocation.h"

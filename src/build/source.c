@@ -1,8 +1,6 @@
 #include "build/source.h"
 
 #include "base/file.h"
-#include "base/hash.h"
-#include "base/path.h"
 #include "base/process.h"
 #include "base/units.h"
 #include "net/git.h"

@@ -2,7 +2,6 @@
 #ifndef WF_BUILD_SOURCE_H
 #define WF_BUILD_SOURCE_H
 
-#include "base/text.h"
 #include "wheel/archive.h"
 
 typedef enum { WF_SDIST, WF_GIT, WF_FOLDER } wf_source_kind;

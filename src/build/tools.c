@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 #include "base/hash.h"
-#include "base/path.h"
 
 static bool is_present(wf_scope *s, const wf_build_tools *tools, const wf_requirement *requirement)
 {

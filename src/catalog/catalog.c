@@ -2,10 +2,8 @@
 
 #include "base/embedded.h"
 #include "base/file.h"
-#include "base/path.h"
 #include "catalog/feed.h"
 #include "catalog/json_index.h"
-#include "catalog/publisher.h"
 #include "net/url.h"
 
 #include <limits.h>

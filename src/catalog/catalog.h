@@ -2,7 +2,6 @@
 #ifndef WF_CATALOG_CATALOG_H
 #define WF_CATALOG_CATALOG_H
 
-#include "fit/candidate.h"
 #include "fit/recipe.h"
 #include "host/pip_config.h"
 #include "net/http.h"

@@ -3,7 +3,6 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/process.h"
-#include "base/text.h"
 #include "base/units.h"
 #include "net/url.h"
 

@@ -4,7 +4,6 @@
 
 #include "catalog/listing.h"
 #include "catalog/publisher.h"
-#include "net/http.h"
 #include "store/store.h"
 
 /* A copy of a page, for ETags, rate limits and --offline. */

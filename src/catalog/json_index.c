@@ -1,8 +1,6 @@
 #include "catalog/json_index.h"
 
 #include "base/file.h"
-#include "base/path.h"
-#include "base/text.h"
 #include "base/units.h"
 #include "catalog/feed.h"
 #include "net/url.h"

@@ -2,10 +2,7 @@
 #ifndef WF_CATALOG_JSON_INDEX_H
 #define WF_CATALOG_JSON_INDEX_H
 
-#include "base/json.h"
-#include "base/text.h"
 #include "catalog/listing.h"
-#include "fit/needs.h"
 #include "store/store.h"
 
 typedef struct {

@@ -2,8 +2,6 @@
 
 #include "base/file.h"
 #include "base/hash.h"
-#include "base/path.h"
-#include "base/text.h"
 #include "net/url.h"
 
 #include <strings.h>

@@ -6,7 +6,6 @@
 #define WF_CATALOG_LISTING_H
 
 #include "catalog/recipes.h"
-#include "fit/candidate.h"
 #include "net/http.h"
 
 /* One source being read. */

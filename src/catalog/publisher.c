@@ -1,7 +1,6 @@
 #include "catalog/publisher.h"
 
 #include "fit/judge.h"
-#include "fit/needs.h"
 
 #include <fnmatch.h>
 

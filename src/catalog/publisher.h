@@ -3,7 +3,6 @@
 #define WF_CATALOG_PUBLISHER_H
 
 #include "fit/candidate.h"
-#include "fit/needs.h"
 
 /* Whether a publisher's "torch210" is 2.10 or 2.1.0. */
 typedef enum { WF_UNDOTTED_UNKNOWN, WF_UNDOTTED_MINOR, WF_UNDOTTED_PATCH } wf_undotted;

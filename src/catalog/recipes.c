@@ -1,9 +1,7 @@
 #include "catalog/recipes.h"
 
 #include "base/units.h"
-#include "fit/needs.h"
 #include "net/url.h"
-#include "pep/metadata.h"
 
 static int read_stack(wf_scope *s, wf_stack_kind *stack, const cJSON *object)
 {

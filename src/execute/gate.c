@@ -4,8 +4,6 @@
 #include "catalog/publisher.h"
 #include "fit/judge.h"
 #include "host/audit.h"
-#include "host/dist.h"
-#include "pep/metadata.h"
 
 int wf_needs_add_metadata(wf_scope *s, wf_needs *needs, const char *metadata, const wf_host *host)
 {

@@ -4,7 +4,6 @@
 
 #include "execute/job.h"
 #include "plan/facts.h"
-#include "wheel/wheel.h"
 
 /* In an installed package's .dist-info: where it came from, and what was allowed. */
 #define WF_RECEIPT "wheelfit.json"

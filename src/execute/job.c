@@ -2,9 +2,7 @@
 
 #include "base/file.h"
 #include "base/hash.h"
-#include "base/path.h"
 #include "host/audit.h"
-#include "host/probe.h"
 #include "slurm/cluster.h"
 
 static const double DRIVER_SECONDS = 20;

@@ -7,7 +7,6 @@
 #include "execute/options.h"
 #include "host/probe.h"
 #include "install/pip.h"
-#include "store/store.h"
 #include "throttle/supervisor.h"
 #include "toolchain/toolchain.h"
 

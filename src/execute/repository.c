@@ -3,9 +3,6 @@
 #include "execute/learn.h"
 #include "net/git.h"
 #include "net/url.h"
-#include "pep/metadata.h"
-#include "pep/version.h"
-#include "wheel/archive.h"
 
 typedef WF_LIST(wf_git_location) git_locations;
 

@@ -4,9 +4,7 @@
 #include "base/path.h"
 #include "base/units.h"
 #include "fit/judge.h"
-#include "fit/needs.h"
 #include "toolchain/cuda.h"
-#include "wheel/archive.h"
 #include "wheel/cache.h"
 
 typedef struct {

@@ -1,8 +1,6 @@
 #include "execute/trial.h"
 
 #include "base/file.h"
-#include "base/path.h"
-#include "host/dist.h"
 
 /* Whether it was built for this torch minor, and nothing was overruled. */
 static bool is_for_this_minor(const wf_reading *reading, const wf_torch *torch)

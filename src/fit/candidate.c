@@ -1,7 +1,5 @@
 #include "fit/candidate.h"
 
-#include <stdlib.h>
-
 #include "fit/judge.h"
 
 bool wf_candidate_is_of(const wf_candidate *file, const wf_version *version)

@@ -2,11 +2,7 @@
 #ifndef WF_FIT_JUDGE_H
 #define WF_FIT_JUDGE_H
 
-#include "fit/host.h"
-#include "fit/needs.h"
 #include "fit/recipe.h"
-#include "fit/verdict.h"
-#include "pep/metadata.h"
 
 /* Adds its findings to `verdict`. `gpus` are those of the host that the package is to serve. */
 void wf_judge(wf_scope *s, wf_verdict *verdict, const wf_needs *needs, const wf_host *host,

@@ -2,11 +2,9 @@
 #ifndef WF_FIT_NEEDS_H
 #define WF_FIT_NEEDS_H
 
-#include "base/json.h"
 #include "fit/host.h"
 #include "fit/verdict.h"
 #include "pep/metadata.h"
-#include "pep/version.h"
 
 /* Translation units that hold code for the same GPUs. */
 typedef struct {

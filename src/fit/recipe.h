@@ -3,9 +3,6 @@
 #define WF_FIT_RECIPE_H
 
 #include "fit/candidate.h"
-#include "fit/host.h"
-#include "fit/verdict.h"
-#include "pep/version.h"
 
 /* How a package's build spells one GPU target. */
 typedef struct {

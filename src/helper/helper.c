@@ -1,12 +1,9 @@
 #include "helper/helper.h"
 
 #include "base/file.h"
-#include "base/process.h"
 #include "host/probe.h"
 #include "slurm/dispatch.h"
 #include "throttle/channel.h"
-#include "throttle/shim.h"
-#include "toolchain/overlay.h"
 
 #include <stdio.h>
 #include <unistd.h>

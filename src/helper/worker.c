@@ -4,11 +4,9 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/path.h"
 #include "base/units.h"
 #include "helper/helper.h"
 #include "slurm/dispatch.h"
-#include "throttle/shim.h"
 #include "throttle/supervisor.h"
 
 enum { TICK_MS = 10 };

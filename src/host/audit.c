@@ -1,8 +1,6 @@
 #include "host/audit.h"
 
 #include "base/file.h"
-#include "base/path.h"
-#include "binary/loader.h"
 #include "fit/judge.h"
 
 /* "pkg._C" for "pkg/_C.cpython-312-x86_64-linux-gnu.so". */

@@ -1,10 +1,7 @@
 #include "host/dist.h"
 
 #include "base/file.h"
-#include "base/json.h"
-#include "base/path.h"
 #include "net/url.h"
-#include "pep/metadata.h"
 
 static bool read_dist(wf_scope *s, wf_dist *dist, const char *site, const char *entry)
 {

@@ -3,8 +3,6 @@
 #define WF_HOST_DIST_H
 
 #include "binary/library.h"
-#include "fit/host.h"
-#include "pep/requirement.h"
 #include "wheel/wheel.h"
 
 typedef struct {

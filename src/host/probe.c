@@ -1,15 +1,10 @@
 #include "host/probe.h"
 
 #include "base/file.h"
-#include "base/path.h"
-#include "base/process.h"
-#include "fit/host.h"
 #include "host/profile.h"
-#include "host/python.h"
 #include "host/resources.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 

@@ -1,7 +1,6 @@
 #include "host/profile.h"
 
 #include "fit/judge.h"
-#include "fit/needs.h"
 #include "host/python.h"
 
 #include <inttypes.h>

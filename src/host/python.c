@@ -3,10 +3,7 @@
 #include "base/embedded.h"
 #include "base/file.h"
 #include "base/hash.h"
-#include "base/path.h"
-#include "base/process.h"
 #include "binary/elf.h"
-#include "store/store.h"
 
 #include <sys/utsname.h>
 #include <unistd.h>

@@ -2,7 +2,6 @@
 #ifndef WF_HOST_PYTHON_H
 #define WF_HOST_PYTHON_H
 
-#include "base/json.h"
 #include "base/process.h"
 #include "fit/host.h"
 #include "store/store.h"

@@ -1,7 +1,6 @@
 #include "host/resources.h"
 
 #include "base/file.h"
-#include "base/path.h"
 #include "base/units.h"
 
 #include <sched.h>

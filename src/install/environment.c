@@ -3,8 +3,6 @@
 #include "base/embedded.h"
 #include "base/file.h"
 #include "base/ini.h"
-#include "base/json.h"
-#include "base/path.h"
 
 #include <unistd.h>
 

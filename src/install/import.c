@@ -2,9 +2,7 @@
 
 #include "base/embedded.h"
 #include "base/file.h"
-#include "base/path.h"
 #include "host/python.h"
-#include "pep/metadata.h"
 
 #include <signal.h>
 

@@ -2,9 +2,6 @@
 
 #include "base/file.h"
 #include "base/ini.h"
-#include "base/path.h"
-#include "base/text.h"
-#include "pep/metadata.h"
 
 #include <inttypes.h>
 #include <strings.h>

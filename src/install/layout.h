@@ -2,8 +2,6 @@
 #ifndef WF_INSTALL_LAYOUT_H
 #define WF_INSTALL_LAYOUT_H
 
-#include "base/text.h"
-#include "fit/host.h"
 #include "wheel/wheel.h"
 
 typedef struct {

@@ -1,9 +1,6 @@
 #include "install/transaction.h"
 
 #include "base/file.h"
-#include "base/json.h"
-#include "base/path.h"
-#include "install/environment.h"
 
 #include <unistd.h>
 

@@ -2,8 +2,6 @@
 
 #include "base/hash.h"
 #include "base/path.h"
-#include "base/text.h"
-#include "fit/needs.h"
 #include "host/profile.h"
 #include "net/url.h"
 

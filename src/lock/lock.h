@@ -3,7 +3,6 @@
 #define WF_LOCK_LOCK_H
 
 #include "fit/needs.h"
-#include "pep/requirement.h"
 
 typedef struct {
     wf_requirement requirement; /* its name, extras and URL */

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "base/file.h"
-#include "base/path.h"
 #include "base/process.h"
 #include "net/url.h"
 

@@ -1,7 +1,6 @@
 #include "net/partial_file.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <unistd.h>
 
 #include "base/file.h"

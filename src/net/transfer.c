@@ -1,15 +1,12 @@
 #include "net/transfer.h"
 
 #include "base/file.h"
-#include "base/text.h"
 #include "base/units.h"
 #include "net/url.h"
 
 #include <dlfcn.h>
-#include <errno.h>
 #include <pthread.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <strings.h>
 #include <time.h>
 

@@ -2,8 +2,6 @@
 #ifndef WF_NET_TRANSFER_H
 #define WF_NET_TRANSFER_H
 
-#include "base/report.h"
-#include "base/text.h"
 #include "net/http.h"
 
 #include <curl/curl.h>

@@ -1,10 +1,7 @@
 #include "net/url.h"
 
 #include "base/path.h"
-#include "base/text.h"
 #include "net/transfer.h"
-
-#include <stdatomic.h>
 
 static size_t scheme_length(const char *text)
 {

@@ -1,7 +1,5 @@
 #include "pep/metadata.h"
 
-#include "base/text.h"
-
 #include <strings.h>
 
 bool wf_name_is_valid(const char *name)

@@ -3,7 +3,6 @@
 #define WF_PEP_METADATA_H
 
 #include "base/table.h"
-#include "base/text.h"
 #include "pep/version.h"
 
 #define WF_NAME_CHARACTERS WF_LETTERS WF_DIGITS "-_."

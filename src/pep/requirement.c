@@ -1,9 +1,6 @@
 #include "pep/requirement.h"
 
 #include "pep/metadata.h"
-#include "pep/version.h"
-
-#include <stdlib.h>
 
 enum { DEPTH_LIMIT = 64, LITERAL = WF_MARKER_VARIABLES };
 

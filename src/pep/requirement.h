@@ -2,7 +2,6 @@
 #ifndef WF_PEP_REQUIREMENT_H
 #define WF_PEP_REQUIREMENT_H
 
-#include "base/text.h"
 #include "pep/version.h"
 
 typedef enum {

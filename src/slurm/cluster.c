@@ -1,13 +1,9 @@
 #include "slurm/cluster.h"
 
 #include "base/file.h"
-#include "base/path.h"
-#include "base/process.h"
-#include "base/text.h"
 #include "base/units.h"
 #include "slurm/dispatch.h"
 #include "throttle/channel.h"
-#include "throttle/stats.h"
 
 #include <inttypes.h>
 #include <poll.h>

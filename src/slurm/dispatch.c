@@ -1,8 +1,6 @@
 #include "slurm/dispatch.h"
 
 #include "base/file.h"
-#include "base/path.h"
-#include "base/process.h"
 #include "base/units.h"
 #include "throttle/channel.h"
 

@@ -10,7 +10,6 @@
 #ifndef WF_SLURM_DISPATCH_H
 #define WF_SLURM_DISPATCH_H
 
-#include "base/json.h"
 #include "throttle/shim.h"
 
 /* The helper's hidden commands. A worker is a node's supervisor, and its runner is the build. */

@@ -2,14 +2,10 @@
 
 #include "base/file.h"
 #include "base/hash.h"
-#include "base/path.h"
 #include "base/process.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <sys/stat.h>
 #include <sys/utsname.h>
 
 int wf_store_open(wf_scope *s, wf_store *store, const char *folder, bool throwaway)

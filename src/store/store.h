@@ -9,8 +9,7 @@
 
 enum { WF_STORE_FORMAT = 1 };
 
-/* Pruning spares these two areas: locks must keep their identity, and dates guard against replays.
- */
+/* Pruning spares these areas: locks must keep their identity, and dates guard against replays. */
 #define WF_LOCK_AREA "locks"
 #define WF_SEEN_AREA "seen"
 

@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 #include "base/hash.h"
-#include "base/path.h"
 #include "binary/elf.h"
 #include "store/store.h"
 

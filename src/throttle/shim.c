@@ -1,14 +1,11 @@
 #include "throttle/shim.h"
 
 #include "base/file.h"
-#include "base/path.h"
 #include "base/process.h"
 #include "throttle/channel.h"
 #include "throttle/object_cache.h"
-#include "toolchain/invocation.h"
 #include "toolchain/rewrite.h"
 
-#include <poll.h>
 #include <signal.h>
 
 static wf_strings without_threads_or_host_compiler(wf_scope *s, const wf_strings *arguments)

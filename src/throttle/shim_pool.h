@@ -2,7 +2,6 @@
 #ifndef WF_THROTTLE_SHIM_POOL_H
 #define WF_THROTTLE_SHIM_POOL_H
 
-#include "throttle/scheduler.h"
 #include "throttle/stats.h"
 
 #include <sys/types.h>

@@ -1,6 +1,5 @@
 #include "throttle/supervisor.h"
 
-#include "base/text.h"
 #include "base/units.h"
 #include "host/resources.h"
 #include "throttle/channel.h"
@@ -12,7 +11,6 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/types.h>
 #include <unistd.h>
 
 typedef struct {

@@ -3,12 +3,7 @@
 #include "base/embedded.h"
 #include "base/file.h"
 #include "base/hash.h"
-#include "base/json.h"
-#include "base/path.h"
 #include "base/process.h"
-
-#include <errno.h>
-#include <unistd.h>
 
 /* The folders of the NVIDIA packages beside torch, each with an include/ or a lib/. */
 static wf_strings nvidia_folders(wf_scope *s, const wf_torch *torch)

@@ -2,7 +2,6 @@
 #ifndef WF_TOOLCHAIN_CUDA_H
 #define WF_TOOLCHAIN_CUDA_H
 
-#include "fit/host.h"
 #include "store/store.h"
 #include "wheel/wheel.h"
 

@@ -1,8 +1,6 @@
 #include "toolchain/invocation.h"
 
 #include "base/file.h"
-#include "base/path.h"
-#include "base/process.h"
 
 enum { DEEPEST_OPTION_FILE = 8 };
 

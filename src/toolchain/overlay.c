@@ -3,13 +3,8 @@
 #include "base/embedded.h"
 #include "base/file.h"
 #include "base/hash.h"
-#include "base/path.h"
-#include "base/process.h"
 #include "fit/needs.h"
 #include "host/probe.h"
-
-#include <errno.h>
-#include <unistd.h>
 
 static const char *shim_config_text(wf_scope *s, const wf_shim_config *config)
 {

@@ -2,7 +2,6 @@
 #ifndef WF_TOOLCHAIN_OVERLAY_H
 #define WF_TOOLCHAIN_OVERLAY_H
 
-#include "fit/target.h"
 #include "toolchain/toolchain.h"
 
 /* The helper's hidden command: __shim CONFIG KIND PROGRAM ARGUMENT... */

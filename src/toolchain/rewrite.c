@@ -1,9 +1,7 @@
 #include "toolchain/rewrite.h"
 
 #include "base/file.h"
-#include "base/path.h"
 #include "fit/judge.h"
-#include "toolchain/invocation.h"
 
 /* `arch` sets __CUDA_ARCH__, and so decides what the source means: it stays, if nvcc knows it. */
 typedef struct {

@@ -4,7 +4,6 @@
 #define WF_TOOLCHAIN_REWRITE_H
 
 #include "fit/host.h"
-#include "fit/target.h"
 #include "toolchain/invocation.h"
 
 typedef struct {

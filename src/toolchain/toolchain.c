@@ -3,12 +3,9 @@
 #include "base/embedded.h"
 #include "base/file.h"
 #include "base/hash.h"
-#include "base/path.h"
-#include "base/process.h"
 #include "host/dist.h"
 #include "host/probe.h"
 #include "toolchain/cuda.h"
-#include "toolchain/invocation.h"
 #include "toolchain/overlay.h"
 #include "toolchain/rewrite.h"
 

@@ -1,7 +1,6 @@
 #include "wheel/cache.h"
 
 #include "base/file.h"
-#include "base/path.h"
 
 enum { MOST_AT_ONCE = 3 };
 

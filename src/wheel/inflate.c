@@ -1,9 +1,5 @@
 #include "wheel/inflate.h"
 
-#include <stdlib.h>
-
-#include "base/text.h"
-
 #ifdef WF_HAVE_ISAL
 #include <isa-l/crc.h>
 #include <isa-l/igzip_lib.h>

@@ -1,10 +1,8 @@
 #include "wheel/rewrite.h"
 
 #include <minizip/zip.h>
-#include <sys/stat.h>
 
 #include "base/file.h"
-#include "base/path.h"
 #include "wheel/wheel.h"
 
 enum { MADE_ON_UNIX = 3 << 8 | 20, UTF_8_NAME = 1 << 11, MEMORY_LEVEL = 8 };

@@ -2,16 +2,11 @@
 
 #include "base/file.h"
 #include "base/hash.h"
-#include "base/path.h"
 #include "base/thread.h"
 #include "base/units.h"
-#include "pep/metadata.h"
-#include "wheel/zip.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <sched.h>
-#include <stdlib.h>
 #include <sys/statvfs.h>
 
 /* Writing a zip's members to files, on several threads. */

@@ -2,9 +2,7 @@
 #ifndef WF_WHEEL_WHEEL_H
 #define WF_WHEEL_WHEEL_H
 
-#include "base/text.h"
 #include "fit/needs.h"
-#include "pep/metadata.h"
 #include "wheel/zip.h"
 
 typedef struct {

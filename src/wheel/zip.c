@@ -1,8 +1,6 @@
 #include "wheel/zip.h"
 
 #include "base/file.h"
-#include "base/path.h"
-#include "base/text.h"
 #include "base/units.h"
 #include "wheel/inflate.h"
 
