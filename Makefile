@@ -9,7 +9,7 @@ SHARE = $(DESTDIR)$(PREFIX)/share
 # ISA-L inflates more than twice as fast as zlib, and is used where it is installed.
 ISAL ?= $(shell $(PKG_CONFIG) --exists libisal && echo libisal)
 PACKAGES := libcurl libcrypto libcjson minizip zlib $(ISAL)
-# libcurl is loaded when it is first needed, unless LINK_CURL is set; see src/net/libcurl.h.
+# libcurl is loaded when it is first needed, unless LINK_CURL is set; see src/net/transfer.h.
 LINKED := $(if $(LINK_CURL),$(PACKAGES),$(filter-out libcurl,$(PACKAGES)))
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wwrite-strings -Wvla -Wundef $(if $(WERROR),-Werror)

@@ -6,8 +6,7 @@ wf_ini wf_ini_parse(wf_scope *s, const char *text, const char *delimiters)
     const char *section = "";
     size_t key_indent = SIZE_MAX;
     wf_buffer value = {0};
-    wf_strings lines = wf_split(s, text, "\r\n");
-    WF_EACH (raw, lines) {
+    WF_EACH (raw, wf_split(s, text, "\r\n")) {
         const char *line = wf_trim(s, *raw), *delimiter = strpbrk(line, delimiters);
         size_t indent = strspn(*raw, " \t");
         if (!*line || *line == '#' || *line == ';')

@@ -29,10 +29,12 @@
         (list)->items[(list)->count++] = pushed_;                                                  \
     } while (0)
 
-/* `item` points at each element in turn. The body must not push to the list. */
+/* `item` points at each element in turn. `list` is evaluated once; the body must not push to it. */
 #define WF_EACH(item, list)                                                                        \
-    for (__typeof__(*(list).items) *item = (list).items;                                           \
-         item && item != (list).items + (list).count; item++)
+    for (__typeof__(list) item##_list = (list), *item##_once = &item##_list; item##_once;          \
+         item##_once = NULL)                                                                       \
+        for (__typeof__(*item##_list.items) *item = item##_list.items;                             \
+             item && item != item##_list.items + item##_list.count; item++)
 
 /* Points at the first element that meets the condition; NULL if none does. */
 #define WF_FIRST(item, list, condition)                                                            \

@@ -88,8 +88,7 @@ const char *wf_path_find_program(wf_scope *s, const char *name)
 {
     if (strchr(name, '/'))
         return is_program(name) ? wf_path_absolute(s, name) : NULL;
-    wf_strings folders = wf_split(s, getenv("PATH"), ":");
-    WF_EACH (folder, folders) {
+    WF_EACH (folder, wf_split(s, getenv("PATH"), ":")) {
         const char *path = wf_path_join(s, *folder, name);
         if (is_program(path))
             return wf_path_absolute(s, path);

@@ -200,7 +200,6 @@ static int read_dynamic(wf_scope *s, wf_elf *elf, wf_bytes dynamic)
         elf->symbol_count = count_hashed_symbols(elf->gnu_hash);
     if (!elf->strings.size || elf->symbol_count > elf->symbols.size / sizeof(Elf64_Sym))
         return damaged(s, "its symbol table lies outside it");
-    elf->is_shared &= !(tag_value(dynamic, DT_FLAGS_1) & DF_1_PIE);
     WF_TRY(read_names(s, elf, dynamic));
     return read_versions(s, elf, dynamic);
 }
@@ -212,11 +211,7 @@ int wf_elf_parse(wf_scope *s, wf_elf *elf, wf_bytes file)
     if (file.size < sizeof(Elf64_Ehdr))
         return damaged(s, "it ends inside its header");
     bool big_endian = file.data[EI_DATA] == ELFDATA2MSB;
-    *elf = (wf_elf){
-        .arch = big_endian ? "a big-endian CPU" : arch_of(s, file),
-        .is_shared = FIELD(file, Elf64_Ehdr, e_type) == (big_endian ? ET_DYN << 8 : ET_DYN),
-        .file = file,
-    };
+    *elf = (wf_elf){.arch = big_endian ? "a big-endian CPU" : arch_of(s, file), .file = file};
     if (big_endian || file.data[EI_CLASS] != ELFCLASS64)
         return WHEELFIT_OK;
     wf_bytes dynamic;

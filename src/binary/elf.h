@@ -19,7 +19,6 @@ typedef struct {
 
 typedef struct {
     const char *arch; /* as uname spells it */
-    bool is_shared;   /* and not an executable */
 
     /* Only for 64-bit little-endian files; no torch runs on another kind. */
     const char *soname, *rpath, *runpath;

@@ -39,8 +39,7 @@ static const char *capture(wf_scope *s, const char *text, const char *pattern)
 
 static const char *empty_submodule(wf_scope *s, const char *project)
 {
-    wf_strings lines = wf_split(s, wf_file_peek_in(s, project, ".gitmodules"), "\r\n");
-    WF_EACH (line, lines) {
+    WF_EACH (line, wf_split(s, wf_file_peek_in(s, project, ".gitmodules"), "\r\n")) {
         const char *path = capture(s, *line, "^[ \t]*path *= *(.+)");
         if (path && !wf_folder_list(s, wf_path_join(s, project, path)).count)
             return path;
@@ -187,8 +186,7 @@ static bool lacks_header(wf_scope *s, wf_failure *failure, const evidence *e)
     if (!header)
         return false;
     failure->cause = wf_format(s, "the header %s is not on this machine", header);
-    wf_cuda_libraries libraries = wf_cuda_libraries_find(s, &e->host->torch);
-    WF_EACH (library, libraries)
+    WF_EACH (library, wf_cuda_libraries_find(s, &e->host->torch))
         if (wf_starts_with(header, library->extra)) {
             failure->hint = wf_format(
                 s, "the toolkit lacks it: install its %s, or name a whole toolkit with --toolkit",

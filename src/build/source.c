@@ -119,10 +119,8 @@ static int copy_in_context(wf_scope *s, const char **project, const char *folder
                            const char *original)
 {
     const char *top = repository_around(s, original);
-    wf_strings steps = wf_split(s, original + strlen(top), "/");
-    WF_EACH (step, steps) {
-        wf_strings names = wf_folder_list(s, top);
-        WF_EACH (name, names)
+    WF_EACH (step, wf_split(s, original + strlen(top), "/")) {
+        WF_EACH (name, wf_folder_list(s, top))
             if (!wf_equal(*name, *step) && !wf_equal(*name, ".git") &&
                 symlink(wf_path_join(s, top, *name), wf_path_join(s, folder, *name)) != 0)
                 return wf_fail_errno(s, "cannot make a link in %s", folder);
@@ -178,8 +176,7 @@ static bool has_native_code(wf_scope *s, const char *folder)
                                            "*.h",      "*.hip", "*.hpp", "*.in", "*.j2",
                                            "*.jinja*", "*.pyx", NULL};
     WF_SCOPE(scratch, s);
-    wf_strings names = wf_folder_list(scratch, folder);
-    WF_EACH (name, names) {
+    WF_EACH (name, wf_folder_list(scratch, folder)) {
         struct stat status;
         const char *path = wf_path_join(scratch, folder, *name);
         if (lstat(path, &status) == 0 && S_ISDIR(status.st_mode)
@@ -199,8 +196,7 @@ int wf_sdist_find_missing(wf_scope *s, const char **missing, const wf_store *sto
     WF_TRY(open_sdist(scratch, &top, store, archive));
     if (has_native_code(scratch, top))
         return WHEELFIT_OK;
-    wf_strings literals = wf_split(scratch, text_of(scratch, top, "setup.py"), "\"'");
-    WF_EACH (literal, literals)
+    WF_EACH (literal, wf_split(scratch, text_of(scratch, top, "setup.py"), "\"'"))
         if (!*missing && (wf_ends_with(*literal, ".cu") || wf_ends_with(*literal, ".cpp")) &&
             *wf_path_name(*literal) != '.' && wf_made_of(*literal, WF_LETTERS WF_DIGITS "-_./"))
             *missing = wf_copy(s, *literal);
@@ -233,8 +229,7 @@ enum { DEEPEST_FOLDER = 8 };
 static void search(wf_scope *s, wf_strings *found, const char *folder, const wf_strings *skipped,
                    int depth)
 {
-    wf_strings names = wf_folder_list(s, folder);
-    WF_EACH (name, names) {
+    WF_EACH (name, wf_folder_list(s, folder)) {
         if (wf_strings_match(skipped, wf_lower(s, *name)))
             continue;
         const char *path = wf_path_join(s, folder, *name);

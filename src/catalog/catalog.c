@@ -274,8 +274,7 @@ static void add_publisher_feeds(wf_scope *s, wf_feeds *feeds, const wf_catalog *
             continue;
         if (!is_named && (settings->only.count || !wf_strings_have(&publisher->packages, name)))
             continue;
-        wf_strings urls = wf_publisher_listings(s, publisher, settings->host);
-        WF_EACH (url, urls)
+        WF_EACH (url, wf_publisher_listings(s, publisher, settings->host))
             WF_PUSH(s, feeds,
                     (wf_feed){
                         .url = publisher->kind == WF_LISTING_SIMPLE ? project_page(s, *url, name)

@@ -79,8 +79,7 @@ static void set_yanked(wf_scope *s, wf_candidate *file, const char *reason)
 
 void wf_list_folder(wf_scope *s, wf_listing *listing, const char *path)
 {
-    wf_strings names = wf_folder_list(s, path);
-    WF_EACH (name, names)
+    WF_EACH (name, wf_folder_list(s, path))
         wf_listing_add(s, listing, "file:", wf_url_from_location(s, wf_path_join(s, path, *name)));
 }
 

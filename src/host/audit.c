@@ -162,8 +162,7 @@ static wf_strings spare_folders(wf_scope *s, const wf_host *host)
 static void open_matching(wf_scope *s, wf_loader *process, const char *folder, const char *pattern,
                           bool is_global)
 {
-    wf_strings paths = wf_glob(s, wf_path_join(s, folder, pattern));
-    WF_EACH (path, paths)
+    WF_EACH (path, wf_glob(s, wf_path_join(s, folder, pattern)))
         wf_loader_open(s, process, *path, is_global);
 }
 

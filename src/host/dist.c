@@ -42,8 +42,7 @@ wf_dists wf_dists_list(wf_scope *s, const wf_python *python)
         wf_strings_add_once(s, &sites, python->scheme.platlib);
     }
     WF_EACH (site, sites) {
-        wf_strings entries = wf_folder_list(s, *site);
-        WF_EACH (entry, entries) {
+        WF_EACH (entry, wf_folder_list(s, *site)) {
             wf_dist dist;
             if (read_dist(s, &dist, *site, *entry))
                 WF_PUSH(s, &dists, dist);
@@ -159,16 +158,14 @@ static void add_tree(wf_scope *s, wf_libraries *libraries, const char *root, con
     bool holds_libraries = depth > 0 && wf_starts_with(wf_path_name(name), "lib");
     if (depth == DEEPEST_FOLDER || !(is_package || holds_libraries))
         return;
-    wf_strings entries = wf_folder_list(s, path);
-    WF_EACH (entry, entries)
+    WF_EACH (entry, wf_folder_list(s, path))
         add_tree(s, libraries, root, wf_path_join(s, name, *entry), depth + 1);
 }
 
 static void add_top_level(wf_scope *s, wf_libraries *libraries, const char *root,
                           const wf_strings *names)
 {
-    wf_strings entries = wf_folder_list(s, root);
-    WF_EACH (entry, entries)
+    WF_EACH (entry, wf_folder_list(s, root))
         if (!names || wf_strings_have(names, wf_copy_until(s, *entry, ".")))
             add_tree(s, libraries, root, *entry, 0);
 }

@@ -294,8 +294,7 @@ static void search_everywhere(wf_scope *s, struct search *search, size_t vendor)
 {
     for (const char *const *variable = vendors[vendor].variables; *variable; variable++)
         consider_root(s, search, vendor, wf_getenv(*variable));
-    wf_strings path = wf_split(s, getenv("PATH"), ":");
-    WF_EACH (folder, path)
+    WF_EACH (folder, wf_split(s, getenv("PATH"), ":"))
         consider(s, search, vendor, *folder);
 
     const wf_python *python = &search->host->python;
@@ -305,8 +304,7 @@ static void search_everywhere(wf_scope *s, struct search *search, size_t vendor)
     if (python->scheme.platlib)
         WF_PUSH(s, &patterns, wf_path_join(s, python->scheme.platlib, "nvidia/cu[0-9]*"));
     WF_EACH (pattern, patterns) {
-        wf_strings roots = wf_glob(s, *pattern);
-        WF_EACH (root, roots)
+        WF_EACH (root, wf_glob(s, *pattern))
             consider_root(s, search, vendor, *root);
     }
 }

@@ -58,8 +58,7 @@ static bool find_cgroup(wf_scope *s, struct cgroup *cgroup, const char *root,
 {
     const char *path = own_path(s, &cgroup->is_v2, root, controller);
     const char *mounts = wf_file_peek(s, wf_format(s, "%s/proc/self/mountinfo", root));
-    wf_strings lines = wf_split(s, path ? mounts : NULL, "\n");
-    WF_EACH (line, lines) {
+    WF_EACH (line, wf_split(s, path ? mounts : NULL, "\n")) {
         wf_strings fields = wf_split(s, *line, " "),
                    tail = wf_split(s, wf_after(*line, " - "), " ");
         if (fields.count < 5 || tail.count < 3 ||

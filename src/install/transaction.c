@@ -282,8 +282,7 @@ static void add_file(wf_scope *s, const struct search *search, const char *path)
     const char *name = wf_path_name(path),
                *stem = wf_copy_bytes(s, name, strlen(name) - strlen("py"));
     const char *cache = wf_path_join(s, wf_path_parent(s, path), "__pycache__");
-    wf_strings compiled = wf_folder_list(s, cache);
-    WF_EACH (entry, compiled)
+    WF_EACH (entry, wf_folder_list(s, cache))
         if (wf_starts_with(*entry, stem))
             WF_PUSH(s, search->paths, wf_path_join(s, cache, *entry));
 }
@@ -294,8 +293,7 @@ static void add_tree(wf_scope *s, const struct search *search, const char *path)
     add_file(s, search, path);
     if (lstat(path, &status) != 0 || !S_ISDIR(status.st_mode))
         return;
-    wf_strings entries = wf_folder_list(s, path);
-    WF_EACH (entry, entries)
+    WF_EACH (entry, wf_folder_list(s, path))
         add_tree(s, search, wf_path_join(s, path, *entry));
 }
 

@@ -76,8 +76,7 @@ static const char *cause_in(wf_scope *s, const char *errors)
 {
     if (strstr(errors, "terminal prompts disabled"))
         return "it asks for a password, so it is private or does not exist";
-    wf_strings lines = wf_split(s, errors, "\r\n");
-    WF_EACH (line, lines)
+    WF_EACH (line, wf_split(s, errors, "\r\n"))
         if (!wf_starts_with(*line, "remote:") && !wf_starts_with(*line, "hint:") &&
             !wf_starts_with(wf_lower(s, *line), "warning:")) {
             if (!wf_skip(line, "fatal: "))
@@ -116,8 +115,7 @@ int wf_git_list_tags(wf_scope *s, wf_git_tags *tags, const wf_git_remote *remote
         s, remote, "/", (const char *[]){"ls-remote", "--tags", "--", remote->url, NULL});
     command.timeout = (double)wf_net_patience(remote->net);
     WF_TRY(run(s, &listing, WHEELFIT_NETWORK, &command));
-    wf_strings lines = wf_split(s, listing.output, "\n");
-    WF_EACH (line, lines) {
+    WF_EACH (line, wf_split(s, listing.output, "\n")) {
         const char *name = wf_after(*line, "\trefs/tags/"), *hash = wf_copy_until(s, *line, "\t");
         if (!name || !wf_git_is_commit(hash))
             continue;

@@ -155,8 +155,7 @@ static bool skip_extras(wf_scope *s, wf_strings *extras, const char **cursor)
     if (!wf_skip(cursor, "["))
         return true;
     const char *inside = wf_copy_until(s, *cursor, "]");
-    wf_strings names = wf_split(s, wf_trim(s, inside), ",");
-    WF_EACH (name, names) {
+    WF_EACH (name, wf_split(s, wf_trim(s, inside), ",")) {
         const char *extra = wf_trim(s, *name);
         if (!wf_name_is_valid(extra))
             return false;

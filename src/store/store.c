@@ -62,8 +62,7 @@ int wf_store_explain(wf_scope *s, int status)
 /* A workspace whose lock is free belonged to a process that was killed. */
 static void sweep(wf_scope *s, const char *folder)
 {
-    wf_strings names = wf_folder_list(s, folder);
-    WF_EACH (name, names) {
+    WF_EACH (name, wf_folder_list(s, folder)) {
         WF_SCOPE(locked, s);
         const char *workspace = wf_path_join(locked, folder, *name),
                    *lock = wf_path_join(locked, workspace, "lock");
@@ -140,8 +139,7 @@ static const char *label_of(wf_scope *s, const wf_store *store, const char *area
     const char *folder = is_built
                              ? wf_store_path(s, store, area, name)
                              : wf_path_join(s, wf_store_path(s, store, "wheels", name), "files");
-    wf_strings names = wf_folder_list(s, folder);
-    WF_EACH (found, names)
+    WF_EACH (found, wf_folder_list(s, folder))
         if (wf_ends_with(*found, is_built ? ".whl" : ".dist-info"))
             return wf_copy_bytes(s, *found, (size_t)(strrchr(*found, '.') - *found));
     return NULL;
@@ -156,12 +154,10 @@ static int by_use(const void *left, const void *right)
 wf_inventory wf_store_inventory(wf_scope *s, const wf_store *store)
 {
     wf_inventory inventory = {0};
-    wf_strings areas = wf_folder_list(s, store->root);
-    WF_EACH (area, areas) {
+    WF_EACH (area, wf_folder_list(s, store->root)) {
         if (wf_equal(*area, WF_LOCK_AREA) || wf_equal(*area, WF_SEEN_AREA))
             continue;
-        wf_strings names = wf_folder_list(s, wf_path_join(s, store->root, *area));
-        WF_EACH (name, names) {
+        WF_EACH (name, wf_folder_list(s, wf_path_join(s, store->root, *area))) {
             struct stat status;
             const char *path = wf_store_path(s, store, *area, *name);
             bool is_litter = wf_equal(*area, "tmp") || wf_equal(*area, "builds") ||

@@ -156,8 +156,7 @@ static int run_when_allowed(wf_scope *s, wf_unit_result *result, job *work)
 static wf_strings inputs_of(wf_scope *s, const job *work)
 {
     wf_strings inputs = wf_depfile_parse(s, wf_file_peek(s, work->depfile));
-    wf_strings headers = wf_split(s, wf_file_peek(s, work->headers), "\n");
-    WF_EACH (header, headers)
+    WF_EACH (header, wf_split(s, wf_file_peek(s, work->headers), "\n"))
         wf_strings_add_once(s, &inputs, *header);
     return inputs;
 }

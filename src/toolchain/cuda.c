@@ -35,8 +35,7 @@ static int link_files_of(wf_scope *s, const char *home, const char *root)
     static const char *const parts[] = {"include", "lib"};
     for (size_t i = 0; i < WF_COUNT(parts); i++) {
         const char *folder = wf_path_join(s, root, parts[i]);
-        wf_strings names = wf_folder_list(s, folder);
-        WF_EACH (name, names)
+        WF_EACH (name, wf_folder_list(s, folder))
             WF_TRY(wf_file_link(s, wf_path_join(s, home, parts[i]), *name,
                                 wf_path_join(s, folder, *name)));
     }
@@ -45,13 +44,11 @@ static int link_files_of(wf_scope *s, const char *home, const char *root)
 
 static int complete(wf_scope *s, const char *home, const wf_host *host)
 {
-    wf_strings roots = nvidia_folders(s, &host->torch);
-    WF_EACH (root, roots)
+    WF_EACH (root, nvidia_folders(s, &host->torch))
         WF_TRY(link_files_of(s, home, *root));
     /* A wheel has libcudart.so.13 alone, and -lcudart looks for libcudart.so. */
     const char *folder = wf_path_join(s, home, "lib");
-    wf_strings libraries = wf_folder_list(s, folder);
-    WF_EACH (name, libraries) {
+    WF_EACH (name, wf_folder_list(s, folder)) {
         const char *version = strstr(*name, ".so.");
         if (version)
             WF_TRY(wf_file_link(s, folder,

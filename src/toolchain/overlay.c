@@ -65,8 +65,7 @@ static int write_shim(wf_scope *s, const overlay *self, const char *name, const 
 static int link_entries(wf_scope *s, const char *folder, const char *original, const char *except)
 {
     WF_TRY(wf_folder_make(s, folder));
-    wf_strings names = wf_folder_list(s, original);
-    WF_EACH (name, names)
+    WF_EACH (name, wf_folder_list(s, original))
         if (!wf_equal(*name, except))
             WF_TRY(wf_file_link(s, folder, *name, wf_path_join(s, original, *name)));
     return WHEELFIT_OK;
@@ -131,8 +130,7 @@ static int overlay_python(wf_scope *s, wf_strings *environment, const overlay *s
         WF_PUSHF(s, environment, "_WHEELFIT_GPUS=%s", wf_join(s, &gpus, " "));
     }
     wf_strings_extend(s, &path, settings->python_folders.items);
-    wf_strings inherited = wf_split(s, getenv("PYTHONPATH"), ":");
-    WF_EACH (folder, inherited)
+    WF_EACH (folder, wf_split(s, getenv("PYTHONPATH"), ":"))
         WF_PUSH(s, &path, wf_path_absolute(s, *folder));
     if (path.count)
         WF_PUSHF(s, environment, "PYTHONPATH=%s", wf_join(s, &path, ":"));

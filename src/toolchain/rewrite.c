@@ -192,8 +192,7 @@ unsigned wf_standard_of_torch(wf_scope *s, const wf_torch *torch)
 
 static unsigned needed_by(wf_scope *s, const wf_invocation *call)
 {
-    wf_strings folders = wf_invocation_search_path(s, call);
-    WF_EACH (folder, folders) {
+    WF_EACH (folder, wf_invocation_search_path(s, call)) {
         unsigned standard = standard_of_headers(s, *folder);
         if (standard)
             return standard;

@@ -32,8 +32,7 @@ static const char *partner(wf_scope *s, const char *path, bool wants_cxx)
 /* The compiler in a value such as "ccache g++ -m64"; or NULL. */
 static const char *named_by(wf_scope *s, const char *variable)
 {
-    wf_strings words = wf_split(s, getenv(variable), WF_SPACES);
-    WF_EACH (word, words)
+    WF_EACH (word, wf_split(s, getenv(variable), WF_SPACES))
         if (!wf_ends_with(*word, "ccache") && !wf_ends_with(*word, "distcc"))
             return wf_path_find_program(s, *word);
     return NULL;
@@ -184,8 +183,7 @@ static bool is_always_included(wf_scope *s, const wf_torch *torch, const char *h
 static const char *supply_headers(wf_scope *s, wf_toolchain *toolchain, const wf_torch *torch)
 {
     wf_buffer lines = {0};
-    wf_cuda_libraries libraries = wf_cuda_libraries_find(s, torch);
-    WF_EACH (library, libraries) {
+    WF_EACH (library, wf_cuda_libraries_find(s, torch)) {
         if (is_always_included(s, torch, library->header))
             wf_appendf(s, &lines, "#include <%s>\n", library->header);
         if (library->folder &&
