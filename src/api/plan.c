@@ -1,9 +1,7 @@
 /* `plan`, `install` and `lock`, and a plan as JSON. */
-#include "api/plan.h"
 
 #include "api/context.h"
 #include "base/file.h"
-#include "base/path.h"
 #include "execute/commit.h"
 #include "execute/learn.h"
 #include "execute/toolkit_supply.h"

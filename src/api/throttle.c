@@ -2,8 +2,7 @@
 #include "base/path.h"
 #include "build/source.h"
 #include "execute/toolkit_supply.h"
-#include "fit/toolkit.h"
-#include "throttle/supervisor.h"
+#include "fit/judge.h"
 #include "toolchain/overlay.h"
 
 /* The command may have nothing to do with torch, or with a GPU, so no toolkit is no refusal. */

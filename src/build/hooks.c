@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/units.h"
-#include "toolchain/diagnosis.h"
+#include "toolchain/invocation.h"
 #include "toolchain/overlay.h"
 
 static const char *answer_path(wf_scope *s, const wf_hooks *hooks)

@@ -1,11 +1,8 @@
-/* Fetching a JSON index, and deciding how far to believe it. Private to catalog/. */
+/* JSON indexes: fetching one, deciding how far to believe it, and writing one. */
 #ifndef WF_CATALOG_JSON_INDEX_H
 #define WF_CATALOG_JSON_INDEX_H
 
-#include "base/json.h"
-#include "base/text.h"
 #include "catalog/listing.h"
-#include "fit/needs.h"
 #include "store/store.h"
 
 typedef struct {

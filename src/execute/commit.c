@@ -1,7 +1,6 @@
 #include "execute/commit.h"
 
 #include "execute/trial.h"
-#include "host/contents.h"
 #include "install/transaction.h"
 #include "pep/metadata.h"
 

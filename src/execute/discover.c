@@ -1,7 +1,6 @@
 /* Finding, by evidence, the torch extensions among the packages that pip or uv would install. */
 #include "execute/learn.h"
 #include "fit/judge.h"
-#include "host/contents.h"
 #include "pep/metadata.h"
 #include "wheel/cache.h"
 

@@ -6,7 +6,6 @@
 #include "execute/learn.h"
 #include "execute/toolkit_supply.h"
 #include "fit/judge.h"
-#include "fit/toolkit.h"
 #include "pep/metadata.h"
 #include "wheel/cache.h"
 

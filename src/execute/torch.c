@@ -3,7 +3,6 @@
 #include "catalog/publisher.h"
 #include "execute/learn.h"
 #include "fit/judge.h"
-#include "fit/toolkit.h"
 
 #define FACTS "index/torch.json"
 

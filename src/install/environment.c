@@ -3,13 +3,10 @@
 #include "base/embedded.h"
 #include "base/file.h"
 #include "base/ini.h"
-#include "base/json.h"
-#include "base/path.h"
 
 #include <unistd.h>
 
-/* Torch's libraries may come through a package that only names them, so requirements are followed.
- */
+/* Torch's libraries may come through a package that only names them, so we follow requirements. */
 static void hold(wf_scope *s, wf_environment *environment, const wf_requirement *requirement,
                  const wf_strings *patterns)
 {

@@ -1,11 +1,7 @@
 #include "install/layout.h"
 
-#include "base/bytes.h"
 #include "base/file.h"
 #include "base/ini.h"
-#include "base/path.h"
-#include "base/text.h"
-#include "pep/metadata.h"
 
 #include <inttypes.h>
 #include <strings.h>

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "base/file.h"
-#include "base/path.h"
 #include "base/process.h"
 #include "net/url.h"
 
@@ -77,8 +76,7 @@ static const char *cause_in(wf_scope *s, const char *errors)
 {
     if (strstr(errors, "terminal prompts disabled"))
         return "it asks for a password, so it is private or does not exist";
-    wf_strings lines = wf_split(s, errors, "\r\n");
-    WF_EACH (line, lines)
+    WF_EACH (line, wf_split(s, errors, "\r\n"))
         if (!wf_starts_with(*line, "remote:") && !wf_starts_with(*line, "hint:") &&
             !wf_starts_with(wf_lower(s, *line), "warning:")) {
             if (!wf_skip(line, "fatal: "))

@@ -1,10 +1,7 @@
 #include "net/url.h"
 
 #include "base/path.h"
-#include "base/text.h"
-#include "net/libcurl.h"
-
-#include <stdatomic.h>
+#include "net/transfer.h"
 
 static size_t scheme_length(const char *text)
 {

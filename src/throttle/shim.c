@@ -1,14 +1,11 @@
 #include "throttle/shim.h"
 
 #include "base/file.h"
-#include "base/path.h"
 #include "base/process.h"
 #include "throttle/channel.h"
 #include "throttle/object_cache.h"
-#include "toolchain/diagnosis.h"
 #include "toolchain/rewrite.h"
 
-#include <poll.h>
 #include <signal.h>
 
 static wf_strings without_threads_or_host_compiler(wf_scope *s, const wf_strings *arguments)
@@ -159,8 +156,7 @@ static int run_when_allowed(wf_scope *s, wf_unit_result *result, job *work)
 static wf_strings inputs_of(wf_scope *s, const job *work)
 {
     wf_strings inputs = wf_depfile_parse(s, wf_file_peek(s, work->depfile));
-    wf_strings headers = wf_split(s, wf_file_peek(s, work->headers), "\n");
-    WF_EACH (header, headers)
+    WF_EACH (header, wf_split(s, wf_file_peek(s, work->headers), "\n"))
         wf_strings_add_once(s, &inputs, *header);
     return inputs;
 }

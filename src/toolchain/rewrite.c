@@ -1,9 +1,7 @@
 #include "toolchain/rewrite.h"
 
 #include "base/file.h"
-#include "base/path.h"
-#include "fit/toolkit.h"
-#include "toolchain/invocation.h"
+#include "fit/judge.h"
 
 /* `arch` sets __CUDA_ARCH__, and so decides what the source means: it stays, if nvcc knows it. */
 typedef struct {
@@ -194,8 +192,7 @@ unsigned wf_standard_of_torch(wf_scope *s, const wf_torch *torch)
 
 static unsigned needed_by(wf_scope *s, const wf_invocation *call)
 {
-    wf_strings folders = wf_invocation_search_path(s, call);
-    WF_EACH (folder, folders) {
+    WF_EACH (folder, wf_invocation_search_path(s, call)) {
         unsigned standard = standard_of_headers(s, *folder);
         if (standard)
             return standard;
