@@ -106,8 +106,9 @@ int wheelfit_index_list(wheelfit *wf);
 int wheelfit_cache_dir(wheelfit *wf);
 int wheelfit_cache_list(wheelfit *wf);
 int wheelfit_cache_prune(wheelfit *wf);
-/* Succeeds if the command ran to its end. Its exit status is the result's "status". */
+/* Both succeed if the command ran to its end. Its exit status is the result's "status". */
 int wheelfit_throttle(wheelfit *wf, const char *const *command);
+int wheelfit_run(wheelfit *wf, const char *const *command);
 
 /* The last operation's JSON document, also after a failure. Never NULL. */
 const char *wheelfit_result(const wheelfit *wf);

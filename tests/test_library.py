@@ -82,7 +82,7 @@ def test_the_man_page_has_every_command_and_option(prefix):
         for each in ROOT.glob("src/cli/*.c")
         for name in re.findall(r'\.name = "(.*)"', each.read_text())
     ]
-    assert len(commands) == 15 and options
+    assert len(commands) == 16 and options
     assert not [
         each
         for each in [*commands, *(f"--{name}" for name in options)]

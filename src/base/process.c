@@ -61,7 +61,8 @@ static void kill_group(wf_process *process)
 {
     if (process->ended || process->pid <= 0)
         return;
-    kill(-process->pid, SIGKILL);
+    kill(process->is_foreground ? process->pid : -process->pid,
+         process->is_foreground ? SIGTERM : SIGKILL);
     /* A process stuck in a driver cannot die, and we must not wait with it. */
     for (int waited_ms = 0; waited_ms < 1000 && !wf_process_has_ended(process); waited_ms++)
         poll(NULL, 0, 1);
@@ -144,9 +145,10 @@ static int spawn(pid_t *pid, const wf_command *command, const int ends[3], const
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigdefault(&attributes, &all);
-    posix_spawnattr_setflags(
-        &attributes, POSIX_SPAWN_SETSIGDEF |
-                         (command->new_session ? POSIX_SPAWN_SETSID : POSIX_SPAWN_SETPGROUP));
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF |
+                                              (command->new_session     ? POSIX_SPAWN_SETSID
+                                               : command->is_foreground ? 0
+                                                                        : POSIX_SPAWN_SETPGROUP));
 
     int error = posix_spawnp(pid, argv[0], &actions, &attributes, (char *const *)argv,
                              (char *const *)variables);
@@ -159,7 +161,11 @@ int wf_process_start(wf_scope *s, wf_process **process, const wf_command *comman
 {
     WF_SCOPE(scratch, s);
     wf_process *child = *process = WF_NEW(s, wf_process);
-    *child = (wf_process){.status = 1, .pipes = {-1, -1}, .input = -1, .scope = s};
+    *child = (wf_process){.status = 1,
+                          .pipes = {-1, -1},
+                          .input = -1,
+                          .scope = s,
+                          .is_foreground = command->is_foreground};
     child->deadline = command->timeout > 0 ? wf_now() + command->timeout : 0;
     wf_defer(s, release, child);
 

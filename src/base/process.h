@@ -19,14 +19,15 @@ typedef struct {
     const char *folder;
     wf_output output;
     int log;
-    double timeout;   /* seconds; 0 for none */
-    bool has_input;   /* its stdin is the process's `input`, a socket */
-    bool new_session; /* so that every descendant can be found, whatever its group */
+    double timeout;     /* seconds; 0 for none */
+    bool has_input;     /* its stdin is the process's `input`, a socket */
+    bool new_session;   /* so that every descendant can be found, whatever its group */
+    bool is_foreground; /* in our own group, so that it has the terminal. It is only asked to end */
 } wf_command;
 
 typedef struct {
     pid_t pid;
-    bool ended, timed_out;
+    bool ended, timed_out, is_foreground;
     int status; /* as a shell reports it: 128 + N after signal N */
     wf_buffer output, errors;
     int pipes[2], input;

@@ -339,6 +339,8 @@ const command commands[] = {
      .run = wheelfit_fetch, .most_operands = SIZE_MAX, .show = show_fetch},
     {"build", "REQ... -o DIR", "Compile wheels into a folder, with an index.json",
      .run = wheelfit_build, .most_operands = SIZE_MAX, .show = show_fetch},
+    {"run", "-- COMMAND...", "Give its pip and uv wheels that fit, and throttled builds",
+     .run = wheelfit_run, .most_operands = SIZE_MAX, .runs_command = true},
     {"throttle", "-- COMMAND...", "Run any build inside a memory limit", .run = wheelfit_throttle,
      .most_operands = SIZE_MAX, .runs_command = true},
     {"lock", "REQ... -o FILE", "Pin each file's URL and hash, for one kind of host",

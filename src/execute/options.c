@@ -10,7 +10,7 @@
 typedef enum { SWITCH, TEXT, TEXTS, NAMES, CODES, SIZE, COUNT, POLICY } option_kind;
 
 #define REQUESTERS "install,plan,fetch,build,lock"
-#define CHOOSERS REQUESTERS ",check"
+#define CHOOSERS REQUESTERS ",check,run"
 #define READERS CHOOSERS ",inspect,index build,index check"
 #define COMPILERS CHOOSERS ",throttle"
 #define OPTION(kind, member, name, argument, group, commands, help)                                \
@@ -93,7 +93,7 @@ static const struct {
            "replace the installed version in any case"),
     OPTION(SWITCH, dry_run, "dry-run", NULL, "Install", "install",
            "only say what it would do, as plan does"),
-    OPTION(SWITCH, newest_torch, "newest-torch", NULL, "Install", "install,plan",
+    OPTION(SWITCH, newest_torch, "newest-torch", NULL, "Install", "install,plan,run",
            "give a bare environment the newest torch, even if that means compiling"),
     OPTION(TEXT, installer, "installer", "pip|uv", "Install", CHOOSERS,
            "which installs the rest, and whose settings count (pip if it is there)"),
@@ -112,7 +112,8 @@ static const struct {
     OPTION(SWITCH, fix, "fix", NULL, "Check", "check", "replace the packages that do not fit"),
     OPTION(SWITCH, deep, "deep", NULL, "Check", "check", "also rehash their files"),
 
-    OPTION(POLICY, build, "build", "auto|never|always", "Compile", "install,plan,fetch,lock,check",
+    OPTION(POLICY, build, "build", "auto|never|always", "Compile",
+           "install,plan,fetch,lock,check,run",
            "when to compile (auto, if no wheel fits; for fetch, never)"),
     OPTION(NAMES, no_binary, "no-binary", "NAME,...", "Compile", CHOOSERS,
            "compile these, or :all:"),
