@@ -21,8 +21,7 @@ typedef struct {
     wf_strings without;  /* features of the variant */
     wf_strings settings; /* PEP 517's, as "KEY=VALUE" */
     bool is_editable;
-    const wf_toolchain
-        *toolchain; /* NULL for a source that is no extension: it is built as pip would */
+    const wf_toolchain *toolchain; /* NULL for a source that compiles nothing */
     wf_code_set allowed;
 
     const wf_pip *pip;

@@ -118,6 +118,20 @@ def config_settings(text: str) -> Optional[Dict[str, Any]]:
     return {key: values if values[1:] else values[0] for key, values in lists.items()} or None
 
 
+def fix_the_object_folder() -> None:
+    """setuptools compiles an editable in a new folder each time, and that is in an object's key."""
+    make = tempfile.mkdtemp
+
+    def make_fixed(suffix: Optional[str] = None, *arguments: Any, **options: Any) -> str:
+        fixed = os.path.join(tempfile.gettempdir(), "objects")
+        if suffix != ".build-temp" or os.path.exists(fixed):
+            return str(make(suffix, *arguments, **options))
+        os.mkdir(fixed)
+        return fixed
+
+    vars(tempfile)["mkdtemp"] = make_fixed
+
+
 def describe(backend: Any, settings: Optional[Dict[str, Any]]) -> Optional[str]:
     if not hasattr(backend, "prepare_metadata_for_build_wheel"):
         return None
@@ -137,6 +151,8 @@ def answer(command: str, kind: str, text: str, folder: str = "") -> Dict[str, ob
         return {"requires": system["requires"] + ["setuptools>=64"] * is_setuptools}
     backend, settings = load_backend(system), config_settings(text)
     review_before_compiling(command == "build-gpu", lists_the_same_for_every_command(system))
+    if kind == "editable":
+        fix_the_object_folder()
     try:
         if command == "dynamic":
             ask = getattr(backend, f"get_requires_for_build_{kind}", None)

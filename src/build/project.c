@@ -79,6 +79,12 @@ static const char *name_in_setup(wf_scope *s, const char *script)
     return *end == *at && wf_is_one_of(end[1], ",)") ? name : NULL;
 }
 
+static bool compiles(wf_scope *s, const char *folder, const char *script)
+{
+    return strstr(script, "ext_modules") || *text_of(s, folder, "CMakeLists.txt") ||
+           *text_of(s, folder, "meson.build");
+}
+
 static bool uses_torch(wf_scope *s, const cJSON *system, const char *folder, const char *script)
 {
     static const char *const signs[] = {"import torch", "from torch", "cpp_extension", "nvcc",
@@ -94,10 +100,8 @@ static bool uses_torch(wf_scope *s, const cJSON *system, const char *folder, con
         if (strstr(script, signs[i]))
             return true;
     /* The script may leave it to a module of its own, or to another build system. */
-    bool delegates = strstr(script, "ext_modules") || *text_of(s, folder, "CMakeLists.txt") ||
-                     *text_of(s, folder, "meson.build");
-    return delegates && (strstr(text_of(s, folder, "CMakeLists.txt"), "Torch") ||
-                         wf_find_gpu_sources(s, folder).count);
+    return compiles(s, folder, script) && (strstr(text_of(s, folder, "CMakeLists.txt"), "Torch") ||
+                                           wf_find_gpu_sources(s, folder).count);
 }
 
 int wf_project_read(wf_scope *s, wf_project *project, const char *folder, const char *python)
@@ -117,6 +121,7 @@ int wf_project_read(wf_scope *s, wf_project *project, const char *folder, const 
     project->name = name && wf_name_is_valid(name) ? wf_name_normalize(s, name) : NULL;
     project->version = wf_version_parse(s, wf_json_text(table, "version"));
     project->has_our_backend = wf_equal(wf_json_text(system, "build-backend"), "wheelfit.backend");
+    project->compiles = compiles(s, folder, script);
     project->is_extension =
         status != WHEELFIT_OK || project->has_our_backend || uses_torch(s, system, folder, script);
     WF_TRY(wf_about(s, toml, wf_pyproject_metadata(s, &project->metadata, project->pyproject)));

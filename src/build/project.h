@@ -11,6 +11,7 @@ typedef struct {
     const char *metadata;      /* likewise, of its requirements */
     const cJSON *pyproject;    /* or NULL */
     bool is_extension;         /* its build uses torch, or a GPU's compiler */
+    bool compiles;             /* something, or seems to */
     bool has_our_backend;
 } wf_project;
 

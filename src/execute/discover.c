@@ -124,7 +124,7 @@ bool wf_discover_named(wf_scope *s, wf_planner *planner, const wf_requirements *
     wf_requirements named = *requirements;
     size_t count = planner->discovered.count;
     WF_EACH (line, planner->pip_lines)
-        if (!line->root.file)
+        if (line->root.requirement.name && !line->root.file)
             WF_PUSH(s, &named, line->root.requirement);
     WF_EACH (requirement, named)
         /* The solver has left a known one to pip on purpose. */

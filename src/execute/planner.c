@@ -103,7 +103,7 @@ static bool is_file_installed(wf_scope *s, const wf_candidate *file,
         return false;
     if (wf_environment_holds(environment, dist->name))
         return wf_version_compare(dist->version, file->file.version) == 0;
-    const cJSON *origin = wf_json_peek(s, wf_path_join(s, dist->info, "direct_url.json"));
+    const cJSON *origin = wf_json_peek_text(s, wf_dist_info(s, dist, "direct_url.json"));
     return !wf_starts_with(file->url, "file:") && wf_equal(wf_json_text(origin, "url"), file->url);
 }
 

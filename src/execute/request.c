@@ -104,7 +104,8 @@ static const char *line_for(wf_scope *s, const wf_planner *planner, const wf_inp
 {
     const wf_job *job = planner->job;
     if (input->line || planner->request.others != WF_OTHERS_TO_PIP || planner->only_lists ||
-        !(is_torchs || job->options.extensions_only || job->host.torch.installed == WF_NO))
+        !(is_torchs || job->options.extensions_only ||
+          (job->host.torch.installed == WF_NO && !root->file)))
         return input->line;
     return root->file && !root->requirement.url ? wf_url_from_location(s, input->subject)
                                                 : input->subject;

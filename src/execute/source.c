@@ -325,7 +325,10 @@ static int configure(wf_scope *s, wf_artifact *artifact, wf_planner *planner,
     wf_evidence *evidence = &artifact->evidence;
     const wf_build_means *means =
         choice->means ? choice->means : &(wf_build_means){.supply = &(wf_toolkit_supply){0}};
-    wf_toolchain *toolchain = artifact->file->is_plain ? NULL : WF_NEW(s, wf_toolchain);
+    wf_outline *outline;
+    WF_TRY(wf_outline_of(s, &outline, planner, artifact->file));
+    wf_toolchain *toolchain =
+        artifact->file->is_plain && !outline->project.compiles ? NULL : WF_NEW(s, wf_toolchain);
     wf_code cause;
     announce(s, choice, job, means->toolkits.count || means->supply->version);
     int status =
@@ -354,8 +357,6 @@ static int configure(wf_scope *s, wf_artifact *artifact, wf_planner *planner,
     const char *metadata = artifact->build.metadata, *name = wf_metadata_get(s, metadata, "Name");
     if (status != WHEELFIT_OK || !name)
         return conclude(s, artifact, job, choice, status);
-    wf_outline *outline;
-    WF_TRY(wf_outline_of(s, &outline, planner, artifact->file));
     outline->project.metadata = metadata;
     WF_TRY(declare(s, evidence, job, metadata));
     return identify(s, artifact, job, choice, wf_name_normalize(s, name),

@@ -163,8 +163,10 @@ static void judge_import(wf_scope *s, wf_choice *choice, wf_planner *planner)
 
 bool wf_needs_import(const wf_choice *choice, const wf_job *job)
 {
-    /* An editable install has nothing to stage, and a plain one is not ours to judge. */
-    if (choice->file->editable || (choice->file->is_plain && !job->options.test))
+    /* An editable install has nothing to stage, and plain Python is not ours to judge. */
+    if (choice->file->editable ||
+        (choice->file->is_plain && !choice->evidence->reading.libraries.count &&
+         !job->options.test))
         return false;
     return job->options.test || choice->action == WF_BUILD ||
            !is_for_this_torch(&choice->evidence->reading, &job->host.torch);

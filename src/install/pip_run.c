@@ -244,15 +244,20 @@ const char *wf_pip_wants_torch(wf_scope *s, const wf_process *process)
     const char *output = wf_buffer_text(&process->output), *name = NULL;
     if (!mentions(output, (const char *[]){"No module named 'torch'", NO_TORCH, NULL}))
         return NULL;
-    /* uv names it. pip's own lines are not indented, and it stops at the package that fails. */
-    for (const char *at = output; (at = wf_after(at, "\nCollecting "));)
-        name = at;
-    const char *by_uv = wf_after(output, " build `"),
-               *by_path = wf_after(output, "Failed to build '");
-    return name_at(s, by_uv     ? by_uv
-                      : by_path ? by_path
-                      : name    ? name
-                                : wf_after(output, "Collecting "));
+    if (wf_after(output, " build `"))
+        return name_at(s, wf_after(output, " build `"));
+    /* pip stops at the package that fails, and indents all that is not its own. */
+    WF_EACH (line, wf_split(s, output, "\n")) {
+        const char *rest = *line;
+        wf_filename file;
+        if (wf_skip(&rest, "Collecting "))
+            name = name_at(s, rest);
+        else if (wf_skip(&rest, "Processing "))
+            name = wf_filename_parse(s, &file, wf_path_name(wf_copy_until(s, rest, " ")))
+                       ? file.name
+                       : NULL;
+    }
+    return name;
 }
 
 const char *wf_pip_unfound(wf_scope *s, const wf_process *process)

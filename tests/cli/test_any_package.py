@@ -2,6 +2,8 @@
 
 import json
 
+import shutil
+
 import pytest
 from support import native, projects, wheels
 from support.environment import codes
@@ -33,10 +35,11 @@ def test_the_oldest_gcc_is_read_from_torchs_metadata(builder):
         metadata.write("\n- A compiler such as clang or gcc (gcc 99.3.0 or newer is required)\n")
     path = builder.folder / "path"
     path.mkdir()
-    (path / "g++").symlink_to("/usr/bin/g++")
+    for program in ("g++", "tar", "gzip"):
+        (path / program).symlink_to(shutil.which(program))
     builder.variables["PATH"] = str(path)
     projects.sdist(builder.files, UNITS)
-    package = builder.install("demo", "--no-deps", status=3).package
+    package = builder.install("demo", status=3).package
     assert "torch needs gcc 99.3.0 or later" in package["problems"][0]["message"]
     assert package["hints"][-1] == "install g++-99"
 

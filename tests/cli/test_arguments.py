@@ -31,7 +31,7 @@ def test_an_openssl_with_no_sha256_is_named(env):
         (["plan"], "at least one package"),
         (["plan", "flash-attn", "--without", "dropuot"], "the recipe offers alibi"),
         (["plan", "flash-attn", "--variant", "vulkan"], "cuda, ck, triton"),
-        (["install", "torch"], "never installs or changes torch"),
+        (["fetch", "torch", "-o", "out"], "never installs or changes torch"),
     ],
 )
 def test_bad_usage_exits_2_with_a_message_and_a_document(env, arguments, message):

@@ -48,7 +48,7 @@ def test_offline_keeps_pip_from_the_network_too(env, server):
     env.lend("pip")
     wheels.make_wheel(env.files, "helper", tag=wheels.PURE)
     wheel = wheels.make_wheel(env.folder, requires=["helper"])
-    env.run("install", wheel, "--offline", "--index-url", server.publish(), status=3)
+    env.run("install", wheel, "--offline", "--index-url", server.publish(), status=4)
     env.run("install", wheel, "--offline", "--index-url", server.publish(), "-f", env.files)
     assert not server.requests and (env.site / "helper").is_dir()
 

@@ -1,7 +1,6 @@
 """Whole projects: folders, repositories and editables, found extensions, and the choice of torch."""
 
 import json
-import shutil
 
 import pytest
 from support import native, projects, wheels
@@ -30,19 +29,11 @@ py-modules = ["app"]
 
 def app(env, *dependencies, more=""):
     text = APP.format(dependencies=json.dumps(dependencies)) + more
-    return wheels.write_tree(env.folder / "app", {"pyproject.toml": text, "app.py": "X = 1"})
+    return wheels.write_tree(env.folder / "project", {"pyproject.toml": text, "app.py": "X = 1"})
 
 
 def pure(env, *names, **options):
     return [wheels.make_wheel(env.files, each, tag=wheels.PURE, **options) for each in names]
-
-
-def compiled(env):
-    return sorted(each.split(" -c ")[1].split()[0].rpartition("/")[2] for each in units(env))
-
-
-def units(env):
-    return [each for each in env.compiler_commands() if ".cu" in each and "probe" not in each]
 
 
 def actions(result):
@@ -115,7 +106,7 @@ def test_a_plain_project_needs_no_torch_and_no_compiler(bare):
 
 
 @pytest.mark.parametrize("tool", TOOLS)
-def test_extensions_with_no_recipe_are_found_among_pips_share(builder, tool, current_pip):
+def test_extensions_with_no_recipe_are_found_among_pips_share(builder, tool):
     if tool == "pip":
         builder.lend("pip")
     projects.sdist(builder.files, {"a.cu": ""}, "named")
@@ -124,7 +115,6 @@ def test_extensions_with_no_recipe_are_found_among_pips_share(builder, tool, cur
     wheels.make_wheel(builder.files, "linked", files=linked, requires=["torch"])
     wheels.make_wheel(builder.files, "uses", requires=["torch"])
     pure(builder, "models", requires=["deep", "linked", "uses"])
-    builder.variables["PIP_NO_BUILD_ISOLATION"] = "0"
     (builder.folder / "r.txt").write_text("-f files\nnamed\nmodels\n")
     flags = ["install", "-r", "r.txt", "--json", "--no-build-isolation"]
     result = builder.run(*flags)
@@ -149,7 +139,10 @@ def test_a_dependency_whose_isolated_build_wants_torch_is_taken_over(builder, to
 @pytest.mark.parametrize("requires", [["torch"], []])
 def test_a_line_never_gets_a_wheel_that_install_refuses(env, requires):
     env.add_torch("2.7.0")
-    for version, binary in [("2.0", native.extension(newer=True)), ("1.0", native.extension())]:
+    for version, binary in [
+        ("2.0", native.extension(native.USES_TORCH_2_8)),
+        ("1.0", native.extension()),
+    ]:
         wheels.make_wheel(
             env.files, version=version, files={"demo/_C.so": binary}, requires=requires
         )
@@ -202,15 +195,18 @@ def test_a_pasted_pip_line_works(builder):
     assert builder.snapshot() == before
     del builder.variables["WHEELFIT_PYTHON"]
     builder.variables.update(VIRTUAL_ENV=str(builder.prefix), PATH=f"{builder.prefix}/bin:/usr/bin")
-    assert builder.run("probe", "--system", "--json").json["python"]["prefix"] == "/usr"
+    assert (
+        builder.run("probe", "--system", "--json").json["python"]["executable"]
+        == "/usr/bin/python3"
+    )
 
 
 @pytest.mark.parametrize(
     ("arguments", "expected"),
     [
-        (["-r", "app/pyproject.toml"], ["helper"]),
-        (["-r", "app/pyproject.toml", "--extra", "ALL"], ["helper", "kernels", "plots"]),
-        (["--group", "app/pyproject.toml:dev"], ["checker", "tester"]),
+        (["-r", "project/pyproject.toml"], ["helper"]),
+        (["-r", "project/pyproject.toml", "--extra", "ALL"], ["helper", "kernels", "plots"]),
+        (["--group", "project/pyproject.toml:dev"], ["checker", "tester"]),
     ],
 )
 def test_a_pyproject_is_read_with_extras_and_groups(env, arguments, expected):
@@ -314,7 +310,6 @@ def test_the_chosen_torch_is_installed_and_then_never_changed(shop):
 
 
 def test_another_cuda_build_comes_from_torchs_own_index(shop, server):
-    shutil.copytree(shop.folder / "pypi", shop.files / "pypi.org")
     channel = shop.files / "download.pytorch.org/whl/cu126/torch"
     wheel = wheels.make_wheel(channel, "torch", "2.12.0+cu126")
     (channel / "index.html").write_text(f"<a href='{wheel.name}'>file</a>")

@@ -226,7 +226,7 @@ def test_a_plan_says_that_torch_would_come_first(project):
     wheels.write_tree(project.folder, {"r.txt": "torch\ndemo\n", "plain.txt": "-f files\nmodels\n"})
     assert "would install torch first" in project.run("plan", "-r", "r.txt", status=3).stdout
     result = project.run("plan", "-r", "plain.txt")
-    assert "None of the requirements" in result.stderr and "adds models 1.0" in result.stdout
+    assert "adds models 1.0" in result.stdout
 
 
 def test_a_shadowed_copy_is_warned_of(env):

@@ -81,8 +81,10 @@ def test_with_only_too_new_a_gcc_names_the_one_to_install(builder):
     toolkit, path = use_real(builder, "nvcc"), builder.folder / "path"
     disguised_gcc(path, "g++", "-w", "-D__GNUC__=99")
     builder.variables.update(PATH=str(path), WHEELFIT_TOOLKIT=str(toolkit))
+    for program in ("tar", "gzip"):
+        Path(builder.variables["PATH"].partition(":")[0], program).symlink_to(shutil.which(program))
     projects.sdist(builder.files, {"a.cu": ""})
-    package = builder.install("demo", "--no-deps", status=3).package
+    package = builder.install("demo", status=3).package
     assert codes(package["problems"]) == {"compiler"}
     assert package["hints"][-1].startswith("install g++-1")
     assert not list(builder.cache.glob("v1/builds/*"))
