@@ -39,7 +39,8 @@ static const wf_candidate *likeliest(wf_scope *s, const wf_offer *offer,
         wf_verdict verdict = {0};
         if (source && !wf_candidate_is_of(file, source->file.version))
             break;
-        if (!wf_specifier_allows(specifier, file->file.version) ||
+        if (file->yanked || !wf_specifier_allows(specifier, file->file.version) ||
+            !wf_specifier_allows(file->needs.python, host->python.version) ||
             (wf_version_is_prerelease(file->file.version) &&
              !(specifier && wf_specifier_names_prerelease(specifier))))
             continue;
