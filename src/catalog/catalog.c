@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "catalog/feed.h"
 #include "catalog/json_index.h"
+#include "catalog/search.h"
 #include "net/url.h"
 
 #include <limits.h>
@@ -69,6 +70,28 @@ static void add_sources(wf_scope *s, wf_catalog *catalog, const wf_pip_sources *
                                 adopt_location(s, catalog->net, *url));
     WF_EACH (url, more->find_links)
         wf_strings_add_once(s, &sources->find_links, adopt_location(s, catalog->net, *url));
+    WF_EACH (pin, more->pins) {
+        wf_index_pin own = *pin;
+        own.index.url = adopt_location(s, catalog->net, pin->index.url);
+        if (!more->no_index)
+            WF_PUSH(s, &sources->pins, own);
+    }
+}
+
+static void order_sources(wf_scope *s, wf_catalog *catalog)
+{
+    wf_strings ordered = {0};
+    WF_EACH (location, catalog->settings.priority) {
+        const char *url = wf_url_strip_credentials(s, NULL, wf_url_from_location(s, *location));
+        if (wf_strings_have(&catalog->sources.extra_index_urls, url))
+            wf_strings_add_once(s, &ordered, url);
+    }
+    catalog->sources.extra_index_urls = ordered;
+    WF_EACH (index, catalog->settings.configured.described) {
+        wf_index bare = *index;
+        bare.url = wf_url_strip_credentials(s, NULL, wf_url_from_location(s, index->url));
+        WF_PUSH(s, &catalog->sources.described, bare);
+    }
 }
 
 static void gather_names(wf_scope *s, wf_catalog *catalog)
@@ -92,10 +115,13 @@ int wf_catalog_open(wf_scope *s, wf_catalog **catalog, wf_net *net,
 
     if (!settings->no_default_index &&
         (!settings->only.count || wf_strings_have(&settings->only, c->pypi->name))) {
-        c->sources.index_url = settings->configured.no_index ? NULL : c->pypi->urls.items[0];
+        bool has_pypi = !settings->configured.no_index &&
+                        !WF_ANY(index, settings->configured.described, index->is_default);
+        c->sources.index_url = has_pypi ? c->pypi->urls.items[0] : NULL;
         add_sources(s, c, &settings->configured);
     }
     add_sources(s, c, &settings->named);
+    order_sources(s, c);
     /* A built-in recipe's index is one more server that the user has ruled out. */
     if (settings->no_default_index || settings->only.count)
         WF_EACH (recipe, c->recipes)
@@ -184,8 +210,10 @@ wf_pip_sources wf_catalog_pip_sources(wf_scope *s, const wf_catalog *catalog)
     if (!main.count)
         main = sources.extra_index_urls;
     sources.no_index = !main.count;
-    sources.index_url =
-        main.count && !wf_equal(*main.items, catalog->pypi->urls.items[0]) ? *main.items : NULL;
+    sources.index_url = main.count ? *main.items : NULL;
+    if (!catalog->settings.configured.index_url &&
+        wf_equal(sources.index_url, catalog->pypi->urls.items[0]))
+        sources.index_url = NULL;
     return sources;
 }
 
@@ -236,13 +264,19 @@ static const char *project_page(wf_scope *s, const char *index_url, const char *
     return wf_format(s, "%s/", wf_path_join(s, index_url, name));
 }
 
-static void add_pip_feeds(wf_scope *s, wf_feeds *feeds, const wf_catalog *catalog, const char *name)
+/* Adds the pages of links, and returns the indexes. */
+static wf_feeds add_pip_feeds(wf_scope *s, wf_feeds *feeds, const wf_catalog *catalog,
+                              const char *name)
 {
     const wf_pip_sources *sources = &catalog->sources;
     wf_listing listing = {.net = catalog->net,
                           .name = name,
                           .publisher = catalog->pypi->name,
                           .order = catalog->pypi->order};
+    wf_feeds indexes = wf_index_feeds(s, sources, catalog->settings.strategy, &listing,
+                                      catalog->pypi->urls.items[0]);
+    if (indexes.count && indexes.items[0].is_pinned)
+        return indexes;
     WF_EACH (url, sources->find_links) {
         /* A final slash would make it a project's page. */
         const char *path = wf_url_local_path(s, *url);
@@ -251,16 +285,7 @@ static void add_pip_feeds(wf_scope *s, wf_feeds *feeds, const wf_catalog *catalo
                           .listing = listing,
                           .may_be_missing = path});
     }
-    if (sources->index_url)
-        WF_PUSH(s, feeds,
-                (wf_feed){.url = project_page(s, sources->index_url, name),
-                          .listing = listing,
-                          .may_be_missing = true});
-    WF_EACH (url, sources->extra_index_urls)
-        WF_PUSH(s, feeds,
-                (wf_feed){.url = project_page(s, *url, name),
-                          .listing = listing,
-                          .may_be_missing = true});
+    return indexes;
 }
 
 /* Only a publisher that the user has named hears of packages that it is not known for. */
@@ -372,6 +397,58 @@ static int read_once(wf_scope *s, wf_feeds *feeds, const wf_catalog *catalog)
     return WHEELFIT_OK;
 }
 
+/*
+ * Adds the indexes that count. Unless all compete they are read in turn, so that a public one does
+ * not hear of a private name. `owner` is the user's own that ended the search, if it has a URL.
+ */
+static int search_indexes(wf_scope *s, wf_feeds *feeds, wf_feed *owner, const wf_catalog *catalog,
+                          wf_feeds indexes, const wf_specifier *wanted)
+{
+    wf_index_strategy strategy = catalog->settings.strategy;
+    WF_EACH (index, indexes) {
+        bool is_last_resort = index->index.is_mirror && index->index.is_default;
+        bool may_end = index->is_pinned || (strategy != WF_BEST_MATCH && !is_last_resort);
+        if (may_end)
+            WF_TRY(read_once(s, &(wf_feeds){.items = index, .count = 1}, catalog));
+        WF_PUSH(s, feeds, *index);
+        if (may_end && wf_index_ends_search(index, strategy, wanted)) {
+            *owner = index->index.is_mirror ? (wf_feed){0} : *index;
+            break;
+        }
+    }
+    return WHEELFIT_OK;
+}
+
+static bool has_named(const wf_catalog *catalog, const char *publisher)
+{
+    return wf_strings_have(&catalog->settings.trust, publisher) ||
+           wf_strings_have(&catalog->settings.only, publisher);
+}
+
+/* The files from `first` on are not the user's own. A publisher that they have named competes. */
+static void keep_admitted(wf_scope *s, wf_offer *offer, size_t first, const wf_catalog *catalog,
+                          const wf_feed *owner)
+{
+    WF_KEEP_IF(file, offer->files,
+               file < offer->files.items + first ||
+                   wf_equal((*file)->publisher, catalog->pypi->name) ||
+                   has_named(catalog, (*file)->publisher) ||
+                   wf_index_admits(owner, (*file)->file.version));
+    offer->is_private = !owner->index.is_default;
+    wf_detail(s, "%s decides which versions of %s there are", owner->index.url,
+              owner->listing.name);
+}
+
+/* With nothing found, a 403 that was passed over may be the reason. */
+static void show_refusals(wf_scope *s, wf_offer *offer, const wf_feeds *feeds)
+{
+    WF_EACH (feed, *feeds)
+        if (feed->refusal && feed->had_login)
+            WF_PUSH(s, &offer->unreachable, feed->refusal);
+        else if (feed->refusal)
+            wf_warn(s, "%s", feed->refusal->message);
+}
+
 int wf_catalog_find(wf_scope *s, wf_offer *offer, const wf_catalog *catalog, const char *name,
                     const wf_specifier *wanted)
 {
@@ -383,11 +460,17 @@ int wf_catalog_find(wf_scope *s, wf_offer *offer, const wf_catalog *catalog, con
         if (wf_equal((*file)->file.name, name))
             WF_PUSH(s, &indexed, *file);
     add_files(s, &offer->files, catalog, &indexed);
-    if (recipe && recipe->index)
+    size_t own = offer->files.count;
+    wf_feed owner = {0};
+    wf_feeds indexes = add_pip_feeds(s, &feeds, catalog, name);
+    WF_TRY(search_indexes(s, &feeds, &owner, catalog, indexes, wanted));
+    bool is_closed = owner.url && !owner.index.is_default;
+    if (recipe && recipe->index && !is_closed)
         WF_TRY(add_recipe_index(s, offer, catalog, recipe));
 
-    add_pip_feeds(s, &feeds, catalog, name);
     add_publisher_feeds(s, &feeds, catalog, name, true);
+    WF_KEEP_IF(feed, feeds,
+               !is_closed || !feed->publisher || has_named(catalog, feed->publisher->name));
     WF_TRY(read_once(s, &feeds, catalog));
     WF_EACH (feed, feeds) {
         if (feed->is_rate_limited) {
@@ -401,6 +484,10 @@ int wf_catalog_find(wf_scope *s, wf_offer *offer, const wf_catalog *catalog, con
     }
     if (recipe)
         apply_recipe_sources(s, offer, catalog, recipe);
+    if (owner.url)
+        keep_admitted(s, offer, own, catalog, &owner);
+    if (!offer->files.count)
+        show_refusals(s, offer, &feeds);
     return WHEELFIT_OK;
 }
 
@@ -410,6 +497,8 @@ int wf_catalog_find_untrusted(wf_scope *s, wf_offer *offer, const wf_catalog *ca
     wf_feeds feeds = {0};
     wf_candidates wheels = {0};
     offer->has_untrusted = true;
+    if (offer->is_private)
+        return WHEELFIT_OK;
     add_publisher_feeds(s, &feeds, catalog, name, false);
     WF_TRY(wf_feeds_read(s, &feeds, catalog->net, catalog->settings.store));
     WF_EACH (feed, feeds) {

@@ -13,7 +13,9 @@ typedef struct {
     wf_strings indexes, keys, only, trust;
     bool no_default_index;
     wf_pip_sources named;      /* by our options */
-    wf_pip_sources configured; /* by pip's settings */
+    wf_pip_sources configured; /* by the installer's settings */
+    wf_strings priority;       /* the extra indexes of both, in order */
+    wf_index_strategy strategy;
     const wf_store *store;
     const wf_host *host;
 } wf_catalog_settings;
@@ -22,7 +24,8 @@ typedef struct {
     wf_candidates files;
     WF_LIST(const wf_error *) unreachable; /* one for each source that could not be read */
     bool lacks_cached;                     /* offline, some source's listing is not in the cache */
-    bool has_untrusted;                    /* community publishers have been asked too */
+    bool is_private;    /* an index of the user's has the name, and shuts public sources out */
+    bool has_untrusted; /* community publishers have been asked too */
 } wf_offer;
 
 int wf_catalog_open(wf_scope *s, wf_catalog **catalog, wf_net *net,
@@ -37,7 +40,7 @@ const wf_strings *wf_catalog_names(const wf_catalog *catalog);
 /* Writes its "packages" and "publishers", for people to choose from. */
 void wf_catalog_describe(wf_json document, const wf_catalog *catalog);
 
-/* Asks the trusted sources. `wanted` only guides guesses, and may be NULL. */
+/* Asks the trusted sources. `wanted` guides guesses and unsafe-first-match, and may be NULL. */
 int wf_catalog_find(wf_scope *s, wf_offer *offer, const wf_catalog *catalog, const char *name,
                     const wf_specifier *wanted);
 /* An official publisher that is known for the package and that the options leave out; or NULL. */

@@ -89,11 +89,15 @@ static wf_request request_for(wf_scope *s, const wf_feed *feed)
 {
     wf_request request = {.url = feed->url,
                           .accept = simple_types,
+                          .index = feed->index.url,
+                          .needs_login = feed->index.needs_login,
+                          .may_be_unauthorized = feed->index.ignores_401,
                           .limit = WF_JSON_LIMIT,
                           .may_be_missing = feed->may_be_missing,
                           .is_optional = feed->is_optional};
     /* That is how S3 says that a page is not there. */
-    request.may_be_forbidden = feed->may_be_missing && feed->publisher && !feed->is_github;
+    request.may_be_forbidden = feed->may_be_forbidden || feed->index.ignores_403 ||
+                               (feed->may_be_missing && feed->publisher && !feed->is_github);
     if (feed->is_github) {
         /* Numbered here rather than taken from the Link header, which a mirror would not rewrite.
          */
@@ -116,7 +120,11 @@ static const wf_response *settle(wf_scope *s, wf_feed *feed, const wf_exchange *
         feed->is_uncached = !old;
     } else if (exchange->status != WHEELFIT_OK) {
         /* The exchange goes with its round. */
-        feed->failure = memcpy(WF_NEW(s, wf_error), exchange->error, sizeof(wf_error));
+        wf_fail_with(s, exchange->status, exchange->error);
+        if (answer->code == 403 && feed->index.url && !feed->index.is_default && !feed->is_pinned)
+            wf_add_hint(s, "uv's first-index rule stops at a 403; if this index says that of what "
+                           "it lacks, give it ignore-error-codes = [403] in uv.toml");
+        feed->failure = wf_error_save(s);
     } else if (answer->outcome == WF_RATE_LIMITED) {
         wf_set_error(s, "%s is rate-limited for %s%s", feed->url,
                      wf_duration_text(s, answer->retry_after),
@@ -127,6 +135,15 @@ static const wf_response *settle(wf_scope *s, wf_feed *feed, const wf_exchange *
         feed->failure = old ? NULL : wf_error_save(s);
     } else if (answer->outcome == WF_MISSING) {
         wf_remove(cached->path);
+        if (answer->code == 403 && feed->may_be_forbidden && !feed->index.ignores_403) {
+            feed->had_login = answer->had_login;
+            wf_set_error(s, "%s answered 403: it lacks %s, or %s", feed->index.url,
+                         feed->listing.name,
+                         feed->had_login ? "refuses your login" : "wants a login");
+            feed->refusal = wf_error_save(s);
+            if (feed->had_login)
+                wf_warn(s, "%s", feed->refusal->message);
+        }
         return NULL;
     } else if (answer->outcome != WF_UNCHANGED) {
         return answer;
@@ -144,6 +161,7 @@ static int take_page(wf_scope *s, wf_feed *feed, const wf_exchange *exchange,
                     !wf_after(page->link, "rel=\"next\"");
     if (!page)
         return WHEELFIT_OK;
+    feed->has_page = true;
     if (wf_list_page(s, &feed->listing, feed->url, page, feed->is_github) != WHEELFIT_OK)
         feed->failure = wf_error_save(s);
     else if (page == &exchange->response)

@@ -4,6 +4,7 @@
 
 #include "catalog/listing.h"
 #include "catalog/publisher.h"
+#include "host/pip_config.h"
 #include "store/store.h"
 
 /* A copy of a page, for ETags, rate limits and --offline. */
@@ -30,9 +31,12 @@ typedef struct {
     wf_listing listing;
     const wf_publisher *publisher; /* NULL for a source that the user named */
     bool is_github, may_be_missing, is_optional;
+    wf_index index; /* of the user's, if it has a URL */
+    bool is_pinned, may_be_forbidden;
 
     const wf_error *failure; /* why the files found may not be all; or NULL */
-    bool is_rate_limited, is_uncached;
+    const wf_error *refusal; /* a 403 that was taken for a missing page; or NULL */
+    bool is_rate_limited, is_uncached, has_page, had_login;
     unsigned page; /* the last one read */
     bool is_done;
 } wf_feed;

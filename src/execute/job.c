@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/hash.h"
+#include "execute/settings.h"
 #include "host/audit.h"
 #include "slurm/cluster.h"
 
@@ -26,6 +27,7 @@ int wf_job_probe(wf_scope *s, wf_job **job, const wf_call *call, wf_probe_settin
     wf_job *self = *job = WF_NEW(s, wf_job);
     *self = (wf_job){.options = *options, .helper = call->helper, .probe = how, .scope = s};
     self->has_toolkits = how.find_toolkits || (how.profile_is_whole && how.host);
+    self->flagged_indexes = options->extra_index_url.count;
     self->questioner = call->questioner;
     self->command = call->name;
     self->arguments = call->arguments;
@@ -42,32 +44,16 @@ int wf_job_probe(wf_scope *s, wf_job **job, const wf_call *call, wf_probe_settin
     return wf_hint(s, WHEELFIT_USAGE, "%s", wf_sbatch_hint(s, self));
 }
 
-static const char *ca_bundle(const wf_pip_config *pip)
+static int read_settings(wf_scope *s, wf_settings *settings, const wf_job *job)
 {
-    static const char *const variables[] = {"SSL_CERT_FILE", "CURL_CA_BUNDLE",
-                                            "REQUESTS_CA_BUNDLE"};
-    const char *path = pip->cert;
-    for (size_t i = 0; !path && i < WF_COUNT(variables); i++)
-        path = wf_getenv(variables[i]);
-    return path;
-}
-
-static int open_net(wf_scope *s, wf_net **net, const wf_options *options, const wf_pip_config *pip)
-{
-    wf_net_settings network = {
-        .mirrors = options->mirror,
-        .ca_bundle = ca_bundle(pip),
-        .proxy = pip->proxy,
-        .timeout = options->timeout,
-        .offline = options->offline,
-    };
-    return wf_net_open(s, net, &network);
+    return wf_settings_read(s, settings, &job->options, job->flagged_indexes, &job->host.python);
 }
 
 int wf_job_open_net(wf_scope *s, wf_net **net, const wf_job *job)
 {
-    wf_pip_config pip = wf_pip_config_read(s, job->host.python.prefix);
-    return open_net(s, net, &job->options, &pip);
+    wf_settings settings;
+    WF_TRY(read_settings(s, &settings, job));
+    return wf_net_open(s, net, &settings.network);
 }
 
 int wf_job_open(wf_scope *s, wf_job **job, const wf_call *call, wf_probe_settings how)
@@ -79,30 +65,47 @@ int wf_job_open(wf_scope *s, wf_job **job, const wf_call *call, wf_probe_setting
 int wf_job_connect(wf_scope *s, wf_job *self)
 {
     const wf_options *options = &self->options;
-    wf_pip_config pip = wf_pip_config_read(s, self->host.python.prefix);
+    wf_settings settings;
+    WF_TRY(read_settings(s, &settings, self));
+    if (!settings.is_uv && settings.strategy != WF_BEST_MATCH)
+        wf_warn(s, "pip has no --index-strategy, so it holds for extensions alone; --installer uv "
+                   "would apply it to every package");
     WF_TRY(wf_store_hold(s, &self->store));
-    WF_TRY(open_net(s, &self->net, options, &pip));
+    WF_TRY(wf_net_open(s, &self->net, &settings.network));
     wf_catalog_settings sources = {
         .indexes = options->index,
         .keys = options->key,
         .only = options->only,
         .trust = options->trust,
         .no_default_index = options->no_default_index,
-        .named = {options->index_url, options->extra_index_url, options->find_links, false},
-        .configured = pip.sources,
+        .named = {.index_url = options->index_url,
+                  .extra_index_urls = options->extra_index_url,
+                  .find_links = options->find_links},
+        .configured = settings.configured,
+        .priority = settings.extra_index_urls,
+        .strategy = settings.strategy,
         .store = &self->store,
         .host = &self->host,
     };
     WF_TRY(wf_catalog_open(s, &self->catalog, self->net, &sources));
     self->environment = wf_environment_read(s, &self->host);
+    /* A backend runs in another folder. */
+    wf_options for_backend = *options;
+    for_backend.cert = options->cert ? settings.network.ca_bundle : NULL;
+    for_backend.client_cert = options->client_cert ? settings.network.client_cert : NULL;
     self->pip = (wf_pip){
         .environment = &self->environment,
         .sources = wf_catalog_pip_sources(s, self->catalog),
-        .cert = ca_bundle(&pip),
+        .is_uv = settings.is_uv,
+        .net = self->net,
+        .cert = for_backend.cert,
+        .index_strategy = settings.strategy_name,
         .cache = options->no_cache ? wf_path_join(s, self->store.root, "installer") : NULL,
-        .break_system_packages = options->break_system_packages || pip.break_system_packages,
-        .backend_variables = wf_options_for_backend(s, options),
+        .break_system_packages = settings.break_system_packages,
+        .backend_variables = wf_options_for_backend(s, &for_backend),
     };
+    if (options->installer)
+        WF_PUSHF(s, &self->pip.backend_variables, "WHEELFIT_INSTALLER=%s", options->installer);
     return WHEELFIT_OK;
 }
 

@@ -26,6 +26,7 @@ typedef struct {
 
 typedef struct {
     wf_options options;
+    size_t flagged_indexes; /* how many of its extra indexes no requirements file has added */
     const char *command;
     wf_strings arguments;
     const char *helper;

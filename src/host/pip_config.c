@@ -57,6 +57,14 @@ static void apply(wf_scope *s, wf_pip_config *config, const char *key, const cha
         wf_switch_parse(&config->sources.no_index, value);
     else if (wf_equal(key, "cert"))
         config->cert = value;
+    else if (wf_equal(key, "client-cert"))
+        config->client_cert = value;
+    else if (wf_equal(key, "trusted-host"))
+        config->trusted_hosts = wf_split(s, value, WF_SPACES);
+    else if (wf_equal(key, "keyring-provider"))
+        config->keyring_provider = value;
+    else if (wf_equal(key, "no-input"))
+        wf_switch_parse(&config->no_input, value);
     else if (wf_equal(key, "proxy"))
         config->proxy = value;
     else if (wf_equal(key, "break-system-packages"))
@@ -87,9 +95,17 @@ wf_pip_config wf_pip_config_read(wf_scope *s, const char *prefix)
         WF_EACH (entry, entries)
             if (wf_equal(entry->section, sections[i]))
                 apply(s, &config, entry->key, entry->value);
-    static const char *const variables[] = {
-        "PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "PIP_FIND_LINKS",           "PIP_NO_INDEX",
-        "PIP_CERT",      "PIP_PROXY",           "PIP_BREAK_SYSTEM_PACKAGES"};
+    static const char *const variables[] = {"PIP_INDEX_URL",
+                                            "PIP_EXTRA_INDEX_URL",
+                                            "PIP_FIND_LINKS",
+                                            "PIP_NO_INDEX",
+                                            "PIP_CERT",
+                                            "PIP_PROXY",
+                                            "PIP_BREAK_SYSTEM_PACKAGES",
+                                            "PIP_CLIENT_CERT",
+                                            "PIP_TRUSTED_HOST",
+                                            "PIP_KEYRING_PROVIDER",
+                                            "PIP_NO_INPUT"};
     for (size_t i = 0; i < WF_COUNT(variables); i++)
         apply(s, &config, variables[i] + strlen("PIP_"), getenv(variables[i]));
     return config;

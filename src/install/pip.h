@@ -4,12 +4,16 @@
 
 #include "host/pip_config.h"
 #include "install/environment.h"
+#include "net/http.h"
 
 typedef struct {
     const wf_environment *environment;
     wf_pip_sources sources;
-    const char *cert;
-    const char *cache; /* in place of its own; or NULL */
+    bool is_uv;
+    const wf_net *net; /* whose certificates, trusted hosts and keyring are the tool's too */
+    const char *cert;  /* one that pip would not find by itself; or NULL */
+    const char *index_strategy; /* or NULL */
+    const char *cache;          /* in place of its own; or NULL */
     bool break_system_packages;
     bool adds_nothing; /* to what a requirements file has listed with hashes */
     wf_requirements constraints;

@@ -3,54 +3,65 @@
 #include "base/file.h"
 #include "base/json.h"
 #include "base/path.h"
+#include "install/uv_sources.h"
 #include "pep/metadata.h"
 
 /* No version is. */
 #define NO_TORCH "torch<0"
 
 /* Sources go by variable, where `ps` cannot show their passwords. */
-static void give_sources(wf_scope *s, wf_strings *variables, const wf_pip *pip, bool is_uv)
+static int give_sources(wf_scope *s, wf_strings *argv, wf_strings *variables, const wf_pip *pip,
+                        const wf_strings *lines)
 {
     const wf_pip_sources *sources = &pip->sources;
-    const char *tool = is_uv ? "UV" : "PIP";
-    if (sources->index_url)
-        WF_PUSH(s, variables, wf_format(s, "%s_INDEX_URL=%s", tool, sources->index_url));
-    /* To pip a space is an empty list, where an empty value would let its own settings through. */
-    if (sources->extra_index_urls.count || !is_uv)
-        WF_PUSH(s, variables,
-                wf_format(s, "%s_EXTRA_INDEX_URL=%s%s", tool,
-                          wf_join(s, &sources->extra_index_urls, " "), is_uv ? "" : " "));
-    if (sources->find_links.count || !is_uv)
-        WF_PUSH(s, variables,
-                wf_format(s, "%s_FIND_LINKS=%s%s", tool,
-                          wf_join(s, &sources->find_links, is_uv ? "," : " "), is_uv ? "" : " "));
-    if (is_uv && pip->cert)
-        WF_PUSH(s, variables, wf_format(s, "SSL_CERT_FILE=%s", pip->cert));
+    const wf_net_settings *network = wf_net_settings_of(pip->net);
     /* A target folder's dry run is made against the environment, and writes nothing there. */
     if (pip->break_system_packages ||
         pip->environment->host->python.destination == WF_TARGET_FOLDER)
-        WF_PUSH(s, variables, wf_format(s, "%s_BREAK_SYSTEM_PACKAGES=1", tool));
-    if (!is_uv)
-        WF_ADD(s, variables, sources->no_index ? "PIP_NO_INDEX=1" : "PIP_NO_INDEX=0");
+        WF_PUSHF(s, variables, "%s_BREAK_SYSTEM_PACKAGES=1", pip->is_uv ? "UV" : "PIP");
+    if (pip->is_uv)
+        return wf_uv_give_sources(s, argv, variables, pip, lines);
+    /* pip before 23.1 asks no keyring under --no-input. */
+    wf_strings extras =
+        WF_TEXTS(s, url, sources->extra_index_urls, wf_net_with_keyring(s, pip->net, *url));
+    if (sources->index_url)
+        WF_PUSHF(s, variables, "PIP_INDEX_URL=%s",
+                 wf_net_with_keyring(s, pip->net, sources->index_url));
+    /* To pip a space is an empty list, where an empty value would let its own settings through. */
+    WF_PUSHF(s, variables, "PIP_EXTRA_INDEX_URL=%s ", wf_join(s, &extras, " "));
+    WF_PUSHF(s, variables, "PIP_FIND_LINKS=%s ", wf_join(s, &sources->find_links, " "));
+    WF_PUSHF(s, variables, "PIP_TRUSTED_HOST=%s ", wf_join(s, &network->trusted_hosts, " "));
+    WF_PUSHF(s, variables, "PIP_NO_INDEX=%d", sources->no_index);
+    /* By name, since under --no-input pip takes `auto` for none. */
+    WF_PUSHF(s, variables, "PIP_KEYRING_PROVIDER=%s",
+             network->keyring.python    ? "import"
+             : network->keyring.program ? "subprocess"
+                                        : "disabled");
+    if (pip->cert)
+        WF_PUSHF(s, variables, "PIP_CERT=%s", pip->cert);
+    if (network->client_cert)
+        WF_PUSHF(s, variables, "PIP_CLIENT_CERT=%s", network->client_cert);
+    return WHEELFIT_OK;
 }
 
-/* pip comes first: uv does not see a torch that a .pth file or the base installation supplies. */
-static int choose_tool(wf_scope *s, wf_strings *argv, bool *is_uv, const wf_python *python)
+static int choose_tool(wf_scope *s, wf_strings *argv, bool is_uv, const wf_python *python)
 {
-    const char *uv = wf_path_find_program(s, "uv"), *pip = wf_path_find_program(s, "pip3");
-    *is_uv = !python->has_pip && uv;
-    if (python->has_pip)
+    const char *program = wf_path_find_program(s, is_uv ? "uv" : "pip3");
+    if (!is_uv && python->has_pip)
         WF_ADD(s, argv, python->executable, "-m", "pip", "install");
-    else if (uv)
-        WF_ADD(s, argv, uv, "pip", "install", "--python", python->executable);
-    else if (pip)
-        WF_ADD(s, argv, pip, "--python", python->executable, "install");
+    else if (program && is_uv)
+        WF_ADD(s, argv, program, "pip", "install", "--python", python->executable);
+    else if (program)
+        WF_ADD(s, argv, program, "--python", python->executable, "install");
+    else if (is_uv || wf_path_find_program(s, "uv"))
+        return wf_fail(s, WHEELFIT_FAILED, "--installer names %s, which is not on PATH",
+                       is_uv ? "uv" : "pip");
     else {
         wf_set_error(s, "dependencies need pip or uv, and %s has neither", python->executable);
         return wf_hint(s, WHEELFIT_FAILED, "install one of them, or pass --no-deps");
     }
-    if (*is_uv)
-        WF_ADD(s, argv, "--index-strategy", "unsafe-best-match", "--color", "never");
+    if (is_uv)
+        WF_ADD(s, argv, "--color", "never");
     else
         WF_ADD(s, argv, "--disable-pip-version-check", "--no-input", "--no-color");
     return WHEELFIT_OK;
@@ -111,8 +122,8 @@ int wf_pip_run(wf_scope *s, wf_process **process, const wf_pip *pip, const wf_pi
     const wf_python *python = &pip->environment->host->python;
     wf_strings argv = {0}, constraints = constraints_of(s, pip);
     wf_command command = {0};
-    bool is_uv;
-    WF_TRY(choose_tool(s, &argv, &is_uv, python));
+    bool is_uv = pip->is_uv;
+    WF_TRY(choose_tool(s, &argv, is_uv, python));
     wf_strings_extend(s, &constraints, order->pins.items);
     WF_TRY(give_file(s, &argv, "constraint", &constraints));
     WF_TRY(give_file(s, &argv, "requirement", &order->lines));
@@ -123,7 +134,7 @@ int wf_pip_run(wf_scope *s, wf_process **process, const wf_pip *pip, const wf_pi
         give_destination(s, &argv, python, is_uv);
     if (pip->sources.no_index)
         WF_ADD(s, &argv, "--no-index");
-    give_sources(s, &command.environment, pip, is_uv);
+    WF_TRY(give_sources(s, &argv, &command.environment, pip, &order->lines));
     if (order->withholds_torch)
         WF_TRY(withhold_torch(s, &command.environment, is_uv));
     if (pip->cache)

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/units.h"
+#include "net/keyring.h"
 #include "net/transfer.h"
 #include "net/url.h"
 
@@ -18,6 +19,7 @@ struct wf_net {
     wf_net_settings settings;
     WF_LIST(struct rewrite) mirrors;
     WF_LIST(struct login) logins;
+    wf_keyring *keyring;
     wf_pool *pool; /* opened at the first request */
 };
 
@@ -34,6 +36,7 @@ int wf_net_open(wf_scope *s, wf_net **net, const wf_net_settings *settings)
 {
     *net = WF_NEW(s, wf_net);
     **net = (wf_net){.scope = s, .settings = *settings};
+    (*net)->keyring = wf_keyring_open(s, &(*net)->settings.keyring);
     WF_EACH (mirror, settings->mirrors) {
         const char *from = wf_copy_until(s, *mirror, "="), *to = wf_after(*mirror, "=");
         if (!to || !*to || !wf_is_url(from))
@@ -58,21 +61,13 @@ static const char *mirrored(wf_scope *s, const wf_net *net, const char *url)
     return best ? wf_format(s, "%s%s", best->to, url + strlen(best->from)) : url;
 }
 
-static size_t shared_length(const char *a, const char *b)
-{
-    size_t length = 0;
-    while (a[length] && a[length] == b[length])
-        length++;
-    return length;
-}
-
 /* One server may hold several projects' indexes, each with its own token. */
 static const struct login *nearest_login(const wf_net *net, const char *url)
 {
     const struct login *best = NULL;
     WF_EACH (login, net->logins)
         if ((wf_starts_with(url, login->origin) || wf_equal(url, login->url)) &&
-            (!best || shared_length(url, login->url) > shared_length(url, best->url)))
+            (!best || wf_url_shared_length(url, login->url) > wf_url_shared_length(url, best->url)))
             best = login;
     return best;
 }
@@ -81,10 +76,25 @@ const char *wf_net_reveal(wf_scope *s, const wf_net *net, const char *url)
 {
     url = mirrored(s, net, url);
     const struct login *login = nearest_login(net, url);
-    if (!login)
-        return url;
-    const char *host = wf_after(url, "://");
-    return wf_format(s, "%.*s%s@%s", (int)(host - url), url, login->credentials, host);
+    return wf_net_with_keyring(s, net,
+                               login ? wf_url_with_credentials(s, url, login->credentials) : url);
+}
+
+const char *wf_net_with_keyring(wf_scope *s, const wf_net *net, const char *url)
+{
+    const char *given,
+        *kept = wf_keyring_recall(net->keyring, wf_url_strip_credentials(s, &given, url));
+    return kept && !(given && strchr(given, ':')) ? wf_url_with_credentials(s, url, kept) : url;
+}
+
+void wf_net_sign_in(wf_scope *s, const wf_net *net, const wf_request *request)
+{
+    const char *url = mirrored(s, net, request->url), *origin = wf_url_origin(s, url);
+    const char *index = request->index ? mirrored(s, net, request->index) : origin;
+    const struct login *login = nearest_login(net, url);
+    if (!login || !strchr(login->credentials, ':'))
+        wf_keyring_ask(s, net->keyring, wf_starts_with(index, origin) ? index : origin,
+                       login ? wf_url_decode(s, login->credentials) : NULL);
 }
 
 bool wf_net_is_offline(const wf_net *net)
@@ -167,6 +177,9 @@ static void begin(wf_scope *s, wf_scope *work, pending_request *e, wf_net *net)
         conclude(s, e, path ? get_local(s, &e->exchange->response, request, path) : status);
         return;
     }
+    if (request->needs_login || (net->settings.keyring.is_eager && request->index &&
+                                 nearest_login(net, mirrored(work, net, request->url))))
+        wf_net_sign_in(work, net, request);
     wf_detail(s, "Fetching %s%s", request->url, request->range ? " (in part)" : "");
     e->scope = wf_scope_open(work);
     e->transfer = wf_transfer_start(e->scope, net->pool, net, request, NULL, NULL);

@@ -8,9 +8,17 @@ enum { WF_USUAL_TIMEOUT = 30 };
 
 typedef struct wf_net wf_net;
 
+/* With neither a program nor a Python, there is none. */
+typedef struct {
+    const char *program, *python;
+    bool is_eager; /* a user with no password is looked up before any server refuses */
+} wf_keyring_settings;
+
 typedef struct {
     wf_strings mirrors; /* "PREFIX=PREFIX" */
-    const char *ca_bundle, *proxy;
+    const char *ca_bundle, *client_cert, *proxy;
+    wf_strings trusted_hosts; /* whose certificates go unchecked */
+    wf_keyring_settings keyring;
     uint64_t timeout; /* seconds of silence; 0 for the usual */
     bool offline;     /* a request that needs a server is WHEELFIT_NETWORK */
 } wf_net_settings;
@@ -18,10 +26,13 @@ typedef struct {
 typedef struct {
     const char *url;
     const char *accept, *token, *etag; /* each may be NULL */
+    const char *index;                 /* that the page is in, for the keyring; or NULL */
+    bool needs_login;                  /* the keyring is asked first */
     const char *range, *if_range;      /* "0-99", and the ETag or date that it holds for */
     uint64_t limit;                    /* on the size of the body; 0 for none */
     bool may_be_missing;               /* 404 is an answer, not a failure */
     bool may_be_forbidden;             /* and 403 means the same */
+    bool may_be_unauthorized;          /* and so does 401 */
     bool may_be_limited;               /* a rate limit too long to wait for is an answer too */
     bool is_optional;                  /* worth one short try */
 } wf_request;
@@ -43,6 +54,7 @@ typedef struct {
     long code;                      /* HTTP's status; 0 for a local file */
     const char *etag, *link, *type; /* its headers; each may be NULL */
     double retry_after;             /* seconds until a rate limit ends */
+    bool had_login;                 /* with `may_be_forbidden`: the request carried one */
 } wf_response;
 
 /* If `status` is a failure to read the body, adds what the server answered. Returns `status`. */
@@ -66,6 +78,8 @@ const char *wf_net_adopt(wf_net *net, const char *url);
 
 /* After mirrors and with its credentials: the URL to hand to another program. */
 const char *wf_net_reveal(wf_scope *s, const wf_net *net, const char *url);
+/* Such a URL again, with any login that the keyring has given since. */
+const char *wf_net_with_keyring(wf_scope *s, const wf_net *net, const char *url);
 
 bool wf_net_is_offline(const wf_net *net);
 /* The seconds of silence after which a server counts as gone. */

@@ -66,7 +66,9 @@ struct wf_pool {
 /* Callbacks must not allocate in a scope: running out would jump over libcurl's frames. */
 struct wf_transfer {
     wf_pool *pool;
+    const wf_net *net;
     CURL *curl;
+    const char *url; /* as it was sent */
     wf_request request;
     wf_receiver *receiver;
     void *context;
@@ -78,7 +80,7 @@ struct wf_transfer {
     wf_head head;
     char error[CURL_ERROR_SIZE];
     uint64_t received;
-    bool has_ended, too_large, range_ignored, downgraded;
+    bool has_ended, too_large, range_ignored, downgraded, had_login, has_location;
     CURLcode result;
 };
 
@@ -146,10 +148,40 @@ static bool has_scheme(const char *url, const char *scheme)
     return strncasecmp(url, scheme, strlen(scheme)) == 0;
 }
 
+static void set_trust(wf_transfer *t, bool is_trusted)
+{
+    wf_curl.easy_setopt(t->curl, CURLOPT_SSL_VERIFYPEER, is_trusted ? 0L : 1L);
+    wf_curl.easy_setopt(t->curl, CURLOPT_SSL_VERIFYHOST, is_trusted ? 0L : 2L);
+}
+
+/* Trust is a host's, and does not pass to the one that it redirects to. */
+static void follow_trust(wf_transfer *t, wf_bytes line)
+{
+    const wf_strings *hosts = &t->pool->settings->trusted_hosts;
+    char location[1024] = "";
+    keep_header(location, sizeof location, "location:", line);
+    bool names_host = location[strcspn(location, ":/?#")] == ':' || strspn(location, "/\\") > 1;
+    if (hosts->count && names_host && status_of(t) / 100 == 3 && !t->has_location)
+        set_trust(t, wf_url_is_on(location, hosts));
+    /* libcurl follows the first of an answer. */
+    t->has_location = *location || (t->has_location && !wf_bytes_start_with(line, "HTTP/"));
+}
+
+/* Nothing else tells whether libcurl has found a login in .netrc. */
+static int on_trace(CURL *curl, curl_infotype kind, char *bytes, size_t size, void *user)
+{
+    static const char header[] = "\nauthorization:";
+    wf_transfer *t = user;
+    for (size_t i = 0; curl && kind == CURLINFO_HEADER_OUT && i + strlen(header) <= size; i++)
+        t->had_login |= strncasecmp(bytes + i, header, strlen(header)) == 0;
+    return 0;
+}
+
 static size_t on_header(char *line, size_t one, size_t size, void *user)
 {
     wf_transfer *t = user;
     wf_head_read_line(&t->head, status_of(t), (wf_bytes){line, size});
+    follow_trust(t, (wf_bytes){line, size});
     t->downgraded = t->head.redirects_to_http && has_scheme(current_url(t), "https:");
     return t->downgraded ? 0 : one * size;
 }
@@ -201,6 +233,13 @@ static void set_request(wf_scope *s, wf_transfer *t, const char *url)
     if (!request->range && !t->receiver)
         wf_curl.easy_setopt(t->curl, CURLOPT_ACCEPT_ENCODING, "");
 
+    set_trust(t, wf_url_is_on(wf_url_origin(s, url), &t->pool->settings->trusted_hosts));
+    if (request->may_be_forbidden) {
+        wf_curl.easy_setopt(t->curl, CURLOPT_DEBUGFUNCTION, on_trace);
+        wf_curl.easy_setopt(t->curl, CURLOPT_DEBUGDATA, t);
+        wf_curl.easy_setopt(t->curl, CURLOPT_VERBOSE, 1L);
+    }
+
     bool secure = has_scheme(url, "https:");
 #if CURL_AT_LEAST_VERSION(7, 85, 0)
     wf_curl.easy_setopt(t->curl, CURLOPT_PROTOCOLS_STR, secure ? "https" : "http,https");
@@ -222,6 +261,7 @@ static void set_common_options(wf_transfer *t)
     wf_curl.easy_setopt(curl, CURLOPT_NETRC, (long)CURL_NETRC_OPTIONAL);
     wf_curl.easy_setopt(curl, CURLOPT_NETRC_FILE, getenv("NETRC"));
     wf_curl.easy_setopt(curl, CURLOPT_PROXY, settings->proxy);
+    wf_curl.easy_setopt(curl, CURLOPT_SSLCERT, settings->client_cert);
     if (ca_bundle)
         wf_curl.easy_setopt(curl, wf_is_folder(ca_bundle) ? CURLOPT_CAPATH : CURLOPT_CAINFO,
                             ca_bundle);
@@ -246,6 +286,8 @@ wf_transfer *wf_transfer_start(wf_scope *s, wf_pool *pool, const wf_net *net,
 {
     wf_transfer *t = WF_NEW(s, wf_transfer);
     *t = (wf_transfer){.pool = pool,
+                       .net = net,
+                       .url = wf_net_reveal(s, net, request->url),
                        .curl = wf_require(s, wf_curl.easy_init()),
                        .request = *request,
                        .receiver = receiver,
@@ -253,7 +295,7 @@ wf_transfer *wf_transfer_start(wf_scope *s, wf_pool *pool, const wf_net *net,
     wf_defer(s, release, t);
     if (!receiver)
         t->memory = wf_require(s, open_memstream(&t->body, &t->body_size));
-    set_request(s, t, wf_net_reveal(s, net, request->url));
+    set_request(s, t, t->url);
     set_common_options(t);
     return wf_require(s, wf_curl.multi_add_handle(pool->multi, t->curl) == CURLM_OK ? t : NULL);
 }
@@ -321,7 +363,10 @@ static int explain(wf_scope *s, double *pause, const wf_transfer *t, unsigned at
                               : "");
     wf_set_error(s, "cannot fetch %s: %s", t->request.url, cause);
     if (t->result == CURLE_PEER_FAILED_VERIFICATION)
-        wf_add_hint(s, "name a private CA's certificate with SSL_CERT_FILE or PIP_CERT");
+        wf_add_hint(s, "name a private CA's certificate with --cert, SSL_CERT_FILE or PIP_CERT");
+    if (status_of(t) == 401)
+        wf_add_hint(s, "its login is missing or wrong: give one in the URL, in .netrc or with "
+                       "--keyring-provider");
     return WHEELFIT_NETWORK;
 }
 
@@ -347,11 +392,20 @@ int wf_transfer_finish(wf_scope *s, wf_response *response, double *pause, const 
     const wf_request *request = &t->request;
     long status = status_of(t);
     *pause = -1;
+    *response = (wf_response){.code = status};
+    if (status == 401) {
+        wf_net_sign_in(s, t->net, request);
+        if (!wf_equal(t->url, wf_net_reveal(s, t->net, request->url))) {
+            *pause = 0;
+            return explain(s, pause, t, attempt);
+        }
+    }
     if (t->range_ignored || (request->range && (status == 416 || status == 501)))
         *response = (wf_response){.outcome = WF_RANGE_IGNORED};
     else if (request->may_be_missing &&
-             (status == 404 || status == 410 || (status == 403 && request->may_be_forbidden)))
-        *response = (wf_response){.outcome = WF_MISSING};
+             (status == 404 || status == 410 || (status == 403 && request->may_be_forbidden) ||
+              (status == 401 && request->may_be_unauthorized)))
+        *response = (wf_response){.outcome = WF_MISSING, .code = status, .had_login = t->had_login};
     else if (request->may_be_limited && rate_limit(t) > (attempt < ATTEMPTS ? SHORT_WAIT : 0))
         *response = (wf_response){.outcome = WF_RATE_LIMITED, .retry_after = rate_limit(t)};
     else if (t->result != CURLE_OK)

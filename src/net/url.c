@@ -3,6 +3,8 @@
 #include "base/path.h"
 #include "net/transfer.h"
 
+#include <strings.h>
+
 static size_t scheme_length(const char *text)
 {
     if (wf_starts_with(text, "https://"))
@@ -16,19 +18,23 @@ bool wf_is_url(const char *text)
     return scheme_length(text) > 0;
 }
 
+static const char *encode(wf_scope *s, const char *text, const char *kept)
+{
+    wf_buffer encoded = {0};
+    for (const char *c = text; *c; c++) {
+        if (wf_is_one_of(*c, WF_LETTERS WF_DIGITS "-._~") || wf_is_one_of(*c, kept))
+            wf_append_bytes(s, &encoded, c, 1);
+        else
+            wf_appendf(s, &encoded, "%%%02X", (unsigned char)*c);
+    }
+    return wf_buffer_text(&encoded);
+}
+
 const char *wf_url_from_location(wf_scope *s, const char *location)
 {
-    if (wf_is_url(location))
-        return location;
-    wf_buffer url = {0};
-    wf_append(s, &url, "file://");
-    for (const char *c = wf_path_absolute(s, location); *c; c++) {
-        if (wf_is_one_of(*c, WF_LETTERS WF_DIGITS "/-._~+"))
-            wf_append_bytes(s, &url, c, 1);
-        else
-            wf_appendf(s, &url, "%%%02X", (unsigned char)*c);
-    }
-    return url.data;
+    return wf_is_url(location)
+               ? location
+               : wf_format(s, "file://%s", encode(s, wf_path_absolute(s, location), "/+"));
 }
 
 static const char *decode(char *text)
@@ -42,6 +48,11 @@ static const char *decode(char *text)
         }
     }
     return text;
+}
+
+const char *wf_url_decode(wf_scope *s, const char *text)
+{
+    return decode(wf_copy(s, text));
 }
 
 const char *wf_url_local_path(wf_scope *s, const char *url)
@@ -114,4 +125,45 @@ const char *wf_url_origin(wf_scope *s, const char *url)
     url = wf_url_strip_credentials(s, NULL, url);
     size_t scheme = scheme_length(url);
     return wf_format(s, "%.*s/", (int)(scheme + strcspn(url + scheme, "/?#")), url);
+}
+
+const char *wf_url_credentials(wf_scope *s, const char *user, const char *password)
+{
+    return wf_format(s, "%s%s%s", encode(s, user, ""), password ? ":" : "",
+                     password ? encode(s, password, "") : "");
+}
+
+const char *wf_url_with_credentials(wf_scope *s, const char *url, const char *credentials)
+{
+    url = wf_url_strip_credentials(s, NULL, url);
+    size_t scheme = scheme_length(url);
+    return wf_format(s, "%.*s%s@%s", (int)scheme, url, credentials, url + scheme);
+}
+
+size_t wf_url_shared_length(const char *a, const char *b)
+{
+    size_t length = 0;
+    while (a[length] && a[length] == b[length])
+        length++;
+    return length;
+}
+
+bool wf_url_is_on(const char *url, const wf_strings *hosts)
+{
+    const char *authority = url + scheme_length(url);
+    size_t length = strcspn(authority, "/?#");
+    const char *port = memrchr(authority, ':', length);
+    bool has_port = port && port + 1 + strspn(port + 1, WF_DIGITS) == authority + length;
+    size_t name = has_port ? (size_t)(port - authority) : length;
+    WF_EACH (host, *hosts) {
+        if (wf_equal(*host, "*"))
+            return true;
+        if (authority == url || strncasecmp(*host, authority, name) != 0)
+            continue;
+        const char *rest = *host + name;
+        if (!*rest || (has_port ? strlen(*host) == length && !strncmp(rest, port, length - name)
+                                : wf_equal(rest, ":443")))
+            return true;
+    }
+    return false;
 }

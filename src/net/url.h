@@ -24,4 +24,15 @@ const char *wf_url_origin(wf_scope *s, const char *url);
 /* The URL without its "user:password@", which goes to `credentials` (else NULL) if asked for. */
 const char *wf_url_strip_credentials(wf_scope *s, const char **credentials, const char *url);
 
+/* "user:password", escaped for a URL. `password` may be NULL. */
+const char *wf_url_credentials(wf_scope *s, const char *user, const char *password);
+/* In place of any that it has. */
+const char *wf_url_with_credentials(wf_scope *s, const char *url, const char *credentials);
+const char *wf_url_decode(wf_scope *s, const char *text);
+
+/* How far two URLs are the same. */
+size_t wf_url_shared_length(const char *a, const char *b);
+/* Whether it is on one of these, each a "host" or a "host:port". It allocates nothing. */
+bool wf_url_is_on(const char *url, const wf_strings *hosts);
+
 #endif

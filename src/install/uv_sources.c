@@ -1,0 +1,210 @@
+#include "install/uv_sources.h"
+
+#include "base/file.h"
+#include "base/json.h"
+#include "base/path.h"
+#include "host/uv_config.h"
+#include "net/url.h"
+
+static const char *revealed(wf_scope *s, const wf_pip *pip, const wf_index *index)
+{
+    return wf_net_reveal(s, pip->net, index->url);
+}
+
+static wf_index index_at(wf_scope *s, const wf_pip *pip, const char *url)
+{
+    const wf_index *known = WF_FIRST(each, pip->sources.described,
+                                     !each->is_explicit && wf_equal(revealed(s, pip, each), url));
+    wf_index index = known ? *known : (wf_index){0};
+    index.is_in_file &= wf_equal(index.url, wf_url_strip_credentials(s, NULL, url));
+    index.url = url;
+    return index;
+}
+
+/* No variable takes a source out of uv's files, as --mirror, --offline and the like may have to. */
+static bool overrules_files(wf_scope *s, const wf_pip *pip)
+{
+    const wf_pip_sources *sources = &pip->sources;
+    WF_EACH (index, sources->described) {
+        const char *url = revealed(s, pip, index);
+        bool is_used = wf_strings_have(&sources->extra_index_urls, url) ||
+                       wf_strings_have(&sources->find_links, url);
+        if (index->is_in_file && !index->is_explicit && !index->is_default &&
+            !(is_used && wf_equal(index->url, wf_url_strip_credentials(s, NULL, url))))
+            return true;
+    }
+    return false;
+}
+
+/* Without a value, it is cleared. */
+static void set(wf_scope *s, wf_strings *variables, const char *name, const char *value)
+{
+    WF_PUSH(s, variables, value && *value ? wf_format(s, "%s=%s", name, value) : name);
+}
+
+static const char *word_for(wf_scope *s, const wf_index *index)
+{
+    return index->name ? wf_format(s, "%s=%s", index->name, index->url) : index->url;
+}
+
+/* In a private folder. */
+static int give_requirements(wf_scope *s, wf_strings *argv, const char *name, const char *text)
+{
+    const char *folder;
+    WF_TRY(wf_folder_temporary(s, &folder, NULL));
+    WF_ADD(s, argv, "--requirement", wf_path_join(s, folder, name));
+    return wf_file_write_text(s, wf_path_join(s, folder, name), text);
+}
+
+/* The login of an index that a file names goes by variable. Returns the URL without it. */
+static const char *give_login(wf_scope *s, wf_strings *variables, const char *name, const char *url)
+{
+    const char *credentials, *bare = wf_url_strip_credentials(s, &credentials, url);
+    if (credentials) {
+        const char *password = wf_after(credentials, ":");
+        set(s, variables, wf_uv_login_variable(s, name, "USERNAME"),
+            wf_url_decode(s, wf_copy_until(s, credentials, ":")));
+        set(s, variables, wf_uv_login_variable(s, name, "PASSWORD"),
+            password ? wf_url_decode(s, password) : NULL);
+    }
+    return bare;
+}
+
+/* A JSON string is a TOML string too. */
+static const char *quoted(wf_scope *s, const char *text)
+{
+    wf_json holder = wf_json_new(s);
+    wf_json_add_text(holder, "text", text);
+    return wf_json_print_line((wf_json){s, holder.node->child});
+}
+
+/* Only a file can tell uv to go on after a 403, as pip does. This one is the last that it reads. */
+static void add_lenient(wf_scope *s, wf_buffer *file, wf_strings *variables, const char *url)
+{
+    const char *name = wf_format(s, "wheelfit-pip-%zu", file->size);
+    wf_appendf(s, file, "[[index]]\nname = \"%s\"\nurl = %s\nignore-error-codes = [403]\n", name,
+               quoted(s, give_login(s, variables, name, url)));
+}
+
+static void give_main_index(wf_scope *s, wf_strings *variables, const wf_pip *pip, bool reads_files)
+{
+    const wf_pip_sources *sources = &pip->sources;
+    if (!sources->index_url)
+        return;
+    wf_index main = index_at(s, pip, sources->index_url);
+    /* An explicit default shuts PyPI out, so no extra index need stand in for it. */
+    bool is_known = wf_strings_have(&sources->extra_index_urls, main.url)
+                        ? WF_ANY(each, sources->described, each->is_default && each->is_explicit)
+                        : main.is_in_file && main.is_default;
+    if (reads_files && is_known)
+        return;
+    if (main.is_default && main.name)
+        set(s, variables, "UV_DEFAULT_INDEX", word_for(s, &main));
+    else
+        set(s, variables, "UV_INDEX_URL", main.url);
+}
+
+/* Variables outrank uv's files, and a requirements file's lines come after them. */
+static int give_indexes(wf_scope *s, wf_strings *argv, wf_strings *variables, const wf_pip *pip)
+{
+    const wf_pip_sources *sources = &pip->sources;
+    bool reads_files = !overrules_files(s, pip), is_past_files = false, has_names = false;
+    wf_strings ahead = {0}, links = {0};
+    wf_buffer behind = {0}, lenient = {0};
+    const char *folder;
+    WF_TRY(wf_folder_temporary(s, &folder, NULL));
+    const char *system = reads_files ? wf_uv_system_folders_with(s, folder) : NULL;
+    WF_EACH (url, sources->find_links)
+        if (!reads_files || !index_at(s, pip, *url).is_in_file)
+            WF_PUSH(s, &links, *url);
+    WF_EACH (url, sources->extra_index_urls) {
+        wf_index index = index_at(s, pip, *url);
+        has_names |= index.name != NULL;
+        if (reads_files && index.is_in_file && !index.is_default)
+            is_past_files = true;
+        else if (index.is_flat)
+            WF_PUSH(s, &links, *url);
+        else if (index.is_pips && system && !is_past_files && !behind.size)
+            add_lenient(s, &lenient, variables, *url);
+        else if (is_past_files || lenient.size) {
+            /* uv expands it, so no password is written. */
+            const char *variable = wf_format(s, "UV_LATER_INDEX_%zu", variables->count);
+            set(s, variables, variable, *url);
+            wf_appendf(s, &behind, "--extra-index-url ${%s}\n", variable);
+        } else
+            WF_PUSH(s, &ahead, word_for(s, &index));
+    }
+    if (lenient.size) {
+        set(s, variables, "XDG_CONFIG_DIRS", system);
+        WF_TRY(wf_file_write_text(s, wf_path_join(s, folder, "uv/uv.toml"), lenient.data));
+    }
+    if (!reads_files)
+        WF_ADD(s, variables, "UV_NO_CONFIG=1", "UV_CONFIG_FILE");
+    /* Every uv knows the older variables, but they take no names. */
+    WF_ADD(s, variables, "UV_INDEX", "UV_EXTRA_INDEX_URL", "UV_DEFAULT_INDEX", "UV_INDEX_URL");
+    set(s, variables, has_names ? "UV_INDEX" : "UV_EXTRA_INDEX_URL", wf_join(s, &ahead, " "));
+    set(s, variables, "UV_FIND_LINKS", wf_join(s, &links, ","));
+    give_main_index(s, variables, pip, reads_files);
+    return behind.size ? give_requirements(s, argv, "indexes.txt", behind.data) : WHEELFIT_OK;
+}
+
+static const char *without_options(wf_scope *s, const char *line)
+{
+    const char *options = strstr(line, " --");
+    return options ? wf_copy_bytes(s, line, (size_t)(options - line)) : line;
+}
+
+/* `uv pip` obeys [tool.uv.sources] only for a project's own dependencies, so these get a project.
+ */
+static int give_pins(wf_scope *s, wf_strings *argv, wf_strings *variables, const wf_pip *pip,
+                     const wf_strings *lines)
+{
+    wf_strings wanted = {0}, bare = WF_TEXTS(s, line, *lines, without_options(s, *line));
+    wf_buffer tables = {0};
+    WF_EACH (pin, pip->sources.pins) {
+        size_t before = wanted.count;
+        wf_requirement requirement;
+        WF_EACH (line, bare)
+            if (wf_requirement_parse(s, &requirement, *line) == WHEELFIT_OK && !requirement.url &&
+                wf_equal(requirement.name, pin->package))
+                WF_PUSH(s, &wanted, quoted(s, *line));
+        const char *name = wf_format(s, "wheelfit-pin-%zu", before),
+                   *url = revealed(s, pip, &pin->index);
+        if (wanted.count == before)
+            continue;
+        WF_TRY(wf_net_locate(s, &(const char *){NULL}, pip->net, pin->index.url));
+        wf_appendf(s, &tables,
+                   "[tool.uv.sources.%s]\nindex = \"%s\"\n"
+                   "[[tool.uv.index]]\nname = \"%s\"\nurl = %s\nexplicit = true\n%s%s",
+                   quoted(s, pin->package), name, name,
+                   quoted(s, give_login(s, variables, name, url)),
+                   pin->index.is_flat ? "format = \"flat\"\n" : "",
+                   pin->index.needs_login ? "authenticate = \"always\"\n" : "");
+    }
+    if (!wanted.count)
+        return WHEELFIT_OK;
+    return give_requirements(s, argv, "pyproject.toml",
+                             wf_format(s,
+                                       "[project]\nname = \"wheelfit-request\"\nversion = \"0\"\n"
+                                       "dependencies = [%s]\n%s",
+                                       wf_join(s, &wanted, ", "), tables.data));
+}
+
+int wf_uv_give_sources(wf_scope *s, wf_strings *argv, wf_strings *variables, const wf_pip *pip,
+                       const wf_strings *lines)
+{
+    const wf_net_settings *network = wf_net_settings_of(pip->net);
+    const wf_keyring_settings *keyring = &network->keyring;
+    const char *path = getenv("PATH");
+    set(s, variables, "UV_INDEX_STRATEGY", pip->index_strategy);
+    set(s, variables, "SSL_CERT_FILE", network->ca_bundle);
+    set(s, variables, "SSL_CLIENT_CERT", network->client_cert);
+    set(s, variables, "UV_INSECURE_HOST", wf_join(s, &network->trusted_hosts, " "));
+    set(s, variables, "UV_KEYRING_PROVIDER",
+        keyring->program || keyring->python ? "subprocess" : "disabled");
+    /* uv cannot import a keyring, but the package brings the program. */
+    if (keyring->python && path && !wf_path_find_program(s, "keyring"))
+        WF_PUSHF(s, variables, "PATH=%s:%s", path, wf_path_parent(s, keyring->python));
+    WF_TRY(give_indexes(s, argv, variables, pip));
+    return give_pins(s, argv, variables, pip, lines);
+}
