@@ -390,8 +390,9 @@ static int read_once(wf_scope *s, wf_feeds *feeds, const wf_catalog *catalog)
     }
     WF_TRY(wf_feeds_read(lasting, &fresh, catalog->net, catalog->settings.store));
     for (size_t i = 0; i < feeds->count; i++) {
-        if (!known.items[i]->url)
-            *known.items[i] = *WF_FIRST(feed, fresh, feed->url == feeds->items[i].url);
+        WF_EACH (feed, fresh)
+            if (feed->url == feeds->items[i].url)
+                *known.items[i] = *feed;
         feeds->items[i] = *known.items[i];
     }
     return WHEELFIT_OK;

@@ -2,7 +2,7 @@
 
 import sys
 
-import keyring
+import keyring  # type: ignore[import-not-found, unused-ignore]
 
 login = keyring.get_credential(sys.argv[1], sys.argv[2] if sys.argv[2:] else None)
 if login is None:

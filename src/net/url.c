@@ -156,7 +156,7 @@ bool wf_url_is_on(const char *url, const wf_strings *hosts)
     bool has_port = port && port + 1 + strspn(port + 1, WF_DIGITS) == authority + length;
     size_t name = has_port ? (size_t)(port - authority) : length;
     WF_EACH (host, *hosts) {
-        if (wf_equal(*host, "*"))
+        if (strcmp(*host, "*") == 0)
             return true;
         if (authority == url || strncasecmp(*host, authority, name) != 0)
             continue;
