@@ -137,6 +137,8 @@ static void write_choice(wf_json object, const wf_choice *choice, bool is_brief)
         write_targets(object, choice, reading);
     if (choice->direct && choice->direct->editable)
         wf_json_add_bool(object, "editable", true);
+    if (choice->shared)
+        wf_json_add_bool(object, "shared", true);
     wf_json_add_known(object, "variant", choice->variant ? choice->variant->name : NULL);
     wf_json_add_texts(object, "without",
                       choice->action == WF_BUILD ? &choice->without : &reading->build.without);

@@ -24,8 +24,9 @@ static const char *handover_text(wf_scope *s, const wf_job *job, const char *uv)
 {
     static const char *const commands[] = {"install", "throttle"};
     wf_options options = job->options;
-    const char **paths[] = {&options.cache_dir, &options.build_dir, &options.toolkit,
-                            &options.host,      &options.cert,      &options.client_cert};
+    const char **paths[] = {&options.cache_dir,    &options.build_dir, &options.toolkit,
+                            &options.host,         &options.cert,      &options.client_cert,
+                            &options.shared_cache, &options.sign_key};
     wf_json handover = wf_json_new(s);
     for (size_t i = 0; i < WF_COUNT(paths); i++)
         anchor(s, paths[i]);

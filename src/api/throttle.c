@@ -58,6 +58,7 @@ static int throttle(wf_scope *s, const wf_call *call)
     wf_overlay_settings overlay = {.helper = job->helper,
                                    .toolchain = &toolchain,
                                    .gpus = gpus,
+                                   .shared = job->shared,
                                    .are_visible = wf_equal(job->host.gpu_source, WF_VISIBLE_GPUS)};
     WF_TRY(wf_overlay_make(s, &command.environment, &job->store, &overlay));
 

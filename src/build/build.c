@@ -66,7 +66,7 @@ static void apply_recipe(wf_scope *s, wf_builder *b)
     }
 }
 
-static const char *record_text(wf_scope *s, const wf_builder *b, size_t gpu_units)
+static const char *record_text(wf_scope *s, const wf_builder *b)
 {
     const wf_torch *torch = &b->host->torch;
     const wf_build_request *request = b->request;
@@ -77,7 +77,8 @@ static const char *record_text(wf_scope *s, const wf_builder *b, size_t gpu_unit
         .gpus = wf_targets_names(s, &request->gpus),
         .without = request->without,
         .variant = request->variant ? request->variant->name : NULL,
-        .gpu_units = gpu_units,
+        .gpu_units = b->hooks.gpu_units,
+        .is_native = b->hooks.is_native,
     };
     wf_json document = wf_json_new_document(s);
     wf_build_record_write(document, &record);
@@ -93,7 +94,7 @@ wf_strings wf_build_variables(wf_scope *s)
     return values;
 }
 
-static const char *wheel_key(wf_scope *s, const wf_builder *b)
+static const char *wheel_key(wf_scope *s, const wf_builder *b, const char *compilers)
 {
     const wf_torch *torch = &b->host->torch;
     const wf_source *source = b->request->source;
@@ -104,9 +105,8 @@ static const char *wheel_key(wf_scope *s, const wf_builder *b)
            source->identity ? source->identity
            : release        ? release
                             : source->path,
-           record_text(s, b, 0), b->request->toolchain ? b->request->toolchain->identity : "",
-           b->host->python.abi, b->host->arch, wf_join(s, &b->hooks.settings, "\n"),
-           wf_join(s, &b->hooks.defines, "\n"));
+           record_text(s, b), compilers, b->host->python.abi, b->host->arch,
+           wf_join(s, &b->hooks.settings, "\n"), wf_join(s, &b->hooks.defines, "\n"));
     /* version.py names torch's commit. */
     if (torch->folder)
         WF_PUSH(s, &fields, wf_file_peek(s, wf_path_join(s, torch->folder, "version.py")));
@@ -199,8 +199,7 @@ static int make_wheel(wf_scope *s, wf_review *review, wf_builder *b)
     const char *wheel = b->result->wheel;
     if (!wheel)
         return WHEELFIT_OK;
-    wf_wheel_changes record = {.added_name = WF_BUILD_RECORD,
-                               .added_text = record_text(s, b, b->hooks.gpu_units)};
+    wf_wheel_changes record = {.added_name = WF_BUILD_RECORD, .added_text = record_text(s, b)};
     if (b->request->toolchain)
         WF_TRY(wf_about(s, wf_path_name(wheel), wf_wheel_rewrite(s, wheel, wheel, &record)));
     return b->request->review(s, review, b->request->context, wheel);
@@ -258,8 +257,13 @@ wf_builder *wf_builder_new(wf_scope *s, wf_build_result *result, const wf_build_
                                         request->gpus.count && !allows(request, WF_CODE_GPU) &&
                                         (!variant || variant->stack != WF_STACK_CPU)};
     apply_recipe(s, b);
-    const char *key = wheel_key(s, b), *name = wf_format(s, "%s-%.12s", request->name, key);
+    const wf_toolchain *toolchain = request->toolchain;
+    const char *key = wheel_key(s, b, toolchain ? toolchain->identity : ""),
+               *name = wf_format(s, "%s-%.12s", request->name, key);
+    /* 0.1.0 kept its wheels by the compilers' paths and times. */
     b->entry = wf_store_path(s, request->store, "built", key);
+    if (toolchain && !wf_exists(b->entry))
+        b->entry = wf_store_path(s, request->store, "built", wheel_key(s, b, toolchain->digest));
     b->hooks.folder = request->build_dir
                           ? wf_path_join(s, wf_path_absolute(s, request->build_dir), name)
                           : wf_store_path(s, request->store, "builds", name);
@@ -267,6 +271,11 @@ wf_builder *wf_builder_new(wf_scope *s, wf_build_result *result, const wf_build_
     if (request->limits.cluster)
         WF_PUSH(s, &request->limits.cluster->folders, b->hooks.folder);
     return b;
+}
+
+const char *wf_build_key(wf_scope *s, const wf_build_request *request)
+{
+    return wheel_key(s, wf_builder_new(s, &(wf_build_result){0}, request), "any");
 }
 
 int wf_build_recall(wf_scope *s, wf_builder *b)

@@ -4,6 +4,7 @@
 
 #include "build/source.h"
 #include "install/pip.h"
+#include "net/shared_cache.h"
 #include "throttle/supervisor.h"
 #include "toolchain/toolchain.h"
 
@@ -26,6 +27,7 @@ typedef struct {
 
     const wf_pip *pip;
     const wf_store *store;
+    wf_shared_cache *shared;        /* for its objects; or NULL */
     const char *helper, *build_dir; /* the second may be NULL */
     wf_limits limits;
 
@@ -47,6 +49,9 @@ typedef WF_LIST(wf_builder *) wf_builders;
 
 /* The user's variables that change what a build makes. */
 wf_strings wf_build_variables(wf_scope *s);
+
+/* Stands for all that decides the wheel but the toolchain, on any machine. */
+const char *wf_build_key(wf_scope *s, const wf_build_request *request);
 
 /* The steps below fill in `result`, and need the same scope. Any of them may find the wheel. */
 wf_builder *wf_builder_new(wf_scope *s, wf_build_result *result, const wf_build_request *request);

@@ -37,6 +37,8 @@ static int hook_command(wf_scope *s, wf_command *command, const wf_hooks *hooks,
                                    .toolchain = request->toolchain,
                                    .gpus = request->gpus,
                                    .are_visible = wf_equal(host->gpu_source, WF_VISIBLE_GPUS),
+                                   .is_copy = !request->is_editable,
+                                   .shared = request->shared,
                                    .defines = hooks->defines,
                                    .tool_folders = wf_build_tools_path(s, &hooks->tools),
                                    .python_folders = hooks->tools.folders};
@@ -171,9 +173,10 @@ static const char *likeness(wf_scope *s, const wf_build_request *request)
                      wf_join(s, &request->without, ","));
 }
 
-static void count_gpu_units(wf_hooks *hooks, wf_stats *stats)
+static void note_units(wf_hooks *hooks, wf_stats *stats)
 {
     hooks->gpu_units = 0;
+    hooks->is_native = stats->is_native;
     WF_EACH (source, hooks->gpu_sources)
         hooks->gpu_units += wf_stats_find(stats, wf_path_name(*source))->is_done;
 }
@@ -192,7 +195,7 @@ static int build_alone(wf_scope *s, size_t *failed_units, wf_hooks *hooks)
     }
     wf_stats stats = wf_stats_open(s, request->store, likeness(s, request), request->variant);
     WF_TRY(wf_supervise(s, &hooks->summary, &command, &request->limits, &stats));
-    count_gpu_units(hooks, &stats);
+    note_units(hooks, &stats);
     *failed_units = stats.failed;
     return WHEELFIT_OK;
 }
@@ -258,7 +261,7 @@ int wf_hooks_build_together(wf_scope *s, const wf_hooks_list *all)
         /* One unit's failure stops every build's units, and a build may hide that. */
         hooks->has_built = !stats.failed && wf_is_file(answer_path(s, hooks));
         hooks->summary = summary;
-        count_gpu_units(hooks, &stats);
+        note_units(hooks, &stats);
         hooks->is_to_blame = !hooks->has_built &&
                              wf_file_read(s, &log, hooks->log_path, WF_GIB) == WHEELFIT_OK &&
                              wf_blames_source(wf_first_error(s, log.data, 1));

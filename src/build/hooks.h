@@ -14,6 +14,7 @@ typedef struct {
     int log;
     wf_strings gpu_sources;
     size_t gpu_units;   /* how many of those the last build compiled */
+    bool is_native;     /* it compiled for this very CPU */
     wf_failure failure; /* of the last hook; its status is 0 if that was not the package's own */
 
     bool needs_gpu_code; /* so it stops with no wheel if setuptools is about to compile none */

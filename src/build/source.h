@@ -54,8 +54,7 @@ wf_strings wf_switches_for_gpu_code(wf_scope *s, const char *project);
 /* The folder in which one package is built. */
 
 /*
- * Locks and empties `folder`, which goes with the scope. Its path must be the same from run to run,
- * since it is part of each object's key. Fails unless there are `disk` bytes free.
+ * Locks and empties `folder`, which goes with the scope. Fails unless there are `disk` bytes free.
  */
 int wf_build_dir_open(wf_scope *s, const char **claim, const char *folder, uint64_t disk);
 /* Fails if another build has emptied it since, as one can where locks do not span machines. */

@@ -2,28 +2,9 @@
 #ifndef WF_CATALOG_JSON_INDEX_H
 #define WF_CATALOG_JSON_INDEX_H
 
+#include "base/minisign.h"
 #include "catalog/listing.h"
 #include "store/store.h"
-
-typedef struct {
-    unsigned char algorithm[2], id[8], key[32];
-} wf_public_key;
-
-typedef WF_LIST(wf_public_key) wf_public_keys;
-
-typedef struct {
-    const char *key_id; /* as minisign shows it */
-    uint64_t time;      /* of signing, from the trusted comment; 0 if that does not say */
-} wf_signer;
-
-/* `text` is a key ("RW..."), or the content of its file. */
-bool wf_public_key_parse(wf_scope *s, wf_public_key *key, const char *text);
-/* `signature` is the content of a .minisig file. Every failure is WHEELFIT_INVALID. */
-int wf_signature_verify(wf_scope *s, wf_signer *signer, wf_bytes content, const char *signature,
-                        const wf_public_keys *keys);
-
-/* Each text is a key or the path of its file. */
-int wf_public_keys_read(wf_scope *s, wf_public_keys *keys, const wf_strings *texts);
 
 /* With any `keys`, one of them must have signed it. `recipes` may be NULL. */
 int wf_named_index_read(wf_scope *s, wf_listing *listing, wf_recipes *recipes, const char *url,

@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "execute/settings.h"
 #include "host/audit.h"
+#include "net/url.h"
 #include "slurm/cluster.h"
 
 static const double DRIVER_SECONDS = 20;
@@ -62,6 +63,20 @@ int wf_job_open(wf_scope *s, wf_job **job, const wf_call *call, wf_probe_setting
     return wf_job_connect(s, *job);
 }
 
+static int open_shared_cache(wf_scope *s, wf_job *self, const wf_net_settings *network)
+{
+    const wf_options *options = &self->options;
+    wf_shared_settings settings = {options->shared_cache, options->share, options->sign_key,
+                                   options->key, .net = *network};
+    if (!wf_option_applies("shared-cache", self->command) ||
+        (!settings.location && !options->share))
+        return WHEELFIT_OK;
+    if (!settings.location)
+        return wf_fail(s, WHEELFIT_USAGE, "--share needs a --shared-cache to write to");
+    WF_TRY(wf_store_workspace(s, &settings.notes, &self->store));
+    return wf_shared_cache_open(s, &self->shared, &settings);
+}
+
 int wf_job_connect(wf_scope *s, wf_job *self)
 {
     const wf_options *options = &self->options;
@@ -72,6 +87,7 @@ int wf_job_connect(wf_scope *s, wf_job *self)
                    "would apply it to every package");
     WF_TRY(wf_store_hold(s, &self->store));
     WF_TRY(wf_net_open(s, &self->net, &settings.network));
+    WF_TRY(open_shared_cache(s, self, &settings.network));
     wf_catalog_settings sources = {
         .indexes = options->index,
         .keys = options->key,
@@ -93,6 +109,9 @@ int wf_job_connect(wf_scope *s, wf_job *self)
     wf_options for_backend = *options;
     for_backend.cert = options->cert ? settings.network.ca_bundle : NULL;
     for_backend.client_cert = options->client_cert ? settings.network.client_cert : NULL;
+    for_backend.sign_key = options->sign_key ? wf_path_absolute(s, options->sign_key) : NULL;
+    if (options->shared_cache)
+        for_backend.shared_cache = wf_url_from_location(s, options->shared_cache);
     self->pip = (wf_pip){
         .environment = &self->environment,
         .sources = wf_catalog_pip_sources(s, self->catalog),
@@ -104,6 +123,9 @@ int wf_job_connect(wf_scope *s, wf_job *self)
         .break_system_packages = settings.break_system_packages,
         .backend_variables = wf_options_for_backend(s, &for_backend),
     };
+    /* It does not get --key, and must not read what nobody has signed. */
+    if (options->key.count)
+        WF_ADD(s, &self->pip.backend_variables, "WHEELFIT_SHARED_CACHE", "WHEELFIT_SHARE");
     if (options->installer)
         WF_PUSHF(s, &self->pip.backend_variables, "WHEELFIT_INSTALLER=%s", options->installer);
     return WHEELFIT_OK;

@@ -7,6 +7,7 @@
 #include "execute/options.h"
 #include "host/probe.h"
 #include "install/pip.h"
+#include "net/shared_cache.h"
 #include "throttle/supervisor.h"
 #include "toolchain/toolchain.h"
 
@@ -37,6 +38,7 @@ typedef struct {
     wf_environment environment;
     wf_store store;
     wf_net *net;
+    wf_shared_cache *shared; /* or NULL */
     wf_catalog *catalog;
     wf_pip pip;
 

@@ -13,7 +13,7 @@
 typedef int wf_learner(wf_scope *s, const void **answer, wf_planner *planner,
                        const wf_question *question);
 
-wf_learner wf_learn_location, wf_learn_repository, wf_learn_toolkits;
+wf_learner wf_learn_location, wf_learn_repository, wf_learn_shared, wf_learn_toolkits;
 
 /* A source that has been fetched and read, and not run. */
 typedef struct {
@@ -82,6 +82,16 @@ extern const wf_artifact_kind wf_wheel_kind, wf_source_code_kind;
 
 /* Every kind's last step: unpacks `wheel_file` into the cache, and gates it. */
 int wf_artifact_gate(wf_scope *s, wf_artifact *artifact, wf_job *job, const wf_role *role);
+
+/* The same for a wheel that was compiled from its file. */
+int wf_artifact_gate_built(wf_scope *s, wf_artifact *artifact, wf_job *job, const wf_role *role,
+                           const char *path);
+/* All of it but the toolchain and what depends on that. */
+wf_build_request wf_build_request_for(wf_scope *s, const wf_artifact *artifact, const wf_job *job,
+                                      const wf_choice *choice);
+/* Gives a compiled wheel to the shared cache, if that is to be written. */
+void wf_share_wheel(wf_scope *s, const wf_artifact *artifact, const wf_job *job,
+                    const wf_choice *choice);
 
 /* Fails unless the requirements file, if it lists any hash for the package, lists this one. */
 int wf_check_listed_hash(wf_scope *s, const wf_question *question, const char *sha256);

@@ -58,8 +58,9 @@ static const struct {
 
     OPTION(TEXTS, index, "index", "FILE_OR_URL", "Sources", CHOOSERS ",inspect,index list",
            "a JSON index; repeatable"),
-    OPTION(TEXTS, key, "key", "MINISIGN_KEY", "Sources", CHOOSERS ",inspect,index check,index list",
-           "a public key, or its file, that must have signed each index"),
+    OPTION(TEXTS, key, "key", "MINISIGN_KEY", "Sources",
+           COMPILERS ",inspect,index check,index list",
+           "a public key, or its file, that must have signed each index and shared entry"),
     OPTION(SWITCH, no_default_index, "no-default-index", NULL, "Sources", COMPILERS,
            "contact neither the built-in publishers nor pip's sources"),
     OPTION(TEXT, index_url, "index-url", "URL", "Sources", COMPILERS, "as in pip"),
@@ -137,6 +138,12 @@ static const struct {
            "one of the recipe's alternatives"),
     OPTION(SWITCH, slurm, "slurm", NULL, "Compile", "install,fetch,build,check,throttle",
            "spread the compile over the nodes of this Slurm allocation"),
+
+    OPTION(TEXT, shared_cache, "shared-cache", "LOCATION", "Sharing", COMPILERS,
+           "a folder, or an http, https or s3 URL, with others' wheels and objects"),
+    OPTION(SWITCH, share, "share", NULL, "Sharing", COMPILERS, "also put there what is compiled"),
+    OPTION(TEXT, sign_key, "sign-key", "FILE", "Sharing", COMPILERS,
+           "a minisign secret key to sign that with"),
 
     OPTION(SIZE, max_size, "max-size", "SIZE", "Prune", "cache prune",
            "remove the least recently used entries, down to this size"),
@@ -232,7 +239,7 @@ wf_strings wf_options_for_backend(wf_scope *s, const wf_options *given)
                                  "extra-index-url find-links trust only mirror require-hashes "
                                  "index-strategy trusted-host cert client-cert keyring-provider "
                                  "timeout offline allow build memory jobs toolkit build-dir slurm "
-                                 "cache-dir no-cache",
+                                 "cache-dir no-cache shared-cache share sign-key",
                                  " ");
     wf_strings variables = {0};
     /* As URLs, since a space would split a path in two. */

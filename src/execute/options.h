@@ -5,35 +5,21 @@
 #include "plan/request.h"
 
 typedef struct {
-    const char *python, *gpu, *driver_cuda, *host, *sysroot;
-    uint64_t driver_timeout;
-    bool system;
+    const char *python, *gpu, *driver_cuda, *host, *sysroot, *locked;
+    const char *index_url, *index_strategy, *cert, *client_cert, *keyring_provider;
+    const char *target, *installer, *toolkit, *build_dir, *variant, *shared_cache, *sign_key;
+    const char *output, *format, *as_version, *cache_dir;
 
     wf_strings requirement, constraint, editable, extra, group;
-    const char *locked;
-    bool all_extras, pre;
-
     wf_strings index, key, extra_index_url, find_links, trust, only, mirror, trusted_host;
-    uint64_t timeout;
-    const char *index_url, *index_strategy, *cert, *client_cert, *keyring_provider;
-    bool no_default_index, require_hashes, offline;
+    wf_strings allow, without, no_binary, only_binary, config_settings;
 
-    const char *target, *installer;
-    bool dry_run, newest_torch, extensions_only;
-    bool no_deps, upgrade, reinstall, test, user, break_system_packages, fix, deep;
-    wf_strings allow;
-
+    uint64_t driver_timeout, timeout, memory, jobs, max_size, older_than;
     wf_build_policy build;
-    uint64_t memory, jobs;
-    const char *toolkit, *build_dir, *variant;
-    wf_strings without, no_binary, only_binary, config_settings;
-    bool slurm, no_build_isolation;
 
-    uint64_t max_size, older_than;
-    bool all;
-
-    const char *output, *format, *as_version, *cache_dir;
-    bool local_torch, brief, no_cache;
+    bool system, local_torch, all_extras, pre, no_default_index, require_hashes, offline, refresh;
+    bool dry_run, newest_torch, extensions_only, no_deps, upgrade, reinstall, test, user;
+    bool break_system_packages, fix, deep, slurm, no_build_isolation, share, all, brief, no_cache;
 } wf_options;
 
 bool wf_option_applies(const char *name, const char *command);

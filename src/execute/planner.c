@@ -232,6 +232,7 @@ static int learn(wf_scope *s, wf_planner *self, const wf_question *question)
         [WF_ASK_COMMUNITY] = learn_listing,        [WF_ASK_TRUST] = learn_trust,
         [WF_ASK_REPOSITORY] = wf_learn_repository, [WF_ASK_TOOLKITS] = wf_learn_toolkits,
         [WF_ASK_DESCRIPTION] = learn_description,  [WF_ASK_DRY_RUN] = learn_dry_run,
+        [WF_ASK_SHARED] = wf_learn_shared,
     };
     const void *answer;
     WF_TRY(wf_check_cancel(s));
@@ -277,6 +278,8 @@ int wf_planner_run(wf_scope *s, wf_planner *planner)
     wf_scope *held = wf_scope_open(s);
     planner->facts = first_facts(s, planner->job);
     planner->plan = (wf_plan){0};
+    planner->request.has_shared_cache =
+        planner->job->shared && planner->job->host.torch.folder && !planner->request.only_pins;
     wf_strings_extend(s, &planner->facts.extensions, planner->discovered.items);
     for (;;) {
         wf_scope *round = wf_scope_open(s);

@@ -230,6 +230,13 @@ static int admit(wf_scope *s, wf_artifact *artifact, const wf_job *job, const ch
     return wf_admit_archive(s, built, &job->store);
 }
 
+int wf_artifact_gate_built(wf_scope *s, wf_artifact *artifact, wf_job *job, const wf_role *role,
+                           const char *path)
+{
+    WF_TRY(admit(s, artifact, job, path));
+    return wf_artifact_gate(s, artifact, job, role);
+}
+
 typedef struct {
     wf_job *job;
     const wf_role *role;
@@ -241,8 +248,7 @@ static int review(wf_scope *s, wf_review *outcome, void *context, const char *pa
     const reviewer *self = context;
     wf_artifact built = {.file = self->file};
     const wf_reading *reading = &built.evidence.reading;
-    WF_TRY(admit(s, &built, self->job, path));
-    WF_TRY(wf_artifact_gate(s, &built, self->job, self->role));
+    WF_TRY(wf_artifact_gate_built(s, &built, self->job, self->role, path));
     /* A unit may hold only calls to CUDA's libraries, and so no code of its own. */
     *outcome = (wf_review){wf_fits(&reading->verdict) && !reading->verdict.overruled,
                            reading->needs.gpu_code.count || reading->build.gpu_units,
@@ -275,6 +281,7 @@ static int conclude(wf_scope *s, wf_artifact *artifact, wf_job *job, const wf_ch
         evidence->origin = origin_of(s, artifact, job, choice->package);
     if (artifact->file->is_from_metadata)
         remember_incomplete(s, job, choice);
+    wf_share_wheel(s, artifact, job, choice);
     return WHEELFIT_OK;
 }
 
@@ -291,29 +298,37 @@ static void announce(wf_scope *s, const wf_choice *choice, const wf_job *job, bo
         wf_note(s, "Using the %s variant", choice->variant->name);
 }
 
-static wf_builder *new_builder(wf_scope *s, wf_artifact *artifact, wf_job *job,
-                               const wf_choice *choice, const wf_toolchain *toolchain)
+wf_build_request wf_build_request_for(wf_scope *s, const wf_artifact *artifact, const wf_job *job,
+                                      const wf_choice *choice)
 {
-    reviewer *context = WF_NEW(s, reviewer);
-    *context = (reviewer){job, &choice->package->role, artifact->file};
     wf_build_request request = {
         .name = choice->package->name,
         .source = &artifact->source,
         .variant = choice->variant,
         .gpus = choice->package->role.gpus,
-        .toolchain = toolchain,
         .allowed = job->allowed,
         .pip = &job->pip,
         .store = &job->store,
+        .shared = job->shared,
         .helper = job->helper,
         .build_dir = job->options.build_dir,
-        .limits = toolchain ? wf_job_limits(s, job, toolchain) : (wf_limits){0},
         .settings = choice->package->settings,
         .is_editable = artifact->file->editable,
-        .review = review,
-        .context = context,
     };
     wf_strings_extend(s, &request.without, choice->without.items);
+    return request;
+}
+
+static wf_builder *new_builder(wf_scope *s, wf_artifact *artifact, wf_job *job,
+                               const wf_choice *choice, const wf_toolchain *toolchain)
+{
+    reviewer *context = WF_NEW(s, reviewer);
+    *context = (reviewer){job, &choice->package->role, artifact->file};
+    wf_build_request request = wf_build_request_for(s, artifact, job, choice);
+    request.toolchain = toolchain;
+    request.limits = toolchain ? wf_job_limits(s, job, toolchain) : (wf_limits){0};
+    request.review = review;
+    request.context = context;
     return wf_builder_new(s, &artifact->build, &request);
 }
 
@@ -325,6 +340,11 @@ static int configure(wf_scope *s, wf_artifact *artifact, wf_planner *planner,
     wf_evidence *evidence = &artifact->evidence;
     const wf_build_means *means =
         choice->means ? choice->means : &(wf_build_means){.supply = &(wf_toolkit_supply){0}};
+    if (choice->shared) {
+        wf_note(s, "Using the wheel of %s from the shared cache", choice->package->name);
+        artifact->build = (wf_build_result){.wheel = choice->shared->path, .was_cached = true};
+        return conclude(s, artifact, job, choice, WHEELFIT_OK);
+    }
     wf_outline *outline;
     WF_TRY(wf_outline_of(s, &outline, planner, artifact->file));
     wf_toolchain *toolchain =

@@ -17,6 +17,12 @@ static int become(wf_scope *s, const char *program, const char *const *arguments
     return wf_fail_errno(s, "cannot run %s", program);
 }
 
+static void pass_on_warning(const wheelfit_event *event, void *channel)
+{
+    if (event->kind == WHEELFIT_EVENT_WARNING)
+        wf_channel_send(*(int *)channel, WF_SAY_WARNING, 0, event->message);
+}
+
 static int compile(wf_scope *s, int *status, const char *program, wf_invocation *call,
                    const wf_shim_config *config, int channel)
 {
@@ -27,6 +33,8 @@ static int compile(wf_scope *s, int *status, const char *program, wf_invocation 
         return become(s, program, call->arguments.items);
     }
     wf_unit_result result;
+    wf_scope_caller(s)->user = memcpy(WF_NEW(s, int), &channel, sizeof channel);
+    wf_scope_caller(s)->on_event = pass_on_warning;
     WF_TRY(wf_unit_compile(s, &result, program, call, config, channel, wf_slurm_delegate));
     wf_write_all(STDOUT_FILENO, wf_buffer_text(&result.output), result.output.size);
     wf_write_all(STDERR_FILENO, wf_buffer_text(&result.errors), result.errors.size);

@@ -227,3 +227,39 @@ int wf_net_get(wf_scope *s, wf_response *response, wf_net *net, const wf_request
     *response = exchange.response;
     return exchange.status ? wf_fail_with(s, exchange.status, exchange.error) : WHEELFIT_OK;
 }
+
+typedef struct {
+    int fd;
+    uint64_t room;
+    bool has_failed;
+} file_sink;
+
+static bool write_to_file(void *context, const wf_head *head, const char *bytes, size_t size)
+{
+    file_sink *sink = context;
+    sink->has_failed = head->is_part || size > sink->room || !wf_write_all(sink->fd, bytes, size);
+    sink->room -= WF_MIN(size, sink->room);
+    return !sink->has_failed;
+}
+
+int wf_net_get_file(wf_scope *s, wf_net *net, const wf_request *request, const char *path)
+{
+    WF_SCOPE(work, s);
+    file_sink sink = {.room = request->limit};
+    wf_response response;
+    if (!net->pool)
+        WF_TRY(wf_pool_open(net->scope, &net->pool, &net->settings));
+    WF_TRY(wf_open(work, &sink.fd, path, O_WRONLY | O_CREAT | O_TRUNC, 0666));
+    wf_detail(s, "Fetching %s", request->url);
+    wf_transfer *transfer = wf_transfer_start(work, net->pool, net, request, write_to_file, &sink);
+    while (!wf_transfer_has_ended(transfer)) {
+        WF_TRY(wf_check_cancel(s));
+        wf_pool_step(net->pool, 0.05);
+    }
+    if (sink.has_failed)
+        return wf_fail(s, WHEELFIT_INVALID, "%s is too large", request->url);
+    WF_TRY(wf_transfer_finish(work, &response, &(double){0}, transfer, 1));
+    if (response.outcome == WF_MISSING)
+        wf_remove(path);
+    return WHEELFIT_OK;
+}

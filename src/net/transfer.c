@@ -72,7 +72,7 @@ struct wf_transfer {
     wf_request request;
     wf_receiver *receiver;
     void *context;
-    FILE *memory;
+    FILE *memory, *upload;
     char *body;
     size_t body_size;
     struct curl_slist *headers;
@@ -206,6 +206,8 @@ static void release(void *resource)
     wf_curl.slist_free_all(t->headers);
     if (t->memory)
         fclose(t->memory);
+    if (t->upload)
+        fclose(t->upload);
     free(t->body);
 }
 
@@ -214,6 +216,35 @@ static void add_header(wf_scope *s, wf_transfer *t, const char *name, const char
     if (value)
         t->headers =
             wf_require(s, wf_curl.slist_append(t->headers, wf_format(s, "%s%s", name, value)));
+}
+
+static void sign_for_s3(wf_scope *s, wf_transfer *t, const wf_aws_login *login)
+{
+    /* Our own hash covers the body. */
+    add_header(s, t, "x-amz-content-sha256: ", "UNSIGNED-PAYLOAD");
+    add_header(s, t, "x-amz-security-token: ", login->token);
+#if CURL_AT_LEAST_VERSION(7, 75, 0)
+    wf_curl.easy_setopt(t->curl, CURLOPT_AWS_SIGV4, wf_format(s, "aws:amz:%s:s3", login->region));
+    wf_curl.easy_setopt(t->curl, CURLOPT_USERNAME, login->id);
+    wf_curl.easy_setopt(t->curl, CURLOPT_PASSWORD, login->secret);
+#endif
+    /* The token would go along. */
+    wf_curl.easy_setopt(t->curl, CURLOPT_MAXREDIRS, 0L);
+}
+
+static size_t on_upload(char *bytes, size_t one, size_t size, void *file)
+{
+    return file ? fread(bytes, one, size, file) : CURL_READFUNC_ABORT;
+}
+
+static void set_upload(wf_transfer *t, const char *path)
+{
+    t->upload = fopen(path, "re");
+    wf_curl.easy_setopt(t->curl, CURLOPT_UPLOAD, 1L);
+    wf_curl.easy_setopt(t->curl, CURLOPT_READFUNCTION, on_upload);
+    wf_curl.easy_setopt(t->curl, CURLOPT_READDATA, t->upload);
+    wf_curl.easy_setopt(t->curl, CURLOPT_INFILESIZE_LARGE, (curl_off_t)wf_file_size(path));
+    wf_curl.easy_setopt(t->curl, CURLOPT_MAXREDIRS, 0L);
 }
 
 static void set_request(wf_scope *s, wf_transfer *t, const char *url)
@@ -227,6 +258,10 @@ static void set_request(wf_scope *s, wf_transfer *t, const char *url)
     add_header(s, t, "Accept: ", request->accept);
     add_header(s, t, "If-None-Match: ", request->etag);
     add_header(s, t, "If-Range: ", request->range ? request->if_range : NULL);
+    if (request->aws)
+        sign_for_s3(s, t, request->aws);
+    if (request->upload)
+        set_upload(t, request->upload);
     wf_curl.easy_setopt(t->curl, CURLOPT_HTTPHEADER, t->headers);
     wf_curl.easy_setopt(t->curl, CURLOPT_URL, url);
     wf_curl.easy_setopt(t->curl, CURLOPT_RANGE, request->range);
@@ -255,6 +290,7 @@ static void set_common_options(wf_transfer *t)
     const wf_net_settings *settings = t->pool->settings;
     const char *ca_bundle = t->pool->ca_bundle;
     long timeout = settings->timeout        ? (long)settings->timeout
+                   : t->request.patience    ? (long)t->request.patience
                    : t->request.is_optional ? OPTIONAL_TIMEOUT
                                             : WF_USUAL_TIMEOUT;
     wf_curl.easy_setopt(curl, CURLOPT_USERAGENT, "wheelfit/" WHEELFIT_VERSION);
@@ -268,7 +304,7 @@ static void set_common_options(wf_transfer *t)
     wf_curl.easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
     wf_curl.easy_setopt(curl, CURLOPT_MAXREDIRS, (long)MAX_REDIRECTS);
     wf_curl.easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, timeout);
-    wf_curl.easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
+    wf_curl.easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, (long)WF_MAX(t->request.slowest, 1));
     wf_curl.easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, timeout);
     wf_curl.easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
     wf_curl.easy_setopt(curl, CURLOPT_FAILONERROR, 1L);
@@ -295,8 +331,8 @@ wf_transfer *wf_transfer_start(wf_scope *s, wf_pool *pool, const wf_net *net,
     wf_defer(s, release, t);
     if (!receiver)
         t->memory = wf_require(s, open_memstream(&t->body, &t->body_size));
-    set_request(s, t, t->url);
     set_common_options(t);
+    set_request(s, t, t->url);
     return wf_require(s, wf_curl.multi_add_handle(pool->multi, t->curl) == CURLM_OK ? t : NULL);
 }
 
@@ -361,7 +397,8 @@ static int explain(wf_scope *s, double *pause, const wf_transfer *t, unsigned at
                           wait > LONGEST_WAIT
                               ? wf_format(s, ", and asks to wait %s", wf_duration_text(s, wait))
                               : "");
-    wf_set_error(s, "cannot fetch %s: %s", t->request.url, cause);
+    wf_set_error(s, "cannot %s %s: %s", t->request.upload ? "write" : "fetch", t->request.url,
+                 cause);
     if (t->result == CURLE_PEER_FAILED_VERIFICATION)
         wf_add_hint(s, "name a private CA's certificate with --cert, SSL_CERT_FILE or PIP_CERT");
     if (status_of(t) == 401)

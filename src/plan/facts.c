@@ -25,6 +25,7 @@ static const char *key_of(wf_scope *s, const wf_question *question)
         return wf_format(s, "%s %s", question->name, question->version->text);
     case WF_ASK_TOOLKITS:
         return wf_format(s, "%s %p", question->name, (const void *)question->variant);
+    case WF_ASK_SHARED:
     case WF_ASK_DESCRIPTION:
         /* Two indexes may say different things of one URL. */
         return wf_format(s, "%p", (const void *)question->file);

@@ -21,6 +21,7 @@ typedef enum {
     WF_ASK_COMMUNITY,   /* the same, with the untrusted publishers' files too */
     WF_ASK_TRUST,       /* bool, for the file's publisher */
     WF_ASK_REPOSITORY,  /* wf_repository */
+    WF_ASK_SHARED,      /* wf_shared_wheel */
     WF_ASK_TOOLKITS,    /* wf_build_means */
     WF_ASK_DESCRIPTION, /* wf_evidence, from what is cheap to read */
 
@@ -99,6 +100,12 @@ typedef struct {
     const wf_candidate *source; /* or NULL */
     const char *story;          /* how it was found, or why not */
 } wf_repository;
+
+/* What another machine has made of a source. */
+typedef struct {
+    bool exists;
+    const char *path; /* once it is here, and has passed the gate */
+} wf_shared_wheel;
 
 /* What this machine has to compile one variant with. */
 typedef struct {

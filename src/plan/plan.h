@@ -45,13 +45,14 @@ struct wf_choice {
     WF_LIST(wf_conflict) conflicts;
 
     wf_action action;
-    const wf_candidate *file;    /* the wheel or the source; or NULL */
-    const wf_evidence *evidence; /* NULL if refused */
-    const wf_version *release;   /* as listed; NULL for a source that has yet to say */
-    const wf_version *version;   /* the same, or what its build has made of that */
-    const wf_variant *variant;   /* or NULL */
-    wf_strings without;          /* the features that a build leaves out */
-    const wf_build_means *means; /* for a build; or NULL */
+    const wf_candidate *file;      /* the wheel or the source; or NULL */
+    const wf_evidence *evidence;   /* NULL if refused */
+    const wf_version *release;     /* as listed; NULL for a source that has yet to say */
+    const wf_version *version;     /* the same, or what its build has made of that */
+    const wf_variant *variant;     /* or NULL */
+    wf_strings without;            /* the features that a build leaves out */
+    const wf_build_means *means;   /* for a build; or NULL */
+    const wf_shared_wheel *shared; /* that spares the build; or NULL */
     wf_verdict verdict;
     wf_strings hints;
 

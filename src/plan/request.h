@@ -41,7 +41,8 @@ typedef struct {
     wf_strings without;
     bool pre, upgrade, reinstall, no_deps, require_hashes, no_default_index;
     bool is_hashed, is_locked; /* a requirements file with hashes, or a lock, lists everything */
-    bool only_pins;            /* the files are to be hashed now, and used elsewhere */
+    bool has_shared_cache;
+    bool only_pins; /* the files are to be hashed now, and used elsewhere */
 } wf_plan_request;
 
 #endif

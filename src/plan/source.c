@@ -58,7 +58,8 @@ static void choose_features(wf_scope *s, wf_choice *choice, const wf_version *ve
 /* As in pip, --only-binary does not rule out a source that the user names. */
 static bool may_compile(const wf_choice *choice, const wf_plan_request *request)
 {
-    if (choice->direct && choice->direct->is_plain && request->others == WF_OTHERS_TO_PIP)
+    if (choice->shared ||
+        (choice->direct && choice->direct->is_plain && request->others == WF_OTHERS_TO_PIP))
         return true;
     return (choice->direct ? request->build : choice->package->build) != WF_BUILD_NEVER;
 }
@@ -72,6 +73,15 @@ static int judge_compile(wf_scope *s, wf_choice *choice, const wf_solver *solver
                          const wf_candidate *file)
 {
     const wf_host *host = solver->request->host;
+    if (!file->is_plain &&
+        (solver->request->has_shared_cache || may_compile(choice, solver->request)))
+        choose_features(s, choice, file->file.version);
+    if (!file->is_plain && solver->request->has_shared_cache) {
+        const wf_shared_wheel *shared = WF_ASK(s, solver, WF_ASK_SHARED, choice, .file = file);
+        if (!shared)
+            return WF_UNANSWERED;
+        choice->shared = shared->exists ? shared : NULL;
+    }
     if (!may_compile(choice, solver->request)) {
         if (!wf_nearest_miss(choice) && !choice->conflicts.count)
             wf_refuse(s, &choice->verdict, WF_CODE_NO_SOURCE,
@@ -80,9 +90,8 @@ static int judge_compile(wf_scope *s, wf_choice *choice, const wf_solver *solver
                 wf_format(s, "%s to compile it", way_to_compile(solver->request)));
         return WHEELFIT_OK;
     }
-    if (file->is_plain)
+    if (file->is_plain || choice->shared)
         return WHEELFIT_OK;
-    choose_features(s, choice, file->file.version);
     if (wf_equal(host->os, "windows"))
         wf_refuse(s, &choice->verdict, WF_CODE_PLATFORM,
                   "must be compiled, and wheelfit compiles on Linux only");
@@ -137,7 +146,9 @@ static void take(wf_scope *s, wf_choice *choice, const wf_candidate *file,
         choice->variant = evidence->reading.variant;
         choice->verdict.skipped.count = 0;
     }
-    if (nearest)
+    if (choice->shared)
+        WF_PUSH(s, &choice->hints, "the shared cache has it compiled");
+    else if (nearest)
         WF_PUSH(s, &choice->hints,
                 wf_format(s, "no wheel fits; the nearest is %s", wf_rejection_text(s, nearest)));
     else if (!choice->direct && !choice->conflicts.count &&

@@ -118,6 +118,24 @@ void wf_store_remember(wf_json note, const wf_store *store, const char *area, co
         wf_detail(note.scope, "Not cached: %s", wf_error_message(note.scope));
 }
 
+const char *wf_store_digest(wf_scope *s, const wf_store *store, const char *path)
+{
+    struct stat status;
+    if (!path || stat(path, &status) != 0)
+        return "";
+    const char *subject = wf_format(s, "%s %s %jd.%ld", path, wf_file_stamp(s, path),
+                                    (intmax_t)status.st_ctim.tv_sec, status.st_ctim.tv_nsec),
+               *digest = wf_json_text(wf_store_recall(s, store, "digests", subject), "sha256");
+    if (digest)
+        return digest;
+    if (wf_sha256_file(s, &digest, path) != WHEELFIT_OK)
+        return "";
+    wf_json note = wf_json_new_document(s);
+    wf_json_add_text(note, "sha256", digest);
+    wf_store_remember(note, store, "digests", subject);
+    return digest;
+}
+
 static uint64_t size_of(wf_scope *s, const char *path)
 {
     WF_SCOPE(scratch, s);

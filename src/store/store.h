@@ -46,6 +46,9 @@ const cJSON *wf_store_recall(wf_scope *s, const wf_store *store, const char *are
                              const char *subject);
 void wf_store_remember(wf_json note, const wf_store *store, const char *area, const char *subject);
 
+/* The SHA-256 of a large file that seldom changes; "" if it cannot be read. */
+const char *wf_store_digest(wf_scope *s, const wf_store *store, const char *path);
+
 typedef struct {
     const char *area, *path;
     const char *label; /* the wheel that it holds, or NULL */

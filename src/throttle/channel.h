@@ -17,6 +17,7 @@ typedef enum {
     WF_SAY_KILLED,   /* answered by WF_SAY_GO, or by hanging up */
     WF_SAY_WARNING,  /* `text` is for the user */
     WF_SAY_NOTE,     /* the same, and no cause for worry */
+    WF_SAY_NATIVE,   /* a unit is for this very CPU */
     WF_SAY_DURATION, /* `number` milliseconds, or 0 if unknown */
     WF_SAY_GO,
 } wf_say;

@@ -1,171 +1,152 @@
+/*
+ * COMMAND.inputs has the latest lists of inputs, each followed by a blank line. OBJECT.o is the
+ * object and then its SHA-256 in hex. The shared cache has the same files by the same names.
+ */
 #include "throttle/object_cache.h"
 
 #include "base/file.h"
 #include "base/hash.h"
 #include "binary/elf.h"
-#include "store/store.h"
 
-static const char *read_word(wf_scope *s, const char **cursor)
-{
-    wf_buffer word = {0};
-    const char *at = *cursor;
-    while (*at && !wf_is_one_of(*at, WF_SPACES) && !wf_starts_with(at, "\\\n")) {
-        at += (*at == '\\' && wf_is_one_of(at[1], " #")) || wf_starts_with(at, "$$");
-        size_t plain = 1 + strcspn(at + 1, WF_SPACES "\\$");
-        wf_append_bytes(s, &word, at, plain);
-        at += plain;
-    }
-    *cursor = at;
-    return wf_buffer_text(&word);
-}
+enum { MOST_LISTS = 6, SEAL_SIZE = 64 };
 
-wf_strings wf_depfile_parse(wf_scope *s, const char *text)
-{
-    wf_strings all = {0};
-    bool in_targets = true;
-    while (text && *text) {
-        if (wf_skip(&text, "\\\n"))
-            continue;
-        if (wf_is_one_of(*text, WF_SPACES)) {
-            in_targets |= *text++ == '\n';
-            continue;
-        }
-        const char *word = read_word(s, &text);
-        if (in_targets)
-            in_targets = !wf_ends_with(word, ":");
-        else
-            WF_PUSH(s, &all, word);
-    }
-    return wf_strings_distinct(s, all);
-}
-
-static const char *escaped(wf_scope *s, const char *path)
-{
-    return wf_replace(s, wf_replace(s, wf_replace(s, path, " ", "\\ "), "#", "\\#"), "$", "$$");
-}
-
-int wf_depfile_write(wf_scope *s, const wf_invocation *call, const wf_strings *inputs)
-{
-    if (!call->depfile)
-        return WHEELFIT_OK;
-    const char *targets = call->depfile_targets.count ? wf_join(s, &call->depfile_targets, " ")
-                                                      : escaped(s, call->output);
-    wf_buffer text = {0};
-    /* The source comes first, where make's $< looks for it. */
-    wf_appendf(s, &text, "%s: %s", targets, escaped(s, call->source));
-    WF_EACH (path, *inputs)
-        if (!wf_equal(*path, call->source))
-            wf_appendf(s, &text, " \\\n %s", escaped(s, *path));
-    wf_append(s, &text, "\n");
-    WF_EACH (path, *inputs)
-        if (call->phony_headers && !wf_equal(*path, call->source))
-            wf_appendf(s, &text, "%s:\n", escaped(s, *path));
-    return wf_file_write_text(s, call->depfile, wf_buffer_text(&text));
-}
-
-enum { FEW_INPUTS = 64 };
-
-static const char *const other_variables[] = {
-    "GCC_EXEC_PREFIX", "COMPILER_PATH", "SOURCE_DATE_EPOCH", "INCLUDES",
-    "CUDAFE_FLAGS",    "PTXAS_FLAGS",   "OPENCC_FLAGS",      "HIPCC_COMPILE_FLAGS_APPEND",
-    "HIP_CLANG_PATH",  "HIP_PLATFORM",  "ROCM_PATH",         "CCC_OVERRIDE_OPTIONS"};
-
-wf_object_entry wf_object_entry_open(wf_scope *s, const char *folder, const char *toolchain,
+wf_object_entry wf_object_entry_open(wf_scope *s, const wf_shim_config *config,
                                      const char *compiler, const wf_invocation *call)
 {
-    wf_strings fields = {0};
-    WF_ADD(s, &fields, toolchain, compiler, wf_file_stamp(s, compiler), wf_path_absolute(s, "."));
-    for (const char *const *variable = wf_search_variables; *variable; variable++)
-        WF_PUSH(s, &fields, getenv(*variable));
-    for (size_t i = 0; i < WF_COUNT(other_variables); i++)
-        WF_PUSH(s, &fields, getenv(other_variables[i]));
-    wf_strings_extend(s, &fields, call->arguments.items);
-    wf_object_entry entry = {folder, wf_key(s, &fields), wf_invocation_search_path(s, call), {0}};
+    wf_object_entry entry = {.folder = config->objects, .shared = wf_shared_cache_inherit(s)};
     /* The clock that file times come from. */
     clock_gettime(CLOCK_REALTIME_COARSE, &entry.opened);
+    entry.command = wf_command_key_of(s, config, compiler, call);
+    entry.old_command = wf_old_command_key_of(s, config, compiler, call);
     return entry;
 }
 
-/* A new header earlier on the search path changes the object, though no file that was read has. */
-static void hash_namesakes(wf_scope *s, wf_hash *hash, const char *folder, const wf_strings *inputs)
+static const char *lists_path(wf_scope *s, const wf_object_entry *entry,
+                              const wf_command_key *command)
 {
-    WF_SCOPE(scratch, s);
-    /* Listing a folder of thousands costs more than asking after a few names. */
-    bool lists = inputs->count > FEW_INPUTS;
-    wf_strings names = lists ? wf_folder_list(scratch, folder) : (wf_strings){0};
-    WF_EACH (input, *inputs) {
-        char *path = wf_copy(scratch, *input);
-        for (char *part = path, *end; part; part = end ? end + 1 : NULL) {
-            if ((end = strchr(part, '/')))
-                *end = '\0';
-            if (!*part || *part == '.' || (lists && !WF_FIND(names, &part, wf_by_string)))
-                continue;
-            const char *namesake = wf_path_join(scratch, folder, *input + (part - path));
-            if (!wf_equal(namesake, *input) && wf_exists(namesake))
-                wf_hash_add_field(hash, namesake);
-        }
-    }
+    return wf_format(s, "%s/%s.inputs", entry->folder, command->key);
 }
 
-/* `#include "name"` looks beside the including file first. The system's folders are left out. */
-static wf_strings with_folders_of(wf_scope *s, wf_strings folders, const wf_strings *inputs)
+static const char *object_path(wf_scope *s, const wf_object_entry *entry,
+                               const wf_command_key *command, const char *list)
 {
-    WF_EACH (input, *inputs)
-        if (!wf_starts_with(*input, "/usr/"))
-            wf_strings_add_once(s, &folders, wf_path_parent(s, *input));
-    return folders;
+    wf_strings names = wf_split(s, list, "\n");
+    const char *key = names.count ? wf_object_key(s, command, &names) : NULL;
+    return key ? wf_format(s, "%s/%s.o", entry->folder, key) : NULL;
 }
 
-/* A header that was asked after and not found is in no depfile. */
-static void hash_sought(wf_scope *s, wf_hash *hash, const char *text, const wf_strings *folders)
+static wf_strings read_lists(wf_scope *s, const char *path)
 {
-    while ((text = wf_after(text, "__has_include"))) {
-        text += strspn(text, "_next( \t");
-        if (!wf_is_one_of(*text, "<\""))
-            continue;
-        const char *name = wf_copy_until(s, text + 1, ">\"\n");
-        WF_EACH (folder, *folders)
-            if (wf_exists(wf_path_join(s, *folder, name)))
-                wf_hash_add_field(hash, wf_path_join(s, *folder, name));
-    }
+    wf_bytes content = {"", 0};
+    wf_file_read(s, &content, path, WF_JSON_LIMIT);
+    return wf_split(s, wf_replace(s, content.data, "\n\n", "\f"), "\f");
 }
 
-/* NULL if an input is gone, or pulls in a file that the compiler does not list. */
-static const char *object_path(wf_scope *s, const wf_object_entry *entry, const wf_strings *inputs)
+/* Of two writers at once, one's list is lost. That costs a compile, and nothing else. */
+static int write_lists(wf_scope *s, const char *path, const char *latest, wf_strings others)
+{
+    wf_buffer text = {0};
+    WF_KEEP_IF(list, others, !wf_equal(*list, latest));
+    wf_appendf(s, &text, "%s\n\n", latest);
+    for (size_t i = 0; i < WF_MIN(others.count, MOST_LISTS - 1); i++)
+        wf_appendf(s, &text, "%s\n\n", others.items[i]);
+    return wf_file_write_text(s, path, wf_buffer_text(&text));
+}
+
+static const char *seal_of(wf_scope *s, wf_bytes object)
 {
     wf_hash *hash = wf_sha256_start(s);
-    wf_strings folders = with_folders_of(s, entry->search_path, inputs), all = folders;
-    WF_ADD(s, &all, "/usr/local/include", "/usr/include");
-    wf_hash_add_field(hash, entry->command_key);
-    WF_EACH (path, *inputs) {
-        WF_SCOPE(scratch, s);
-        wf_bytes content;
-        if (wf_file_read(scratch, &content, *path, SIZE_MAX / 2) != WHEELFIT_OK ||
-            strstr(content.data, ".incbin"))
-            return NULL;
-        wf_hash_add_field(hash, wf_format(scratch, "%s %zu", *path, content.size));
-        wf_hash_add(hash, content.data, content.size);
-        hash_sought(scratch, hash, content.data, &all);
+    wf_hash_add(hash, object.data, object.size);
+    return wf_hash_hex(s, hash);
+}
+
+static bool read_sealed(wf_scope *s, wf_bytes *object, const char *path)
+{
+    if (wf_file_read(s, object, path, SIZE_MAX / 2) != WHEELFIT_OK || object->size < SEAL_SIZE)
+        return false;
+    object->size -= SEAL_SIZE;
+    return wf_equal(object->data + object->size, seal_of(s, *object));
+}
+
+static bool fetch(wf_scope *s, wf_shared_cache *shared, const char *path)
+{
+    wf_shared_entry found;
+    return wf_shared_cache_look(s, &found, shared, wf_path_name(path)) &&
+           wf_shared_cache_get(s, shared, &found, path);
+}
+
+/* `copy` is where they have been put; NULL if nowhere. */
+static wf_strings fetch_lists(wf_scope *s, const char **copy, const wf_object_entry *entry)
+{
+    const char *folder;
+    *copy = NULL;
+    if (!entry->shared || wf_folder_temporary(s, &folder, NULL) != WHEELFIT_OK)
+        return (wf_strings){0};
+    *copy = wf_path_join(s, folder, wf_path_name(lists_path(s, entry, &entry->command)));
+    return fetch(s, entry->shared, *copy) ? read_lists(s, *copy) : (wf_strings){0};
+}
+
+static void share(wf_scope *s, const wf_object_entry *entry, const char *path, const char *list)
+{
+    const char *copy;
+    if (!wf_shared_cache_put(s, entry->shared, wf_path_name(path), path))
+        return;
+    wf_strings lists = fetch_lists(s, &copy, entry);
+    if (copy && !wf_strings_have(&lists, list) && write_lists(s, copy, list, lists) == WHEELFIT_OK)
+        wf_shared_cache_put(s, entry->shared, wf_path_name(copy), copy);
+}
+
+/* These three give the list by which they found it, or NULL. */
+
+static const char *find_own(wf_scope *s, wf_bytes *object, const wf_object_entry *entry)
+{
+    const char *own = lists_path(s, entry, &entry->command);
+    WF_EACH (list, read_lists(s, own)) {
+        const char *path = object_path(s, entry, &entry->command, *list);
+        if (!path || !read_sealed(s, object, path))
+            continue;
+        wf_store_touch(path);
+        wf_store_touch(own);
+        if (wf_shared_cache_is_written(entry->shared) &&
+            !wf_shared_cache_look(s, &(wf_shared_entry){0}, entry->shared, wf_path_name(path)))
+            share(s, entry, path, *list);
+        return *list;
     }
-    WF_EACH (folder, folders)
-        hash_namesakes(s, hash, *folder, inputs);
-    return wf_format(s, "%s/%s.o", entry->folder, wf_hash_hex(s, hash));
+    return NULL;
 }
 
-static const char *inputs_path(wf_scope *s, const wf_object_entry *entry)
+static const char *find_shared(wf_scope *s, wf_bytes *object, const wf_object_entry *entry)
 {
-    return wf_format(s, "%s/%s.inputs", entry->folder, entry->command_key);
+    const char *own = lists_path(s, entry, &entry->command), *copy;
+    WF_EACH (list, fetch_lists(s, &copy, entry)) {
+        const char *path = object_path(s, entry, &entry->command, *list);
+        if (path && fetch(s, entry->shared, path) && read_sealed(s, object, path)) {
+            write_lists(s, own, *list, read_lists(s, own));
+            return *list;
+        }
+    }
+    return NULL;
 }
 
-const char *wf_object_find(wf_scope *s, wf_strings *inputs, const wf_object_entry *entry)
+/* 0.1.0 wrote one list, and no seal. */
+static const char *find_old(wf_scope *s, wf_bytes *object, const wf_object_entry *entry)
 {
-    *inputs = wf_split(s, wf_file_peek(s, inputs_path(s, entry)), "\n");
-    const char *path = inputs->count ? object_path(s, entry, inputs) : NULL;
-    if (!path || !wf_object_is_complete(s, path))
-        return NULL;
-    wf_store_touch(path);
-    wf_store_touch(inputs_path(s, entry));
-    return path;
+    const char *list = wf_file_peek(s, lists_path(s, entry, &entry->old_command)),
+               *path = object_path(s, entry, &entry->old_command, list);
+    return path && wf_object_is_complete(s, path) && wf_file_map(s, object, path) == WHEELFIT_OK
+               ? list
+               : NULL;
+}
+
+bool wf_object_find(wf_scope *s, wf_bytes *object, wf_strings *inputs, const wf_object_entry *entry)
+{
+    const char *list = find_own(s, object, entry);
+    list = list ? list : find_old(s, object, entry);
+    list = list ? list : find_shared(s, object, entry);
+    wf_strings names = wf_split(s, list, "\n");
+    *inputs = wf_strings_distinct(
+        s, WF_TEXTS(s, name, names, wf_place_path(s, &entry->command.places, *name)));
+    return list;
 }
 
 static bool has_changed_since(const char *path, struct timespec moment)
@@ -178,12 +159,20 @@ static bool has_changed_since(const char *path, struct timespec moment)
 void wf_object_keep(wf_scope *s, const wf_object_entry *entry, const char *object,
                     const wf_strings *inputs)
 {
-    const char *path = inputs->count ? object_path(s, entry, inputs) : NULL;
-    WF_EACH (input, *inputs)
-        if (has_changed_since(*input, entry->opened))
-            return;
-    if (path && wf_file_copy(s, path, object) == WHEELFIT_OK)
-        wf_file_write_text(s, inputs_path(s, entry), wf_join(s, inputs, "\n"));
+    wf_strings names = wf_strings_distinct(
+        s, WF_TEXTS(s, input, *inputs, wf_place_name(s, &entry->command.places, *input)));
+    const char *list = wf_join(s, &names, "\n"), *own = lists_path(s, entry, &entry->command),
+               *path = object_path(s, entry, &entry->command, list);
+    wf_bytes content;
+    wf_buffer sealed = {0};
+    if (!path || WF_ANY(input, *inputs, has_changed_since(*input, entry->opened)) ||
+        wf_file_map(s, &content, object) != WHEELFIT_OK)
+        return;
+    wf_append_bytes(s, &sealed, content.data, content.size);
+    wf_append(s, &sealed, seal_of(s, content));
+    if (wf_file_write(s, path, (wf_bytes){sealed.data, sealed.size}, 0666) == WHEELFIT_OK &&
+        write_lists(s, own, list, read_lists(s, own)) == WHEELFIT_OK)
+        share(s, entry, path, list);
 }
 
 bool wf_object_is_complete(wf_scope *s, const char *path)

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "throttle/channel.h"
+#include "throttle/depfile.h"
 #include "throttle/object_cache.h"
 #include "toolchain/rewrite.h"
 
@@ -49,6 +50,8 @@ void wf_unit_adapt(wf_scope *s, wf_invocation *call, const wf_shim_config *confi
     if (call->work == WF_LINK)
         return;
     report_coverage(s, &narrowed, channel);
+    if (wf_invocation_is_native(call))
+        wf_channel_send(channel, WF_SAY_NATIVE, 0, NULL);
     unsigned standard = wf_standard_raise(s, call);
     if (standard)
         wf_channel_send(
@@ -164,13 +167,12 @@ static wf_strings inputs_of(wf_scope *s, const job *work)
 static int make_object(wf_scope *s, wf_unit_result *result, job *work, const wf_shim_config *config)
 {
     const wf_invocation *call = work->call;
-    wf_object_entry entry =
-        wf_object_entry_open(s, config->objects, config->toolchain, work->compiler, call);
+    wf_object_entry entry = wf_object_entry_open(s, config, work->compiler, call);
     wf_strings inputs;
-    const char *cached = wf_object_find(s, &inputs, &entry);
-    if (cached) {
+    wf_bytes cached;
+    if (wf_object_find(s, &cached, &inputs, &entry)) {
         WF_TRY(wf_depfile_write(s, call, &inputs));
-        WF_TRY(wf_file_copy(s, call->output, cached));
+        WF_TRY(wf_file_write(s, call->output, cached, 0666));
         wf_channel_send(work->channel, WF_SAY_CACHED, 0, wf_path_name(call->source));
         result->status = 0;
         return WHEELFIT_OK;

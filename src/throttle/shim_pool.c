@@ -93,12 +93,14 @@ static void handle_message(wf_shim_pool *pool, wf_shim *shim)
     wf_message message;
     if (!wf_channel_receive(shim->channel, &message)) {
         disconnect(pool, shim);
-    } else if (shim->entry) {
+    } else if (shim->entry && message.say != WF_SAY_WARNING) {
         handle_unit_message(pool, shim, &message);
     } else if (message.say == WF_SAY_ASK) {
         enqueue(pool, shim, &message);
     } else if (message.say == WF_SAY_CACHED) {
         wf_stats_note_cached(pool->stats, wf_stats_find(pool->stats, message.text));
+    } else if (message.say == WF_SAY_NATIVE) {
+        pool->stats->is_native = true;
     } else if (message.say == WF_SAY_EXPECT) {
         wf_stats_entry *entry = wf_stats_find(pool->stats, message.text);
         entry->pending++;

@@ -231,6 +231,12 @@ wf_strings wf_invocation_search_path(wf_scope *s, const wf_invocation *call)
     return folders;
 }
 
+bool wf_invocation_is_native(const wf_invocation *call)
+{
+    static const char *const flags[] = {"-march=native", "-mcpu=native", NULL};
+    return WF_ANY(argument, call->arguments, wf_contains_any(*argument, flags));
+}
+
 bool wf_invocation_takes_one_target(const wf_invocation *call)
 {
     static const char *const flags[] = {"-ptx", "--ptx", "-cubin", "--cubin", NULL};

@@ -34,6 +34,8 @@ extern const char *const wf_search_variables[];
 /* Where a command with a source looks for headers, the compiler's own folders aside. */
 wf_strings wf_invocation_search_path(wf_scope *s, const wf_invocation *call);
 
+/* Whether it compiles for this very CPU. */
+bool wf_invocation_is_native(const wf_invocation *call);
 /* Whether it makes PTX or a cubin, which is for one target. */
 bool wf_invocation_takes_one_target(const wf_invocation *call);
 

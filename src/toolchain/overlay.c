@@ -10,14 +10,17 @@ static const char *shim_config_text(wf_scope *s, const wf_shim_config *config)
 {
     wf_json document = wf_json_new_document(s);
     wf_strings gpus = wf_targets_names(s, &config->gpus);
-    if (config->helper)
+    if (config->helper) {
         wf_json_add_path(document, "helper", config->helper);
+        wf_json_add_text(document, "digest", config->digest);
+    }
     wf_json_add_text(document, "toolchain", config->toolchain);
     wf_json_add_path(document, "host_compiler", config->host_compiler);
     wf_json_add_known(document, "toolkit", wf_version_text(config->toolkit));
     wf_json_add_texts(document, "gpus", &gpus);
     wf_json_add_paths(document, "defines", &config->defines);
-    wf_json_add_paths(document, "includes", &config->includes);
+    if (config->includes.count)
+        wf_json_add_paths(document, "includes", &config->includes);
     wf_json_add_path(document, "objects", config->objects);
     return wf_json_print(document);
 }
@@ -29,6 +32,7 @@ int wf_shim_config_load(wf_scope *s, wf_shim_config *config, const char *path)
     WF_TRY(wf_json_load(s, &document, path));
     WF_TRY(wf_json_need_text(s, &config->helper, document, "helper"));
     WF_TRY(wf_json_need_text(s, &config->toolchain, document, "toolchain"));
+    WF_TRY(wf_json_need_text(s, &config->digest, document, "digest"));
     WF_TRY(wf_json_need_text(s, &config->host_compiler, document, "host_compiler"));
     WF_TRY(wf_json_need_text(s, &config->objects, document, "objects"));
     WF_TRY(wf_read_version(s, &config->toolkit, document, "toolkit"));
@@ -153,6 +157,7 @@ int wf_overlay_make(wf_scope *s, wf_strings *environment, const wf_store *store,
     const wf_toolchain *toolchain = settings->toolchain;
     wf_shim_config config = {
         .toolchain = toolchain->identity,
+        .digest = toolchain->digest,
         .host_compiler = toolchain->host.cxx,
         .toolkit = toolchain->toolkit ? toolchain->toolkit->stack.version : NULL,
         .gpus = settings->gpus,
@@ -183,6 +188,8 @@ int wf_overlay_make(wf_scope *s, wf_strings *environment, const wf_store *store,
     /* The preflight has tested the pair; torch's own table of gcc versions is coarser. */
     WF_ADD(s, environment, wf_format(s, "PATH=%s:%s", folders, wf_join(s, &path, ":")),
            "TORCH_DONT_CHECK_COMPILER_ABI=1", "TORCH_NO_COMPILER_WRAPPER=1", "PYTORCH_NVCC",
-           "NVCC_THREADS=1", WF_NESTED_VARIABLE);
+           "NVCC_THREADS=1", WF_NESTED_VARIABLE,
+           settings->is_copy ? WF_COPY_VARIABLE "=1" : WF_COPY_VARIABLE,
+           wf_shared_cache_variable(s, settings->shared));
     return WHEELFIT_OK;
 }

@@ -2,6 +2,7 @@
 #ifndef WF_TOOLCHAIN_OVERLAY_H
 #define WF_TOOLCHAIN_OVERLAY_H
 
+#include "net/shared_cache.h"
 #include "toolchain/toolchain.h"
 
 /* The helper's hidden command: __shim CONFIG KIND PROGRAM ARGUMENT... */
@@ -10,10 +11,13 @@
 /* Set for a compiler's own children, so that a unit is admitted once. */
 #define WF_NESTED_VARIABLE "_WHEELFIT_IN_UNIT"
 
+/* Set if the sources are a copy that goes after the build. */
+#define WF_COPY_VARIABLE "_WHEELFIT_IN_COPY"
+
 /* What a shim needs to know: the file that its script names. */
 typedef struct {
     const char *helper;
-    const char *toolchain; /* changes whenever a compiler does */
+    const char *toolchain, *digest; /* its identity and its digest */
     const char *host_compiler;
     const wf_version *toolkit; /* or NULL */
     wf_targets gpus;           /* none: leave the targets alone */
@@ -34,12 +38,14 @@ typedef struct {
     const wf_toolchain *toolchain;
     wf_targets gpus;
     bool are_visible; /* so that torch needs no help to describe them */
+    bool is_copy;
+    wf_shared_cache *shared; /* or NULL */
     wf_strings defines;
     wf_strings tool_folders;   /* searched for ninja and the like, before PATH */
     wf_strings python_folders; /* searched for modules, before PYTHONPATH */
 } wf_overlay_settings;
 
-/* The same settings give the same paths, since those end up in the objects' keys. */
+/* The same settings give the same paths, which CMake remembers. */
 int wf_overlay_make(wf_scope *s, wf_strings *environment, const wf_store *store,
                     const wf_overlay_settings *settings);
 

@@ -94,12 +94,11 @@ static const wf_version *oldest_gcc_for(wf_scope *s, const wf_host *host)
     return wf_version_parse_start(s, wf_after(readme, "(gcc "));
 }
 
-static const char *stamp_of_part(wf_scope *s, const char *cxx, const char *part)
+static const char *find_part(wf_scope *s, const char *cxx, const char *part)
 {
     const char *said =
         wf_process_ask(s, (const char *[]){cxx, wf_format(s, "-print-prog-name=%s", part), NULL});
-    const char *path = said ? wf_path_find_program(s, wf_trim(s, said)) : NULL;
-    return path ? wf_file_stamp(s, path) : "";
+    return said ? wf_path_find_program(s, wf_trim(s, said)) : NULL;
 }
 
 /* Fails with WHEELFIT_MISFIT unless it is a gcc or clang that the host's torch accepts. */
@@ -130,9 +129,8 @@ static int examine_host_compiler(wf_scope *s, wf_host_compiler *compiler, uint64
         .cc = cc ? cc : cxx,
         .is_clang = clang,
         .name = wf_format(s, "%s %" PRIu64, clang ? "clang" : "gcc", clang ? clang : gcc),
-        .identity =
-            wf_format(s, "%s %s %s %s %s", cxx, wf_file_stamp(s, cxx),
-                      stamp_of_part(s, cxx, "cc1plus"), stamp_of_part(s, cxx, "as"), macros),
+        .programs = {cxx, find_part(s, cxx, "cc1plus"), find_part(s, cxx, "as")},
+        .macros = macros,
     };
     return WHEELFIT_OK;
 }
@@ -150,21 +148,33 @@ typedef struct {
     bool is_incomplete;  /* the toolkit in hand, which no other host compiler can mend */
 } pair_search;
 
-static const char *identity_of(wf_scope *s, const wf_toolchain *toolchain)
+static void identify(wf_scope *s, wf_toolchain *toolchain, const wf_store *store)
 {
     static const char *const parts[] = {"bin/nvcc",      "bin/ptxas",        "bin/cudafe++",
                                         "bin/fatbinary", "bin/nvcc.profile", "nvvm/bin/cicc",
                                         "bin/hipcc",     "llvm/bin/clang"};
-    wf_strings fields = {0};
-    WF_PUSH(s, &fields, toolchain->host.identity);
+    const wf_host_compiler *host = &toolchain->host;
     const wf_toolkit *toolkit = toolchain->toolkit;
+    wf_strings stamps = {0}, fields = {0}, contents = {0};
+    for (size_t i = 0; i < WF_COUNT(host->programs); i++) {
+        WF_PUSH(s, &stamps, host->programs[i] ? wf_file_stamp(s, host->programs[i]) : "");
+        WF_PUSH(s, &contents, wf_store_digest(s, store, host->programs[i]));
+    }
+    WF_PUSHF(s, &fields, "%s %s %s", host->cxx, wf_join(s, &stamps, " "), host->macros);
+    WF_PUSH(s, &contents, host->macros);
     if (toolkit) {
         const char *const argv[] = {wf_toolkit_compiler(s, toolkit), "--version", NULL};
         WF_ADD(s, &fields, toolkit->path, wf_process_ask(s, argv));
-        for (size_t i = 0; i < WF_COUNT(parts); i++)
-            WF_PUSH(s, &fields, wf_file_stamp(s, wf_path_join(s, toolkit->path, parts[i])));
+        /* hipcc's names its folder. */
+        WF_PUSH(s, &contents, wf_replace(s, fields.items[fields.count - 1], toolkit->path, ""));
     }
-    return wf_key(s, &fields);
+    for (size_t i = 0; toolkit && i < WF_COUNT(parts); i++) {
+        const char *path = wf_path_join(s, toolkit->path, parts[i]);
+        WF_PUSH(s, &fields, wf_file_stamp(s, path));
+        WF_PUSH(s, &contents, wf_store_digest(s, store, path));
+    }
+    toolchain->identity = wf_key(s, &fields);
+    toolchain->digest = wf_key(s, &contents);
 }
 
 /* Nearly every extension includes these files, and so cannot do without what they include. */
@@ -248,7 +258,7 @@ static int preflight(wf_scope *s, wf_toolchain *toolchain, pair_search *search)
 static int try_pair(wf_scope *s, wf_toolchain *toolchain, const char *cxx, pair_search *search)
 {
     WF_TRY(examine_host_compiler(s, &toolchain->host, &search->oldest_gcc, cxx, search->host));
-    toolchain->identity = identity_of(s, toolchain);
+    identify(s, toolchain, search->store);
     return toolchain->toolkit ? preflight(s, toolchain, search) : WHEELFIT_OK;
 }
 

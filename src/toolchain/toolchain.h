@@ -9,15 +9,17 @@
 typedef struct {
     const char *cxx, *cc;
     bool is_clang;
-    const char *name;     /* "gcc 12" */
-    const char *identity; /* changes whenever the compiler does */
+    const char *name;        /* "gcc 12" */
+    const char *programs[3]; /* that it runs; some may be NULL */
+    const char *macros;
 } wf_host_compiler;
 
 typedef struct {
     const wf_toolkit *toolkit; /* NULL for a build with no GPU code */
     wf_host_compiler host;
-    wf_strings includes; /* headers that torch's NVIDIA packages have and the toolkit lacks */
-    const char *identity;
+    wf_strings includes;  /* headers that torch's NVIDIA packages have and the toolkit lacks */
+    const char *identity; /* of these very files, where they are */
+    const char *digest;   /* of their content */
 } wf_toolchain;
 
 /*

@@ -387,6 +387,8 @@ void wf_build_record_write(wf_json document, const wf_build_record *record)
     wf_json_add_known(document, "variant", record->variant);
     if (record->gpu_units)
         wf_json_add_count(document, "gpu_units", record->gpu_units);
+    if (record->is_native)
+        wf_json_add_bool(document, "native", true);
 }
 
 static int parse(wf_scope *s, wf_build_record *record, const char *text)
@@ -396,6 +398,7 @@ static int parse(wf_scope *s, wf_build_record *record, const char *text)
     WF_TRY(wf_json_read_object(s, &needs, document, "needs"));
     WF_TRY(wf_needs_read(s, &record->needs, needs));
     WF_TRY(wf_json_read_texts(s, &record->gpus, document, "gpus"));
+    WF_TRY(wf_json_read_bool(s, &record->is_native, document, "native"));
     WF_TRY(wf_json_read_texts(s, &record->without, document, "without"));
     WF_TRY(wf_json_read_count(s, &record->gpu_units, document, "gpu_units"));
     return wf_json_read_text(s, &record->variant, document, "variant");

@@ -56,6 +56,7 @@ typedef struct {
     wf_strings gpus, without;
     const char *variant; /* or NULL */
     uint64_t gpu_units;  /* 0 too if it is not known */
+    bool is_native;      /* for the CPU that compiled it */
 } wf_build_record;
 
 void wf_build_record_write(wf_json document, const wf_build_record *record);

@@ -1,11 +1,9 @@
 """Installing beside current uv and pip, which must be on PATH."""
 
-import contextlib
 import json
 import os
 import random
 import shutil
-import socket
 import statistics
 import subprocess
 import time
@@ -14,27 +12,12 @@ from pathlib import Path
 
 from support import real, wheels
 from support.environment import BUILD, WHEELFIT
+from support.nginx import nginx
 from support.server import Handler, Server
 
 ROUNDS = int(os.environ.get("BENCH_ROUNDS", 9))
 # As publishers' wheels do. A wheel that names no torch is imported, which no other tool does.
 FOR_TORCH = [f"torch=={real.CUDA_13_TORCH}"]
-NGINX = """daemon off; user root; pid {0}/nginx.pid; error_log {0}/nginx.log; events {{}}
-http {{ access_log off; sendfile on; server {{ listen 127.0.0.1:{1}; root {0}/files; }} }}
-"""
-
-
-@contextlib.contextmanager
-def nginx(folder):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    (folder / "nginx.conf").write_text(NGINX.format(folder, port))
-    with subprocess.Popen(["/usr/sbin/nginx", "-c", folder / "nginx.conf"]) as process:
-        time.sleep(0.3)
-        try:
-            yield f"http://127.0.0.1:{port}"
-        finally:
-            process.terminate()
 
 
 class Paced(Handler):

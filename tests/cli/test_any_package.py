@@ -1,7 +1,6 @@
 """What a build is given, and what is made of its failure, with no recipe to go by."""
 
 import json
-
 import shutil
 
 import pytest

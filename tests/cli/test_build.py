@@ -47,7 +47,7 @@ def test_a_built_wheel_is_not_reused_after_a_change(builder, change):
     if change == "torch":
         builder.add_torch("2.8.1")
     if change == "nvcc":
-        os.utime(builder.variables["WHEELFIT_TOOLKIT"] + "/bin/nvcc", (1, 1))
+        wheels.write_tree(builder.folder / "cuda-12.8", {"bin/ptxas": "another"})
     builder.variables.update(
         {"gpu": {"WHEELFIT_GPU": "sm_80"}, "flags": {"NVCC_APPEND_FLAGS": "-g"}}.get(change, {})
     )

@@ -1,6 +1,7 @@
 """With the real g++, whose objects show what they were made from."""
 
 import os
+import random
 import shutil
 
 import pytest
@@ -87,10 +88,13 @@ def test_a_changed_compiler_is_a_miss(tree):
         assert is_cached(tree) == expected
 
 
-def test_a_damaged_entry_is_compiled_again(tree):
+@pytest.mark.parametrize(
+    "damage", [lambda old: old[:100], lambda old: old.replace(b"orig", b"evil")]
+)
+def test_a_damaged_entry_is_compiled_again(tree, damage):
     assert not is_cached(tree)
     (cached,) = tree.cache.glob("v1/objects/*.o")
-    cached.write_bytes(cached.read_bytes()[:100])
+    cached.write_bytes(damage(cached.read_bytes()))
     assert [is_cached(tree), is_cached(tree)] == [False, True]
 
 
@@ -100,3 +104,74 @@ def test_a_unit_with_other_outputs_or_unlisted_inputs_is_never_cached(tree):
         (tree.folder / "a.gcno").unlink()
     (tree.folder / "a.cpp").write_text('asm(".incbin \\"first/.keep\\"");')
     assert [is_cached(tree), is_cached(tree)] == [False, False]
+
+
+def in_checkout(root, source="a.cpp", python="python"):
+    folders = [
+        f"-I{root}/own",
+        "-isystem",
+        f"{root}-torch/../{root.name}-torch",
+        f"-I{root}-{python}",
+    ]
+    return [*folders, "-c", f"{root}/own/{source}", "-o", "a.o"]
+
+
+def make_checkout(root, python="python"):
+    files = {
+        f"{root.name}/own/a.cpp": "#include <t.h>\n#include <h.h>\nint t = T, h = H;",
+        f"{root.name}/own/b.cpp": "#include <t.h>\n#include <Python.h>\nint t = T, p = P;",
+        f"{root.name}-torch/t.h": "#define T 1",
+        f"{root.name}-torch/h.h": "#define H 1",
+        f"{root.name}-{python}/Python.h": f"#define P {len(python)}",
+    }
+    wheels.write_tree(root.parent, files)
+    return root
+
+
+def test_another_python_compiles_only_what_includes_it(builder):
+    first = make_checkout(builder.folder / "one")
+    second = make_checkout(builder.folder / "elsewhere/two", "python3.14")
+    for source, expected in (("a.cpp", True), ("b.cpp", False)):
+        assert not is_cached(builder, *in_checkout(first, source))
+        assert is_cached(builder, *in_checkout(second, source, "python3.14")) == expected
+        assert is_cached(builder, *in_checkout(first, source))
+
+
+@pytest.mark.parametrize(
+    ("text", "flag"),
+    [
+        ("const char *place = __FILE__;", "-O"),
+        ("const char *place = PLACE;", '-DPLACE="{root}"'),
+        ('#include "{first}-torch/t.h"', "-O"),
+    ],
+)
+def test_a_unit_that_knows_a_place_is_not_served_elsewhere(builder, text, flag):
+    roots = [make_checkout(builder.folder / name) for name in ("one", "two")]
+    for root in roots:
+        (root / "own/a.cpp").write_text(text.format(first=roots[0]))
+        assert not is_cached(builder, *in_checkout(root), flag.format(root=root))
+
+
+def test_no_series_of_changes_is_served_a_stale_object(builder):
+    """Three checkouts with one cache, each against the compiler's own object."""
+    chance, folder = random.Random(16), builder.folder
+    roots = [make_checkout(folder / name) for name in ("one", "deep/er/two", "with space")]
+    compilers, hits = [], 0
+    for number in (1, 2):
+        compilers.append(folder / f"g++-{number}")
+        compilers[-1].write_text(f'#!/bin/sh\nexec {shutil.which("g++")} -Dt=t{number} "$@"\n')
+        compilers[-1].chmod(0o755)
+    for _ in range(40):
+        root, value = chance.choice(roots), chance.choice((1, 1, 1, 2))
+        change = chance.choice(("-torch/t.h", "-torch/h.h", "/own/h.h", "-python/h.h"))
+        header = root.parent / f"{root.name}{change}"
+        header.write_text(f"#define {header.stem.upper()} {value + 2 * ('torch' not in change)}")
+        if value == 1 and "torch" not in change:
+            header.unlink()
+        command = [*in_checkout(root), chance.choice(("-O", "-O", "-O", "-Dh=other"))]
+        builder.variables["CXX"] = compiler = chance.choices(compilers, (4, 1))[0]
+        hits += is_cached(builder, *command)
+        served = (folder / "a.o").read_bytes()
+        builder.call(compiler, *command)
+        assert served == (folder / "a.o").read_bytes()
+    assert hits >= 10

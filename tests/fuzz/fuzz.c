@@ -21,7 +21,7 @@
 #include "net/url.h"
 #include "pep/metadata.h"
 #include "pep/requirement.h"
-#include "throttle/object_cache.h"
+#include "throttle/depfile.h"
 #include "throttle/shim.h"
 #include "toolchain/invocation.h"
 #include "toolchain/rewrite.h"

@@ -1,6 +1,6 @@
 #include "toolchain/invocation.h"
 #include "harness.h"
-#include "throttle/object_cache.h"
+#include "throttle/depfile.h"
 
 static wf_invocation parsed(wf_scope *s, const char *command)
 {

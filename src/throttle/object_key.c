@@ -1,0 +1,148 @@
+#include "throttle/object_key.h"
+
+#include "base/file.h"
+#include "base/hash.h"
+#include "base/process.h"
+
+enum { FEW_INPUTS = 64 };
+
+static void add_variables(wf_scope *s, wf_strings *fields)
+{
+    static const char *const variables[] = {
+        "GCC_EXEC_PREFIX", "COMPILER_PATH", "SOURCE_DATE_EPOCH", "INCLUDES",
+        "CUDAFE_FLAGS",    "PTXAS_FLAGS",   "OPENCC_FLAGS",      "HIPCC_COMPILE_FLAGS_APPEND",
+        "HIP_CLANG_PATH",  "HIP_PLATFORM",  "ROCM_PATH",         "CCC_OVERRIDE_OPTIONS"};
+    for (size_t i = 0; i < WF_COUNT(variables); i++)
+        WF_PUSH(s, fields, getenv(variables[i]));
+}
+
+/* The first CPU's features, as x86 and Arm list them. */
+static const char *cpu_features(wf_scope *s)
+{
+    WF_EACH (line, wf_split(s, wf_file_peek(s, "/proc/cpuinfo"), "\n"))
+        if (wf_starts_with(*line, "flags") || wf_starts_with(*line, "Features"))
+            return *line;
+    return NULL;
+}
+
+wf_command_key wf_command_key_of(wf_scope *s, const wf_shim_config *config, const char *compiler,
+                                 const wf_invocation *call)
+{
+    wf_command_key command = {.places = wf_places_of(s, compiler, call),
+                              .search_path = wf_invocation_search_path(s, call)};
+    const char *source = wf_place_name(s, &command.places, call->source), *content = "";
+    wf_store store = {.root = wf_path_parent(s, config->objects)};
+    wf_strings fields = {0};
+    wf_sha256_file(s, &content, call->source);
+    WF_ADD(s, &fields, config->digest, wf_store_digest(s, &store, compiler), content,
+           wf_invocation_is_native(call) ? cpu_features(s) : NULL);
+    add_variables(s, &fields);
+    wf_strings_extend(s, &fields, command.places.command.items);
+    command.key = wf_key(s, &fields);
+    if (*source == '{' && !wf_getenv(WF_COPY_VARIABLE))
+        command.own_root = wf_copy_until(s, source, "/");
+    return command;
+}
+
+wf_command_key wf_old_command_key_of(wf_scope *s, const wf_shim_config *config,
+                                     const char *compiler, const wf_invocation *call)
+{
+    wf_strings fields = {0};
+    WF_ADD(s, &fields, config->toolchain, compiler, wf_file_stamp(s, compiler),
+           wf_path_absolute(s, "."));
+    for (const char *const *variable = wf_search_variables; *variable; variable++)
+        WF_PUSH(s, &fields, getenv(*variable));
+    add_variables(s, &fields);
+    wf_strings_extend(s, &fields, call->arguments.items);
+    return (wf_command_key){wf_key(s, &fields), .search_path = wf_invocation_search_path(s, call)};
+}
+
+typedef struct {
+    wf_hash *hash;
+    const wf_places *places;
+} hasher;
+
+static void hash_if_there(wf_scope *s, const hasher *self, const char *path)
+{
+    if (wf_exists(path))
+        wf_hash_add_field(self->hash, wf_place_name(s, self->places, path));
+}
+
+/* A new header earlier on the search path changes the object, though no file that was read has. */
+static void hash_namesakes(wf_scope *s, const hasher *self, const char *folder,
+                           const wf_strings *inputs)
+{
+    WF_SCOPE(scratch, s);
+    /* Listing a folder of thousands costs more than asking after a few names. */
+    bool lists = inputs->count > FEW_INPUTS;
+    wf_strings names = lists ? wf_folder_list(scratch, folder) : (wf_strings){0};
+    WF_EACH (input, *inputs) {
+        char *path = wf_copy(scratch, *input);
+        for (char *part = path, *end; part; part = end ? end + 1 : NULL) {
+            if ((end = strchr(part, '/')))
+                *end = '\0';
+            if (!*part || *part == '.' || (lists && !WF_FIND(names, &part, wf_by_string)))
+                continue;
+            const char *namesake = wf_path_join(scratch, folder, *input + (part - path));
+            if (!wf_equal(namesake, *input))
+                hash_if_there(scratch, self, namesake);
+        }
+    }
+}
+
+/* A header that was asked after and not found is in no depfile. */
+static void hash_sought(wf_scope *s, const hasher *self, const char *text,
+                        const wf_strings *folders)
+{
+    while ((text = wf_after(text, "__has_include"))) {
+        text += strspn(text, "_next( \t");
+        if (!wf_is_one_of(*text, "<\""))
+            continue;
+        const char *name = wf_copy_until(s, text + 1, ">\"\n");
+        WF_EACH (folder, *folders)
+            hash_if_there(s, self, wf_path_join(s, *folder, name));
+    }
+}
+
+/* The same command in other roots would not find this file, or what it includes, in those. */
+static bool pins_roots(const char *name, const char *text)
+{
+    return (*name == '/' && !wf_starts_with(name, "/usr/")) || strstr(text, "include \"/") ||
+           strstr(text, "include </");
+}
+
+const char *wf_object_key(wf_scope *s, const wf_command_key *command, const wf_strings *names)
+{
+    hasher self = {wf_sha256_start(s), &command->places};
+    wf_strings paths = WF_TEXTS(s, name, *names, wf_place_path(s, self.places, *name));
+    wf_strings folders = command->search_path;
+    /* `#include "name"` looks beside the including file first. The system's folders are left out.
+     */
+    for (size_t i = 0; i < paths.count; i++)
+        if (!wf_starts_with(names->items[i], "/usr/"))
+            wf_strings_add_once(s, &folders, wf_path_parent(s, paths.items[i]));
+    wf_strings all = folders;
+    WF_ADD(s, &all, "/usr/local/include", "/usr/include");
+    wf_hash_add_field(self.hash, command->key);
+    for (size_t i = 0; i < paths.count; i++) {
+        WF_SCOPE(scratch, s);
+        const char *name = names->items[i], *path = paths.items[i];
+        wf_bytes content;
+        if (!wf_is_file(path) ||
+            wf_file_read(scratch, &content, path, SIZE_MAX / 2) != WHEELFIT_OK ||
+            strstr(content.data, ".incbin"))
+            return NULL;
+        /* A program may look for its data beside its source. */
+        bool knows_its_place = command->own_root && wf_starts_with(name, command->own_root) &&
+                               strstr(content.data, "__FILE__");
+        wf_hash_add_field(
+            self.hash, wf_format(scratch, "%s %zu", knows_its_place ? path : name, content.size));
+        wf_hash_add(self.hash, content.data, content.size);
+        hash_sought(scratch, &self, content.data, &all);
+        if (self.places->roots.count && pins_roots(name, content.data))
+            wf_hash_add_field(self.hash, wf_join(scratch, &self.places->roots, "\n"));
+    }
+    WF_EACH (folder, folders)
+        hash_namesakes(s, &self, *folder, &paths);
+    return wf_hash_hex(s, self.hash);
+}

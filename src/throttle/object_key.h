@@ -1,0 +1,27 @@
+/*
+ * What an object is kept under. The command and its source find the lists of files that they have
+ * read before; a list's files, as they are now, find the object.
+ */
+#ifndef WF_THROTTLE_OBJECT_KEY_H
+#define WF_THROTTLE_OBJECT_KEY_H
+
+#include "throttle/places.h"
+#include "toolchain/overlay.h"
+
+typedef struct {
+    const char *key;
+    wf_places places;
+    wf_strings search_path;
+    const char *own_root; /* the name of the source's, if that outlasts the build; or NULL */
+} wf_command_key;
+
+wf_command_key wf_command_key_of(wf_scope *s, const wf_shim_config *config, const char *compiler,
+                                 const wf_invocation *call);
+/* As 0.1.0 made it, of paths and times. */
+wf_command_key wf_old_command_key_of(wf_scope *s, const wf_shim_config *config,
+                                     const char *compiler, const wf_invocation *call);
+
+/* By its inputs' names. NULL if one is gone, or pulls in a file that the compiler does not list. */
+const char *wf_object_key(wf_scope *s, const wf_command_key *command, const wf_strings *names);
+
+#endif
