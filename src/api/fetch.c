@@ -50,16 +50,29 @@ static int give_version(wf_scope *s, wf_archive *archive, const wf_version **ver
     return wf_sha256_file(s, &archive->sha256, copy);
 }
 
+/* The very bytes that passed the gate. A converted package is zipped only now, which is slow. */
+static int archive_of(wf_scope *s, wf_archive *archive, const wf_artifact *artifact,
+                      const wf_job *job)
+{
+    wf_candidate file = *artifact->wheel_file;
+    const char *workspace;
+    file.sha256 = artifact->evidence.sha256;
+    if (!file.is_conda)
+        return wf_fetch_archive(s, archive, job->net, &job->store, &file);
+    wf_note(s, "Packing %s", file.filename);
+    WF_TRY(wf_store_workspace(s, &workspace, &job->store));
+    archive->path = wf_path_join(s, workspace, "wheel");
+    WF_TRY(wf_wheel_pack(s, archive->path, &artifact->wheel));
+    return wf_sha256_file(s, &archive->sha256, archive->path);
+}
+
 static int export_wheel(wf_scope *s, wf_strings *paths, wf_index_draft *index,
                         const wf_choice *choice, const wf_job *job)
 {
     const wf_version *version =
         wf_version_parse(s, wf_metadata_get(s, choice->evidence->reading.metadata, "Version"));
-    /* The very bytes that passed the gate. */
-    wf_candidate file = *wf_artifact_of(choice)->wheel_file;
-    file.sha256 = choice->evidence->sha256;
     wf_archive archive;
-    WF_TRY(wf_fetch_archive(s, &archive, job->net, &job->store, &file));
+    WF_TRY(archive_of(s, &archive, wf_artifact_of(choice), job));
     if (job->options.as_version && choice->package->is_requested)
         WF_TRY(give_version(s, &archive, &version, job));
     const char *path = path_for(s, choice, version->text, archive.sha256, job->options.output);

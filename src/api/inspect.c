@@ -1,7 +1,7 @@
 /* `probe` and `inspect`: what a host offers, and what a file needs of it. */
 #include "api/context.h"
 #include "base/file.h"
-#include "execute/gate.h"
+#include "execute/learn.h"
 #include "host/audit.h"
 #include "host/profile.h"
 #include "net/url.h"
@@ -44,12 +44,13 @@ static int inspect_wheel(wf_scope *s, wf_reading *reading, wf_job *job, const ch
     if (!file || !file->file.is_wheel)
         return wf_fail(s, WHEELFIT_USAGE, "%s is neither a shared object nor named as a wheel is",
                        wf_url_strip_credentials(s, NULL, location));
-    wf_wheel wheel;
+    wf_artifact artifact = {.file = file, .wheel_file = file};
     wf_verdict package = wf_job_verdict(job);
     wf_role role = {.recipe = wf_catalog_recipe(job->catalog, file->file.name)};
     role.gpus = wf_judge_package(s, &package, role.recipe, &job->host);
-    WF_TRY(wf_fetch_wheel(s, &wheel, job->net, &job->store, file));
-    WF_TRY(wf_gate_wheel(s, reading, job, &role, file, &wheel));
+    WF_TRY(file->is_conda ? wf_bring_conda(s, &artifact, job)
+                          : wf_fetch_wheel(s, &artifact.wheel, job->net, &job->store, file));
+    WF_TRY(wf_gate_wheel(s, reading, job, &role, artifact.wheel_file, &artifact.wheel));
     wf_judge_known_bad(s, &package, role.recipe, file, &role.gpus);
     wf_verdict_merge(s, &reading->verdict, &package);
     return WHEELFIT_OK;

@@ -238,6 +238,12 @@ static int pin(wf_scope *s, wf_choice *choice, wf_lock_writer *write)
     wf_candidate *file = memcpy(WF_NEW(s, wf_candidate), choice->file, sizeof *file);
     const wf_source *source = &wf_artifact_of(choice)->source;
     choice->file = file;
+    if (file->is_conda && write != wf_lock_text) {
+        wf_set_error(s, "%s is a conda package, which pip and uv cannot install", file->filename);
+        return wf_hint(s, WHEELFIT_MISFIT,
+                       "make a wheel of it with `wheelfit fetch -o DIR`, then lock with --index "
+                       "DIR/index.json");
+    }
     if (choice->action == WF_WHEEL) {
         file->sha256 = choice->evidence->sha256;
     } else if (write != wf_lock_text) {

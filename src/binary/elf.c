@@ -142,7 +142,7 @@ static int read_versions(wf_scope *s, wf_elf *elf, wf_bytes dynamic)
             const char *name = wf_string_at(elf->strings, FIELD(aux, Elf64_Vernaux, vna_name));
             wf_elf_version version = {library ? name : NULL, library,
                                       (unsigned)FIELD(aux, Elf64_Vernaux, vna_other),
-                                      FIELD(aux, Elf64_Vernaux, vna_flags) & VER_FLG_WEAK};
+                                      FIELD(aux, Elf64_Vernaux, vna_flags) & VER_FLG_WEAK, aux};
             WF_TRY(add_version(s, elf, version));
         }
     }
@@ -189,6 +189,7 @@ static size_t count_hashed_symbols(wf_bytes table)
 
 static int read_dynamic(wf_scope *s, wf_elf *elf, wf_bytes dynamic)
 {
+    elf->dynamic = dynamic;
     elf->strings = wf_bytes_slice(at_address(elf, tag_value(dynamic, DT_STRTAB)), 0,
                                   tag_value(dynamic, DT_STRSZ));
     elf->symbols = at_address(elf, tag_value(dynamic, DT_SYMTAB));

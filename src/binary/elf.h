@@ -9,6 +9,7 @@ typedef struct {
     const char *library; /* that is to define it; NULL for one that this file defines */
     unsigned index;
     bool weak;
+    wf_bytes entry; /* from a needed one's Elf64_Vernaux on */
 } wf_elf_version;
 
 typedef struct {
@@ -25,7 +26,7 @@ typedef struct {
     wf_strings needed;
     WF_LIST(wf_elf_version) versions;
     size_t symbol_count;
-    wf_bytes file, segments, sections, strings, symbols, symbol_versions, gnu_hash;
+    wf_bytes file, segments, sections, dynamic, strings, symbols, symbol_versions, gnu_hash;
 } wf_elf;
 
 bool wf_is_elf(wf_bytes file);

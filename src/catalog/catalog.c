@@ -2,6 +2,7 @@
 
 #include "base/embedded.h"
 #include "base/file.h"
+#include "catalog/conda.h"
 #include "catalog/feed.h"
 #include "catalog/json_index.h"
 #include "net/url.h"
@@ -264,17 +265,23 @@ static void add_pip_feeds(wf_scope *s, wf_feeds *feeds, const wf_catalog *catalo
 }
 
 /* Only a publisher that the user has named hears of packages that it is not known for. */
+static bool is_asked(const wf_catalog *catalog, const wf_publisher *publisher, const char *name,
+                     bool trusted)
+{
+    const wf_catalog_settings *settings = &catalog->settings;
+    bool is_trusted = wf_strings_have(&settings->trust, publisher->name);
+    bool is_named = is_trusted || wf_strings_have(&settings->only, publisher->name);
+    return !settings->no_default_index && (is_trusted || !publisher->is_community) == trusted &&
+           (is_named || (!settings->only.count && wf_strings_have(&publisher->packages, name)));
+}
+
 static void add_publisher_feeds(wf_scope *s, wf_feeds *feeds, const wf_catalog *catalog,
                                 const char *name, bool trusted)
 {
     const wf_catalog_settings *settings = &catalog->settings;
     WF_EACH (publisher, catalog->publishers) {
-        bool is_trusted = wf_strings_have(&settings->trust, publisher->name);
-        bool is_named = is_trusted || wf_strings_have(&settings->only, publisher->name);
-        if (settings->no_default_index || publisher == catalog->pypi ||
-            (is_trusted || !publisher->is_community) != trusted)
-            continue;
-        if (!is_named && (settings->only.count || !wf_strings_have(&publisher->packages, name)))
+        if (publisher == catalog->pypi || publisher->kind == WF_LISTING_CONDA ||
+            !is_asked(catalog, publisher, name, trusted))
             continue;
         WF_EACH (url, wf_publisher_listings(s, publisher, settings->host))
             WF_PUSH(s, feeds,
@@ -425,6 +432,38 @@ int wf_catalog_find_untrusted(wf_scope *s, wf_offer *offer, const wf_catalog *ca
     return WHEELFIT_OK;
 }
 
+int wf_catalog_find_conda(wf_scope *s, wf_offer *offer, const wf_catalog *catalog, const char *name)
+{
+    bool trusted = !offer->has_untrusted;
+    WF_EACH (publisher, catalog->publishers) {
+        if (publisher->kind != WF_LISTING_CONDA || !is_asked(catalog, publisher, name, trusted))
+            continue;
+        wf_listing listing = {.net = catalog->net,
+                              .name = wf_copy(s, name),
+                              .publisher = publisher->name,
+                              .order = publisher->order};
+        bool is_uncached = false;
+        int status = wf_conda_list(s, &listing, &is_uncached, catalog->settings.store, publisher,
+                                   catalog->settings.host, trusted);
+        if (status != WHEELFIT_OK && !trusted)
+            wf_detail(s, "Passing over %s: %s", publisher->name, wf_error_message(s));
+        else if (status == WHEELFIT_NETWORK)
+            WF_PUSH(s, &offer->unreachable, wf_error_save(s));
+        else
+            WF_TRY(status);
+        offer->lacks_cached |= trusted && is_uncached;
+        WF_EACH (file, listing.found) {
+            wf_needs ruled =
+                wf_publishers_needs(s, &(wf_label_memory){0}, &catalog->publishers, *file);
+            wf_needs_overlay(&ruled, &(*file)->needs);
+            (*file)->needs = ruled;
+            (*file)->is_untrusted = !trusted;
+            WF_PUSH(s, &offer->files, *file);
+        }
+    }
+    return wf_check_cancel(s);
+}
+
 int wf_catalog_list_index(wf_scope *s, wf_candidates *files, const wf_catalog *catalog,
                           const char *url)
 {
@@ -465,5 +504,5 @@ wf_candidate *wf_catalog_adopt(wf_scope *s, const wf_catalog *catalog, const cha
     wf_candidate *file = wf_listing_add(s, &listing, url, url);
     if (file)
         complete_needs(s, &(wf_label_memory){0}, catalog, file);
-    return file;
+    return file ? file : wf_conda_adopt(s, &catalog->publishers, wf_net_adopt(catalog->net, url));
 }

@@ -45,12 +45,17 @@ const char *wf_catalog_unasked_publisher(const wf_catalog *catalog, const char *
 /* Adds the files of the community publishers that have not been trusted. */
 int wf_catalog_find_untrusted(wf_scope *s, wf_offer *offer, const wf_catalog *catalog,
                               const char *name);
+/* Adds the files of conda channels: the trusted ones, or the others if the offer has turned to
+ * them. */
+int wf_catalog_find_conda(wf_scope *s, wf_offer *offer, const wf_catalog *catalog,
+                          const char *name);
 /* Adds every file in a folder, a listing or a JSON index, with only the needs that it states. */
 int wf_catalog_list(wf_scope *s, wf_candidates *files, const wf_catalog *catalog,
                     const char *location);
 int wf_catalog_list_index(wf_scope *s, wf_candidates *files, const wf_catalog *catalog,
                           const char *url);
-/* A file that the user names by path or URL; NULL if its name is not a wheel's or an sdist's. */
+/* A file that the user names by path or URL; NULL if its name is not a wheel's, a conda package's
+ * or an sdist's. */
 wf_candidate *wf_catalog_adopt(wf_scope *s, const wf_catalog *catalog, const char *location);
 
 /* The sources for pip or uv to install dependencies from: ours, with mirrors and credentials. */

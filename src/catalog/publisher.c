@@ -168,7 +168,7 @@ wf_needs wf_label_read_file(wf_scope *s, wf_label_memory *memory, const wf_filen
     return needs;
 }
 
-static const char *const kinds[] = {"pip", "github", "simple", "links", NULL};
+static const char *const kinds[] = {"pip", "github", "simple", "links", "conda", NULL};
 
 const char *wf_listing_kind_name(wf_listing_kind kind)
 {
@@ -224,6 +224,7 @@ int wf_publishers_add(wf_scope *s, wf_publishers *publishers, const cJSON *objec
     WF_TRY(wf_json_read_texts(s, &publisher.files, object, "files"));
     WF_TRY(wf_json_read_text(s, &publisher.guess, object, "guess"));
     WF_TRY(wf_json_read_texts(s, &publisher.packages, object, "packages"));
+    WF_TRY(wf_json_read_object(s, &publisher.aliases, object, "aliases"));
     WF_TRY(wf_json_read_text(s, &publisher.os, object, "os"));
     WF_TRY(wf_json_read_text(s, &publisher.arch, object, "arch"));
     WF_TRY(wf_json_read_objects(s, &rules, object, "rules"));

@@ -23,6 +23,7 @@ typedef enum {
     WF_LISTING_GITHUB,
     WF_LISTING_SIMPLE,
     WF_LISTING_LINKS,
+    WF_LISTING_CONDA,
 } wf_listing_kind;
 
 /* Every condition may be NULL. */
@@ -40,6 +41,7 @@ typedef struct {
     wf_strings files;  /* the prefixes of its files' URLs */
     const char *guess; /* a file's URL, for when the listing is not to be had; or NULL */
     wf_strings packages;
+    const cJSON *aliases;  /* from its own normalised names to PyPI's; or NULL */
     const char *os, *arch; /* the only ones it serves, or NULL */
     bool is_rocm;
     wf_undotted undotted;

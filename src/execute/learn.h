@@ -78,7 +78,10 @@ typedef struct {
     wf_artifact_step *steps[WF_ASK_NOTHING];
 } wf_artifact_kind;
 
-extern const wf_artifact_kind wf_wheel_kind, wf_source_code_kind;
+extern const wf_artifact_kind wf_wheel_kind, wf_conda_kind, wf_source_code_kind;
+
+/* Makes `file`, a conda package, into `wheel` and `wheel_file`, by way of the cache. */
+int wf_bring_conda(wf_scope *s, wf_artifact *artifact, const wf_job *job);
 
 /* Every kind's last step: unpacks `wheel_file` into the cache, and gates it. */
 int wf_artifact_gate(wf_scope *s, wf_artifact *artifact, wf_job *job, const wf_role *role);

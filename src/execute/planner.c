@@ -5,7 +5,8 @@
 #include "wheel/cache.h"
 
 /* The first that includes a file is its kind, and the last takes the rest. */
-static const wf_artifact_kind *const kinds[] = {&wf_wheel_kind, &wf_source_code_kind};
+static const wf_artifact_kind *const kinds[] = {&wf_wheel_kind, &wf_conda_kind,
+                                                &wf_source_code_kind};
 
 static int learn_package(wf_scope *s, const void **answer, wf_planner *self,
                          const wf_question *question)

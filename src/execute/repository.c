@@ -168,7 +168,8 @@ static const wf_candidate *witness_of(wf_scope *s, const wf_offer *offer, const 
 {
     const wf_candidate *best = NULL;
     WF_EACH (file, offer->files)
-        if (!(*file)->is_untrusted && wf_source_kind_of(s, (*file)->url) == WF_SDIST &&
+        if (!(*file)->is_untrusted && !(*file)->is_conda &&
+            wf_source_kind_of(s, (*file)->url) == WF_SDIST &&
             (!best || is_better_witness(*file, best, version)))
             best = *file;
     return best;

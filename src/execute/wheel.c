@@ -128,7 +128,7 @@ static int describe(wf_scope *s, wf_artifact *artifact, wf_planner *planner,
 
 static bool includes(const wf_candidate *file)
 {
-    return file->file.is_wheel;
+    return file->file.is_wheel && !file->is_conda;
 }
 
 /* The same pages list the sdists. */

@@ -16,6 +16,7 @@ typedef struct {
     unsigned order;         /* the publisher's place; lower is preferred */
     const char *yanked;     /* the reason, maybe empty; NULL if it is not */
     bool has_metadata_file; /* PEP 658 */
+    bool is_conda;          /* to a plan it is a wheel, which it is made into */
     bool is_untrusted;
     bool is_unbuildable;   /* an sdist that its recipe rules out */
     bool is_from_metadata; /* a repository that only the package itself names */

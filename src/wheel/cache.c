@@ -94,6 +94,13 @@ static int publish(wf_scope *s, wf_wheel *wheel, const wf_store *store, const ch
     return WHEELFIT_OK;
 }
 
+int wf_admit_wheel(wf_scope *s, wf_wheel *wheel, const wf_store *store, const wf_wheel *made)
+{
+    const char *workspace = wf_path_parent(s, made->folder);
+    WF_TRY(save_entry(s, workspace, made));
+    return publish(s, wheel, store, made->sha256, workspace);
+}
+
 static int fetch(wf_scope *s, wf_wheel *wheel, const wf_net *net, const wf_store *store,
                  const wf_candidate *candidate)
 {

@@ -1,9 +1,9 @@
 #include "wheel/rewrite.h"
 
 #include <minizip/zip.h>
+#include <unistd.h>
 
 #include "base/file.h"
-#include "wheel/wheel.h"
 
 enum { MADE_ON_UNIX = 3 << 8 | 20, UTF_8_NAME = 1 << 11, MEMORY_LEVEL = 8 };
 
@@ -132,6 +132,48 @@ int wf_wheel_rewrite(wf_scope *s, const char *path, const char *original,
     r->output = NULL;
     WF_TRY(check_written(s, r, result));
     return wf_file_move(s, path, r->path);
+}
+
+static int pack_file(wf_scope *s, rewriter *r, const char *path, const wf_wheel_file *file)
+{
+    enum { STEP = 1 << 20 };
+    WF_SCOPE(scratch, s);
+    wf_zip_member like = {.size = file->size, .deflated = true, .executable = !access(path, X_OK)};
+    char *block = wf_alloc(scratch, WF_MIN(file->size + 1, (uint64_t)STEP));
+    int fd;
+    WF_TRY(wf_open(scratch, &fd, path, O_RDONLY, 0));
+    WF_TRY(open_member(s, r, file->path, &like, false));
+    for (uint64_t left = file->size; left;) {
+        ssize_t size = read(fd, block, WF_MIN(left, (uint64_t)STEP));
+        if (size <= 0)
+            return wf_fail_errno(s, "cannot read %s", path);
+        WF_TRY(write_bytes(s, r, block, (size_t)size));
+        WF_TRY(wf_check_cancel(s));
+        left -= (uint64_t)size;
+    }
+    WF_PUSH(s, &r->record,
+            (wf_record_row){file->path, file->hash, wf_format(s, "%zu", (size_t)file->size)});
+    return check_written(s, r, zipCloseFileInZip(r->output));
+}
+
+int wf_wheel_pack(wf_scope *s, const char *path, const wf_wheel *wheel)
+{
+    WF_SCOPE(scratch, s);
+    rewriter *r = WF_NEW(scratch, rewriter);
+    const char *record = wf_path_join(scratch, wheel->dist_info, "RECORD");
+    if (!(r->output = zipOpen64(r->path = path, APPEND_STATUS_CREATE)))
+        return wf_fail_errno(s, "cannot write %s", path);
+    wf_defer(scratch, abandon, r);
+    for (int pass = 0; pass < 2; pass++)
+        WF_EACH (file, wheel->files)
+            if (wf_path_is_inside(file->path, wheel->dist_info) == pass)
+                WF_TRY(
+                    pack_file(scratch, r, wf_path_join(scratch, wheel->folder, file->path), file));
+    WF_PUSH(scratch, &r->record, (wf_record_row){record, "", ""});
+    WF_TRY(write_text(scratch, r, record, wf_record_text(scratch, &r->record)));
+    int result = zipClose(r->output, NULL);
+    r->output = NULL;
+    return check_written(s, r, result);
 }
 
 int wf_wheel_write_empty(wf_scope *s, const char **path, const char *folder, const char *name,

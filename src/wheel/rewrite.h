@@ -2,7 +2,7 @@
 #ifndef WF_WHEEL_REWRITE_H
 #define WF_WHEEL_REWRITE_H
 
-#include "pep/version.h"
+#include "wheel/wheel.h"
 
 typedef struct {
     const wf_version *version;           /* or NULL to keep it */
@@ -12,6 +12,9 @@ typedef struct {
 /* `path` may be `original`. */
 int wf_wheel_rewrite(wf_scope *s, const char *path, const char *original,
                      const wf_wheel_changes *changes);
+
+/* The archive of one that exists only unpacked. */
+int wf_wheel_pack(wf_scope *s, const char *path, const wf_wheel *wheel);
 
 /* A new one in `folder` with only its .dist-info. `headers` are more lines for METADATA. */
 int wf_wheel_write_empty(wf_scope *s, const char **path, const char *folder, const char *name,

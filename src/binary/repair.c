@@ -1,0 +1,125 @@
+#include "binary/repair.h"
+
+#include "base/file.h"
+#include "binary/library.h"
+
+#include <elf.h>
+#include <unistd.h>
+
+/*
+ * Where an exception meets noexcept, GCC 14 calls the first and older ones call the second. Both
+ * end the process through the terminate handler; only the first shows it the exception.
+ */
+static const char new_symbol[] = "__cxa_call_terminate", new_version[] = "CXXABI_1.3.15";
+static const char old_symbol[] = "_ZSt9terminatev", old_version[] = "GLIBCXX_3.4";
+enum { OLD_VERSION_HASH = 0x08922974 };
+
+typedef struct {
+    wf_elf elf;
+    const char *path;
+    int fd;
+} patient;
+
+/* `at` points into the file's mapping. */
+static int overwrite(wf_scope *s, const patient *p, const char *at, const void *bytes, size_t size)
+{
+    return pwrite(p->fd, bytes, size, at - p->elf.file.data) == (ssize_t)size
+               ? WHEELFIT_OK
+               : wf_fail_errno(s, "cannot write %s", p->path);
+}
+
+static bool lies_in(const char *name, const char *text)
+{
+    return (uintptr_t)name - (uintptr_t)text <= strlen(text);
+}
+
+/* A linker stores a name that ends another only once. */
+static bool is_unshared(const wf_elf *elf, const char *text)
+{
+    size_t users = lies_in(elf->soname, text) + lies_in(elf->rpath, text);
+    users += lies_in(elf->runpath, text);
+    for (size_t i = 0; i < elf->symbol_count; i++)
+        users += lies_in(wf_elf_symbol_at(elf, i).name, text);
+    WF_EACH (name, elf->needed)
+        users += lies_in(*name, text);
+    WF_EACH (version, elf->versions)
+        users += (size_t)lies_in(version->name, text) + lies_in(version->library, text);
+    return users == 1 && text != elf->strings.data && !text[-1];
+}
+
+/* The one symbol for which it needs the new version; if there are more, this would not help. */
+static bool find_sole_need(wf_elf_symbol *found, const wf_elf *elf)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < elf->symbol_count; i++) {
+        wf_elf_symbol symbol = wf_elf_symbol_at(elf, i);
+        if (symbol.version && wf_equal(symbol.version->name, new_version)) {
+            *found = symbol;
+            count++;
+        }
+    }
+    return count == 1 && !found->defined && wf_equal(found->name, new_symbol) &&
+           wf_equal(found->version->library, "libstdc++.so.6");
+}
+
+static int rebind_terminate(wf_scope *s, wf_strings *changes, const patient *p)
+{
+    static const unsigned char hash[] = {OLD_VERSION_HASH & 0xff, OLD_VERSION_HASH >> 8 & 0xff,
+                                         OLD_VERSION_HASH >> 16 & 0xff, OLD_VERSION_HASH >> 24};
+    wf_elf_symbol symbol = {0};
+    if (!find_sole_need(&symbol, &p->elf) || symbol.version->entry.size < sizeof(Elf64_Vernaux) ||
+        !is_unshared(&p->elf, symbol.name) || !is_unshared(&p->elf, symbol.version->name))
+        return WHEELFIT_OK;
+    /* No lookup finds an undefined symbol, so the hash tables need no change. */
+    WF_TRY(overwrite(s, p, symbol.name, old_symbol, sizeof old_symbol));
+    WF_TRY(overwrite(s, p, symbol.version->name, old_version, sizeof old_version));
+    WF_PUSHF(s, changes, "%s@%s is bound to std::terminate", new_symbol, new_version);
+    return overwrite(s, p, symbol.version->entry.data + offsetof(Elf64_Vernaux, vna_hash), hash,
+                     sizeof hash);
+}
+
+/* The interpreter that loads it has those symbols. A second copy of them would be a fault. */
+static bool is_libpython(const wf_elf *elf, const char *name)
+{
+    return name && wf_starts_with(name, "libpython3.") &&
+           !WF_ANY(version, elf->versions, wf_equal(version->library, name));
+}
+
+static int drop_libpython(wf_scope *s, wf_strings *changes, const patient *p)
+{
+    wf_bytes table = p->elf.dynamic;
+    char *kept = wf_alloc(s, table.size + 1);
+    size_t size = 0, before = changes->count;
+    for (size_t at = 0; wf_u64_at(table, at) != DT_NULL; at += sizeof(Elf64_Dyn)) {
+        wf_bytes entry = wf_bytes_slice(table, at, sizeof(Elf64_Dyn));
+        const char *name = wf_string_at(p->elf.strings, wf_u64_at(entry, sizeof(Elf64_Sxword)));
+        if (wf_u64_at(entry, 0) == DT_NEEDED && is_libpython(&p->elf, name)) {
+            WF_PUSHF(s, changes, "%s is no longer named", name);
+        } else {
+            memcpy(kept + size, entry.data, entry.size);
+            size += entry.size;
+        }
+    }
+    return changes->count > before ? overwrite(s, p, table.data, kept, table.size) : WHEELFIT_OK;
+}
+
+int wf_repair_library(wf_scope *s, wf_strings *changes, const char *path)
+{
+    WF_SCOPE(scratch, s);
+    patient p = {.path = path};
+    wf_strings made = {0};
+    wf_bytes file;
+    /* A program does need its libpython. */
+    if (!wf_is_library_name(path))
+        return WHEELFIT_OK;
+    WF_TRY(wf_file_map(scratch, &file, path));
+    /* The gate will say what is wrong with a damaged one. */
+    if (wf_elf_parse(scratch, &p.elf, file) != WHEELFIT_OK)
+        return WHEELFIT_OK;
+    WF_TRY(wf_open(scratch, &p.fd, path, O_WRONLY, 0));
+    WF_TRY(drop_libpython(scratch, &made, &p));
+    WF_TRY(rebind_terminate(scratch, &made, &p));
+    WF_EACH (change, made)
+        WF_PUSH(s, changes, wf_copy(s, *change));
+    return wf_flush(p.fd) ? WHEELFIT_OK : wf_fail_errno(s, "cannot write %s", path);
+}

@@ -1,0 +1,180 @@
+#include "catalog/repodata.h"
+
+#include "base/file.h"
+#include "base/hash.h"
+#include "base/units.h"
+#include "pep/metadata.h"
+#include "wheel/stream.h"
+
+#include <time.h>
+
+#define PACKED_LIMIT (512 * WF_MIB)
+#define UNPACKED_LIMIT (8192 * WF_MIB)
+#define RECORD_LIMIT WF_MIB
+
+/* In {"packages.conda": {"FILE": {...}}}, the depth of the files' names. */
+enum { FILES_DEPTH = 2 };
+
+/* Only cuts the text into records, for cJSON to parse the few that matter. */
+typedef struct {
+    wf_buffer record; /* from its name on, so far */
+    wf_buffer digest; /* for each, a line break, its package's name, a tab and {"FILE": {...}} */
+    size_t depth;
+    bool in_string, is_escaped, has_ended;
+} splitter;
+
+static void keep_if_wanted(wf_scope *s, splitter *self)
+{
+    char *text = self->record.data + strspn(self->record.data, WF_SPACES);
+    if (!strstr(text, "\"pytorch") && !strstr(text, "\"libtorch"))
+        return;
+    WF_SCOPE(scratch, s);
+    for (char *c = text; (c = strchr(c, '\n'));)
+        *c = ' ';
+    const char *line = wf_format(scratch, "{%s}", text);
+    const cJSON *parsed = NULL;
+    if (wf_json_parse(scratch, &parsed, wf_bytes_of(line)) != WHEELFIT_OK || !parsed->child)
+        return;
+    const char *name = wf_json_text(parsed->child, "name");
+    if (name && wf_name_is_valid(name) && wf_ends_with(parsed->child->string, ".conda"))
+        wf_append(s, &self->digest,
+                  wf_format(scratch, "\n%s\t%s", wf_name_normalize(scratch, name), line));
+}
+
+static int split(wf_scope *s, splitter *self, wf_bytes block)
+{
+    const char *start = block.data, *end = block.data + block.size;
+    for (const char *at = start; at != end; at++) {
+        char c = *at;
+        if (self->in_string) {
+            self->in_string = self->is_escaped || c != '"';
+            self->is_escaped = !self->is_escaped && c == '\\';
+        } else if (!self->depth && (c != '{' || self->has_ended)) {
+            if (!wf_is_one_of(c, WF_SPACES))
+                return wf_fail(s, WHEELFIT_INVALID, "it is not a JSON object");
+        } else if (c == '"') {
+            self->in_string = true;
+        } else if (c == '{' || c == '[' || c == ',') {
+            self->depth += c != ',';
+            if (self->depth <= FILES_DEPTH) {
+                start = at + 1;
+                self->record.size = 0;
+            }
+        } else if (c == '}' || c == ']') {
+            self->has_ended = --self->depth == 0;
+            if (self->depth == FILES_DEPTH) {
+                wf_append_bytes(s, &self->record, start, (size_t)(at + 1 - start));
+                keep_if_wanted(s, self);
+                start = at + 1;
+                self->record.size = 0;
+            }
+        }
+    }
+    wf_append_bytes(s, &self->record, start, (size_t)(end - start));
+    return self->record.size > RECORD_LIMIT ? wf_fail(s, WHEELFIT_INVALID, "a record is too long")
+                                            : WHEELFIT_OK;
+}
+
+static int condense(wf_scope *s, const char **digest, wf_bytes packed)
+{
+    WF_SCOPE(scratch, s);
+    splitter self = {0};
+    wf_stream *stream;
+    wf_bytes block;
+    uint64_t size = 0;
+    WF_TRY(wf_stream_open_zstd(scratch, &stream, packed));
+    do {
+        WF_TRY(wf_stream_read(scratch, &block, stream));
+        WF_TRY(split(scratch, &self, block));
+        if ((size += block.size) > UNPACKED_LIMIT)
+            return wf_fail(s, WHEELFIT_INVALID, "it is too long");
+    } while (block.size);
+    if (!self.has_ended)
+        return wf_fail(s, WHEELFIT_INVALID, "it is truncated");
+    *digest = wf_copy(s, wf_buffer_text(&self.digest));
+    return WHEELFIT_OK;
+}
+
+/* In the cache, a line of JSON about the digest comes before it. */
+typedef struct {
+    const char *digest, *etag;
+    uint64_t time;
+} copy;
+
+static copy recall(wf_scope *s, const char *path)
+{
+    wf_bytes content;
+    if (!wf_is_file(path) || wf_file_read(s, &content, path, WF_JSON_LIMIT) != WHEELFIT_OK)
+        return (copy){0};
+    const char *line = wf_copy_until(s, content.data, "\n"), *digest = content.data + strlen(line);
+    const cJSON *head = wf_json_peek_text(s, line);
+    if (!head || wf_json_count(head, "size") != strlen(digest))
+        return (copy){0};
+    return (copy){digest, wf_json_text(head, "etag"), wf_json_count(head, "time")};
+}
+
+static void remember(wf_scope *s, const char *path, const copy *latest)
+{
+    WF_SCOPE(scratch, s);
+    wf_json head = wf_json_new_document(scratch);
+    wf_json_add_known(head, "etag", latest->etag);
+    wf_json_add_count(head, "time", latest->time);
+    wf_json_add_count(head, "size", strlen(latest->digest));
+    const char *text = wf_format(scratch, "%s%s", wf_json_print_line(head), latest->digest);
+    if (wf_file_write_text(scratch, path, text) != WHEELFIT_OK)
+        wf_detail(s, "Not cached: %s", wf_error_message(s));
+}
+
+static int renew(wf_scope *s, copy *known, wf_net *net, const wf_repodata_order *order)
+{
+    WF_SCOPE(scratch, s);
+    wf_response response;
+    wf_emit(s, order->is_optional ? WHEELFIT_EVENT_DETAIL : WHEELFIT_EVENT_NOTE, "Reading %s",
+            order->url);
+    WF_TRY(wf_net_get(scratch, &response, net,
+                      &(wf_request){.url = order->url,
+                                    .etag = known->etag,
+                                    .limit = PACKED_LIMIT,
+                                    .is_optional = order->is_optional}));
+    if (response.outcome == WF_UNCHANGED && known->digest)
+        return WHEELFIT_OK;
+    int status = condense(s, &known->digest, response.body);
+    if (status == WHEELFIT_INVALID)
+        return wf_about(s, order->url, wf_response_blame(s, &response, WHEELFIT_NETWORK));
+    known->etag = response.etag ? wf_copy(s, response.etag) : NULL;
+    return status;
+}
+
+int wf_repodata_fetch(wf_scope *s, const char **digest, wf_net *net, const wf_store *store,
+                      const wf_repodata_order *order)
+{
+    const char *path = wf_store_path(s, store, "channels", wf_key_of(s, order->url)), *local;
+    copy known = recall(s, path);
+    uint64_t now = (uint64_t)time(NULL);
+    *digest = known.digest;
+    if (wf_net_locate(s, &local, net, order->url) != WHEELFIT_OK ||
+        (!local && known.digest && now - known.time < order->fresh_for))
+        return WHEELFIT_OK;
+    int status = renew(s, &known, net, order);
+    if (status == WHEELFIT_NETWORK && known.digest) {
+        wf_emit(s, order->is_optional ? WHEELFIT_EVENT_DETAIL : WHEELFIT_EVENT_WARNING,
+                "%s; using the cached listing", wf_error_message(s));
+        return WHEELFIT_OK;
+    }
+    WF_TRY(status);
+    known.time = now;
+    remember(s, path, &known);
+    *digest = known.digest;
+    return WHEELFIT_OK;
+}
+
+void wf_repodata_find(wf_scope *s, wf_conda_records *records, const char *digest, const char *name)
+{
+    const char *mark = wf_format(s, "\n%s\t", name);
+    for (const char *at = digest; (at = wf_after(at, mark));) {
+        const cJSON *line;
+        if (wf_json_parse(s, &line, wf_bytes_of(wf_copy_until(s, at, "\n"))) == WHEELFIT_OK &&
+            cJSON_IsObject(line) && line->child)
+            WF_PUSH(s, records, line->child);
+    }
+}
