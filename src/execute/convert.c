@@ -10,7 +10,7 @@
 
 #include <sys/statvfs.h>
 
-enum { MOST_LINK_STEPS = 16 };
+enum { MOST_LINK_STEPS = 16, INFO_LIMIT = 32 << 20 };
 
 /* Its path comes first, for wf_by_string. */
 typedef struct {
@@ -150,7 +150,7 @@ static int read_info(wf_scope *s, const cJSON **value, const converter *c, const
     wf_bytes content;
     if (!found || !found->file)
         return wf_fail(s, WHEELFIT_INVALID, "it has no %s", name);
-    WF_TRY(wf_file_read(s, &content, found->file, WF_JSON_LIMIT));
+    WF_TRY(wf_file_read(s, &content, found->file, INFO_LIMIT));
     return wf_json_parse(s, value, content) ? wf_about(s, name, WHEELFIT_INVALID) : WHEELFIT_OK;
 }
 
@@ -237,7 +237,7 @@ static int list_file(wf_scope *s, const converter *c, const char *place)
 static int mend_script(wf_scope *s, member *script)
 {
     wf_bytes text;
-    WF_TRY(wf_file_read(s, &text, script->file, WF_JSON_LIMIT));
+    WF_TRY(wf_file_read(s, &text, script->file, INFO_LIMIT));
     const char *first = wf_copy_until(s, text.data, "\n"), *rest = text.data + strlen(first);
     const char *program = wf_starts_with(first, "#!/") ? strstr(first, "/bin/python") : NULL;
     if (!program || strstr(rest, wf_copy_bytes(s, first + 2, (size_t)(program - first) - 2)))
