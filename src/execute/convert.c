@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/path.h"
+#include "binary/library.h"
 #include "binary/repair.h"
 #include "catalog/conda.h"
 #include "pep/metadata.h"
@@ -254,6 +255,10 @@ static int place_member(wf_scope *s, converter *c, member *each, const char *pla
         source = step < MOST_LINK_STEPS ? find(c, source->target) : NULL;
     if (!source)
         return wf_fail(s, WHEELFIT_MISFIT, "has the link `%s`, which leads to no file of its own",
+                       each->name);
+    /* Some builds leave their extension there by mistake, and then import without it. */
+    if (wf_is_library_name(each->name) && !wf_starts_with(each->name, "lib/"))
+        return wf_fail(s, WHEELFIT_MISFIT, "has the library `%s` where Python would not find it",
                        each->name);
     if (source->holds_prefix && wf_starts_with(each->name, "bin/"))
         WF_TRY(mend_script(s, source));

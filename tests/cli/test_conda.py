@@ -276,6 +276,7 @@ def test_a_damaged_or_hostile_package_is_an_error(
         ({"a": conda.special(tarfile.SYMTYPE, "/lib")}, "leads to no file"),
         ({"a": conda.special(tarfile.SYMTYPE, "a")}, "leads to no file"),
         ({"a": conda.special(tarfile.LNKTYPE, "../../../pyvenv.cfg")}, "leads to no file"),
+        ({"demo/lib/_C.so": ""}, "where Python would not find it"),
         ({f"{SITE}/demo/paths.py": f"HOME = '{PREFIX}'"}, "needs conda to write"),
         ({f"{SITE}/demo-1.0.dist-info/METADATA": None}, "no .dist-info"),
         ({f"{SITE}/demo-1.0.dist-info/METADATA": wheels.metadata("x", "1.0")}, "not demo 1.0"),

@@ -32,16 +32,18 @@ def test_causal_conv1d_is_repaired_and_imports(tmp_path: Path) -> None:
     assert not list(tmp_path.glob("lib/*/site-packages/causal*"))
 
 
-def test_torchaudio_needs_no_repair_and_computes(tmp_path: Path) -> None:
+def test_torch_spline_conv_needs_no_repair_and_computes(tmp_path: Path) -> None:
+    """It is a build for the CPU, and lacks the modules that a torch for CUDA calls for."""
     python = real.layered_on(real.python_with("2.7.1"), tmp_path)
-    package = install(python, "torchaudio==2.7.1", "--only", "conda-forge")
+    allowed = ["--allow", "gpu", "--allow", "no-extension"]
+    package = install(python, "torch-spline-conv", "--only", "pypi", *allowed)
     assert package["installed"] and package["url"].endswith(".conda")
     assert changes(python) == []
-    code = """import torch, torchaudio
-assert torchaudio._extension._IS_TORCHAUDIO_EXT_AVAILABLE
-x = torch.rand(50)
-summed = torchaudio.functional.lfilter(x, torch.tensor([1.0, -1]), torch.tensor([1.0, 0]), clamp=False)
-torch.testing.assert_close(summed, x.cumsum(0))"""
+    code = """import torch
+from torch_spline_conv import spline_weighting
+x, weight, basis, index = torch.randn(9, 4), torch.randn(5, 4, 3), torch.rand(9, 2), torch.randint(5, (9, 2))
+reference = torch.einsum("ei,esio,es->eo", x, weight[index], basis)
+torch.testing.assert_close(spline_weighting(x, weight, basis, index), reference)"""
     real.call(python, "-c", code)
 
 
