@@ -42,9 +42,10 @@ all: $(BUILD)/wheelfit $(BUILD)/libwheelfit.a $(BUILD)/libwheelfit.so.0 $(MANUAL
 $(BUILD)/wheelfit: $(call objects,$(PROGRAM_SOURCES)) $(BUILD)/libwheelfit.a
 $(BUILD)/unit-tests: $(call objects,$(wildcard tests/unit/*.c)) $(BUILD)/libwheelfit.a
 $(BUILD)/packaging-cases: $(BUILD)/tests/conformance/packaging.o $(BUILD)/libwheelfit.a
+$(BUILD)/guess-cases: $(BUILD)/tests/conformance/guesses.o $(BUILD)/libwheelfit.a
 $(BUILD)/fuzzer: $(BUILD)/tests/fuzz/fuzz.o $(BUILD)/libwheelfit.a
 $(BUILD)/inflate-bench: $(BUILD)/tests/bench/inflate.o $(BUILD)/libwheelfit.a
-$(addprefix $(BUILD)/,wheelfit unit-tests packaging-cases fuzzer inflate-bench):
+$(addprefix $(BUILD)/,wheelfit unit-tests packaging-cases guess-cases fuzzer inflate-bench):
 	$(LINK) -o $@ $^ $(LIBS)
 
 $(BUILD)/libwheelfit.a: $(LIBRARY_OBJECTS)
@@ -159,7 +160,8 @@ fuzz:
 
 # Other projects' cases, which are not part of this repository; see docs/testing.md.
 CASES ?= ../shared
-conformance: $(BUILD)/packaging-cases $(BUILD)/wheelfit
+conformance: $(BUILD)/packaging-cases $(BUILD)/guess-cases $(BUILD)/wheelfit
+	$(BUILD)/guess-cases $(CASES)/data/wheel-urls.tsv
 	$(BUILD)/packaging-cases $(CASES)/data/packaging
 	$(PYTHON) $(CASES)/cases/run-selection $(BUILD)/wheelfit
 	$(PYTHON) tests/conformance/labels.py $(BUILD)/wheelfit $(CASES)/data/wheel-urls.tsv

@@ -276,6 +276,10 @@ static wf_feeds add_pip_feeds(wf_scope *s, wf_feeds *feeds, const wf_catalog *ca
                           .order = catalog->pypi->order};
     wf_feeds indexes = wf_index_feeds(s, sources, catalog->settings.strategy, &listing,
                                       catalog->pypi->urls.items[0]);
+    /* Whoever uploads to an index of their own expects to install from it at once. */
+    WF_EACH (index, indexes)
+        index->may_be_recalled =
+            !catalog->settings.refresh && wf_starts_with(index->url, catalog->pypi->urls.items[0]);
     if (indexes.count && indexes.items[0].is_pinned)
         return indexes;
     WF_EACH (url, sources->find_links) {
@@ -321,6 +325,7 @@ static void add_publisher_feeds(wf_scope *s, wf_feeds *feeds, const wf_catalog *
                         .is_github = publisher->kind == WF_LISTING_GITHUB,
                         .may_be_missing = true,
                         .is_optional = !trusted,
+                        .may_be_recalled = !settings->refresh,
                     });
     }
 }
@@ -481,14 +486,17 @@ int wf_catalog_find(wf_scope *s, wf_offer *offer, const wf_catalog *catalog, con
                !is_closed || !feed->publisher || has_named(catalog, feed->publisher->name));
     WF_TRY(read_once(s, &feeds, catalog));
     WF_EACH (feed, feeds) {
-        if (feed->is_rate_limited) {
+        if (feed->may_guess) {
             wf_strings versions = likely_versions(s, offer, wanted);
             WF_TRY(wf_feed_guess(s, feed, catalog->settings.host, &versions));
         }
         add_files(catalog->scope, &offer->files, catalog, &feed->listing.found);
         if (feed->failure)
             WF_PUSH(s, &offer->unreachable, feed->failure);
+        WF_EACH (file, feed->listing.found)
+            (*file)->may_be_recalled = feed->may_be_recalled;
         offer->lacks_cached |= feed->is_uncached;
+        offer->was_recalled |= feed->was_recalled;
     }
     if (recipe)
         apply_recipe_sources(s, offer, catalog, recipe);
@@ -497,6 +505,13 @@ int wf_catalog_find(wf_scope *s, wf_offer *offer, const wf_catalog *catalog, con
     if (!offer->files.count)
         show_refusals(s, offer, &feeds);
     return WHEELFIT_OK;
+}
+
+static void note_unlisted(wf_scope *s, wf_offer *offer, const wf_publisher *publisher,
+                          const char *cause)
+{
+    wf_detail(s, "Passing over %s: %s", publisher->name, cause);
+    wf_strings_add_once(s, &offer->unlisted, publisher->name);
 }
 
 int wf_catalog_find_untrusted(wf_scope *s, wf_offer *offer, const wf_catalog *catalog,
@@ -510,8 +525,8 @@ int wf_catalog_find_untrusted(wf_scope *s, wf_offer *offer, const wf_catalog *ca
     add_publisher_feeds(s, &feeds, catalog, name, false);
     WF_TRY(wf_feeds_read(s, &feeds, catalog->net, catalog->settings.store));
     WF_EACH (feed, feeds) {
-        if (feed->failure)
-            wf_detail(s, "Passing over %s: %s", feed->listing.publisher, feed->failure->message);
+        if (feed->failure && !feed->has_page)
+            note_unlisted(s, offer, feed->publisher, feed->failure->message);
         WF_EACH (file, feed->listing.found) {
             (*file)->is_untrusted = true;
             if ((*file)->file.is_wheel)
@@ -534,9 +549,9 @@ int wf_catalog_find_conda(wf_scope *s, wf_offer *offer, const wf_catalog *catalo
                               .order = publisher->order};
         bool is_uncached = false;
         int status = wf_conda_list(s, &listing, &is_uncached, catalog->settings.store, publisher,
-                                   catalog->settings.host, trusted);
+                                   catalog->settings.host, trusted, catalog->settings.refresh);
         if (status != WHEELFIT_OK && !trusted)
-            wf_detail(s, "Passing over %s: %s", publisher->name, wf_error_message(s));
+            note_unlisted(s, offer, publisher, wf_error_message(s));
         else if (status == WHEELFIT_NETWORK)
             WF_PUSH(s, &offer->unreachable, wf_error_save(s));
         else

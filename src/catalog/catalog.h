@@ -11,7 +11,7 @@ typedef struct wf_catalog wf_catalog;
 
 typedef struct {
     wf_strings indexes, keys, only, trust;
-    bool no_default_index;
+    bool no_default_index, refresh;
     wf_pip_sources named;      /* by our options */
     wf_pip_sources configured; /* by the installer's settings */
     wf_strings priority;       /* the extra indexes of both, in order */
@@ -24,6 +24,8 @@ typedef struct {
     wf_candidates files;
     WF_LIST(const wf_error *) unreachable; /* one for each source that could not be read */
     bool lacks_cached;                     /* offline, some source's listing is not in the cache */
+    wf_strings unlisted;                   /* the community publishers that could not be asked */
+    bool was_recalled;                     /* some listing is a fresh copy */
     bool is_private;    /* an index of the user's has the name, and shuts public sources out */
     bool has_untrusted; /* community publishers have been asked too */
 } wf_offer;

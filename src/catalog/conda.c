@@ -157,7 +157,7 @@ static void mark_cpu_builds(const wf_candidates *files)
 }
 
 int wf_conda_list(wf_scope *s, wf_listing *listing, bool *is_uncached, const wf_store *store,
-                  const wf_publisher *publisher, const wf_host *host, bool is_trusted)
+                  const wf_publisher *publisher, const wf_host *host, bool is_trusted, bool refresh)
 {
     const char *platform = translate(host->arch, 1);
     wf_strings channels = wf_publisher_listings(s, publisher, host);
@@ -167,7 +167,10 @@ int wf_conda_list(wf_scope *s, wf_listing *listing, bool *is_uncached, const wf_
         WF_SCOPE(scratch, s);
         const char *folder = wf_format(s, "%s/%s", *channel, platform), *digest;
         wf_repodata_order order = {wf_format(s, "%s/repodata.json.zst", folder),
-                                   is_trusted ? TRUSTED_FRESH : UNTRUSTED_FRESH, !is_trusted};
+                                   refresh      ? 0
+                                   : is_trusted ? TRUSTED_FRESH
+                                                : UNTRUSTED_FRESH,
+                                   !is_trusted};
         wf_conda_records records = {0};
         WF_TRY(wf_repodata_fetch(scratch, &digest, listing->net, store, &order));
         *is_uncached |= !digest;

@@ -11,7 +11,8 @@ wf_needs wf_conda_needs(wf_scope *s, const cJSON *record);
 
 /* Adds the files of one channel, for the host's platform. `is_uncached` is for --offline. */
 int wf_conda_list(wf_scope *s, wf_listing *listing, bool *is_uncached, const wf_store *store,
-                  const wf_publisher *publisher, const wf_host *host, bool is_trusted);
+                  const wf_publisher *publisher, const wf_host *host, bool is_trusted,
+                  bool refresh);
 
 /* With no needs, since its name says too little. NULL unless it is NAME-VERSION-BUILD.conda. */
 wf_candidate *wf_conda_adopt(wf_scope *s, const wf_publishers *publishers, const char *url);

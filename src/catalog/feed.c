@@ -6,7 +6,10 @@
 #include "base/units.h"
 #include "net/url.h"
 
-/* A cached page is one file: a line of JSON about it, then its body. */
+#include <time.h>
+
+/* A cached page is one file: a line of JSON about it, then its body. Its time is when the server
+ * last vouched for it. */
 static wf_cached_page recall_page(wf_scope *s, const wf_store *store, const char *url)
 {
     wf_cached_page page = {.path = wf_store_path(s, store, "listings", wf_key_of(s, url))};
@@ -29,6 +32,7 @@ static wf_cached_page recall_page(wf_scope *s, const wf_store *store, const char
                                   .etag = wf_json_text(head, "etag"),
                                   .link = wf_json_text(head, "link"),
                                   .type = wf_json_text(head, "type")};
+    page.server = wf_json_text(head, "server");
     /* Release 0.1.0 kept no type, and took any bytes. */
     if (!wf_json_get(head, "type"))
         page.response.type =
@@ -44,6 +48,7 @@ static void remember_page(wf_scope *s, const wf_cached_page *old, const wf_respo
     WF_SCOPE(scratch, s);
     wf_json head = wf_json_new_document(scratch);
     wf_json_add_path(head, "url", page->url);
+    wf_json_add_known(head, "server", old->server);
     wf_json_add_known(head, "etag", page->etag);
     wf_json_add_known(head, "link", page->link);
     wf_json_add_text(head, "type", page->type);
@@ -103,11 +108,21 @@ static wf_request request_for(wf_scope *s, const wf_feed *feed)
          */
         request.url = wf_format(s, "%s?per_page=100&page=%u", feed->url, feed->page + 1);
         request.accept = "application/vnd.github+json";
-        if (wf_starts_with(feed->url, "https://api.github.com/"))
+        if (wf_starts_with(feed->url, "https://api.github.com/") && !feed->is_anonymous)
             request.token = wf_getenv("GITHUB_TOKEN");
         request.may_be_limited = true;
     }
     return request;
+}
+
+/* A publisher's listing that is down, as the error says, need not stop an install. */
+static void do_without(wf_scope *s, wf_feed *feed, const wf_response *old, bool has_answered)
+{
+    feed->may_guess = !old && has_answered && feed->publisher && feed->publisher->guess;
+    if (old && !feed->page)
+        wf_warn(s, "%s; using the cached listing", wf_error_message(s));
+    else if (feed->may_guess)
+        wf_warn(s, "%s; trying the URLs that its files usually have", wf_error_message(s));
 }
 
 /* The page to read, fresh or cached; or NULL. */
@@ -125,16 +140,20 @@ static const wf_response *settle(wf_scope *s, wf_feed *feed, const wf_exchange *
             wf_add_hint(s, "uv's first-index rule stops at a 403; if this index says that of what "
                            "it lacks, give it ignore-error-codes = [403] in uv.toml");
         feed->failure = wf_error_save(s);
+        if (feed->publisher)
+            do_without(s, feed, old, answer->code);
+        /* The user's own index may have withdrawn a file, or our login. */
+        return feed->publisher ? old : NULL;
     } else if (answer->outcome == WF_RATE_LIMITED) {
         wf_set_error(s, "%s is rate-limited for %s%s", feed->url,
                      wf_duration_text(s, answer->retry_after),
                      exchange->request.token ? "" : " (set GITHUB_TOKEN for a higher limit)");
-        if (old && !feed->page)
-            wf_warn(s, "%s; using the cached listing", wf_error_message(s));
-        feed->is_rate_limited = !old;
+        do_without(s, feed, old, true);
         feed->failure = old ? NULL : wf_error_save(s);
     } else if (answer->outcome == WF_MISSING) {
         wf_remove(cached->path);
+        if (feed->publisher && !feed->is_github)
+            remember_page(s, cached, &(wf_response){.body = {"", 0}, .url = feed->url});
         if (answer->code == 403 && feed->may_be_forbidden && !feed->index.ignores_403) {
             feed->had_login = answer->had_login;
             wf_set_error(s, "%s answered 403: it lacks %s, or %s", feed->index.url,
@@ -147,6 +166,8 @@ static const wf_response *settle(wf_scope *s, wf_feed *feed, const wf_exchange *
         return NULL;
     } else if (answer->outcome != WF_UNCHANGED) {
         return answer;
+    } else if (old && feed->may_be_recalled && !cached->is_fresh) {
+        remember_page(s, cached, old);
     }
     return old;
 }
@@ -156,6 +177,11 @@ static int take_page(wf_scope *s, wf_feed *feed, const wf_exchange *exchange,
 {
     if (exchange->status != WHEELFIT_OK && exchange->status != WHEELFIT_NETWORK)
         return wf_fail_with(s, exchange->status, exchange->error);
+    if (exchange->response.code == 401 && exchange->request.token) {
+        wf_warn(s, "GitHub refuses GITHUB_TOKEN, so going on without it");
+        feed->is_anonymous = true;
+        return WHEELFIT_OK;
+    }
     const wf_response *page = settle(s, feed, exchange, cached);
     feed->is_done = !page || !feed->is_github || ++feed->page == MOST_PAGES ||
                     !wf_after(page->link, "rel=\"next\"");
@@ -169,6 +195,20 @@ static int take_page(wf_scope *s, wf_feed *feed, const wf_exchange *exchange,
     return WHEELFIT_OK;
 }
 
+static wf_cached_page recall_for(wf_scope *s, const wf_feed *feed, const wf_store *store,
+                                 const char *url)
+{
+    struct stat status;
+    wf_cached_page page = recall_page(s, store, url);
+    const char *server =
+        wf_url_strip_credentials(s, NULL, wf_net_reveal(s, feed->listing.net, url));
+    double age = stat(page.path, &status) == 0 ? difftime(time(NULL), status.st_mtime) : -1;
+    page.is_fresh = feed->may_be_recalled && page.exists && wf_equal(page.server, server) &&
+                    age >= 0 && age < WF_FRESH_SECONDS;
+    page.server = server;
+    return page;
+}
+
 /* Reads one more page of every feed that has one. */
 static int read_round(wf_scope *s, bool *is_over, wf_feeds *feeds, wf_net *net,
                       const wf_store *store)
@@ -176,24 +216,28 @@ static int read_round(wf_scope *s, bool *is_over, wf_feeds *feeds, wf_net *net,
     WF_SCOPE(scratch, s);
     wf_exchange *exchanges = wf_alloc(scratch, feeds->count * sizeof *exchanges);
     wf_cached_page *cached = wf_alloc(scratch, feeds->count * sizeof *cached);
-    size_t count = 0;
+    WF_LIST(wf_feed *) asked = {0};
+    *is_over = true;
     WF_EACH (feed, *feeds) {
         if (feed->is_done)
             continue;
-        exchanges[count].request = request_for(scratch, feed);
-        cached[count] = recall_page(scratch, store, exchanges[count].request.url);
-        exchanges[count].request.etag = cached[count].response.etag;
-        count++;
-    }
-    *is_over = count == 0;
-    WF_TRY(wf_net_get_all(scratch, exchanges, count, net));
-    count = 0;
-    WF_EACH (feed, *feeds) {
-        if (feed->is_done)
+        wf_request request = request_for(scratch, feed);
+        wf_cached_page page = recall_for(scratch, feed, store, request.url);
+        request.etag = page.response.etag;
+        *is_over = false;
+        feed->was_recalled |= page.is_fresh;
+        if (page.is_fresh) {
+            WF_TRY(
+                take_page(s, feed, &(wf_exchange){.response = {.outcome = WF_UNCHANGED}}, &page));
             continue;
-        WF_TRY(take_page(s, feed, &exchanges[count], &cached[count]));
-        count++;
+        }
+        exchanges[asked.count].request = request;
+        cached[asked.count] = page;
+        WF_PUSH(scratch, &asked, feed);
     }
+    WF_TRY(wf_net_get_all(scratch, exchanges, asked.count, net));
+    for (size_t i = 0; i < asked.count; i++)
+        WF_TRY(take_page(s, asked.items[i], &exchanges[i], &cached[i]));
     return WHEELFIT_OK;
 }
 
@@ -223,13 +267,11 @@ int wf_feeds_read(wf_scope *s, wf_feeds *feeds, wf_net *net, const wf_store *sto
 int wf_feed_guess(wf_scope *s, wf_feed *feed, const wf_host *host, const wf_strings *versions)
 {
     WF_LIST(wf_exchange) tries = {0};
-    WF_EACH (version, *versions) {
-        const char *url =
-            wf_publisher_guess(s, feed->publisher, host, wf_version_parse(s, *version));
-        if (url)
-            WF_PUSH(s, &tries,
-                    (wf_exchange){.request = {.url = url, .range = "0-0", .may_be_missing = true}});
-    }
+    WF_EACH (version, *versions)
+        WF_EACH (url, wf_publisher_guesses(s, feed->publisher, host, wf_version_parse(s, *version)))
+            WF_PUSH(
+                s, &tries,
+                (wf_exchange){.request = {.url = *url, .range = "0-0", .may_be_missing = true}});
     WF_TRY(wf_net_get_all(s, tries.items, tries.count, feed->listing.net));
     WF_EACH (try, tries)
         if (try->status == WHEELFIT_OK && try->response.outcome != WF_MISSING)

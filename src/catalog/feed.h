@@ -10,7 +10,8 @@
 /* A copy of a page, for ETags, rate limits and --offline. */
 typedef struct {
     const char *path;
-    bool exists;
+    const char *server; /* its URL after mirrors; or NULL */
+    bool exists, is_fresh;
     wf_response response;
 } wf_cached_page;
 
@@ -31,12 +32,13 @@ typedef struct {
     wf_listing listing;
     const wf_publisher *publisher; /* NULL for a source that the user named */
     bool is_github, may_be_missing, is_optional;
-    wf_index index; /* of the user's, if it has a URL */
+    bool may_be_recalled; /* a fresh copy spares the request */
+    wf_index index;       /* of the user's, if it has a URL */
     bool is_pinned, may_be_forbidden;
 
     const wf_error *failure; /* why the files found may not be all; or NULL */
     const wf_error *refusal; /* a 403 that was taken for a missing page; or NULL */
-    bool is_rate_limited, is_uncached, has_page, had_login;
+    bool may_guess, was_recalled, is_anonymous, is_uncached, has_page, had_login;
     unsigned page; /* the last one read */
     bool is_done;
 } wf_feed;
@@ -46,7 +48,7 @@ typedef WF_LIST(wf_feed) wf_feeds;
 /* A source that cannot be reached is no failure. */
 int wf_feeds_read(wf_scope *s, wf_feeds *feeds, wf_net *net, const wf_store *store);
 
-/* For a rate-limited feed: tries its publisher's URL pattern for each version. */
+/* For a feed that is down: tries its publisher's URL pattern for each version. */
 int wf_feed_guess(wf_scope *s, wf_feed *feed, const wf_host *host, const wf_strings *versions);
 
 #endif

@@ -192,6 +192,8 @@ static int read_rule(wf_scope *s, wf_publisher_rule *rule, const cJSON *object)
     const cJSON *needs;
     WF_TRY(wf_json_read_text(s, &rule->package, object, "package"));
     WF_TRY(wf_json_read_text(s, &rule->url_pattern, object, "url"));
+    WF_TRY(wf_json_read_text(s, &rule->tag, object, "tag"));
+    WF_TRY(wf_json_read_texts(s, &rule->cuda_labels, object, "cuda_labels"));
     WF_TRY(wf_read_specifier(s, &rule->versions, object, "versions"));
     WF_TRY(wf_read_specifier(s, &rule->built_with, object, "built_with"));
     WF_TRY(wf_json_read_object(s, &needs, object, "needs"));
@@ -337,10 +339,26 @@ wf_strings wf_publisher_listings(wf_scope *s, const wf_publisher *publisher, con
     return urls;
 }
 
-const char *wf_publisher_guess(wf_scope *s, const wf_publisher *publisher, const wf_host *host,
-                               const wf_version *version)
+wf_strings wf_publisher_guesses(wf_scope *s, const wf_publisher *publisher, const wf_host *host,
+                                const wf_version *version)
 {
     const char *url =
         publisher->guess && wf_equal(host->os, "linux") ? fill(s, publisher->guess, host) : NULL;
-    return url ? wf_replace(s, url, "{version}", wf_version_public_text(s, version)) : NULL;
+    const char *major = fill(s, "{cuda_major}", host), *number = wf_version_public_text(s, version),
+               *tag = wf_format(s, "v%s", number);
+    wf_strings labels = {0};
+    if (!url || !major)
+        return labels;
+    WF_EACH (rule, publisher->rules) {
+        if (!wf_specifier_allows(rule->versions, version))
+            continue;
+        tag = rule->tag ? rule->tag : tag;
+        WF_EACH (label, rule->cuda_labels)
+            if (wf_starts_with(*label, major))
+                WF_PUSH(s, &labels, *label);
+    }
+    if (!labels.count)
+        WF_PUSH(s, &labels, major);
+    url = wf_replace(s, wf_replace(s, url, "{version}", number), "{tag}", tag);
+    return WF_TEXTS(s, label, labels, wf_replace(s, url, "{cuda_label}", *label));
 }

@@ -31,6 +31,8 @@ typedef struct {
     const char *package, *url_pattern;
     const wf_specifier *versions, *built_with;
     wf_needs needs;
+    const char *tag; /* for guesses, with `cuda_labels` */
+    wf_strings cuda_labels;
 } wf_publisher_rule;
 
 typedef struct {
@@ -60,8 +62,8 @@ wf_needs wf_publishers_needs(wf_scope *s, wf_label_memory *memory, const wf_publ
 
 /* Its listings that could hold something for this host. */
 wf_strings wf_publisher_listings(wf_scope *s, const wf_publisher *publisher, const wf_host *host);
-/* Where it would keep this version for this host; or NULL. */
-const char *wf_publisher_guess(wf_scope *s, const wf_publisher *publisher, const wf_host *host,
-                               const wf_version *version);
+/* Where it might keep this version for this host. */
+wf_strings wf_publisher_guesses(wf_scope *s, const wf_publisher *publisher, const wf_host *host,
+                                const wf_version *version);
 
 #endif

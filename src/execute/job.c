@@ -94,6 +94,7 @@ int wf_job_connect(wf_scope *s, wf_job *self)
         .only = options->only,
         .trust = options->trust,
         .no_default_index = options->no_default_index,
+        .refresh = options->refresh || options->upgrade,
         .named = {.index_url = options->index_url,
                   .extra_index_urls = options->extra_index_url,
                   .find_links = options->find_links},

@@ -83,6 +83,8 @@ static const struct {
            "refuse a file with no published hash"),
     OPTION(COUNT, timeout, "timeout", "SECONDS", "Sources", READERS ",throttle",
            "how long a server may be silent (30)"),
+    OPTION(SWITCH, refresh, "refresh", NULL, "Sources", CHOOSERS,
+           "ask the publishers even if they answered within the hour"),
     OPTION(SWITCH, offline, "offline", NULL, "Sources", READERS ",throttle",
            "use the cache and local files alone"),
 
@@ -234,13 +236,14 @@ static const char *variable_for(wf_scope *s, const char *name, const char *value
 wf_strings wf_options_for_backend(wf_scope *s, const wf_options *given)
 {
     /* Not --index or --key: what an index lists never reaches pip or uv. */
-    wf_strings passed = wf_split(s,
-                                 "gpu driver-cuda host driver-timeout no-default-index index-url "
-                                 "extra-index-url find-links trust only mirror require-hashes "
-                                 "index-strategy trusted-host cert client-cert keyring-provider "
-                                 "timeout offline allow build memory jobs toolkit build-dir slurm "
-                                 "cache-dir no-cache shared-cache share sign-key",
-                                 " ");
+    wf_strings passed =
+        wf_split(s,
+                 "gpu driver-cuda host driver-timeout no-default-index index-url "
+                 "extra-index-url find-links trust only mirror require-hashes "
+                 "index-strategy trusted-host cert client-cert keyring-provider "
+                 "timeout refresh offline allow build memory jobs toolkit build-dir slurm "
+                 "cache-dir no-cache shared-cache share sign-key",
+                 " ");
     wf_strings variables = {0};
     /* As URLs, since a space would split a path in two. */
     wf_options options = *given;

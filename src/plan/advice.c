@@ -286,6 +286,11 @@ int wf_advise(wf_scope *s, const wf_solver *solver, wf_choice *choice)
         advise_change(s, choice, request->host, change_of_python);
         advise_change(s, choice, request->host, change_of_system);
     }
+    if (choice->offer->unlisted.count && choice->action != WF_WHEEL)
+        WF_PUSHF(s, &choice->hints, "%s may have a wheel, but could not be listed; -v says why",
+                 wf_join(s, &choice->offer->unlisted, ", "));
+    if (choice->offer->was_recalled && choice->action == WF_REFUSE && !choice->rejected.count)
+        WF_PUSH(s, &choice->hints, "if it was released within the hour, pass --refresh");
     WF_EACH (error, choice->offer->unreachable)
         wf_strings_add_once(s, &choice->hints,
                             wf_format(s, "a source was passed over: %s", (*error)->message));

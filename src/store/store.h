@@ -8,6 +8,8 @@
 #include "base/json.h"
 
 enum { WF_STORE_FORMAT = 1 };
+/* How long what a built-in publisher has said is believed. */
+enum { WF_FRESH_SECONDS = 3600 };
 
 /* Pruning spares these areas: locks must keep their identity, and dates guard against replays. */
 #define WF_LOCK_AREA "locks"

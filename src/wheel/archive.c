@@ -162,7 +162,9 @@ int wf_archive_fetch_claimed(wf_scope *s, wf_archive *archive, wf_follower *foll
         known && (candidate->sha256 || !is_local) && is_intact(s, archive->path, known);
     if (is_cached)
         wf_store_touch(archive->path);
-    if (is_cached && (candidate->sha256 || wf_net_is_offline(net)))
+    bool is_fresh = candidate->may_be_recalled &&
+                    (uint64_t)time(NULL) - wf_json_count(note, "time") < WF_FRESH_SECONDS;
+    if (is_cached && (candidate->sha256 || is_fresh || wf_net_is_offline(net)))
         return WHEELFIT_OK;
 
     wf_download_order order = {candidate->url,

@@ -1,6 +1,7 @@
 """The built-in publishers, mirrored to a server that behaves as theirs are documented to."""
 
 import json
+import os
 import random
 import time
 import urllib.parse
@@ -88,7 +89,7 @@ def test_github_pages_digests_drafts_and_etags(net):
     assert (package["version"], package["sha256"]) == ("2.8.3+cu12torch2.8cxx11abitrue", HASH)
     assert not net.was_asked("mjun0812")
     net.server.requests.clear()
-    assert net.plan().package == package
+    assert net.plan("flash-attn", "--refresh").package == package
     assert net.was_asked("page=2") and net.server.sent() == 0
 
 
@@ -108,11 +109,73 @@ def test_a_rate_limit_falls_back_on_the_cache_then_on_the_url_pattern(net, statu
     listed = net.chosen()
     reset = [("x-ratelimit-remaining", 0), ("x-ratelimit-reset", int(time.time()) + 900)]
     net.limit = (status, reset if status == 403 else [("Retry-After", 900)])
-    assert net.chosen() == listed
+    assert net.chosen("flash-attn", "--refresh") == listed
     assert "GITHUB_TOKEN" in net.plan("flash-attn", "--no-cache", status=4).stderr
     guessed = f"github.com/{OFFICIAL}/releases/download/v2.8.3/{official()}"
     wheels.write_tree(net.env.files, {guessed: "bytes"})
     assert net.chosen("flash-attn", "--no-cache") == f"https://{guessed}"
+
+
+def test_a_warm_install_makes_no_request_for_an_hour(env, server):
+    net, folder = Internet(env, server), env.files / f"github.com/{OFFICIAL}/releases/download/v1"
+
+    def publish(version):
+        wheel = wheels.make_wheel(folder, "flash-attn", f"{version}+cu12torch2.8cxx11abitrue")
+        net.release(OFFICIAL, wheel.name, digest=None)
+
+    def installed(*flags):
+        server.requests.clear()
+        command = ["install", "flash-attn", "--reinstall", "--no-deps", "--allow", "no-extension"]
+        return env.run(*command, "--json", *flags).package["version"][:5], bool(server.requests)
+
+    publish("2.8.3")
+    assert installed() == ("2.8.3", True)
+    publish("2.8.4")
+    assert installed() == ("2.8.3", False)
+    assert "--refresh" in env.run("plan", "flash-attn>2.8.3", status=3).stdout
+    assert installed("--refresh") == ("2.8.4", True)
+    publish("2.8.5")
+    for page in (env.cache / "v1/listings").iterdir():
+        os.utime(page, (time.time() - 3601,) * 2)
+    assert installed() == ("2.8.5", True)
+    assert installed() == ("2.8.5", False)
+
+
+@pytest.mark.parametrize("status", [502, 401, 403])
+def test_a_failing_api_does_not_stop_what_can_be_downloaded(net, status):
+    net.release(OFFICIAL, official())
+    listed = net.plan().package["url"]
+    net.limit = (status, [])
+    stale = net.plan("flash-attn", "--refresh")
+    assert (stale.package["url"], "using the cached listing" in stale.stderr) == (listed, True)
+    net.plan("flash-attn", "--refresh", torch="2.9.0", status=4)
+
+    old = f"github.com/{OFFICIAL}/releases/download/v2.6.3/{official('2.6.3', '2.4', cuda='123')}"
+    wheels.write_tree(net.env.files, {old: "bytes"})
+    guessed = net.plan("flash-attn==2.6.3", "--no-cache", torch="2.4.0", cuda="12.4")
+    assert (guessed.package["url"], "usually have" in guessed.stderr) == (f"https://{old}", True)
+
+
+def test_a_stale_token_is_dropped(net):
+    net.env.variables["GITHUB_TOKEN"] = "stale"
+    net.release(OFFICIAL, official())
+    refusals = [401]
+    net.server.script = lambda request: (
+        request.answer(refusals.pop())
+        if refusals and "api.github.com" in request.path
+        else net.answer_for_github(request)
+    )
+    result = net.plan()
+    assert (result.package["sha256"], "refuses GITHUB_TOKEN" in result.stderr) == (HASH, True)
+
+
+def test_a_farm_that_cannot_be_listed_is_named_before_a_compile(net):
+    net.server.script = lambda request: (
+        request.answer(500) if FARM in request.path else net.answer_for_github(request)
+    )
+    package = net.plan().package
+    assert package["action"] == "build"
+    assert any("mjun0812" in hint and "could not be listed" in hint for hint in package["hints"])
 
 
 def test_a_plain_403_is_a_network_error_and_never_a_compile(net):
@@ -137,7 +200,8 @@ def test_a_farm_is_named_before_a_compile_and_competes_once_trusted(net):
     assert any("--trust mjun0812" in hint for hint in package["hints"])
     assert "mjun0812" in net.chosen("flash-attn", "--trust", "mjun0812")
     net.release(OFFICIAL, official("2.8.2"))
-    assert "2.8.2" in net.chosen() and "mjun0812" in net.chosen("flash-attn", "--trust", "mjun0812")
+    assert "2.8.2" in net.chosen("flash-attn", "--refresh")
+    assert "mjun0812" in net.chosen("flash-attn", "--trust", "mjun0812")
     net.release(OFFICIAL, official())
     assert "Dao-AILab" in net.chosen("flash-attn", "--trust", "mjun0812")
     net.plan("flash-attn", "--trust", "nobody", status=2)
@@ -162,7 +226,9 @@ def test_a_rule_for_known_versions_does_not_bind_a_newer_one(net):
     assert "2.7.4" in net.chosen(libc={"kind": "glibc", "version": "2.28"})
     assert net.plan(gpus=[{"target": "sm_110"}]).package["action"] == "build"
     net.release(OFFICIAL, official("2.9.0"))
-    assert "gpu" in net.plan(gpus=[{"target": "sm_110"}]).package["skipped"]
+    assert (
+        "gpu" in net.plan("flash-attn", "--refresh", gpus=[{"target": "sm_110"}]).package["skipped"]
+    )
 
 
 @pytest.mark.parametrize(
