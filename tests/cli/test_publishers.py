@@ -203,7 +203,7 @@ def test_a_farm_is_named_before_a_compile_and_competes_once_trusted(net):
     assert "2.8.2" in net.chosen("flash-attn", "--refresh")
     assert "mjun0812" in net.chosen("flash-attn", "--trust", "mjun0812")
     net.release(OFFICIAL, official())
-    assert "Dao-AILab" in net.chosen("flash-attn", "--trust", "mjun0812")
+    assert "Dao-AILab" in net.chosen("flash-attn", "--trust", "mjun0812", "--refresh")
     net.plan("flash-attn", "--trust", "nobody", status=2)
 
 
