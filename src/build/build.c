@@ -7,6 +7,7 @@
 #include "build/hooks.h"
 #include "build/source.h"
 #include "fit/judge.h"
+#include "throttle/omit.h"
 #include "wheel/rewrite.h"
 #include "wheel/wheel.h"
 
@@ -64,6 +65,8 @@ static void apply_recipe(wf_scope *s, wf_builder *b)
             WF_PUSH(s, &b->hooks.settings,
                     is_left_out ? *setting : wf_copy_until(s, *setting, "="));
     }
+    WF_ADD(s, &b->hooks.settings,
+           wf_omissions_variable(s, b->request->name, variant, &b->request->without));
 }
 
 static const char *record_text(wf_scope *s, const wf_builder *b)
@@ -327,6 +330,10 @@ static void announce(wf_scope *s, const wf_builder *b)
     const char *gpus = request->toolchain->toolkit ? wf_targets_text(s, &request->gpus) : "";
     wf_note(s, "Compiling %s%s%s with %s; the log is %s", request->name, *gpus ? " for " : "", gpus,
             wf_toolchain_text(s, request->toolchain), b->hooks.log_path);
+    wf_strings parts = wf_variant_parts(s, request->variant);
+    if (parts.count && !WF_ANY(part, parts, wf_strings_have(&request->without, *part)))
+        wf_note(s, "A model needs few of its kernels. --keep compiles only those, from: %s",
+                wf_join(s, &parts, ", "));
 }
 
 int wf_build_compile(wf_scope *s, wf_builder *b)

@@ -163,13 +163,14 @@ static void describe_package(wf_json object, const wf_catalog *catalog, const ch
 {
     wf_scope *s = object.scope;
     const wf_recipe *recipe = wf_catalog_recipe(catalog, name);
-    wf_strings variants = {0}, features = {0};
+    wf_strings variants = {0}, features = {0}, parts = {0};
     if (recipe)
-        wf_recipe_list_offers(s, &variants, &features, recipe);
+        wf_recipe_list_offers(s, &variants, &features, &parts, recipe);
     wf_json_add_text(object, "name", name);
     wf_json_add_bool(object, "recipe", recipe);
     wf_json_add_texts(object, "variants", &variants);
     wf_json_add_texts(object, "features", &features);
+    wf_json_add_texts(object, "kernels", &parts);
 }
 
 void wf_catalog_describe(wf_json document, const wf_catalog *catalog)

@@ -79,6 +79,11 @@ static int read_features(wf_scope *s, wf_variant *variant, const cJSON *build)
         WF_TRY(wf_read_specifier(s, &feature.versions, object, "versions"));
         WF_TRY(wf_json_read_texts(s, &feature.defines, object, "defines"));
         WF_TRY(read_environment(s, &feature.environment, object));
+        WF_TRY(wf_json_read_text(s, &feature.group, object, "group"));
+        if (feature.group) {
+            WF_TRY(wf_json_need_text(s, &feature.units, object, "units"));
+            WF_TRY(wf_json_need_text(s, &feature.symbols, object, "symbols"));
+        }
         WF_PUSH(s, &variant->features, feature);
     }
     return WHEELFIT_OK;

@@ -257,6 +257,7 @@ static bool show_index_list(const cJSON *result, int status)
         if (cJSON_GetArraySize(member(package, "variants")) > 1)
             print_list("\n    --variant: ", package, "variants");
         print_list("\n    --without: ", package, "features");
+        print_list("\n    --keep: ", package, "kernels");
         print("\n");
     }
     print("\nPublishers (--trust lets a community one compete):\n");

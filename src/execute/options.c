@@ -136,6 +136,8 @@ static const struct {
            "where to build (in the cache)"),
     OPTION(NAMES, without, "without", "FEATURE,...", "Compile", CHOOSERS,
            "leave out features that the recipe offers"),
+    OPTION(NAMES, keep, "keep", "KERNELS,...", "Compile", CHOOSERS,
+           "compile only these kernels, as in hdim128,bf16"),
     OPTION(TEXT, variant, "variant", "NAME", "Compile", CHOOSERS,
            "one of the recipe's alternatives"),
     OPTION(SWITCH, slurm, "slurm", NULL, "Compile", "install,fetch,build,check,throttle",

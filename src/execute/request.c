@@ -205,17 +205,21 @@ static int read_lock(wf_scope *s, wf_planner *planner, const char *path)
 /* A slip in --without or --variant must not pass for something that was granted. */
 static int check_offered(wf_scope *s, const wf_plan_request *request, const wf_catalog *catalog)
 {
-    wf_strings features = {0}, variants = {0};
+    wf_strings features = {0}, variants = {0}, parts = {0};
     WF_EACH (root, request->roots) {
         const wf_recipe *recipe = wf_catalog_recipe(catalog, root->requirement.name);
         if (recipe)
-            wf_recipe_list_offers(s, &variants, &features, recipe);
+            wf_recipe_list_offers(s, &variants, &features, &parts, recipe);
     }
     WF_EACH (name, request->without)
         if (!wf_strings_have(&features, *name))
             return wf_fail(s, WHEELFIT_USAGE,
                            "--without: `%s` is not a feature; the recipe offers %s", *name,
                            features.count ? wf_join(s, &features, ", ") : "none");
+    WF_EACH (name, request->keep)
+        if (!wf_strings_have(&parts, *name))
+            return wf_fail(s, WHEELFIT_USAGE, "--keep: there is no `%s`; the recipe offers %s",
+                           *name, parts.count ? wf_join(s, &parts, ", ") : "none");
     if (request->variant && !wf_strings_have(&variants, request->variant))
         return wf_fail(s, WHEELFIT_USAGE, "--variant: there is no `%s`; the recipe offers %s",
                        request->variant, variants.count ? wf_join(s, &variants, ", ") : "none");
@@ -231,6 +235,7 @@ wf_planner wf_planner_new(wf_job *job)
                                  .allowed = job->allowed,
                                  .variant = options->variant,
                                  .without = options->without,
+                                 .keep = options->keep,
                                  .no_binary = options->no_binary,
                                  .only_binary = options->only_binary,
                                  .pre = options->pre,

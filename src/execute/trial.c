@@ -208,6 +208,10 @@ static int smoke_test(wf_scope *s, wf_choice *choice, const wf_job *job, const c
     if (!is_due)
         return WHEELFIT_OK;
     wf_note(s, "Testing %s", choice->package->name);
+    wf_json given = wf_json_new(s);
+    wf_json_add_texts(given, "without", &reading->build.without);
+    if (test)
+        test = wf_format(s, "globals().update(%s)\n%s", wf_json_print_line(given), test);
     WF_TRY(wf_smoke_run(s, smoke, &job->host.python, site, &reading->libraries, test,
                         &choice->package->role.gpus));
     if (smoke->outcome == WF_SMOKE_INCONCLUSIVE)

@@ -92,13 +92,39 @@ wf_targets wf_judge_package(wf_scope *s, wf_verdict *verdict, const wf_recipe *r
     return wf_host_targets(s, host);
 }
 
+wf_strings wf_variant_parts(wf_scope *s, const wf_variant *variant)
+{
+    wf_strings names = {0};
+    if (variant)
+        WF_EACH (feature, variant->features)
+            if (feature->group)
+                WF_PUSH(s, &names, feature->name);
+    return names;
+}
+
+wf_strings wf_recipe_omitted(wf_scope *s, const wf_recipe *recipe, const wf_strings *without,
+                             const wf_strings *keep)
+{
+    wf_strings names = {0};
+    wf_strings_extend(s, &names, without->items);
+    if (!recipe || !keep->count)
+        return names;
+    WF_EACH (variant, recipe->variants)
+        WF_EACH (feature, variant->features)
+            if (feature->group && !wf_strings_have(keep, feature->name) &&
+                WF_ANY(kept, variant->features,
+                       wf_equal(kept->group, feature->group) && wf_strings_have(keep, kept->name)))
+                WF_PUSH(s, &names, feature->name);
+    return wf_strings_distinct(s, names);
+}
+
 void wf_recipe_list_offers(wf_scope *s, wf_strings *variants, wf_strings *features,
-                           const wf_recipe *recipe)
+                           wf_strings *parts, const wf_recipe *recipe)
 {
     WF_EACH (variant, recipe->variants) {
         wf_strings_add_once(s, variants, variant->name);
         WF_EACH (feature, variant->features)
-            wf_strings_add_once(s, features, feature->name);
+            wf_strings_add_once(s, feature->group ? parts : features, feature->name);
     }
 }
 

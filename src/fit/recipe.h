@@ -20,6 +20,8 @@ typedef struct {
     const char *name;
     const wf_specifier *versions; /* those that refuse what was left out, and do not ignore it */
     wf_strings defines, environment;
+    /* For one that --keep offers: the others of its group are its alternatives. Else all NULL. */
+    const char *group, *units, *symbols; /* patterns, for sources' names and what they define */
 } wf_feature;
 
 /* A release whose sdist is missing or unusable. */
@@ -88,6 +90,12 @@ typedef struct {
 /* `variant` may be NULL. NULL if it has none of that name. */
 const wf_feature *wf_variant_feature(const wf_variant *variant, const char *name);
 
+/* The features that --keep offers. `variant` may be NULL. */
+wf_strings wf_variant_parts(wf_scope *s, const wf_variant *variant);
+/* Adds the alternatives of what is kept, and sorts. `recipe` may be NULL. */
+wf_strings wf_recipe_omitted(wf_scope *s, const wf_recipe *recipe, const wf_strings *without,
+                             const wf_strings *keep);
+
 /*
  * Refuses what no wheel and no compile could mend, and returns the host's GPUs that the package is
  * to serve. `recipe` may be NULL.
@@ -99,9 +107,9 @@ wf_targets wf_judge_package(wf_scope *s, wf_verdict *verdict, const wf_recipe *r
 const wf_variant *wf_recipe_variant(const wf_recipe *recipe, const wf_version *version,
                                     wf_stack_kind stack, const wf_targets *gpus);
 
-/* Adds the names that --variant and --without accept. */
+/* Adds the names that --variant, --without and --keep accept. */
 void wf_recipe_list_offers(wf_scope *s, wf_strings *variants, wf_strings *features,
-                           const wf_recipe *recipe);
+                           wf_strings *parts, const wf_recipe *recipe);
 
 /* For both, `recipe` may be NULL. The first widens a label's torch minor to a recorded range. */
 void wf_recipe_widen(wf_scope *s, wf_needs *needs, const wf_recipe *recipe,

@@ -4,6 +4,7 @@
 #include "host/probe.h"
 #include "slurm/dispatch.h"
 #include "throttle/channel.h"
+#include "throttle/omit.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -26,6 +27,10 @@ static void pass_on_warning(const wheelfit_event *event, void *channel)
 static int compile(wf_scope *s, int *status, const char *program, wf_invocation *call,
                    const wf_shim_config *config, int channel)
 {
+    if (call->work == WF_OBJECT && wf_unit_is_omitted(s, call->source))
+        return wf_omit_unit(s, call, config->host_compiler);
+    if (call->work == WF_LINK && call->dialect == WF_HOST_COMPILER)
+        return wf_link_with_stubs(s, status, program, call, config->host_compiler);
     wf_unit_adapt(s, call, config, channel);
     if (call->work == WF_LINK) {
         unsetenv("NVCC_PREPEND_FLAGS");
@@ -59,8 +64,8 @@ static int shim_main(wf_scope *s, int *status, const char *const *arguments)
                          : wf_equal(kind, "hipcc") ? WF_HIPCC
                                                    : WF_HOST_COMPILER;
     wf_invocation call = wf_invocation_parse(s, dialect, arguments);
-    if (!is_ninja &&
-        (call.work == WF_QUERY || (call.work == WF_LINK && dialect == WF_HOST_COMPILER)))
+    bool is_plain_link = call.work == WF_LINK && dialect == WF_HOST_COMPILER && !wf_has_omissions();
+    if (!is_ninja && (call.work == WF_QUERY || is_plain_link))
         return become(s, program, arguments);
 
     wf_shim_config config;

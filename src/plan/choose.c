@@ -256,12 +256,23 @@ static int choose_file(wf_scope *s, wf_chooser *self)
                    must_compile ? "" : ", or compile with --build always");
 }
 
+static bool is_part(const wf_recipe *recipe, const char *name)
+{
+    return recipe &&
+           WF_ANY(variant, recipe->variants,
+                  wf_variant_feature(variant, name) && wf_variant_feature(variant, name)->group);
+}
+
 /* Whether an installed version is what the compile options ask for. */
 static bool is_built_as_asked(wf_scope *s, const wf_build_record *build, const wf_package *package,
                               const wf_plan_request *request)
 {
     wf_strings gpus = wf_targets_names(s, &package->role.gpus);
     if (request->variant && build->exists && !wf_equal(build->variant, request->variant))
+        return false;
+    if (request->keep.count &&
+        WF_ANY(name, build->without,
+               !wf_strings_have(&package->without, *name) && is_part(package->role.recipe, *name)))
         return false;
     return request->build != WF_BUILD_ALWAYS || !package->is_requested ||
            (build->exists && wf_equal(wf_join(s, &build->gpus, " "), wf_join(s, &gpus, " ")) &&

@@ -121,6 +121,7 @@ wf_package *wf_package_new(wf_scope *s, const wf_plan_request *request, const wf
     }
     wf_role *role = &package->role;
     role->recipe = narrowed(s, wf_facts_recipe(facts, name), variant);
+    package->without = wf_recipe_omitted(s, role->recipe, &package->without, &request->keep);
     role->is_incidental = is_plain || (!package->is_requested && !role->recipe);
     package->build = policy_for(s, request, package);
     role->gpus = wf_judge_package(s, &package->verdict, role->recipe, request->host);

@@ -38,7 +38,7 @@ typedef struct {
     wf_others_policy others;
     wf_code_set allowed;
     const char *variant; /* with `without`, for the packages that no root names */
-    wf_strings without;
+    wf_strings without, keep;
     bool pre, upgrade, reinstall, no_deps, require_hashes, no_default_index;
     bool is_hashed, is_locked; /* a requirements file with hashes, or a lock, lists everything */
     bool has_shared_cache;

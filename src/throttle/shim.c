@@ -5,6 +5,7 @@
 #include "throttle/channel.h"
 #include "throttle/depfile.h"
 #include "throttle/object_cache.h"
+#include "throttle/omit.h"
 #include "toolchain/rewrite.h"
 
 #include <signal.h>
@@ -232,9 +233,11 @@ static const char *source_of(wf_scope *s, const char *line)
     return wf_replace(s, source, "$ ", " ");
 }
 
-static uint64_t announce(int channel, const char *source)
+static uint64_t announce(wf_scope *s, int channel, const char *source)
 {
     wf_message answer;
+    if (wf_unit_is_omitted(s, source))
+        return 0;
     wf_channel_send(channel, WF_SAY_EXPECT, 0, wf_path_name(source));
     return wf_channel_receive(channel, &answer) ? answer.number : 0;
 }
@@ -278,7 +281,7 @@ int wf_ninja_adapt(wf_scope *s, wf_strings *adapted, const char *const *argument
         const char *source = source_of(s, *line);
         in_unit = source || (in_unit && **line == ' ');
         if (source)
-            WF_PUSH(s, &units, (statement){*line, announce(channel, source), units.count});
+            WF_PUSH(s, &units, (statement){*line, announce(s, channel, source), units.count});
         else if (in_unit)
             units.items[units.count - 1].text =
                 wf_format(s, "%s\n%s", units.items[units.count - 1].text, *line);

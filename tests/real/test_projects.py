@@ -112,11 +112,21 @@ dependencies = ["torch", "transformers", "accelerate"]
 fast = ["flash-attn"]
 """
     wheels.write_tree(folder, {"pyproject.toml": project, "src/trainer/__init__.py": ""})
-    command = ["install", "-e", ".[fast]", "--trust", "conda-forge", "--json"]
+    command = ["install", "-e", ".[fast]", "--json", "--keep", "hdim128,bf16"]
+    command += ["--without", "dropout,alibi,softcap,local"]
     modules = "trainer, transformers.modeling_flash_attention_utils, accelerate, flash_attn"
     result = json.loads(fill(folder, modules, *command))
-    assert {each["name"]: each["action"] for each in result["packages"]}["flash-attn"] == "wheel"
-    assert "flash-attn needs no compile" in result["torch"]["reason"]
+    assert result["torch"]["version"] == real.newest_torch()
+    assert {each["name"]: each.get("targets") for each in result["packages"]}["flash-attn"] == [
+        "sm_90"
+    ]
+
+
+def test_torch_is_chosen_for_a_prebuilt_extension(folder):
+    wheels.write_tree(folder, {"requirements.txt": "torch\nnumpy\ncausal-conv1d\n"})
+    command = ["install", "-r", "requirements.txt", "--trust", "conda-forge", "--json"]
+    result = json.loads(fill(folder, "causal_conv1d", *command))
+    assert "causal-conv1d needs no compile" in result["torch"]["reason"]
 
 
 def test_a_uv_project(folder):
