@@ -13,6 +13,7 @@ import importlib
 import json
 import os
 import re
+import sysconfig
 import tempfile
 from typing import Any, Dict, List, Optional
 
@@ -118,18 +119,11 @@ def config_settings(text: str) -> Optional[Dict[str, Any]]:
     return {key: values if values[1:] else values[0] for key, values in lists.items()} or None
 
 
-def fix_the_object_folder() -> None:
-    """setuptools compiles an editable in a new folder each time, and that is in an object's key."""
-    make = tempfile.mkdtemp
-
-    def make_fixed(suffix: Optional[str] = None, *arguments: Any, **options: Any) -> str:
-        fixed = os.path.join(tempfile.gettempdir(), "objects")
-        if suffix != ".build-temp" or os.path.exists(fixed):
-            return str(make(suffix, *arguments, **options))
-        os.mkdir(fixed)
-        return fixed
-
-    vars(tempfile)["mkdtemp"] = make_fixed
+def drop_pythons_debug_flag() -> None:
+    """setuptools passes on the flags that Python was built with. The user's and the package's stay."""
+    variables = sysconfig.get_config_vars()
+    for name in ("CFLAGS", "OPT"):
+        variables[name] = re.sub(r"(?<!\S)-g(?!\S)", "", variables.get(name) or "")
 
 
 def describe(backend: Any, settings: Optional[Dict[str, Any]]) -> Optional[str]:
@@ -149,10 +143,10 @@ def answer(command: str, kind: str, text: str, folder: str = "") -> Dict[str, ob
         # Earlier ones have no editable hook.
         is_setuptools = kind == "editable" and system["build-backend"].startswith("setuptools.")
         return {"requires": system["requires"] + ["setuptools>=64"] * is_setuptools}
+    if kind == "wheel":
+        drop_pythons_debug_flag()
     backend, settings = load_backend(system), config_settings(text)
     review_before_compiling(command == "build-gpu", lists_the_same_for_every_command(system))
-    if kind == "editable":
-        fix_the_object_folder()
     try:
         if command == "dynamic":
             ask = getattr(backend, f"get_requires_for_build_{kind}", None)

@@ -2,6 +2,7 @@
 
 #include "base/embedded.h"
 #include "base/file.h"
+#include "base/hash.h"
 #include "base/path.h"
 #include "base/units.h"
 #include "toolchain/invocation.h"
@@ -16,6 +17,18 @@ static const char *ahead_of(wf_scope *s, const char *variable, wf_strings folder
 {
     WF_ADD(s, &folders, wf_getenv(variable));
     return wf_format(s, "%s=%s", variable, wf_join(s, &folders, ":"));
+}
+
+/* uv installs no bytecode, and without it each import of torch takes twice as long. A build must
+ * write none into the environment, so it goes to the cache. */
+static const char *bytecode_variable(wf_scope *s, const wf_host *host, const wf_store *store)
+{
+    if (!host->torch.folder || wf_exists(wf_path_join(s, host->torch.folder, "__pycache__")) ||
+        wf_getenv("PYTHONDONTWRITEBYTECODE"))
+        return "PYTHONDONTWRITEBYTECODE=1";
+    const char *folder = wf_store_path(s, store, "bytecode", wf_key_of(s, host->torch.folder));
+    wf_store_touch(folder);
+    return wf_format(s, "PYTHONPYCACHEPREFIX=%s", folder);
 }
 
 static int hook_command(wf_scope *s, wf_command *command, const wf_hooks *hooks,
@@ -48,7 +61,7 @@ static int hook_command(wf_scope *s, wf_command *command, const wf_hooks *hooks,
         WF_ADD(s, &command->environment, ahead_of(s, "PATH", overlay.tool_folders),
                ahead_of(s, "PYTHONPATH", overlay.python_folders));
     /* Some builds run pip, which must not reach the user's environment. */
-    WF_ADD(s, &command->environment, "PYTHONDONTWRITEBYTECODE=1", "PYTHONUNBUFFERED=1",
+    WF_ADD(s, &command->environment, bytecode_variable(s, host, request->store), "PYTHONUNBUFFERED=1",
            wf_format(s, "PIP_TARGET=%s/pip", hooks->folder),
            wf_format(s, "TMPDIR=%s/tmp", hooks->folder), "LANGUAGE=C");
     /* For find_package(Torch), wherever torch is installed. */
