@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "execute/commit.h"
 #include "execute/trial.h"
+#include "host/profile.h"
 
 static bool requires_torch(wf_scope *s, const wf_job *job, const wf_dist *dist)
 {
@@ -100,8 +101,7 @@ static wf_strings remedies(wf_scope *s, const wf_job *job, const wf_dist *dist,
     wf_strings hints = {0};
     const char *project = wf_dist_editable_folder(s, dist);
     if (project)
-        WF_PUSHF(s, &hints,
-                 "rebuild it: wheelfit throttle -- pip install --no-build-isolation -e %s",
+        WF_PUSHF(s, &hints, "rebuild it: wheelfit install --reinstall -e %s",
                  wf_shell_quote(s, project));
     else if (!job->options.fix)
         WF_PUSHF(s, &hints, "replace it: wheelfit check --fix %s", dist->name);
@@ -168,6 +168,7 @@ static int check(wf_scope *s, const wf_call *call)
     int worst = WHEELFIT_MISFIT;
     WF_TRY(wf_job_open(s, &job, call, (wf_probe_settings){0}));
     WF_TRY(select_dists(s, &dists, job, &call->arguments));
+    wf_profile_write(wf_json_add_object(call->document, "host"), &job->host);
     wf_json packages = wf_json_add_array(call->document, "packages");
     WF_EACH (dist, dists) {
         bool fits;

@@ -73,6 +73,11 @@ static int throttle(wf_scope *s, const wf_call *call)
     int status = wf_supervise(s, &summary, &command, &limits, &stats);
     if (status == WHEELFIT_OK)
         wf_json_add_count(call->document, "status", (uint64_t)summary.status);
+    if (status == WHEELFIT_OK && summary.status && stats.failed_unit) {
+        wf_json unit = wf_json_add_object(call->document, "failed_unit");
+        wf_json_add_text(unit, "name", stats.failed_unit);
+        wf_json_add_text(unit, "error", stats.failure);
+    }
     wf_build_summary_write(wf_json_add_object(call->document, "compile"), &summary);
     return status;
 }

@@ -61,8 +61,8 @@ static int hook_command(wf_scope *s, wf_command *command, const wf_hooks *hooks,
         WF_ADD(s, &command->environment, ahead_of(s, "PATH", overlay.tool_folders),
                ahead_of(s, "PYTHONPATH", overlay.python_folders));
     /* Some builds run pip, which must not reach the user's environment. */
-    WF_ADD(s, &command->environment, bytecode_variable(s, host, request->store), "PYTHONUNBUFFERED=1",
-           wf_format(s, "PIP_TARGET=%s/pip", hooks->folder),
+    WF_ADD(s, &command->environment, bytecode_variable(s, host, request->store),
+           "PYTHONUNBUFFERED=1", wf_format(s, "PIP_TARGET=%s/pip", hooks->folder),
            wf_format(s, "TMPDIR=%s/tmp", hooks->folder), "LANGUAGE=C");
     /* For find_package(Torch), wherever torch is installed. */
     wf_strings prefixes = wf_split(s, getenv("CMAKE_PREFIX_PATH"), ":");

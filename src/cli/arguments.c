@@ -322,8 +322,8 @@ static void show_options(FILE *stream, const command *topic)
 void show_help(FILE *stream, const command *topic)
 {
     if (topic) {
-        fprintf(stream, "Usage: wheelfit %s [OPTION...]%s%s\n\n%s.\n", topic->name,
-                *topic->operands ? " " : "", topic->operands, topic->summary);
+        fprintf(stream, "Usage: wheelfit %s [OPTION...]%s%s\n\n%s.\n\nExamples:\n%s", topic->name,
+                *topic->operands ? " " : "", topic->operands, topic->summary, topic->examples);
         show_options(stream, topic);
         return;
     }

@@ -11,7 +11,7 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
 typedef struct {
-    const char *name, *operands, *summary;
+    const char *name, *operands, *summary, *examples;
     int (*run)(wheelfit *wf, const char *const *operands);
     int (*run_alone)(wheelfit *wf); /* in its place, for a command with no operands */
     size_t most_operands;

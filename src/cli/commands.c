@@ -1,13 +1,20 @@
 /* The commands, and how each shows its document to people. */
 #include "cli/terminal.h"
 
+#include <limits.h>
+#include <string.h>
 #include <time.h>
 
 static void show_miss(const cJSON *file, const char *label)
 {
     print("      %s\n", label);
-    EACH (problem, file, "problems")
-        print("        %s\n", text_or(problem, "message", ""));
+    int shown = 0;
+    EACH (problem, file, "problems") {
+        /* A note tells the rest of a chain of dependencies. */
+        const char *message = text_or(problem, "message", ""), *chain = strstr(message, ":\n");
+        if (shown++ < 2 || is_verbose())
+            print("        %.*s\n", chain ? (int)(chain - message) : INT_MAX, message);
+    }
 }
 
 static void show_rejected(const cJSON *package)
@@ -40,8 +47,10 @@ static void show_package(const cJSON *package, const char *gpu_source)
         print("  as the %s variant\n", text_or(package, "variant", ""));
     if (print_list("  without ", package, "without"))
         print("\n");
-    print_verdict(package);
+    print_findings(package);
+    print_skipped(package, false);
     show_rejected(package);
+    print_hints(package);
 }
 
 static bool show_plan(const cJSON *result, int status)
@@ -117,9 +126,8 @@ static void show_gpus(const cJSON *host)
     }
 }
 
-static bool show_probe(const cJSON *host, int status)
+static bool show_host(const cJSON *host)
 {
-    (void)status;
     const cJSON *libc = member(host, "libc"), *python = member(host, "python");
     if (!python)
         return false;
@@ -136,6 +144,14 @@ static bool show_probe(const cJSON *host, int status)
           if_set(python, "conda", ", conda"), text_or(python, "executable", ""));
     show_torch(member(host, "torch"));
     show_gpus(host);
+    return true;
+}
+
+static bool show_probe(const cJSON *host, int status)
+{
+    (void)status;
+    if (!show_host(host))
+        return false;
     EACH (toolkit, host, "toolkits")
         print("%-8s %s in %s\n", text_or(toolkit, "kind", ""), text_or(toolkit, "version", ""),
               text_or(toolkit, "path", ""));
@@ -176,7 +192,9 @@ static bool show_inspect(const cJSON *result, int status)
     print("%s\n", status != WHEELFIT_OK         ? "It does not fit."
                   : first_of(result, "skipped") ? "It fits, as far as could be checked."
                                                 : "It fits.");
-    print_verdict(result);
+    print_findings(result);
+    print_skipped(result, true);
+    print_hints(result);
     return true;
 }
 
@@ -187,20 +205,28 @@ static int run_inspect(wheelfit *wf, const char *const *operands)
 
 static bool show_check(const cJSON *result, int status)
 {
-    bool tried_to_fix = false;
+    bool tried_to_fix = false, has_imported = false;
+    if (show_host(member(result, "host")))
+        print("\n");
     EACH (package, result, "packages") {
-        print("%s %s %s\n", text_or(package, "name", ""), text_or(package, "version", ""),
+        has_imported |= member(package, "import") != NULL;
+        print("%s %s %s", text_or(package, "name", ""), text_or(package, "version", ""),
               !cJSON_IsTrue(member(package, "fits"))          ? "does not fit"
               : has_warning(package, "compiles-at-first-use") ? "fits, with no GPU code"
                                                               : "fits");
+        print(" (installed by %s)\n", text_or(package, "installer", "an unknown tool"));
         if (has_text(package, "import", "passed"))
             print("  it imports\n");
-        print_verdict(package);
+        print_findings(package);
+        print_skipped(package, false);
+        print_hints(package);
         print_installed(member(package, "fix"));
         tried_to_fix |= member(package, "fixed") != NULL;
     }
     if (status == WHEELFIT_OK && !first_of(result, "packages"))
         print("No torch extension is installed.\n");
+    else if (status == WHEELFIT_OK && !has_imported && !tried_to_fix)
+        print("Nothing was imported. If an import fails, run: wheelfit check --test\n");
     return status == WHEELFIT_MISFIT && !tried_to_fix;
 }
 
@@ -327,36 +353,57 @@ static bool show_pruned(const cJSON *result, int status)
 
 const command commands[] = {
     {"install", "REQ... | -r FILE", "Install a wheel that fits, or compile one",
+     "  wheelfit install flash-attn\n"
+     "  wheelfit install flash-attn --gpu sm_90 --memory 16G --keep hdim128,bf16\n"
+     "  wheelfit install -r requirements.txt\n"
+     "  wheelfit install -e '.[train]'\n",
      .run = wheelfit_install, .most_operands = SIZE_MAX, .show = show_install},
-    {"plan", "REQ...", "Say what install would do, and why", .run = wheelfit_plan,
-     .most_operands = SIZE_MAX, .show = show_plan},
-    {"probe", "", "Describe this machine and environment", .run_alone = wheelfit_probe,
-     .show = show_probe},
+    {"plan", "REQ...", "Say what install would do, and why",
+     "  wheelfit plan flash-attn\n"
+     "  wheelfit plan -r requirements.txt --host h100.json\n",
+     .run = wheelfit_plan, .most_operands = SIZE_MAX, .show = show_plan},
+    {"probe", "", "Describe this machine and environment",
+     "  wheelfit probe\n"
+     "  wheelfit probe --json > h100.json\n",
+     .run_alone = wheelfit_probe, .show = show_probe},
     {"inspect", "FILE", "Say what a wheel or shared object needs, and if it fits",
-     .run = run_inspect, .most_operands = 1, .show = show_inspect},
-    {"check", "[NAME...]", "Audit the installed torch extensions", .run = wheelfit_check,
-     .most_operands = SIZE_MAX, .show = show_check},
+     "  wheelfit inspect build/_C.so --gpu sm_120\n", .run = run_inspect, .most_operands = 1,
+     .show = show_inspect},
+    {"check", "[NAME...]", "Audit the installed torch extensions",
+     "  wheelfit check\n"
+     "  wheelfit check --test flash-attn\n"
+     "  wheelfit check --fix\n",
+     .run = wheelfit_check, .most_operands = SIZE_MAX, .show = show_check},
     {"fetch", "REQ... -o DIR", "Put verified wheels in a folder, with an index.json",
-     .run = wheelfit_fetch, .most_operands = SIZE_MAX, .show = show_fetch},
+     "  wheelfit fetch flash-attn --host h100.json -o wheels\n", .run = wheelfit_fetch,
+     .most_operands = SIZE_MAX, .show = show_fetch},
     {"build", "REQ... -o DIR", "Compile wheels into a folder, with an index.json",
-     .run = wheelfit_build, .most_operands = SIZE_MAX, .show = show_fetch},
+     "  wheelfit build ./my-extension --gpu sm_90 -o dist\n", .run = wheelfit_build,
+     .most_operands = SIZE_MAX, .show = show_fetch},
     {"run", "-- COMMAND...", "Give its pip and uv wheels that fit, and throttled builds",
+     "  wheelfit run -- pip install -r requirements.txt\n"
+     "  wheelfit run -- bash install.sh\n",
      .run = wheelfit_run, .most_operands = SIZE_MAX, .runs_command = true},
-    {"throttle", "-- COMMAND...", "Run any build inside a memory limit", .run = wheelfit_throttle,
+    {"throttle", "-- COMMAND...", "Run any build inside a memory limit",
+     "  wheelfit throttle --memory 16G -- make -j\n", .run = wheelfit_throttle,
      .most_operands = SIZE_MAX, .runs_command = true},
     {"lock", "REQ... -o FILE", "Pin each file's URL and hash, for one kind of host",
-     .run = wheelfit_lock, .most_operands = SIZE_MAX, .show = show_lock},
+     "  wheelfit lock flash-attn --host h100.json -o wheelfit.lock\n", .run = wheelfit_lock,
+     .most_operands = SIZE_MAX, .show = show_lock},
     {"index build", "LOCATION... -o FILE", "Write a JSON index of folders or listings",
-     .run = wheelfit_index_build, .most_operands = SIZE_MAX, .show = show_built},
-    {"index check", "FILE", "Check an index and the files that it lists", .run = run_index_check,
-     .most_operands = 1, .show = show_checked},
-    {"index list", "", "List the known packages and publishers", .run_alone = wheelfit_index_list,
-     .show = show_index_list},
-    {"cache dir", "", "Print the cache's folder", .run_alone = wheelfit_cache_dir,
-     .show = show_folder},
-    {"cache list", "", "List what the cache holds", .run_alone = wheelfit_cache_list,
-     .show = show_entries},
+     "  wheelfit index build wheels -o wheels/index.json\n", .run = wheelfit_index_build,
+     .most_operands = SIZE_MAX, .show = show_built},
+    {"index check", "FILE", "Check an index and the files that it lists",
+     "  wheelfit index check wheels/index.json\n", .run = run_index_check, .most_operands = 1,
+     .show = show_checked},
+    {"index list", "", "List the known packages and publishers", "  wheelfit index list\n",
+     .run_alone = wheelfit_index_list, .show = show_index_list},
+    {"cache dir", "", "Print the cache's folder", "  wheelfit cache dir\n",
+     .run_alone = wheelfit_cache_dir, .show = show_folder},
+    {"cache list", "", "List what the cache holds", "  wheelfit cache list --verbose\n",
+     .run_alone = wheelfit_cache_list, .show = show_entries},
     {"cache prune", "", "Remove old entries, or bound the cache's size",
-     .run_alone = wheelfit_cache_prune, .show = show_pruned},
+     "  wheelfit cache prune --max-size 20G\n", .run_alone = wheelfit_cache_prune,
+     .show = show_pruned},
     {0},
 };

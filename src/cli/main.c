@@ -106,8 +106,16 @@ static int run(wheelfit *wf, const command_line *line)
         puts(wheelfit_result(wf));
     else if (line->command->show)
         is_explained = line->command->show(result, status);
-    if (status != WHEELFIT_OK && (!is_explained || line->quiet))
+    if (status != WHEELFIT_OK && (!is_explained || line->quiet) && member(result, "error"))
+        print_failure(member(result, "error"));
+    else if (status != WHEELFIT_OK && (!is_explained || line->quiet))
         complain("error", "%s", wheelfit_error(wf));
+    const cJSON *unit = member(result, "failed_unit");
+    if (unit) {
+        complain("error", "%s did not compile:\n%s", text_or(unit, "name", ""),
+                 text_or(unit, "error", ""));
+        complain("hint", "mend that and run it again; the units that have compiled are kept");
+    }
     if (status == WHEELFIT_OK && line->command->runs_command)
         status = (int)cJSON_GetNumberValue(member(result, "status"));
     cJSON_Delete(result);

@@ -217,29 +217,59 @@ void print_warnings(const cJSON *plan)
                      text_or(warning, "message", ""));
 }
 
-/* Checks that were skipped for the same reason share a line. */
-static void print_skipped(const cJSON *verdict)
+/* Torch needs the driver anyway, symbols show the ABI, and an import shows all that loading needs.
+ */
+static bool matters(const char *check, const cJSON *verdict)
 {
-    const char *separator = "  not checked: ";
-    EACH (check, verdict, "skipped_because") {
-        print("%s%s", separator, check->string);
-        bool shares = check->next && strcmp(check->next->valuestring, check->valuestring) == 0;
-        if (!shares)
-            print(" (%s)\n", check->valuestring);
-        separator = shares ? ", " : "  not checked: ";
-    }
+    bool is_about_loading = strstr(" torch symbol library glibc libstdc++ ", check);
+    return strcmp(check, "driver") != 0 && strcmp(check, "torch-abi") != 0 &&
+           !(is_about_loading && has_text(verdict, "import", "passed"));
 }
 
-void print_verdict(const cJSON *verdict)
+/* Checks that were skipped for the same reason share a line. */
+void print_skipped(const cJSON *verdict, bool wants_all)
+{
+    const char *reason = NULL;
+    EACH (check, first_of(verdict, "problems") ? NULL : verdict, "skipped_because") {
+        if (!wants_all && !is_verbose() && !matters(check->string, verdict))
+            continue;
+        bool shares = reason && strcmp(reason, check->valuestring) == 0;
+        if (reason && !shares)
+            print(" (%s)\n", reason);
+        print("%s%s", shares ? ", " : "  not checked: ", check->string);
+        reason = check->valuestring;
+    }
+    if (reason)
+        print(" (%s)\n", reason);
+}
+
+void print_findings(const cJSON *verdict)
 {
     EACH (problem, verdict, "problems")
         print("  %s: %s\n", text_or(problem, "code", ""), text_or(problem, "message", ""));
     EACH (warning, verdict, "warnings")
         print("  warning: %s\n", text_or(warning, "message", ""));
-    if (!first_of(verdict, "problems"))
-        print_skipped(verdict);
+}
+
+void print_hints(const cJSON *verdict)
+{
+    const cJSON *step = first_of(verdict, "problems") ? first_of(verdict, "hints") : NULL;
     EACH (hint, verdict, "hints")
-        print("  hint: %s\n", hint->valuestring);
+        if (hint != step)
+            print("  note: %s\n", hint->valuestring);
+    if (step)
+        print("  hint: %s\n", step->valuestring);
+}
+
+void print_failure(const cJSON *error)
+{
+    const char *message = text_or(error, "message", ""), *hints = strstr(message, "\nhint: ");
+    const cJSON *step = first_of(error, "hints");
+    complain("error", "%.*s", (int)(hints ? hints - message : (ptrdiff_t)strlen(message)), message);
+    for (const cJSON *other = step ? step->next : NULL; other; other = other->next)
+        complain("note", "%s", other->valuestring);
+    if (step)
+        complain("hint", "%s", step->valuestring);
 }
 
 void print_installed(const cJSON *plan)
@@ -266,6 +296,6 @@ void print_installed(const cJSON *plan)
             print(", with no GPU code");
         print("%s", has_text(package, "import", "passed") ? "; it imports" : "");
         print("%s\n", has_text(package, "smoke_test", "passed") ? "; its smoke test passed" : "");
-        print_skipped(package);
+        print_skipped(package, false);
     }
 }

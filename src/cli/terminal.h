@@ -38,7 +38,11 @@ void print_count(const char *before, double count, const char *one, const char *
 /* Each package's warnings, to stderr. */
 void print_warnings(const cJSON *plan);
 /* Problems, warnings, skipped checks and hints, indented. */
-void print_verdict(const cJSON *verdict);
+void print_findings(const cJSON *verdict);
+void print_skipped(const cJSON *verdict, bool wants_all);
+/* These two end with the first hint, which is the next step. */
+void print_hints(const cJSON *verdict);
+void print_failure(const cJSON *error);
 
 /* A line for each package that an install has dealt with. Warnings and hints go to stderr. */
 void print_installed(const cJSON *plan);

@@ -173,6 +173,16 @@ static change change_of_system(wf_scope *s, const wf_rejection *rejection, const
                     wf_version_part(glibc, 1)};
 }
 
+/* A wheel that names no torch is most likely built like its publisher's others. */
+static bool has_unfit_relatives(const wf_choice *choice, const wf_rejection *wheel)
+{
+    return !wheel->needs->torch &&
+           WF_ANY(other, choice->rejected,
+                  wf_equal(other->file->publisher, wheel->file->publisher) &&
+                      codes_of(&other->problems) &
+                          (BIT(TORCH) | BIT(TORCH_ABI) | BIT(CUDA) | BIT(SYMBOL) | BIT(GPU)));
+}
+
 static void advise_change(wf_scope *s, wf_choice *choice, const wf_host *host, change_finder *find)
 {
     enum { UNTRUSTED_COST = 1000 };
@@ -180,6 +190,7 @@ static void advise_change(wf_scope *s, wf_choice *choice, const wf_host *host, c
     wf_table seen[2] = {0};
     change best = {0};
     const wf_candidate *file = NULL;
+    bool is_sure = false;
     WF_EACH (rejection, choice->rejected) {
         /* Files that claim the same share their problems, and the first stands for all. */
         bool is_new;
@@ -189,14 +200,17 @@ static void advise_change(wf_scope *s, wf_choice *choice, const wf_host *host, c
             continue;
         change next = find(scratch, rejection, host);
         next.size += rejection->file->is_untrusted ? UNTRUSTED_COST : 0;
-        if (next.text && (!file || next.size < best.size)) {
+        if (next.text && (!file || next.size < best.size) &&
+            !has_unfit_relatives(choice, rejection)) {
             best = (change){wf_copy(s, next.text), next.size};
             file = rejection->file;
+            is_sure = rejection->needs->torch;
         }
     }
     if (file)
-        WF_PUSHF(s, &choice->hints, "a wheel of %s would fit with %s%s",
-                 wf_version_public_text(s, file->file.version), best.text, if_trusted(s, file));
+        WF_PUSHF(s, &choice->hints, "a wheel of %s %s fit with %s%s",
+                 wf_version_public_text(s, file->file.version), is_sure ? "would" : "may",
+                 best.text, if_trusted(s, file));
 }
 
 static void advise_publisher(wf_scope *s, wf_choice *choice, const wf_choice *lacked,
@@ -226,8 +240,13 @@ static void mention_newer_source(wf_scope *s, wf_choice *choice)
         if (file->file.is_wheel || file->yanked || wf_version_is_prerelease(version) ||
             !wf_specifier_allows(choice->requirement.specifier, version))
             continue;
-        WF_PUSHF(s, &choice->hints,
-                 "%s is newer, but has no wheel that fits and would need a compile", version->text);
+        const wf_rejection *miss = WF_FIRST(
+            rejection, choice->rejected,
+            rejection->file->file.is_wheel && wf_candidate_is_of(rejection->file, version) &&
+                !(codes_of(&rejection->problems) & (BIT(PLATFORM) | BIT(PYTHON))));
+        WF_PUSHF(s, &choice->hints, "%s is newer, but %s%s", version->text,
+                 miss ? "its wheel does not fit: " : "has no wheel for this Python and system",
+                 miss ? miss->problems.items->message : "");
         return;
     }
 }
@@ -286,11 +305,17 @@ int wf_advise(wf_scope *s, const wf_solver *solver, wf_choice *choice)
         advise_change(s, choice, request->host, change_of_python);
         advise_change(s, choice, request->host, change_of_system);
     }
+    /* The first is the next step, and these seldom help. */
+    wf_strings hints = choice->hints;
+    choice->hints = (wf_strings){0};
+    for (int is_late = 0; is_late < 2; is_late++)
+        WF_EACH (hint, hints)
+            if (is_late ==
+                (wf_equal(*hint, WF_HINT_NAME_REPOSITORY) || wf_equal(*hint, WF_HINT_REFRESH)))
+                WF_PUSH(s, &choice->hints, *hint);
     if (choice->offer->unlisted.count && choice->action != WF_WHEEL)
         WF_PUSHF(s, &choice->hints, "%s may have a wheel, but could not be listed; -v says why",
                  wf_join(s, &choice->offer->unlisted, ", "));
-    if (choice->offer->was_recalled && choice->action == WF_REFUSE && !choice->rejected.count)
-        WF_PUSH(s, &choice->hints, "if it was released within the hour, pass --refresh");
     WF_EACH (error, choice->offer->unreachable)
         wf_strings_add_once(s, &choice->hints,
                             wf_format(s, "a source was passed over: %s", (*error)->message));

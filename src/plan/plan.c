@@ -80,8 +80,10 @@ const char *wf_findings_text(wf_scope *s, const wf_findings *findings, const cha
 
 const char *wf_rejection_text(wf_scope *s, const wf_rejection *rejection)
 {
-    return wf_format(s, "%s: %s", rejection->file->filename,
-                     wf_findings_text(s, &rejection->problems, "; "));
+    /* The later ones mostly follow from these. */
+    wf_findings first = rejection->problems;
+    first.count = WF_MIN(first.count, 2);
+    return wf_format(s, "%s: %s", rejection->file->filename, wf_findings_text(s, &first, "; "));
 }
 
 const char *wf_conflict_text(wf_scope *s, const wf_conflict *conflict)

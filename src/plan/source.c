@@ -19,6 +19,9 @@ static wf_verdict judge_claims(wf_scope *s, const wf_variant **variant, const wf
                   role->gpus.count ? wf_targets_text(s, &role->gpus) : "this torch");
         *variant = wf_recipe_variant(role->recipe, file->file.version, stack, &(wf_targets){0});
     }
+    if (role->recipe && role->recipe->placeholders && file->file.version &&
+        wf_specifier_allows(role->recipe->placeholders, file->file.version))
+        wf_refuse(s, &verdict, WF_CODE_PLACEHOLDER, WF_IS_PLACEHOLDER);
     if (wf_fits(&verdict) && file->is_unbuildable)
         wf_refuse(s, &verdict, WF_CODE_NO_SOURCE, "is known not to build");
     return verdict;
@@ -110,12 +113,14 @@ static void add_rejection(wf_scope *s, wf_findings *all, const wf_choice *choice
                           const wf_rejection *rejection)
 {
     bool is_example = !choice->direct && rejection->file->file.is_wheel;
-    WF_EACH (problem, rejection->problems)
-        if (problem->code != WF_CODE_DEPENDENCY)
-            wf_findings_add(s, all, problem->code,
-                            wf_format(s, "%s%s: %s",
-                                      is_example ? "no wheel fits; the nearest is " : "",
-                                      rejection->file->filename, problem->message));
+    const char *subject = wf_format(s, "%s%s: ", is_example ? "no wheel fits; the nearest is " : "",
+                                    rejection->file->filename);
+    WF_EACH (problem, rejection->problems) {
+        if (problem->code == WF_CODE_DEPENDENCY)
+            continue;
+        wf_findings_add(s, all, problem->code, wf_format(s, "%s%s", subject, problem->message));
+        subject = "also: ";
+    }
 }
 
 /* Says why `example` and each source of `version` would not do, ahead of the other problems. */
@@ -263,7 +268,8 @@ static int try_repository(wf_scope *s, bool *is_decided, wf_chooser *self,
     wf_choice *choice = self->choice;
     /* The repository would have these too. */
     if (had_problem(choice, release, WF_CODE_PYTHON) || had_problem(choice, release, WF_CODE_GPU) ||
-        had_problem(choice, release, WF_CODE_TORCH))
+        had_problem(choice, release, WF_CODE_TORCH) ||
+        had_problem(choice, release, WF_CODE_PLACEHOLDER))
         return WHEELFIT_OK;
     if (wf_equal(request->host->os, "windows"))
         return give_up(s, choice, "wheelfit compiles on Linux only", NULL);
@@ -313,6 +319,8 @@ static void refuse_unlisted(wf_scope *s, wf_choice *choice, const wf_solver *sol
                                    : NULL;
     const char *nearest = wf_nearest(&solver->facts->extensions, choice->package->name);
     bool is_bare = !specifier || !specifier->clauses.count;
+    if (choice->offer && choice->offer->was_recalled)
+        WF_PUSH(s, &choice->hints, WF_HINT_REFRESH);
     if (newest && is_bare && recipe && recipe->oldest) {
         wf_refuse(s, &choice->verdict, WF_CODE_NO_SOURCE,
                   "the newest version listed is %s, and those before %s are not what the name "
@@ -320,7 +328,7 @@ static void refuse_unlisted(wf_scope *s, wf_choice *choice, const wf_solver *sol
                   wf_version_public_text(s, newest), recipe->oldest->text);
         WF_ADD(s, &choice->hints,
                "name an exact version to take an older one, or to look for a newer one's tag",
-               ("or " WF_HINT_NAME_REPOSITORY));
+               WF_HINT_NAME_REPOSITORY);
     } else if (newest) {
         wf_refuse(s, &choice->verdict, WF_CODE_NO_SOURCE,
                   "no version matches %s; the newest is %s%s", is_bare ? "" : specifier->text,
@@ -332,6 +340,9 @@ static void refuse_unlisted(wf_scope *s, wf_choice *choice, const wf_solver *sol
                     "its publishers were not asked, since --no-default-index is set");
         else if (nearest && !wf_equal(nearest, choice->package->name))
             WF_PUSH(s, &choice->hints, wf_format(s, "did you mean %s?", nearest));
+        else if (!recipe)
+            WF_PUSH(s, &choice->hints,
+                    "check its spelling, or add its index with --extra-index-url");
         if (recipe)
             WF_PUSH(s, &choice->hints, WF_HINT_NAME_REPOSITORY);
     }

@@ -86,7 +86,7 @@ static wf_strings srun_command(wf_scope *s, const wf_allotment *node)
     WF_ADD(s, &argv, "srun", "--job-name=wheelfit", "--nodes=1", "--ntasks=1",
            "--ntasks-per-node=1", wf_format(s, "--nodelist=%s", node->name),
            wf_format(s, "--cpus-per-task=%" PRIu64, node->cpus), "--overlap", "--cpu-bind=none",
-           "--mpi=none", "--export=ALL", "--chdir=/");
+           "--mpi=none", "--gres=none", "--export=ALL", "--chdir=/");
     return argv;
 }
 
@@ -147,6 +147,10 @@ static int start_node(wf_scope *s, wf_node *node, const wf_node_settings *settin
     /* Inherited from an outer step, these would bind ours or label its lines. */
     WF_ADD(s, &command.environment, "SLURM_LABELIO", "SLURM_CPU_BIND", "SLURM_CPU_BIND_LIST",
            "SLURM_CPU_BIND_TYPE", "SLURM_TRES_PER_TASK");
+    /* The job's GPUs may all be on other nodes. */
+    WF_ADD(s, &command.environment, "SLURM_GPUS", "SLURM_GPUS_PER_NODE", "SLURM_GPUS_PER_SOCKET",
+           "SLURM_GPUS_PER_TASK", "SLURM_CPUS_PER_GPU", "SLURM_MEM_PER_GPU", "SLURM_NTASKS_PER_GPU",
+           "SLURM_GPU_BIND", "SLURM_GPU_FREQ", "SLURM_GRES", "SLURM_GRES_FLAGS");
     WF_TRY(wf_process_start(s, &node->srun, &command));
     wf_defer(s, dismiss, node);
     node->heard = wf_now();

@@ -13,7 +13,7 @@ typedef enum {
     WF_SAY_STARTED,  /* as the process group `number` */
     WF_SAY_DONE,     /* a complete object exists */
     WF_SAY_CACHED,   /* the unit `text` did not need to run */
-    WF_SAY_FAILED,   /* with an error that a retry would repeat */
+    WF_SAY_FAILED,   /* with the error `text`, which a retry would repeat */
     WF_SAY_KILLED,   /* answered by WF_SAY_GO, or by hanging up */
     WF_SAY_WARNING,  /* `text` is for the user */
     WF_SAY_NOTE,     /* the same, and no cause for worry */

@@ -152,7 +152,8 @@ static int run_when_allowed(wf_scope *s, wf_unit_result *result, job *work)
         WF_TRY(attempt(s, &outcome, result, work));
         /* A success is told only once it is safe in the cache. */
         if (outcome != WF_SAY_DONE)
-            wf_channel_send(work->channel, outcome, 0, NULL);
+            wf_channel_send(work->channel, outcome, 0,
+                            wf_first_error(s, wf_buffer_text(&result->errors), 4));
     }
     return WHEELFIT_OK;
 }

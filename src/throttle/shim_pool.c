@@ -82,6 +82,10 @@ static void handle_unit_message(wf_shim_pool *pool, wf_shim *shim, const wf_mess
         unschedule(pool, shim);
     } else if (message->say == WF_SAY_FAILED) {
         /* A unit that ninja did not announce may be a feature test, which is allowed to fail. */
+        if (!pool->has_failed_unit) {
+            pool->stats->failed_unit = shim->entry->name;
+            pool->stats->failure = wf_copy(pool->stats->scope, message->text);
+        }
         pool->has_failed_unit |= shim->entry->pending > 0;
         pool->stats->failed += shim->entry->pending > 0;
         unschedule(pool, shim);

@@ -47,6 +47,13 @@ def test_a_lost_nodes_units_run_elsewhere(builder, mishap):
     assert summary(done)["retried"] == 2 and builder.evaluate("demo", "demo.VERSION") == "1.0"
 
 
+def test_workers_ask_for_none_of_the_jobs_gpus(builder):
+    sdist(builder, count=4)
+    done = slurm.run(builder, f"$IN --gpus=2 {INSTALL} --slurm 2>log")
+    log = (builder.folder / "log").read_text()
+    assert summary(done)["compiled"] == 4 and "to node2" in log and "lost" not in log
+
+
 def test_a_job_that_is_ended_resumes_in_the_next(builder):
     sdist(builder, count=3, seconds=0.1, **{"slow.cu": projects.curve((3, 1))})
     finished = (
