@@ -259,8 +259,10 @@ int wf_feeds_read(wf_scope *s, wf_feeds *feeds, wf_net *net, const wf_store *sto
         feed->is_done = read_without_fetching(s, feed);
     for (bool is_over = false; !is_over;)
         WF_TRY(read_round(s, &is_over, feeds, net, store));
+    /* PyPI has many an old file with an odd name. */
     WF_EACH (feed, *feeds)
-        wf_listing_warn(s, &feed->listing, feed->url);
+        if (!wf_starts_with(feed->url, "https://pypi.org/"))
+            wf_listing_warn(s, &feed->listing, feed->url);
     return WHEELFIT_OK;
 }
 

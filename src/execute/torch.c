@@ -181,7 +181,7 @@ static int search(wf_scope *s, chooser *self, const wf_candidates *files, size_t
             wf_version_compare_public(torch.version, since) >= 0 ? WF_YES : WF_UNKNOWN;
         WF_TRY(read_stack(s, &torch.stack, job, file));
         const char *unfit = objection(s, &torch, &job->host);
-        if (unfit && !self->unfit)
+        if (unfit && !self->unfit && !self->newest)
             self->unfit = wf_format(s, "%s %s", torch.version->text, unfit);
         if (unfit)
             continue;
