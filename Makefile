@@ -158,7 +158,8 @@ fuzz:
 		CFLAGS="-O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all"
 	$(TEST_PYTHON) tests/fuzz/run.py $(BUILD)/fuzz/fuzzer $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
-# Other projects' cases, which are not part of this repository; see docs/testing.md.
+# Other projects' cases, which are not part of this repository. The benchmarks also take measured
+# times and memory curves from $(CASES)/data/flash-attn-*.tsv.
 CASES ?= ../shared
 conformance: $(BUILD)/packaging-cases $(BUILD)/guess-cases $(BUILD)/wheelfit
 	$(BUILD)/guess-cases $(CASES)/data/wheel-urls.tsv

@@ -30,3 +30,8 @@ def test_follows_the_schema(path):
     assert document["name"] == path.stem
     for variant in [document, *document.get("variants", [])]:
         compile("\n".join(variant.get("smoke_test", [])), path.name, "exec")
+
+
+def test_the_manuals_publisher_follows_it_too():
+    example = (ROOT / "docs/index.md").read_text().rpartition("```json")[2].partition("```")[0]
+    jsonschema.validate(json.loads(example), {"$defs": closed(SCHEMA), "$ref": "#/$defs/publisher"})

@@ -1,10 +1,12 @@
 import difflib
+import re
 
 import pytest
 from support import transcript
 from support.environment import ROOT
 
 FOLDER = ROOT / "tests/transcripts"
+PAGES = sorted(ROOT.glob("docs/*.md"))
 
 
 @pytest.mark.parametrize("name", sorted(path.stem for path in FOLDER.glob("*.txt")))
@@ -17,6 +19,24 @@ def test_transcript(bare, pytestconfig, name):
     elif replayed != written:
         sides = [text.splitlines(keepends=True) for text in (written, replayed)]
         pytest.fail("".join(difflib.unified_diff(*sides, str(path), "now")), pytrace=False)
+
+
+@pytest.mark.parametrize("name", [each.stem for each in PAGES if "```console" in each.read_text()])
+def test_the_manuals_examples(bare, name):
+    written = transcript.of_page((ROOT / f"docs/{name}.md").read_text())
+    assert transcript.replay(written, bare) == written
+
+
+def test_the_manual_is_short_and_its_links_hold():
+    assert sum(len(each.read_text().split()) for each in PAGES) < 12000
+    for page in [ROOT / "README.md", *PAGES]:
+        for name, anchor in re.findall(r"\]\(([\w/.]*)(?:#([\w-]+))?\)", page.read_text()):
+            target = (page.parent / name if name else page).read_text().lower()
+            titles = [re.sub(r"[^\w -]", "", each) for each in re.findall("^#+ (.*)", target, re.M)]
+            assert not anchor or anchor in [each.replace(" ", "-") for each in titles], (
+                page,
+                anchor,
+            )
 
 
 @pytest.mark.parametrize(

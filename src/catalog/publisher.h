@@ -1,4 +1,4 @@
-/* Publishers, and what a file's name and URL claim about it; docs/index.md has the fields. */
+/* Publishers, and what a file's name and URL claim about it; index/schema.json has the fields. */
 #ifndef WF_CATALOG_PUBLISHER_H
 #define WF_CATALOG_PUBLISHER_H
 

@@ -1,4 +1,9 @@
-/* From a conda package to an unpacked wheel. */
+/*
+ * From a conda package to an unpacked wheel. Text outside site-packages that holds conda's prefix
+ * is left out, but for a script with it in #! alone; in a binary it stays. It is a misfit in a
+ * module's text, as are a link out of the package and the want of one .dist-info of its name and
+ * version.
+ */
 #ifndef WF_EXECUTE_CONVERT_H
 #define WF_EXECUTE_CONVERT_H
 

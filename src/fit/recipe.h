@@ -1,4 +1,4 @@
-/* What the index knows of one package; docs/index.md describes each field. */
+/* What the index knows of one package; index/schema.json describes each field. */
 #ifndef WF_FIT_RECIPE_H
 #define WF_FIT_RECIPE_H
 

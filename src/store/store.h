@@ -1,6 +1,19 @@
 /*
  * The cache on disk. Everything in it can be made again, and appears by one rename, so that a
- * reader never sees half an entry. docs/installing.md has the layout.
+ * reader never sees half an entry. Its areas:
+ *
+ *   archives, wheels, partial        downloads by hash; the same unpacked; unfinished ones
+ *   listings, channels               pages; conda's records that depend on torch
+ *   urls, metadata                   the hashes of URLs that publish none; wheels' METADATA
+ *   pythons, imports                 interpreters' paths; which wheels have imported on which torch
+ *   tags, incomplete, git            releases' commits; sdists that lack sources; checkouts
+ *   built, objects, units            compiled wheels; objects; units' times and peaks
+ *   builds, logs, bytecode           running builds; their logs; torch's bytecode for them
+ *   toolkits, tools                  fetched toolkits and build tools
+ *   toolchains, preflights, digests  shims; tested compiler pairs; compilers' hashes
+ *   hooks                            what `run` puts on its command's paths
+ *   seen                             the dates of signed indexes
+ *   tmp, locks                       work in progress, which the next run clears after a crash
  */
 #ifndef WF_STORE_STORE_H
 #define WF_STORE_STORE_H

@@ -1,6 +1,13 @@
 /*
  * Which compiler may run now. It does no I/O: the supervisor feeds it measurements and carries out
- * its orders. docs/compiling.md explains the policy.
+ * its orders.
+ *
+ * Each unit has a claim: the peak expected of it while it may still climb, and its expected tail
+ * once it has fallen below half its peak. Expectations come from the same unit's last build, else
+ * from the last 16 units of its kind, else from the recipe. A unit starts when a quarter of its
+ * claim is free, and is paused while the claims of older units leave no room. Past a ceiling, which
+ * lies under the limit by a margin that follows how fast memory has lately grown, the youngest are
+ * killed and queued again.
  *
  * Forecasts only make it fast. What keeps it inside the limit is the measured memory alone.
  */

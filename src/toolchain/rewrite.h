@@ -1,5 +1,11 @@
-/* Rewriting a compiler's flags: narrowing its GPU targets, and raising its C++ standard to torch's.
- * docs/compiling.md has the rules. */
+/*
+ * Rewriting a compiler's flags: narrowing its GPU targets, and raising its C++ standard to torch's.
+ *
+ * For each GPU, the best listed target is its own cubin, with a suffix before one without; then a
+ * family or plain cubin that runs on it; else the newest usable arch=, compiled for it. arch=
+ * itself stays, since it sets __CUDA_ARCH__, unless this nvcc has dropped it. A command with no
+ * usable target keeps its first: other units may serve the GPU, and the gate decides.
+ */
 #ifndef WF_TOOLCHAIN_REWRITE_H
 #define WF_TOOLCHAIN_REWRITE_H
 

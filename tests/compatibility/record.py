@@ -1,4 +1,8 @@
-"""Records what release 0.1.0 stores. WHEELFIT_TEST_BUILD names its build; see docs/testing.md."""
+"""Records what release 0.1.0 stores, and checks support/released.py's keys against it.
+
+mkdir /tmp/0.1.0 && git archive c591d0e | tar -x -C /tmp/0.1.0 && make -C /tmp/0.1.0
+WHEELFIT_TEST_BUILD=/tmp/0.1.0/build PYTHONPATH=tests python3 tests/compatibility/record.py
+"""
 
 import itertools
 import shutil

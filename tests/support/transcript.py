@@ -1,4 +1,17 @@
-"""Runs a transcript: commands, each with its whole output. docs/testing.md has the format."""
+"""Runs a transcript: commands, each with its whole output.
+
+Each `$` line runs in its own sh, in one temporary folder, and must print the lines under it, on stdout
+or stderr. `[exit N]` is a status other than 0, a line of `...` is any lines, and `<any>` is any part of
+one. Session.values and VARYING have the other placeholders. A `#` line is a comment.
+
+The folder starts with an empty venv and no built-in publisher. `@ NAME WORD... KEY=VALUE...` adds to it
+from there on, by Session.given_NAME.
+
+`make test PYTEST_FLAGS='-k transcript --rewrite'` replaces the output that no longer matches.
+
+A page of the manual is a transcript too: its `console` blocks, and its comments that start with a line
+break. A comment with a file's name writes the next block there.
+"""
 
 import contextlib
 import json
@@ -45,6 +58,16 @@ class Session:
 
     def given_toolkit(self, release="12.8"):
         self.env.add_standin_toolkit(release)
+
+    def given_builder(self):
+        self.env.lend("setuptools", "pkg_resources", "_distutils_hack", "wheel", "packaging")
+        self.given_toolkit()
+
+    def given_makefile(self):
+        projects.makefile(self.env.folder, {f"{name}.cu": "" for name in "xyz"})
+
+    def given_file(self, name, text):
+        (self.env.folder / name).write_text(text)
 
     def given_driver(self, mode="works"):
         self.env.add_driver(mode)
@@ -105,6 +128,16 @@ def matches(expected, output):
         for line in expected.splitlines()
     )
     return re.fullmatch(pattern, output) is not None
+
+
+def of_page(page):
+    """Readers get a real-looking tag, and `...` for any part of a line."""
+    parts = r"<!--\n(.*?)-->|```console\n(.*?)```|<!-- (\S+) -->\n```\w+\n(.*?)```"
+    text = "".join(
+        f"@ file {name} {shlex.quote(' '.join(content.split()))}\n" if name else hidden + shown
+        for hidden, shown, name, content in re.findall(parts, page, re.S)
+    )
+    return text.replace("cp312-cp312-linux_x86_64", "<tag>").replace(" ...\n", " <any>\n")
 
 
 def replay(text, env):
