@@ -150,7 +150,7 @@ static int read_file(wf_scope *s, source file)
                        file.path);
     if (wf_starts_with(text, "dependencies:") || strstr(text, "\ndependencies:"))
         return refuse_conda(s, file.path);
-    if (wf_ends_with(name, ".toml"))
+    if (wf_ends_with(wf_lower(s, name), ".toml"))
         return wf_about(s, file.path, read_toml(s, &file, text));
     WF_TRY(wf_about(s, file.path, wf_requirement_lines_parse(s, &lines, text)));
     WF_EACH (line, lines) {
@@ -174,7 +174,7 @@ int wf_inputs_read(wf_scope *s, wf_inputs *inputs, wf_job *job)
     if (!given.locked && !names_any)
         return wf_fail(s, WHEELFIT_USAGE, "name at least one package, such as flash-attn");
     if ((given.extra.count || given.all_extras) &&
-        !WF_ANY(path, given.requirement, strstr(*path, ".toml")))
+        !WF_ANY(path, given.requirement, strcasestr(*path, ".toml")))
         return wf_fail(s, WHEELFIT_USAGE,
                        "--extra is for -r pyproject.toml; for a folder, write '.[NAME]'");
 

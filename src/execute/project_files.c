@@ -235,8 +235,10 @@ static int add_locked(wf_scope *s, wf_inputs *inputs, const wf_job *job, const c
         url = wf_format(s, "%s+%s@%s", type, url, commit);
     }
     const char *text = wf_format(s, "%s @ %s", name, with_subdirectory(s, url, file));
-    if (!wf_name_is_valid(name) || strpbrk(wf_after(text, " @ "), WF_SPACES))
-        return wf_fail(s, WHEELFIT_USAGE, "`%s` is not a name and a URL", text);
+    if (!wf_name_is_valid(name))
+        return wf_fail(s, WHEELFIT_USAGE, "`%s` is not a valid name for a package", name);
+    if (strpbrk(wf_after(text, " @ "), WF_SPACES))
+        return wf_fail(s, WHEELFIT_USAGE, "the URL of %s has a space in it", name);
     WF_PUSH(s, &inputs->all,
             (wf_input){text, .is_editable = cJSON_IsTrue(wf_json_get(file, "editable")),
                        .line = text, .place = lock});
