@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/hash.h"
+#include "store/plain_path.h"
 
 static bool is_present(wf_scope *s, const wf_build_tools *tools, const wf_requirement *requirement)
 {
@@ -27,7 +28,8 @@ static int fetch(wf_scope *s, wf_build_tools *tools, const wf_requirements *miss
     const char *list = wf_join(s, &names, ", ");
     WF_PUSH(s, &names, python->executable);
     WF_PUSH(s, &names, python->abi);
-    const char *folder = wf_store_path(s, tools->store, "tools", wf_key(s, &names));
+    wf_store plain = wf_store_by_plain_path(s, tools->store);
+    const char *folder = wf_store_path(s, &plain, "tools", wf_key(s, &names));
     if (!wf_is_folder(folder)) {
         WF_SCOPE(scratch, s);
         const char *workspace;

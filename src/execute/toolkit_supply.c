@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "base/units.h"
 #include "fit/judge.h"
+#include "store/plain_path.h"
 #include "toolchain/cuda.h"
 #include "wheel/cache.h"
 
@@ -227,8 +228,9 @@ static int fetch(wf_scope *s, wf_toolkit *toolkit, const wf_toolkit_supply *supp
                  const wf_job *job)
 {
     *toolkit = (wf_toolkit){.stack = {WF_STACK_CUDA, supply->version}};
+    wf_store plain = wf_store_by_plain_path(s, &job->store);
     if (supply->conda_command.count)
-        return wf_cuda_home_from_conda(s, &toolkit->path, &job->store, &supply->conda_command,
+        return wf_cuda_home_from_conda(s, &toolkit->path, &plain, &supply->conda_command,
                                        &job->host);
     wf_wheels wheels = {0};
     WF_TRY(wf_prefetch_wheels(s, job->net, &job->store, &supply->wheels));
@@ -237,7 +239,7 @@ static int fetch(wf_scope *s, wf_toolkit *toolkit, const wf_toolkit_supply *supp
         WF_TRY(wf_fetch_wheel(s, &wheel, job->net, &job->store, *file));
         WF_PUSH(s, &wheels, wheel);
     }
-    return wf_cuda_home_from_wheels(s, &toolkit->path, &job->store, &wheels, &job->host);
+    return wf_cuda_home_from_wheels(s, &toolkit->path, &plain, &wheels, &job->host);
 }
 
 int wf_toolchain_obtain(wf_scope *s, wf_toolchain *toolchain, wf_code *cause,

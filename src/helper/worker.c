@@ -7,6 +7,7 @@
 #include "base/units.h"
 #include "helper/helper.h"
 #include "slurm/dispatch.h"
+#include "store/plain_path.h"
 #include "throttle/supervisor.h"
 
 enum { TICK_MS = 10 };
@@ -48,6 +49,8 @@ int wf_worker_main(wf_scope *s, int *status, const char *const *arguments)
         return wf_fail(s, WHEELFIT_USAGE, "this command is for wheelfit's own use");
     wf_scope_caller(s)->on_event = pass_warning_on;
     wf_scope_caller(s)->user = s;
+    /* The units name the cache by the first node's link, so this node needs it too. */
+    wf_store_by_plain_path(s, &store);
 
     wf_variant hints = {.unit_memory = wf_json_count(terms, "unit_memory")};
     wf_stats stats = wf_stats_open(s, &store, wf_json_text(terms, "subject"), &hints);

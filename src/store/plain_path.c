@@ -1,0 +1,62 @@
+#include "store/plain_path.h"
+
+#include "base/file.h"
+#include "base/hash.h"
+#include "base/process.h"
+
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+static bool is_plain(const char *path)
+{
+    for (; *path; path++)
+        if ((unsigned char)*path < 0x80 && !wf_is_one_of(*path, WF_LETTERS WF_DIGITS "/._-+@"))
+            return false;
+    return true;
+}
+
+/* Its name can be guessed and programs are run from it, so it must be ours alone. */
+static bool claim(const char *folder)
+{
+    struct stat status;
+    struct statvfs system;
+    mkdir(folder, 0700);
+    return lstat(folder, &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
+           !(status.st_mode & 0022) && statvfs(folder, &system) == 0 &&
+           !(system.f_flag & (ST_NOEXEC | ST_RDONLY));
+}
+
+/* Or NULL. /var/tmp comes before /tmp, which is often memory. */
+static const char *private_folder(wf_scope *s)
+{
+    wf_strings parents = {0};
+    WF_ADD(s, &parents, wf_getenv("TMPDIR"), "/var/tmp", "/tmp");
+    WF_EACH (parent, parents) {
+        const char *real = wf_path_real(s, *parent);
+        const char *folder = real ? wf_format(s, "%s/wheelfit-%u", real, geteuid()) : NULL;
+        if (folder && is_plain(folder) && claim(folder))
+            return folder;
+    }
+    wf_warn(s, "builds may trip over the cache's path; set TMPDIR to a folder with a plain one");
+    return NULL;
+}
+
+wf_store wf_store_by_plain_path(wf_scope *s, const wf_store *store)
+{
+    const char *folder = is_plain(store->root) ? NULL : private_folder(s);
+    const char *name = folder ? wf_format(s, "cache-%.12s", wf_key_of(s, store->root)) : NULL;
+    wf_store plain = *store;
+    if (folder && wf_folder_make(s, store->root) == WHEELFIT_OK &&
+        wf_file_link(s, folder, name, store->root) == WHEELFIT_OK)
+        plain.root = wf_path_join(s, folder, name);
+    return plain;
+}
+
+const char *wf_store_plain_build_folder(wf_scope *s, const wf_store *store, const char *name)
+{
+    const char *real = wf_path_real(s, store->root);
+    const char *folder =
+        is_plain(store->root) && (!real || is_plain(real)) ? NULL : private_folder(s);
+    return folder ? wf_format(s, "%s/builds/%s", folder, name)
+                  : wf_store_path(s, store, "builds", name);
+}
