@@ -46,7 +46,7 @@ static int throttle(wf_scope *s, const wf_call *call)
     wf_toolchain toolchain;
     WF_TRY(obtain_toolchain(s, &toolchain, job, &gpus));
     if (toolchain.toolkit && gpus.count)
-        wf_note(s, "The target is %s, from %s", wf_targets_text(s, &gpus), job->host.gpu_source);
+        wf_note(s, "The target is %s, from %s", wf_gpus_text(s, &gpus), job->host.gpu_source);
     else if (toolchain.toolkit)
         wf_note(s, "No GPU is visible or named, so the build's own targets stay; see --gpu");
 

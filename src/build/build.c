@@ -7,6 +7,7 @@
 #include "build/hooks.h"
 #include "build/source.h"
 #include "fit/judge.h"
+#include "store/plain_path.h"
 #include "wheel/rewrite.h"
 #include "wheel/wheel.h"
 
@@ -74,7 +75,7 @@ static const char *record_text(wf_scope *s, const wf_builder *b, size_t gpu_unit
         .needs = {.torch = torch->version ? wf_torch_series(s, torch->version) : NULL,
                   .stack = torch->stack,
                   .cxx11_abi = torch->cxx11_abi},
-        .gpus = wf_targets_names(s, &request->gpus),
+        .gpus = wf_gpus_spelled(s, &request->gpus),
         .without = request->without,
         .variant = request->variant ? request->variant->name : NULL,
         .gpu_units = gpu_units,
@@ -260,9 +261,10 @@ wf_builder *wf_builder_new(wf_scope *s, wf_build_result *result, const wf_build_
     apply_recipe(s, b);
     const char *key = wheel_key(s, b), *name = wf_format(s, "%s-%.12s", request->name, key);
     b->entry = wf_store_path(s, request->store, "built", key);
-    b->hooks.folder = request->build_dir
-                          ? wf_path_join(s, wf_path_absolute(s, request->build_dir), name)
-                          : wf_store_path(s, request->store, "builds", name);
+    b->hooks.folder =
+        request->build_dir        ? wf_path_join(s, wf_path_absolute(s, request->build_dir), name)
+        : request->limits.cluster ? wf_store_path(s, request->store, "builds", name)
+                                  : wf_store_plain_build_folder(s, request->store, name);
     b->hooks.log_path = wf_store_log_path(s, request->store, name);
     if (request->limits.cluster)
         WF_PUSH(s, &request->limits.cluster->folders, b->hooks.folder);
@@ -315,7 +317,7 @@ static void announce(wf_scope *s, const wf_builder *b)
         wf_note(s, "Building %s", request->name);
         return;
     }
-    const char *gpus = request->toolchain->toolkit ? wf_targets_text(s, &request->gpus) : "";
+    const char *gpus = request->toolchain->toolkit ? wf_gpus_text(s, &request->gpus) : "";
     wf_note(s, "Compiling %s%s%s with %s; the log is %s", request->name, *gpus ? " for " : "", gpus,
             wf_toolchain_text(s, request->toolchain), b->hooks.log_path);
 }

@@ -194,7 +194,7 @@ const char *wf_sbatch_hint(wf_scope *s, const wf_job *job)
     options.brief = false;
     options.python = job->host.python.executable;
     if (gpus.count && !options.host)
-        options.gpu = wf_replace(s, wf_targets_text(s, &gpus), " ", "");
+        options.gpu = wf_replace(s, wf_gpus_text(s, &gpus), " ", "");
 
     wf_strings words = {0};
     WF_ADD(s, &words, job->helper, job->command);

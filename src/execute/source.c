@@ -122,7 +122,7 @@ static const char *origin_of(wf_scope *s, const wf_artifact *artifact, const wf_
     WF_ADD(s, &fields, identity, file->editable, wf_join(s, &package->settings, "\n"));
     if (!file->is_plain)
         WF_ADD(s, &fields, wf_version_text(job->host.torch.version),
-               wf_targets_text(s, &package->role.gpus), wf_join(s, &package->without, ","),
+               wf_gpus_text(s, &package->role.gpus), wf_join(s, &package->without, ","),
                job->options.variant);
     return identity ? wf_key(s, &fields) : NULL;
 }
@@ -285,7 +285,7 @@ static void announce(wf_scope *s, const wf_choice *choice, const wf_job *job, bo
     WF_EACH (hint, choice->hints)
         wf_note(s, "%s: %s", package->name, *hint);
     if (package->role.gpus.count && uses_toolkit)
-        wf_note(s, "The target is %s, from %s", wf_targets_text(s, &package->role.gpus),
+        wf_note(s, "The target is %s, from %s", wf_gpus_text(s, &package->role.gpus),
                 job->host.gpu_source);
     if (recipe && recipe->variants.count > 1 && choice->variant)
         wf_note(s, "Using the %s variant", choice->variant->name);

@@ -33,17 +33,86 @@ bool wf_target_parse(wf_scope *s, wf_target *target, const char *text)
     return true;
 }
 
+/* Each has two bits of `asked`: its cubin's, then its PTX's. */
+static const char suffixes[] = {'\0', 'a', 'f'};
+
+static unsigned bits_of(char suffix, bool has_ptx)
+{
+    return (has_ptx ? 3u : 1u) << 2 * (suffix == 'a' ? 1 : suffix == 'f' ? 2 : 0);
+}
+
+wf_code_orders wf_gpu_orders(wf_scope *s, const wf_target *gpu)
+{
+    wf_code_orders orders = {0};
+    unsigned asked = gpu->asked ? gpu->asked : bits_of(0, false);
+    for (size_t i = 0; i < WF_COUNT(suffixes); i++, asked >>= 2)
+        if (asked & 1)
+            WF_PUSH(s, &orders, (wf_code_order){suffixes[i], asked & 2});
+    return orders;
+}
+
+static const char *spelled(wf_scope *s, const char *gpu, char suffix, bool has_ptx)
+{
+    return wf_format(s, "%s%s%s", gpu, (char[]){suffix, '\0'}, has_ptx ? "+PTX" : "");
+}
+
+wf_strings wf_gpus_spelled(wf_scope *s, const wf_targets *gpus)
+{
+    wf_strings words = {0};
+    WF_EACH (gpu, *gpus)
+        WF_EACH (order, wf_gpu_orders(s, gpu))
+            WF_PUSH(s, &words, spelled(s, gpu->name, order->suffix, order->has_ptx));
+    return words;
+}
+
+const char *wf_gpus_text(wf_scope *s, const wf_targets *gpus)
+{
+    wf_strings words = wf_gpus_spelled(s, gpus);
+    return wf_join(s, &words, ", ");
+}
+
+const char *wf_gpus_for_torch(wf_scope *s, const wf_targets *gpus)
+{
+    wf_strings words = {0};
+    /* Torch refuses a family's suffix, so the shim puts that back. */
+    WF_EACH (gpu, *gpus)
+        WF_EACH (order, wf_gpu_orders(s, gpu))
+            wf_strings_add_once(s, &words,
+                                spelled(s, wf_target_dotted(s, gpu),
+                                        order->suffix == 'a' ? 'a' : '\0', order->has_ptx));
+    return wf_join(s, &words, ";");
+}
+
+wf_targets wf_gpus_code(wf_scope *s, const wf_targets *gpus)
+{
+    wf_targets code = {0};
+    WF_EACH (gpu, *gpus)
+        WF_EACH (order, wf_gpu_orders(s, gpu)) {
+            wf_targets_add(s, &code,
+                           order->suffix ? wf_target_cuda(s, WF_CUBIN, gpu->sm, order->suffix)
+                                         : *gpu);
+            if (order->has_ptx)
+                wf_targets_add(s, &code, wf_target_cuda(s, WF_PTX, gpu->sm, order->suffix));
+        }
+    return code;
+}
+
 int wf_gpus_parse(wf_scope *s, wf_targets *gpus, const char *text)
 {
-    wf_strings words = wf_split(s, wf_replace(s, wf_lower(s, text), "+ptx", ""), ",;" WF_SPACES);
+    wf_strings words = wf_split(s, wf_lower(s, text), ",;" WF_SPACES);
     if (!words.count)
         WF_PUSH(s, &words, text);
     WF_EACH (word, words) {
         wf_target gpu;
-        if (!wf_target_parse(s, &gpu, *word))
+        if (!wf_target_parse(s, &gpu, wf_replace(s, *word, "+ptx", "")))
             return wf_fail(s, WHEELFIT_USAGE,
                            "`%s` is not a GPU target; write it like sm_90, 9.0 or gfx1100", *word);
-        wf_targets_add(s, gpus, gpu.kind == WF_GFX ? gpu : wf_target_cuda(s, WF_CUBIN, gpu.sm, 0));
+        if (gpu.kind != WF_GFX) {
+            unsigned asked = bits_of(gpu.suffix, gpu.kind == WF_PTX || wf_ends_with(*word, "+ptx"));
+            gpu = wf_target_cuda(s, WF_CUBIN, gpu.sm, 0);
+            gpu.asked = asked;
+        }
+        wf_targets_add(s, gpus, gpu);
     }
     return WHEELFIT_OK;
 }
@@ -58,8 +127,11 @@ static int compare_targets(const void *left, const void *right)
 
 void wf_targets_add(wf_scope *s, wf_targets *targets, wf_target target)
 {
-    if (WF_FIND(*targets, &target, compare_targets))
+    wf_target *same = WF_FIND(*targets, &target, compare_targets);
+    if (same) {
+        same->asked |= target.asked;
         return;
+    }
     WF_PUSH(s, targets, target);
     WF_SORT(*targets, compare_targets);
 }

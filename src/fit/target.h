@@ -13,6 +13,8 @@ typedef struct {
     unsigned sm;
     char suffix;              /* 'a', 'f' or 0 */
     const wf_version *driver; /* the oldest driver, as a CUDA version, that can load it; or NULL */
+    unsigned
+        asked; /* for a GPU: the code that the user wrote for it, as bits; 0 for the plain cubin */
 } wf_target;
 
 typedef WF_LIST(wf_target) wf_targets;
@@ -24,6 +26,24 @@ bool wf_target_parse(wf_scope *s, wf_target *target, const char *text);
 
 /* A list as --gpu and TORCH_CUDA_ARCH_LIST spell it: "8.0;8.6+PTX", "sm_90,gfx942". */
 int wf_gpus_parse(wf_scope *s, wf_targets *gpus, const char *text);
+
+/* One thing to compile for a GPU, such as "9.0a+PTX". */
+typedef struct {
+    char suffix;
+    bool has_ptx;
+} wf_code_order;
+
+typedef WF_LIST(wf_code_order) wf_code_orders;
+
+/* At least one. */
+wf_code_orders wf_gpu_orders(wf_scope *s, const wf_target *gpu);
+/* As wf_gpus_parse reads them back: "sm_80", "sm_90a+PTX". */
+wf_strings wf_gpus_spelled(wf_scope *s, const wf_targets *gpus);
+const char *wf_gpus_text(wf_scope *s, const wf_targets *gpus);
+/* As torch reads them: "8.0;9.0a+PTX". */
+const char *wf_gpus_for_torch(wf_scope *s, const wf_targets *gpus);
+/* What a compile for them holds: sm_80, sm_90a, compute_90a. */
+wf_targets wf_gpus_code(wf_scope *s, const wf_targets *gpus);
 
 /* Keeps the list sorted and without repeats. */
 void wf_targets_add(wf_scope *s, wf_targets *targets, wf_target target);

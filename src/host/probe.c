@@ -1,5 +1,6 @@
 #include "host/probe.h"
 
+#include "base/embedded.h"
 #include "base/file.h"
 #include "host/profile.h"
 #include "host/resources.h"
@@ -118,10 +119,32 @@ static int apply_profile(wf_scope *s, wf_host *host, const wf_probe_settings *se
     return WHEELFIT_OK;
 }
 
+/* A name such as "Blackwell" grows from release to release, so the installed torch is asked. */
+static const char *meaning_of(wf_scope *s, const wf_torch *torch, const char *word)
+{
+    WF_JSON_EACH (name, wf_embedded_json(s, "index/torch.json", "architectures")) {
+        if (!wf_equal(wf_lower(s, name->string), wf_lower(s, word)))
+            continue;
+        const char *code =
+            torch->folder ? wf_file_peek_in(s, torch->folder, "utils/cpp_extension.py") : NULL;
+        const char *own = wf_after(code, wf_format(s, "('%s', '", name->string));
+        return own ? wf_copy_until(s, own, "'") : name->valuestring;
+    }
+    return word;
+}
+
+static int parse_gpus(wf_scope *s, wf_targets *targets, const wf_host *host, const char *list)
+{
+    wf_strings words = wf_split(s, list, ",;" WF_SPACES);
+    WF_EACH (word, words)
+        *word = meaning_of(s, &host->torch, *word);
+    return wf_gpus_parse(s, targets, wf_join(s, &words, ";"));
+}
+
 static int state_gpus(wf_scope *s, wf_host *host, const char *list, const char *source)
 {
     wf_targets targets = {0};
-    WF_TRY(wf_about(s, source, wf_gpus_parse(s, &targets, list)));
+    WF_TRY(wf_about(s, source, parse_gpus(s, &targets, host, list)));
     host->gpus.count = 0;
     WF_EACH (target, targets)
         WF_PUSH(s, &host->gpus, (wf_gpu){.target = *target});
@@ -133,9 +156,21 @@ static void take_gpus_from_variable(wf_scope *s, wf_host *host)
 {
     const char *name =
         host->torch.stack.kind == WF_STACK_ROCM ? "PYTORCH_ROCM_ARCH" : "TORCH_CUDA_ARCH_LIST";
-    /* It was set for torch, which takes names such as "Ampere" too. */
-    if (wf_getenv(name) && state_gpus(s, host, wf_getenv(name), name) != WHEELFIT_OK)
-        wf_warn(s, "ignoring %s", wf_error_message(s));
+    const char *list = wf_getenv(name);
+    wf_targets listed = {0};
+    if (!list || wf_equal(list, "native"))
+        return;
+    if (!host->gpus.count) {
+        if (state_gpus(s, host, list, name) != WHEELFIT_OK)
+            wf_warn(s, "ignoring %s", wf_error_message(s));
+        return;
+    }
+    /* Images list every GPU there is. Ours are known, so it only says what to compile for them. */
+    parse_gpus(s, &listed, host, list);
+    WF_EACH (gpu, host->gpus)
+        WF_EACH (target, listed)
+            if (wf_equal(target->name, gpu->target.name))
+                gpu->target.asked |= target->asked;
 }
 
 int wf_host_probe(wf_scope *s, wf_host *host, const wf_probe_settings *settings)
@@ -148,7 +183,7 @@ int wf_host_probe(wf_scope *s, wf_host *host, const wf_probe_settings *settings)
         WF_TRY(apply_profile(s, host, settings));
     if (settings->gpu)
         WF_TRY(state_gpus(s, host, settings->gpu, "--gpu"));
-    else if (!host->gpus.count && !from_profile_alone)
+    else if (!from_profile_alone)
         take_gpus_from_variable(s, host);
 
     if (settings->driver_cuda) {

@@ -25,6 +25,11 @@ static int read_gpu(wf_scope *s, wf_gpu *gpu, const cJSON *object)
     WF_TRY(wf_read_target(s, &gpu->target, target));
     if (gpu->target.kind != WF_GFX)
         gpu->target = wf_target_cuda(s, WF_CUBIN, gpu->target.sm, 0);
+    wf_targets asked = {0};
+    WF_TRY(wf_read_gpus(s, &asked, object, "compile"));
+    WF_EACH (same, asked)
+        if (wf_equal(same->name, gpu->target.name))
+            gpu->target = *same;
     WF_TRY(wf_json_read_text(s, &gpu->name, object, "name"));
     WF_TRY(wf_json_read_count(s, &gpu->memory, object, "memory"));
     WF_TRY(wf_json_read_text(s, &gpu->test, object, "test"));
@@ -164,6 +169,10 @@ void wf_profile_write_gpus(wf_json document, const wf_host *host)
     WF_EACH (gpu, host->gpus) {
         wf_json object = wf_json_add_object(gpus, NULL);
         wf_json_add_text(object, "target", gpu->target.name);
+        wf_strings asked =
+            wf_gpus_spelled(document.scope, &(wf_targets){.items = &gpu->target, .count = 1});
+        if (asked.count > 1 || !wf_equal(*asked.items, gpu->target.name))
+            wf_json_add_texts(object, "compile", &asked);
         wf_json_add_known(object, "name", gpu->name);
         if (gpu->name)
             wf_json_add_bool(object, "integrated", gpu->integrated);

@@ -260,7 +260,7 @@ static int choose_file(wf_scope *s, wf_chooser *self)
 static bool is_built_as_asked(wf_scope *s, const wf_build_record *build, const wf_package *package,
                               const wf_plan_request *request)
 {
-    wf_strings gpus = wf_targets_names(s, &package->role.gpus);
+    wf_strings gpus = wf_gpus_spelled(s, &package->role.gpus);
     if (request->variant && build->exists && !wf_equal(build->variant, request->variant))
         return false;
     return request->build != WF_BUILD_ALWAYS || !package->is_requested ||

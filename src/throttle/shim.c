@@ -66,6 +66,8 @@ typedef struct {
     const wf_invocation *call;
     int channel;
     wf_unit_delegate *delegate;
+    const wf_targets *gpus;
+    wf_strings arguments;                  /* the call's, until a target proves to need a suffix */
     const char *draft, *depfile, *headers; /* in a folder beside the output; NULL if opaque */
 } job;
 
@@ -84,7 +86,7 @@ static wf_command command_for(wf_scope *s, const job *work, const char *temporar
     wf_strings argv = {0};
     wf_command command = {.output = WF_OUTPUT_SEPARATE};
     WF_PUSH(s, &argv, work->compiler);
-    wf_strings_extend(s, &argv, work->call->arguments.items);
+    wf_strings_extend(s, &argv, work->arguments.items);
     if (work->draft)
         WF_ADD(s, &argv, "-MD", "-MF", work->depfile, "-o", work->draft);
     /* clang's depfile covers the host's pass alone, and leaves out what only a GPU's reads. */
@@ -136,6 +138,19 @@ static int attempt(wf_scope *s, wf_say *outcome, wf_unit_result *result, const j
     return WHEELFIT_OK;
 }
 
+static bool adds_suffix(wf_scope *s, wf_unit_result *result, job *work)
+{
+    const wf_target *gpu =
+        wf_add_needed_suffix(s, &work->arguments, work->gpus, wf_buffer_text(&result->errors));
+    if (!gpu)
+        return false;
+    wf_channel_send(
+        work->channel, WF_SAY_NOTE, 0,
+        wf_format(s, "Compiling some units for %sa, whose instructions they use", gpu->name));
+    *result = (wf_unit_result){.status = WF_UNIT_ABANDONED};
+    return true;
+}
+
 static int run_when_allowed(wf_scope *s, wf_unit_result *result, job *work)
 {
     wf_message answer;
@@ -145,7 +160,10 @@ static int run_when_allowed(wf_scope *s, wf_unit_result *result, job *work)
     while (outcome == WF_SAY_KILLED && wf_channel_receive(work->channel, &answer)) {
         if (work->call->work == WF_OBJECT)
             WF_TRY(make_draft_folder(s, work));
-        WF_TRY(attempt(s, &outcome, result, work));
+        do {
+            outcome = WF_SAY_KILLED;
+            WF_TRY(attempt(s, &outcome, result, work));
+        } while (outcome == WF_SAY_FAILED && adds_suffix(s, result, work));
         /* A success is told only once it is safe in the cache. */
         if (outcome != WF_SAY_DONE)
             wf_channel_send(work->channel, outcome, 0, NULL);
@@ -195,7 +213,12 @@ int wf_unit_compile(wf_scope *s, wf_unit_result *result, const char *compiler,
                     const wf_invocation *call, const wf_shim_config *config, int channel,
                     wf_unit_delegate *delegate)
 {
-    job work = {.compiler = compiler, .call = call, .channel = channel, .delegate = delegate};
+    job work = {.compiler = compiler,
+                .call = call,
+                .channel = channel,
+                .delegate = delegate,
+                .gpus = &config->gpus,
+                .arguments = call->arguments};
     *result = (wf_unit_result){.status = WF_UNIT_ABANDONED};
     if (call->work == WF_OBJECT)
         return make_object(s, result, &work, config);

@@ -93,7 +93,7 @@ static void handle_message(wf_shim_pool *pool, wf_shim *shim)
     wf_message message;
     if (!wf_channel_receive(shim->channel, &message)) {
         disconnect(pool, shim);
-    } else if (shim->entry) {
+    } else if (shim->entry && message.say != WF_SAY_NOTE) {
         handle_unit_message(pool, shim, &message);
     } else if (message.say == WF_SAY_ASK) {
         enqueue(pool, shim, &message);

@@ -5,11 +5,12 @@
 #include "base/hash.h"
 #include "fit/needs.h"
 #include "host/probe.h"
+#include "store/plain_path.h"
 
 static const char *shim_config_text(wf_scope *s, const wf_shim_config *config)
 {
     wf_json document = wf_json_new_document(s);
-    wf_strings gpus = wf_targets_names(s, &config->gpus);
+    wf_strings gpus = wf_gpus_spelled(s, &config->gpus);
     if (config->helper)
         wf_json_add_path(document, "helper", config->helper);
     wf_json_add_text(document, "toolchain", config->toolchain);
@@ -85,11 +86,10 @@ static int overlay_toolkit(wf_scope *s, wf_strings *environment, const overlay *
     WF_TRY(write_shim(s, self, shim, name, real));
     WF_TRY(write_shim(s, self, wf_format(s, "bin/%s", name), name, real));
 
-    wf_strings dotted = WF_TEXTS(s, gpu, self->settings->gpus, wf_target_dotted(s, gpu));
     bool is_rocm = toolkit->stack.kind == WF_STACK_ROCM;
-    if (dotted.count)
+    if (self->settings->gpus.count)
         WF_PUSHF(s, environment, "%s=%s", is_rocm ? "PYTORCH_ROCM_ARCH" : "TORCH_CUDA_ARCH_LIST",
-                 wf_join(s, &dotted, ";"));
+                 wf_gpus_for_torch(s, &self->settings->gpus));
     /* Where there is no driver, -lcuda finds the stub. */
     const char *stubs = wf_path_join(s, toolkit->path, "lib64/stubs"),
                *own = wf_getenv("LIBRARY_PATH");
@@ -162,7 +162,8 @@ int wf_overlay_make(wf_scope *s, wf_strings *environment, const wf_store *store,
     };
     /* The helper and ninja may move without changing what is compiled. */
     const char *key = wf_key_of(s, shim_config_text(s, &config));
-    overlay self = {settings, wf_store_path(s, store, "toolchains", key), NULL};
+    wf_store plain = wf_store_by_plain_path(s, store);
+    overlay self = {settings, wf_store_path(s, &plain, "toolchains", key), NULL};
     self.config = wf_path_join(s, self.folder, "shim.json");
     config.helper = settings->helper;
     WF_TRY(wf_file_write_text(s, self.config, shim_config_text(s, &config)));

@@ -116,6 +116,30 @@ static void emit(wf_scope *s, wf_strings *flags, entry chosen, const wf_version 
         s, flags, wf_format(s, "-gencode=arch=%s,code=%s", chosen.arch.name, chosen.code.name));
 }
 
+static entry entry_for(wf_scope *s, unsigned sm, char suffix)
+{
+    return (entry){wf_target_cuda(s, WF_PTX, sm, suffix), wf_target_cuda(s, WF_CUBIN, sm, suffix)};
+}
+
+/* A suffix only adds instructions, so it may go on the GPU's own `arch`, and on no other. */
+static void emit_orders(wf_scope *s, wf_strings *flags, entry best, const entries *listed,
+                        const wf_target *gpu, const wf_version *nvcc)
+{
+    wf_code_orders orders = wf_gpu_orders(s, gpu);
+    bool is_own = best.code.kind == WF_CUBIN && wf_target_level(&best.arch) == wf_target_level(gpu);
+    WF_EACH (order, orders) {
+        entry exact = entry_for(s, best.arch.sm, order->suffix);
+        bool is_listed = WF_ANY(other, *listed, wf_equal(other->arch.name, exact.arch.name));
+        bool is_exact = !best.arch.suffix || (is_listed && (order->suffix || orders.count > 1));
+        entry chosen = is_own && is_exact ? exact : best;
+        emit(s, flags, chosen, nvcc);
+        if (order->has_ptx && chosen.arch.sm < wf_nvcc_oldest(nvcc))
+            chosen = entry_for(s, wf_nvcc_oldest(nvcc), 0);
+        if (order->has_ptx)
+            emit(s, flags, (entry){chosen.arch, chosen.arch}, nvcc);
+    }
+}
+
 wf_narrowed wf_narrow_nvcc(wf_scope *s, const wf_strings *arguments, const wf_targets *gpus,
                            const wf_version *nvcc)
 {
@@ -129,11 +153,9 @@ wf_narrowed wf_narrow_nvcc(wf_scope *s, const wf_strings *arguments, const wf_ta
         const entry *best = best_for(&listed, gpu);
         unsigned sm = wf_nvcc_spelling(nvcc, gpu);
         if (best)
-            emit(s, &flags, retargeted(s, best, gpu, nvcc), nvcc);
+            emit_orders(s, &flags, retargeted(s, best, gpu, nvcc), &listed, gpu, nvcc);
         else if (!listed.count && sm)
-            emit(s, &flags,
-                 (entry){wf_target_cuda(s, WF_PTX, sm, 0), wf_target_cuda(s, WF_CUBIN, sm, 0)},
-                 nvcc);
+            emit_orders(s, &flags, entry_for(s, sm, 0), &listed, gpu, nvcc);
         else
             wf_targets_add(s, &result.unserved, *gpu);
         if (best && merit(best, gpu) == UNLISTED)
@@ -144,6 +166,33 @@ wf_narrowed wf_narrow_nvcc(wf_scope *s, const wf_strings *arguments, const wf_ta
         emit(s, &flags, listed.items[0], nvcc);
     wf_strings_extend(s, &result.arguments, flags.items);
     return result;
+}
+
+const wf_target *wf_add_needed_suffix(wf_scope *s, wf_strings *arguments, const wf_targets *gpus,
+                                      const char *errors)
+{
+    enum { FIRST_WITH_SUFFIX = 90 };
+    WF_EACH (gpu, *gpus) {
+        const char *plain = wf_format(s, "-gencode=arch=compute_%u,code=", gpu->sm);
+        if (gpu->sm < FIRST_WITH_SUFFIX ||
+            (!strstr(errors, wf_format(s, ".target '%s'", gpu->name)) &&
+             !strstr(errors, wf_format(s, "architecture '%s'", gpu->name))))
+            continue;
+        wf_strings changed = {0};
+        bool is_changed = false;
+        WF_EACH (argument, *arguments) {
+            const char *code = *argument;
+            bool is_plain = wf_skip(&code, plain) && wf_ends_with(code, strchr(gpu->name, '_'));
+            is_changed |= is_plain;
+            WF_PUSH(s, &changed,
+                    is_plain ? wf_format(s, "-gencode=arch=compute_%ua,code=%sa", gpu->sm, code)
+                             : *argument);
+        }
+        *arguments = changed;
+        if (is_changed)
+            return gpu;
+    }
+    return NULL;
 }
 
 wf_narrowed wf_narrow_hipcc(wf_scope *s, const wf_strings *arguments, const wf_targets *gpus)

@@ -17,6 +17,13 @@ wf_narrowed wf_narrow_nvcc(wf_scope *s, const wf_strings *arguments, const wf_ta
                            const wf_version *nvcc);
 wf_narrowed wf_narrow_hipcc(wf_scope *s, const wf_strings *arguments, const wf_targets *gpus);
 
+/*
+ * For narrowed arguments that nvcc has failed on. If it lacked an instruction on a GPU's plain
+ * target, gives that target the suffix "a" and returns the GPU; else NULL.
+ */
+const wf_target *wf_add_needed_suffix(wf_scope *s, wf_strings *arguments, const wf_targets *gpus,
+                                      const char *errors);
+
 /* 20 for C++20; 0 if its headers are not here, or do not say. */
 unsigned wf_standard_of_torch(wf_scope *s, const wf_torch *torch);
 
