@@ -49,6 +49,9 @@ static int hook_command(wf_scope *s, wf_command *command, const wf_hooks *hooks,
     WF_ADD(s, &command->environment, "PYTHONDONTWRITEBYTECODE=1", "PYTHONUNBUFFERED=1",
            wf_format(s, "PIP_TARGET=%s/pip", hooks->folder),
            wf_format(s, "TMPDIR=%s/tmp", hooks->folder), "LANGUAGE=C");
+    /* A repository around the cache, such as a home folder's, is not the source's. */
+    WF_PUSH(s, &command->environment,
+            ahead_of(s, "GIT_CEILING_DIRECTORIES", wf_split(s, hooks->folder, "")));
     /* For find_package(Torch), wherever torch is installed. */
     wf_strings prefixes = wf_split(s, getenv("CMAKE_PREFIX_PATH"), ":");
     WF_ADD(s, &prefixes, host->torch.folder);

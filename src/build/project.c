@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "build/source.h"
 #include "host/toml.h"
+#include "net/git.h"
 #include "pep/metadata.h"
 
 static int add_requirements(wf_scope *s, wf_buffer *text, const cJSON *table, const char *key,
@@ -174,5 +175,9 @@ const char *wf_project_stamp(wf_scope *s, const char *folder, bool is_editable)
     self.wanted = wf_split(s, "*", " ");
     if (!is_editable)
         stamp_tree(s, &self, folder);
+    /* A new tag may be a new version of the same files. */
+    const char *tag = is_editable ? NULL : wf_git_describe(s, folder);
+    if (tag)
+        wf_hash_add_field(self.hash, tag);
     return self.seen > MOST_FILES ? NULL : wf_hash_hex(s, self.hash);
 }

@@ -1,8 +1,10 @@
 #include "build/source.h"
 
 #include "base/file.h"
+#include "base/hash.h"
 #include "base/process.h"
 #include "base/units.h"
+#include "build/git_copy.h"
 #include "net/git.h"
 #include "net/url.h"
 
@@ -37,33 +39,73 @@ static bool is_project(wf_scope *s, const char *folder)
            wf_is_file(wf_path_join(s, folder, "setup.py"));
 }
 
+/* A later tag can change a commit's version, so a checkout is named after the tags that matter. */
+static const char *checkout_path(wf_scope *s, const wf_store *store, const char *commit,
+                                 const wf_git_tags *tags)
+{
+    bool is_tagged = WF_ANY(tag, *tags, wf_equal(tag->commit, commit));
+    wf_strings fields = {0};
+    WF_EACH (tag, *tags)
+        if (!is_tagged || wf_equal(tag->commit, commit))
+            WF_ADD(s, &fields, tag->name, tag->commit);
+    return wf_store_path(s, store, "git", wf_format(s, "%s-%.12s", commit, wf_key(s, &fields)));
+}
+
+/* Or NULL. That of release 0.1.0 is named by the commit alone. */
+static const char *last_used_checkout(wf_scope *s, const wf_store *store, const char *commit)
+{
+    const char *latest = NULL;
+    time_t used = 0;
+    WF_EACH (name, wf_folder_list(s, wf_path_join(s, store->root, "git"))) {
+        struct stat status;
+        const char *path = wf_store_path(s, store, "git", *name);
+        if (wf_starts_with(*name, commit) && stat(path, &status) == 0 && status.st_mtime >= used) {
+            latest = path;
+            used = status.st_mtime;
+        }
+    }
+    return latest;
+}
+
+static int obtain_checkout(wf_scope *s, wf_source *source, const wf_git_remote *remote,
+                           const wf_store *store, const char *revision)
+{
+    WF_SCOPE(scratch, s);
+    const char *workspace;
+    wf_git_tags tags;
+    source->commit = revision;
+    if (!wf_git_is_commit(revision))
+        WF_TRY(wf_git_resolve(s, &source->commit, remote, revision));
+    else if ((source->path = last_used_checkout(s, store, revision)))
+        return WHEELFIT_OK;
+    WF_TRY(wf_git_list_tags(s, &tags, remote));
+    if (wf_git_is_commit(source->commit) &&
+        wf_is_folder(source->path = checkout_path(s, store, source->commit, &tags)))
+        return WHEELFIT_OK;
+    wf_note(s, "Cloning %s", remote->url);
+    WF_TRY(wf_store_workspace(scratch, &workspace, store));
+    WF_TRY(wf_git_check_out(s, &source->commit, workspace, remote, revision));
+    source->path = checkout_path(s, store, source->commit, &tags);
+    return wf_store_publish(s, source->path, workspace);
+}
+
 static int fetch_git(wf_scope *s, wf_source *source, wf_net *net, const wf_store *store,
                      const wf_candidate *candidate)
 {
     wf_git_location location = wf_git_location_parse(s, candidate->url);
-    const char *commit = location.revision, *subdirectory = location.subdirectory;
-    if (*commit == '-' || (*subdirectory && !wf_path_is_confined(subdirectory)))
+    const char *subdirectory = location.subdirectory;
+    if (*location.revision == '-' || (*subdirectory && !wf_path_is_confined(subdirectory)))
         return wf_fail(s, WHEELFIT_USAGE, "its revision or subdirectory is malformed");
 
     wf_git_remote remote = {net, location.url, !candidate->is_from_metadata};
-    if (!wf_git_is_commit(commit))
-        WF_TRY(wf_git_resolve(s, &commit, &remote, location.revision));
-    if (!wf_git_is_commit(commit) || !wf_is_folder(wf_store_path(s, store, "git", commit))) {
-        WF_SCOPE(scratch, s);
-        const char *workspace;
-        WF_TRY(wf_net_locate(s, &(const char *){NULL}, net, location.url));
-        wf_note(s, "Cloning %s", location.url);
-        WF_TRY(wf_store_workspace(scratch, &workspace, store));
-        WF_TRY(wf_git_check_out(s, &commit, workspace, &remote, location.revision));
-        WF_TRY(wf_store_publish(s, wf_store_path(s, store, "git", commit), workspace));
-    }
-    if (!wf_equal(commit, location.revision))
-        wf_note(s, "%s is commit %s", location.revision, commit);
+    WF_TRY(obtain_checkout(s, source, &remote, store, location.revision));
+    if (!wf_equal(source->commit, location.revision))
+        wf_note(s, "%s is commit %s", location.revision, source->commit);
+    const char *tag = wf_git_describe(s, source->path);
     source->url = location.url;
-    source->commit = commit;
     source->subdirectory = subdirectory;
-    source->path = wf_store_path(s, store, "git", commit);
-    source->identity = wf_format(s, "%s/%s", commit, subdirectory);
+    source->identity =
+        wf_format(s, "%s/%s%s%s", source->commit, subdirectory, tag ? " " : "", tag ? tag : "");
     wf_store_touch(source->path);
     if (!is_project(s, wf_path_join(s, source->path, subdirectory)))
         return wf_fail(s, WHEELFIT_USAGE, "it has neither pyproject.toml nor setup.py %s",
@@ -110,21 +152,27 @@ static int copy_tree(wf_scope *s, const char *folder, const char *original, bool
     return names.count ? run_tool(s, WHEELFIT_FAILED, NULL, argv.items) : WHEELFIT_OK;
 }
 
-const char *wf_repository_around(wf_scope *s, const char *folder)
+static const char *repository_within(wf_scope *s, const char *folder, size_t most_levels)
 {
-    enum { MOST_LEVELS = 3 };
     const char *top = folder;
-    for (int level = 0; level <= MOST_LEVELS; level++, top = wf_path_parent(s, top))
+    for (size_t level = 0; level <= most_levels; level++, top = wf_path_parent(s, top))
         if (wf_exists(wf_path_join(s, top, ".git")))
             return top;
     return folder;
+}
+
+const char *wf_repository_around(wf_scope *s, const char *folder)
+{
+    enum { MOST_LEVELS = 3 };
+    return repository_within(s, folder, MOST_LEVELS);
 }
 
 /* A project may reach for "../csrc", so links to the rest of its repository surround the copy. */
 static int copy_in_context(wf_scope *s, const char **project, const char *folder,
                            const char *original)
 {
-    const char *top = wf_repository_around(s, original);
+    const char *repository = repository_within(s, original, wf_split(s, original, "/").count);
+    const char *top = repository, *copy = folder;
     WF_EACH (step, wf_split(s, original + strlen(top), "/")) {
         WF_EACH (name, wf_folder_list(s, top))
             if (!wf_equal(*name, *step) && !wf_equal(*name, ".git") &&
@@ -135,7 +183,11 @@ static int copy_in_context(wf_scope *s, const char **project, const char *folder
         WF_TRY(wf_folder_make(s, folder));
     }
     *project = folder;
-    return copy_tree(s, folder, original, false);
+    WF_TRY(copy_tree(s, folder, original, false));
+    WF_TRY(wf_git_copy_mend(s, copy, repository));
+    if (folder != copy || wf_exists(wf_path_join(s, original, "build")))
+        wf_git_copy_hide_gaps(s, copy, repository);
+    return WHEELFIT_OK;
 }
 
 static int extract(wf_scope *s, const char *folder, const char *archive)

@@ -11,7 +11,8 @@ typedef struct {
     const char *path;         /* of the archive, the checkout or the folder */
     const char *url, *commit; /* of a repository */
     const char *subdirectory; /* or "" */
-    const char *identity;     /* its hash or commit; NULL for a folder, which may have changed */
+    const char
+        *identity; /* its hash, or commit and tag; NULL for a folder, which may have changed */
 } wf_source;
 
 wf_source_kind wf_source_kind_of(wf_scope *s, const char *url);

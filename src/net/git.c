@@ -31,20 +31,54 @@ bool wf_git_is_commit(const char *revision)
     return strlen(revision) == 40 && wf_made_of(revision, WF_DIGITS "abcdef");
 }
 
-/* Git does the rewriting, so that it reaches submodules and no checkout holds a password. */
-static void add_rewrites(wf_scope *s, wf_strings *argv, const wf_git_remote *remote)
+/* As -c would, but out of sight of `ps`. */
+static void configure(wf_scope *s, wf_strings *settings, const char *section, const char *url,
+                      const char *setting)
 {
-    wf_strings prefixes = {0};
-    WF_ADD(s, &prefixes, remote->url, wf_url_origin(s, remote->url));
+    const char *text = wf_format(s, "%s.%s.%s", section, wf_replace(s, url, "=", "%3D"), setting);
+    WF_PUSHF(s, settings, "'%s'", wf_replace(s, text, "'", "'\\''"));
+}
+
+/* By a helper that reads variables, since git hands a URL to its own children as an argument. */
+static void add_login(wf_scope *s, wf_strings *settings, wf_strings *environment, const char *url,
+                      const char *login)
+{
+    const char *user = wf_url_decode(s, wf_copy_until(s, login, ":")),
+               *password = wf_after(login, ":");
+    const char *variable = wf_format(s, "_WHEELFIT_LOGIN_%zu", environment->count);
+    WF_PUSHF(s, environment, "%s=username=%s\npassword=%s", variable, user,
+             password ? wf_url_decode(s, password) : "");
+    /* The user's helpers may know a password that is missing, and must not store one that is given.
+     */
+    configure(s, settings, "credential", url,
+              password ? "helper=" : wf_format(s, "username=%s", user));
+    configure(
+        s, settings, "credential", url,
+        wf_format(s, "helper=!f() { [ $1 != get ] || printf '%%s\\n' \"$%s\"; }; f", variable));
+}
+
+/* Git applies mirrors and logins, so that they reach submodules and no checkout holds a password.
+ */
+static void add_places(wf_scope *s, wf_strings *environment, const wf_git_remote *remote)
+{
+    wf_strings prefixes = {0}, settings = {0};
+    WF_ADD(s, &settings, wf_getenv("GIT_CONFIG_PARAMETERS"));
+    WF_PUSH(s, &prefixes, wf_url_origin(s, remote->url));
     WF_EACH (mirror, wf_net_settings_of(remote->net)->mirrors)
         wf_strings_add_once(s, &prefixes, wf_copy_until(s, *mirror, "="));
+    /* The last login that matches wins. */
+    WF_PUSH(s, &prefixes, remote->url);
     WF_EACH (prefix, prefixes) {
-        const char *revealed = wf_net_reveal(s, remote->net, *prefix);
-        if (!wf_equal(revealed, *prefix))
-            WF_ADD(
-                s, argv, "-c",
-                wf_format(s, "url.%s.insteadOf=%s", wf_replace(s, revealed, "=", "%3D"), *prefix));
+        const char *login = NULL, *place = wf_net_reveal(s, remote->net, *prefix);
+        if (wf_starts_with(place, "http"))
+            place = wf_url_strip_credentials(s, &login, place);
+        if (!wf_equal(place, *prefix))
+            configure(s, &settings, "url", place, wf_format(s, "insteadOf=%s", *prefix));
+        if (login)
+            add_login(s, &settings, environment, place, login);
     }
+    if (settings.count)
+        WF_PUSHF(s, environment, "GIT_CONFIG_PARAMETERS=%s", wf_join(s, &settings, " "));
 }
 
 static wf_command command_for(wf_scope *s, const wf_git_remote *remote, const char *folder,
@@ -52,7 +86,6 @@ static wf_command command_for(wf_scope *s, const wf_git_remote *remote, const ch
 {
     wf_strings argv = {0};
     WF_ADD(s, &argv, "git", "-c", "credential.interactive=false");
-    add_rewrites(s, &argv, remote);
     if (wf_net_is_offline(remote->net))
         WF_ADD(s, &argv, "-c", "protocol.allow=never");
     /* A repository on this machine has its submodules here too. */
@@ -66,6 +99,7 @@ static wf_command command_for(wf_scope *s, const wf_git_remote *remote, const ch
     WF_ADD(s, &command.environment, "LC_ALL=C", "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE",
            "GIT_TERMINAL_PROMPT=0", "GIT_HTTP_LOW_SPEED_LIMIT=1",
            wf_format(s, "GIT_HTTP_LOW_SPEED_TIME=%" PRIu64, wf_net_patience(remote->net)));
+    add_places(s, &command.environment, remote);
     if (!remote->is_users)
         WF_ADD(s, &command.environment, "GIT_ASKPASS=", "SSH_ASKPASS_REQUIRE=never");
     return command;
@@ -167,13 +201,17 @@ static int run_in(wf_scope *s, git_reply *reply, int failure, const wf_git_remot
 #define GIT(reply, failure, ...)                                                                   \
     run_in(s, reply, failure, remote, folder, (const char *[]){__VA_ARGS__, NULL})
 
-/* Not every server gives out one commit, or a shallow copy; none knows an abbreviated commit. */
+/*
+ * With the tags and the history, from which builds take their version, but not the old files. Not
+ * every server gives out one commit, or part of a history; none knows an abbreviated commit.
+ */
 static int fetch(wf_scope *s, const char **revision, const char *folder,
                  const wf_git_remote *remote)
 {
-    if (GIT(NULL, WHEELFIT_NETWORK, "fetch", "-q", "--depth=1", "origin", "--", *revision) !=
-            WHEELFIT_OK &&
-        GIT(NULL, WHEELFIT_NETWORK, "fetch", "-q", "origin", "--", *revision) != WHEELFIT_OK)
+    if (GIT(NULL, WHEELFIT_NETWORK, "fetch", "-q", "--tags", "--filter=blob:none", "origin", "--",
+            *revision) != WHEELFIT_OK &&
+        GIT(NULL, WHEELFIT_NETWORK, "fetch", "-q", "--tags", "origin", "--", *revision) !=
+            WHEELFIT_OK)
         return GIT(NULL, WHEELFIT_NETWORK, "fetch", "-q", "--tags", "origin");
     *revision = "FETCH_HEAD";
     return WHEELFIT_OK;
@@ -196,10 +234,7 @@ int wf_git_check_out(wf_scope *s, const char **commit, const char *folder,
                      const wf_git_remote *remote, const char *revision)
 {
     const char *fetched = revision;
-    wf_git_tags tags;
     git_reply found;
-    /* This is quick, and so can be given a deadline that a clone cannot. */
-    WF_TRY(wf_git_list_tags(s, &tags, remote));
     WF_TRY(GIT(NULL, WHEELFIT_FAILED, "init", "-q"));
     WF_TRY(GIT(NULL, WHEELFIT_FAILED, "remote", "add", "--", "origin", remote->url));
     WF_TRY(fetch(s, &fetched, folder, remote));
@@ -210,12 +245,18 @@ int wf_git_check_out(wf_scope *s, const char **commit, const char *folder,
         return wf_fail(s, WHEELFIT_USAGE, "it has no revision %s", revision);
     }
     *commit = found.output;
-    WF_TRY(GIT(NULL, WHEELFIT_USAGE, "checkout", "-q", "--detach", *commit, "--"));
-    WF_TRY(wf_about(s, "a submodule", update_submodules(s, folder, remote)));
-    /* Some builds take their version from `git describe`. */
-    WF_EACH (tag, tags)
-        if (wf_equal(tag->commit, *commit))
-            GIT(NULL, WHEELFIT_FAILED, "update-ref", wf_format(s, "refs/tags/%s", tag->name),
-                *commit);
-    return WHEELFIT_OK;
+    WF_TRY(GIT(NULL, WHEELFIT_NETWORK, "checkout", "-q", "--detach", *commit, "--"));
+    return wf_about(s, "a submodule", update_submodules(s, folder, remote));
+}
+
+const char *wf_git_describe(wf_scope *s, const char *folder)
+{
+    git_reply reply;
+    /* Left to itself, git lengthens the hash as the repository grows. */
+    wf_command command = {.argv =
+                              (const char *[]){"git", "describe", "--tags", "--abbrev=40", NULL},
+                          .folder = folder,
+                          .output = WF_OUTPUT_SEPARATE};
+    WF_ADD(s, &command.environment, "GIT_DIR", "GIT_WORK_TREE");
+    return run(s, &reply, WHEELFIT_FAILED, &command) == WHEELFIT_OK ? reply.output : NULL;
 }

@@ -34,8 +34,11 @@ int wf_git_list_tags(wf_scope *s, wf_git_tags *tags, const wf_git_remote *remote
 /* The commit of a tag, a branch or HEAD. Any other revision is left as it is. */
 int wf_git_resolve(wf_scope *s, const char **commit, const wf_git_remote *remote,
                    const char *revision);
-/* Into an empty folder, with its submodules. */
+/* Into an empty folder, with its tags and submodules. It has no deadline, as a listing has. */
 int wf_git_check_out(wf_scope *s, const char **commit, const char *folder,
                      const wf_git_remote *remote, const char *revision);
+
+/* The nearest tag of a work tree's commit, and how far off it is; or NULL. */
+const char *wf_git_describe(wf_scope *s, const char *folder);
 
 #endif

@@ -1,0 +1,16 @@
+/* Making git answer in a copy of a folder as it does in the original, which stays untouched. */
+#ifndef WF_BUILD_GIT_COPY_H
+#define WF_BUILD_GIT_COPY_H
+
+#include "base/text.h"
+
+/*
+ * `original` is the top of a work tree. Each .git that the copy lacks, or that only points to a
+ * place outside it, becomes a repository of its own that borrows the original's objects.
+ */
+int wf_git_copy_mend(wf_scope *s, const char *copy, const char *original);
+
+/* Files that the copy leaves out or links to would otherwise count as changes. */
+void wf_git_copy_hide_gaps(wf_scope *s, const char *copy, const char *original);
+
+#endif
