@@ -140,7 +140,7 @@ static int perform(wheelfit *wf, const char *name, wf_operation *operation,
         status = wf_check_cancel(s);
     if (conclude(wf, status) != WHEELFIT_OK)
         add_error(call.document, status, wf);
-    wf->result = wf_require(s, cJSON_Print(call.document.node));
+    wf->result = wf_drop_tokens(wf_require(s, cJSON_Print(call.document.node)));
     return status;
 }
 

@@ -7,13 +7,14 @@
 #include "execute/toolkit_supply.h"
 #include "lock/lock.h"
 #include "net/git.h"
+#include "net/url.h"
 
 static void write_targets(wf_json object, const wf_choice *choice, const wf_reading *reading)
 {
     const wf_variant *variant = choice->variant;
     bool serves_no_gpu = variant && !variant->compiles && variant->stack == WF_STACK_CPU;
     bool is_as_ordered = choice->action == WF_BUILD && !serves_no_gpu && !reading->lacks_gpu_code;
-    wf_targets targets = is_as_ordered ? choice->package->role.gpus
+    wf_targets targets = is_as_ordered ? wf_gpus_code(object.scope, &choice->package->role.gpus)
                                        : wf_needs_targets(object.scope, &reading->needs);
     wf_strings names = wf_targets_names(object.scope, &targets);
     if (choice->action == WF_BUILD || reading->needs.gpu_code_known ||
@@ -256,6 +257,13 @@ static int pin(wf_scope *s, wf_choice *choice, wf_lock_writer *write)
         file->url = wf_git_location_text(
             s, &(wf_git_location){source->url, source->commit, source->subdirectory});
     }
+    const char *url = wf_url_without_tokens(s, file->url);
+    if (!wf_equal(url, file->url))
+        wf_warn(s,
+                "the lock leaves out the query of %s, which may hold a token; if the server needs "
+                "it, install with --mirror '%s=%s' and ?QUERY at its end",
+                url, wf_url_origin(s, url), wf_url_origin(s, url));
+    file->url = url;
     return WHEELFIT_OK;
 }
 

@@ -170,6 +170,58 @@ const char *wf_counted(wf_scope *s, uint64_t count, const char *one, const char 
     return wf_format(s, "%" PRIu64 " %s", count, count == 1 ? one : many);
 }
 
+/* A token can have any name, so these are the parameters that are known to choose a file. */
+static bool is_public_parameter(const char *parameter, size_t size)
+{
+    static const char *const names[] = {
+        "alt",      "api-version", "at",      "download",  "dl",        "file",     "filename",
+        "format",   "id",          "inline",  "job",       "name",      "page",     "path",
+        "per_page", "raw",         "ref",     "ref_type",  "rev",       "revision", "sha",
+        "tag",      "v",           "version", "versionId", "generation"};
+    size_t length = WF_MIN(strcspn(parameter, "="), size);
+    for (size_t i = 0; i < WF_COUNT(names); i++)
+        if (strlen(names[i]) == length && strncmp(names[i], parameter, length) == 0)
+            return true;
+    return false;
+}
+
+/* `query` is at the "?". Returns where what followed the query now is. */
+static char *drop_from_query(char *query, char *end)
+{
+    char *kept = query;
+    for (char *at = query + 1; at < end;) {
+        size_t size = WF_MIN(strcspn(at, "&"), (size_t)(end - at));
+        if (is_public_parameter(at, size)) {
+            *kept = kept == query ? '?' : '&';
+            memmove(kept + 1, at, size);
+            kept += size + 1;
+        }
+        at += size + 1;
+    }
+    return memmove(kept, end, strlen(end) + 1);
+}
+
+const char *wf_url_without_tokens(wf_scope *s, const char *url)
+{
+    char *copy = wf_copy(s, url), *query = copy + strcspn(copy, "?#");
+    if (*query == '?')
+        drop_from_query(query, query + strcspn(query, "#"));
+    return copy;
+}
+
+char *wf_drop_tokens(char *text)
+{
+    static const char ends[] = "#\"`\\" WF_SPACES;
+    for (char *at = text; (at = strstr(at, "://"));) {
+        char *end = at + strcspn(at, ends), *query = memchr(at, '?', (size_t)(end - at));
+        /* The sentence's own punctuation stays. */
+        while (query && end > query + 1 && wf_is_one_of(end[-1], ":;,.)'"))
+            end--;
+        at = query ? drop_from_query(query, end) : end;
+    }
+    return text;
+}
+
 char *wf_drop_passwords(char *text)
 {
     for (char *host = text; (host = strstr(host, "://"));) {
@@ -179,7 +231,7 @@ char *wf_drop_passwords(char *text)
         if (at && (!is_ssh || memchr(host, ':', (size_t)(at - host))))
             memmove(host, at + 1, strlen(at + 1) + 1);
     }
-    return text;
+    return wf_drop_tokens(text);
 }
 
 const char *wf_shell_quote(wf_scope *s, const char *word)

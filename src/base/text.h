@@ -93,7 +93,11 @@ const char *wf_last_lines(wf_scope *s, const char *text, size_t count);
 /* "1 unit" or "2 units". */
 const char *wf_counted(wf_scope *s, uint64_t count, const char *one, const char *many);
 
-/* Takes "user:password@" out of every URL in the text, in place. An ssh user is no secret. */
+/* Its query keeps only the parameters that are known to be no secret, such as "ref". */
+const char *wf_url_without_tokens(wf_scope *s, const char *url);
+/* The same for every URL in a message or in printed JSON, in place. */
+char *wf_drop_tokens(char *text);
+/* That, and takes out "user:password@" too. An ssh user is no secret. */
 char *wf_drop_passwords(char *text);
 
 /* Quoted for /bin/sh, if it needs to be. */

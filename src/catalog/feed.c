@@ -43,7 +43,7 @@ static void remember_page(wf_scope *s, const wf_cached_page *old, const wf_respo
         return;
     WF_SCOPE(scratch, s);
     wf_json head = wf_json_new_document(scratch);
-    wf_json_add_path(head, "url", page->url);
+    wf_json_add_path(head, "url", wf_url_without_tokens(scratch, page->url));
     wf_json_add_known(head, "etag", page->etag);
     wf_json_add_known(head, "link", page->link);
     wf_json_add_text(head, "type", page->type);

@@ -8,7 +8,7 @@ static const char *receipt_text(wf_scope *s, const wf_choice *choice, const wf_h
 {
     wf_json receipt = wf_json_new_document(s), source = wf_json_add_object(receipt, "source");
     wf_strings allowed = wf_code_set_names(s, choice->verdict.overruled);
-    wf_json_add_text(source, "url", choice->file->url);
+    wf_json_add_text(source, "url", wf_url_without_tokens(s, choice->file->url));
     wf_json_add_text(source, "sha256", choice->file->sha256);
     wf_json_add_bool(receipt, "built", choice->action == WF_BUILD);
     wf_json_add_text(receipt, "sha256", choice->evidence->sha256);
@@ -27,7 +27,7 @@ static const char *direct_url_text(wf_scope *s, const wf_choice *choice)
     const wf_source *source = &wf_artifact_of(choice)->source;
     wf_source_kind kind = source->kind;
     wf_json origin = wf_json_new(s);
-    wf_json_add_text(origin, "url", kind == WF_GIT ? source->url : url);
+    wf_json_add_text(origin, "url", wf_url_without_tokens(s, kind == WF_GIT ? source->url : url));
     wf_json info = wf_json_add_object(origin, kind == WF_GIT      ? "vcs_info"
                                               : kind == WF_FOLDER ? "dir_info"
                                                                   : "archive_info");

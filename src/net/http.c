@@ -58,7 +58,13 @@ static const char *mirrored(wf_scope *s, const wf_net *net, const char *url)
     WF_EACH (entry, net->mirrors)
         if (wf_starts_with(url, entry->from) && (!best || strlen(entry->from) > strlen(best->from)))
             best = entry;
-    return best ? wf_format(s, "%s%s", best->to, url + strlen(best->from)) : url;
+    if (!best)
+        return url;
+    /* A mirror's query, such as a token, goes at the end. */
+    const char *rest = url + strlen(best->from), *query = wf_after(best->to, "?");
+    return query ? wf_format(s, "%s%s%c%s", wf_copy_until(s, best->to, "?"), rest,
+                             strchr(rest, '?') ? '&' : '?', query)
+                 : wf_format(s, "%s%s", best->to, rest);
 }
 
 /* One server may hold several projects' indexes, each with its own token. */
