@@ -104,7 +104,9 @@ static bool is_file_installed(wf_scope *s, const wf_candidate *file,
     if (wf_environment_holds(environment, dist->name))
         return wf_version_compare(dist->version, file->file.version) == 0;
     const cJSON *origin = wf_json_peek_text(s, wf_dist_info(s, dist, "direct_url.json"));
-    return !wf_starts_with(file->url, "file:") && wf_equal(wf_json_text(origin, "url"), file->url);
+    const char *url = wf_json_text(origin, "url");
+    return !wf_starts_with(file->url, "file:") && url &&
+           wf_equal(wf_url_without_tokens(s, url), wf_url_without_tokens(s, file->url));
 }
 
 static void add_lines(wf_scope *s, wf_pip_task *task, const wf_planner *planner)
@@ -179,6 +181,7 @@ static int learn_dry_run(wf_scope *s, const void **answer, wf_planner *self,
         return WHEELFIT_OK;
     wf_fail_with(s, status, error);
     *answer = dry_run;
+    self->blamed_lines = dry_run->blamed_lines;
     if (status == WHEELFIT_OK && dry_run->unfound)
         status = check_reachable(s, self->job, dry_run->unfound);
     /* The conflict may be for want of a source whose build has yet to name it. */
@@ -272,7 +275,37 @@ static wf_facts first_facts(wf_scope *s, const wf_job *job)
     return facts;
 }
 
-int wf_planner_run(wf_scope *s, wf_planner *planner)
+/* A pin such as 2.1.1+pt20cu118 names one build, most likely that of the machine that froze it. */
+static bool blames_label(wf_scope *s, int status, const wf_root *root)
+{
+    const wf_clause *pin = wf_specifier_pin(root->requirement.specifier);
+    if (!pin || !pin->version->local)
+        return false;
+    if (root->place)
+        wf_about(s, root->place, status);
+    wf_add_hint(s, "+%s names one build; write %s==%s to get one that fits here",
+                pin->version->local, root->requirement.name,
+                wf_version_public_text(s, pin->version));
+    return true;
+}
+
+static int point_to_frozen_line(wf_scope *s, int status, const wf_planner *planner)
+{
+    WF_EACH (root, planner->request.roots) {
+        const wf_choice *choice = wf_choices_find(&planner->plan.choices, root->requirement.name);
+        if (choice && choice->action == WF_REFUSE && !choice->conflicts.count &&
+            blames_label(s, status, root))
+            return status;
+    }
+    WF_EACH (line, planner->pip_lines)
+        if (line->root.requirement.name &&
+            wf_strings_have(&planner->blamed_lines, line->root.requirement.name) &&
+            blames_label(s, status, &line->root))
+            return status;
+    return status;
+}
+
+static int solve_and_learn(wf_scope *s, wf_planner *planner)
 {
     wf_scope *held = wf_scope_open(s);
     planner->facts = first_facts(s, planner->job);
@@ -298,6 +331,12 @@ int wf_planner_run(wf_scope *s, wf_planner *planner)
         if (!is_whole)
             wf_scope_close(round);
     }
+}
+
+int wf_planner_run(wf_scope *s, wf_planner *planner)
+{
+    int status = solve_and_learn(s, planner);
+    return status == WHEELFIT_MISFIT ? point_to_frozen_line(s, status, planner) : status;
 }
 
 bool wf_planner_lacks_torch(const wf_planner *planner)

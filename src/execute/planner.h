@@ -32,6 +32,7 @@ typedef struct {
     wf_inputs inputs;
     WF_LIST(wf_pip_line) pip_lines;
     wf_strings examined, discovered; /* names, of which the second have proved to be extensions */
+    wf_strings blamed_lines; /* the packages of pip's lines that the latest dry run failed on */
     wf_table outlines;
     wf_torch_choice torch;
 

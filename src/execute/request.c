@@ -111,11 +111,38 @@ static const char *line_for(wf_scope *s, const wf_planner *planner, const wf_inp
                                                 : input->subject;
 }
 
+/* What `pip freeze` prints for a package that conda, or a build on another machine, installed. */
+static bool is_lost_file(wf_scope *s, const wf_requirement *requirement)
+{
+    const char *path =
+        requirement->name && requirement->url ? wf_url_local_path(s, requirement->url) : NULL;
+    return path && *path == '/' && !strchr(path, '$') && !wf_exists(path);
+}
+
+/* No installer may change a part of torch, so a line that wants another need not wait for one. */
+static int check_held(wf_scope *s, const wf_job *job, const wf_requirement *requirement)
+{
+    const char *name = requirement->name;
+    const wf_dist *dist = wf_dists_find(&job->environment.held, name);
+    if (!dist || wf_specifier_allows(requirement->specifier, dist->version))
+        return WHEELFIT_OK;
+    const wf_version *own = wf_equal(name, "torch") ? job->host.torch.version : NULL;
+    wf_set_error(s, "%s cannot be met with torch held fixed: %s %s is installed",
+                 wf_requirement_text(s, requirement), name, (own ? own : dist->version)->text);
+    wf_set_subject(s, name);
+    wf_set_problem(s, wf_code_name(WF_CODE_DEPENDENCY));
+    return wf_hint(s, WHEELFIT_MISFIT,
+                   "write `%s` with no version to keep that one, or install into an environment "
+                   "that has no torch",
+                   name);
+}
+
 static int assign(wf_scope *s, wf_planner *planner, const wf_input *input)
 {
     const wf_job *job = planner->job;
     wf_plan_request *request = &planner->request;
     wf_root root = {.hashes = input->hashes,
+                    .place = input->place,
                     .without = request->without,
                     .settings = job->options.config_settings};
     wf_candidate *file;
@@ -139,6 +166,9 @@ static int assign(wf_scope *s, wf_planner *planner, const wf_input *input)
         return WHEELFIT_OK;
     }
     int status = locate(s, &file, &root, planner);
+    if (status != WHEELFIT_OK && is_lost_file(s, &root.requirement))
+        return wf_hint(s, status, "if it was frozen on another machine, write `%s` with no path",
+                       root.requirement.name);
     if (status != WHEELFIT_OK && input->line) {
         /* pip may know what to make of it. */
         leave_to_pip(s, planner, input->line, &(wf_root){0});
@@ -153,6 +183,10 @@ static int assign(wf_scope *s, wf_planner *planner, const wf_input *input)
     const char *line = line_for(s, planner, input, &root, is_torchs);
     if (!line)
         return take(s, planner, root, file, input);
+    if (wf_is_met_by_torchs_label(&job->environment, &root.requirement))
+        return WHEELFIT_OK;
+    if (request->others == WF_OTHERS_TO_PIP && !planner->only_lists)
+        WF_TRY(check_held(s, job, &root.requirement));
     /* Dependencies must not undo what the lines say. */
     if (!file)
         WF_PUSH(s, &request->constraints, root.requirement);

@@ -173,12 +173,13 @@ int wf_python_start(wf_scope *s, wf_python_inquiry *inquiry, const wf_python_que
     if (query->user && query->target)
         return wf_fail(s, WHEELFIT_USAGE, "--user and --target exclude each other");
     /* Links are not resolved: a venv's python is one, and its target is another environment. */
-    const char *python = wf_path_find_program(s, chosen);
+    const char *inner = wf_path_find_program(s, wf_path_join(s, chosen, "bin/python"));
+    /* A folder that the user names, such as `env`, comes before a program of that name. */
+    const char *python = query->chosen && inner ? inner : wf_path_find_program(s, chosen);
     /* As in uv, 3.12 stands for python3.12. */
     if (!python && wf_made_of(chosen, WF_DIGITS ".") && strchr(chosen, '3'))
         python = wf_path_find_program(s, wf_format(s, "python%s", chosen));
-    if (!python && wf_is_folder(chosen))
-        python = wf_path_find_program(s, wf_path_join(s, chosen, "bin/python"));
+    python = python ? python : inner;
     if (!python)
         return wf_fail(s, WHEELFIT_USAGE,
                        "found no Python interpreter at `%s`; name one with --python", chosen);

@@ -56,6 +56,15 @@ bool wf_environment_holds(const wf_environment *environment, const char *name)
     return wf_equal(name, "torch") || wf_dists_find(&environment->held, name);
 }
 
+bool wf_is_met_by_torchs_label(const wf_environment *environment, const wf_requirement *requirement)
+{
+    const wf_version *own = environment->host->torch.version;
+    const wf_dist *dist = wf_dists_find(&environment->held, "torch");
+    return wf_equal(requirement->name, "torch") && own && dist &&
+           wf_specifier_allows(requirement->specifier, own) &&
+           !wf_specifier_allows(requirement->specifier, dist->version);
+}
+
 static int refuse_managed(wf_scope *s, const wf_python *python)
 {
     const char *advice = "";

@@ -15,6 +15,9 @@ wf_environment wf_environment_read(wf_scope *s, const wf_host *host);
 
 /* Whether the name is torch's or a held distribution's, even if torch has no metadata. */
 bool wf_environment_holds(const wf_environment *environment, const char *name);
+/* PyPI's torch calls itself 2.16.0+cu132, and its metadata says 2.16.0: all that pip and uv see. */
+bool wf_is_met_by_torchs_label(const wf_environment *environment,
+                               const wf_requirement *requirement);
 
 /* Patterns for those names, and for the ones that come with any torch. */
 wf_strings wf_torch_parts(wf_scope *s, const wf_environment *environment);

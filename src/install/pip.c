@@ -59,7 +59,7 @@ static wf_pip_order order_for(wf_scope *s, const wf_pip *pip, const wf_pip_task 
 {
     wf_pip_order order = {.lines = task->lines, .options = task->options};
     WF_EACH (requirement, task->requirements)
-        if (!pip->adds_nothing)
+        if (!pip->adds_nothing && !wf_is_met_by_torchs_label(pip->environment, requirement))
             WF_PUSH(s, &order.lines, wf_requirement_text(s, requirement));
     WF_EACH (given, task->given)
         if (given->is_installed)
@@ -232,6 +232,9 @@ int wf_pip_try(wf_scope *s, wf_dry_run *dry_run, const wf_pip *pip, const wf_pip
     WF_EACH (given, task->given)
         if (process && wf_pip_blames(s, process, given->name))
             WF_PUSH(s, &dry_run->blamed, wf_copy(s, given->name));
+    WF_EACH (line, task->read_lines)
+        if (process && wf_pip_blames(s, process, line->name))
+            WF_PUSH(s, &dry_run->blamed_lines, wf_copy(s, line->name));
     return WHEELFIT_OK;
 }
 

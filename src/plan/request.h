@@ -23,6 +23,7 @@ typedef struct {
     wf_strings without;
     wf_strings settings; /* "KEY=VALUE", for its build */
     bool is_dependency;  /* it is wanted only for another's sake */
+    const char *place;   /* "FILE, line N"; or NULL */
 } wf_root;
 
 typedef struct {
