@@ -201,6 +201,9 @@ static int run_in(wf_scope *s, git_reply *reply, int failure, const wf_git_remot
 #define GIT(reply, failure, ...)                                                                   \
     run_in(s, reply, failure, remote, folder, (const char *[]){__VA_ARGS__, NULL})
 
+/* As --unshallow, which refuses a history that is whole already. */
+#define WHOLE_DEPTH "--depth=2147483647"
+
 /*
  * With the tags and the history, from which builds take their version, but not the old files. Not
  * every server gives out one commit, or part of a history; none knows an abbreviated commit.
@@ -208,10 +211,13 @@ static int run_in(wf_scope *s, git_reply *reply, int failure, const wf_git_remot
 static int fetch(wf_scope *s, const char **revision, const char *folder,
                  const wf_git_remote *remote)
 {
-    if (GIT(NULL, WHEELFIT_NETWORK, "fetch", "-q", "--tags", "--filter=blob:none", "origin", "--",
-            *revision) != WHEELFIT_OK &&
-        GIT(NULL, WHEELFIT_NETWORK, "fetch", "-q", "--tags", "origin", "--", *revision) !=
-            WHEELFIT_OK)
+    /* The filter comes second: with a server of plain files, which has no depth, it would hang. */
+    if (GIT(NULL, WHEELFIT_NETWORK, "fetch", "-q", "--depth=1", "origin", "--", *revision) ==
+        WHEELFIT_OK)
+        WF_TRY(GIT(NULL, WHEELFIT_NETWORK, "fetch", "-q", "--tags", WHOLE_DEPTH,
+                   "--filter=blob:none", "origin", "--", *revision));
+    else if (GIT(NULL, WHEELFIT_NETWORK, "fetch", "-q", "--tags", "origin", "--", *revision) !=
+             WHEELFIT_OK)
         return GIT(NULL, WHEELFIT_NETWORK, "fetch", "-q", "--tags", "origin");
     *revision = "FETCH_HEAD";
     return WHEELFIT_OK;
@@ -245,7 +251,7 @@ int wf_git_check_out(wf_scope *s, const char **commit, const char *folder,
         return wf_fail(s, WHEELFIT_USAGE, "it has no revision %s", revision);
     }
     *commit = found.output;
-    WF_TRY(GIT(NULL, WHEELFIT_NETWORK, "checkout", "-q", "--detach", *commit, "--"));
+    WF_TRY(GIT(NULL, WHEELFIT_USAGE, "checkout", "-q", "--detach", *commit, "--"));
     return wf_about(s, "a submodule", update_submodules(s, folder, remote));
 }
 
