@@ -55,6 +55,15 @@ static const char *name_of_archive(wf_scope *s, const char *url)
                  : wf_copy_until(s, wf_url_filename(s, url), ".");
 }
 
+/* The user of an ssh address is no secret, and git needs it. A password there is of no use. */
+static const char *adopt_repository(wf_scope *s, wf_net *net, const char *url)
+{
+    const char *login, *bare = wf_url_strip_credentials(s, &login, url);
+    if (wf_starts_with(url, "git+http"))
+        return wf_format(s, "git+%s", wf_net_adopt(net, url + strlen("git+")));
+    return login ? wf_url_with_credentials(s, bare, wf_copy_until(s, login, ":")) : url;
+}
+
 /* A source whose own name need not be that of its package. `name` may be NULL. */
 static wf_candidate *adopt_source(wf_scope *s, const wf_job *job, const char *url, const char *name)
 {
@@ -65,9 +74,7 @@ static wf_candidate *adopt_source(wf_scope *s, const wf_job *job, const char *ur
         name = folder           ? name_of_folder(s, job, folder)
                : kind == WF_GIT ? name_of_repository(s, job, url)
                                 : name_of_archive(s, url);
-    /* The user of an ssh address is no secret, and git needs it. */
-    file->url = wf_starts_with(url, "git+http")
-                    ? wf_format(s, "git+%s", wf_net_adopt(job->net, url + strlen("git+")))
+    file->url = kind == WF_GIT     ? adopt_repository(s, job->net, url)
                 : kind == WF_SDIST ? wf_net_adopt(job->net, wf_copy_until(s, url, "#"))
                                    : url;
     file->filename = folder ? folder : kind == WF_GIT ? file->url : wf_url_filename(s, url);

@@ -56,3 +56,10 @@ def test_a_token_in_a_query_is_written_nowhere(env: Environment, server: Server)
     lock = env.folder / "lock.json"
     lock.write_text(lock.read_text().replace(bare, url))
     env.run(*again)
+
+
+@native.needs("git")
+def test_ssh_gets_the_user_and_no_password(env: Environment) -> None:
+    env.variables.update(GIT_SSH_COMMAND=f"echo >>{env.folder}/ssh.log", GIT_SSH_VARIANT="simple")
+    env.run("install", "git+ssh://me:hunter2@forge.invalid/demo", status=4)
+    assert (env.folder / "ssh.log").read_text().startswith("me@forge.invalid ")
