@@ -22,6 +22,7 @@ def test_no_git_process_has_the_password_as_an_argument(
     wheels.write_tree(
         env.folder, {"home/.gitconfig": f"[credential]\nhelper = store --file {stored}\n"}
     )
+    env.add_standin_toolkit()
     with Forge(env.folder / "forge") as forge:
         inner = commit(forge.folder / "inner", {"inner.h": ""})
         commit(forge.folder / "demo", {"setup.py": ""}, submodules=[("inner", "../inner", inner)])
@@ -60,6 +61,8 @@ def test_a_token_in_a_query_is_written_nowhere(env: Environment, server: Server)
 
 @native.needs("git")
 def test_ssh_gets_the_user_and_no_password(env: Environment) -> None:
+    env.add_standin_toolkit()
+    env.variables["WHEELFIT_GPU"] = "sm_90"
     env.variables.update(GIT_SSH_COMMAND=f"echo >>{env.folder}/ssh.log", GIT_SSH_VARIANT="simple")
-    env.run("install", "git+ssh://me:hunter2@forge.invalid/demo", status=4)
+    env.run("lock", "git+ssh://me:hunter2@forge.invalid/demo", "-o", "lock.json", status=4)
     assert (env.folder / "ssh.log").read_text().startswith("me@forge.invalid ")
