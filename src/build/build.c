@@ -7,6 +7,7 @@
 #include "build/hooks.h"
 #include "build/source.h"
 #include "fit/judge.h"
+#include "store/plain_path.h"
 #include "throttle/omit.h"
 #include "wheel/rewrite.h"
 #include "wheel/wheel.h"
@@ -77,7 +78,7 @@ static const char *record_text(wf_scope *s, const wf_builder *b)
         .needs = {.torch = torch->version ? wf_torch_series(s, torch->version) : NULL,
                   .stack = torch->stack,
                   .cxx11_abi = torch->cxx11_abi},
-        .gpus = wf_targets_names(s, &request->gpus),
+        .gpus = wf_gpus_spelled(s, &request->gpus),
         .without = request->without,
         .variant = request->variant ? request->variant->name : NULL,
         .gpu_units = b->hooks.gpu_units,
@@ -267,9 +268,10 @@ wf_builder *wf_builder_new(wf_scope *s, wf_build_result *result, const wf_build_
     b->entry = wf_store_path(s, request->store, "built", key);
     if (toolchain && !wf_exists(b->entry))
         b->entry = wf_store_path(s, request->store, "built", wheel_key(s, b, toolchain->digest));
-    b->hooks.folder = request->build_dir
-                          ? wf_path_join(s, wf_path_absolute(s, request->build_dir), name)
-                          : wf_store_path(s, request->store, "builds", name);
+    b->hooks.folder =
+        request->build_dir        ? wf_path_join(s, wf_path_absolute(s, request->build_dir), name)
+        : request->limits.cluster ? wf_store_path(s, request->store, "builds", name)
+                                  : wf_store_plain_build_folder(s, request->store, name);
     b->hooks.log_path = wf_store_log_path(s, request->store, name);
     if (request->limits.cluster)
         WF_PUSH(s, &request->limits.cluster->folders, b->hooks.folder);
@@ -327,7 +329,7 @@ static void announce(wf_scope *s, const wf_builder *b)
         wf_note(s, "Building %s", request->name);
         return;
     }
-    const char *gpus = request->toolchain->toolkit ? wf_targets_text(s, &request->gpus) : "";
+    const char *gpus = request->toolchain->toolkit ? wf_gpus_text(s, &request->gpus) : "";
     wf_note(s, "Compiling %s%s%s with %s; the log is %s", request->name, *gpus ? " for " : "", gpus,
             wf_toolchain_text(s, request->toolchain), b->hooks.log_path);
     wf_strings parts = wf_variant_parts(s, request->variant);

@@ -47,7 +47,7 @@ static void remember_page(wf_scope *s, const wf_cached_page *old, const wf_respo
         return;
     WF_SCOPE(scratch, s);
     wf_json head = wf_json_new_document(scratch);
-    wf_json_add_path(head, "url", page->url);
+    wf_json_add_path(head, "url", wf_url_without_tokens(scratch, page->url));
     wf_json_add_known(head, "server", old->server);
     wf_json_add_known(head, "etag", page->etag);
     wf_json_add_known(head, "link", page->link);
@@ -201,7 +201,7 @@ static wf_cached_page recall_for(wf_scope *s, const wf_feed *feed, const wf_stor
     struct stat status;
     wf_cached_page page = recall_page(s, store, url);
     const char *server =
-        wf_url_strip_credentials(s, NULL, wf_net_reveal(s, feed->listing.net, url));
+        wf_key_of(s, wf_url_strip_credentials(s, NULL, wf_net_reveal(s, feed->listing.net, url)));
     double age = stat(page.path, &status) == 0 ? difftime(time(NULL), status.st_mtime) : -1;
     page.is_fresh = feed->may_be_recalled && page.exists && wf_equal(page.server, server) &&
                     age >= 0 && age < WF_FRESH_SECONDS;

@@ -10,7 +10,7 @@
 /* A copy of a page, for ETags, rate limits and --offline. */
 typedef struct {
     const char *path;
-    const char *server; /* its URL after mirrors; or NULL */
+    const char *server; /* a key of its URL after mirrors; or NULL */
     bool exists, is_fresh;
     wf_response response;
 } wf_cached_page;
