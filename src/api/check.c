@@ -3,6 +3,8 @@
 #include "base/hash.h"
 #include "execute/commit.h"
 #include "execute/trial.h"
+#include "install/transaction.h"
+#include "wheel/cache.h"
 
 static bool requires_torch(wf_scope *s, const wf_job *job, const wf_dist *dist)
 {
@@ -61,15 +63,6 @@ static int select_dists(wf_scope *s, wf_dists *selected, const wf_job *job, cons
     return WHEELFIT_OK;
 }
 
-static bool matches_record(wf_scope *s, const wf_record_row *row)
-{
-    WF_SCOPE(scratch, s);
-    wf_hash *hash = wf_hash_start(scratch, wf_copy_until(scratch, row->hash, "="));
-    return !hash || wf_ends_with(row->path, ".pyc") ||
-           (wf_hash_add_file(scratch, hash, row->path) == WHEELFIT_OK &&
-            wf_equal(wf_hash_base64(scratch, hash), wf_after(row->hash, "=")));
-}
-
 static int rehash(wf_scope *s, wf_verdict *verdict, const wf_dist *dist)
 {
     wf_record files;
@@ -80,7 +73,7 @@ static int rehash(wf_scope *s, wf_verdict *verdict, const wf_dist *dist)
     }
     WF_EACH (row, files) {
         WF_TRY(wf_check_cancel(s));
-        if (!matches_record(s, row))
+        if (!wf_record_row_holds(s, row))
             WF_PUSH(s, &changed, wf_path_relative(s, row->path, dist->site));
     }
     if (changed.count)
@@ -104,7 +97,7 @@ static wf_strings remedies(wf_scope *s, const wf_job *job, const wf_dist *dist,
                  "rebuild it: wheelfit throttle -- pip install --no-build-isolation -e %s",
                  wf_shell_quote(s, project));
     else if (!job->options.fix)
-        WF_PUSHF(s, &hints, "replace it: wheelfit check --fix %s", dist->name);
+        WF_PUSHF(s, &hints, "replace it: %s %s", wf_fix_command(s, job), dist->name);
     if (!project && wf_equal(installer, "pip"))
         WF_PUSHF(s, &hints, "keep pip from installing it again: pip cache remove %s",
                  wf_replace(s, dist->name, "-", "_"));
@@ -113,24 +106,26 @@ static wf_strings remedies(wf_scope *s, const wf_job *job, const wf_dist *dist,
     return hints;
 }
 
-static int check_dist(wf_scope *s, bool *fits, wf_json object, wf_job *job, const wf_dist *dist)
+static int check_dist(wf_scope *s, wf_verdict *verdict, wf_json object, wf_job *job,
+                      const wf_dist *dist)
 {
     wf_verdict package = wf_job_verdict(job);
     wf_role role = {.recipe = wf_catalog_recipe(job->catalog, dist->name)};
     role.gpus = wf_judge_package(s, &package, role.recipe, &job->host);
     wf_reading reading = wf_gate_dist(s, job, &role, dist);
     wf_verdict_merge(s, &reading.verdict, &package);
-    if (job->options.deep)
+    if (job->options.deep && !wf_findings_have(&reading.verdict.problems, WF_CODE_DAMAGED))
         WF_TRY(rehash(s, &reading.verdict, dist));
     wf_import import = {0};
     if (job->options.test && wf_fits(&reading.verdict))
         WF_TRY(wf_try_installed(s, &import, &reading, job, dist));
-    *fits = wf_fits(&reading.verdict);
+    *verdict = reading.verdict;
+    bool fits = wf_fits(verdict);
 
     const char *installer = wf_dist_info(s, dist, "INSTALLER");
     installer = installer ? wf_trim(s, installer) : NULL;
-    wf_strings hints = *fits ? (wf_strings){0} : remedies(s, job, dist, installer);
-    if (*fits && reading.compiles_at_first_use)
+    wf_strings hints = fits ? (wf_strings){0} : remedies(s, job, dist, installer);
+    if (fits && reading.compiles_at_first_use)
         WF_PUSH(s, &hints, wf_first_use_hint(s, &reading, job, dist->name, dist->version));
     wf_json_add_text(object, "name", dist->name);
     wf_json_add_text(object, "version", dist->version->text);
@@ -141,8 +136,22 @@ static int check_dist(wf_scope *s, bool *fits, wf_json object, wf_job *job, cons
     return WHEELFIT_OK;
 }
 
+/* The wheel that the user named for it, if that can still be had: no index need list it. */
+static const wf_candidate *named_wheel(wf_scope *s, const wf_job *job, const wf_dist *dist,
+                                       const char *sha256)
+{
+    const char *url =
+        wf_json_text(wf_json_peek_text(s, wf_dist_info(s, dist, "direct_url.json")), "url");
+    wf_candidate *file = url ? wf_catalog_adopt(s, job->catalog, url) : NULL;
+    if (!file || !file->file.is_wheel || file->is_conda || !wf_equal(file->file.name, dist->name))
+        return NULL;
+    file->sha256 = sha256;
+    return wf_fetch_wheel(s, &(wf_wheel){0}, job->net, &job->store, file) ? NULL : file;
+}
+
 /* Each by itself, so that one with no replacement does not hold back the others. */
-static int fix(wf_scope *s, wf_json object, wf_job *job, const wf_dist *dist)
+static int fix(wf_scope *s, wf_json object, wf_job *job, const wf_dist *dist,
+               const wf_findings *problems)
 {
     if (wf_dist_editable_folder(s, dist))
         return wf_fail(s, WHEELFIT_MISFIT, "%s is an editable install, which --fix leaves alone",
@@ -150,13 +159,41 @@ static int fix(wf_scope *s, wf_json object, wf_job *job, const wf_dist *dist)
     wf_planner planner = wf_planner_new(job);
     wf_strings added = {0};
     planner.request.reinstall = true;
-    WF_PUSH(s, &planner.request.roots,
-            (wf_root){.requirement.name = dist->name, .without = job->options.without});
+    wf_root root = {.requirement.name = dist->name, .without = job->options.without};
+    const char *sha256 = wf_sha256_parse(
+        s, wf_json_text(wf_json_peek(s, wf_path_join(s, dist->info, WF_RECEIPT)), "sha256"));
+    /* Through a hard link the damage is the cache's too, and its stamps may not show it. */
+    if (sha256 && wf_findings_have(problems, WF_CODE_DAMAGED))
+        wf_distrust_wheel(s, &job->store, sha256);
+    if (WF_ALL(problem, *problems, problem->code == WF_CODE_DAMAGED))
+        root.file = named_wheel(s, job, dist, sha256);
+    WF_PUSH(s, &planner.request.roots, root);
     int status = wf_install(s, &added, &planner);
     wf_json document = wf_json_add_object(object, "fix");
     wf_plan_write(document, &planner);
     wf_json_add_texts(document, "dependencies", &added);
     return status;
+}
+
+static int see_to_journal(wf_scope *s, wf_job *job)
+{
+    const wf_python *python = &job->host.python;
+    if (!wf_transaction_is_unfinished(s, python))
+        return WHEELFIT_OK;
+    if (job->options.fix)
+        return wf_make_ready(s, job);
+    /* One that is under way has the lock. Where we may not take that, the journal is all we know.
+     */
+    WF_SCOPE(locked, s);
+    wf_environment_lock(locked, python);
+    job->environment = wf_environment_read(s, &job->host);
+    if (!wf_transaction_is_unfinished(s, python))
+        return WHEELFIT_OK;
+    wf_set_error(s,
+                 "an install into %s was interrupted, and a package may be missing or incomplete",
+                 python->scheme.purelib);
+    wf_set_problem(s, wf_code_name(WF_CODE_DAMAGED));
+    return wf_hint(s, WHEELFIT_MISFIT, "undo it: %s", wf_fix_command(s, job));
 }
 
 static int check(wf_scope *s, const wf_call *call)
@@ -166,14 +203,17 @@ static int check(wf_scope *s, const wf_call *call)
     wf_strings misfits = {0};
     WF_LIST(const wf_error *) failures = {0};
     int worst = WHEELFIT_MISFIT;
-    WF_TRY(wf_job_open(s, &job, call, (wf_probe_settings){0}));
-    WF_TRY(select_dists(s, &dists, job, &call->arguments));
+    WF_TRY(wf_job_open(s, &job, call, (wf_probe_settings){.sees_to_journal = true}));
     wf_json packages = wf_json_add_array(call->document, "packages");
+    WF_TRY(see_to_journal(s, job));
+    WF_TRY(select_dists(s, &dists, job, &call->arguments));
     WF_EACH (dist, dists) {
-        bool fits;
+        wf_verdict verdict;
         wf_json object = wf_json_add_object(packages, NULL);
-        WF_TRY(check_dist(s, &fits, object, job, dist));
-        int status = fits || !job->options.fix ? WHEELFIT_OK : fix(s, object, job, dist);
+        WF_TRY(check_dist(s, &verdict, object, job, dist));
+        bool fits = wf_fits(&verdict);
+        int status =
+            fits || !job->options.fix ? WHEELFIT_OK : fix(s, object, job, dist, &verdict.problems);
         WF_TRY(wf_check_cancel(s));
         if (!fits && job->options.fix)
             wf_json_add_bool(object, "fixed", status == WHEELFIT_OK);

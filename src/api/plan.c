@@ -197,7 +197,8 @@ static int install(wf_scope *s, const wf_call *call)
     wf_strings added = {0};
     if (call->options->dry_run)
         return plan(s, call);
-    WF_TRY(wf_planner_open(s, &planner, call, (wf_probe_settings){.may_recall_python = true},
+    WF_TRY(wf_planner_open(s, &planner, call,
+                           (wf_probe_settings){.may_recall_python = true, .sees_to_journal = true},
                            (wf_goal){0}));
     int status = wf_install(s, &added, &planner);
     wf_plan_write(call->document, &planner);

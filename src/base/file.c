@@ -1,6 +1,5 @@
 #include "base/file.h"
 
-#include "base/process.h"
 #include "base/units.h"
 
 #include <dirent.h>
@@ -113,7 +112,7 @@ int wf_file_read(wf_scope *s, wf_bytes *content, const char *path, size_t limit)
 const char *wf_file_peek(wf_scope *s, const char *path)
 {
     wf_bytes content;
-    if (access(path, R_OK) != 0 || wf_file_read(s, &content, path, 64 * WF_MIB) != WHEELFIT_OK)
+    if (access(path, R_OK) != 0 || wf_file_read(s, &content, path, WF_PEEK_LIMIT) != WHEELFIT_OK)
         return NULL;
     return content.data;
 }
@@ -149,6 +148,9 @@ int wf_file_map(wf_scope *s, wf_bytes *content, const char *path)
     struct mapping *mapping = WF_NEW(s, struct mapping);
     mapping->size = (size_t)status.st_size;
     mapping->address = mmap(NULL, mapping->size, PROT_READ, MAP_PRIVATE, fd, 0);
+    /* It is an allocation like any other, and no caller may take it for a missing file. */
+    if (mapping->address == MAP_FAILED && errno == ENOMEM)
+        wf_require(s, NULL);
     if (mapping->address == MAP_FAILED)
         return wf_fail_errno(s, "cannot map %s", path);
     wf_defer(s, unmap, mapping);
@@ -205,27 +207,33 @@ static bool copy_content(int to, int from)
     return size == 0 && wf_flush(to);
 }
 
-static int open_source(wf_scope *s, int *fd, mode_t *mode, const char *path)
-{
-    struct stat status;
-    WF_TRY(wf_open(s, fd, path, O_RDONLY, 0));
-    if (fstat(*fd, &status) != 0)
-        return wf_fail_errno(s, "cannot read %s", path);
-    *mode = status.st_mode & 0777;
-    return WHEELFIT_OK;
-}
-
-int wf_file_copy(wf_scope *s, const char *path, const char *source)
+/* The umask applies to `mode`. */
+static int copy_as(wf_scope *s, const char *path, const char *source, mode_t mode)
 {
     WF_SCOPE(scratch, s);
     int from, to;
-    mode_t mode;
     const char *draft;
-    WF_TRY(open_source(scratch, &from, &mode, source));
+    WF_TRY(wf_open(scratch, &from, source, O_RDONLY, 0));
     WF_TRY(open_draft(scratch, &to, &draft, path, mode));
     if (!copy_content(to, from) || rename(draft, path) != 0)
         return wf_fail_errno(s, "cannot copy %s to %s", source, path);
     return WHEELFIT_OK;
+}
+
+static mode_t mode_of(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 ? status.st_mode & 0777 : 0;
+}
+
+bool wf_is_executable(const char *path)
+{
+    return mode_of(path) & S_IXUSR;
+}
+
+int wf_file_copy(wf_scope *s, const char *path, const char *source)
+{
+    return copy_as(s, path, source, wf_is_executable(source) ? 0777 : 0666);
 }
 
 int wf_file_move(wf_scope *s, const char *path, const char *source)
@@ -237,7 +245,7 @@ int wf_file_move(wf_scope *s, const char *path, const char *source)
     if (rename(source, path) == 0)
         return WHEELFIT_OK;
     if (errno == EXDEV) {
-        WF_TRY(wf_file_copy(scratch, path, source));
+        WF_TRY(copy_as(scratch, path, source, mode_of(source)));
         if (unlink(source) == 0)
             return WHEELFIT_OK;
     }
@@ -271,28 +279,52 @@ int wf_file_sync(wf_scope *s, const char *path)
                                              : wf_fail_errno(s, "cannot write %s", path);
 }
 
-static int reflink(wf_scope *s, wf_sharing *sharing, const char *path, const char *source)
+static int reflink(wf_scope *s, wf_sharing *sharing, const char *path, const char *source,
+                   mode_t mode)
 {
     WF_SCOPE(scratch, s);
     int from, to;
-    mode_t mode;
-    WF_TRY(open_source(scratch, &from, &mode, source));
+    WF_TRY(wf_open(scratch, &from, source, O_RDONLY, 0));
     WF_TRY(wf_open(scratch, &to, path, O_WRONLY | O_CREAT | O_EXCL, mode));
     sharing->lacks_reflinks = ioctl(to, FICLONE, from) != 0;
-    if (sharing->lacks_reflinks)
-        unlink(path);
+    if (!sharing->lacks_reflinks)
+        return WHEELFIT_OK;
+    /* Only a new file shows what the umask, a default ACL and a setgid folder make of it. */
+    unlink(path);
+    WF_TRY(wf_open(scratch, &to, path, O_WRONLY | O_CREAT | O_EXCL, 0777));
+    fstat(to, &sharing->fresh);
+    unlink(path);
     return WHEELFIT_OK;
+}
+
+/* A hard link has the owners and the mode of its source. */
+static bool is_like_new(const wf_sharing *sharing, const char *source, mode_t mode)
+{
+    struct stat status;
+    const struct stat *fresh = &sharing->fresh;
+    return stat(source, &status) == 0 && (status.st_mode & 07777) == (fresh->st_mode & mode) &&
+           status.st_uid == fresh->st_uid && status.st_gid == fresh->st_gid;
+}
+
+int wf_file_share_as(wf_scope *s, wf_sharing *sharing, const char *path, const char *source,
+                     mode_t mode)
+{
+    if (!sharing->lacks_reflinks)
+        WF_TRY(reflink(s, sharing, path, source, mode));
+    if (!sharing->lacks_reflinks)
+        return WHEELFIT_OK;
+    if (!is_like_new(sharing, source, mode))
+        return copy_as(s, path, source, mode);
+    if (link(source, path) == 0)
+        return WHEELFIT_OK;
+    if (errno == ENOENT)
+        WF_TRY(wf_folder_make(s, wf_path_parent(s, path)));
+    return link(source, path) == 0 ? WHEELFIT_OK : copy_as(s, path, source, mode);
 }
 
 int wf_file_share(wf_scope *s, wf_sharing *sharing, const char *path, const char *source)
 {
-    if (!sharing->lacks_reflinks)
-        WF_TRY(reflink(s, sharing, path, source));
-    if (!sharing->lacks_reflinks || link(source, path) == 0)
-        return WHEELFIT_OK;
-    if (errno == ENOENT)
-        WF_TRY(wf_folder_make(s, wf_path_parent(s, path)));
-    return link(source, path) == 0 ? WHEELFIT_OK : wf_file_copy(s, path, source);
+    return wf_file_share_as(s, sharing, path, source, mode_of(source));
 }
 
 static int lock(wf_scope *s, const char *path, const char *what, int kind)
@@ -336,19 +368,6 @@ int wf_folder_make(wf_scope *s, const char *path)
         WF_TRY(wf_folder_make(s, parent));
     if (mkdir(path, 0777) != 0 && !(errno == EEXIST && wf_is_folder(path)))
         return wf_fail_errno(s, "cannot make the folder %s", path);
-    return WHEELFIT_OK;
-}
-
-int wf_folder_temporary(wf_scope *s, const char **path, const char *parent)
-{
-    if (!parent)
-        parent = wf_getenv("TMPDIR") ? wf_path_absolute(s, wf_getenv("TMPDIR")) : "/tmp";
-    WF_TRY(wf_folder_make(s, parent));
-    char *name = wf_format(s, "%s/wheelfit-XXXXXX", parent);
-    if (!mkdtemp(name))
-        return wf_fail_errno(s, "cannot make a folder in %s", parent);
-    wf_remove_with(s, name);
-    *path = name;
     return WHEELFIT_OK;
 }
 

@@ -11,6 +11,8 @@
 bool wf_exists(const char *path);
 bool wf_is_file(const char *path);
 bool wf_is_folder(const char *path);
+/* By its owner. */
+bool wf_is_executable(const char *path);
 
 /* 0 if it is not there. */
 uint64_t wf_file_size(const char *path);
@@ -28,6 +30,8 @@ bool wf_flush(int fd);
 
 int wf_file_read(wf_scope *s, wf_bytes *content, const char *path, size_t limit);
 
+#define WF_PEEK_LIMIT ((size_t)64 << 20)
+
 /* A small file that may well be absent, such as one under /proc; or NULL. */
 const char *wf_file_peek(wf_scope *s, const char *path);
 const char *wf_file_peek_in(wf_scope *s, const char *folder, const char *name);
@@ -39,7 +43,7 @@ int wf_file_map(wf_scope *s, wf_bytes *content, const char *path);
  */
 void wf_file_unpin(wf_bytes mapped);
 
-/* These make missing folders, and replace `path` in one step. */
+/* These make missing folders, and replace `path` in one step. A copy gets a new file's mode. */
 int wf_file_write(wf_scope *s, const char *path, wf_bytes content, mode_t mode);
 int wf_file_write_text(wf_scope *s, const char *path, const char *text);
 int wf_file_copy(wf_scope *s, const char *path, const char *source);
@@ -55,10 +59,14 @@ int wf_file_sync(wf_scope *s, const char *path);
 /* What has proved impossible between two places, so that it is not tried for every file. */
 typedef struct {
     bool lacks_reflinks;
+    struct stat fresh; /* then, of a file made there with every permission */
 } wf_sharing;
 
 /* Makes a new file at the least cost: by reflink, else hard link, else copy. */
 int wf_file_share(wf_scope *s, wf_sharing *sharing, const char *path, const char *source);
+/* The umask applies to `mode`. A source that has another mode, or other owners, is not linked. */
+int wf_file_share_as(wf_scope *s, wf_sharing *sharing, const char *path, const char *source,
+                     mode_t mode);
 
 /*
  * Waits for an exclusive lock, which the kernel drops if we die. `what` is for the waiting note.
@@ -74,6 +82,8 @@ int wf_folder_make(wf_scope *s, const char *path);
 
 /* A new folder in `parent` (NULL: TMPDIR) that is removed with the scope unless renamed. */
 int wf_folder_temporary(wf_scope *s, const char **path, const char *parent);
+/* Removes those that killed processes have left in TMPDIR. */
+void wf_sweep_temporary(wf_scope *s);
 
 /* Sorted names; none if it cannot be read. */
 wf_strings wf_folder_list(wf_scope *s, const char *path);

@@ -43,8 +43,10 @@ bool wf_set_errno_error(wf_scope *s, const char *format, ...)
     set_message(error_of(s), format, arguments);
     va_end(arguments);
     wf_set_error(s, "%s: %s", wf_error_message(s), strerror(cause));
+    if (cause == EFBIG)
+        wf_add_hint(s, "raise the limit on a file's size, which `ulimit -f` shows");
     errno = cause;
-    return cause == ENOSPC || cause == EDQUOT || cause == ENOMEM;
+    return cause == ENOSPC || cause == EDQUOT || cause == ENOMEM || cause == EFBIG;
 }
 
 void wf_set_message(wf_scope *s, const char *format, ...)

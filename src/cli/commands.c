@@ -201,7 +201,7 @@ static bool show_check(const cJSON *result, int status)
     }
     if (status == WHEELFIT_OK && !first_of(result, "packages"))
         print("No torch extension is installed.\n");
-    return status == WHEELFIT_MISFIT && !tried_to_fix;
+    return status == WHEELFIT_MISFIT && !tried_to_fix && first_of(result, "packages");
 }
 
 static bool show_fetch(const cJSON *result, int status)

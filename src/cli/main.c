@@ -139,6 +139,8 @@ int main(int argc, char **argv)
     if (argc < 1)
         return WHEELFIT_USAGE;
     wf_helper_dispatch(argv);
+    /* So that a write past the limit on a file's size fails, and can be reported. */
+    signal(SIGXFSZ, SIG_IGN);
     wheelfit *wf = wheelfit_new();
     int status = wf ? dispatch(wf, argc, argv) : WHEELFIT_RESOURCES;
     wheelfit_free(wf);

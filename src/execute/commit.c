@@ -1,6 +1,7 @@
 #include "execute/commit.h"
 
 #include "execute/trial.h"
+#include "install/overlap.h"
 #include "install/transaction.h"
 #include "pep/metadata.h"
 
@@ -120,6 +121,7 @@ static int commit(wf_scope *s, wf_choice *choice, wf_planner *planner)
     /* Read again, now that no other installer can be at work. */
     wf_environment environment = wf_environment_read(locked, host);
     WF_TRY(wf_find_displaced(locked, &displaced, &environment, name, &layout));
+    wf_spare_others(locked, &displaced, &environment, name, &layout);
     WF_TRY(wf_transaction_commit(locked, transaction, &displaced));
     wf_artifact_of(choice)->is_installed = true;
     wf_environment_warn_if_hidden(s, &environment, name);
@@ -146,8 +148,7 @@ static int commit_tree(wf_scope *s, wf_choice *choice, wf_planner *planner)
     return WHEELFIT_OK;
 }
 
-/* Checks that we may change it, and undoes an interrupted install. */
-static int make_ready(wf_scope *s, wf_job *job)
+int wf_make_ready(wf_scope *s, wf_job *job)
 {
     const wf_python *python = &job->host.python;
     bool has_recovered;
@@ -270,7 +271,7 @@ int wf_install(wf_scope *s, wf_strings *added, wf_planner *planner)
 {
     const wf_plan *plan = &planner->plan;
     planner->imports_installed = true;
-    WF_TRY(make_ready(s, planner->job));
+    WF_TRY(wf_make_ready(s, planner->job));
     int status = plan_unless_torch_is_named(s, planner);
     if (wf_planner_lacks_torch(planner)) {
         WF_TRY(choose_torch(s, planner, status));

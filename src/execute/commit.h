@@ -12,4 +12,7 @@ int wf_foresee_install(wf_scope *s, wf_planner *planner);
 /* Plans to the end, and then commits. `added` gets what pip or uv has installed. */
 int wf_install(wf_scope *s, wf_strings *added, wf_planner *planner);
 
+/* Checks that we may change the environment, and undoes an interrupted install. */
+int wf_make_ready(wf_scope *s, wf_job *job);
+
 #endif

@@ -230,7 +230,7 @@ static int list_file(wf_scope *s, const converter *c, const char *place)
     WF_TRY(wf_hash_add_file(scratch, hash, path));
     WF_PUSH(s, &c->wheel->files,
             (wf_wheel_file){place, wf_format(s, "sha256=%s", wf_hash_base64(scratch, hash)),
-                            wf_file_size(path)});
+                            .size = wf_file_size(path)});
     return WHEELFIT_OK;
 }
 

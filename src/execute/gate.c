@@ -1,6 +1,6 @@
 #include "execute/gate.h"
 
-#include "base/path.h"
+#include "base/file.h"
 #include "catalog/publisher.h"
 #include "fit/judge.h"
 #include "host/audit.h"
@@ -111,6 +111,31 @@ int wf_gate_wheel(wf_scope *s, wf_reading *reading, wf_job *job, const wf_role *
                           wf_wheel_info(s, wheel, WF_BUILD_RECORD), &contents));
 }
 
+/* Other installers' rows are often wrong outside the site, as after pip's --target, and in
+ * .dist-info. */
+static bool must_exist(const wf_dist *dist, const char *path, bool is_ours)
+{
+    return !wf_ends_with(path, ".pyc") && !wf_path_is_inside(path, dist->info) &&
+           (is_ours || wf_path_is_inside(path, dist->site));
+}
+
+static int check_files_exist(wf_scope *s, const wf_dist *dist, bool is_ours)
+{
+    WF_SCOPE(scratch, s);
+    wf_record files;
+    if (wf_dist_files(scratch, &files, dist) != WHEELFIT_OK)
+        return WHEELFIT_OK;
+    WF_KEEP_IF(row, files, must_exist(dist, row->path, is_ours) && !wf_exists(row->path));
+    if (!files.count)
+        return WHEELFIT_OK;
+    return wf_fail(s, WHEELFIT_INVALID, "%s is missing%s",
+                   wf_path_relative(scratch, files.items->path, dist->site),
+                   files.count > 1
+                       ? wf_format(scratch, ", like %s",
+                                   wf_counted(scratch, files.count - 1, "more file", "more files"))
+                       : "");
+}
+
 static int judge_dist(wf_scope *s, wf_reading *reading, wf_job *job, const wf_role *role,
                       const wf_dist *dist)
 {
@@ -124,8 +149,9 @@ static int judge_dist(wf_scope *s, wf_reading *reading, wf_job *job, const wf_ro
         WF_TRY(wf_json_read_texts(s, &allowed, receipt, "allowed"));
     WF_TRY(wf_code_set_parse(s, &reading->verdict.allowed, &allowed));
     wf_contents contents = wf_dist_contents(s, dist);
-    return judge(s, reading, job, role, dist->version, wf_dist_info(s, dist, WF_BUILD_RECORD),
-                 &contents);
+    WF_TRY(judge(s, reading, job, role, dist->version, wf_dist_info(s, dist, WF_BUILD_RECORD),
+                 &contents));
+    return check_files_exist(s, dist, receipt);
 }
 
 wf_reading wf_gate_dist(wf_scope *s, wf_job *job, const wf_role *role, const wf_dist *dist)

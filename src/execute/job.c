@@ -2,8 +2,10 @@
 
 #include "base/file.h"
 #include "base/hash.h"
+#include "base/process.h"
 #include "execute/settings.h"
 #include "host/audit.h"
+#include "install/transaction.h"
 #include "net/url.h"
 #include "slurm/cluster.h"
 
@@ -39,6 +41,11 @@ int wf_job_probe(wf_scope *s, wf_job **job, const wf_call *call, wf_probe_settin
         how.python.memory = &self->store;
     if (!how.is_skipped)
         WF_TRY(wf_host_probe(s, &self->host, &how));
+    if (!how.sees_to_journal && wf_transaction_is_unfinished(s, &self->host.python))
+        wf_warn(s,
+                "an install into %s is unfinished, so a package may be missing; if it was "
+                "interrupted, run: %s",
+                self->host.python.scheme.purelib, wf_fix_command(s, self));
     if (!options->slurm || !wf_option_applies("slurm", call->name) || wf_getenv("SLURM_JOB_ID"))
         return WHEELFIT_OK;
     wf_set_error(s, "--slurm needs an allocation");
@@ -187,6 +194,27 @@ const wf_loader *wf_job_runtime(wf_job *job)
     if (!job->runtime)
         job->runtime = wf_runtime_after_import(job->scope, &job->host);
     return job->runtime;
+}
+
+const char *wf_fix_command(wf_scope *s, const wf_job *job)
+{
+    const wf_options *given = &job->options;
+    wf_options options = {
+        .target = given->target, .user = given->user, .system = given->system, .fix = true};
+    /* The variable will still be set. */
+    if (!wf_equal(given->python, wf_getenv("WHEELFIT_PYTHON")))
+        options.python = given->python;
+    /* Without these it would not find the same faults. */
+    if (wf_equal(job->command, "check")) {
+        options.deep = given->deep;
+        options.test = given->test;
+        options.gpu = given->gpu;
+        options.driver_cuda = given->driver_cuda;
+        options.host = given->host;
+    }
+    wf_strings flags = wf_options_flags(s, &options, "check"),
+               words = WF_TEXTS(s, flag, flags, wf_shell_quote(s, *flag));
+    return wf_format(s, "wheelfit check %s", wf_join(s, &words, " "));
 }
 
 static bool is_slurm_configured(wf_scope *s)

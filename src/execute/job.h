@@ -69,6 +69,9 @@ const wf_loader *wf_job_runtime(wf_job *job);
 /* With --slurm, the caller adds its build folder to the cluster's. */
 wf_limits wf_job_limits(wf_scope *s, const wf_job *job, const wf_toolchain *toolchain);
 
+/* The `check --fix` that mends what this job has found. */
+const char *wf_fix_command(wf_scope *s, const wf_job *job);
+
 /* An empty verdict that knows what --allow allows. */
 static inline wf_verdict wf_job_verdict(const wf_job *job)
 {

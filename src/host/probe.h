@@ -26,6 +26,7 @@ typedef struct {
     wf_driver_query driver;
     bool is_skipped;       /* the operation is about no host */
     bool profile_is_whole; /* given a profile, probe nothing */
+    bool sees_to_journal;  /* so an unfinished install needs no warning */
     bool find_toolkits, may_recall_python;
     bool python_is_optional; /* unless --python names one */
 } wf_probe_settings;

@@ -114,6 +114,7 @@ static void add_shared(wf_scope *s, const struct planner *p, wf_placement file,
                        const wf_wheel_file *member)
 {
     file.source = wf_path_join(s, p->wheel->folder, member->path);
+    file.executable = member->executable;
     file.row = (wf_record_row){wf_path_relative(s, file.path, p->root), member->hash,
                                wf_format(s, "%" PRIu64, member->size)};
     WF_PUSH(s, p->layout, file);
@@ -223,9 +224,9 @@ int wf_layout_stage(wf_scope *s, const wf_layout *layout, const char *folder)
         WF_SCOPE(scratch, s);
         const char *path = wf_path_join(scratch, folder, file->staged);
         WF_TRY(wf_check_cancel(s));
-        WF_TRY(file->source
-                   ? wf_file_share(scratch, &sharing, path, file->source)
-                   : wf_file_write(scratch, path, file->content, file->executable ? 0777 : 0666));
+        mode_t mode = file->executable ? 0777 : 0666;
+        WF_TRY(file->source ? wf_file_share_as(scratch, &sharing, path, file->source, mode)
+                            : wf_file_write(scratch, path, file->content, mode));
     }
     return WHEELFIT_OK;
 }

@@ -68,6 +68,11 @@ static int recover_locked(wf_scope *s, const wf_transaction *t)
     return wf_remove(t->folder) ? WHEELFIT_OK : wf_fail_errno(s, "cannot remove %s", t->folder);
 }
 
+bool wf_transaction_is_unfinished(wf_scope *s, const wf_python *python)
+{
+    return python->scheme.purelib && wf_file_size(locate(s, python).journal);
+}
+
 int wf_transaction_recover(wf_scope *s, bool *was_needed, const wf_python *python)
 {
     WF_SCOPE(scratch, s);

@@ -13,6 +13,9 @@
 
 typedef struct wf_transaction wf_transaction;
 
+/* Whether files are out of place: a commit was interrupted, or is under way. */
+bool wf_transaction_is_unfinished(wf_scope *s, const wf_python *python);
+
 /* Undoes an interrupted install, if there was one. */
 int wf_transaction_recover(wf_scope *s, bool *was_needed, const wf_python *python);
 

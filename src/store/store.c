@@ -15,6 +15,7 @@ int wf_store_open(wf_scope *s, wf_store *store, const char *folder, bool throwaw
         folder = wf_path_join(s, caches, "wheelfit");
     if (!folder && home)
         folder = wf_path_join(s, home, ".cache/wheelfit");
+    wf_sweep_temporary(s);
     store->is_throwaway = !folder || throwaway;
     if (store->is_throwaway)
         WF_TRY(wf_folder_temporary(s, &folder, NULL));

@@ -2,6 +2,8 @@
 
 #include "base/file.h"
 
+#include <unistd.h>
+
 enum { MOST_AT_ONCE = 3 };
 
 /* A wheel on its way into the cache. */
@@ -14,13 +16,17 @@ static int save_entry(wf_scope *s, const char *entry, const wf_wheel *wheel)
 {
     wf_json document = wf_json_new_document(s);
     wf_json_add_text(document, "dist_info", wheel->dist_info);
+    wf_json_add_bool(document, "has_modes", true);
     wf_json files = wf_json_add_array(document, "files");
     WF_EACH (file, wheel->files) {
         wf_json item = wf_json_add_object(files, NULL);
         wf_json_add_text(item, "path", file->path);
         wf_json_add_text(item, "hash", file->hash);
-        wf_json_add_text(item, "stamp",
-                         wf_file_stamp(s, wf_path_join(s, wheel->folder, file->path)));
+        const char *path = wf_path_join(s, wheel->folder, file->path);
+        wf_json_add_text(item, "stamp", wf_file_stamp(s, path));
+        /* A chmod of an installed link would change the file's own. */
+        if (wf_is_executable(path))
+            wf_json_add_bool(item, "executable", true);
     }
     return wf_file_write_text(s, wf_path_join(s, entry, "entry.json"),
                               wf_json_print_line(document));
@@ -36,16 +42,17 @@ static bool load_entry(wf_scope *s, wf_wheel *wheel, const wf_store *store, cons
     *wheel = (wf_wheel){.sha256 = sha256,
                         .folder = wf_path_join(s, entry, "files"),
                         .dist_info = wf_json_text(document, "dist_info")};
+    bool has_modes = wf_json_flag(document, "has_modes");
     WF_JSON_EACH (item, wf_json_get(document, "files")) {
-        wf_wheel_file file = {wf_json_text(item, "path"), wf_json_text(item, "hash"), 0};
+        wf_wheel_file file = {wf_json_text(item, "path"), .hash = wf_json_text(item, "hash")};
         const char *stamp = wf_json_text(item, "stamp"), *size = stamp;
         if (!file.path || !file.hash || !stamp || !wf_skip_number(&size, &file.size) ||
             !wf_path_is_confined(file.path))
             return false;
-        if (check_stamps &&
-            !wf_equal(stamp,
-                      wf_file_stamp(scratch, wf_path_join(scratch, wheel->folder, file.path))))
+        const char *path = wf_path_join(scratch, wheel->folder, file.path);
+        if (check_stamps && (!wf_equal(stamp, wf_file_stamp(scratch, path)) || access(path, R_OK)))
             return false;
+        file.executable = has_modes ? wf_json_flag(item, "executable") : wf_is_executable(path);
         WF_PUSH(s, &wheel->files, file);
     }
     wf_store_touch(entry);
@@ -161,6 +168,11 @@ int wf_prefetch_wheels(wf_scope *s, const wf_net *net, const wf_store *store,
     for (size_t i = 0; i < WF_MIN(candidates->count, (size_t)MOST_AT_ONCE); i++)
         WF_TRY(wf_thread_start(work, &threads, work_through, q));
     return wf_threads_wait(work, &threads);
+}
+
+void wf_distrust_wheel(wf_scope *s, const wf_store *store, const char *sha256)
+{
+    wf_remove(wf_path_join(s, wf_store_path(s, store, "wheels", sha256), "entry.json"));
 }
 
 bool wf_recall_wheel(wf_scope *s, wf_wheel *wheel, const wf_store *store,

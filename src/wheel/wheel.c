@@ -268,6 +268,15 @@ const char *wf_record_text(wf_scope *s, const wf_record *record)
     return wf_buffer_text(&text);
 }
 
+bool wf_record_row_holds(wf_scope *s, const wf_record_row *row)
+{
+    WF_SCOPE(scratch, s);
+    wf_hash *hash = wf_hash_start(scratch, wf_copy_until(scratch, row->hash, "="));
+    return !hash || wf_ends_with(row->path, ".pyc") ||
+           (wf_hash_add_file(scratch, hash, row->path) == WHEELFIT_OK &&
+            wf_equal(wf_hash_base64(scratch, hash), wf_after(row->hash, "=")));
+}
+
 wf_record_row wf_record_row_for(wf_scope *s, const char *path, wf_bytes content)
 {
     wf_hash *hash = wf_sha256_start(s);
@@ -316,6 +325,18 @@ static int check_row(wf_scope *s, const wf_record_row *row, const wf_zip_member 
     return WHEELFIT_OK;
 }
 
+/* wf_wheel_info would take a larger one for absent. */
+static int check_info_sizes(wf_scope *s, const wf_wheel *wheel)
+{
+    static const char *const read[] = {"METADATA", "WHEEL", "entry_points.txt", WF_BUILD_RECORD};
+    WF_EACH (file, wheel->files)
+        for (size_t i = 0; file->size > WF_PEEK_LIMIT && i < WF_COUNT(read); i++)
+            if (wf_equal(file->path, wf_path_join(s, wheel->dist_info, read[i])))
+                return wf_fail(s, WHEELFIT_INVALID, "`%s` is larger than the limit of %s",
+                               file->path, wf_size_text(s, WF_PEEK_LIMIT));
+    return WHEELFIT_OK;
+}
+
 static int check_wheel_version(wf_scope *s, const wf_wheel *wheel)
 {
     const char *text = wf_metadata_get(s, wf_wheel_info(s, wheel, "WHEEL"), "Wheel-Version");
@@ -349,8 +370,9 @@ int wf_wheel_unpack(wf_scope *s, wf_wheel *wheel, const wf_zip *zip, const char 
         const wf_record_row *row = WF_FIND(record, &member->name, wf_by_string);
         WF_TRY(check_row(s, row, member));
         WF_PUSH(s, &tasks, (unpack_task){member, rehash ? row->hash : NULL});
-        WF_PUSH(s, &wheel->files, (wf_wheel_file){member->name, row->hash, member->size});
+        WF_PUSH(s, &wheel->files, (wf_wheel_file){member->name, row->hash, .size = member->size});
     }
+    WF_TRY(check_info_sizes(s, wheel));
     WF_TRY(unpack_members(s, zip, tasks, folder));
     return check_wheel_version(s, wheel);
 }
@@ -362,6 +384,7 @@ const char *wf_wheel_info(wf_scope *s, const wf_wheel *wheel, const char *name)
 
 int wf_wheel_check_identity(wf_scope *s, const wf_wheel *wheel, const wf_filename *claimed)
 {
+    WF_TRY(check_info_sizes(s, wheel));
     const char *metadata = wf_wheel_info(s, wheel, "METADATA");
     const char *name = wf_metadata_get(s, metadata, "Name");
     const wf_version *version = wf_version_parse(s, wf_metadata_get(s, metadata, "Version"));

@@ -17,6 +17,9 @@ typedef WF_LIST(wf_record_row) wf_record;
 int wf_record_parse(wf_scope *s, wf_record *record, const char *text);
 const char *wf_record_text(wf_scope *s, const wf_record *record);
 
+/* Whether the file at the row's path has its hash. True if it has none to go by. */
+bool wf_record_row_holds(wf_scope *s, const wf_record_row *row);
+
 /* The row for a file that we wrote ourselves. */
 wf_record_row wf_record_row_for(wf_scope *s, const char *path, wf_bytes content);
 
@@ -24,6 +27,7 @@ typedef struct {
     const char *path; /* in the archive */
     const char *hash; /* as RECORD spells it */
     uint64_t size;
+    bool executable; /* known once the wheel is in the cache */
 } wf_wheel_file;
 
 typedef struct {

@@ -1,0 +1,65 @@
+/* Temporary folders. Those in TMPDIR are locked, which tells them from a killed process's. */
+#include "base/file.h"
+#include "base/process.h"
+
+#include <sys/file.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#define UNIQUE "XXXXXX"
+
+static const char *system_folder(wf_scope *s)
+{
+    return wf_getenv("TMPDIR") ? wf_path_absolute(s, wf_getenv("TMPDIR")) : "/tmp";
+}
+
+/* With the machine's name, since a folder's lock may not reach the others that share TMPDIR. */
+static const char *locked_prefix(wf_scope *s)
+{
+    struct utsname system;
+    return wf_format(s, "wheelfit-tmp-%s-", uname(&system) == 0 ? system.nodename : "");
+}
+
+static int make(wf_scope *s, const char **path, const char *parent, const char *prefix)
+{
+    WF_TRY(wf_folder_make(s, parent));
+    char *name = wf_format(s, "%s/%s" UNIQUE, parent, prefix);
+    if (!mkdtemp(name))
+        return wf_fail_errno(s, "cannot make a folder in %s", parent);
+    wf_remove_with(s, name);
+    *path = name;
+    return WHEELFIT_OK;
+}
+
+int wf_folder_temporary(wf_scope *s, const char **path, const char *parent)
+{
+    if (parent)
+        return make(s, path, parent, "wheelfit-");
+    /* A sweep may take it before we have locked it. */
+    do {
+        int fd;
+        WF_TRY(make(s, path, system_folder(s), locked_prefix(s)));
+        if (wf_open(s, &fd, *path, O_RDONLY, 0) == WHEELFIT_OK)
+            flock(fd, LOCK_SH);
+    } while (!wf_exists(*path));
+    return WHEELFIT_OK;
+}
+
+static void remove_if_abandoned(wf_scope *s, const char *path)
+{
+    WF_SCOPE(locked, s);
+    int fd;
+    struct stat status;
+    if (wf_open(locked, &fd, path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW, 0) == WHEELFIT_OK &&
+        fstat(fd, &status) == 0 && status.st_uid == geteuid() && flock(fd, LOCK_EX | LOCK_NB) == 0)
+        wf_remove(path);
+}
+
+void wf_sweep_temporary(wf_scope *s)
+{
+    WF_SCOPE(scratch, s);
+    const char *parent = system_folder(scratch), *prefix = locked_prefix(scratch);
+    WF_EACH (name, wf_folder_list(scratch, parent))
+        if (wf_starts_with(*name, prefix) && strlen(*name) == strlen(prefix) + strlen(UNIQUE))
+            remove_if_abandoned(scratch, wf_path_join(scratch, parent, *name));
+}
