@@ -86,20 +86,64 @@ static int by_priority(const void *left, const void *right)
     return WF_ORDER(a->place, b->place);
 }
 
-/* The limit, less what the build could add before the next step has been carried out. */
-static uint64_t update_ceiling(wf_scheduler *scheduler, uint64_t used)
+/* The limit, less what could be added before the next step has been carried out. */
+static int64_t ceiling_of(uint64_t limit, uint64_t surge)
+{
+    uint64_t margin = WF_MAX(limit / 24, 3 * surge);
+    return (int64_t)(limit - WF_MIN(margin, limit / 4));
+}
+
+static void note_growth(wf_scheduler *scheduler, uint64_t used)
 {
     uint64_t growth = scheduler->used && used > scheduler->used ? used - scheduler->used : 0;
     scheduler->surge = WF_MAX(growth, scheduler->surge - scheduler->surge / 64);
     scheduler->used = used;
-    uint64_t margin = WF_MAX(scheduler->limit / 24, 3 * scheduler->surge);
-    return scheduler->limit - WF_MIN(margin, scheduler->limit / 4);
 }
 
-/* Pausing frees nothing, so past the ceiling the youngest have to go. One is always left. */
-static uint64_t shed(wf_units *active, uint64_t used, uint64_t ceiling)
+/* What this build may have beside the others. */
+typedef struct {
+    int64_t to_keep;  /* later builds kill their units first */
+    int64_t to_run;   /* earlier builds must still have their claims */
+    int64_t to_start; /* and so must all */
+    int64_t alone;    /* under its own limit, which bounds the last two as well */
+    bool is_first;
+} allowance;
+
+static bool goes_before(const wf_neighbour *other, uint64_t turn)
 {
-    while (used > ceiling && active->count > 1) {
+    uint64_t theirs = other->share.turn;
+    return theirs && (!turn || theirs < turn || (theirs == turn && other->wins_ties));
+}
+
+static allowance allowance_of(const wf_scheduler *scheduler, const wf_company *company)
+{
+    uint64_t budget = WF_MAX(scheduler->share.budget, scheduler->limit), surge = scheduler->surge;
+    WF_EACH (other, *company) {
+        budget = WF_MAX(budget, other->share.budget);
+        surge += other->share.surge;
+    }
+    int64_t all = ceiling_of(budget, surge), own = ceiling_of(scheduler->limit, scheduler->surge);
+    allowance left = {all, all, all, own, true};
+    WF_EACH (other, *company) {
+        const wf_share *share = &other->share;
+        bool is_before = goes_before(other, scheduler->share.turn);
+        uint64_t used = is_before && share->is_short ? budget : share->used;
+        left.to_keep -= (int64_t)(used - (is_before ? 0 : share->in_units));
+        left.to_run -= (int64_t)(used + (is_before ? share->claimed + share->wanted : 0));
+        left.to_start -= (int64_t)(used + share->claimed + share->wanted * is_before);
+        left.is_first &= !is_before;
+    }
+    left.to_run = WF_MIN(left.to_run, own);
+    left.to_start = WF_MIN(left.to_start, own);
+    return left;
+}
+
+/* Pausing frees nothing, so past a ceiling the youngest have to go. The last goes only for an
+ * earlier build. */
+static uint64_t shed(wf_units *active, uint64_t used, const allowance *allowed)
+{
+    while (((int64_t)used > allowed->to_keep && active->count > allowed->is_first) ||
+           ((int64_t)used > allowed->alone && active->count > 1)) {
         wf_unit *unit = active->items[--active->count];
         unit->state = WF_DYING;
         used -= unit->curve.memory;
@@ -107,19 +151,22 @@ static uint64_t shed(wf_units *active, uint64_t used, uint64_t ceiling)
     return used;
 }
 
-/* Each unit runs while those before it can still have their claims. Returns what is left over. */
-static int64_t share_room(const wf_scheduler *scheduler, const wf_units *active, int64_t room)
+/* Each unit runs while those before it can still have their claims. */
+static void share_room(wf_scheduler *scheduler, const wf_units *active, const allowance *allowed)
 {
+    uint64_t *claimed = &scheduler->share.claimed;
     WF_EACH (item, *active) {
         wf_unit *unit = *item;
-        unit->state = room > 0 || item == active->items ? WF_RUNNING : WF_PAUSED;
-        room -= (int64_t)(forecast_claim(&scheduler->forecast, &unit->curve) - unit->curve.memory);
+        bool has_room = allowed->to_run > (int64_t)(scheduler->used + *claimed);
+        unit->state =
+            has_room || (item == active->items && allowed->is_first) ? WF_RUNNING : WF_PAUSED;
+        *claimed += forecast_claim(&scheduler->forecast, &unit->curve) - unit->curve.memory;
     }
-    return room;
 }
 
-static void admit(wf_scheduler *scheduler, size_t active, int64_t room)
+static void admit(wf_scheduler *scheduler, size_t active, const allowance *allowed)
 {
+    wf_share *share = &scheduler->share;
     WF_EACH (item, scheduler->units) {
         wf_unit *unit = *item;
         if (unit->state != WF_WAITING)
@@ -129,16 +176,34 @@ static void admit(wf_scheduler *scheduler, size_t active, int64_t room)
         /* It can start on a part of its claim, and is paused if the rest is not free in time. */
         uint64_t claim = forecast_claim(&scheduler->forecast, &unit->curve);
         uint64_t deposit = unit->curve.floor ? claim : claim / 4;
-        if (active && (room < (int64_t)deposit || active >= scheduler->slots))
+        bool has_room = allowed->to_start >= (int64_t)(scheduler->used + share->claimed + deposit);
+        if ((active || !allowed->is_first) && (!has_room || active >= scheduler->slots)) {
+            share->wanted = active ? 0 : claim;
             return;
-        room -= (int64_t)claim;
+        }
+        share->claimed += claim;
         unit->state = WF_RUNNING;
-        unit->place = scheduler->started++;
-        active++;
+        unit->place = active++ ? ++share->started : share->turn;
     }
 }
 
-bool wf_scheduler_step(wf_scope *s, wf_scheduler *scheduler, uint64_t other)
+/* Places count on from the other builds', so that all the units are in one order. */
+static void take_turn(wf_scheduler *scheduler, const wf_units *active, const wf_company *company)
+{
+    wf_share *share = &scheduler->share;
+    WF_EACH (other, *company)
+        share->started = WF_MAX(share->started, other->share.started);
+    if (active->count) {
+        share->turn = UINT64_MAX;
+        WF_EACH (unit, *active)
+            share->turn = WF_MIN(share->turn, (*unit)->place);
+    } else if (!share->wanted || !scheduler->units.count) {
+        share->turn = scheduler->units.count ? ++share->started : 0;
+    }
+}
+
+bool wf_scheduler_step(wf_scope *s, wf_scheduler *scheduler, uint64_t other,
+                       const wf_company *company)
 {
     WF_SCOPE(scratch, s);
     wf_units active = {0};
@@ -155,14 +220,34 @@ bool wf_scheduler_step(wf_scope *s, wf_scheduler *scheduler, uint64_t other)
         }
     }
     WF_SORT(active, by_priority);
+    note_growth(scheduler, used);
+    take_turn(scheduler, &active, company);
+    wf_share *share = &scheduler->share;
+    share->used = used;
+    share->in_units = used - other;
+    share->surge = scheduler->surge;
+    share->claimed = share->wanted = share->is_short = 0;
 
-    uint64_t ceiling = update_ceiling(scheduler, used);
-    uint64_t staying = shed(&active, used - leaving, ceiling);
-    if (staying > ceiling)
+    allowance allowed = allowance_of(scheduler, company);
+    size_t before = active.count;
+    uint64_t staying = shed(&active, used - leaving, &allowed);
+    if ((int64_t)staying > allowed.alone)
         return false;
-    int64_t room = share_room(scheduler, &active, (int64_t)ceiling - (int64_t)used);
-    if (!is_shedding && staying == used)
-        admit(scheduler, active.count, room);
+    share_room(scheduler, &active, &allowed);
+    if (!is_shedding && active.count == before)
+        admit(scheduler, active.count, &allowed);
+    return true;
+}
+
+bool wf_scheduler_wait_for(wf_scheduler *scheduler, const wf_company *company)
+{
+    if (!WF_ANY(other, *company, other->share.in_units))
+        return false;
+    bool is_first = !WF_ANY(other, *company, goes_before(other, scheduler->share.turn));
+    WF_EACH (unit, scheduler->units)
+        if ((*unit)->state == WF_RUNNING || (*unit)->state == WF_PAUSED)
+            (*unit)->state = is_first ? WF_PAUSED : WF_DYING;
+    scheduler->share.is_short = is_first;
     return true;
 }
 

@@ -56,21 +56,48 @@ typedef struct {
 
 typedef WF_LIST(wf_unit *) wf_units;
 
+/* What a build tells those that it shares memory with. */
+typedef struct {
+    /* From the supervisor. */
+    uint64_t budget;    /* for them all, as it sees it. The largest holds */
+    uint64_t anonymous; /* what the kernel does not count as available */
+    /* From the scheduler. */
+    uint64_t used, in_units;  /* the second is what killing its units would free */
+    uint64_t claimed, wanted; /* beyond that: for its units; for a first one that waits */
+    uint64_t surge, started;
+    uint64_t turn;     /* the place of its oldest unit, or 0. The earliest turn goes first */
+    uint64_t is_short; /* the machine has too little for that unit alone */
+} wf_share;
+
+typedef struct {
+    wf_share share;
+    bool wins_ties;
+} wf_neighbour;
+
+typedef WF_LIST(wf_neighbour) wf_company;
+
 typedef struct {
     uint64_t limit, slots;
     wf_forecast forecast;
-    wf_units units; /* in the order of asking */
-    uint64_t started;
+    wf_units units;       /* in the order of asking */
     uint64_t used, surge; /* at the last step; and the most that it has lately grown in one */
+    wf_share share;
 } wf_scheduler;
 
 enum { WF_MOST_LOSSES = 3 };
 
 /*
  * Changes the units' states, given their curves and `other`, the memory of the rest of the build.
- * Returns false if the build cannot fit, whatever is paused or killed.
+ * Returns false if the build cannot fit its own limit, whatever is paused or killed.
  */
-bool wf_scheduler_step(wf_scope *s, wf_scheduler *scheduler, uint64_t other);
+bool wf_scheduler_step(wf_scope *s, wf_scheduler *scheduler, uint64_t other,
+                       const wf_company *company);
+
+/*
+ * For when that failed for want of the machine's memory: waits for the other builds' units to end
+ * or make way. False if they have none.
+ */
+bool wf_scheduler_wait_for(wf_scheduler *scheduler, const wf_company *company);
 
 /* Puts a killed unit back in the queue. False if it has been lost too often. */
 bool wf_scheduler_requeue(wf_unit *unit);

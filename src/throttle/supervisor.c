@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "host/resources.h"
+#include "throttle/budget.h"
 #include "throttle/channel.h"
 #include "throttle/shim_pool.h"
 
@@ -103,6 +104,9 @@ typedef struct {
     wf_cluster *cluster; /* or NULL */
     wf_process *build;
     const wf_limits *limits;
+    wf_budget *budget;
+    size_t compiling; /* other builds that have units */
+    bool has_told_of_company;
     uint64_t other, anonymous, peak;
     double sampled, reviewed, first_unit;
 } supervisor;
@@ -146,6 +150,37 @@ static uint64_t memory_limit(wf_scope *s, const wf_limits *limits, uint64_t held
     return limits->memory ? WF_MIN(limits->memory, available) : available;
 }
 
+static void read_limits(wf_scope *s, supervisor *self, const wf_company *company)
+{
+    wf_scheduler *scheduler = &self->pool->scheduler;
+    uint64_t held = self->anonymous;
+    scheduler->limit = memory_limit(s, self->limits, held);
+    WF_EACH (other, *company)
+        held += other->share.anonymous;
+    scheduler->share.budget =
+        company->count ? memory_limit(s, self->limits, held) : scheduler->limit;
+}
+
+static wf_company meet_company(wf_scope *s, supervisor *self)
+{
+    wf_share *share = &self->pool->scheduler.share;
+    share->anonymous = self->anonymous;
+    wf_company company = wf_budget_exchange(s, self->budget, share);
+    size_t compiling = 0;
+    WF_EACH (other, company)
+        compiling += other->share.in_units > 0;
+    /* What one has just freed may be what saves this build from a refusal. */
+    if (compiling < self->compiling)
+        read_limits(s, self, &company);
+    self->compiling = compiling;
+    if (compiling && share->turn && !self->has_told_of_company) {
+        wf_note(s, "Sharing memory with %s of yours",
+                wf_counted(s, compiling, "other build", "other builds"));
+        self->has_told_of_company = true;
+    }
+    return company;
+}
+
 static int refuse_for_memory(wf_scope *s, const supervisor *self)
 {
     const wf_scheduler *scheduler = &self->pool->scheduler;
@@ -179,11 +214,11 @@ static wf_build_report report_of(wf_scope *s, const supervisor *self)
     return all;
 }
 
-static void review(wf_scope *s, supervisor *self, double now)
+static void review(wf_scope *s, supervisor *self, const wf_company *company, double now)
 {
     WF_SCOPE(scratch, s);
     self->reviewed = now;
-    self->pool->scheduler.limit = memory_limit(scratch, self->limits, self->anonymous);
+    read_limits(scratch, self, company);
     wf_build_report report = report_of(scratch, self);
     wf_show_build_progress(scratch, self->pool->stats, &report, now - self->first_unit);
     if (self->limits->on_report)
@@ -192,10 +227,12 @@ static void review(wf_scope *s, supervisor *self, double now)
 
 static int step(wf_scope *s, supervisor *self)
 {
+    WF_SCOPE(scratch, s);
     wf_shim_pool *pool = self->pool;
     wf_scheduler *scheduler = &pool->scheduler;
-    double interval =
-        self->cluster || scheduler->used > scheduler->limit / 4 ? TIGHT_SECONDS : ROOMY_SECONDS;
+    double interval = self->cluster || self->compiling || scheduler->used > scheduler->limit / 4
+                          ? TIGHT_SECONDS
+                          : ROOMY_SECONDS;
     wf_shim_pool_poll(pool, self->sampled + interval - wf_now());
 
     double now = wf_now();
@@ -211,11 +248,15 @@ static int step(wf_scope *s, supervisor *self)
         return wf_hint(s, WHEELFIT_RESOURCES,
                        "look for a full disk, or a memory limit that this process cannot see");
     }
-    if (!wf_scheduler_step(s, scheduler, self->other))
+    wf_company company = meet_company(scratch, self);
+    if (!wf_scheduler_step(s, scheduler, self->other, &company) &&
+        (scheduler->limit == self->limits->memory || !wf_scheduler_wait_for(scheduler, &company)))
         return refuse_for_memory(s, self);
+    /* At once, since the others decide by it. */
+    wf_budget_exchange(scratch, self->budget, &scheduler->share);
     wf_shim_pool_apply(pool);
     if (now >= self->reviewed + REVIEW_SECONDS)
-        review(s, self, now);
+        review(s, self, &company, now);
     return wf_check_cancel(s);
 }
 
@@ -279,7 +320,9 @@ int wf_supervise(wf_scope *s, wf_build_summary *summary, const wf_command *comma
     const char *socket;
     WF_TRY(wf_shim_pool_open(scratch, &self->pool, &socket, stats));
     wf_scheduler *scheduler = &self->pool->scheduler;
-    scheduler->limit = memory_limit(scratch, limits, 0);
+    self->budget = wf_budget_join(scratch);
+    wf_company company = meet_company(scratch, self);
+    read_limits(scratch, self, &company);
     scheduler->slots = limits->jobs ? limits->jobs : wf_resources_read(scratch, "").cpus;
     scheduler->forecast =
         wf_forecast_start(scheduler->limit, stats->variant ? stats->variant->unit_memory : 0);

@@ -2,10 +2,12 @@ import json
 import os
 import re
 import signal
+import subprocess
+import time
 
 import pytest
 from support import projects, wheels
-from support.environment import WHEELFIT
+from support.environment import WHEELFIT, Environment
 from support.processes import MIB, family, is_alive, wait_until, watch
 from support.projects import curve
 
@@ -138,3 +140,39 @@ def test_an_error_that_quotes_such_words_is_not_taken_for_a_kill(builder, call):
     (builder.folder / "a.cpp").write_text(f"void f() {{ {call}; }}")
     result = builder.run("throttle", "--json", "--", "g++", "-c", "a.cpp", status=1)
     assert "a.cpp:1:" in result.stderr and result.json["compile"]["retried"] == 0
+
+
+def start_in(
+    env: Environment, name: str, units: dict[str, str], memory: str
+) -> "subprocess.Popen[str]":
+    """With a cache of its own."""
+    folder = projects.makefile(env.folder / name, units)
+    flags = ["--memory", memory, "--jobs", "4", "--no-cache"]
+    return env.start("throttle", *flags, "--", "make", "-s", "-j", cwd=folder)
+
+
+def test_builds_of_one_user_share_one_budget(builder: Environment) -> None:
+    units = {f"unit{i}.cu": curve((0.4, 120), (0.6, 120)) for i in range(3)}
+    builds, peak = [start_in(builder, name, units, "450M") for name in "abc"], 0
+    while any(each.poll() is None for each in builds):
+        members = [member for each in builds for member in family(each.pid).values()]
+        peak = max(peak, sum(size for name, _, size in members if name == "nvcc"))
+        time.sleep(0.01)
+    errors = [each.communicate()[1] for each in builds]
+    assert [each.returncode for each in builds] == [0] * 3, errors
+    assert 120 * MIB < peak <= 450 * MIB and "Sharing memory" in "".join(errors)
+
+
+def test_a_share_holds_up_only_its_user_and_is_freed_by_a_kill(builder: Environment) -> None:
+    small = {"small.cu": curve((0.3, 150), (0.4, 150))}
+    with start_in(builder, "a", {"long.cu": curve((1, 200), (100, 200))}, "350M") as holder:
+        try:
+            wait_until(lambda: any(size > 195 * MIB for *_, size in family(holder.pid).values()))
+            waiter = start_in(builder, "b", small, "350M")
+            builder.variables["HOME"] += "-of-another"
+            stranger = start_in(builder, "c", small, "350M")
+            assert "Sharing" not in stranger.communicate()[1] and stranger.returncode == 0
+            assert waiter.poll() is None
+        finally:
+            holder.kill()
+    assert "Sharing" in waiter.communicate(timeout=60)[1] and waiter.returncode == 0

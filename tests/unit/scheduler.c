@@ -56,7 +56,7 @@ static outcome simulate(wf_scope *s, model *models, size_t count, uint64_t limit
         CHECK_THAT(result.steps < 1000000, "it never finishes");
         for (size_t i = 0; i < count; i++)
             advance(&scheduler, &models[i], &result);
-        result.fits = wf_scheduler_step(s, &scheduler, OTHER);
+        result.fits = wf_scheduler_step(s, &scheduler, OTHER, &(wf_company){0});
         result.peak = WF_MAX(result.peak, scheduler.used);
     }
     return result;
@@ -115,4 +115,57 @@ TEST(scheduler_gives_up_on_a_unit_that_does_not_fit_alone)
         *m = (model){.peak = 9 * WF_GIB, .tail = WF_GIB, .top = 400, .end = 500};
     outcome result = simulate(s, models, WF_COUNT(models), 8 * WF_GIB);
     CHECK(!result.fits && result.peak <= 8 * WF_GIB);
+}
+
+enum { BUILDS = 3, UNITS = 6 };
+
+/* With `is_machine`, the limit is not --memory, and each sees only what the others leave of it. */
+static bool step_beside(wf_scope *s, wf_scheduler builds[BUILDS], size_t own, uint64_t limit,
+                        bool is_machine)
+{
+    WF_SCOPE(scratch, s);
+    wf_scheduler *build = &builds[own];
+    wf_company company = {0};
+    build->limit = build->share.budget = limit;
+    for (size_t i = 0; i < BUILDS; i++) {
+        if (i == own)
+            continue;
+        WF_PUSH(scratch, &company, (wf_neighbour){builds[i].share, i < own});
+        build->limit -= is_machine ? WF_MIN(builds[i].used, build->limit) : 0;
+    }
+    return wf_scheduler_step(s, build, OTHER, &company) ||
+           (is_machine && wf_scheduler_wait_for(build, &company));
+}
+
+TEST(scheduler_finishes_several_builds_inside_one_limit)
+{
+    for (int round = 0; round < 60; round++) {
+        wf_scheduler builds[BUILDS];
+        model models[BUILDS][UNITS] = {0};
+        uint64_t limit = (11 + random_below(10)) * WF_GIB;
+        for (size_t i = 0; i < BUILDS; i++) {
+            builds[i] = (wf_scheduler){.slots = 16, .forecast = wf_forecast_start(limit, 0)};
+            for (model *m = models[i]; m < models[i] + UNITS; m++) {
+                m->peak = (100 + random_below(7000)) * WF_MIB;
+                m->tail = m->peak * (5 + random_below(96)) / 100;
+                m->top = 200 + random_below(300);
+                m->end = m->top + 1 + random_below(500);
+                m->unit.curve.is_gpu_code = true;
+                WF_PUSH(s, &builds[i].units, &m->unit);
+            }
+        }
+        for (size_t steps = 0, left = 1; left; steps++) {
+            uint64_t used = left = 0;
+            CHECK_THAT(steps < 100000, "round %d never finishes", round);
+            for (size_t i = 0; i < BUILDS; i++) {
+                for (model *m = models[i]; m < models[i] + UNITS; m++)
+                    advance(&builds[i], m, &(outcome){0});
+                CHECK_THAT(step_beside(s, builds, i, limit, round % 2), "round %d gives up", round);
+                used += builds[i].used;
+                left += builds[i].units.count;
+            }
+            CHECK_THAT(used <= limit, "round %d reached %" PRIu64 " of %" PRIu64, round, used,
+                       limit);
+        }
+    }
 }
