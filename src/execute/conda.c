@@ -81,8 +81,8 @@ static int download(wf_scope *s, wf_artifact *artifact, wf_planner *planner,
     WF_TRY(status);
     WF_TRY(wf_check_listed_hash(s, question, evidence->sha256));
     evidence->is_gated = true;
-    return wf_gate_wheel(s, &evidence->reading, planner->job, &question->choice->package->role,
-                         artifact->wheel_file, &artifact->wheel);
+    return wf_gate_candidate(s, &evidence->reading, planner->job, &question->choice->package->role,
+                             artifact->wheel_file, &artifact->wheel);
 }
 
 /* Its record gives its dependencies only by conda's names, so they are known once it is here. */

@@ -111,6 +111,38 @@ int wf_gate_wheel(wf_scope *s, wf_reading *reading, wf_job *job, const wf_role *
                           wf_wheel_info(s, wheel, WF_BUILD_RECORD), &contents));
 }
 
+static wf_findings copy_findings(wf_scope *s, const wf_findings *findings)
+{
+    wf_findings copy = {0};
+    WF_EACH (finding, *findings)
+        WF_PUSH(s, &copy, (wf_finding){finding->code, wf_copy(s, finding->message)});
+    return copy;
+}
+
+int wf_gate_candidate(wf_scope *s, wf_reading *reading, wf_job *job, const wf_role *role,
+                      const wf_candidate *file, const wf_wheel *wheel)
+{
+    wf_scope *held = wf_scope_open(s);
+    WF_TRY(wf_gate_wheel(held, reading, job, role, file, wheel));
+    if (wf_fits(&reading->verdict))
+        return WHEELFIT_OK;
+    wf_reading kept = {.metadata = reading->metadata ? wf_copy(s, reading->metadata) : NULL,
+                       .variant = reading->variant,
+                       .needs = file->needs,
+                       .verdict = reading->verdict};
+    kept.verdict.problems = copy_findings(s, &kept.verdict.problems);
+    kept.verdict.warnings = copy_findings(s, &kept.verdict.warnings);
+    kept.verdict.skipped = copy_findings(s, &kept.verdict.skipped);
+    wf_json written = wf_json_new(s);
+    wf_needs needs;
+    wf_needs_write(written, &reading->needs);
+    WF_TRY(wf_needs_read(s, &needs, written.node));
+    wf_needs_overlay(&kept.needs, &needs);
+    *reading = kept;
+    wf_scope_close(held);
+    return WHEELFIT_OK;
+}
+
 /* Other installers' rows are often wrong outside the site, as after pip's --target, and in
  * .dist-info. */
 static bool must_exist(const wf_dist *dist, const char *path, bool is_ours)

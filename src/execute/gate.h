@@ -15,6 +15,11 @@ int wf_needs_add_metadata(wf_scope *s, wf_needs *needs, const char *metadata, co
 int wf_gate_wheel(wf_scope *s, wf_reading *reading, wf_job *job, const wf_role *role,
                   const wf_candidate *file, const wf_wheel *wheel);
 
+/* For one of many candidates: of a misfit it keeps the findings, needs and metadata, and no
+ * mapping. */
+int wf_gate_candidate(wf_scope *s, wf_reading *reading, wf_job *job, const wf_role *role,
+                      const wf_candidate *file, const wf_wheel *wheel);
+
 /* A damaged library is a problem in the verdict. */
 wf_reading wf_gate_dist(wf_scope *s, wf_job *job, const wf_role *role, const wf_dist *dist);
 

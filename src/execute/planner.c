@@ -219,7 +219,8 @@ static int prefetch(wf_scope *s, const wf_planner *self)
     wf_candidates wheels = {0};
     WF_EACH (question, self->plan.questions)
         if (question->topic == WF_ASK_DOWNLOAD && wf_wheel_kind.includes(question->file) &&
-            question->file->sha256 && !question->choice->evidence->is_gated)
+            question->file->sha256 && !question->choice->evidence->is_gated &&
+            !question->choice->follows_misfit)
             WF_PUSH(s, &wheels, (wf_candidate *)question->file);
     return wheels.count > 1 ? wf_prefetch_wheels(s, self->job->net, &self->job->store, &wheels)
                             : WHEELFIT_OK;

@@ -39,7 +39,9 @@ static int gate(wf_scope *s, wf_artifact *artifact, wf_job *job, const wf_role *
     wf_evidence *evidence = &artifact->evidence;
     evidence->is_gated = true;
     evidence->sha256 = artifact->wheel.sha256;
-    return wf_gate_wheel(s, &evidence->reading, job, role, artifact->wheel_file, &artifact->wheel);
+    /* A wheel that we compiled is one of a kind, and its failure is explained from all of it. */
+    return (artifact->wheel_file == artifact->file ? wf_gate_candidate : wf_gate_wheel)(
+        s, &evidence->reading, job, role, artifact->wheel_file, &artifact->wheel);
 }
 
 int wf_artifact_gate(wf_scope *s, wf_artifact *artifact, wf_job *job, const wf_role *role)
@@ -61,6 +63,24 @@ static bool is_stranger(const wf_choice *choice, const char *sha256)
     return false;
 }
 
+/* No hash vouches for a part of a wheel, so it can only refuse. A failure is the download's to
+ * meet. */
+static bool misfits_in_part(wf_scope *s, wf_artifact *artifact, wf_job *job, const wf_role *role)
+{
+    WF_SCOPE(scratch, s);
+    const char *folder;
+    wf_wheel part;
+    wf_reading reading;
+    if (wf_store_workspace(scratch, &folder, &job->store) ||
+        wf_wheel_fetch_part(scratch, &part, job->net, artifact->file, folder, wf_is_library_name) ||
+        !part.folder || wf_gate_candidate(s, &reading, job, role, artifact->file, &part) ||
+        wf_fits(&reading.verdict))
+        return false;
+    artifact->evidence =
+        (wf_evidence){.next = WF_ASK_NOTHING, .reading = reading, .is_gated = true};
+    return true;
+}
+
 static int download(wf_scope *s, wf_artifact *artifact, wf_planner *planner,
                     const wf_question *question)
 {
@@ -72,7 +92,12 @@ static int download(wf_scope *s, wf_artifact *artifact, wf_planner *planner,
         return wf_about(s, file->filename,
                         wf_wheel_check_identity(s, &artifact->wheel, &file->file));
     }
-    WF_TRY(wf_artifact_gate(s, artifact, planner->job, &question->choice->package->role));
+    const wf_role *role = &question->choice->package->role;
+    /* The first choice mostly fits, and is not worth the detour. */
+    if (question->choice->follows_misfit && !evidence->is_gated &&
+        misfits_in_part(s, artifact, planner->job, role))
+        return WHEELFIT_OK;
+    WF_TRY(wf_artifact_gate(s, artifact, planner->job, role));
     if (!is_stranger(question->choice, evidence->sha256))
         return wf_check_listed_hash(s, question, evidence->sha256);
     wf_refuse(s, &evidence->reading.verdict, WF_CODE_NO_HASH, WF_HASH_UNLISTED);

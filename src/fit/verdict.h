@@ -34,6 +34,7 @@ typedef enum {
     WF_CODE_PLACEHOLDER,
     WF_CODE_FIRST_USE,
     WF_CODE_IMPORT,
+    WF_CODE_UNREAD,
     WF_CODES,
 } wf_code;
 

@@ -120,6 +120,26 @@ static int judge_trust(wf_scope *s, wf_verdict *verdict, const wf_chooser *self,
     return WHEELFIT_OK;
 }
 
+/* Any number of wheels may claim to fit. Those that name their torch have a count of their own. */
+static void count_misfit(wf_scope *s, wf_verdict *verdict, wf_chooser *self,
+                         const wf_candidate *file, const wf_evidence *evidence)
+{
+    enum { MOST_MISFITS = 10 };
+    const wf_specifier *torch = evidence->reading.needs.torch;
+    const wf_findings *problems = &evidence->reading.verdict.problems;
+    size_t *count = &self->misfits[file->needs.torch || (torch && wf_specifier_pin(torch))];
+    /* A cached wheel is gated even where its metadata would have done. */
+    if (evidence->is_gated && problems->count && !wf_findings_have(problems, WF_CODE_TORCH) &&
+        !wf_findings_have(problems, WF_CODE_NO_HASH))
+        ++*count;
+    if (evidence->is_gated || !wf_fits(verdict) || *count < MOST_MISFITS)
+        return;
+    wf_refuse(s, verdict, WF_CODE_UNREAD, "was not read, since %d before it were and do not fit",
+              MOST_MISFITS);
+    wf_strings_add_once(s, &self->choice->hints,
+                        "to have older wheels read, ask for an older version");
+}
+
 static int try_wheel(wf_scope *s, wf_chooser *self, const wf_candidate *file)
 {
     wf_choice *choice = self->choice;
@@ -129,6 +149,8 @@ static int try_wheel(wf_scope *s, wf_chooser *self, const wf_candidate *file)
     if (reject_by_claims(s, self, file) || wf_reject_for_conflict(s, choice, file))
         return WHEELFIT_OK;
     WF_TRY(wf_judge_wheel(s, &verdict, &evidence, self->solver, choice, file, false));
+    if (evidence)
+        count_misfit(s, &verdict, self, file, evidence);
     if (is_installed(self, file->sha256) && self->installed->fails_import)
         wf_verdict_merge(s, &verdict, &self->installed->reading.verdict);
     if (wf_fits(&verdict) && file->is_untrusted)
@@ -141,6 +163,7 @@ static int try_wheel(wf_scope *s, wf_chooser *self, const wf_candidate *file)
     }
     wf_verdict_merge(s, &verdict, &choice->verdict);
     choice->action = WF_WHEEL;
+    choice->follows_misfit = self->misfits[0] || self->misfits[1];
     choice->file = file;
     choice->evidence = evidence;
     choice->version = choice->release = file->file.version;

@@ -58,6 +58,7 @@ struct wf_choice {
 
     wf_choices dependencies; /* those that are in the plan */
     wf_requirements for_pip; /* and the rest */
+    bool follows_misfit;     /* an earlier wheel's binaries belied its claims */
 };
 
 typedef struct {

@@ -31,7 +31,8 @@ typedef struct {
     wf_choice *choice;
     const wf_evidence *installed;
     wf_walk wheels, community, sources;
-    wf_table judged;              /* the problems of each set of claims */
+    wf_table judged;   /* the problems of each set of claims */
+    size_t misfits[2]; /* wheels that their binaries ruled out: unlabelled, and labelled */
     const wf_version *incomplete; /* whose sdist has proved to be */
     bool is_unchanged;            /* the named source is the one that is installed */
     bool is_spent;                /* no more options are to be tried */

@@ -6,6 +6,7 @@
 #include "net/http.h"
 #include "net/partial_file.h"
 #include "store/store.h"
+#include "wheel/wheel.h"
 
 typedef struct {
     const char *path, *sha256;
@@ -40,5 +41,12 @@ int wf_admit_archive(wf_scope *s, wf_candidate *local, const wf_store *store);
  */
 int wf_wheel_fetch_metadata(wf_scope *s, const char **metadata, wf_net *net,
                             const wf_candidate *wheel);
+
+/*
+ * Unpacks a remote wheel's .dist-info and the members that `is_wanted`, by ranged reads. `part`
+ * lists all its files. It has no folder if the server has no ranges, or if they would save little.
+ */
+int wf_wheel_fetch_part(wf_scope *s, wf_wheel *part, wf_net *net, const wf_candidate *wheel,
+                        const char *folder, bool (*is_wanted)(const char *name));
 
 #endif
