@@ -3,8 +3,8 @@
 #include "harness.h"
 
 static const char *const topics[] = {
-    "package",  "installed",   "location", "listing", "community", "trust",  "repository",
-    "toolkits", "description", "download", "dry-run", "configure", "compile"};
+    "package", "installed", "location",    "listing",  "community", "trust",     "repository",
+    "shared",  "toolkits",  "description", "download", "dry-run",   "configure", "compile"};
 
 static const char *trait(const release *each, const char *name)
 {
