@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "execute/commit.h"
 #include "execute/trial.h"
+#include "host/profile.h"
 #include "install/transaction.h"
 #include "wheel/cache.h"
 
@@ -93,8 +94,7 @@ static wf_strings remedies(wf_scope *s, const wf_job *job, const wf_dist *dist,
     wf_strings hints = {0};
     const char *project = wf_dist_editable_folder(s, dist);
     if (project)
-        WF_PUSHF(s, &hints,
-                 "rebuild it: wheelfit throttle -- pip install --no-build-isolation -e %s",
+        WF_PUSHF(s, &hints, "rebuild it: wheelfit install --reinstall -e %s",
                  wf_shell_quote(s, project));
     else if (!job->options.fix)
         WF_PUSHF(s, &hints, "replace it: %s %s", wf_fix_command(s, job), dist->name);
@@ -204,6 +204,7 @@ static int check(wf_scope *s, const wf_call *call)
     WF_LIST(const wf_error *) failures = {0};
     int worst = WHEELFIT_MISFIT;
     WF_TRY(wf_job_open(s, &job, call, (wf_probe_settings){.sees_to_journal = true}));
+    wf_profile_write(wf_json_add_object(call->document, "host"), &job->host);
     wf_json packages = wf_json_add_array(call->document, "packages");
     WF_TRY(see_to_journal(s, job));
     WF_TRY(select_dists(s, &dists, job, &call->arguments));

@@ -25,11 +25,11 @@ static const struct {
     size_t offset;
 } table[] = {
     OPTION(TEXT, python, "python", "PATH", "Target", NULL,
-           "the interpreter or environment to serve; also -p"),
+           "the Python or environment to install for; also -p"),
     OPTION(SWITCH, system, "system", NULL, "Target", NULL,
-           "serve the Python on PATH that is in no virtual environment"),
+           "use the system's Python, not a virtual environment"),
     OPTION(TEXT, gpu, "gpu", "LIST", "Target", NULL,
-           "the GPUs to serve: sm_90, 9.0, 8.0;8.6, gfx1100"),
+           "the GPUs that it must run on: sm_90, 9.0, 8.0;8.6, gfx1100"),
     OPTION(TEXT, driver_cuda, "driver-cuda", "X.Y", "Target", NULL,
            "the newest CUDA that their driver supports"),
     OPTION(TEXT, host, "host", "FILE", "Target", NULL, "a profile from `wheelfit probe --json`"),
@@ -62,27 +62,35 @@ static const struct {
            COMPILERS ",inspect,index check,index list",
            "a public key, or its file, that must have signed each index and shared entry"),
     OPTION(SWITCH, no_default_index, "no-default-index", NULL, "Sources", COMPILERS,
-           "contact neither the built-in publishers nor pip's sources"),
-    OPTION(TEXT, index_url, "index-url", "URL", "Sources", COMPILERS, "as in pip"),
-    OPTION(TEXTS, extra_index_url, "extra-index-url", "URL", "Sources", COMPILERS, "as in pip"),
-    OPTION(TEXTS, find_links, "find-links", "LOCATION", "Sources", COMPILERS, "as in pip"),
-    OPTION(TEXT, index_strategy, "index-strategy", "NAME", "Sources", COMPILERS, "as in uv"),
+           "use only the sources that you name"),
+    OPTION(TEXT, index_url, "index-url", "URL", "Sources", COMPILERS,
+           "the package index, in place of PyPI; also -i"),
+    OPTION(TEXTS, extra_index_url, "extra-index-url", "URL", "Sources", COMPILERS,
+           "one more package index"),
+    OPTION(TEXTS, find_links, "find-links", "LOCATION", "Sources", COMPILERS,
+           "a folder or page of wheels and sdists; also -f"),
+    OPTION(TEXT, index_strategy, "index-strategy", "NAME", "Sources", COMPILERS,
+           "which index wins, by uv's names: first-index, unsafe-best-match"),
     OPTION(TEXTS, trusted_host, "trusted-host", "HOST", "Sources", READERS ",throttle",
-           "as in pip"),
-    OPTION(TEXT, cert, "cert", "FILE", "Sources", READERS ",throttle", "as in pip"),
-    OPTION(TEXT, client_cert, "client-cert", "FILE", "Sources", READERS ",throttle", "as in pip"),
+           "do not check this host's certificate"),
+    OPTION(TEXT, cert, "cert", "FILE", "Sources", READERS ",throttle",
+           "the CA certificates to trust"),
+    OPTION(TEXT, client_cert, "client-cert", "FILE", "Sources", READERS ",throttle",
+           "your own certificate and key, as PEM"),
     OPTION(TEXT, keyring_provider, "keyring-provider", "NAME", "Sources", READERS ",throttle",
-           "as in pip"),
+           "ask the keyring for logins: subprocess, import or disabled"),
     OPTION(NAMES, trust, "trust", "NAME", "Sources", CHOOSERS,
-           "let a community publisher's wheels compete"),
+           "also take wheels from this community publisher"),
     OPTION(NAMES, only, "only", "NAME", "Sources", COMPILERS,
-           "just these publishers; `pypi` is pip's index"),
-    OPTION(TEXTS, mirror, "mirror", "PREFIX=PREFIX", "Sources", READERS ",throttle",
-           "fetch URLs that start one way from another"),
+           "ask only these publishers; `pypi` is pip's index"),
+    OPTION(TEXTS, mirror, "mirror", "OLD=NEW", "Sources", READERS ",throttle",
+           "use a mirror: replace the start of each URL, OLD, with NEW"),
     OPTION(SWITCH, require_hashes, "require-hashes", NULL, "Sources", COMPILERS,
            "refuse a file with no published hash"),
     OPTION(COUNT, timeout, "timeout", "SECONDS", "Sources", READERS ",throttle",
            "how long a server may be silent (30)"),
+    OPTION(SWITCH, refresh, "refresh", NULL, "Sources", CHOOSERS,
+           "ask the publishers even if they answered within the hour"),
     OPTION(SWITCH, offline, "offline", NULL, "Sources", READERS ",throttle",
            "use the cache and local files alone"),
 
@@ -99,11 +107,11 @@ static const struct {
     OPTION(TEXT, installer, "installer", "pip|uv", "Install", CHOOSERS,
            "which installs the rest, and whose settings count (pip if it is there)"),
     OPTION(SWITCH, extensions_only, "extensions-only", NULL, "Install", "install,plan",
-           "leave the named packages that are no extensions to the installer too"),
+           "let pip or uv install any named package that is no extension"),
     OPTION(SWITCH, test, "test", NULL, "Install", "install,check,probe",
            "always import and smoke-test; in probe, a kernel on each GPU"),
     OPTION(CODES, allow, "allow", "CODE", "Install", READERS,
-           "overrule one kind of problem, on the record"),
+           "go on despite this problem, such as gpu or glibc"),
     OPTION(SWITCH, user, "user", NULL, "Install", "install,plan,check",
            "install into the user's site"),
     OPTION(TEXT, target, "target", "DIR", "Install", "install,plan,check",
@@ -111,7 +119,8 @@ static const struct {
     OPTION(SWITCH, break_system_packages, "break-system-packages", NULL, "Install", "install,check",
            "install into an externally managed Python"),
     OPTION(SWITCH, fix, "fix", NULL, "Check", "check", "replace the packages that do not fit"),
-    OPTION(SWITCH, deep, "deep", NULL, "Check", "check", "also rehash their files"),
+    OPTION(SWITCH, deep, "deep", NULL, "Check", "check",
+           "also check each file against its recorded hash"),
 
     OPTION(POLICY, build, "build", "auto|never|always", "Compile",
            "install,plan,fetch,lock,check,run",
@@ -123,7 +132,7 @@ static const struct {
     OPTION(TEXTS, config_settings, "config-settings", "KEY=VALUE", "Compile", REQUESTERS,
            "for the named packages' builds; also -C"),
     OPTION(SWITCH, no_build_isolation, "no-build-isolation", NULL, "Compile", "install,plan",
-           "for what pip or uv builds; an extension never has any"),
+           "passed on to pip or uv; extensions always build against your torch"),
     OPTION(SIZE, memory, "memory", "SIZE", "Compile", COMPILERS,
            "the most that a build may use: 16G, 1500M"),
     OPTION(COUNT, jobs, "jobs", "N", "Compile", COMPILERS,
@@ -133,17 +142,20 @@ static const struct {
     OPTION(TEXT, build_dir, "build-dir", "DIR", "Compile", CHOOSERS,
            "where to build (in the cache)"),
     OPTION(NAMES, without, "without", "FEATURE,...", "Compile", CHOOSERS,
-           "leave out features that the recipe offers"),
+           "compile without these features, as `index list` shows"),
+    OPTION(NAMES, keep, "keep", "KERNELS,...", "Compile", CHOOSERS,
+           "compile only these kernels, as in hdim128,bf16"),
     OPTION(TEXT, variant, "variant", "NAME", "Compile", CHOOSERS,
-           "one of the recipe's alternatives"),
+           "which build of the package, as `index list` shows"),
     OPTION(SWITCH, slurm, "slurm", NULL, "Compile", "install,fetch,build,check,throttle",
            "spread the compile over the nodes of this Slurm allocation"),
 
     OPTION(TEXT, shared_cache, "shared-cache", "LOCATION", "Sharing", COMPILERS,
            "a folder, or an http, https or s3 URL, with others' wheels and objects"),
-    OPTION(SWITCH, share, "share", NULL, "Sharing", COMPILERS, "also put there what is compiled"),
+    OPTION(SWITCH, share, "share", NULL, "Sharing", COMPILERS,
+           "upload what is compiled to the shared cache"),
     OPTION(TEXT, sign_key, "sign-key", "FILE", "Sharing", COMPILERS,
-           "a minisign secret key to sign that with"),
+           "a minisign secret key to sign the uploads with"),
 
     OPTION(SIZE, max_size, "max-size", "SIZE", "Prune", "cache prune",
            "remove the least recently used entries, down to this size"),
@@ -234,13 +246,14 @@ static const char *variable_for(wf_scope *s, const char *name, const char *value
 wf_strings wf_options_for_backend(wf_scope *s, const wf_options *given)
 {
     /* Not --index or --key: what an index lists never reaches pip or uv. */
-    wf_strings passed = wf_split(s,
-                                 "gpu driver-cuda host driver-timeout no-default-index index-url "
-                                 "extra-index-url find-links trust only mirror require-hashes "
-                                 "index-strategy trusted-host cert client-cert keyring-provider "
-                                 "timeout offline allow build memory jobs toolkit build-dir slurm "
-                                 "cache-dir no-cache shared-cache share sign-key",
-                                 " ");
+    wf_strings passed =
+        wf_split(s,
+                 "gpu driver-cuda host driver-timeout no-default-index index-url "
+                 "extra-index-url find-links trust only mirror require-hashes "
+                 "index-strategy trusted-host cert client-cert keyring-provider "
+                 "timeout refresh offline allow build memory jobs toolkit build-dir slurm "
+                 "cache-dir no-cache shared-cache share sign-key",
+                 " ");
     wf_strings variables = {0};
     /* As URLs, since a space would split a path in two. */
     wf_options options = *given;
