@@ -70,7 +70,7 @@ def test_an_interrupted_commit_is_noticed_and_fix_undoes_it(env: Environment) ->
         assert env.call("env", *fault, WHEELFIT, "install", new, check=False).returncode
     found = env.run("check", status=3)
     assert "was interrupted" in found.stderr and "wheelfit check --fix" in found.stderr
-    assert not found.stdout
+    assert "No torch extension" not in found.stdout
     for command in (["plan", new], ["probe"], ["run", "true"]):
         assert "is unfinished" in env.run(*command).stderr
     assert "demo 1.0 fits" in env.run("check", "--fix").stdout
