@@ -227,7 +227,7 @@ static bool show_check(const cJSON *result, int status)
         print("No torch extension is installed.\n");
     else if (status == WHEELFIT_OK && !has_imported && !tried_to_fix)
         print("Nothing was imported. If an import fails, run: wheelfit check --test\n");
-    return status == WHEELFIT_MISFIT && !tried_to_fix;
+    return status == WHEELFIT_MISFIT && !tried_to_fix && first_of(result, "packages");
 }
 
 static bool show_fetch(const cJSON *result, int status)
