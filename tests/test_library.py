@@ -77,11 +77,9 @@ def test_the_man_page_has_every_command_and_option(prefix):
     page = (prefix / "share/man/man1/wheelfit.1").read_text().replace("\\-", "-")
     (table,) = ROOT.glob("src/*/options.c")
     options = re.findall(r'OPTION\(\w+, \w+, "(.*?)"', table.read_text())
-    commands = [
-        name
-        for each in ROOT.glob("src/cli/*.c")
-        for name in re.findall(r'\.name = "(.*)"', each.read_text())
-    ]
+    commands = re.findall(
+        r'^    \{"([a-z ]+)",\s+"', (ROOT / "src/cli/commands.c").read_text(), re.M
+    )
     assert len(commands) == 16 and options
     assert not [
         each

@@ -24,7 +24,8 @@ def test_transcript(bare, pytestconfig, name):
 @pytest.mark.parametrize("name", [each.stem for each in PAGES if "```console" in each.read_text()])
 def test_the_manuals_examples(bare, name):
     written = transcript.of_page((ROOT / f"docs/{name}.md").read_text())
-    assert transcript.replay(written, bare) == written
+    replayed = transcript.replay(written, bare)
+    assert replayed == written, replayed
 
 
 def test_the_manual_is_short_and_its_links_hold():

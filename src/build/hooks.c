@@ -266,6 +266,7 @@ int wf_hooks_build_together(wf_scope *s, const wf_hooks_list *all)
     const char *path = wf_path_join(s, first->folder, "together.sh");
     WF_TRY(wf_file_write_text(s, path, wf_format(s, "%swait\n", wf_join(s, &script, ""))));
     wf_stats stats = wf_stats_open(s, first->request->store, wf_join(s, &subjects, "\n"), largest);
+    stats.is_joint = true;
     wf_build_summary summary;
     wf_command shell = {.argv = (const char *[]){"/bin/sh", path, NULL},
                         .output = WF_OUTPUT_LOG,

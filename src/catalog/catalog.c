@@ -542,7 +542,8 @@ int wf_catalog_find_conda(wf_scope *s, wf_offer *offer, const wf_catalog *catalo
 {
     bool trusted = !offer->has_untrusted;
     WF_EACH (publisher, catalog->publishers) {
-        if (publisher->kind != WF_LISTING_CONDA || !is_asked(catalog, publisher, name, trusted))
+        if (publisher->kind != WF_LISTING_CONDA || !is_asked(catalog, publisher, name, trusted) ||
+            (offer->is_private && !has_named(catalog, publisher->name)))
             continue;
         wf_listing listing = {.net = catalog->net,
                               .name = wf_copy(s, name),

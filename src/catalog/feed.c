@@ -150,6 +150,10 @@ static const wf_response *settle(wf_scope *s, wf_feed *feed, const wf_exchange *
                      exchange->request.token ? "" : " (set GITHUB_TOKEN for a higher limit)");
         do_without(s, feed, old, true);
         feed->failure = old ? NULL : wf_error_save(s);
+    } else if (answer->code == 403 && feed->publisher && old && old->body.size) {
+        /* A page that was there is more likely refused than gone. */
+        wf_set_error(s, "%s answered 403", feed->url);
+        do_without(s, feed, old, true);
     } else if (answer->outcome == WF_MISSING) {
         wf_remove(cached->path);
         if (feed->publisher && !feed->is_github)

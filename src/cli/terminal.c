@@ -263,9 +263,13 @@ void print_hints(const cJSON *verdict)
 
 void print_failure(const cJSON *error)
 {
-    const char *message = text_or(error, "message", ""), *hints = strstr(message, "\nhint: ");
+    const char *message = text_or(error, "message", "");
     const cJSON *step = first_of(error, "hints");
-    complain("error", "%.*s", (int)(hints ? hints - message : (ptrdiff_t)strlen(message)), message);
+    char first[256];
+    /* The message ends with a line for each. */
+    snprintf(first, sizeof first, "\nhint: %s", step ? step->valuestring : "");
+    const char *end = step ? strstr(message, first) : NULL;
+    complain("error", "%.*s", (int)(end ? (size_t)(end - message) : strlen(message)), message);
     for (const cJSON *other = step ? step->next : NULL; other; other = other->next)
         complain("note", "%s", other->valuestring);
     if (step)

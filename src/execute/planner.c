@@ -308,13 +308,23 @@ static int point_to_frozen_line(wf_scope *s, int status, const wf_planner *plann
     return status;
 }
 
+static void consider_shared_cache(wf_scope *s, wf_planner *planner)
+{
+    wf_job *job = planner->job;
+    wf_plan_request *request = &planner->request;
+    if (job->shared && (request->is_hashed || request->require_hashes) && !job->options.key.count) {
+        wf_warn(s, "hashes are required, so the shared cache is used only with --key");
+        job->shared = NULL;
+    }
+    request->has_shared_cache = job->shared && job->host.torch.folder && !request->only_pins;
+}
+
 static int solve_and_learn(wf_scope *s, wf_planner *planner)
 {
     wf_scope *held = wf_scope_open(s);
     planner->facts = first_facts(s, planner->job);
     planner->plan = (wf_plan){0};
-    planner->request.has_shared_cache =
-        planner->job->shared && planner->job->host.torch.folder && !planner->request.only_pins;
+    consider_shared_cache(s, planner);
     wf_strings_extend(s, &planner->facts.extensions, planner->discovered.items);
     for (;;) {
         wf_scope *round = wf_scope_open(s);

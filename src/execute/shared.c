@@ -1,5 +1,6 @@
 /* Compiled wheels to and from the shared cache. Its objects are the shims' business. */
 #include "base/file.h"
+#include "base/hash.h"
 #include "execute/learn.h"
 
 static const char *entry_name(wf_scope *s, const wf_artifact *artifact, const wf_job *job,
@@ -27,10 +28,17 @@ static const char *usable_wheel(wf_scope *s, const wf_candidate *source, wf_job 
     return NULL;
 }
 
+/* What was taken with no key must not pass for signed. */
+static const char *own_copy(wf_scope *s, const wf_job *job, const char *name)
+{
+    return wf_store_path(s, &job->store, "built",
+                         wf_format(s, "%s-%s", name, wf_key(s, &job->options.key)));
+}
+
 static const char *bring(wf_scope *s, const wf_candidate *source, wf_job *job,
                          const wf_choice *choice, const char *name)
 {
-    const char *own = wf_store_path(s, &job->store, "built", name), *prepared;
+    const char *own = own_copy(s, job, name), *prepared;
     const char *path = usable_wheel(s, source, job, choice, own);
     wf_shared_entry entry;
     wf_store_touch(own);
@@ -51,6 +59,8 @@ int wf_learn_shared(wf_scope *s, const void **answer, wf_planner *planner,
     wf_artifact artifact = {.file = file};
     wf_outline *outline;
     *answer = wheel;
+    if (question->choice->package->build == WF_BUILD_ALWAYS)
+        return WHEELFIT_OK;
     /* If the source cannot be had, its own download will say so. */
     if (file->is_folder || wf_outline_of(s, &outline, planner, file) != WHEELFIT_OK)
         return wf_check_cancel(s);
@@ -60,7 +70,7 @@ int wf_learn_shared(wf_scope *s, const void **answer, wf_planner *planner,
         wheel->path = bring(s, file, planner->job, question->choice, name);
         wheel->exists = wheel->path;
     } else {
-        wheel->exists = wf_exists(wf_store_path(s, &planner->job->store, "built", name)) ||
+        wheel->exists = wf_exists(own_copy(s, planner->job, name)) ||
                         wf_shared_cache_look(s, &(wf_shared_entry){0}, planner->job->shared, name);
     }
     return wf_check_cancel(s);

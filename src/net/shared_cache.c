@@ -55,6 +55,35 @@ static int attach(wf_scope *s, wf_shared_cache **opened, const wf_shared_setting
     return WHEELFIT_OK;
 }
 
+static void add_place(wf_json document, const char *key, const char *path)
+{
+    if (path)
+        wf_json_add_path(document, key, wf_path_absolute(document.scope, path));
+}
+
+static const char *settings_path(wf_scope *s, const wf_shared_settings *settings)
+{
+    return wf_path_join(s, settings->notes, "settings.json");
+}
+
+/* For the shims. In a variable, a password would end up in build logs. */
+static int save(wf_scope *s, const wf_shared_settings *settings)
+{
+    wf_json document = wf_json_new_document(s);
+    wf_json_add_path(document, "location", settings->location);
+    wf_json_add_bool(document, "is_written", settings->is_written);
+    add_place(document, "secret_key", settings->secret_key);
+    wf_json_add_paths(document, "keys", &settings->keys);
+    add_place(document, "notes", settings->notes);
+    add_place(document, "ca_bundle", settings->net.ca_bundle);
+    add_place(document, "client_cert", settings->net.client_cert);
+    wf_json_add_known(document, "proxy", settings->net.proxy);
+    wf_json_add_texts(document, "trusted_hosts", &settings->net.trusted_hosts);
+    wf_json_add_paths(document, "mirrors", &settings->net.mirrors);
+    wf_json_add_count(document, "timeout", settings->net.timeout);
+    return wf_file_write(s, settings_path(s, settings), wf_bytes_of(wf_json_print(document)), 0600);
+}
+
 int wf_shared_cache_open(wf_scope *s, wf_shared_cache **cache, const wf_shared_settings *given)
 {
     wf_shared_settings settings = *given;
@@ -72,38 +101,18 @@ int wf_shared_cache_open(wf_scope *s, wf_shared_cache **cache, const wf_shared_s
         wf_set_error(s, "with --key, what is written to the shared cache must be signed");
         return wf_hint(s, WHEELFIT_USAGE, "name the secret key with --sign-key");
     }
+    WF_TRY(save(s, &settings));
     return attach(s, cache, &settings);
-}
-
-static void add_place(wf_json document, const char *key, const char *path)
-{
-    if (path)
-        wf_json_add_path(document, key, wf_path_absolute(document.scope, path));
 }
 
 const char *wf_shared_cache_variable(wf_scope *s, const wf_shared_cache *cache)
 {
-    if (!cache)
-        return VARIABLE;
-    const wf_shared_settings *settings = &cache->settings;
-    wf_json document = wf_json_new(s);
-    wf_json_add_path(document, "location", settings->location);
-    wf_json_add_bool(document, "is_written", settings->is_written);
-    add_place(document, "secret_key", settings->secret_key);
-    wf_json_add_paths(document, "keys", &settings->keys);
-    add_place(document, "notes", settings->notes);
-    add_place(document, "ca_bundle", settings->net.ca_bundle);
-    add_place(document, "client_cert", settings->net.client_cert);
-    wf_json_add_known(document, "proxy", settings->net.proxy);
-    wf_json_add_texts(document, "trusted_hosts", &settings->net.trusted_hosts);
-    wf_json_add_paths(document, "mirrors", &settings->net.mirrors);
-    wf_json_add_count(document, "timeout", settings->net.timeout);
-    return wf_format(s, VARIABLE "=%s", wf_json_print_line(document));
+    return cache ? wf_format(s, VARIABLE "=%s", settings_path(s, &cache->settings)) : VARIABLE;
 }
 
 wf_shared_cache *wf_shared_cache_inherit(wf_scope *s)
 {
-    const cJSON *document = wf_json_peek_text(s, wf_getenv(VARIABLE));
+    const cJSON *document = wf_getenv(VARIABLE) ? wf_json_peek(s, wf_getenv(VARIABLE)) : NULL;
     wf_shared_cache *cache = NULL;
     wf_shared_settings settings = {
         .location = wf_json_text(document, "location"),

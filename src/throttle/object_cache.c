@@ -117,13 +117,13 @@ static const char *find_own(wf_scope *s, wf_bytes *object, const wf_object_entry
 
 static const char *find_shared(wf_scope *s, wf_bytes *object, const wf_object_entry *entry)
 {
-    const char *own = lists_path(s, entry, &entry->command), *copy;
+    const char *copy;
     WF_EACH (list, fetch_lists(s, &copy, entry)) {
         const char *path = object_path(s, entry, &entry->command, *list);
-        if (path && fetch(s, entry->shared, path) && read_sealed(s, object, path)) {
-            write_lists(s, own, *list, read_lists(s, own));
+        /* Not into our own cache, whose objects are trusted and may later be signed. */
+        path = path ? wf_path_join(s, wf_path_parent(s, copy), wf_path_name(path)) : NULL;
+        if (path && fetch(s, entry->shared, path) && read_sealed(s, object, path))
             return *list;
-        }
     }
     return NULL;
 }

@@ -16,31 +16,20 @@ static void add_variables(wf_scope *s, wf_strings *fields)
         WF_PUSH(s, fields, getenv(variables[i]));
 }
 
-/* The first CPU's features, as x86 and Arm list them. */
-static const char *cpu_features(wf_scope *s)
-{
-    WF_EACH (line, wf_split(s, wf_file_peek(s, "/proc/cpuinfo"), "\n"))
-        if (wf_starts_with(*line, "flags") || wf_starts_with(*line, "Features"))
-            return *line;
-    return NULL;
-}
-
 wf_command_key wf_command_key_of(wf_scope *s, const wf_shim_config *config, const char *compiler,
                                  const wf_invocation *call)
 {
     wf_command_key command = {.places = wf_places_of(s, compiler, call),
                               .search_path = wf_invocation_search_path(s, call)};
-    const char *source = wf_place_name(s, &command.places, call->source), *content = "";
+    const char *content = "";
     wf_store store = {.root = wf_path_parent(s, config->objects)};
     wf_strings fields = {0};
     wf_sha256_file(s, &content, call->source);
-    WF_ADD(s, &fields, config->digest, wf_store_digest(s, &store, compiler), content,
-           wf_invocation_is_native(call) ? cpu_features(s) : NULL);
+    WF_ADD(s, &fields, config->digest, wf_store_digest(s, &store, compiler), content);
     add_variables(s, &fields);
     wf_strings_extend(s, &fields, command.places.command.items);
     command.key = wf_key(s, &fields);
-    if (*source == '{' && !wf_getenv(WF_COPY_VARIABLE))
-        command.own_root = wf_copy_until(s, source, "/");
+    command.is_in_place = !wf_getenv(WF_COPY_VARIABLE);
     return command;
 }
 
@@ -90,6 +79,20 @@ static void hash_namesakes(wf_scope *s, const hasher *self, const char *folder,
     }
 }
 
+/* The same for a name such as "../a.h", which could lead anywhere from each folder. */
+static void hash_dotted_namesakes(wf_scope *s, const hasher *self, const char *input,
+                                  const wf_strings *folders)
+{
+    WF_EACH (folder, *folders) {
+        const char *name = input;
+        if (!wf_skip(&name, *folder) || !wf_skip(&name, "/") || *name != '.')
+            continue;
+        WF_EACH (other, *folders)
+            if (other != folder)
+                hash_if_there(s, self, wf_path_join(s, *other, name));
+    }
+}
+
 /* A header that was asked after and not found is in no depfile. */
 static void hash_sought(wf_scope *s, const hasher *self, const char *text,
                         const wf_strings *folders)
@@ -132,13 +135,14 @@ const char *wf_object_key(wf_scope *s, const wf_command_key *command, const wf_s
             wf_file_read(scratch, &content, path, SIZE_MAX / 2) != WHEELFIT_OK ||
             strstr(content.data, ".incbin"))
             return NULL;
-        /* A program may look for its data beside its source. */
-        bool knows_its_place = command->own_root && wf_starts_with(name, command->own_root) &&
-                               strstr(content.data, "__FILE__");
+        /* A program may look for its data beside its source. Torch's headers only name errors. */
+        bool knows_its_place =
+            command->is_in_place && !strstr(path, "-packages/") && strstr(content.data, "__FILE__");
         wf_hash_add_field(
             self.hash, wf_format(scratch, "%s %zu", knows_its_place ? path : name, content.size));
         wf_hash_add(self.hash, content.data, content.size);
         hash_sought(scratch, &self, content.data, &all);
+        hash_dotted_namesakes(scratch, &self, path, &command->search_path);
         if (self.places->roots.count && pins_roots(name, content.data))
             wf_hash_add_field(self.hash, wf_join(scratch, &self.places->roots, "\n"));
     }

@@ -12,7 +12,7 @@ typedef struct {
     const char *key;
     wf_places places;
     wf_strings search_path;
-    const char *own_root; /* the name of the source's, if that outlasts the build; or NULL */
+    bool is_in_place; /* its sources outlast the build */
 } wf_command_key;
 
 wf_command_key wf_command_key_of(wf_scope *s, const wf_shim_config *config, const char *compiler,

@@ -87,11 +87,8 @@ wf_places wf_places_of(wf_scope *s, const char *compiler, const wf_invocation *c
         if (may_be_root(each->folder, &all))
             wf_strings_add_once(s, &folders, each->folder);
     WF_EACH (folder, folders) {
-        if (WF_ANY(other, folders, other != folder && rest_of(*folder, *other)))
-            continue;
-        const char *real = wf_path_real(s, *folder);
-        WF_PUSH(s, &places.roots, *folder);
-        WF_PUSH(s, &places.real_roots, real ? real : *folder);
+        if (!WF_ANY(other, folders, other != folder && rest_of(*folder, *other)))
+            WF_PUSH(s, &places.roots, *folder);
     }
     WF_EACH (each, all) {
         const char *name = each->folder ? name_by(s, &places.roots, each->text) : NULL;
@@ -103,7 +100,6 @@ wf_places wf_places_of(wf_scope *s, const char *compiler, const wf_invocation *c
 const char *wf_place_name(wf_scope *s, const wf_places *places, const char *path)
 {
     const char *name = name_by(s, &places->roots, path);
-    name = name ? name : name_by(s, &places->real_roots, path);
     return name ? name : *path == '{' ? wf_format(s, "./%s", path) : path;
 }
 

@@ -10,8 +10,7 @@
 
 typedef struct {
     wf_strings roots;
-    wf_strings real_roots; /* gcc reports a system header by its real path, if that is shorter */
-    wf_strings command;    /* the compiler, its arguments and its search variables, by name */
+    wf_strings command; /* the compiler, its arguments and its search variables, by name */
 } wf_places;
 
 wf_places wf_places_of(wf_scope *s, const char *compiler, const wf_invocation *call);

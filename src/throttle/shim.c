@@ -70,6 +70,7 @@ typedef struct {
     const wf_invocation *call;
     int channel;
     wf_unit_delegate *delegate;
+    bool has_gcc;
     const wf_targets *gpus;
     wf_strings arguments;                  /* the call's, until a target proves to need a suffix */
     const char *draft, *depfile, *headers; /* in a folder beside the output; NULL if opaque */
@@ -93,6 +94,10 @@ static wf_command command_for(wf_scope *s, const job *work, const char *temporar
     wf_strings_extend(s, &argv, work->arguments.items);
     if (work->draft)
         WF_ADD(s, &argv, "-MD", "-MF", work->depfile, "-o", work->draft);
+    /* gcc would list a link's target, and so hide that the link has changed. */
+    if (work->draft && work->has_gcc && work->call->dialect != WF_HIPCC)
+        WF_PUSHF(s, &argv, "%s-fno-canonical-system-headers",
+                 work->call->dialect == WF_NVCC ? "-Xcompiler=" : "");
     /* clang's depfile covers the host's pass alone, and leaves out what only a GPU's reads. */
     if (work->draft && work->call->dialect == WF_HIPCC)
         WF_ADD(s, &command.environment, "CC_PRINT_HEADERS=1",
@@ -221,6 +226,7 @@ int wf_unit_compile(wf_scope *s, wf_unit_result *result, const char *compiler,
                 .call = call,
                 .channel = channel,
                 .delegate = delegate,
+                .has_gcc = config->has_gcc,
                 .gpus = &config->gpus,
                 .arguments = call->arguments};
     *result = (wf_unit_result){.status = WF_UNIT_ABANDONED};

@@ -108,7 +108,8 @@ static void handle_message(wf_shim_pool *pool, wf_shim *shim)
     } else if (message.say == WF_SAY_EXPECT) {
         wf_stats_entry *entry = wf_stats_find(pool->stats, message.text);
         entry->pending++;
-        pool->has_failed_unit = false;
+        /* A build may go on to its next extension. Another build's start mends nothing. */
+        pool->has_failed_unit &= pool->stats->is_joint;
         wf_channel_send(shim->channel, WF_SAY_DURATION, (uint64_t)(entry->seconds * 1000), NULL);
     } else if ((message.say == WF_SAY_WARNING || message.say == WF_SAY_NOTE) &&
                !wf_strings_have(&pool->shown_messages, message.text)) {

@@ -22,6 +22,7 @@ typedef struct {
     WF_LIST(wf_stats_entry *) entries;
     size_t compiled, cached;
     const char *failed_unit, *failure;       /* the likeliest to have ended the build; or NULL */
+    bool is_joint;                           /* of several builds at once */
     bool is_native;                          /* some unit is for this very CPU */
     size_t failed;                           /* of those that ninja announced */
     double seconds;                          /* that the compiled ones ran for */

@@ -14,6 +14,7 @@ static const char *shim_config_text(wf_scope *s, const wf_shim_config *config)
     if (config->helper) {
         wf_json_add_path(document, "helper", config->helper);
         wf_json_add_text(document, "digest", config->digest);
+        wf_json_add_bool(document, "has_gcc", config->has_gcc);
     }
     wf_json_add_text(document, "toolchain", config->toolchain);
     wf_json_add_path(document, "host_compiler", config->host_compiler);
@@ -33,6 +34,7 @@ int wf_shim_config_load(wf_scope *s, wf_shim_config *config, const char *path)
     WF_TRY(wf_json_load(s, &document, path));
     WF_TRY(wf_json_need_text(s, &config->helper, document, "helper"));
     WF_TRY(wf_json_need_text(s, &config->toolchain, document, "toolchain"));
+    config->has_gcc = wf_json_flag(document, "has_gcc");
     WF_TRY(wf_json_need_text(s, &config->digest, document, "digest"));
     WF_TRY(wf_json_need_text(s, &config->host_compiler, document, "host_compiler"));
     WF_TRY(wf_json_need_text(s, &config->objects, document, "objects"));
@@ -158,6 +160,7 @@ int wf_overlay_make(wf_scope *s, wf_strings *environment, const wf_store *store,
     wf_shim_config config = {
         .toolchain = toolchain->identity,
         .digest = toolchain->digest,
+        .has_gcc = !toolchain->host.is_clang,
         .host_compiler = toolchain->host.cxx,
         .toolkit = toolchain->toolkit ? toolchain->toolkit->stack.version : NULL,
         .gpus = settings->gpus,

@@ -19,6 +19,7 @@ typedef struct {
     const char *helper;
     const char *toolchain, *digest; /* its identity and its digest */
     const char *host_compiler;
+    bool has_gcc;
     const wf_version *toolkit; /* or NULL */
     wf_targets gpus;           /* none: leave the targets alone */
     wf_strings defines;

@@ -51,8 +51,9 @@ def test_a_built_wheel_is_not_reused_after_a_change(builder, change):
     builder.variables.update(
         {"gpu": {"WHEELFIT_GPU": "sm_80"}, "flags": {"NVCC_APPEND_FLAGS": "-g"}}.get(change, {})
     )
-    builder.install("demo", "--reinstall")
-    assert sources_compiled(builder) == ["a", "a"]
+    summary = builder.install("demo", "--reinstall").package["compile"]
+    # The unit includes nothing of torch's.
+    assert (summary["compiled"], summary["cached"]) == ((0, 1) if change == "torch" else (1, 0))
 
 
 def test_build_writes_an_index_that_installs_elsewhere_with_no_compile(builder, tmp_path_factory):
@@ -137,6 +138,7 @@ def test_long_units_go_first_by_the_recipes_hint_then_by_what_was_measured(build
     builder.install("demo", "--jobs", "1", recipes=recipes)
     assert sources_compiled(builder) == ["c", "a", "b"]
     projects.sdist(builder.files, units, version="2.0")
+    shutil.rmtree(builder.cache / "v1/objects")
     builder.install("demo==2.0", "--jobs", "1")
     assert sources_compiled(builder)[3] == "b"
 

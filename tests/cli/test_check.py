@@ -40,7 +40,8 @@ def test_after_torch_changes_names_the_misfit_and_the_stale_cache(env, tool, com
         env.call("uv", "pip", "install", "--offline", "--python", env.python, wheel)
     env.add_torch("2.7.1")
     output = env.run("check", status=3).stdout
-    assert output.startswith("demo 1.0 does not fit\n  symbol: ")
+    assert f"demo 1.0 does not fit (installed by {command.split()[0]})\n  symbol: " in output
+    assert "torch    2.7.1" in output
     assert command in output
 
 

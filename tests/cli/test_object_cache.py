@@ -69,6 +69,35 @@ def test_a_new_header_that_was_only_asked_after_is_a_miss(tree):
     assert b"present" in (tree.folder / "a.o").read_bytes()
 
 
+def test_a_link_to_another_system_header_is_a_miss(tree):
+    files = {
+        "a.cpp": "#include <h.h>",
+        "1.h": "int one;",
+        "2.h": "int two;",
+        "a-long-name/.keep": "",
+    }
+    wheels.write_tree(tree.folder, files)
+    link = tree.folder / "a-long-name/h.h"
+    for target in ("../1.h", "../2.h"):
+        link.unlink(missing_ok=True)
+        link.symlink_to(target)
+        assert not is_cached(tree, "-isystem", link.parent, *COMMAND)
+
+
+def test_a_shadow_of_a_header_in_a_parent_folder_is_a_miss(tree):
+    files = {
+        "a.cpp": '#include "../shadowed.h"',
+        "a/i/.keep": "",
+        "b/i/.keep": "",
+        "b/shadowed.h": "",
+    }
+    wheels.write_tree(tree.folder, files)
+    flags = ["-Ia/i", "-Ib/i", *COMMAND]
+    assert [is_cached(tree, *flags), is_cached(tree, *flags)] == [False, True]
+    (tree.folder / "a/shadowed.h").write_text("int other;")
+    assert not is_cached(tree, *flags)
+
+
 def test_a_changed_flag_or_option_file_is_a_miss(tree):
     assert not is_cached(tree)
     assert not is_cached(tree, *COMMAND, "-O2")

@@ -63,6 +63,8 @@ def test_one_machine_compiles_and_the_other_downloads(builder, other, sdist, sto
         assert other.evaluate("demo", "demo.VERSION") == "1.0"
 
         never = [*shared, "--build", "never", "--reinstall"]
+        assert "--key" in other.install("demo", *never, "--require-hashes", status=3).stderr
+        assert "secret" not in other.run("throttle", *shared, "--", "env").stdout
         other.install("demo", *never, "--gpu", "sm_80", status=3)
         other.install("demo", *never, "-C", "flavour=other", status=3)
         other.add_torch("2.8.1")
@@ -110,6 +112,7 @@ def test_with_a_key_only_signed_entries_count(bare, store):
         shutil.rmtree(store)
         throttle(bare, *writing, *signing)
         forget(bare)
+        assert throttle(bare, "--shared-cache", store) == (True, [])
         is_cached, (warning,) = throttle(bare, *reading)
         assert (is_cached, cause in warning) == (False, True)
 

@@ -1,5 +1,6 @@
 import json
 import re
+import shutil
 
 import pytest
 from support import native, projects, slurm, wheels
@@ -117,6 +118,7 @@ def test_real_nvcc_survives_a_lost_node_and_gives_the_same_code(bare):
     bare.variables["WHEELFIT_GPU"] = "sm_90"
     bare.share_preflights()
     bare.run("throttle", "--", "make", "-j2", cwd=trees[0])
+    shutil.rmtree(bare.cache / "v1/objects")
     build = '$IN "$WHEELFIT" throttle --slurm -v -- make -j2 2>log'
     sent = 'until grep -q "to node2" log; do sleep 0.02; done'
     kill = "scancel --signal=KILL $(squeue -hs -w node2 -o %i)"
