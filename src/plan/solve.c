@@ -381,7 +381,7 @@ static int begin(wf_scope *s, search *self)
     const wf_plan_request *request = self->solver.request;
     self->dependencies = (wf_dependencies){0};
     self->chosen = (wf_choices){0};
-    for (size_t i = 0; i < request->roots.count; i++) {
+    for (size_t i = 0; i < self->roots.count; i++) {
         wf_dependency *root = WF_NEW(s, wf_dependency);
         *root = (wf_dependency){request->roots.items[i].requirement,
                                 .file = request->roots.items[i].file};

@@ -1,6 +1,7 @@
 #include "throttle/places.h"
 
 #include "base/path.h"
+#include "base/process.h"
 
 /* A part of a command. Only one that is a path may be told by name. */
 typedef struct {
@@ -49,9 +50,9 @@ static words words_of(wf_scope *s, const char *compiler, const wf_invocation *ca
             WF_PUSH(s, &all, (word){.text = *at++});
     }
     for (const char *const *variable = wf_search_variables; *variable; variable++) {
-        const char *value = getenv(*variable) ? getenv(*variable) : "";
+        const char *value = wf_getenv(*variable);
         /* An empty element is the working folder. */
-        value = *value ? wf_replace(s, wf_format(s, ":%s:", value), "::", ":.:") : value;
+        value = value ? wf_replace(s, wf_format(s, ":%s:", value), "::", ":.:") : value;
         add_folders(s, &all, *variable, wf_split(s, value, ":"));
     }
     return all;

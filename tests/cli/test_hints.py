@@ -1,0 +1,74 @@
+"""A failure ends with one next step, and each hint is followed to see that it is true."""
+
+import re
+
+from support import native, projects, wheels
+
+OTHER_PYTHON = f"cp399-cp399-linux_{wheels.ARCH}"
+
+
+def refusal(env, *arguments):
+    lines = env.run("install", "-f", env.files, "--build", "never", *arguments, status=3).stderr
+    assert lines.count("hint: ") == 1 and lines.splitlines()[-1].startswith("hint: ")
+    return lines
+
+
+def test_another_version_and_another_torch_do_fit(env):
+    wheels.make_wheel(env.files, version="1.0+cu12torch2.7")
+    wheels.make_wheel(env.files, version="2.0+cu12torch2.8")
+    said = refusal(env, "demo==1.0")
+    env.run("install", "-f", env.files, re.search(r"would fit with (demo==\S+)", said)[1])
+    env.add_torch(re.search(r"would fit with torch==([\d.]+)\*", said)[1] + "0")
+    env.run("install", "-f", env.files, "demo==1.0")
+
+
+def test_another_python_does_fit(env):
+    wheels.make_wheel(env.files, version="1.0+cu12torch2.8", tag=OTHER_PYTHON)
+    version = re.search(r"would fit with Python ([\d.]+)", refusal(env, "demo"))[1]
+    host = env.profile(
+        python={"version": f"{version}.0"}, torch={"version": "2.8.0", "cuda": "12.8"}
+    )
+    assert (
+        env.run("plan", "demo", "-f", env.files, "--host", host, "--json").package["action"]
+        == "wheel"
+    )
+
+
+def test_no_python_is_advised_for_wheels_that_need_another_cuda(env):
+    env.add_torch(cuda="13.0")
+    library = native.extension(native.USES_STRING, native.cudart(12))
+    files = {f"demo/_{name}.so": library for name in "abc"}
+    for tag in (wheels.TAG, OTHER_PYTHON):
+        wheels.make_wheel(env.files, files=files, tag=tag)
+    said = refusal(env, "demo")
+    assert "fit with Python" not in said and said.count("no wheel fits") == 1
+
+
+def test_a_newer_version_is_passed_over_for_its_true_reason(env):
+    wheels.make_wheel(env.files, version="1.0+cu12torch2.8")
+    wheels.make_wheel(env.files, version="2.0+cu13torch2.8")
+    projects.sdist(env.files, {"a.cu": ""}, version="2.0")
+    (hint,) = env.run("plan", "demo", "-f", env.files, "--json").package["hints"]
+    assert hint.startswith("2.0 is newer, but its wheel does not fit: is for CUDA 13")
+
+
+def test_a_placeholders_sdist_is_no_source(builder):
+    projects.sdist(builder.files, {"a.cu": ""})
+    recipes = [{"name": "demo", "placeholders": "==1.0"}]
+    error = builder.install("demo", "--dry-run", recipes=recipes, status=3).json["error"]
+    assert error["problem"] == "placeholder"
+
+
+def test_a_failed_throttle_ends_with_the_unit_and_its_first_error(builder):
+    projects.makefile(builder.folder, {"good.cu": "", "bad.cu": "fail\n"})
+    ending = builder.run("throttle", "--", "make", status=2).stderr.rpartition("\nerror: ")[2]
+    assert ending.startswith("bad.cu did not compile:\nbad.cu(3000): error")
+    assert ending.splitlines()[-1].startswith("hint: ") and len(ending.splitlines()) < 8
+
+
+def test_checks_report_has_the_host_and_no_login(env, server):
+    wheel = wheels.make_wheel(env.files, files={"demo/_C.so": native.extension()})
+    env.run("install", f"{server.url.replace('//', '//me:secret@')}/{wheel.name}?token=secret")
+    for flags in ([], ["--json"]):
+        report = env.run("check", "-v", *flags)
+        assert "2.8.0" in report.stdout and "secret" not in report.stdout + report.stderr
