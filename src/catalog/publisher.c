@@ -197,6 +197,7 @@ static int read_rule(wf_scope *s, wf_publisher_rule *rule, const cJSON *object)
     WF_TRY(wf_read_specifier(s, &rule->versions, object, "versions"));
     WF_TRY(wf_read_specifier(s, &rule->built_with, object, "built_with"));
     WF_TRY(wf_json_read_object(s, &needs, object, "needs"));
+    rule->has_needs = needs;
     return wf_needs_read(s, &rule->needs, needs);
 }
 
@@ -266,7 +267,7 @@ wf_needs wf_publishers_needs(wf_scope *s, wf_label_memory *memory, const wf_publ
     wf_needs needs = label;
     if (publisher)
         WF_EACH (rule, publisher->rules)
-            if (applies(rule, wheel, &label))
+            if (rule->has_needs && applies(rule, wheel, &label))
                 wf_needs_overlay(&needs, &rule->needs);
     return needs;
 }

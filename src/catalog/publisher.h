@@ -31,6 +31,7 @@ typedef struct {
     const char *package, *url_pattern;
     const wf_specifier *versions, *built_with;
     wf_needs needs;
+    bool has_needs;
     const char *tag; /* for guesses, with `cuda_labels` */
     wf_strings cuda_labels;
 } wf_publisher_rule;

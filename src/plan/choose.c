@@ -390,8 +390,8 @@ static int choose_option(wf_scope *s, wf_chooser *self)
         keep(s, choice, installed);
     } else if (choice->evidence && choice->evidence->next == WF_ASK_NOTHING &&
                is_installed(self, choice->evidence->sha256) &&
-               (!choice->evidence->origin || self->is_unchanged) &&
-               wf_fits(&self->installed->reading.verdict)) {
+               (!choice->evidence->origin || self->is_unchanged) && installed &&
+               wf_fits(&installed->reading.verdict)) {
         /* Only its bytes could show that. */
         choice->action = WF_KEEP;
         choice->version = choice->release = installed->version;
