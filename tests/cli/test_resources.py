@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 from support import native, wheels
-from support.environment import BUILD, Environment
+from support.environment import SANITIZERS, Environment
 from support.processes import MIB, wait_until
 from support.server import Server
 
@@ -74,10 +74,11 @@ def test_the_search_stops_after_ten_misfits(env: Environment, server: Server) ->
     env.run("install", "demo<4", *source)
 
 
-@pytest.mark.skipif(BUILD.name != "build", reason="a sanitizer needs all the address space")
 def test_a_misfit_does_not_stay_mapped(env: Environment, server: Server) -> None:
     def limit() -> None:
-        resource.setrlimit(resource.RLIMIT_AS, (1024 * MIB, 1024 * MIB))
+        # A sanitizer needs all the address space.
+        if not SANITIZERS:
+            resource.setrlimit(resource.RLIMIT_AS, (1024 * MIB, 1024 * MIB))
 
     source = publish_misfits(env, server, 6, b"")
     env.run("install", "demo", "--target", "first", *source)

@@ -15,6 +15,13 @@ COMPILE = ["g++", "-c", "a.cpp", "-o", "a.o"]
 
 
 @pytest.fixture
+def machine(bare):
+    """A real toolkit's preflight would take seconds in each new cache."""
+    bare.add_standin_toolkit()
+    return bare
+
+
+@pytest.fixture
 def other(tmp_path_factory):
     """With no toolkit."""
     machine = Environment(tmp_path_factory.mktemp("other"))
@@ -101,30 +108,30 @@ def test_a_wheel_for_this_very_cpu_stays_here(builder, store):
 
 
 @native.needs("minisign")
-def test_with_a_key_only_signed_entries_count(bare, store):
+def test_with_a_key_only_signed_entries_count(machine, store):
     for name in ("team", "stranger"):
-        bare.call("minisign", "-GW", "-p", f"{name}.pub", "-s", f"{name}.key")
+        machine.call("minisign", "-GW", "-p", f"{name}.pub", "-s", f"{name}.key")
     reading, writing = (
         ["--shared-cache", store, "--key", "team.pub"],
         ["--shared-cache", store, "--share"],
     )
     for signing, cause in (([], "not signed"), (["--sign-key", "stranger.key"], "not the one")):
         shutil.rmtree(store)
-        throttle(bare, *writing, *signing)
-        forget(bare)
-        assert throttle(bare, "--shared-cache", store) == (True, [])
-        is_cached, (warning,) = throttle(bare, *reading)
+        throttle(machine, *writing, *signing)
+        forget(machine)
+        assert throttle(machine, "--shared-cache", store) == (True, [])
+        is_cached, (warning,) = throttle(machine, *reading)
         assert (is_cached, cause in warning) == (False, True)
 
     shutil.rmtree(store)
-    throttle(bare, *writing, "--sign-key", "team.key")
-    forget(bare)
-    assert throttle(bare, *reading) == (True, [])
+    throttle(machine, *writing, "--sign-key", "team.key")
+    forget(machine)
+    assert throttle(machine, *reading) == (True, [])
 
     (first, second) = store.glob("*.entry")
     second.write_bytes(first.read_bytes())
-    forget(bare)
-    assert not throttle(bare, *reading)[0]
+    forget(machine)
+    assert not throttle(machine, *reading)[0]
 
 
 @pytest.mark.parametrize(
@@ -136,8 +143,8 @@ def test_with_a_key_only_signed_entries_count(bare, store):
         (["--shared-cache", "x", "--share", "--key", "any"], "--sign-key"),
     ],
 )
-def test_wrong_settings_are_refused(bare, flags, message):
-    assert message in bare.run("throttle", *flags, "--", "true", status=2).stderr
+def test_wrong_settings_are_refused(machine, flags, message):
+    assert message in machine.run("throttle", *flags, "--", "true", status=2).stderr
 
 
 def trickle(handler):
@@ -150,7 +157,7 @@ def trickle(handler):
 
 
 @pytest.mark.parametrize("fault", ["down", "failing", "slow", "junk", "full", "no folder"])
-def test_a_fault_costs_one_warning(bare, server, fault):
+def test_a_fault_costs_one_warning(machine, server, fault):
     server.script = {
         "failing": lambda handler: handler.answer(503),
         "slow": trickle,
@@ -158,32 +165,32 @@ def test_a_fault_costs_one_warning(bare, server, fault):
     }.get(fault)
     places = {"down": f"http://127.0.0.1:{free_port()}", "full": "a.cpp/x", "no folder": "absent"}
     flags = ["--shared-cache", places.get(fault, server.url), *["--share"] * (fault == "full")]
-    wheels.write_tree(bare.folder, {f"{name}.cpp": f"int {name};" for name in "abc"})
+    wheels.write_tree(machine.folder, {f"{name}.cpp": f"int {name};" for name in "abc"})
     script = "for x in a b c; do g++ -c $x.cpp -o $x.o; done"
-    result = bare.run("throttle", "--json", "--timeout", "1", *flags, "--", "sh", "-c", script)
+    result = machine.run("throttle", "--json", "--timeout", "1", *flags, "--", "sh", "-c", script)
     assert (result.json["compile"]["compiled"], result.stderr.count("shared cache")) == (3, 1)
     assert fault != "failing" or len(server.requests) == 1
 
 
 @native.needs(PROGRAM)
-def test_a_server_that_refuses_writes_is_still_read(bare, store):
-    throttle(bare, "--shared-cache", store / "files", "--share")
-    forget(bare)
-    (bare.folder / "b.cpp").write_text("int b;")
+def test_a_server_that_refuses_writes_is_still_read(machine, store):
+    throttle(machine, "--shared-cache", store / "files", "--share")
+    forget(machine)
+    (machine.folder / "b.cpp").write_text("int b;")
     with nginx(store, "location / { limit_except GET { deny all; } }") as url:
         script = f"g++ -c b.cpp -o b.o && {' '.join(COMPILE)}"
-        result = bare.run(
+        result = machine.run(
             "throttle", "--json", "--shared-cache", url, "--share", "--", "sh", "-c", script
         )
     assert (result.json["compile"]["cached"], result.stderr.count("shared cache")) == (1, 1)
 
 
 @native.needs(PROGRAM)
-def test_writers_at_once_leave_it_whole(bare, store):
-    (bare.folder / "a.cpp").write_text("int a;")
+def test_writers_at_once_leave_it_whole(machine, store):
+    (machine.folder / "a.cpp").write_text("int a;")
     with nginx(store) as url:
         shared = ["--shared-cache", url]
         command = ["throttle", "--no-cache", *shared, "--share", "--", *COMPILE[:-1]]
-        writers = [bare.start(*command, f"{number}.o") for number in range(4)]
+        writers = [machine.start(*command, f"{number}.o") for number in range(4)]
         assert not any("warning" in each.communicate()[1] for each in writers)
-        assert throttle(bare, *shared) == (True, [])
+        assert throttle(machine, *shared) == (True, [])
