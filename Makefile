@@ -9,7 +9,7 @@ SHARE = $(DESTDIR)$(PREFIX)/share
 # ISA-L inflates more than twice as fast as zlib, and is used where it is installed.
 ISAL ?= $(shell $(PKG_CONFIG) --exists libisal && echo libisal)
 PACKAGES := libcurl libcrypto libcjson minizip zlib libarchive $(ISAL)
-# libcurl is loaded when it is first needed, unless LINK_CURL is set; see src/net/transfer.h.
+# libcurl is loaded when it is first needed, unless LINK_CURL is set; see src/net/libcurl.h.
 # So is libarchive, unless LINK_ARCHIVE is; see src/wheel/stream.h.
 LINKED := $(filter-out $(if $(LINK_CURL),,libcurl) $(if $(LINK_ARCHIVE),,libarchive),$(PACKAGES))
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes \

@@ -44,12 +44,6 @@ static const char *handover_text(wf_scope *s, const wf_job *job, const char *uv)
     return wf_format(s, "_WHEELFIT_RUN=%s", wf_json_print_line(handover));
 }
 
-static const char *ahead_of(wf_scope *s, const char *variable, const char *folder)
-{
-    const char *own = wf_getenv(variable);
-    return wf_format(s, "%s=%s%s%s", variable, folder, own ? ":" : "", own ? own : "");
-}
-
 /* Python finds its hook by PYTHONPATH, whichever pip it runs. uv is no Python, and gets a script.
  */
 static int lay_hooks(wf_scope *s, wf_strings *environment, const wf_job *job)
@@ -69,8 +63,9 @@ static int lay_hooks(wf_scope *s, wf_strings *environment, const wf_job *job)
                                  wf_shell_quote(s, script));
     WF_TRY(wf_file_write(s, wf_path_join(s, folder, "bin/uv"), wf_bytes_of(shim), 0777));
     WF_ADD(s, environment, handover_text(s, job, uv),
-           ahead_of(s, "PYTHONPATH", wf_path_parent(s, script)),
-           uv ? ahead_of(s, "PATH", wf_path_join(s, folder, "bin")) : NULL);
+           wf_search_ahead_of(s, "PYTHONPATH", wf_split(s, wf_path_parent(s, script), ":")),
+           uv ? wf_search_ahead_of(s, "PATH", wf_split(s, wf_path_join(s, folder, "bin"), ":"))
+              : NULL);
     return WHEELFIT_OK;
 }
 

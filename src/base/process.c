@@ -19,6 +19,12 @@ const char *wf_getenv(const char *name)
     return value && *value ? value : NULL;
 }
 
+const char *wf_search_ahead_of(wf_scope *s, const char *variable, wf_strings folders)
+{
+    WF_ADD(s, &folders, wf_getenv(variable));
+    return wf_format(s, "%s=%s", variable, wf_join(s, &folders, ":"));
+}
+
 static bool is_changed_by(const char *variable, const wf_strings *changes, size_t first)
 {
     size_t length = strcspn(variable, "=");

@@ -57,5 +57,7 @@ const char *wf_process_ask(wf_scope *s, const char *const *argv);
 
 /* The value of a variable, with the empty string counted as unset. */
 const char *wf_getenv(const char *name);
+/* The change that puts these folders first in a variable such as PATH. */
+const char *wf_search_ahead_of(wf_scope *s, const char *variable, wf_strings folders);
 
 #endif

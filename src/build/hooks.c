@@ -13,12 +13,6 @@ static const char *answer_path(wf_scope *s, const wf_hooks *hooks)
     return wf_path_join(s, hooks->folder, "answer.json");
 }
 
-static const char *ahead_of(wf_scope *s, const char *variable, wf_strings folders)
-{
-    WF_ADD(s, &folders, wf_getenv(variable));
-    return wf_format(s, "%s=%s", variable, wf_join(s, &folders, ":"));
-}
-
 /* uv installs no bytecode, and without it each import of torch takes twice as long. A build must
  * write none into the environment, so it goes to the cache. */
 static const char *bytecode_variable(wf_scope *s, const wf_host *host, const wf_store *store)
@@ -58,15 +52,15 @@ static int hook_command(wf_scope *s, wf_command *command, const wf_hooks *hooks,
     if (request->toolchain)
         WF_TRY(wf_overlay_make(s, &command->environment, request->store, &overlay));
     else
-        WF_ADD(s, &command->environment, ahead_of(s, "PATH", overlay.tool_folders),
-               ahead_of(s, "PYTHONPATH", overlay.python_folders));
+        WF_ADD(s, &command->environment, wf_search_ahead_of(s, "PATH", overlay.tool_folders),
+               wf_search_ahead_of(s, "PYTHONPATH", overlay.python_folders));
     /* Some builds run pip, which must not reach the user's environment. */
     WF_ADD(s, &command->environment, bytecode_variable(s, host, request->store),
            "PYTHONUNBUFFERED=1", wf_format(s, "PIP_TARGET=%s/pip", hooks->folder),
            wf_format(s, "TMPDIR=%s/tmp", hooks->folder), "LANGUAGE=C");
     /* A repository around the cache, such as a home folder's, is not the source's. */
     WF_PUSH(s, &command->environment,
-            ahead_of(s, "GIT_CEILING_DIRECTORIES", wf_split(s, hooks->folder, "")));
+            wf_search_ahead_of(s, "GIT_CEILING_DIRECTORIES", wf_split(s, hooks->folder, "")));
     /* For find_package(Torch), wherever torch is installed. */
     wf_strings prefixes = wf_split(s, getenv("CMAKE_PREFIX_PATH"), ":");
     WF_ADD(s, &prefixes, host->torch.folder);

@@ -149,11 +149,6 @@ const wf_strings *wf_catalog_names(const wf_catalog *catalog)
     return &catalog->names;
 }
 
-const wf_recipe *wf_catalog_lookalike(const wf_catalog *catalog, const char *name)
-{
-    return WF_FIRST(recipe, catalog->recipes, wf_strings_have(&recipe->lookalikes, name));
-}
-
 wf_strings wf_catalog_recipe_names(wf_scope *s, const wf_catalog *catalog)
 {
     return WF_TEXTS(s, recipe, catalog->recipes, recipe->name);

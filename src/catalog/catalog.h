@@ -34,8 +34,6 @@ int wf_catalog_open(wf_scope *s, wf_catalog **catalog, wf_net *net,
                     const wf_catalog_settings *settings);
 
 const wf_recipe *wf_catalog_recipe(const wf_catalog *catalog, const char *name);
-/* The recipe of the package that this name is mistaken for, or NULL. */
-const wf_recipe *wf_catalog_lookalike(const wf_catalog *catalog, const char *name);
 wf_strings wf_catalog_recipe_names(wf_scope *s, const wf_catalog *catalog);
 /* The packages that have a recipe or are in a JSON index: those that pip cannot be left to find. */
 const wf_strings *wf_catalog_names(const wf_catalog *catalog);

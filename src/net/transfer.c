@@ -4,8 +4,6 @@
 #include "base/units.h"
 #include "net/url.h"
 
-#include <dlfcn.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <strings.h>
 #include <time.h>
@@ -452,53 +450,4 @@ int wf_transfer_finish(wf_scope *s, wf_response *response, double *pause, const 
     else
         *response = respond(s, t);
     return WHEELFIT_OK;
-}
-
-struct wf_libcurl wf_curl;
-
-static char failure[256];
-
-#ifdef WF_LINK_LIBCURL
-
-static void find_functions(void)
-{
-#define FIND(name) wf_curl.name = curl_##name;
-    WF_LIBCURL_FUNCTIONS(FIND)
-}
-
-#else
-
-static void *find(void *library, const char *name)
-{
-    void *function = library ? dlsym(library, name) : NULL;
-    if (!function && !*failure)
-        snprintf(failure, sizeof failure, "%s", dlerror());
-    return function;
-}
-
-static void find_functions(void)
-{
-    void *library = dlopen("libcurl.so.4", RTLD_LAZY);
-    /* Debian's name for the build that uses GnuTLS. */
-    if (!library)
-        library = dlopen("libcurl-gnutls.so.4", RTLD_LAZY);
-#define FIND(name) *(void **)&wf_curl.name = find(library, "curl_" #name);
-    WF_LIBCURL_FUNCTIONS(FIND)
-}
-
-#endif
-
-static void load(void)
-{
-    find_functions();
-    CURLcode result = *failure ? CURLE_OK : wf_curl.global_init(CURL_GLOBAL_DEFAULT);
-    if (result != CURLE_OK)
-        snprintf(failure, sizeof failure, "%s", wf_curl.easy_strerror(result));
-}
-
-int wf_libcurl_load(wf_scope *s)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, load);
-    return *failure ? wf_fail(s, WHEELFIT_FAILED, "cannot load libcurl: %s", failure) : WHEELFIT_OK;
 }

@@ -3,8 +3,7 @@
 #define WF_NET_TRANSFER_H
 
 #include "net/http.h"
-
-#include <curl/curl.h>
+#include "net/libcurl.h"
 
 /* Each text is empty if its header was not sent, and cut if it was too long. */
 typedef struct {
@@ -48,28 +47,5 @@ const char *wf_transfer_place(wf_scope *s, const wf_transfer *transfer);
  */
 int wf_transfer_finish(wf_scope *s, wf_response *response, double *pause,
                        const wf_transfer *transfer, unsigned attempt);
-
-/*
- * libcurl, loaded when it is first needed. A distribution's build brings thirty other libraries,
- * which would add 10 ms to every run, and so to every unit of a compile. Private to net/.
- */
-
-// clang-format off
-#define WF_LIBCURL_FUNCTIONS(X) \
-    X(global_init) X(free) X(slist_append) X(slist_free_all) \
-    X(url) X(url_set) X(url_get) X(url_cleanup) \
-    X(easy_init) X(easy_setopt) X(easy_getinfo) X(easy_strerror) X(easy_cleanup) \
-    X(multi_init) X(multi_setopt) X(multi_add_handle) X(multi_remove_handle) \
-    X(multi_poll) X(multi_perform) X(multi_info_read) X(multi_cleanup)
-// clang-format on
-
-#define WF_LIBCURL_MEMBER(name) __typeof__(curl_##name) *name; // NOLINT(bugprone-macro-parentheses)
-
-/* Filled once, by the first wf_libcurl_load. */
-extern struct wf_libcurl {
-    WF_LIBCURL_FUNCTIONS(WF_LIBCURL_MEMBER)
-} wf_curl;
-
-int wf_libcurl_load(wf_scope *s);
 
 #endif

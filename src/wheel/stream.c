@@ -1,12 +1,12 @@
 #include "wheel/stream.h"
 
+#include "base/dynamic.h"
 #include "base/file.h"
 
 #include <archive.h>
 #include <archive_entry.h>
 #include <dlfcn.h>
 #include <pthread.h>
-#include <stdio.h>
 
 // clang-format off
 #define FUNCTIONS(X) \
@@ -22,7 +22,7 @@ static struct {
     FUNCTIONS(MEMBER)
 } lib;
 
-static char failure[256];
+static char failure[WF_LOAD_FAILURE_SIZE];
 
 #ifdef WF_LINK_LIBARCHIVE
 
@@ -34,18 +34,10 @@ static void load(void)
 
 #else
 
-static void *find(void *library, const char *name)
-{
-    void *function = library ? dlsym(library, name) : NULL;
-    if (!function && !*failure)
-        snprintf(failure, sizeof failure, "%s", dlerror());
-    return function;
-}
-
 static void load(void)
 {
     void *library = dlopen("libarchive.so.13", RTLD_LAZY);
-#define FIND(name) *(void **)&lib.name = find(library, "archive_" #name);
+#define FIND(name) *(void **)&lib.name = wf_dynamic_find(failure, library, "archive_" #name);
     FUNCTIONS(FIND)
 }
 
