@@ -327,11 +327,13 @@ int wf_file_share(wf_scope *s, wf_sharing *sharing, const char *path, const char
     return wf_file_share_as(s, sharing, path, source, mode_of(source));
 }
 
-static int lock(wf_scope *s, const char *path, const char *what, int kind)
+/* Of `byte`, if it is not NULL; else of the whole file, in the way that `kind` says. */
+static int lock(wf_scope *s, const char *path, const char *what, int kind, struct flock *byte)
 {
     int fd;
     WF_TRY(wf_open(s, &fd, path, wf_is_folder(path) ? O_RDONLY : O_RDWR | O_CREAT, 0666));
-    for (unsigned tries = 1; flock(fd, kind | LOCK_NB) != 0; tries++) {
+    for (unsigned tries = 1; (byte ? fcntl(fd, F_OFD_SETLK, byte) : flock(fd, kind | LOCK_NB)) != 0;
+         tries++) {
         if (errno != EWOULDBLOCK)
             return wf_fail_errno(s, "cannot lock %s", path);
         if (tries == 50)
@@ -343,12 +345,18 @@ static int lock(wf_scope *s, const char *path, const char *what, int kind)
 
 int wf_file_lock(wf_scope *s, const char *path, const char *what)
 {
-    return lock(s, path, what, LOCK_EX);
+    return lock(s, path, what, LOCK_EX, NULL);
 }
 
 int wf_file_lock_shared(wf_scope *s, const char *path, const char *what)
 {
-    return lock(s, path, what, LOCK_SH);
+    return lock(s, path, what, LOCK_SH, NULL);
+}
+
+int wf_file_lock_byte(wf_scope *s, const char *path, off_t offset, const char *what)
+{
+    struct flock byte = {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = offset, .l_len = 1};
+    return lock(s, path, what, 0, &byte);
 }
 
 bool wf_file_try_lock(wf_scope *s, const char *path)

@@ -74,6 +74,8 @@ int wf_file_share_as(wf_scope *s, wf_sharing *sharing, const char *path, const c
  */
 int wf_file_lock(wf_scope *s, const char *path, const char *what);
 int wf_file_lock_shared(wf_scope *s, const char *path, const char *what);
+/* The byte need not exist, so one empty file holds any number of locks. */
+int wf_file_lock_byte(wf_scope *s, const char *path, off_t offset, const char *what);
 /* False if another has it, or if the file is not there. */
 bool wf_file_try_lock(wf_scope *s, const char *path);
 

@@ -142,10 +142,10 @@ static void remember_url(wf_scope *s, const wf_store *store, const char *url, co
 
 int wf_archive_claim(wf_scope *s, const wf_store *store, const wf_candidate *candidate)
 {
-    /* A fixed few locks serve all URLs, so that none ever has to be removed. */
-    const char *name = wf_format(s, "%.2s", wf_path_name(partial_path(s, store, candidate)));
-    return wf_store_explain(
-        s, wf_file_lock(s, wf_store_path(s, store, WF_LOCK_AREA, name), candidate->filename));
+    /* Each URL has a byte of one file, so that no lock ever has to be removed. */
+    off_t byte = strtoll(wf_format(s, "%.15s", wf_key_of(s, candidate->url)), NULL, 16);
+    const char *path = wf_store_path(s, store, WF_LOCK_AREA, "downloads");
+    return wf_store_explain(s, wf_file_lock_byte(s, path, byte, candidate->filename));
 }
 
 int wf_archive_fetch_claimed(wf_scope *s, wf_archive *archive, wf_follower *follower,

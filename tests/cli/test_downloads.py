@@ -1,6 +1,7 @@
 """Bad links and hostile servers. Each test also looks at what is left on the disk."""
 
 import base64
+import hashlib
 import itertools
 import json
 import random
@@ -238,7 +239,13 @@ def test_a_password_reaches_its_own_server_and_nothing_else(env, server):
 
 def test_several_packages_download_side_by_side(env, server):
     together = threading.Barrier(2, timeout=20)
-    for name in ("one", "two"):
+
+    def key_of(name):
+        return hashlib.sha256(f"{server.url}/{name}-1.0-{wheels.TAG}.whl\0".encode()).hexdigest()
+
+    # URLs whose keys start alike must not share a lock.
+    two = next(f"p{n}" for n in itertools.count() if key_of(f"p{n}")[:2] == key_of("one")[:2])
+    for name in ("one", two):
         wheels.make_wheel(env.files, name)
     wheels.make_index(env.files, needs={"torch": "==2.8.*"})
 
@@ -247,8 +254,8 @@ def test_several_packages_download_side_by_side(env, server):
             together.wait()
 
     server.script = meet
-    env.run("install", "one", "two", "--index", f"{server.url}/index.json")
-    assert env.evaluate("one, two", "one.VERSION + two.VERSION") == "1.01.0"
+    env.run("install", "one", two, "--index", f"{server.url}/index.json")
+    assert env.evaluate(f"one, {two}", f"one.VERSION + {two}.VERSION") == "1.01.0"
 
 
 def test_progress_has_bytes_rate_and_time_left(env, server):
