@@ -1,6 +1,8 @@
 """Calls a project's own PEP 517 backend for hooks.c, in the project's folder.
 
-Usage: declared|dynamic|describe|build|build-gpu ANSWER wheel|editable SETTINGS [FOLDER]
+Usage: declared|dynamic|describe|build|build-gpu ANSWER wheel|editable SETTINGS [FOLDER [SCRIPT]]
+
+SCRIPT is run once the backend is loaded.
 """
 
 import sys
@@ -135,7 +137,9 @@ def describe(backend: Any, settings: Optional[Dict[str, Any]]) -> Optional[str]:
         return file.read()
 
 
-def answer(command: str, kind: str, text: str, folder: str = "") -> Dict[str, object]:
+def answer(
+    command: str, kind: str, text: str, folder: str = "", script: str = ""
+) -> Dict[str, object]:
     system = build_system()
     if system is None:
         return {"requires": ["tomli"], "ask_again": True}
@@ -147,6 +151,7 @@ def answer(command: str, kind: str, text: str, folder: str = "") -> Dict[str, ob
         drop_pythons_debug_flag()
     backend, settings = load_backend(system), config_settings(text)
     review_before_compiling(command == "build-gpu", lists_the_same_for_every_command(system))
+    exec(script, {"__name__": "wheelfit"})
     try:
         if command == "dynamic":
             ask = getattr(backend, f"get_requires_for_build_{kind}", None)

@@ -171,9 +171,11 @@ static int build_command(wf_scope *s, wf_command *command, const wf_hooks *hooks
 {
     const char *output = wf_path_join(s, hooks->folder, "wheel");
     WF_TRY(wf_folder_make(s, output));
+    const char *script =
+        hooks->request->toolchain ? wf_embedded_text("src/build/parallel_setuptools.py") : NULL;
     return hook_command(
         s, command, hooks,
-        (const char *[]){hooks->needs_gpu_code ? "build-gpu" : "build", output, NULL});
+        (const char *[]){hooks->needs_gpu_code ? "build-gpu" : "build", output, script, NULL});
 }
 
 /* What makes two builds alike, for the times and peaks of their units. */

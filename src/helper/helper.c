@@ -4,8 +4,10 @@
 #include "host/probe.h"
 #include "slurm/dispatch.h"
 #include "throttle/channel.h"
+#include "throttle/ninja.h"
 #include "throttle/omit.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -47,6 +49,23 @@ static int compile(wf_scope *s, int *status, const char *program, wf_invocation 
     return WHEELFIT_OK;
 }
 
+/* A compiler that is a wrapper, such as ccache's g++, would find its shim again, without end. */
+static void hide_shims(wf_scope *s, const char *config_path)
+{
+    const char *shims = wf_format(s, "%s/bin:", wf_path_parent(s, config_path));
+    if (wf_getenv("PATH"))
+        setenv("PATH", wf_replace(s, wf_getenv("PATH"), shims, ""), true);
+}
+
+/* For a build without ninja. Prints each source's expected milliseconds. */
+static int announce(wf_scope *s, const char *const *sources)
+{
+    int channel = wf_channel_connect(s, WF_SUPERVISOR_VARIABLE);
+    for (; *sources; sources++)
+        printf("%" PRIu64 "\n", wf_unit_announce(s, channel, *sources));
+    return WHEELFIT_OK;
+}
+
 /* Stands in for nvcc, hipcc, the host compiler and ninja: CONFIG KIND PROGRAM ARGUMENT... */
 static int shim_main(wf_scope *s, int *status, const char *const *arguments)
 {
@@ -55,11 +74,15 @@ static int shim_main(wf_scope *s, int *status, const char *const *arguments)
     const char *const *own_arguments = arguments;
     const char *config_path = arguments[0], *kind = arguments[1], *program = arguments[2];
     arguments += 3;
+    bool is_ninja = wf_equal(kind, "ninja");
+    if (!is_ninja)
+        hide_shims(s, config_path);
     /* CMake remembers our scripts, and may run them long after the build that made them. */
     if (!wf_getenv(WF_SUPERVISOR_VARIABLE) || wf_getenv(WF_NESTED_VARIABLE))
         return become(s, program, arguments);
+    if (wf_equal(kind, "announce"))
+        return announce(s, arguments);
 
-    bool is_ninja = wf_equal(kind, "ninja");
     wf_dialect dialect = wf_equal(kind, "nvcc")    ? WF_NVCC
                          : wf_equal(kind, "hipcc") ? WF_HIPCC
                                                    : WF_HOST_COMPILER;

@@ -1,5 +1,4 @@
-/* The shim's side of a compile (the cache, the supervisor's permission, retries) and of a ninja
- * run. */
+/* The shim's side of a compile: the cache, the supervisor's permission, retries. */
 #ifndef WF_THROTTLE_SHIM_H
 #define WF_THROTTLE_SHIM_H
 
@@ -26,11 +25,7 @@ int wf_unit_compile(wf_scope *s, wf_unit_result *result, const char *compiler,
                     const wf_invocation *call, const wf_shim_config *config, int channel,
                     wf_unit_delegate *delegate);
 
-/*
- * If ninja is about to run a file that torch wrote, announces its units and writes a copy in which
- * the longest come first and every nvcc is a shim. Returns the arguments to run ninja with.
- */
-int wf_ninja_adapt(wf_scope *s, wf_strings *adapted, const char *const *arguments,
-                   const wf_shim_config *config, const char *config_path, int channel);
+/* Says that the unit is to come. Returns its expected milliseconds, or 0. */
+uint64_t wf_unit_announce(wf_scope *s, int channel, const char *source);
 
 #endif

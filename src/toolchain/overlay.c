@@ -179,6 +179,7 @@ int wf_overlay_make(wf_scope *s, wf_strings *environment, const wf_store *store,
     if (toolchain->toolkit)
         WF_TRY(overlay_toolkit(s, environment, &self));
     WF_TRY(overlay_python(s, environment, &self));
+    WF_TRY(write_shim(s, &self, "bin/wheelfit-announce", "announce", "/bin/true"));
 
     wf_strings path = {0};
     wf_strings_extend(s, &path, settings->tool_folders.items);

@@ -1,0 +1,103 @@
+"""A setup.py without ninja, or with several extensions, with real setuptools and g++."""
+
+import pytest
+from support import wheels
+
+# Each unit waits until as many have begun as the test expects at once.
+MEETING_COMPILER = """#!/bin/sh
+case "$*" in *unit_*.cpp*)
+    touch {met}/$$
+    for try in $(seq 400); do [ $(ls {met} | wc -l) -ge {count} ] && exec g++ "$@"; sleep 0.05; done
+    echo 'unit_0.cpp:1:1: error: it ran alone' >&2; exit 1
+esac
+exec g++ "$@"
+"""
+SETUP = """import os, shutil
+from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
+import torch
+
+def extension(name, *units, **options):
+    sources = ["unit_shared.cpp", *units]
+    return Extension(f"demo.{{name}}", sources, define_macros=[("NAME", f'"{{name}} $x"')], **options)
+
+class Build(build_ext):
+{methods}
+
+setup(name="demo", version="1.0", packages=["demo"], cmdclass={{"build_ext": Build}},
+      ext_modules=[{extensions}])
+"""
+UNITS = {
+    "demo/__init__.py": "",
+    "unit_shared.cpp": 'extern "C" const char *name() { return NAME; }',
+    "unit_a.cpp": 'extern "C" int a() { return 1; }',
+    "unit_b.cpp": 'extern "C" int b() { return 2; }',
+    "unit_bad.cpp": "int bad = undeclared;",
+}
+TWO = 'extension("one", "unit_a.cpp"), extension("two", "unit_b.cpp")'
+
+
+def install(env, extensions=TWO, methods="    pass", at_once=1, **options):
+    compiler, met = env.folder / "meeting-g++", env.folder / "met"
+    met.mkdir()
+    compiler.write_text(MEETING_COMPILER.format(met=met, count=at_once))
+    compiler.chmod(0o755)
+    env.variables["CXX"] = str(compiler)
+    setup = SETUP.format(extensions=extensions, methods=methods)
+    wheels.make_sdist(env.files, {**UNITS, "setup.py": setup})
+    return env.install("demo", "--jobs", "4", **options)
+
+
+def name_in(env, extension):
+    (library,) = env.site.glob(f"demo/{extension}.*.so")
+    function = f"ctypes.CFUNCTYPE(ctypes.c_char_p)(('name', ctypes.CDLL('{library}')))"
+    return env.evaluate("ctypes", f"{function}().decode()")
+
+
+def test_all_units_run_at_once_and_a_shared_source_is_compiled_for_each(builder):
+    assert install(builder, at_once=4).package["compile"]["compiled"] == 4
+    assert (name_in(builder, "one"), name_in(builder, "two")) == ("one $x", "two $x")
+
+
+def test_a_project_that_handles_each_library_finds_it_made(builder):
+    methods = """
+    def build_extension(self, each):
+        super().build_extension(each)
+        path = self.get_ext_fullpath(each.name)
+        shutil.copy(path, path.replace(each.name[5:] + ".", each.name[5:] + "_copy."))"""
+    install(builder, methods=methods, at_once=2)
+    assert name_in(builder, "two_copy") == "two $x"
+
+
+def test_a_project_that_handles_each_object_finds_it_made(builder):
+    methods = """
+    def build_extensions(self):
+        compile = self.compiler._compile
+        self.compiler._compile = lambda output, *rest: (compile(output, *rest), os.stat(output))
+        super().build_extensions()"""
+    install(builder, methods=methods)
+    assert name_in(builder, "two") == "two $x"
+
+
+def test_an_extension_may_link_the_object_of_an_earlier_one(builder):
+    methods = """
+    def build_extensions(self):
+        self.extensions[2].extra_objects = [f"{self.build_temp}/unit_b.o"]
+        super().build_extensions()"""
+    install(builder, f'{TWO}, extension("three")', methods)
+    assert name_in(builder, "three") == "three $x"
+
+
+def test_an_optional_extension_may_fail(builder):
+    extensions = (
+        'extension("one"), extension("bad", "unit_bad.cpp", optional=True), extension("two")'
+    )
+    install(builder, extensions)
+    assert sorted(path.name[:3] for path in builder.site.glob("demo/*.so")) == ["one", "two"]
+
+
+@pytest.mark.parametrize("order", ["{bad}, {good}", "{good}, {bad}"])
+def test_the_error_is_the_failed_units(builder, order):
+    extensions = order.format(bad='extension("bad", "unit_bad.cpp")', good=TWO)
+    errors = install(builder, extensions, status=6).stderr
+    assert "unit_bad.cpp:1:11: error: " in errors and "Traceback" not in errors
