@@ -2,9 +2,11 @@
 
 #include "api/context.h"
 #include "base/file.h"
+#include "base/units.h"
 #include "execute/commit.h"
 #include "execute/learn.h"
 #include "execute/toolkit_supply.h"
+#include "fit/estimate.h"
 #include "lock/lock.h"
 #include "net/git.h"
 #include "net/url.h"
@@ -121,7 +123,18 @@ static void write_rejected(wf_json object, const wf_choice *choice)
     wf_json_add_printed(object, "rejected", wf_join(object.scope, &pieces, ""));
 }
 
-static void write_choice(wf_json object, const wf_choice *choice, bool is_brief)
+static void write_estimate(wf_json object, const wf_choice *choice, const wf_job *job)
+{
+    uint64_t seconds = wf_estimate(choice->variant, &choice->without, &choice->package->role.gpus,
+                                   &job->host, job->options.jobs, job->options.memory);
+    if (!seconds || choice->action != WF_BUILD || choice->shared || job->options.slurm)
+        return;
+    wf_json estimate = wf_json_add_object(object, "estimate");
+    wf_json_add_count(estimate, "seconds", seconds);
+    wf_json_add_text(estimate, "text", wf_rough_duration_text(object.scope, seconds));
+}
+
+static void write_choice(wf_json object, const wf_choice *choice, const wf_job *job)
 {
     static const char *const actions[] = {"refuse", "keep", "wheel", "build"};
     const wf_candidate *file = choice->action >= WF_WHEEL ? choice->file : NULL;
@@ -147,10 +160,11 @@ static void write_choice(wf_json object, const wf_choice *choice, bool is_brief)
     wf_json_add_texts(object, "hints", &choice->hints);
     if (choice->means && choice->means->supply->version)
         write_toolkit(wf_json_add_object(object, "toolkit"), choice->means->supply);
+    write_estimate(object, choice, job);
     write_outcome(object, artifact);
 
     write_misses(object, choice);
-    if (!is_brief)
+    if (!job->options.brief)
         write_rejected(object, choice);
 }
 
@@ -169,7 +183,7 @@ void wf_plan_write(wf_json document, const wf_planner *planner)
     }
     wf_json packages = wf_json_add_array(document, "packages");
     WF_EACH (choice, planner->plan.choices)
-        write_choice(wf_json_add_object(packages, NULL), *choice, planner->job->options.brief);
+        write_choice(wf_json_add_object(packages, NULL), *choice, planner->job);
 }
 
 static int plan(wf_scope *s, const wf_call *call)

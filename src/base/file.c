@@ -12,6 +12,7 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/random.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 bool wf_exists(const char *path)
@@ -365,6 +366,12 @@ bool wf_file_try_lock(wf_scope *s, const char *path)
     if (fd >= 0)
         wf_close_with(s, fd);
     return fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) == 0;
+}
+
+uint64_t wf_free_disk(const char *folder)
+{
+    struct statvfs disk;
+    return statvfs(folder, &disk) == 0 ? (uint64_t)disk.f_bavail * disk.f_frsize : UINT64_MAX;
 }
 
 int wf_folder_make(wf_scope *s, const char *path)

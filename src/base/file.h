@@ -79,6 +79,9 @@ int wf_file_lock_byte(wf_scope *s, const char *path, off_t offset, const char *w
 /* False if another has it, or if the file is not there. */
 bool wf_file_try_lock(wf_scope *s, const char *path);
 
+/* In bytes; the most there can be, if it cannot be told. */
+uint64_t wf_free_disk(const char *folder);
+
 /* With its parents. An existing folder is fine. */
 int wf_folder_make(wf_scope *s, const char *path);
 

@@ -95,3 +95,8 @@ const char *wf_path_find_program(wf_scope *s, const char *name)
     }
     return NULL;
 }
+
+bool wf_is_gpu_source(const char *path)
+{
+    return wf_ends_with(path, ".cu") || wf_ends_with(path, ".hip");
+}

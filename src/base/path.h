@@ -25,4 +25,6 @@ bool wf_path_is_confined(const char *name);
 /* As a shell would find it, made absolute; or NULL. */
 const char *wf_path_find_program(wf_scope *s, const char *name);
 
+bool wf_is_gpu_source(const char *path);
+
 #endif

@@ -49,6 +49,14 @@ const char *wf_duration_text(wf_scope *s, double seconds)
     return wf_format(s, "%lds", whole);
 }
 
+const char *wf_rough_duration_text(wf_scope *s, uint64_t seconds)
+{
+    uint64_t minutes = WF_MAX((seconds + 30) / 60, (uint64_t)1);
+    if (minutes >= 120)
+        return wf_counted(s, (minutes + 30) / 60, "hour", "hours");
+    return wf_counted(s, minutes > 30 ? (minutes + 2) / 5 * 5 : minutes, "minute", "minutes");
+}
+
 double wf_now(void)
 {
     struct timespec now;

@@ -12,6 +12,8 @@
 bool wf_size_parse(uint64_t *size, const char *text);
 const char *wf_size_text(wf_scope *s, uint64_t size);
 const char *wf_duration_text(wf_scope *s, double seconds);
+/* "9 minutes", "45 minutes" or "3 hours". */
+const char *wf_rough_duration_text(wf_scope *s, uint64_t seconds);
 
 /* Seconds on a clock that never jumps. */
 double wf_now(void);

@@ -5,6 +5,7 @@
 #include "base/hash.h"
 #include "base/path.h"
 #include "base/units.h"
+#include "throttle/precompiled.h"
 #include "toolchain/invocation.h"
 #include "toolchain/overlay.h"
 
@@ -45,6 +46,8 @@ static int hook_command(wf_scope *s, wf_command *command, const wf_hooks *hooks,
                                    .gpus = request->gpus,
                                    .are_visible = wf_equal(host->gpu_source, WF_VISIBLE_GPUS),
                                    .is_copy = !request->is_editable,
+                                   .splits_whole =
+                                       request->variant && request->variant->splits_whole,
                                    .shared = request->shared,
                                    .defines = hooks->defines,
                                    .tool_folders = wf_build_tools_path(s, &hooks->tools),
@@ -58,6 +61,10 @@ static int hook_command(wf_scope *s, wf_command *command, const wf_hooks *hooks,
     WF_ADD(s, &command->environment, bytecode_variable(s, host, request->store),
            "PYTHONUNBUFFERED=1", wf_format(s, "PIP_TARGET=%s/pip", hooks->folder),
            wf_format(s, "TMPDIR=%s/tmp", hooks->folder), "LANGUAGE=C");
+    WF_PUSH(s, &command->environment,
+            request->limits.cluster
+                ? WF_HEADERS_VARIABLE
+                : wf_format(s, WF_HEADERS_VARIABLE "=%s/tmp/headers", hooks->folder));
     /* A repository around the cache, such as a home folder's, is not the source's. */
     WF_PUSH(s, &command->environment,
             wf_search_ahead_of(s, "GIT_CEILING_DIRECTORIES", wf_split(s, hooks->folder, "")));

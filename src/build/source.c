@@ -302,7 +302,7 @@ static void search(wf_scope *s, wf_strings *found, const char *folder, const wf_
         if (wf_strings_match(skipped, wf_lower(s, *name)))
             continue;
         const char *path = wf_path_join(s, folder, *name);
-        if (wf_ends_with(path, ".cu") || wf_ends_with(path, ".hip"))
+        if (wf_is_gpu_source(path))
             WF_PUSH(s, found, path);
         else if (depth < DEEPEST_FOLDER)
             search(s, found, path, skipped, depth + 1);
@@ -388,9 +388,7 @@ int wf_build_dir_open(wf_scope *s, const char **claim, const char *folder, uint6
     wf_remove_with(s, folder);
     wf_build_dir_inspect(s, parent);
 
-    struct statfs system;
-    uint64_t room =
-        statfs(parent, &system) == 0 ? system.f_bavail * (uint64_t)system.f_bsize : disk;
+    uint64_t room = wf_free_disk(parent);
     if (room >= disk)
         return wf_folder_temporary(s, claim, folder);
     wf_set_error(s, "not enough disk: the build needs about %s, and %s has %s free",

@@ -79,6 +79,7 @@ static int read_features(wf_scope *s, wf_variant *variant, const cJSON *build)
         WF_TRY(wf_read_specifier(s, &feature.versions, object, "versions"));
         WF_TRY(wf_json_read_texts(s, &feature.defines, object, "defines"));
         WF_TRY(read_environment(s, &feature.environment, object));
+        WF_TRY(wf_json_read_count(s, &feature.percent_saved, object, "percent_saved"));
         WF_TRY(wf_json_read_text(s, &feature.group, object, "group"));
         if (feature.group) {
             WF_TRY(wf_json_need_text(s, &feature.units, object, "units"));
@@ -100,15 +101,18 @@ static int read_size(wf_scope *s, uint64_t *size, const cJSON *object, const cha
 
 static int read_costs(wf_scope *s, wf_variant *variant, const cJSON *build)
 {
-    const cJSON *times;
+    const cJSON *times, *counts;
+    WF_TRY(wf_json_read_object(s, &counts, build, "unit_counts"));
     WF_TRY(wf_json_read_object(s, &times, build, "unit_seconds"));
     if (times)
         variant->unit_times.count = 0;
     WF_JSON_EACH (item, times) {
         wf_unit_time time = {.pattern = item->string};
         WF_TRY(wf_json_read_count(s, &time.seconds, times, time.pattern));
+        WF_TRY(wf_json_read_count(s, &time.count, counts, time.pattern));
         WF_PUSH(s, &variant->unit_times, time);
     }
+    WF_TRY(wf_json_read_bool(s, &variant->splits_whole, build, "split_compile"));
     WF_TRY(read_size(s, &variant->unit_memory, build, "unit_memory"));
     return read_size(s, &variant->disk, build, "disk");
 }

@@ -47,6 +47,9 @@ static void show_package(const cJSON *package, const char *gpu_source)
         print("  as the %s variant\n", text_or(package, "variant", ""));
     if (print_list("  without ", package, "without"))
         print("\n");
+    if (member(package, "estimate"))
+        print("  in about %s, with nothing cached\n",
+              text_or(member(package, "estimate"), "text", ""));
     print_findings(package);
     print_skipped(package, false);
     show_rejected(package);

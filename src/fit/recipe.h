@@ -13,6 +13,7 @@ typedef struct {
 typedef struct {
     const char *pattern; /* for the name of a source file */
     uint64_t seconds;
+    uint64_t count; /* of the units that it is for; 0 if unknown */
 } wf_unit_time;
 
 /* A part of the package that --without leaves out. */
@@ -20,6 +21,7 @@ typedef struct {
     const char *name;
     const wf_specifier *versions; /* those that refuse what was left out, and do not ignore it */
     wf_strings defines, environment;
+    uint64_t percent_saved; /* of the GPU units' time */
     /* For one that --keep offers: the others of its group are its alternatives. Else all NULL. */
     const char *group, *units, *symbols; /* patterns, for sources' names and what they define */
 } wf_feature;
@@ -53,6 +55,7 @@ typedef struct {
     WF_LIST(wf_feature) features;
     WF_LIST(wf_unit_time) unit_times; /* the first match counts */
     uint64_t unit_memory, disk;
+    bool splits_whole; /* nvcc --split-compile leaves its machine code the same */
 } wf_variant;
 
 #define WF_IS_PLACEHOLDER "is an empty placeholder"

@@ -6,6 +6,7 @@
 #include "throttle/channel.h"
 #include "throttle/ninja.h"
 #include "throttle/omit.h"
+#include "throttle/precompiled.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -105,6 +106,18 @@ static int shim_main(wf_scope *s, int *status, const char *const *arguments)
     return become(s, program, adapted.items);
 }
 
+static int precompiled_main(wf_scope *s, int *status, const char *const *arguments)
+{
+    if (!arguments[0] || !arguments[1] || !wf_getenv(WF_HEADERS_VARIABLE))
+        return wf_fail(s, WHEELFIT_USAGE, "this command is for wheelfit's own scripts");
+    wf_invocation call = wf_invocation_parse(s, WF_HOST_COMPILER, arguments + 2);
+    *status = 0;
+    return call.depfile &&
+                   wf_compile_precompiled(s, arguments[1], &call, wf_equal(arguments[0], "make"))
+               ? WHEELFIT_OK
+               : become(s, arguments[1], arguments + 2);
+}
+
 typedef int helper_main(wf_scope *s, int *status, const char *const *arguments);
 
 static wf_caller caller;
@@ -127,6 +140,7 @@ void wf_helper_dispatch(char **argv)
         helper_main *entry;
     } helpers[] = {{WF_DRIVER_COMMAND, wf_driver_main},
                    {WF_SHIM_COMMAND, shim_main},
+                   {WF_PRECOMPILED_COMMAND, precompiled_main},
                    {WF_WORKER_COMMAND, wf_worker_main},
                    {WF_RUNNER_COMMAND, wf_runner_main}};
     helper_main *entry = NULL;

@@ -107,8 +107,7 @@ static bool names_compiler(wf_scope *s, const char *folder, const char *name)
 /* Many wheels carry their sources, and even a setup.py, for no purpose. */
 bool wf_contents_can_compile(wf_scope *s, const wf_contents *contents)
 {
-    bool has_sources =
-        WF_ANY(name, contents->names, wf_ends_with(*name, ".cu") || wf_ends_with(*name, ".hip"));
+    bool has_sources = WF_ANY(name, contents->names, wf_is_gpu_source(*name));
     if (!has_sources)
         return false;
     return WF_ANY(name, contents->names,

@@ -8,19 +8,22 @@
 #define WF_SUPERVISOR_VARIABLE "_WHEELFIT_SUPERVISOR"
 
 typedef enum {
-    WF_SAY_EXPECT,   /* the build will run the unit `text`; answered by WF_SAY_DURATION */
-    WF_SAY_ASK,      /* may the unit `text` run? `number`: it is GPU code; answered by WF_SAY_GO */
-    WF_SAY_STARTED,  /* as the process group `number` */
-    WF_SAY_DONE,     /* a complete object exists */
-    WF_SAY_CACHED,   /* the unit `text` did not need to run */
-    WF_SAY_FAILED,   /* with the error `text`, which a retry would repeat */
-    WF_SAY_KILLED,   /* answered by WF_SAY_GO, or by hanging up */
-    WF_SAY_WARNING,  /* `text` is for the user */
-    WF_SAY_NOTE,     /* the same, and no cause for worry */
-    WF_SAY_NATIVE,   /* a unit is for this very CPU */
-    WF_SAY_DURATION, /* `number` milliseconds, or 0 if unknown */
-    WF_SAY_GO,
+    WF_SAY_EXPECT,  /* the build will run the unit `text`; answered by WF_SAY_DURATION */
+    WF_SAY_ASK,     /* may the unit `text` run? `number`: its wf_unit_sort; answered by WF_SAY_GO */
+    WF_SAY_STARTED, /* as the process group `number` */
+    WF_SAY_DONE,    /* a complete object exists */
+    WF_SAY_CACHED,  /* the unit `text` did not need to run */
+    WF_SAY_FAILED,  /* with the error `text`, which a retry would repeat */
+    WF_SAY_KILLED,  /* answered by WF_SAY_GO, or by hanging up */
+    WF_SAY_WARNING, /* `text` is for the user */
+    WF_SAY_NOTE,    /* the same, and no cause for worry */
+    WF_SAY_NATIVE,  /* a unit is for this very CPU */
+    WF_SAY_DURATION,         /* `number` milliseconds, or 0 if unknown */
+    WF_SAY_GO,               /* on `number` threads at most */
+    WF_SAY_GO_AHEAD_OF_MANY, /* so many host units follow that a precompiled header pays */
 } wf_say;
+
+typedef enum { WF_HOST_UNIT, WF_GPU_UNIT, WF_THREADED_GPU_UNIT } wf_unit_sort;
 
 typedef struct {
     uint64_t say, number;

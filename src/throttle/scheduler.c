@@ -139,11 +139,12 @@ static allowance allowance_of(const wf_scheduler *scheduler, const wf_company *c
 }
 
 /* Pausing frees nothing, so past a ceiling the youngest have to go. The last goes only for an
- * earlier build. */
+ * earlier build, or if it was hurried. */
 static uint64_t shed(wf_units *active, uint64_t used, const allowance *allowed)
 {
     while (((int64_t)used > allowed->to_keep && active->count > allowed->is_first) ||
-           ((int64_t)used > allowed->alone && active->count > 1)) {
+           ((int64_t)used > allowed->alone &&
+            (active->count > 1 || WF_ANY(unit, *active, (*unit)->is_hurried)))) {
         wf_unit *unit = active->items[--active->count];
         unit->state = WF_DYING;
         used -= unit->curve.memory;
@@ -251,6 +252,21 @@ bool wf_scheduler_wait_for(wf_scheduler *scheduler, const wf_company *company)
     return true;
 }
 
+uint64_t wf_scheduler_threads(const wf_scheduler *scheduler, const wf_unit *unit, double share)
+{
+    /* On causal-conv1d's largest unit, each thread adds about a ninth to the peak. */
+    enum { MOST_THREADS = 16, THREADS_PER_PEAK = 8 };
+    uint64_t claim = WF_MAX(forecast_claim(&scheduler->forecast, &unit->curve), WF_MIB);
+    if (unit->is_retry || claim >= scheduler->limit)
+        return 1;
+    /* With staggered peaks, about twice as many run as fit. */
+    uint64_t kept_idle = scheduler->slots / (2 * scheduler->limit / claim),
+             fair = (uint64_t)((double)scheduler->slots * share + 0.9),
+             affordable = 1 + THREADS_PER_PEAK * (scheduler->limit - claim) / claim;
+    uint64_t most = WF_MIN(WF_MIN(scheduler->slots, affordable), (uint64_t)MOST_THREADS);
+    return WF_MAX(WF_MIN(WF_MAX(fair, kept_idle), most), (uint64_t)1);
+}
+
 bool wf_scheduler_requeue(wf_unit *unit)
 {
     const wf_curve *old = &unit->curve;
@@ -263,7 +279,7 @@ bool wf_scheduler_requeue(wf_unit *unit)
     /* One that outgrew its tail would be shed again if it were trusted again. */
     if (!was_lost && old->settled_from)
         fresh.floor = WF_MAX(old->floor, old->shape.peak + old->shape.peak / 4);
-    *unit = (wf_unit){.curve = fresh, .losses = unit->losses + was_lost};
+    *unit = (wf_unit){.curve = fresh, .losses = unit->losses + was_lost, .is_retry = true};
     return unit->losses < WF_MOST_LOSSES;
 }
 

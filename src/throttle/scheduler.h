@@ -9,6 +9,9 @@
  * lies under the limit by a margin that follows how fast memory has lately grown, the youngest are
  * killed and queued again.
  *
+ * A unit may be hurried, with threads or a precompiled header, which takes more memory. It is then
+ * killed even if it is the last, and its next try is plain.
+ *
  * Forecasts only make it fast. What keeps it inside the limit is the measured memory alone.
  */
 #ifndef WF_THROTTLE_SCHEDULER_H
@@ -59,6 +62,7 @@ typedef struct {
     wf_curve curve;
     unsigned losses; /* the times that something other than the scheduler killed it */
     uint64_t place;  /* in the order of starting */
+    bool is_hurried, is_retry;
 } wf_unit;
 
 typedef WF_LIST(wf_unit *) wf_units;
@@ -105,6 +109,9 @@ bool wf_scheduler_step(wf_scope *s, wf_scheduler *scheduler, uint64_t other,
  * or make way. False if they have none.
  */
 bool wf_scheduler_wait_for(wf_scheduler *scheduler, const wf_company *company);
+
+/* For a unit that is starting, and has `share` of the work that is left. At least 1. */
+uint64_t wf_scheduler_threads(const wf_scheduler *scheduler, const wf_unit *unit, double share);
 
 /* Puts a killed unit back in the queue. False if it has been lost too often. */
 bool wf_scheduler_requeue(wf_unit *unit);

@@ -6,8 +6,10 @@
 #include "throttle/depfile.h"
 #include "throttle/object_cache.h"
 #include "throttle/omit.h"
+#include "throttle/precompiled.h"
 #include "toolchain/rewrite.h"
 
+#include <inttypes.h>
 #include <signal.h>
 
 static wf_strings without_threads_or_host_compiler(wf_scope *s, const wf_strings *arguments)
@@ -70,8 +72,8 @@ typedef struct {
     const wf_invocation *call;
     int channel;
     wf_unit_delegate *delegate;
-    bool has_gcc;
-    const wf_targets *gpus;
+    const wf_shim_config *config;
+    wf_message permit;                     /* the supervisor's, for this try */
     wf_strings arguments;                  /* the call's, until a target proves to need a suffix */
     const char *draft, *depfile, *headers; /* in a folder beside the output; NULL if opaque */
 } job;
@@ -86,16 +88,45 @@ static int make_draft_folder(wf_scope *s, job *work)
     return WHEELFIT_OK;
 }
 
+static bool has_toolkit(const job *work, uint64_t major, uint64_t minor)
+{
+    const wf_version *own = work->config->toolkit;
+    return own && wf_version_part(own, 0) * 100 + wf_version_part(own, 1) >= major * 100 + minor;
+}
+
+/* A package's own nvcc may be of any version. */
+static bool can_split(const job *work)
+{
+    static const char *const own_choices[] = {"*-split-compile*", "-dlto", "*=lto_*",
+                                              "*,lto_*",          "-G",    NULL};
+    return work->call->dialect == WF_NVCC && has_toolkit(work, 12, 8) &&
+           wf_equal(work->compiler, work->config->toolkit_compiler) &&
+           !WF_ANY(flag, work->arguments, wf_matches_any(*flag, own_choices));
+}
+
+/* ptxas makes the same code on any number of threads. The optimiser may inline differently. */
+static const char *split_flag(wf_scope *s, const job *work)
+{
+    bool is_whole = wf_getenv(WF_SPLIT_WHOLE_VARIABLE) && has_toolkit(work, 13, 0);
+    return wf_format(s, "%s--split-compile=%" PRIu64,
+                     is_whole ? "" : "-Xptxas=", work->permit.number);
+}
+
 static wf_command command_for(wf_scope *s, const job *work, const char *temporary)
 {
     wf_strings argv = {0};
     wf_command command = {.output = WF_OUTPUT_SEPARATE};
+    if (work->draft && work->config->has_gcc && work->call->dialect == WF_HOST_COMPILER)
+        argv = wf_precompiled_launcher(s, work->config->helper, work->call,
+                                       work->permit.say == WF_SAY_GO_AHEAD_OF_MANY);
     WF_PUSH(s, &argv, work->compiler);
     wf_strings_extend(s, &argv, work->arguments.items);
+    if (work->permit.number > 1)
+        WF_PUSH(s, &argv, split_flag(s, work));
     if (work->draft)
         WF_ADD(s, &argv, "-MD", "-MF", work->depfile, "-o", work->draft);
     /* gcc would list a link's target, and so hide that the link has changed. */
-    if (work->draft && work->has_gcc && work->call->dialect != WF_HIPCC)
+    if (work->draft && work->config->has_gcc && work->call->dialect != WF_HIPCC)
         WF_PUSHF(s, &argv, "%s-fno-canonical-system-headers",
                  work->call->dialect == WF_NVCC ? "-Xcompiler=" : "");
     /* clang's depfile covers the host's pass alone, and leaves out what only a GPU's reads. */
@@ -149,8 +180,8 @@ static int attempt(wf_scope *s, wf_say *outcome, wf_unit_result *result, const j
 
 static bool adds_suffix(wf_scope *s, wf_unit_result *result, job *work)
 {
-    const wf_target *gpu =
-        wf_add_needed_suffix(s, &work->arguments, work->gpus, wf_buffer_text(&result->errors));
+    const wf_target *gpu = wf_add_needed_suffix(s, &work->arguments, &work->config->gpus,
+                                                wf_buffer_text(&result->errors));
     if (!gpu)
         return false;
     wf_channel_send(
@@ -162,11 +193,12 @@ static bool adds_suffix(wf_scope *s, wf_unit_result *result, job *work)
 
 static int run_when_allowed(wf_scope *s, wf_unit_result *result, job *work)
 {
-    wf_message answer;
     wf_say outcome = WF_SAY_KILLED;
-    wf_channel_send(work->channel, WF_SAY_ASK, work->call->is_gpu_code,
-                    wf_path_name(work->call->source));
-    while (outcome == WF_SAY_KILLED && wf_channel_receive(work->channel, &answer)) {
+    wf_unit_sort sort = can_split(work)           ? WF_THREADED_GPU_UNIT
+                        : work->call->is_gpu_code ? WF_GPU_UNIT
+                                                  : WF_HOST_UNIT;
+    wf_channel_send(work->channel, WF_SAY_ASK, sort, wf_path_name(work->call->source));
+    while (outcome == WF_SAY_KILLED && wf_channel_receive(work->channel, &work->permit)) {
         if (work->call->work == WF_OBJECT)
             WF_TRY(make_draft_folder(s, work));
         do {
@@ -189,8 +221,9 @@ static wf_strings inputs_of(wf_scope *s, const job *work)
     return inputs;
 }
 
-static int make_object(wf_scope *s, wf_unit_result *result, job *work, const wf_shim_config *config)
+static int make_object(wf_scope *s, wf_unit_result *result, job *work)
 {
+    const wf_shim_config *config = work->config;
     const wf_invocation *call = work->call;
     wf_object_entry entry = wf_object_entry_open(s, config, work->compiler, call);
     wf_strings inputs;
@@ -226,12 +259,11 @@ int wf_unit_compile(wf_scope *s, wf_unit_result *result, const char *compiler,
                 .call = call,
                 .channel = channel,
                 .delegate = delegate,
-                .has_gcc = config->has_gcc,
-                .gpus = &config->gpus,
+                .config = config,
                 .arguments = call->arguments};
     *result = (wf_unit_result){.status = WF_UNIT_ABANDONED};
     if (call->work == WF_OBJECT)
-        return make_object(s, result, &work, config);
+        return make_object(s, result, &work);
     WF_TRY(run_when_allowed(s, result, &work));
     if (result->status == 0)
         wf_channel_send(channel, WF_SAY_DONE, 0, NULL);

@@ -1,7 +1,6 @@
 #include "throttle/shim_pool.h"
 
 #include "base/units.h"
-#include "throttle/channel.h"
 
 #include <poll.h>
 #include <signal.h>
@@ -45,7 +44,9 @@ int wf_shim_pool_open(wf_scope *s, wf_shim_pool **pool, const char **name, wf_st
 static void enqueue(wf_shim_pool *pool, wf_shim *shim, const wf_message *request)
 {
     shim->entry = wf_stats_find(pool->stats, request->text);
-    shim->unit = (wf_unit){.curve = {.is_gpu_code = request->number, .past = shim->entry->shape}};
+    shim->sort = (wf_unit_sort)request->number;
+    shim->unit =
+        (wf_unit){.curve = {.is_gpu_code = shim->sort != WF_HOST_UNIT, .past = shim->entry->shape}};
     shim->applied_state = WF_WAITING;
     WF_PUSH(pool->scope, &pool->scheduler.units, &shim->unit);
 }
@@ -56,7 +57,8 @@ static void retry(wf_shim_pool *pool, wf_shim *shim)
     const char *name = shim->entry->name,
                *peak = wf_size_text(scratch, shim->unit.curve.shape.peak);
     bool was_shed = shim->unit.state == WF_DYING;
-    *shim = (wf_shim){.channel = shim->channel, .entry = shim->entry, .unit = shim->unit};
+    *shim = (wf_shim){
+        .channel = shim->channel, .entry = shim->entry, .unit = shim->unit, .sort = shim->sort};
     if (!wf_scheduler_requeue(&shim->unit)) {
         pool->lost_unit = name;
         return;
@@ -81,7 +83,7 @@ static void handle_unit_message(wf_shim_pool *pool, wf_shim *shim, const wf_mess
         wf_stats_note_compiled(pool->stats, shim->entry, shim->unit.curve.shape, shim->seconds);
         unschedule(pool, shim);
     } else if (message->say == WF_SAY_FAILED) {
-        /* A unit that ninja did not announce may be a feature test, which is allowed to fail. */
+        /* A unit that was not announced may be a feature test, which is allowed to fail. */
         if (!pool->has_failed_unit) {
             pool->stats->failed_unit = shim->entry->name;
             pool->stats->failure = wf_copy(pool->stats->scope, message->text);
@@ -146,6 +148,25 @@ void wf_shim_pool_poll(wf_shim_pool *pool, double seconds)
     accept_shims(pool);
 }
 
+static void start(wf_shim_pool *pool, wf_shim *shim)
+{
+    /* A precompiled header costs what it saves two units, and others start while it is made. */
+    enum { ROUNDS_FOR_A_HEADER = 4 };
+    WF_SCOPE(scratch, pool->scope);
+    const wf_scheduler *scheduler = &pool->scheduler;
+    uint64_t threads = 1;
+    if (shim->sort == WF_THREADED_GPU_UNIT) {
+        wf_build_report report = wf_shim_pool_report(scratch, pool);
+        threads = wf_scheduler_threads(scheduler, &shim->unit,
+                                       wf_stats_share(pool->stats, shim->entry, &report));
+    }
+    bool is_ahead =
+        shim->sort == WF_HOST_UNIT && !shim->unit.is_retry &&
+        wf_stats_pending_host_units(pool->stats) >= ROUNDS_FOR_A_HEADER * scheduler->slots + 2;
+    shim->unit.is_hurried = threads > 1 || is_ahead;
+    wf_channel_send(shim->channel, is_ahead ? WF_SAY_GO_AHEAD_OF_MANY : WF_SAY_GO, threads, NULL);
+}
+
 void wf_shim_pool_apply(wf_shim_pool *pool)
 {
     static const int signals[] = {
@@ -158,7 +179,7 @@ void wf_shim_pool_apply(wf_shim_pool *pool)
         if (!shim->entry || shim->applied_state == shim->unit.state)
             continue;
         if (shim->applied_state == WF_WAITING) {
-            wf_channel_send(shim->channel, WF_SAY_GO, 0, NULL);
+            start(pool, shim);
             shim->applied_state = WF_RUNNING;
         } else if (shim->group) {
             signal_compiler(shim, signals[shim->unit.state]);

@@ -2,6 +2,7 @@
 #ifndef WF_THROTTLE_SHIM_POOL_H
 #define WF_THROTTLE_SHIM_POOL_H
 
+#include "throttle/channel.h"
 #include "throttle/stats.h"
 
 #include <sys/types.h>
@@ -10,6 +11,7 @@ typedef struct {
     int channel;           /* -1 once disconnected */
     wf_stats_entry *entry; /* NULL unless its unit is with the scheduler */
     wf_unit unit;
+    wf_unit_sort sort;
     wf_unit_state applied_state; /* what its compiler was last told; may lag the unit's */
     pid_t group;                 /* of its compiler, or 0 */
     double seconds;              /* that the compiler has run for, pauses aside */

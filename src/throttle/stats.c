@@ -1,5 +1,6 @@
 #include "throttle/stats.h"
 
+#include "base/path.h"
 #include "base/units.h"
 
 #include <fnmatch.h>
@@ -90,17 +91,41 @@ size_t wf_stats_pending(const wf_stats *stats)
     return pending;
 }
 
-/* The compiler time that the pending units need in all; 0 while there is nothing to go by. */
-static double seconds_pending(const wf_stats *stats)
+size_t wf_stats_pending_host_units(const wf_stats *stats)
+{
+    size_t pending = 0;
+    WF_EACH (entry, stats->entries)
+        pending += wf_is_gpu_source((*entry)->name) ? 0 : (*entry)->pending;
+    return pending;
+}
+
+/* 0 while there is nothing to go by. */
+static double seconds_of(const wf_stats *stats, const wf_stats_entry *entry)
 {
     /* Hints were timed on another machine, and maybe with other features. */
     double pace = stats->expected_seconds > 0 ? stats->actual_seconds / stats->expected_seconds : 1;
-    double mean = stats->compiled ? stats->seconds / (double)stats->compiled : 0, total = 0;
-    WF_EACH (item, stats->entries) {
-        const wf_stats_entry *entry = *item;
-        total += (double)entry->pending * (entry->seconds > 0 ? entry->seconds * pace : mean);
-    }
+    if (entry->seconds > 0)
+        return entry->seconds * pace;
+    return stats->compiled ? stats->seconds / (double)stats->compiled : 0;
+}
+
+/* The compiler time that the pending units need in all. */
+static double seconds_pending(const wf_stats *stats)
+{
+    double total = 0;
+    WF_EACH (entry, stats->entries)
+        total += (double)(*entry)->pending * seconds_of(stats, *entry);
     return total;
+}
+
+double wf_stats_share(const wf_stats *stats, const wf_stats_entry *entry,
+                      const wf_build_report *report)
+{
+    double own = seconds_of(stats, entry);
+    if (own <= 0)
+        return 1 / (double)WF_MAX(wf_stats_pending(stats) + report->unannounced, (size_t)1);
+    double left = seconds_pending(stats) + (double)report->unannounced * own - report->seconds;
+    return own / WF_MAX(left, own);
 }
 
 void wf_build_report_write(wf_json object, const wf_build_report *report)

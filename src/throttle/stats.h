@@ -10,7 +10,7 @@ typedef struct {
     const char *name;
     wf_shape shape; /* zero if unknown */
     double seconds; /* 0 if unknown */
-    size_t pending; /* announced by ninja and not yet done */
+    size_t pending; /* announced and not yet done */
     bool is_done;
 } wf_stats_entry;
 
@@ -24,7 +24,7 @@ typedef struct {
     const char *failed_unit, *failure;       /* the likeliest to have ended the build; or NULL */
     bool is_joint;                           /* of several builds at once */
     bool is_native;                          /* some unit is for this very CPU */
-    size_t failed;                           /* of those that ninja announced */
+    size_t failed;                           /* of those that were announced */
     double seconds;                          /* that the compiled ones ran for */
     double expected_seconds, actual_seconds; /* of those of them that had an expected time */
 } wf_stats;
@@ -41,14 +41,19 @@ void wf_stats_note_compiled(wf_stats *stats, wf_stats_entry *entry, wf_shape sha
 void wf_stats_note_cached(wf_stats *stats, wf_stats_entry *entry);
 
 size_t wf_stats_pending(const wf_stats *stats);
+size_t wf_stats_pending_host_units(const wf_stats *stats);
 
 typedef struct {
     size_t running, paused, waiting, retried;
-    size_t unannounced; /* units under way that ninja did not tell of */
+    size_t unannounced; /* units under way that were not announced */
     double seconds;     /* spent on units that are not done */
     uint64_t used, peak, limit;
     const char *detail; /* or NULL */
 } wf_build_report;
+
+/* The unit's part of the compiler time that is left, from 0 to 1. */
+double wf_stats_share(const wf_stats *stats, const wf_stats_entry *entry,
+                      const wf_build_report *report);
 
 /* Only what the head of a cluster needs to know of a node. */
 void wf_build_report_write(wf_json object, const wf_build_report *report);

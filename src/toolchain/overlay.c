@@ -15,6 +15,8 @@ static const char *shim_config_text(wf_scope *s, const wf_shim_config *config)
         wf_json_add_path(document, "helper", config->helper);
         wf_json_add_text(document, "digest", config->digest);
         wf_json_add_bool(document, "has_gcc", config->has_gcc);
+        if (config->toolkit_compiler)
+            wf_json_add_path(document, "toolkit_compiler", config->toolkit_compiler);
     }
     wf_json_add_text(document, "toolchain", config->toolchain);
     wf_json_add_path(document, "host_compiler", config->host_compiler);
@@ -38,6 +40,7 @@ int wf_shim_config_load(wf_scope *s, wf_shim_config *config, const char *path)
     WF_TRY(wf_json_need_text(s, &config->digest, document, "digest"));
     WF_TRY(wf_json_need_text(s, &config->host_compiler, document, "host_compiler"));
     WF_TRY(wf_json_need_text(s, &config->objects, document, "objects"));
+    config->toolkit_compiler = wf_json_text(document, "toolkit_compiler");
     WF_TRY(wf_read_version(s, &config->toolkit, document, "toolkit"));
     WF_TRY(wf_read_gpus(s, &config->gpus, document, "gpus"));
     WF_TRY(wf_json_read_texts(s, &config->includes, document, "includes"));
@@ -163,6 +166,7 @@ int wf_overlay_make(wf_scope *s, wf_strings *environment, const wf_store *store,
         .has_gcc = !toolchain->host.is_clang,
         .host_compiler = toolchain->host.cxx,
         .toolkit = toolchain->toolkit ? toolchain->toolkit->stack.version : NULL,
+        .toolkit_compiler = toolchain->toolkit ? wf_toolkit_compiler(s, toolchain->toolkit) : NULL,
         .gpus = settings->gpus,
         .defines = settings->defines,
         .includes = toolchain->includes,
@@ -195,6 +199,7 @@ int wf_overlay_make(wf_scope *s, wf_strings *environment, const wf_store *store,
            "TORCH_DONT_CHECK_COMPILER_ABI=1", "TORCH_NO_COMPILER_WRAPPER=1", "PYTORCH_NVCC",
            "NVCC_THREADS=1", WF_NESTED_VARIABLE,
            settings->is_copy ? WF_COPY_VARIABLE "=1" : WF_COPY_VARIABLE,
+           settings->splits_whole ? WF_SPLIT_WHOLE_VARIABLE "=1" : WF_SPLIT_WHOLE_VARIABLE,
            wf_shared_cache_variable(s, settings->shared));
     return WHEELFIT_OK;
 }

@@ -14,14 +14,18 @@
 /* Set if the sources are a copy that goes after the build. */
 #define WF_COPY_VARIABLE "_WHEELFIT_IN_COPY"
 
+/* Set if threads leave the machine code the same in all of nvcc's steps. */
+#define WF_SPLIT_WHOLE_VARIABLE "_WHEELFIT_SPLIT_WHOLE"
+
 /* What a shim needs to know: the file that its script names. */
 typedef struct {
     const char *helper;
     const char *toolchain, *digest; /* its identity and its digest */
     const char *host_compiler;
     bool has_gcc;
-    const wf_version *toolkit; /* or NULL */
-    wf_targets gpus;           /* none: leave the targets alone */
+    const wf_version *toolkit;    /* or NULL */
+    const char *toolkit_compiler; /* or NULL */
+    wf_targets gpus;              /* none: leave the targets alone */
     wf_strings defines;
     wf_strings includes; /* searched last */
     const char *objects; /* the object cache's folder */
@@ -39,7 +43,7 @@ typedef struct {
     const wf_toolchain *toolchain;
     wf_targets gpus;
     bool are_visible; /* so that torch needs no help to describe them */
-    bool is_copy;
+    bool is_copy, splits_whole;
     wf_shared_cache *shared; /* or NULL */
     wf_strings defines;
     wf_strings tool_folders;   /* searched for ninja and the like, before PATH */

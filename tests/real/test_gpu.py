@@ -44,6 +44,12 @@ except RuntimeError as error:
 else:
     raise AssertionError("a trimmed build ignored dropout_p")
 """
+KEPT = (
+    ATTENTION.replace("(torch.float16, 64, False)", "(torch.bfloat16, 128, False)")
+    .replace(", (torch.float16, 256, True)", "")
+    .replace("*inputs, dropout_p=0.1", "*(x[..., :64] for x in inputs)")
+    .replace("does not support dropout", "--keep")
+)
 
 
 def test_the_samples_kernels_match_torch_however_it_was_installed(tmp_path):
@@ -97,3 +103,12 @@ def test_flash_attn_compiles_trimmed_and_matches_torch(tmp_path):
     print(package)
     assert (package["action"], package["smoke_test"]) == ("build", "passed")
     real.call(python, "-c", ATTENTION)
+
+
+def test_flash_attn_keeps_one_head_size_and_raises_for_another(tmp_path):
+    python = real.layered_on(sys.executable, tmp_path)
+    flags = ["--keep", "hdim128,bf16", "--without", "dropout,alibi,softcap,local"]
+    request = real.from_sdist("flash-attn", "2.8.3.post2")
+    (package,) = real.wheelfit("install", *request, *flags, "--python", python)["packages"]
+    assert (package["action"], package["smoke_test"]) == ("build", "passed")
+    real.call(python, "-c", KEPT)

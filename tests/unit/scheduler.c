@@ -117,6 +117,30 @@ TEST(scheduler_gives_up_on_a_unit_that_does_not_fit_alone)
     CHECK(!result.fits && result.peak <= 8 * WF_GIB);
 }
 
+TEST(scheduler_tries_a_hurried_unit_again_before_it_gives_up)
+{
+    wf_unit unit = {.state = WF_RUNNING, .curve.memory = 9 * WF_GIB, .is_hurried = true};
+    wf_scheduler scheduler = {.limit = 8 * WF_GIB, .slots = 16};
+    WF_PUSH(s, &scheduler.units, &unit);
+    CHECK(wf_scheduler_step(s, &scheduler, OTHER, &(wf_company){0}) && unit.state == WF_DYING);
+    CHECK(wf_scheduler_requeue(&unit) && wf_scheduler_threads(&scheduler, &unit, 1) == 1);
+}
+
+static uint64_t threads_for(uint64_t limit, double share)
+{
+    wf_scheduler scheduler = {
+        .limit = limit, .slots = 16, .forecast = wf_forecast_start(limit, 6 * WF_GIB)};
+    return wf_scheduler_threads(&scheduler, &(wf_unit){.curve.is_gpu_code = true}, share);
+}
+
+TEST(scheduler_lends_the_cores_that_the_queue_or_the_memory_leaves_idle)
+{
+    CHECK(threads_for(128 * WF_GIB, 1.0 / 72) == 1);
+    CHECK(threads_for(128 * WF_GIB, 1.0 / 4) == 4);
+    CHECK(threads_for(16 * WF_GIB, 1.0 / 72) == 3);
+    CHECK(threads_for(7 * WF_GIB, 1) == 1);
+}
+
 enum { BUILDS = 3, UNITS = 6 };
 
 /* With `is_machine`, the limit is not --memory, and each sees only what the others leave of it. */
