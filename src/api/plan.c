@@ -259,8 +259,9 @@ static int pin(wf_scope *s, wf_choice *choice, wf_lock_writer *write)
     if (file->is_conda && write != wf_lock_text) {
         wf_set_error(s, "%s is a conda package, which pip and uv cannot install", file->filename);
         return wf_hint(s, WHEELFIT_MISFIT,
-                       "make a wheel of it with `wheelfit fetch -o DIR`, then lock with --index "
-                       "DIR/index.json");
+                       "make a wheel of it with `wheelfit fetch %s -o DIR`, then lock with --index "
+                       "DIR/index.json",
+                       choice->package->name);
     }
     if (choice->action == WF_WHEEL) {
         file->sha256 = choice->evidence->sha256;
@@ -270,7 +271,8 @@ static int pin(wf_scope *s, wf_choice *choice, wf_lock_writer *write)
                      choice->package->name);
         return wf_hint(
             s, WHEELFIT_MISFIT,
-            "compile it with `wheelfit build -o DIR`, then lock with --index DIR/index.json");
+            "compile it with `wheelfit build %s -o DIR`, then lock with --index DIR/index.json",
+            choice->package->name);
     } else if (source->kind == WF_FOLDER) {
         return wf_fail(s, WHEELFIT_USAGE, "%s is a folder, which a lock cannot pin",
                        file->filename);

@@ -213,6 +213,18 @@ static bool take_command(parser *p, const char *word)
     return fail(p, "there is no command `%s`", name);
 }
 
+static bool refuse_family(parser *p)
+{
+    char names[LONGEST_NAME] = "";
+    size_t length = strlen(p->family);
+    for (const command *known = commands; known->name; known++)
+        if (strncmp(known->name, p->family, length) == 0 && known->name[length] == ' ')
+            snprintf(names + strlen(names), sizeof names - strlen(names), "%s%s", *names ? "|" : "",
+                     known->name + length + 1);
+    hint(p, "wheelfit %s %s", p->family, names);
+    return fail(p, "`%s` needs a second word", p->family);
+}
+
 /* A repeatable option's variable holds its values with spaces between, as pip's do. */
 static bool set_from_variable(parser *p, const wheelfit_option *option, const char *text)
 {
@@ -292,6 +304,8 @@ bool parse_command_line(command_line *line, wheelfit *wf, int argc, char **argv)
             line->json |= strcmp(argv[optind], "--json") == 0;
         return false;
     }
+    if (p.family && !line->command && !line->help && !line->version)
+        return refuse_family(&p);
     size_t count = p.operand_count;
     line->operands[count] = NULL;
     if (line->command && count > line->command->most_operands) {

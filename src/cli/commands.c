@@ -17,6 +17,19 @@ static void show_miss(const cJSON *file, const char *label)
     }
 }
 
+static void print_cause(const char *code)
+{
+    static const char *const others[][2] = {
+        {"platform", "system or CPU"}, {"python", "Python"}, {"torch", "torch"},
+        {"torch-abi", "C++ ABI"},      {"cuda", "CUDA"},     {"gpu", "GPU"}};
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        if (strcmp(code, others[i][0]) == 0) {
+            print(" for another %s", others[i][1]);
+            return;
+        }
+    print(" with the problem `%s`", code);
+}
+
 static void show_rejected(const cJSON *package)
 {
     enum { MOST_EXAMPLES = 3 };
@@ -24,8 +37,9 @@ static void show_rejected(const cJSON *package)
     if (first_of(package, "misses"))
         print("  passed over%s:\n", is_verbose() ? "" : " (--verbose shows each)");
     EACH (group, package, "misses") {
-        print("    %.0f for %s%s\n", number_of(group, "count"), text_or(group, "code", ""),
-              place < MOST_EXAMPLES && !is_verbose() ? "; the nearest is" : "");
+        print_count("    ", number_of(group, "count"), "file", "files");
+        print_cause(text_or(group, "code", ""));
+        print("%s\n", place < MOST_EXAMPLES && !is_verbose() ? "; the nearest is" : "");
         if (place++ < MOST_EXAMPLES && !is_verbose())
             show_miss(group, text_or(group, "file", ""));
     }
@@ -185,19 +199,21 @@ static bool show_inspect(const cJSON *result, int status)
 {
     if (!member(result, "needs"))
         return false;
-    show_needs(member(result, "needs"));
-    EACH (library, result, "libraries") {
-        print("library  %s%s\n", text_or(library, "path", ""),
-              cJSON_IsFalse(member(library, "loads")) ? " (does not load by itself)" : "");
-        if (print_list("           needs ", library, "needed"))
-            print("\n");
-    }
     print("%s\n", status != WHEELFIT_OK         ? "It does not fit."
                   : first_of(result, "skipped") ? "It fits, as far as could be checked."
                                                 : "It fits.");
     print_findings(result);
     print_skipped(result, true);
-    print_hints(result);
+    print("\n");
+    show_needs(member(result, "needs"));
+    EACH (library, result, "libraries") {
+        print("library  %s%s\n", text_or(library, "path", ""),
+              cJSON_IsFalse(member(library, "loads")) ? " (does not load by itself)" : "");
+        if (is_verbose() && print_list("           needs ", library, "needed"))
+            print("\n");
+    }
+    if (status != WHEELFIT_OK)
+        print("hint: `wheelfit plan NAME` finds a wheel that fits, or a source to compile\n");
     return true;
 }
 

@@ -40,9 +40,17 @@ def timed(command, **options):
     return f"{time.monotonic() - start:.0f} s, {cpu:.0f} s of CPU", output
 
 
+def download_tools(python):
+    for tool in ("wheel", "packaging", "psutil", "ninja"):
+        if not list(real.DOWNLOADS.glob(f"{tool}-*.whl")):
+            real.call(python, "-m", "pip", "download", "-d", real.DOWNLOADS, tool)
+
+
 def build(name, flags, folder, data):
+    python = environment(folder)
+    download_tools(python)
     request = [*real.from_sdist(name, VERSIONS[name]), *flags, "--no-deps", "--json", "--gpu=sm_90"]
-    request += ["--python", environment(folder), "--cache-dir", folder / "cache"]
+    request += ["--python", python, "--cache-dir", folder / "cache"]
     took, output = timed([WHEELFIT, "install", *request])
     (package,) = json.loads(output)["packages"]
     summary, estimate = package["compile"], package.get("estimate", {}).get("seconds")
