@@ -328,14 +328,24 @@ int wf_file_share(wf_scope *s, wf_sharing *sharing, const char *path, const char
     return wf_file_share_as(s, sharing, path, source, mode_of(source));
 }
 
-/* Of `byte`, if it is not NULL; else of the whole file, in the way that `kind` says. */
-static int lock(wf_scope *s, const char *path, const char *what, int kind, struct flock *byte)
+static bool take_whole(int fd, off_t kind)
+{
+    return flock(fd, (int)kind | LOCK_NB) == 0;
+}
+
+static bool take_byte(int fd, off_t offset)
+{
+    struct flock byte = {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = offset, .l_len = 1};
+    return fcntl(fd, F_OFD_SETLK, &byte) == 0;
+}
+
+static int lock(wf_scope *s, const char *path, const char *what, bool (*take)(int, off_t),
+                off_t how)
 {
     int fd;
     WF_TRY(wf_open(s, &fd, path, wf_is_folder(path) ? O_RDONLY : O_RDWR | O_CREAT, 0666));
-    for (unsigned tries = 1; (byte ? fcntl(fd, F_OFD_SETLK, byte) : flock(fd, kind | LOCK_NB)) != 0;
-         tries++) {
-        if (errno != EWOULDBLOCK)
+    for (unsigned tries = 1; !take(fd, how); tries++) {
+        if (errno != EWOULDBLOCK && !(take == take_byte && errno == EACCES))
             return wf_fail_errno(s, "cannot lock %s", path);
         if (tries == 50)
             wf_note(s, "Waiting for another process that is using %s", what);
@@ -346,18 +356,17 @@ static int lock(wf_scope *s, const char *path, const char *what, int kind, struc
 
 int wf_file_lock(wf_scope *s, const char *path, const char *what)
 {
-    return lock(s, path, what, LOCK_EX, NULL);
+    return lock(s, path, what, take_whole, LOCK_EX);
 }
 
 int wf_file_lock_shared(wf_scope *s, const char *path, const char *what)
 {
-    return lock(s, path, what, LOCK_SH, NULL);
+    return lock(s, path, what, take_whole, LOCK_SH);
 }
 
 int wf_file_lock_byte(wf_scope *s, const char *path, off_t offset, const char *what)
 {
-    struct flock byte = {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = offset, .l_len = 1};
-    return lock(s, path, what, 0, &byte);
+    return lock(s, path, what, take_byte, offset);
 }
 
 bool wf_file_try_lock(wf_scope *s, const char *path)

@@ -14,7 +14,7 @@ import subprocess
 import sys
 import threading
 import time
-from typing import Any, Callable, Iterator, List, NamedTuple, Sequence
+from typing import Any, Callable, Iterator, List, NamedTuple, Sequence, Set
 from unittest import mock
 
 ANNOUNCE = shutil.which("wheelfit-announce") or ""
@@ -34,9 +34,14 @@ def is_shim(program: str) -> bool:
 
 
 def is_known(code: Callable[..., object]) -> bool:
-    """A project's own code may want the object or the library as soon as it has asked for it."""
+    """A project's own code may change a command, or want its output at once."""
     package = (getattr(code, "__module__", None) or "").partition(".")[0]
     return package in ("distutils", "setuptools", "torch", "Cython", __name__)
+
+
+def call_name(compiler: object) -> str:
+    """Of its method that runs a command, which setuptools has renamed."""
+    return "call" if hasattr(compiler, "call") else "spawn"
 
 
 def longest_first(jobs: List[Job]) -> List[Job]:
@@ -60,6 +65,8 @@ def run(jobs: List[Job]) -> None:
             running.remove(process)
             has_failed |= process.returncode != 0
     if has_failed:
+        # The project may catch this and go on, and the supervisor must then let it.
+        subprocess.run([ANNOUNCE], check=True)
         raise importlib.import_module("distutils.errors").CompileError("a unit did not compile")
 
 
@@ -67,20 +74,35 @@ class Backlog:
     def __init__(self) -> None:
         self.jobs: List[Job] = []
         self.links: List[Callable[[], object]] = []
+        self.stems: Set[str] = set()  # of the sources, and so of their objects
         self.spans_extensions = False
 
     def work_off(self) -> None:
-        jobs, links, self.jobs, self.links = self.jobs, self.links, [], []
+        jobs, links = self.jobs, self.links
+        self.jobs, self.links, self.stems = [], [], set()
         if jobs:
             run(jobs)
         for link in links:
             link()
 
+    def own_folder(self, build_temp: str) -> str:
+        """For the next extension alone. A sibling keeps the meaning of -I../.."""
+        return f"{build_temp}-{len(self.links)}"
+
+    def folder_for_objects(self, build_temp: str, sources: Sequence[str]) -> str:
+        """Extensions may share a source, with other flags."""
+        stems = {os.path.splitext(os.path.normpath(source))[0] for source in sources}
+        shared = stems & self.stems
+        # Its object is outside either folder.
+        if any(stem.startswith("..") for stem in shared):
+            self.work_off()
+        self.stems |= stems
+        return self.own_folder(build_temp) if shared and self.links else build_temp
+
     @contextlib.contextmanager
     def collecting(self, command: Any, sources: Sequence[str]) -> Iterator[None]:
         compiler, torch = command.compiler, sys.modules.get("torch.utils.cpp_extension")
-        call_name = "call" if hasattr(compiler, "call") else "spawn"
-        call, link = getattr(compiler, call_name), compiler.link_shared_object
+        call, link = getattr(compiler, call_name(compiler)), compiler.link_shared_object
 
         def call_later(argv: Sequence[str], **options: object) -> None:
             words = list(map(os.fspath, argv))
@@ -92,7 +114,13 @@ class Backlog:
                 call(argv, **options)
 
         def ninja_later(build_directory: str, *_: object, **__: object) -> None:
-            self.jobs.append(Job(["ninja", "-v", "-j", str(JOBS)], build_directory))
+            folder = build_directory
+            # The next extension would write over the file.
+            if self.spans_extensions and len(command.extensions) > 1:
+                folder = self.own_folder(build_directory)
+                os.makedirs(folder, exist_ok=True)
+                shutil.copy(os.path.join(build_directory, "build.ninja"), folder)
+            self.jobs.append(Job(["ninja", "-v", "-j", str(JOBS)], folder))
 
         def link_later(*arguments: object, **options: object) -> None:
             self.links.append(functools.partial(link, *arguments, **options))
@@ -102,13 +130,12 @@ class Backlog:
             def replace(owner: object, name: str, value: object) -> None:
                 stack.enter_context(mock.patch.object(owner, name, value))
 
-            replace(compiler, call_name, call_later)
+            replace(command, "build_temp", self.folder_for_objects(command.build_temp, sources))
+            replace(compiler, call_name(compiler), call_later)
             replace(compiler, "link_shared_object", link_later)
-            if hasattr(torch, "_run_ninja_build") and is_shim(os.environ.get("CXX", "c++")):
+            ninja = getattr(torch, "_run_ninja_build", None)
+            if ninja and is_known(ninja) and is_shim(os.environ.get("CXX", "c++")):
                 replace(torch, "_run_ninja_build", ninja_later)
-            # Extensions may share sources. A sibling keeps the meaning of -I../..
-            if self.links:
-                replace(command, "build_temp", f"{command.build_temp}-{len(self.links)}")
             yield
 
 
@@ -117,11 +144,11 @@ def install() -> None:
     build_one, build_all, backlog = base.build_extension, base.build_extensions, Backlog()
 
     def build_extension(command: Any, extension: Any) -> None:
-        compiler = command.compiler
+        methods = ("compile", "_compile", "link_shared_object", call_name(command.compiler))
         if (
             extension.optional  # its failure must stop no other unit
             or threading.current_thread() is not threading.main_thread()
-            or not (is_known(compiler.compile) and is_known(compiler._compile))
+            or not all(is_known(getattr(command.compiler, name)) for name in methods)
         ):
             backlog.work_off()
             build_one(command, extension)
@@ -133,9 +160,10 @@ def install() -> None:
 
     def build_extensions(command: Any) -> None:
         command.parallel = None
-        # An object that is not there yet may be another extension's.
+        # An optional one would hide the others' errors. A missing object may be another's.
         spans = is_known(command.build_extension) and all(
-            os.path.exists(path) for each in command.extensions for path in each.extra_objects
+            not each.optional and all(map(os.path.exists, each.extra_objects))
+            for each in command.extensions
         )
         with mock.patch.object(backlog, "spans_extensions", spans):
             build_all(command)

@@ -7,19 +7,24 @@ static const double SECONDS_AROUND_UNITS = 25;
 /* Of a unit that is split whole, the part that stays on one thread. */
 static const double SERIAL_PART = 0.45;
 
-/* --keep leaves of each group's units the part that its kept features are. */
+static double kept_of_group(const wf_variant *variant, const wf_strings *without, const char *group)
+{
+    double all = 0, kept = 0;
+    WF_EACH (feature, variant->features) {
+        all += wf_equal(feature->group, group);
+        kept += wf_equal(feature->group, group) && !wf_strings_have(without, feature->name);
+    }
+    return kept / all;
+}
+
+/* Of the GPU units. Each feature of a group is taken to have as many as the others. */
 static double kept_part(const wf_variant *variant, const wf_strings *without)
 {
     double part = 1;
-    WF_EACH (feature, variant->features) {
-        if (!feature->group || !wf_strings_have(without, feature->name))
-            continue;
-        double left = 0;
-        WF_EACH (other, variant->features)
-            left += wf_equal(other->group, feature->group) &&
-                    (other >= feature || !wf_strings_have(without, other->name));
-        part *= (left - 1) / left;
-    }
+    WF_EACH (feature, variant->features)
+        if (feature->group &&
+            feature == WF_FIRST(first, variant->features, wf_equal(first->group, feature->group)))
+            part *= kept_of_group(variant, without, feature->group);
     return part;
 }
 

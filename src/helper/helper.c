@@ -62,6 +62,7 @@ static void hide_shims(wf_scope *s, const char *config_path)
 static int announce(wf_scope *s, const char *const *sources)
 {
     int channel = wf_channel_connect(s, WF_SUPERVISOR_VARIABLE);
+    wf_channel_send(channel, WF_SAY_GOING_ON, 0, NULL);
     for (; *sources; sources++)
         printf("%" PRIu64 "\n", wf_unit_announce(s, channel, *sources));
     return WHEELFIT_OK;

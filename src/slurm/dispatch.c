@@ -47,7 +47,8 @@ static void write_order(wf_json order, const wf_invocation *call, const wf_strin
     wf_scope *s = order.scope;
     wf_strings variables = {0};
     for (char **variable = environ; *variable; variable++)
-        if (!wf_matches_any(*variable, local_variables))
+        if (!wf_matches_any(*variable, local_variables) ||
+            wf_starts_with(*variable, WF_SPLIT_WHOLE_VARIABLE "="))
             WF_PUSH(s, &variables, *variable);
     wf_json_add_path(order, "name", wf_path_name(call->source));
     wf_json_add_path(order, "folder", wf_path_absolute(s, "."));

@@ -18,6 +18,7 @@ typedef enum {
     WF_SAY_WARNING, /* `text` is for the user */
     WF_SAY_NOTE,    /* the same, and no cause for worry */
     WF_SAY_NATIVE,  /* a unit is for this very CPU */
+    WF_SAY_GOING_ON,         /* whatever has failed so far */
     WF_SAY_DURATION,         /* `number` milliseconds, or 0 if unknown */
     WF_SAY_GO,               /* on `number` threads at most */
     WF_SAY_GO_AHEAD_OF_MANY, /* so many host units follow that a precompiled header pays */

@@ -8,13 +8,15 @@
 
 #include <unistd.h>
 
-static const uint64_t LEAST_FREE_DISK = 8 * WF_GIB;
+/* A header is about 45 times its text, and must leave the build most of the disk. */
+enum { FREE_DISK_PER_BYTE = 400 };
 
 wf_strings wf_precompiled_launcher(wf_scope *s, const char *helper, const wf_invocation *call,
                                    bool may_make)
 {
     /* Debug information would lose its macros and columns; the rest change how the text is read. */
-    static const char *const unsuited[] = {"-g*", "-x*", "-X*", "-Wp,*", "-P", "-C", "-d*", NULL};
+    static const char *const unsuited[] = {
+        "-g*", "-x*", "-X*", "-Wp,*", "-P", "-C", "-d*", "-finput-charset*", NULL};
     const char *folder = wf_getenv(WF_HEADERS_VARIABLE);
     wf_strings words = {0};
     if (folder && (may_make || wf_exists(folder)) && !wf_ends_with(call->source, ".c") &&
@@ -62,9 +64,11 @@ static bool make_header(wf_scope *s, const char *header, wf_strings command, con
 {
     const char *folder = wf_path_parent(s, header), *source = wf_format(s, "%s.h", unit),
                *draft = wf_format(s, "%s.draft", header);
-    return wf_folder_make(s, folder) == WHEELFIT_OK && !is_first(s, header, "seen") &&
-           wf_free_disk(folder) >= LEAST_FREE_DISK && is_first(s, header, "begun") &&
-           wf_file_write_text(s, source, start) == WHEELFIT_OK &&
+    if (wf_folder_make(s, folder) != WHEELFIT_OK || is_first(s, header, "seen"))
+        return false;
+    if (wf_free_disk(folder) / FREE_DISK_PER_BYTE < strlen(start) || !is_first(s, header, "begun"))
+        return false;
+    return wf_file_write_text(s, source, start) == WHEELFIT_OK &&
            succeeds(s, command, (const char *[]){"-x", "c++-header", source, "-o", draft, NULL}) &&
            wf_file_move(s, header, draft) == WHEELFIT_OK;
 }

@@ -73,6 +73,7 @@ typedef struct {
     int channel;
     wf_unit_delegate *delegate;
     const wf_shim_config *config;
+    bool is_retry;
     wf_message permit;                     /* the supervisor's, for this try */
     wf_strings arguments;                  /* the call's, until a target proves to need a suffix */
     const char *draft, *depfile, *headers; /* in a folder beside the output; NULL if opaque */
@@ -116,7 +117,8 @@ static wf_command command_for(wf_scope *s, const job *work, const char *temporar
 {
     wf_strings argv = {0};
     wf_command command = {.output = WF_OUTPUT_SEPARATE};
-    if (work->draft && work->config->has_gcc && work->call->dialect == WF_HOST_COMPILER)
+    if (work->draft && work->config->has_gcc && work->call->dialect == WF_HOST_COMPILER &&
+        !work->is_retry)
         argv = wf_precompiled_launcher(s, work->config->helper, work->call,
                                        work->permit.say == WF_SAY_GO_AHEAD_OF_MANY);
     WF_PUSH(s, &argv, work->compiler);
@@ -205,6 +207,7 @@ static int run_when_allowed(wf_scope *s, wf_unit_result *result, job *work)
             outcome = WF_SAY_KILLED;
             WF_TRY(attempt(s, &outcome, result, work));
         } while (outcome == WF_SAY_FAILED && adds_suffix(s, result, work));
+        work->is_retry = true;
         /* A success is told only once it is safe in the cache. */
         if (outcome != WF_SAY_DONE)
             wf_channel_send(work->channel, outcome, 0,

@@ -94,6 +94,12 @@ static void handle_unit_message(wf_shim_pool *pool, wf_shim *shim, const wf_mess
     }
 }
 
+/* A build may go on to its next extension. Another build's start mends nothing. */
+static void forgive_failure(wf_shim_pool *pool)
+{
+    pool->has_failed_unit &= pool->stats->is_joint;
+}
+
 static void handle_message(wf_shim_pool *pool, wf_shim *shim)
 {
     wf_message message;
@@ -107,11 +113,12 @@ static void handle_message(wf_shim_pool *pool, wf_shim *shim)
         wf_stats_note_cached(pool->stats, wf_stats_find(pool->stats, message.text));
     } else if (message.say == WF_SAY_NATIVE) {
         pool->stats->is_native = true;
+    } else if (message.say == WF_SAY_GOING_ON) {
+        forgive_failure(pool);
     } else if (message.say == WF_SAY_EXPECT) {
         wf_stats_entry *entry = wf_stats_find(pool->stats, message.text);
         entry->pending++;
-        /* A build may go on to its next extension. Another build's start mends nothing. */
-        pool->has_failed_unit &= pool->stats->is_joint;
+        forgive_failure(pool);
         wf_channel_send(shim->channel, WF_SAY_DURATION, (uint64_t)(entry->seconds * 1000), NULL);
     } else if ((message.say == WF_SAY_WARNING || message.say == WF_SAY_NOTE) &&
                !wf_strings_have(&pool->shown_messages, message.text)) {

@@ -3,7 +3,9 @@
 /* A line such as `# 12 "a.h" 1 3`, and the code up to the next such line. */
 typedef struct {
     const char *place; /* `# 12 "a.h"` */
-    const char *flags; /* 1: it enters the file; 2: it returns to it; 3: it is the system's */
+    const char *flags;
+    bool enters, returns;     /* the file, or to it */
+    const char *system_flags; /* "" unless it is the system's */
     const char *code, *next;
 } stretch;
 
@@ -25,15 +27,30 @@ static bool read_stretch(wf_scope *s, stretch *found, const char *text)
     found->next = next_marker(text);
     found->place = wf_copy_bytes(s, line, (size_t)(quote + 1 - line));
     found->flags = quote + 1;
+    found->enters = wf_starts_with(found->flags, " 1");
+    found->returns = wf_starts_with(found->flags, " 2");
+    found->system_flags = found->flags + (found->enters || found->returns ? strlen(" 1") : 0);
     found->code = wf_copy_bytes(s, code, (size_t)(found->next - code));
     return true;
 }
 
-/* A pragma's effect may end with the header, and a raw string may hold a marker's likeness. */
-static bool is_safe(wf_scope *s, const stretch *each)
+/* A precompiled header does not pass these on to the code after it. */
+static bool leaves_a_pragma_in_force(wf_scope *s, const char *code)
 {
-    const char *code = wf_replace(s, each->code, "#pragma GCC diagnostic", "");
-    return strchr(each->flags, '3') || (!strstr(code, "#pragma") && !strstr(code, "R\""));
+    static const char *const lasting[] = {
+        "pack*", "GCC visibility*", "GCC p*_options*",   "GCC target*",           "GCC optimize*",
+        "STDC*", "weak*",           "redefine_extname*", "scalar_storage_order*", NULL};
+    int pushed = 0;
+    while ((code = wf_after(code, "\n#pragma "))) {
+        const char *pragma = wf_copy_until(s, code, "\n");
+        if (!wf_matches_any(pragma, lasting))
+            continue;
+        pushed += strstr(pragma, "push") != NULL;
+        if (!pushed)
+            return true;
+        pushed -= strstr(pragma, "pop") != NULL;
+    }
+    return pushed;
 }
 
 bool wf_cut_after_torch(wf_scope *s, wf_cut *cut, wf_bytes text)
@@ -46,19 +63,20 @@ bool wf_cut_after_torch(wf_scope *s, wf_cut *cut, wf_bytes text)
         return false;
     for (const char *at = text.data; read_stretch(s, &each, at); at = each.next) {
         bool has_code = each.code[strspn(each.code, WF_SPACES)];
-        if (strchr(each.flags, '1') && (depth || strstr(each.place, "/torch/include/")))
+        if (each.enters && (depth || strstr(each.place, "/torch/include/")))
             depth++;
-        if (strchr(each.flags, '2') && depth && !--depth)
+        if (each.returns && depth && !--depth)
             *cut = (wf_cut){.markers = wf_copy(s, wf_buffer_text(&markers)), .rest = at};
-        if (!depth && has_code && (cut->rest || !is_safe(s, &each)))
+        /* A raw string of the project's may hold what looks like a marker. */
+        bool has_raw_string = !*each.system_flags && strstr(each.code, "R\"");
+        if (!depth && has_code && (cut->rest || has_raw_string))
             break;
         wf_appendf(s, &markers, "%s%s\n", each.place, each.flags);
-        const char *kind = strstr(each.flags, " 3");
         if (has_code)
-            wf_appendf(s, &start, "%s%s\n%s", each.place, kind ? kind : "", each.code);
+            wf_appendf(s, &start, "%s%s\n%s", each.place, each.system_flags, each.code);
     }
     cut->start = wf_buffer_text(&start);
-    return cut->rest && !depth;
+    return cut->rest && !depth && !leaves_a_pragma_in_force(s, cut->start);
 }
 
 const char *wf_cut_rest(wf_scope *s, const wf_cut *cut, const char *header)

@@ -101,3 +101,49 @@ def test_the_error_is_the_failed_units(builder, order):
     extensions = order.format(bad='extension("bad", "unit_bad.cpp")', good=TWO)
     errors = install(builder, extensions, status=6).stderr
     assert "unit_bad.cpp:1:11: error: " in errors and "Traceback" not in errors
+
+
+def test_an_optional_extension_does_not_hide_anothers_error(builder):
+    install(builder, 'extension("bad", "unit_bad.cpp"), extension("two", optional=True)', status=6)
+
+
+def test_a_project_that_catches_an_error_may_go_on(builder):
+    methods = """
+    def build_extension(self, each):
+        try:
+            super().build_extension(each)
+        except Exception:
+            pass"""
+    install(builder, 'extension("bad", "unit_bad.cpp"), extension("two", optional=True)', methods)
+    assert name_in(builder, "two") == "two $x"
+
+
+def test_a_project_may_change_each_command(builder):
+    methods = """
+    def build_extensions(self):
+        name = "call" if hasattr(self.compiler, "call") else "spawn"
+        call = getattr(self.compiler, name)
+        setattr(self.compiler, name, lambda argv: call([*argv, "-Dundeclared=1"]))
+        super().build_extensions()"""
+    install(builder, 'extension("one", "unit_bad.cpp")', methods)
+    assert name_in(builder, "one") == "one $x"
+
+
+def test_objects_are_where_setuptools_puts_them(builder):
+    methods = """
+    def build_extensions(self):
+        self.extensions[1].sources = ["unit_b.cpp"]
+        super().build_extensions()
+        os.stat(f"{self.build_temp}/unit_b.o")"""
+    install(builder, methods=methods, at_once=3)
+
+
+def test_a_shared_source_above_the_project_is_compiled_for_each(builder):
+    methods = """
+    def build_extensions(self):
+        shutil.copy("unit_shared.cpp", "..")
+        for each in self.extensions:
+            each.sources = ["../unit_shared.cpp"]
+        super().build_extensions()"""
+    install(builder, methods=methods)
+    assert (name_in(builder, "one"), name_in(builder, "two")) == ("one $x", "two $x")

@@ -24,6 +24,8 @@ INCLUDE = "#include <api.h>\n"
 OWN_HEADERS = {
     "own.h": INCLUDE,
     "packed.h": "#pragma pack(1)\n" + INCLUDE,
+    "system.h": "#pragma GCC system_header\n#pragma pack(push, 1)\n" + INCLUDE,
+    "balanced.h": "#pragma pack(push)\n#pragma pack(1)\n#pragma pack(pop)\n" + INCLUDE,
     "enclosed.h": "namespace inner {\n" + INCLUDE + "}\nusing namespace inner;\n",
 }
 # What comes before a unit's function, and what then is the value of VALUE.
@@ -33,6 +35,8 @@ OPENINGS = [
     ("#define UNUSED 1\n" + INCLUDE * 2, 1019),
     ("#define BASE 2000\n" + INCLUDE, 2019),
     ('#include "packed.h"\n', 1016),
+    ('#include "system.h"\n', 1016),
+    ('#include "balanced.h"\n', 1019),
     ('#include "enclosed.h"\n', 1019),
 ]
 VALUE = "base + TWICE(4) + spaced + sizeof(pair)"
@@ -73,8 +77,8 @@ def test_every_unit_means_what_it_meant(builder):
     result = install(builder, units + [""] * 6)
     expected = [value * 100 + opening.count("\n") + 2 for opening, value in openings]
     assert values(builder, len(units)) == str(expected)
-    # The first three openings share one, the fourth has its own, and the last is no header.
-    assert (result.made, result.used) == (3, 8 + 2)
+    # The first three openings share one, two have their own, and the last fails to be one.
+    assert (result.made, result.used) == (4, 8 + 2 + 2)
     assert not list(builder.cache.rglob("*.gch"))
 
 
