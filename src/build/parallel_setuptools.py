@@ -14,7 +14,7 @@ import subprocess
 import sys
 import threading
 import time
-from typing import Any, Callable, Iterator, List, NamedTuple, Sequence, Set
+from typing import Any, Callable, Iterator, List, NamedTuple, Sequence, Set, Tuple
 from unittest import mock
 
 ANNOUNCE = shutil.which("wheelfit-announce") or ""
@@ -24,8 +24,8 @@ JOBS = int(os.environ.get("MAX_JOBS", "1"))
 
 class Job(NamedTuple):
     argv: List[str]
+    sources: Sequence[str]
     folder: str = "."
-    source: str = ""  # none for ninja, which announces its own
 
 
 def is_shim(program: str) -> bool:
@@ -45,20 +45,26 @@ def call_name(compiler: object) -> str:
 
 
 def longest_first(jobs: List[Job]) -> List[Job]:
-    sources = [job.source for job in jobs if job.source]
+    sources = [source for job in jobs for source in job.sources]
     times = dict(zip(sources, map(int, subprocess.check_output([ANNOUNCE, *sources]).split())))
-    return sorted(jobs, key=lambda job: (-times.get(job.source, 0), not job.source.endswith(".cu")))
+
+    def length(job: Job) -> Tuple[int, bool]:
+        lengths = [(times.get(each, 0), each.endswith(".cu")) for each in job.sources]
+        return max(lengths, default=(0, False))
+
+    return sorted(jobs, key=length, reverse=True)
 
 
 def run(jobs: List[Job]) -> None:
     waiting, has_failed = longest_first(jobs), False
+    variables = {**os.environ, "_WHEELFIT_ANNOUNCED": "1"}
     running: List[subprocess.Popen[bytes]] = []
     while running or (waiting and not has_failed):
         # More than may compile, so that the supervisor always has the next at hand.
         if waiting and not has_failed and len(running) < 2 * JOBS:
             job = waiting.pop(0)
             print(shlex.join(job.argv), flush=True)
-            running.append(subprocess.Popen(job.argv, cwd=job.folder))
+            running.append(subprocess.Popen(job.argv, cwd=job.folder, env=variables))
             continue
         time.sleep(0.01)
         for process in [each for each in running if each.poll() is not None]:
@@ -109,7 +115,7 @@ class Backlog:
             source = next((word for word in words if word in sources), None)
             # The second word is the compiler if the first is ccache.
             if source and not options and any(map(is_shim, words[:2])):
-                self.jobs.append(Job(words, source=source))
+                self.jobs.append(Job(words, [source]))
             else:
                 call(argv, **options)
 
@@ -120,7 +126,7 @@ class Backlog:
                 folder = self.own_folder(build_directory)
                 os.makedirs(folder, exist_ok=True)
                 shutil.copy(os.path.join(build_directory, "build.ninja"), folder)
-            self.jobs.append(Job(["ninja", "-v", "-j", str(JOBS)], folder))
+            self.jobs.append(Job(["ninja", "-v", "-j", str(JOBS)], sources, folder))
 
         def link_later(*arguments: object, **options: object) -> None:
             self.links.append(functools.partial(link, *arguments, **options))

@@ -8,7 +8,7 @@
 #define WF_SUPERVISOR_VARIABLE "_WHEELFIT_SUPERVISOR"
 
 typedef enum {
-    WF_SAY_EXPECT,  /* the build will run the unit `text`; answered by WF_SAY_DURATION */
+    WF_SAY_EXPECT,  /* `number` more of the unit `text` will run; answered by WF_SAY_DURATION */
     WF_SAY_ASK,     /* may the unit `text` run? `number`: its wf_unit_sort; answered by WF_SAY_GO */
     WF_SAY_STARTED, /* as the process group `number` */
     WF_SAY_DONE,    /* a complete object exists */

@@ -278,6 +278,7 @@ uint64_t wf_unit_announce(wf_scope *s, int channel, const char *source)
     wf_message answer;
     if (wf_unit_is_omitted(s, source))
         return 0;
-    wf_channel_send(channel, WF_SAY_EXPECT, 0, wf_path_name(source));
+    wf_channel_send(channel, WF_SAY_EXPECT, !wf_getenv(WF_ANNOUNCED_VARIABLE),
+                    wf_path_name(source));
     return wf_channel_receive(channel, &answer) ? answer.number : 0;
 }

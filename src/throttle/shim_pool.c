@@ -117,8 +117,9 @@ static void handle_message(wf_shim_pool *pool, wf_shim *shim)
         forgive_failure(pool);
     } else if (message.say == WF_SAY_EXPECT) {
         wf_stats_entry *entry = wf_stats_find(pool->stats, message.text);
-        entry->pending++;
-        forgive_failure(pool);
+        entry->pending += message.number;
+        if (message.number)
+            forgive_failure(pool);
         wf_channel_send(shim->channel, WF_SAY_DURATION, (uint64_t)(entry->seconds * 1000), NULL);
     } else if ((message.say == WF_SAY_WARNING || message.say == WF_SAY_NOTE) &&
                !wf_strings_have(&pool->shown_messages, message.text)) {

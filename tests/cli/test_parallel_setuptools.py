@@ -1,7 +1,7 @@
 """A setup.py without ninja, or with several extensions, with real setuptools and g++."""
 
 import pytest
-from support import wheels
+from support import native, wheels
 
 # Each unit waits until as many have begun as the test expects at once.
 MEETING_COMPILER = """#!/bin/sh
@@ -146,4 +146,41 @@ def test_a_shared_source_above_the_project_is_compiled_for_each(builder):
             each.sources = ["../unit_shared.cpp"]
         super().build_extensions()"""
     install(builder, methods=methods)
+    assert (name_in(builder, "one"), name_in(builder, "two")) == ("one $x", "two $x")
+
+
+# Writes and runs a ninja file for each extension, in one folder, as torch does.
+CPP_EXTENSION = """import os, shlex, subprocess
+from setuptools.command.build_ext import build_ext
+
+def _run_ninja_build(build_directory, verbose, error_prefix):
+    subprocess.run(["ninja", "-v"], cwd=build_directory, check=True)
+
+class BuildExtension(build_ext):
+    def build_extensions(self):
+        def compile(sources, output_dir, macros, **_):
+            flag = shlex.quote("-D%s=%s" % macros[0]).replace("$", "$$")
+            objects = [os.path.abspath(f"{output_dir}/{each}.o") for each in sources]
+            lines = ["ninja_required_version = 1.3", f"post_cflags = {flag}", "rule compile"]
+            lines += [f"  command = {os.environ['CXX']} -fPIC -c $in -o $out $post_cflags"]
+            lines += [f"build {o}: compile {os.path.abspath(s)}" for o, s in zip(objects, sources)]
+            os.makedirs(output_dir, exist_ok=True)
+            with open(f"{output_dir}/build.ninja", "w") as file:
+                print(*lines, sep="\\n", file=file)
+            _run_ninja_build(os.path.abspath(output_dir), True, "")
+            return objects
+
+        self.compiler.compile = compile
+        super().build_extensions()
+"""
+
+
+@native.needs("ninja")
+def test_torchs_ninja_files_run_at_once(builder):
+    wheels.write_tree(builder.site, {"torch/utils/cpp_extension.py": CPP_EXTENSION})
+    methods = "    pass\nfrom torch.utils.cpp_extension import BuildExtension as Build"
+    extensions = (
+        f'{TWO}, Extension("demo.three", ["unit_bad.cpp"], define_macros=[("undeclared", 1)])'
+    )
+    assert install(builder, extensions, methods, at_once=4).package["compile"]["compiled"] == 5
     assert (name_in(builder, "one"), name_in(builder, "two")) == ("one $x", "two $x")
