@@ -6,7 +6,6 @@
 #include "execute/commit.h"
 #include "execute/learn.h"
 #include "execute/toolkit_supply.h"
-#include "fit/estimate.h"
 #include "lock/lock.h"
 #include "net/git.h"
 #include "net/url.h"
@@ -125,9 +124,8 @@ static void write_rejected(wf_json object, const wf_choice *choice)
 
 static void write_estimate(wf_json object, const wf_choice *choice, const wf_job *job)
 {
-    uint64_t seconds = wf_estimate(choice->variant, &choice->without, &choice->package->role.gpus,
-                                   &job->host, job->options.jobs, job->options.memory);
-    if (!seconds || choice->action != WF_BUILD || choice->shared || job->options.slurm)
+    uint64_t seconds = choice->action == WF_BUILD ? wf_compile_estimate(job, choice) : 0;
+    if (!seconds)
         return;
     wf_json estimate = wf_json_add_object(object, "estimate");
     wf_json_add_count(estimate, "seconds", seconds);

@@ -6,7 +6,6 @@
 #include "base/units.h"
 #include "build/hooks.h"
 #include "build/source.h"
-#include "fit/estimate.h"
 #include "fit/judge.h"
 #include "store/plain_path.h"
 #include "throttle/omit.h"
@@ -333,11 +332,9 @@ static void announce(wf_scope *s, const wf_builder *b)
     const char *gpus = request->toolchain->toolkit ? wf_gpus_text(s, &request->gpus) : "";
     wf_note(s, "Compiling %s%s%s with %s; the log is %s", request->name, *gpus ? " for " : "", gpus,
             wf_toolchain_text(s, request->toolchain), b->hooks.log_path);
-    uint64_t seconds = wf_estimate(request->variant, &request->without, &request->gpus, b->host,
-                                   request->limits.jobs, request->limits.memory);
-    if (seconds && !request->limits.cluster)
+    if (request->estimate)
         wf_note(s, "That takes about %s here, with nothing cached",
-                wf_rough_duration_text(s, seconds));
+                wf_rough_duration_text(s, request->estimate));
     wf_strings parts = wf_variant_parts(s, request->variant);
     if (parts.count && !WF_ANY(part, parts, wf_strings_have(&request->without, *part)))
         wf_note(s, "A model needs few of its kernels. --keep compiles only those, from: %s",

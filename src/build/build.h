@@ -30,6 +30,7 @@ typedef struct {
     wf_shared_cache *shared;        /* for its objects; or NULL */
     const char *helper, *build_dir; /* the second may be NULL */
     wf_limits limits;
+    uint64_t estimate; /* in seconds; 0 if there is none */
 
     /* The gate, for each wheel that is made or found in the cache. */
     int (*review)(wf_scope *s, wf_review *review, void *context, const char *wheel);

@@ -112,6 +112,7 @@ static int read_costs(wf_scope *s, wf_variant *variant, const cJSON *build)
         WF_TRY(wf_json_read_count(s, &time.count, counts, time.pattern));
         WF_PUSH(s, &variant->unit_times, time);
     }
+    WF_TRY(wf_read_specifier(s, &variant->counted_versions, build, "counted_versions"));
     WF_TRY(wf_json_read_bool(s, &variant->splits_whole, build, "split_compile"));
     WF_TRY(read_size(s, &variant->unit_memory, build, "unit_memory"));
     return read_size(s, &variant->disk, build, "disk");

@@ -5,6 +5,7 @@
 #include "execute/job.h"
 #include "execute/learn.h"
 #include "execute/toolkit_supply.h"
+#include "fit/estimate.h"
 #include "fit/judge.h"
 #include "pep/metadata.h"
 #include "wheel/cache.h"
@@ -298,6 +299,19 @@ static void announce(wf_scope *s, const wf_choice *choice, const wf_job *job, bo
         wf_note(s, "Using the %s variant", choice->variant->name);
 }
 
+uint64_t wf_compile_estimate(const wf_job *job, const wf_choice *choice)
+{
+    const wf_variant *variant = choice->variant;
+    if (!variant || choice->shared || job->options.slurm ||
+        (variant->counted_versions &&
+         !(choice->version && wf_specifier_allows(variant->counted_versions, choice->version))))
+        return 0;
+    const wf_options *options = &job->options;
+    return wf_estimate(variant, &choice->without, choice->package->role.gpus.count,
+                       WF_MIN(job->host.cpus, options->jobs ? options->jobs : UINT64_MAX),
+                       WF_MIN(job->host.memory, options->memory ? options->memory : UINT64_MAX));
+}
+
 wf_build_request wf_build_request_for(wf_scope *s, const wf_artifact *artifact, const wf_job *job,
                                       const wf_choice *choice)
 {
@@ -327,6 +341,7 @@ static wf_builder *new_builder(wf_scope *s, wf_artifact *artifact, wf_job *job,
     wf_build_request request = wf_build_request_for(s, artifact, job, choice);
     request.toolchain = toolchain;
     request.limits = toolchain ? wf_job_limits(s, job, toolchain) : (wf_limits){0};
+    request.estimate = wf_compile_estimate(job, choice);
     request.review = review;
     request.context = context;
     return wf_builder_new(s, &artifact->build, &request);

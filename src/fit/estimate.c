@@ -37,26 +37,26 @@ static double time_left_in(const wf_variant *variant, const wf_strings *without)
     return part;
 }
 
-uint64_t wf_estimate(const wf_variant *variant, const wf_strings *without, const wf_targets *gpus,
-                     const wf_host *host, uint64_t most_jobs, uint64_t most_memory)
+uint64_t wf_estimate(const wf_variant *variant, const wf_strings *without, size_t gpus,
+                     uint64_t cpus, uint64_t memory)
 {
-    double cores = (double)WF_MIN(host->cpus, most_jobs ? most_jobs : UINT64_MAX),
-           memory = (double)WF_MIN(host->memory, most_memory ? most_memory : UINT64_MAX);
-    if (!variant || !variant->compiles || cores == 0 || memory == 0)
+    double cores = (double)cpus;
+    if (!cpus || !memory)
         return 0;
     double total = 0, longest = 0;
     WF_EACH (units, variant->unit_times) {
         double count = (double)units->count, seconds = (double)units->seconds, shortened = 1;
         if (wf_is_gpu_source(units->pattern)) {
             count *= kept_part(variant, without);
-            seconds *= time_left_in(variant, without) * (double)WF_MAX(gpus->count, (size_t)1);
+            seconds *= time_left_in(variant, without) * (double)WF_MAX(gpus, (size_t)1);
             shortened = variant->splits_whole ? SERIAL_PART + (1 - SERIAL_PART) / cores : 1;
         }
         total += count * seconds;
         longest = WF_MAX(longest, count > 0 ? seconds * shortened : 0);
     }
-    /* With staggered peaks, about twice as many run as fit. */
-    double fitting = variant->unit_memory ? 2 * memory / (double)variant->unit_memory - 1 : cores,
+    /* With staggered peaks, nearly twice as many run as fit. */
+    double fitting =
+               variant->unit_memory ? 2 * (double)memory / (double)variant->unit_memory - 1 : cores,
            at_once = WF_MAX(WF_MIN(cores, fitting), 1.0);
     return total > 0 ? (uint64_t)(SECONDS_AROUND_UNITS + WF_MAX(longest, total / at_once)) : 0;
 }

@@ -4,8 +4,8 @@
 
 #include "fit/recipe.h"
 
-/* In seconds; 0 if the recipe or the host does not say enough. A limit of 0 is none. */
-uint64_t wf_estimate(const wf_variant *variant, const wf_strings *without, const wf_targets *gpus,
-                     const wf_host *host, uint64_t most_jobs, uint64_t most_memory);
+/* In seconds; 0 if the recipe has no counts, or the cores or the memory are not known. */
+uint64_t wf_estimate(const wf_variant *variant, const wf_strings *without, size_t gpus,
+                     uint64_t cpus, uint64_t memory);
 
 #endif

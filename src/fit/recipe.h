@@ -53,7 +53,8 @@ typedef struct {
     WF_LIST(wf_arch_value) arch_values;
     wf_targets solitary; /* GPUs that cannot share a build with any other */
     WF_LIST(wf_feature) features;
-    WF_LIST(wf_unit_time) unit_times; /* the first match counts */
+    WF_LIST(wf_unit_time) unit_times;     /* the first match counts */
+    const wf_specifier *counted_versions; /* those that the counts hold for; or NULL */
     uint64_t unit_memory, disk;
     bool splits_whole; /* nvcc --split-compile leaves its machine code the same */
 } wf_variant;

@@ -99,3 +99,9 @@ def test_a_compile_is_announced_with_its_estimate(builder):
     projects.sdist(builder.files, UNITS)
     errors = install(builder, "--jobs", "1", unit_counts={"long.cu": 1, "*.cu": 1}).stderr
     assert "takes about 17 minutes" in errors
+
+
+def test_another_versions_counts_give_no_estimate(builder):
+    projects.sdist(builder.files, UNITS)
+    result = install(builder, unit_counts={"*.cu": 2}, counted_versions=">=2")
+    assert "takes about" not in result.stderr and "estimate" not in result.package
