@@ -45,10 +45,10 @@ static bool leaves_a_pragma_in_force(wf_scope *s, const char *code)
         const char *pragma = wf_copy_until(s, code, "\n");
         if (!wf_matches_any(pragma, lasting))
             continue;
-        pushed += strstr(pragma, "push") != NULL;
+        pushed += wf_matches_any(pragma, (const char *[]){"*[ (]push*", NULL});
         if (!pushed)
             return true;
-        pushed -= strstr(pragma, "pop") != NULL;
+        pushed -= wf_matches_any(pragma, (const char *[]){"*[ (]pop*", NULL});
     }
     return pushed;
 }

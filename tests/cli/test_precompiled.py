@@ -15,6 +15,11 @@ HEADER = """#pragma once
 #ifndef BASE
 #define BASE 1000
 #endif
+#ifdef __x86_64__
+#pragma GCC push_options
+#pragma GCC target("popcnt")
+#pragma GCC pop_options
+#endif
 #define TWICE(n) (2 * (n))
 static const int base = BASE, spaced = sizeof R"(
 
