@@ -122,7 +122,8 @@ test:
 	$(PYTEST) -n $(TEST_JOBS) tests $(addprefix --ignore=,tests/real $(SKIPPED_TESTS))
 
 # These spend their time in Python and real compilers, on C code that the others run too.
-UNSANITIZED_TESTS := $(addprefix tests/cli/test_,backend.py toolchains.py any_package.py)
+UNSANITIZED_TESTS := $(addprefix tests/cli/test_,backend.py toolchains.py any_package.py \
+	parallel_setuptools.py)
 test-sanitized:
 	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/sanitized SKIPPED_TESTS='$(UNSANITIZED_TESTS)' \
 		CFLAGS="-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all"

@@ -89,7 +89,7 @@ def test_plan_estimates_the_compile(builder, flags, seconds, text):
     host = json.loads(builder.run("probe", "--json").stdout)
     profile.write_text(json.dumps({**host, "cpus": 16, "memory": 128 << 30}))
     index = wheels.make_index(builder.files, recipes=[{"name": "demo", "build": COSTS}])
-    command = ["plan", "demo", "--index", index, "--host", profile, *flags.split()]
+    command = ["plan", "demo", "--index", index, "--host", profile, "--no-deps", *flags.split()]
     (package,) = json.loads(builder.run(*command, "--json").stdout)["packages"]
     assert package["estimate"] == {"seconds": int(seconds) + 25, "text": text}
     assert f"in about {text}" in builder.run(*command).stdout

@@ -304,7 +304,8 @@ def test_a_miss_names_the_smallest_changes_in_a_screenful(net):
     screen = net.env.run("plan", *net.arguments("flash-attn==2.8.3")).stdout
     for change in ("flash-attn==2.8.1", "torch==2.7.*", "Python 3.11"):
         assert f"would fit with {change}\n" in screen
-    assert "17 for python" in screen and "4 for torch" in screen and screen.count("\n") <= 24
+    assert "17 files for another Python" in screen and "4 files for another torch" in screen
+    assert screen.count("\n") <= 24
     assert (
         net.env.run("plan", "-v", *net.arguments("flash-attn==2.8.3")).stdout.count(
             "https://github"

@@ -22,8 +22,9 @@
 #include "pep/metadata.h"
 #include "pep/requirement.h"
 #include "throttle/depfile.h"
-#include "throttle/shim.h"
+#include "throttle/ninja.h"
 #include "toolchain/invocation.h"
+#include "toolchain/preprocessed.h"
 #include "toolchain/rewrite.h"
 #include "wheel/wheel.h"
 
@@ -180,6 +181,7 @@ static void fuzz_compiler(wf_scope *s, wf_bytes input)
     wf_targets gpus = {0};
     wf_gpus_parse(s, &gpus, "8.7;9.0");
     wf_depfile_parse(s, text);
+    wf_cut_after_torch(s, &(wf_cut){0}, wf_bytes_of(text));
     wf_first_error(s, text, 12);
     wf_tells_of_kill(s, text);
     /* An option file could be any file on this machine. */

@@ -3,6 +3,7 @@
 import fcntl
 import hashlib
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -118,12 +119,16 @@ def cuda_extension(*flags):
 
 
 def machine_code(path):
-    """The object's fatbin. Its host code names nvcc's temporary files."""
+    """Its first cubin's kernels. The rest names nvcc's temporary files and number of threads."""
     section = path.with_suffix(".fatbin")
     subprocess.run(
         ["objcopy", "-O", "binary", "--only-section=.nv_fatbin", path, section], check=True
     )
-    return section.read_bytes()
+    fatbin = section.read_bytes()
+    section.write_bytes(fatbin[fatbin.index(b"\x7fELF") :])
+    listed = subprocess.run(["readelf", "-SW", section], text=True, capture_output=True).stdout
+    places = re.findall(r"\.text\.\S+ +PROGBITS +\w+ (\w+) (\w+)", listed)
+    return [section.read_bytes()[int(start, 16) :][: int(size, 16)] for start, size in places]
 
 
 def standin(name, output, *flags):
