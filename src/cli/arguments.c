@@ -194,17 +194,24 @@ static bool take_flag(parser *p, int flag, char **argv)
     return set(p, name, value ? value : "1");
 }
 
+/* "list" for `cache list` and the family "cache"; NULL for a command of no such family. */
+static const char *second_word(const command *known, const char *family)
+{
+    size_t length = strlen(family);
+    bool is_member = strncmp(known->name, family, length) == 0 && known->name[length] == ' ';
+    return is_member ? known->name + length + 1 : NULL;
+}
+
 static bool take_command(parser *p, const char *word)
 {
     if (strcmp(word, "help") == 0)
         return p->line->help = true;
     char name[LONGEST_NAME];
     snprintf(name, sizeof name, "%s%s%s", p->family ? p->family : "", p->family ? " " : "", word);
-    size_t length = strlen(name);
     for (const command *known = commands; known->name; known++) {
         if (strcmp(known->name, name) == 0)
             p->line->command = known;
-        else if (strncmp(known->name, name, length) == 0 && known->name[length] == ' ')
+        else if (second_word(known, name))
             p->family = word;
     }
     if (p->line->command || p->family == word)
@@ -216,11 +223,10 @@ static bool take_command(parser *p, const char *word)
 static bool refuse_family(parser *p)
 {
     char names[LONGEST_NAME] = "";
-    size_t length = strlen(p->family);
     for (const command *known = commands; known->name; known++)
-        if (strncmp(known->name, p->family, length) == 0 && known->name[length] == ' ')
+        if (second_word(known, p->family))
             snprintf(names + strlen(names), sizeof names - strlen(names), "%s%s", *names ? "|" : "",
-                     known->name + length + 1);
+                     second_word(known, p->family));
     hint(p, "wheelfit %s %s", p->family, names);
     return fail(p, "`%s` needs a second word", p->family);
 }

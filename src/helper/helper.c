@@ -58,7 +58,7 @@ static void hide_shims(wf_scope *s, const char *config_path)
         setenv("PATH", wf_replace(s, wf_getenv("PATH"), shims, ""), true);
 }
 
-/* For a build without ninja. Prints each source's expected milliseconds. */
+/* For parallel_setuptools.py. Prints each source's expected milliseconds. */
 static int announce(wf_scope *s, const char *const *sources)
 {
     int channel = wf_channel_connect(s, WF_SUPERVISOR_VARIABLE);

@@ -89,18 +89,18 @@ static int make_draft_folder(wf_scope *s, job *work)
     return WHEELFIT_OK;
 }
 
-static bool has_toolkit(const job *work, uint64_t major, uint64_t minor)
+static bool has_toolkit(wf_scope *s, const job *work, uint64_t major, uint64_t minor)
 {
     const wf_version *own = work->config->toolkit;
-    return own && wf_version_part(own, 0) * 100 + wf_version_part(own, 1) >= major * 100 + minor;
+    return own && wf_version_compare(own, wf_version_of(s, major, minor)) >= 0;
 }
 
 /* A package's own nvcc may be of any version. */
-static bool can_split(const job *work)
+static bool can_split(wf_scope *s, const job *work)
 {
     static const char *const own_choices[] = {"*-split-compile*", "-dlto", "*=lto_*",
                                               "*,lto_*",          "-G",    NULL};
-    return work->call->dialect == WF_NVCC && has_toolkit(work, 12, 8) &&
+    return work->call->dialect == WF_NVCC && has_toolkit(s, work, 12, 8) &&
            wf_equal(work->compiler, work->config->toolkit_compiler) &&
            !WF_ANY(flag, work->arguments, wf_matches_any(*flag, own_choices));
 }
@@ -108,7 +108,7 @@ static bool can_split(const job *work)
 /* ptxas makes the same code on any number of threads. The optimiser may inline differently. */
 static const char *split_flag(wf_scope *s, const job *work)
 {
-    bool is_whole = wf_getenv(WF_SPLIT_WHOLE_VARIABLE) && has_toolkit(work, 13, 0);
+    bool is_whole = wf_getenv(WF_SPLIT_WHOLE_VARIABLE) && has_toolkit(s, work, 13, 0);
     return wf_format(s, "%s--split-compile=%" PRIu64,
                      is_whole ? "" : "-Xptxas=", work->permit.number);
 }
@@ -196,7 +196,7 @@ static bool adds_suffix(wf_scope *s, wf_unit_result *result, job *work)
 static int run_when_allowed(wf_scope *s, wf_unit_result *result, job *work)
 {
     wf_say outcome = WF_SAY_KILLED;
-    wf_unit_sort sort = can_split(work)           ? WF_THREADED_GPU_UNIT
+    wf_unit_sort sort = can_split(s, work)        ? WF_THREADED_GPU_UNIT
                         : work->call->is_gpu_code ? WF_GPU_UNIT
                                                   : WF_HOST_UNIT;
     wf_channel_send(work->channel, WF_SAY_ASK, sort, wf_path_name(work->call->source));
