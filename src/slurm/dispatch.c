@@ -41,6 +41,9 @@ static const double VISIBLE_SECONDS = 90;
 /* These describe this node, or this node's supervisor. */
 static const char *const local_variables[] = {"SLURM*", "_WHEELFIT_*", "TMPDIR=*", "HOSTNAME=*",
                                               NULL};
+/* Except for these, which decide a unit's code or its key in the cache. */
+static const char *const unit_variables[] = {WF_SPLIT_WHOLE_VARIABLE "=*", WF_COPY_VARIABLE "=*",
+                                             NULL};
 
 static void write_order(wf_json order, const wf_invocation *call, const wf_strings *shim_command)
 {
@@ -48,7 +51,7 @@ static void write_order(wf_json order, const wf_invocation *call, const wf_strin
     wf_strings variables = {0};
     for (char **variable = environ; *variable; variable++)
         if (!wf_matches_any(*variable, local_variables) ||
-            wf_starts_with(*variable, WF_SPLIT_WHOLE_VARIABLE "="))
+            wf_matches_any(*variable, unit_variables))
             WF_PUSH(s, &variables, *variable);
     wf_json_add_path(order, "name", wf_path_name(call->source));
     wf_json_add_path(order, "folder", wf_path_absolute(s, "."));

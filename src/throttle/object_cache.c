@@ -149,6 +149,12 @@ bool wf_object_find(wf_scope *s, wf_bytes *object, wf_strings *inputs, const wf_
     return list;
 }
 
+void wf_object_share(wf_scope *s, const wf_object_entry *entry)
+{
+    if (wf_shared_cache_is_written(entry->shared))
+        find_own(s, &(wf_bytes){0}, entry);
+}
+
 static bool has_changed_since(const char *path, struct timespec moment)
 {
     struct stat status;

@@ -241,8 +241,10 @@ static int make_object(wf_scope *s, wf_unit_result *result, job *work)
 
     bool was_delegated;
     WF_TRY(work->delegate(s, &was_delegated, result, call, &config->command));
-    if (was_delegated)
+    if (was_delegated) {
+        wf_object_share(s, &entry);
         return WHEELFIT_OK;
+    }
     WF_TRY(run_when_allowed(s, result, work));
     if (result->status != 0)
         return WHEELFIT_OK;

@@ -138,3 +138,13 @@ def test_two_builds_of_one_thing_share_a_cache(builder):
     one, two = (next(builder.folder.glob(f"{name}/*.whl")) for name in ("one", "two"))
     assert wheels.sha256(one) == wheels.sha256(two)
     assert len([each for each in builder.compiler_commands() if "u0.cu" in each]) == 1
+
+
+def test_what_the_nodes_compile_is_shared_and_found_again(builder):
+    sdist(builder, count=2, **{"here.cpp": "const char *place = __FILE__;"})
+    shared = ["--shared-cache", builder.folder / "store"]
+    slurm.run(builder, f"$IN {INSTALL} --slurm --shared-cache store --share")
+    shutil.rmtree(builder.cache)
+    sdist(builder, count=3, **{"here.cpp": "const char *place = __FILE__;"})
+    again = builder.install("demo", "--reinstall", *shared).package["compile"]
+    assert (again["compiled"], again["cached"]) == (1, 3)
