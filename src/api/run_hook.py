@@ -19,6 +19,8 @@ LOCKING = "_WHEELFIT_LOCKING"
 SYNC_ONLY = ("--inexact", "--exact", "--compile-bytecode", "--no-build-isolation")
 SELECTORS = ("--extra", "--no-extra", "--group", "--no-group", "--only-group", "--package")
 SWITCHES = ("--all-extras", "--all-groups", "--all-packages", "--no-dev", "--locked", "--frozen")
+# wheelfit lacks these, and passes their variables on to uv.
+UV_SETTINGS = ("--native-tls", "--system-certs", "--compile-bytecode")
 
 
 def handover() -> Dict[str, Any]:
@@ -111,8 +113,11 @@ def uv_pip_install(arguments: List[str]) -> None:
     python = ask_uv("python", "find", "--no-project", *["--system"] * is_system, *named)
     is_virtual = python and os.path.isfile(os.path.join(os.path.dirname(python), "../pyvenv.cfg"))
     if python and (is_virtual or is_system or named or "CONDA_PREFIX" in os.environ):
-        variables = {"UV_INDEX": " ".join([*indexes, os.environ.get("UV_INDEX", "")]).strip()}
-        install("uv", python, arguments, **(variables if indexes else {}))
+        settings = [each for each in arguments if each in UV_SETTINGS]
+        variables = {"UV_" + each[2:].upper().replace("-", "_"): "1" for each in settings}
+        if indexes:
+            variables["UV_INDEX"] = " ".join([*indexes, os.environ.get("UV_INDEX", "")]).strip()
+        install("uv", python, [each for each in arguments if each not in settings], **variables)
 
 
 def call(command: List[str], variables: Dict[str, str], folder: Optional[str] = None) -> None:

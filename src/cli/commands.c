@@ -399,7 +399,7 @@ const command commands[] = {
     {"build", "REQ... -o DIR", "Compile wheels into a folder, with an index.json",
      "  wheelfit build ./my-extension --gpu sm_90 -o dist\n", .run = wheelfit_build,
      .most_operands = SIZE_MAX, .show = show_fetch},
-    {"run", "-- COMMAND...", "Give its pip and uv wheels that fit, and throttled builds",
+    {"run", "-- COMMAND...", "Run a command whose pip and uv install through wheelfit",
      "  wheelfit run -- pip install -r requirements.txt\n"
      "  wheelfit run -- bash install.sh\n",
      .run = wheelfit_run, .most_operands = SIZE_MAX, .runs_command = true},

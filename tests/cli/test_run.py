@@ -52,6 +52,12 @@ def test_what_it_cannot_take_over_is_left_to_the_installer(shelf):
     assert next(shelf.site.glob("helper-*/INSTALLER")).read_text() == "pip\n"
 
 
+def test_uvs_own_settings_reach_the_uv_that_wheelfit_runs(shelf, server):
+    command = f"uv pip install demo --native-tls --compile-bytecode -i {server.publish()}"
+    assert "Installed demo" in shelf.run("run", *shelf.flags, "--", *command.split()).stdout
+    assert list(shelf.site.glob("helper/__pycache__/*.pyc"))
+
+
 def test_setup_py_runs_under_the_throttle(shelf):
     script = "cd kernels && python setup.py -q build_ext --inplace"
     assert "Compiled 1 unit" in shelf.run("run", "--", "sh", "-c", script).stderr
