@@ -242,7 +242,11 @@ static int check(wf_scope *s, const wf_call *call)
     wf_json_add_texts(call->document, "faults", &faults);
     if (!faults.count)
         return status;
-    return wf_fail(s, status, "the index has %s", wf_counted(s, faults.count, "fault", "faults"));
+    wf_set_error(s, "the index has %s", wf_counted(s, faults.count, "fault", "faults"));
+    if (status == WHEELFIT_INVALID)
+        wf_add_hint(s, "restore those files or, if they were changed on purpose, write a new index "
+                       "with `wheelfit index build`");
+    return status;
 }
 
 static int list(wf_scope *s, const wf_call *call)

@@ -96,9 +96,16 @@ static int explain(wf_scope *s, wf_hooks *hooks, uint64_t start)
 {
     wf_bytes log = {"", 0};
     wf_file_read(s, &log, hooks->log_path, WF_GIB);
-    return fail(s, hooks,
-                wf_failure_read(s, log.data + WF_MIN(start, log.size), hooks->project,
-                                hooks->request->pip->environment->host));
+    const wf_source *source = hooks->request->source;
+    wf_failure failure = wf_failure_read(s, log.data + WF_MIN(start, log.size), hooks->project,
+                                         hooks->request->pip->environment->host);
+    /* A folder is the user's to edit, and our copy of it is gone by then. */
+    if (source->kind == WF_FOLDER) {
+        failure.excerpt = wf_replace(s, failure.excerpt, hooks->project, source->path);
+        if (!failure.cause)
+            failure.hint = "mend that and run it again";
+    }
+    return fail(s, hooks, failure);
 }
 
 int wf_hooks_foresee_import(wf_scope *s, wf_hooks *hooks)

@@ -176,7 +176,7 @@ static const char *reason_in(wf_scope *s, const char *output)
         const char *start = wf_after(output, starts[i]), *end;
         if (!start)
             continue;
-        if ((end = strstr(start, "\n\n")))
+        if ((end = strstr(start, "\nERROR: No matching")) || (end = strstr(start, "\n\n")))
             start = wf_copy_bytes(s, start, (size_t)(end - start));
         wf_strings words =
             wf_split(s, wf_replace(s, start, "\n    The user", "; the user"), WF_SPACES);
@@ -288,7 +288,8 @@ int wf_pip_explain(wf_scope *s, const wf_process *process)
                                           "HTTP error",         NULL};
     static const char *const conflict[] = {"ResolutionImpossible", "No matching distribution",
                                            "No solution found", NULL};
-    const char *output = wf_buffer_text(&process->output), *reason = reason_in(s, output);
+    const char *output = wf_buffer_text(&process->output), *reason = reason_in(s, output),
+               *unfound = wf_pip_unfound(s, process);
     wf_detail(s, "%.4000s", output);
     WF_TRY(explain_backend(s, output));
     /* uv says this of a build that fails after a good download, too. */
@@ -296,6 +297,8 @@ int wf_pip_explain(wf_scope *s, const wf_process *process)
         return wf_fail(s, WHEELFIT_NETWORK, "cannot reach the index for dependencies: %s", reason);
     if (mentions(output, (const char *[]){"DO NOT MATCH THE HASHES", "Hash mismatch", NULL}))
         return wf_fail(s, WHEELFIT_INVALID, "a dependency has the wrong hash: %s", reason);
+    if (mentions(output, conflict) && unfound)
+        return wf_fail(s, WHEELFIT_MISFIT, "%s was not found: %s", unfound, reason);
     if (mentions(output, conflict))
         return wf_fail(s, WHEELFIT_MISFIT,
                        "the dependencies cannot be met with torch held fixed: %s", reason);

@@ -5,6 +5,7 @@
 #include "plan/facts.h"
 
 #define WF_HINT_REFRESH "if it was released within the hour, pass --refresh"
+#define WF_HINT_SPELLING "check its spelling, or add its index with --extra-index-url"
 #define WF_HINT_NAME_REPOSITORY                                                                    \
     "pass its repository's URL, as in `wheelfit install git+URL@TAG`, or a folder with its source"
 #define WF_HASH_UNLISTED "its hash is not one that the requirements file lists"

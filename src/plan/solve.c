@@ -253,7 +253,10 @@ static int try_part(wf_scope *s, search *self, wf_question part, wf_strings caus
         return conflict(self, causes, NULL, wf_format(s, "is ruled out: %s", answer->conflict));
     wf_set_error(s, "%s", answer->conflict);
     wf_set_problem(s, wf_code_name(WF_CODE_DEPENDENCY));
-    return WHEELFIT_MISFIT;
+    if (!answer->unfound)
+        return WHEELFIT_MISFIT;
+    wf_set_subject(s, answer->unfound);
+    return wf_hint(s, WHEELFIT_MISFIT, WF_HINT_SPELLING);
 }
 
 /* pip or uv resolves the rest. If it cannot, smaller dry runs show whose fault that is. */

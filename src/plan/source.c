@@ -341,8 +341,7 @@ static void refuse_unlisted(wf_scope *s, wf_choice *choice, const wf_solver *sol
         else if (nearest && !wf_equal(nearest, choice->package->name))
             WF_PUSH(s, &choice->hints, wf_format(s, "did you mean %s?", nearest));
         else if (!recipe)
-            WF_PUSH(s, &choice->hints,
-                    "check its spelling, or add its index with --extra-index-url");
+            WF_PUSH(s, &choice->hints, WF_HINT_SPELLING);
         if (recipe)
             WF_PUSH(s, &choice->hints, WF_HINT_NAME_REPOSITORY);
     }

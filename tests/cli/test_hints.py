@@ -1,7 +1,9 @@
 """A failure ends with one next step, and each hint is followed to see that it is true."""
 
 import re
+from pathlib import Path
 
+import pytest
 from support import native, projects, wheels
 
 OTHER_PYTHON = f"cp399-cp399-linux_{wheels.ARCH}"
@@ -64,6 +66,37 @@ def test_a_failed_throttle_ends_with_the_unit_and_its_first_error(builder):
     ending = builder.run("throttle", "--", "make", status=2).stderr.rpartition("\nerror: ")[2]
     assert ending.startswith("bad.cu did not compile:\nbad.cu(3000): error")
     assert ending.splitlines()[-1].startswith("hint: ") and len(ending.splitlines()) < 8
+
+
+@native.needs("ninja")
+def test_an_error_in_a_folder_names_the_file_to_edit(builder):
+    folder = wheels.write_tree(builder.folder / "mine", projects.project({"a.cpp": "int a = b;"}))
+    said = builder.run("install", folder, status=6).stderr
+    assert said.endswith("hint: mend that and run it again\n")
+    Path(re.search(r"^(\S+):1:\d+: error", said, re.M)[1]).write_text("")
+    builder.run("install", folder)
+
+
+@pytest.mark.parametrize("tool", ["pip", pytest.param("uv", marks=native.needs("uv"))])
+def test_a_misspelt_line_is_not_blamed_on_torch(env, server, tool):
+    env.lend("pip")
+    wheels.make_wheel(env.files, "helper", tag=wheels.PURE)
+    wheels.write_tree(env.folder, {"r.txt": "helper\n"})
+    command = ["install", "-r", "r.txt", "--installer", tool]
+    error = env.run(*command, "-i", f"{server.url}/none", "--json", status=3).json["error"]
+    assert error["message"].startswith("helper was not found: ") and error["subject"] == "helper"
+    assert "ERROR" not in error["message"] and "--extra-index-url" in error["hints"][0]
+    env.run(*command, "-i", f"{server.url}/none", "--extra-index-url", server.publish())
+
+
+def test_a_new_index_agrees_with_a_changed_file(env):
+    build = ["index", "build", "files", "-o", "index.json"]
+    wheels.make_wheel(env.files, files={"demo/a.py": "a = 1"})
+    env.run(*build)
+    wheels.make_wheel(env.files, files={"demo/a.py": "a = 2"})
+    assert "`wheelfit index build`" in env.run("index", "check", "index.json", status=5).stderr
+    env.run(*build)
+    env.run("index", "check", "index.json")
 
 
 def test_checks_report_has_the_host_and_no_login(env, server):
