@@ -46,12 +46,12 @@ def download_tools(python):
             real.call(python, "-m", "pip", "download", "-d", real.DOWNLOADS, tool)
 
 
-def build(name, flags, folder, data):
+def build(name, flags, folder, data, variables=None):
     python = environment(folder)
     download_tools(python)
     request = [*real.from_sdist(name, VERSIONS[name]), *flags, "--no-deps", "--json", "--gpu=sm_90"]
     request += ["--python", python, "--cache-dir", folder / "cache"]
-    took, output = timed([WHEELFIT, "install", *request])
+    took, output = timed([WHEELFIT, "install", *request], env=variables)
     (package,) = json.loads(output)["packages"]
     summary, estimate = package["compile"], package.get("estimate", {}).get("seconds")
     yield f"{took}; estimated {estimate} s"

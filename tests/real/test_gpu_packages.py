@@ -16,6 +16,12 @@ KERNELS = {
     "mamba-ssm": """from mamba_ssm.ops.selective_scan_interface import selective_scan_fn, selective_scan_ref
 inputs = *torch.rand(2, 2, 8, 256), -torch.rand(8, 4), *torch.randn(2, 2, 4, 256)
 ours, reference = selective_scan_fn(*inputs), selective_scan_ref(*inputs)""",
+    "torch-scatter": """from torch_scatter import scatter_max
+x, index = torch.randn(500), torch.arange(500) % 7
+ours, reference = scatter_max(x, index)[0], torch.zeros(7).scatter_reduce(0, index, x, "amax")""",
+    "torch-cluster": """from torch_cluster import knn
+a, b = torch.randn(2, 300, 3)
+ours, reference = (b - a[knn(a, b, 1)[1]]).norm(dim=1), torch.cdist(b, a).amin(1)""",
     "torch-spline-conv": """from torch_spline_conv import spline_weighting
 x, weight, basis, index = torch.randn(9, 4), torch.randn(5, 4, 3), torch.rand(9, 2), torch.randint(5, (9, 2))
 ours = spline_weighting(x, weight, basis, index)
