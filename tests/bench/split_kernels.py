@@ -2,9 +2,9 @@
 
 import json
 import os
-import subprocess
 
 import whole_builds
+from support import real
 
 ROUNDS = 3
 # Prints each case's milliseconds, and saves a sample of its results.
@@ -40,7 +40,7 @@ print(max(((a[name] - b[name]).norm() / a[name].norm()).item() for name in a))
 
 
 def python_in(build, *arguments):
-    return subprocess.check_output([build / "venv/bin/python", "-c", *arguments], text=True)
+    return real.call(build / "venv/bin/python", "-c", *arguments)
 
 
 def compare(plain, split):
