@@ -252,17 +252,26 @@ bool wf_scheduler_wait_for(wf_scheduler *scheduler, const wf_company *company)
     return true;
 }
 
-uint64_t wf_scheduler_threads(const wf_scheduler *scheduler, const wf_unit *unit, double share)
+static uint64_t threads_within(uint64_t memory, uint64_t claim)
 {
     /* On causal-conv1d's largest unit, each thread adds about a ninth to the peak. */
-    enum { MOST_THREADS = 16, THREADS_PER_PEAK = 8 };
+    enum { THREADS_PER_PEAK = 8 };
+    return memory > claim ? 1 + THREADS_PER_PEAK * (memory - claim) / claim : 1;
+}
+
+uint64_t wf_scheduler_threads(const wf_scheduler *scheduler, const wf_unit *unit, double share)
+{
+    enum { MOST_THREADS = 16 };
     uint64_t claim = WF_MAX(forecast_claim(&scheduler->forecast, &unit->curve), WF_MIB);
     if (unit->is_retry || claim >= scheduler->limit)
         return 1;
     /* With staggered peaks, about twice as many run as fit. */
     uint64_t kept_idle = scheduler->slots / (2 * scheduler->limit / claim),
              fair = (uint64_t)((double)scheduler->slots * share + 0.9),
-             affordable = 1 + THREADS_PER_PEAK * (scheduler->limit - claim) / claim;
+             affordable = threads_within(scheduler->limit, claim);
+    /* ptxas comes last, when the shorter units have left their cores. */
+    if (fair > 1 && scheduler->has_every_core)
+        fair = WF_MAX(fair, threads_within((uint64_t)((double)scheduler->limit * share), claim));
     uint64_t most = WF_MIN(WF_MIN(scheduler->slots, affordable), (uint64_t)MOST_THREADS);
     return WF_MAX(WF_MIN(WF_MAX(fair, kept_idle), most), (uint64_t)1);
 }

@@ -89,6 +89,7 @@ typedef WF_LIST(wf_neighbour) wf_company;
 
 typedef struct {
     uint64_t limit, slots;
+    bool has_every_core; /* so threads that outnumber the slots only wait for one another */
     wf_forecast forecast;
     wf_units units;       /* in the order of asking */
     uint64_t used, surge; /* at the last step; and the most that it has lately grown in one */

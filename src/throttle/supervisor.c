@@ -324,6 +324,7 @@ int wf_supervise(wf_scope *s, wf_build_summary *summary, const wf_command *comma
     wf_company company = meet_company(scratch, self);
     read_limits(scratch, self, &company);
     scheduler->slots = limits->jobs ? limits->jobs : wf_resources_read(scratch, "").cpus;
+    scheduler->has_every_core = !limits->jobs;
     scheduler->forecast =
         wf_forecast_start(scheduler->limit, stats->variant ? stats->variant->unit_memory : 0);
 

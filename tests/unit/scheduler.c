@@ -141,6 +141,19 @@ TEST(scheduler_lends_the_cores_that_the_queue_or_the_memory_leaves_idle)
     CHECK(threads_for(7 * WF_GIB, 1) == 1);
 }
 
+TEST(scheduler_offers_a_long_unit_every_core_that_its_share_of_the_memory_allows)
+{
+    wf_scheduler scheduler = {.limit = 128 * WF_GIB,
+                              .slots = 16,
+                              .has_every_core = true,
+                              .forecast = wf_forecast_start(128 * WF_GIB, 6 * WF_GIB)};
+    const wf_unit unit = {.curve.is_gpu_code = true};
+    CHECK(wf_scheduler_threads(&scheduler, &unit, 1.0 / 4) == 16);
+    CHECK(wf_scheduler_threads(&scheduler, &unit, 1.0 / 16) == 1);
+    scheduler.limit = 40 * WF_GIB;
+    CHECK(wf_scheduler_threads(&scheduler, &unit, 1.0 / 4) == 5);
+}
+
 enum { BUILDS = 3, UNITS = 6 };
 
 /* With `is_machine`, the limit is not --memory, and each sees only what the others leave of it. */
