@@ -4,8 +4,8 @@
 
 /* To import torch in the hooks, link, pack, gate and import the result. */
 static const double SECONDS_AROUND_UNITS = 25;
-/* Of a unit that is split whole, the part that stays on one thread. */
-static const double SERIAL_PART = 0.45;
+/* The part of a unit that stays on one thread: all but ptxas, or less if it is split whole. */
+static const double SERIAL_PART = 0.8, SERIAL_PART_OF_WHOLE = 0.45;
 
 static double kept_of_group(const wf_variant *variant, const wf_strings *without, const char *group)
 {
@@ -43,13 +43,14 @@ uint64_t wf_estimate(const wf_variant *variant, const wf_strings *without, size_
     double cores = (double)cpus;
     if (!cpus || !memory)
         return 0;
+    double serial = variant->splits_whole ? SERIAL_PART_OF_WHOLE : SERIAL_PART;
     double total = 0, longest = 0;
     WF_EACH (units, variant->unit_times) {
         double count = (double)units->count, seconds = (double)units->seconds, shortened = 1;
         if (wf_is_gpu_source(units->pattern)) {
             count *= kept_part(variant, without);
             seconds *= time_left_in(variant, without) * (double)WF_MAX(gpus, (size_t)1);
-            shortened = variant->splits_whole ? SERIAL_PART + (1 - SERIAL_PART) / cores : 1;
+            shortened = serial + (1 - serial) / cores;
         }
         total += count * seconds;
         longest = WF_MAX(longest, count > 0 ? seconds * shortened : 0);

@@ -78,9 +78,9 @@ COSTS = {
         ("--jobs 2", 25680 / 2, "4 hours"),
         ("--memory 10G", 25680 / 4, "105 minutes"),
         ("--gpu sm_80,sm_90", 51280 / 16, "55 minutes"),
-        ("--keep a0,b0", 400, "7 minutes"),
+        ("--keep a0,b0", 320 + 80 / 16, "6 minutes"),
         ("--keep a0,a3,b1 --jobs 1", 8 * 400 + 80, "55 minutes"),
-        ("--keep a0,b0 --without slow", 100, "2 minutes"),
+        ("--keep a0,b0 --without slow", 80 + 20 / 16, "2 minutes"),
     ],
 )
 def test_plan_estimates_the_compile(builder, flags, seconds, text):
