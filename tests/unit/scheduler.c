@@ -126,32 +126,28 @@ TEST(scheduler_tries_a_hurried_unit_again_before_it_gives_up)
     CHECK(wf_scheduler_requeue(&unit) && wf_scheduler_threads(&scheduler, &unit, 1) == 1);
 }
 
-static uint64_t threads_for(uint64_t limit, double share)
+static uint64_t threads_for(uint64_t limit, double share, bool has_every_core)
 {
-    wf_scheduler scheduler = {
-        .limit = limit, .slots = 16, .forecast = wf_forecast_start(limit, 6 * WF_GIB)};
+    wf_scheduler scheduler = {.limit = limit,
+                              .slots = 16,
+                              .has_every_core = has_every_core,
+                              .forecast = wf_forecast_start(limit, 6 * WF_GIB)};
     return wf_scheduler_threads(&scheduler, &(wf_unit){.curve.is_gpu_code = true}, share);
 }
 
 TEST(scheduler_lends_the_cores_that_the_queue_or_the_memory_leaves_idle)
 {
-    CHECK(threads_for(128 * WF_GIB, 1.0 / 72) == 1);
-    CHECK(threads_for(128 * WF_GIB, 1.0 / 4) == 4);
-    CHECK(threads_for(16 * WF_GIB, 1.0 / 72) == 3);
-    CHECK(threads_for(7 * WF_GIB, 1) == 1);
+    CHECK(threads_for(128 * WF_GIB, 1.0 / 72, false) == 1);
+    CHECK(threads_for(128 * WF_GIB, 1.0 / 4, false) == 4);
+    CHECK(threads_for(16 * WF_GIB, 1.0 / 72, false) == 3);
+    CHECK(threads_for(7 * WF_GIB, 1, false) == 1);
 }
 
 TEST(scheduler_offers_a_long_unit_every_core_that_its_share_of_the_memory_allows)
 {
-    wf_scheduler scheduler = {.limit = 128 * WF_GIB,
-                              .slots = 16,
-                              .has_every_core = true,
-                              .forecast = wf_forecast_start(128 * WF_GIB, 6 * WF_GIB)};
-    const wf_unit unit = {.curve.is_gpu_code = true};
-    CHECK(wf_scheduler_threads(&scheduler, &unit, 1.0 / 4) == 16);
-    CHECK(wf_scheduler_threads(&scheduler, &unit, 1.0 / 16) == 1);
-    scheduler.limit = 40 * WF_GIB;
-    CHECK(wf_scheduler_threads(&scheduler, &unit, 1.0 / 4) == 5);
+    CHECK(threads_for(128 * WF_GIB, 1.0 / 4, true) == 16);
+    CHECK(threads_for(128 * WF_GIB, 1.0 / 16, true) == 1);
+    CHECK(threads_for(40 * WF_GIB, 1.0 / 4, true) == 5);
 }
 
 enum { BUILDS = 3, UNITS = 6 };
