@@ -23,10 +23,12 @@ LINK = $(CC) $(CFLAGS) $(LDFLAGS)
 
 PROGRAM_SOURCES := $(wildcard src/cli/*.c src/helper/*.c)
 LIBRARY_SOURCES := $(filter-out $(PROGRAM_SOURCES),$(wildcard src/*/*.c))
-EMBEDDED := $(sort $(wildcard index/*.json index/*/*.json src/*/*.py src/*/*.json kernels/probe.*)) \
+STAND_INS := $(shell find index/repairs -type f ! -name '*.pyc')
+EMBEDDED := $(sort $(wildcard index/*.json index/*/*.json src/*/*.py src/*/*.json kernels/probe.*) \
+	$(STAND_INS)) \
 	src/python/wheelfit/_placeholder.py
 C_FILES := $(wildcard include/*.h src/*/*.[ch] tests/*/*.[ch])
-KERNEL_FILES := $(wildcard kernels/*.cu kernels/sample/csrc/*)
+KERNEL_FILES := $(wildcard kernels/*.cu kernels/sample/csrc/*) $(filter %.h,$(STAND_INS))
 
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 LIBRARY_OBJECTS := $(call objects,$(LIBRARY_SOURCES)) $(BUILD)/embedded.o
@@ -63,7 +65,7 @@ $(BUILD)/embedded.o: $(BUILD)/embedded.c
 	$(COMPILE) -c -o $@ $<
 
 # The folders are listed so that removing a file counts as a change.
-$(BUILD)/embedded.c: tools/embed $(EMBEDDED) index/packages index/publishers | $(BUILD)/.packages
+$(BUILD)/embedded.c: tools/embed $(EMBEDDED) $(shell find index -type d) | $(BUILD)/.packages
 	tools/embed $(EMBEDDED) > $@
 
 $(BUILD)/.packages:

@@ -6,7 +6,7 @@ from support.environment import ROOT
 
 LAYERS = [
     "cli", "helper", "api", "execute", "plan", "lock", "build", "slurm", "throttle", "toolchain",
-    "installer", "commit", "install", "catalog", "host", "binary", "wheel", "net", "store", "fit",
+    "repair", "installer", "commit", "install", "catalog", "host", "binary", "wheel", "net", "store", "fit",
     "pep", "base",
 ]  # fmt: skip
 SOURCES = sorted(ROOT.glob("src/*/*.[ch]"))

@@ -1,4 +1,5 @@
 #include "api/check_fix.h"
+#include "api/check_locks.h"
 #include "api/context.h"
 #include "commit/lock.h"
 #include "execute/commit.h"
@@ -247,6 +248,19 @@ static int see_to_journal(wf_scope *s, wf_job *job)
     return wf_hint(s, WHEELFIT_MISFIT, "undo it: %s", wf_fix_command(s, job));
 }
 
+/* A warning, since the lock belongs to no package and its build may be on another machine. */
+static void report_build_locks(wf_scope *s, wf_json document, const wf_host *host)
+{
+    wf_strings locks = wf_find_stale_build_locks(s, host);
+    WF_EACH (lock, locks)
+        wf_warn(s,
+                "a build at first use has left %s, for which an import may wait forever; delete "
+                "it if no compile is running",
+                *lock);
+    if (locks.count)
+        wf_json_add_paths(document, "stale_locks", &locks);
+}
+
 static int check(wf_scope *s, const wf_call *call)
 {
     survey self = {0};
@@ -259,6 +273,7 @@ static int check(wf_scope *s, const wf_call *call)
     WF_TRY(see_to_journal(s, self.job));
     read_survey(s, &self);
     WF_TRY(wf_find_subjects(s, &self.subjects, &self.graph, &call->arguments));
+    report_build_locks(s, call->document, &self.job->host);
     WF_EACH (subject, self.subjects)
         WF_TRY(report(s, &found, packages, &self, subject));
     if (!found.count)

@@ -9,6 +9,7 @@
 #include "lock/lock.h"
 #include "net/git.h"
 #include "net/url.h"
+#include "repair/scan.h"
 
 static void write_targets(wf_json object, const wf_choice *choice, const wf_reading *reading)
 {
@@ -133,8 +134,40 @@ static void write_estimate(wf_json object, const wf_choice *choice, const wf_job
     wf_json_add_text(estimate, "text", wf_rough_duration_text(object.scope, seconds));
 }
 
-static void write_choice(wf_json object, const wf_choice *choice, const wf_job *job)
+/* Until a source has been built, a scan tells what it seems to need. */
+static wf_sightings foresee_repairs(wf_scope *s, const wf_artifact *artifact, const wf_job *job)
 {
+    const char *project;
+    if (!artifact->source.path || artifact->file->is_plain ||
+        wf_source_open(s, &project, &artifact->source, &job->store) != WHEELFIT_OK)
+        return (wf_sightings){0};
+    return wf_scan_source(s, project, &job->host);
+}
+
+static void write_repairs(wf_json object, const wf_choice *choice, const wf_artifact *artifact,
+                          const wf_job *job, bool foresees)
+{
+    WF_SCOPE(scratch, object.scope);
+    wf_sightings all = {0};
+    WF_EACH (rule, wf_rules_named(scratch, &artifact->evidence.reading.build.repairs))
+        WF_PUSH(scratch, &all, (wf_sighting){*rule, NULL});
+    if (foresees && choice->action == WF_BUILD && !artifact->build.wheel)
+        all = foresee_repairs(scratch, artifact, job);
+    wf_json list = all.count ? wf_json_add_array(object, "repairs") : object;
+    WF_EACH (each, all) {
+        wf_json item = wf_json_add_object(list, NULL);
+        wf_json_add_text(item, "name", each->rule.name);
+        wf_json_add_text(item, "text", each->rule.text);
+        wf_json_add_known(item, "place", each->place);
+        wf_json_add_bool(item, "mended",
+                         !each->place ||
+                             (each->rule.mends != WF_MENDS_NOTHING && !job->options.no_repair));
+    }
+}
+
+static void write_choice(wf_json object, const wf_choice *choice, const wf_planner *planner)
+{
+    const wf_job *job = planner->job;
     static const char *const actions[] = {"refuse", "keep", "wheel", "build"};
     const wf_candidate *file = choice->action >= WF_WHEEL ? choice->file : NULL;
     const wf_artifact *artifact = choice->evidence ? wf_artifact_of(choice) : &(wf_artifact){0};
@@ -160,6 +193,7 @@ static void write_choice(wf_json object, const wf_choice *choice, const wf_job *
     if (choice->means && choice->means->supply->version)
         write_toolkit(wf_json_add_object(object, "toolkit"), choice->means->supply);
     write_estimate(object, choice, job);
+    write_repairs(object, choice, artifact, job, !wf_planner_downloads(planner));
     write_outcome(object, artifact);
 
     write_misses(object, choice);
@@ -182,7 +216,7 @@ void wf_plan_write(wf_json document, const wf_planner *planner)
     }
     wf_json packages = wf_json_add_array(document, "packages");
     WF_EACH (choice, planner->plan.choices)
-        write_choice(wf_json_add_object(packages, NULL), *choice, planner->job);
+        write_choice(wf_json_add_object(packages, NULL), *choice, planner);
 }
 
 static int plan(wf_scope *s, const wf_call *call)

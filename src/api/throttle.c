@@ -1,9 +1,18 @@
 #include "api/context.h"
 #include "base/path.h"
 #include "build/source.h"
+#include "build/tools.h"
 #include "execute/toolkit_supply.h"
 #include "fit/judge.h"
+#include "store/plain_path.h"
 #include "toolchain/overlay.h"
+
+/*
+ * installer/run_load.py sets these for a build of torch's `load`. The build needs a "compiler" for
+ * the host alone, a "toolkit" for targets that it names itself, or a toolkit and a "gpu" too.
+ */
+#define LOAD_FOLDER "_WHEELFIT_LOAD_FOLDER"
+#define LOAD_NEEDS "_WHEELFIT_LOAD_NEEDS"
 
 /* The command may have nothing to do with torch, or with a GPU, so no toolkit is no refusal. */
 static int obtain_toolchain(wf_scope *s, wf_toolchain *toolchain, const wf_job *job,
@@ -33,6 +42,48 @@ static int obtain_toolchain(wf_scope *s, wf_toolchain *toolchain, const wf_job *
                                gpus);
 }
 
+/* Such a build cannot go on without what it needs, and ninja is among that. */
+static int equip_load(wf_scope *s, wf_toolchain *toolchain, wf_strings *tool_folders,
+                      const wf_job *job, const wf_targets *gpus)
+{
+    const char *needs = wf_getenv(LOAD_NEEDS), *ninja = "ninja";
+    if (wf_equal(needs, "gpu") && !gpus->count) {
+        wf_set_error(s, "no GPU is visible or named, so there is nothing to compile for");
+        wf_set_problem(s, wf_code_name(WF_CODE_NO_GPU_TARGET));
+        return wf_hint(s, WHEELFIT_MISFIT, "name one, as in `wheelfit run --gpu sm_90 -- ...`");
+    }
+    if (wf_equal(needs, "compiler")) {
+        wf_code cause;
+        WF_TRY(wf_toolchain_choose(s, toolchain, &cause, &job->host, &(wf_toolkits){0}, gpus,
+                                   &job->store));
+    } else {
+        WF_TRY(obtain_toolchain(s, toolchain, job, gpus));
+        if (!toolchain->toolkit) {
+            wf_set_error(s, "it has GPU sources, and no toolkit is installed or can be fetched");
+            wf_set_problem(s, wf_code_name(WF_CODE_TOOLKIT));
+            return wf_hint(s, WHEELFIT_MISFIT, "install one, and name it with --toolkit");
+        }
+    }
+    /* The ninja that torch would run must be able to read the log. */
+    if (wf_path_find_program(s, ninja))
+        return WHEELFIT_OK;
+    wf_build_tools tools = {.pip = &job->pip, .store = &job->store};
+    WF_TRY(wf_build_tools_supply(s, &tools, &(wf_strings){.items = &ninja, .count = 1}));
+    *tool_folders = wf_build_tools_path(s, &tools);
+    return WHEELFIT_OK;
+}
+
+/* For installer/run_load_ninja.py. */
+static void describe_load(wf_scope *s, wf_strings *environment, const wf_job *job,
+                          const wf_toolchain *toolchain, const wf_targets *gpus)
+{
+    WF_PUSHF(s, environment, "_WHEELFIT_CACHE_ROOT=%s",
+             wf_store_by_plain_path(s, &job->store).root);
+    if (toolchain->toolkit)
+        WF_ADD(s, environment, wf_format(s, "_WHEELFIT_TOOLKIT_HOME=%s", toolchain->toolkit->path),
+               wf_format(s, "_WHEELFIT_BUILT_FOR=%s", wf_gpus_for_torch(s, gpus)));
+}
+
 static int throttle(wf_scope *s, const wf_call *call)
 {
     if (!call->arguments.count)
@@ -44,7 +95,10 @@ static int throttle(wf_scope *s, const wf_call *call)
     WF_EACH (gpu, job->host.gpus)
         wf_targets_add(s, &gpus, gpu->target);
     wf_toolchain toolchain;
-    WF_TRY(obtain_toolchain(s, &toolchain, job, &gpus));
+    wf_strings tool_folders = {0};
+    const char *load_folder = wf_getenv(LOAD_FOLDER);
+    WF_TRY(load_folder ? equip_load(s, &toolchain, &tool_folders, job, &gpus)
+                       : obtain_toolchain(s, &toolchain, job, &gpus));
     if (toolchain.toolkit && gpus.count)
         wf_note(s, "The target is %s, from %s", wf_gpus_text(s, &gpus), job->host.gpu_source);
     else if (toolchain.toolkit)
@@ -56,10 +110,14 @@ static int throttle(wf_scope *s, const wf_call *call)
                                    .toolchain = &toolchain,
                                    .gpus = gpus,
                                    .shared = job->shared,
+                                   .repairs = !job->options.no_repair,
+                                   .tool_folders = tool_folders,
                                    .are_visible = wf_equal(job->host.gpu_source, WF_VISIBLE_GPUS)};
     WF_TRY(wf_overlay_make(s, &command.environment, &job->store, &overlay));
+    if (load_folder)
+        describe_load(s, &command.environment, job, &toolchain, &gpus);
 
-    const char *folder = wf_path_absolute(s, ".");
+    const char *folder = wf_path_absolute(s, load_folder ? load_folder : ".");
     wf_build_dir_inspect(s, folder);
     wf_stats stats = wf_stats_open(s, &job->store,
                                    wf_format(s, "%s %s", folder, wf_targets_text(s, &gpus)), NULL);

@@ -7,9 +7,11 @@
 #include "build/built.h"
 #include "build/hooks.h"
 #include "build/relocate.h"
+#include "build/repairs.h"
 #include "build/source.h"
 #include "build/trace.h"
 #include "fit/judge.h"
+#include "repair/python.h"
 #include "store/plain_path.h"
 #include "throttle/omit.h"
 #include "wheel/rewrite.h"
@@ -73,7 +75,7 @@ static void apply_recipe(wf_scope *s, wf_builder *b)
            wf_omissions_variable(s, b->request->name, variant, &b->request->without));
 }
 
-static const char *record_text(wf_scope *s, const wf_builder *b)
+static const char *record_text(wf_scope *s, const wf_builder *b, wf_strings repairs)
 {
     const wf_torch *torch = &b->host->torch;
     const wf_build_request *request = b->request;
@@ -83,6 +85,7 @@ static const char *record_text(wf_scope *s, const wf_builder *b)
                   .cxx11_abi = torch->cxx11_abi},
         .gpus = wf_gpus_spelled(s, &request->gpus),
         .without = request->without,
+        .repairs = repairs,
         .variant = request->variant ? request->variant->name : NULL,
         .gpu_units = b->hooks.gpu_units,
         .is_native = b->hooks.is_native,
@@ -109,7 +112,7 @@ static const char *wheel_key(wf_scope *s, const wf_builder *b, const char *compi
            source->identity ? source->identity
            : release        ? release
                             : source->path,
-           record_text(s, b), compilers, b->host->python.abi, b->host->arch,
+           record_text(s, b, (wf_strings){0}), compilers, b->host->python.abi, b->host->arch,
            wf_join(s, &b->hooks.settings, "\n"), wf_join(s, &b->hooks.defines, "\n"));
     /* version.py names torch's commit. */
     if (torch->folder)
@@ -118,6 +121,8 @@ static const char *wheel_key(wf_scope *s, const wf_builder *b, const char *compi
            wf_key(s, &b->request->pip->policy->build_constraints));
     WF_ADD(s, &fields,
            *source->subdirectory && source->kind != WF_GIT ? source->subdirectory : NULL);
+    /* Which repairs it needs shows only as it is built, so the key has all that it might get. */
+    WF_PUSH(s, &fields, b->request->no_repair ? "" : wf_rules_digest(s));
     return wf_key(s, &fields);
 }
 
@@ -169,7 +174,18 @@ static int build_wheel(wf_scope *s, wf_builder *b)
     return status;
 }
 
-/* A step that fails for want of a tool gets it, and starts afresh. */
+static bool adds_repairs(wf_scope *s, wf_hooks *hooks)
+{
+    wf_rules wanted = hooks->wanted;
+    WF_EACH (rule, wanted) {
+        wf_note(s, "%s, so starting again", wf_rule_notice(s, rule));
+        WF_PUSH(s, &hooks->repairs, *rule);
+    }
+    hooks->wanted = (wf_rules){0};
+    return wanted.count;
+}
+
+/* A step that fails for want of a repair or a tool gets it, and starts afresh. */
 static int run_with_tools(wf_scope *s, wf_builder *b, hook_step *step)
 {
     const wf_failure *failure = &b->hooks.failure;
@@ -177,6 +193,10 @@ static int run_with_tools(wf_scope *s, wf_builder *b, hook_step *step)
         b->hooks.failure = (wf_failure){0};
         int status = step(s, b);
         WF_TRY(wf_build_dir_check_claim(s, b->claim));
+        if (adds_repairs(s, &b->hooks)) {
+            WF_TRY(unpack(s, b));
+            continue;
+        }
         const char *tool = failure->tool;
         if (failure->status == WHEELFIT_MISFIT)
             b->result->cause = WF_CODE_NO_SOURCE;
@@ -195,20 +215,50 @@ static int run_with_tools(wf_scope *s, wf_builder *b, hook_step *step)
     }
 }
 
+/* Repairs its Python, and adds the record of its build. */
+static int finish_wheel(wf_scope *s, const wf_builder *b, const char *wheel)
+{
+    const wf_hooks *hooks = &b->hooks;
+    wf_wheel_changes changes = {.added_name = WF_BUILD_RECORD};
+    wf_rules used = {0};
+    wf_strings names = WF_TEXTS(s, rule, hooks->repairs, rule->name);
+    if (wf_build_repairs(b->request))
+        WF_TRY(wf_repair_python(s, &changes.files, &used, wheel,
+                                b->request->is_editable ? hooks->project : NULL, b->host));
+    WF_KEEP_IF(rule, used, !wf_strings_have(&names, rule->name));
+    WF_EACH (rule, used) {
+        wf_note(s, "%s", wf_rule_notice(s, rule));
+        WF_PUSH(s, &names, rule->name);
+    }
+    wf_strings_extend(s, &names, wf_trace_repairs(s, hooks).items);
+    changes.added_text = record_text(s, b, wf_strings_distinct(s, names));
+    return wf_wheel_rewrite(s, wheel, wheel, &changes);
+}
+
 /* Leaves `review` zeroed if the build was stopped before it made a wheel. */
-static int make_wheel(wf_scope *s, wf_review *review, wf_builder *b)
+static int try_wheel(wf_scope *s, wf_review *review, wf_builder *b)
 {
     *review = (wf_review){0};
     WF_TRY(run_with_tools(s, b, build_wheel));
     const char *wheel = b->result->wheel;
     if (!wheel)
         return WHEELFIT_OK;
-    wf_wheel_changes record = {.added_name = WF_BUILD_RECORD, .added_text = record_text(s, b)};
     const char *name = wf_path_name(wheel);
     if (b->request->toolchain)
-        WF_TRY(wf_about(s, name, wf_wheel_rewrite(s, wheel, wheel, &record)));
+        WF_TRY(wf_about(s, name, finish_wheel(s, b, wheel)));
     WF_TRY(wf_about(s, name, wf_relocate_wheel(s, &b->names_environment, wheel, &b->hooks)));
     return b->request->review(s, review, b->request->context, wheel);
+}
+
+static int make_wheel(wf_scope *s, wf_review *review, wf_builder *b)
+{
+    for (;;) {
+        WF_TRY(try_wheel(s, review, b));
+        b->hooks.wanted = wf_build_repairs_for_wheel(s, &b->hooks, review);
+        if (!adds_repairs(s, &b->hooks))
+            return WHEELFIT_OK;
+        WF_TRY(unpack(s, b));
+    }
 }
 
 /* Many a setup.py that sees no reason to compile its GPU code leaves it out, and succeeds. */
@@ -264,13 +314,14 @@ wf_builder *wf_builder_new(wf_scope *s, wf_build_result *result, const wf_build_
     const wf_variant *variant = request->variant;
     wf_builder *b = WF_NEW(s, wf_builder);
     *result = (wf_build_result){.cause = WF_CODE_DEPENDENCY};
-    *b = (wf_builder){.request = request,
-                      .result = result,
-                      .host = request->pip->environment->host,
-                      .hooks = {request, .tools = {.pip = request->pip, .store = request->store}},
-                      .needs_gpu_code = request->toolchain && request->toolchain->toolkit &&
-                                        request->gpus.count && !allows(request, WF_CODE_GPU) &&
-                                        (!variant || variant->stack != WF_STACK_CPU)};
+    *b = (wf_builder){
+        .request = request,
+        .result = result,
+        .host = request->pip->environment->host,
+        .hooks = {request, .tools = {request->pip, request->store, .pins = request->tool_pins}},
+        .needs_gpu_code = request->toolchain && request->toolchain->toolkit &&
+                          request->gpus.count && !allows(request, WF_CODE_GPU) &&
+                          (!variant || variant->stack != WF_STACK_CPU)};
     apply_recipe(s, b);
     const wf_toolchain *toolchain = request->toolchain;
     b->key = wheel_key(s, b, toolchain ? toolchain->digest : "");
@@ -320,8 +371,6 @@ int wf_build_configure(wf_scope *s, wf_builder *b, bool reads_metadata)
         return WHEELFIT_OK;
     if (ftruncate(hooks->log, 0) != 0)
         return wf_fail_errno(s, "cannot write %s", hooks->log_path);
-    if (b->request->toolchain && !allows(b->request, WF_CODE_IMPORT))
-        WF_TRY(wf_hooks_foresee_import(s, hooks));
     if (b->request->toolchain)
         hooks->switches = wf_switches_to_compile(s, hooks->project, &b->request->variables);
     WF_TRY(run_with_tools(s, b, supply_tools));

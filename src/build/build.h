@@ -13,6 +13,7 @@
 typedef struct {
     bool fits; /* with no problem overruled */
     bool has_gpu_code, compiles_at_first_use;
+    wf_strings problems; /* the names of their codes */
 } wf_review;
 
 typedef struct {
@@ -20,13 +21,14 @@ typedef struct {
     const wf_source *source;
     const wf_variant *variant; /* or NULL */
     wf_targets gpus;
-    wf_strings without;   /* features of the variant */
-    wf_strings settings;  /* PEP 517's, as "KEY=VALUE" */
-    wf_strings variables; /* changes to our environment, for this package alone */
-    wf_strings tools;     /* requirements that are added to the build's own */
-    const char *stamp;    /* of a folder whose wheel may be cached; else NULL */
-    const char *guard;    /* of an editable that is installed (commit/guard.h); else NULL */
-    bool is_editable;
+    wf_strings without;             /* features of the variant */
+    wf_strings settings;            /* PEP 517's, as "KEY=VALUE" */
+    wf_strings variables;           /* changes to our environment, for this package alone */
+    wf_strings tools;               /* requirements that are added to the build's own */
+    struct wf_tool_pins *tool_pins; /* or NULL */
+    const char *stamp;              /* of a folder whose wheel may be cached; else NULL */
+    const char *guard; /* of an editable that is installed (commit/guard.h); else NULL */
+    bool is_editable, no_repair;
     bool is_forced;                /* no wheel is taken from the cache, although objects are */
     const wf_toolchain *toolchain; /* NULL for a source that compiles nothing */
     wf_code_set allowed;
@@ -56,6 +58,12 @@ typedef struct {
 
 typedef struct wf_builder wf_builder;
 typedef WF_LIST(wf_builder *) wf_builders;
+
+/* A source that compiles nothing is installed as pip would install it. */
+static inline bool wf_build_repairs(const wf_build_request *request)
+{
+    return request->toolchain && !request->no_repair;
+}
 
 wf_build_context wf_build_context_of(const wf_build_request *request);
 

@@ -98,6 +98,36 @@ def lists_the_same_for_every_command(system: Dict[str, Any]) -> bool:
         return b"argv" not in file.read()
 
 
+def add_extension_packages(distribution: Any) -> None:
+    """An editable finds a module only in a package that is listed, and built only into a folder
+    that is there. A wheel needs neither, so many a setup.py has neither."""
+    # Its search for packages would not be made once some are listed.
+    distribution.set_defaults()
+    packages = list(distribution.packages or [])
+    for extension in distribution.ext_modules or []:
+        parts = extension.name.split(".")
+        parts[:0] = filter(None, (distribution.ext_package or "").split("."))
+        for count in range(1, len(parts)):
+            package = ".".join(parts[:count])
+            if package not in packages:
+                packages.append(package)
+                builder = distribution.get_command_class("build_py")(distribution)
+                builder.package_dir = distribution.package_dir or {}
+                os.makedirs(builder.get_package_dir(package), exist_ok=True)
+                distribution.packages = packages
+
+
+def keep_objects_inside(command: Any) -> None:
+    """The object of "../../../a.cu" would lie as far above the build's folder, among the user's."""
+    command.ensure_finalized()
+    sources = [
+        source for each in getattr(command, "extensions", None) or [] for source in each.sources
+    ]
+    levels = max((os.path.normpath(each).split("/").count("..") for each in sources), default=0)
+    if levels > 2:
+        command.build_temp = os.path.join(command.build_temp, *["_"] * levels)
+
+
 def review_before_compiling(needs_gpu_code: bool, is_static: bool) -> None:
     """setuptools knows every source before it compiles the first."""
     if "setuptools" not in sys.modules:
@@ -106,6 +136,10 @@ def review_before_compiling(needs_gpu_code: bool, is_static: bool) -> None:
     run_command = distribution.run_command
 
     def run_reviewed(self: Any, name: str) -> None:
+        if name == "editable_wheel":
+            add_extension_packages(self)
+        if name == "build_ext" and not self.have_run.get(name):
+            keep_objects_inside(self.get_command_obj(name))
         if name == "build_ext" and is_plain(type(self.get_command_obj(name))):
             review(self.ext_modules or [], needs_gpu_code)
         if name == "egg_info" and is_static and all(map(is_plain, self.cmdclass.values())):

@@ -2,16 +2,14 @@
 
 #include "base/embedded.h"
 #include "base/file.h"
+#include "base/pattern.h"
 #include "install/import.h"
 #include "toolchain/cuda.h"
+#include "toolchain/diagnostics.h"
 #include "toolchain/invocation.h"
-
-#include <regex.h>
 
 enum { ERROR_LINES = 12 };
 
-#define NEWER_SOURCE                                                                               \
-    "look for a newer source in its repository, and pass that: wheelfit install git+URL"
 /* gcc, clang and nvcc each have their own words, and their own quotation marks. */
 #define LACKS "(has no member|no member named|is not a member of|not been declared|not name a type)"
 #define UNDECLARED "(is undefined|was not declared|undeclared identifier)"
@@ -23,24 +21,10 @@ typedef struct {
     const wf_host *host;
 } evidence;
 
-/* The first group of the first match of an extended regular expression; or NULL. */
-static const char *capture(wf_scope *s, const char *text, const char *pattern)
-{
-    regex_t regex;
-    regmatch_t groups[2];
-    if (regcomp(&regex, pattern, REG_EXTENDED | REG_NEWLINE) != 0)
-        return NULL;
-    bool is_found = regexec(&regex, text, WF_COUNT(groups), groups, 0) == 0 && groups[1].rm_so >= 0;
-    regfree(&regex);
-    return is_found ? wf_copy_bytes(s, text + groups[1].rm_so,
-                                    (size_t)(groups[1].rm_eo - groups[1].rm_so))
-                    : NULL;
-}
-
 static const char *empty_submodule(wf_scope *s, const char *project)
 {
     WF_EACH (line, wf_split(s, wf_file_peek_in(s, project, ".gitmodules"), "\r\n")) {
-        const char *path = capture(s, *line, "^[ \t]*path *= *(.+)");
+        const char *path = wf_capture(s, *line, "^[ \t]*path *= *(.+)");
         if (path && !wf_folder_list(s, wf_path_join(s, project, path)).count)
             return path;
     }
@@ -68,49 +52,33 @@ static void blame_source(wf_scope *s, wf_failure *failure, const char *path, con
 
 static bool lacks_source_file(wf_scope *s, wf_failure *failure, const evidence *e)
 {
-    const char *path = capture(s, e->error, "^ninja: error: '([^']+)', needed by");
+    const char *path = wf_capture(s, e->error, "^ninja: error: '([^']+)', needed by");
     path = path ? path
-                : capture(s, e->error,
-                          "^[a-z0-9+]+: [a-z ]*error: ([^ ]+\\.(c|cc|cpp|cu)): No such file");
-    path =
-        path ? path : capture(s, e->excerpt, "Cannot find source file:[[:space:]]+([^[:space:]]+)");
+                : wf_capture(s, e->error,
+                             "^[a-z0-9+]+: [a-z ]*error: ([^ ]+\\.(c|cc|cpp|cu)): No such file");
+    path = path ? path
+                : wf_capture(s, e->excerpt, "Cannot find source file:[[:space:]]+([^[:space:]]+)");
     /* As when setup.py reads a README or a requirements.txt that the sdist was made without. */
-    path = path ? path : capture(s, e->error, "No such file or directory: '([^']*[./][^']*)'$");
+    path = path ? path : wf_capture(s, e->error, "No such file or directory: '([^']*[./][^']*)'$");
     if (!path || (*path == '/' && !wf_path_is_inside(path, e->project)))
         return false;
     wf_skip(&path, e->project);
     /* What an earlier step should have made. */
-    if (capture(s, path, "((^|/)build/|\\.(so|a|o)$)"))
+    if (wf_capture(s, path, "((^|/)build/|\\.(so|a|o)$)"))
         return false;
     blame_source(s, failure, path + (*path == '/'), e);
     return true;
 }
 
-static bool uses_removed_api(wf_scope *s, wf_failure *failure, const evidence *e)
-{
-    WF_JSON_EACH (api, wf_embedded_json(s, "index/torch.json", "removed")) {
-        const char *last = wf_json_text(api, "last");
-        if (!capture(s, e->error, wf_json_text(api, "error")))
-            continue;
-        failure->cause =
-            wf_format(s, "its source is too old for torch %s: it uses %s, which torch had until %s",
-                      wf_version_text(e->host->torch.version), wf_json_text(api, "name"), last);
-        failure->hint =
-            wf_format(s, "install it in an environment with torch %s, or " NEWER_SOURCE, last);
-        return true;
-    }
-    return false;
-}
-
 static bool is_for_other_torch(wf_scope *s, wf_failure *failure, const evidence *e)
 {
     bool is_torchs =
-        capture(s, e->error, "(error: (ATen|c10|caffe2|THC?|torch)/[^ ]+: No such file)") ||
-        (capture(s, e->error, LACKS) &&
-         capture(s, e->error, "error.*[^[:alnum:]_:/](at|c10|torch)(::|[^[:alnum:]_/ ])")) ||
-        (capture(s, e->error, UNDECLARED) &&
-         capture(s, e->error, "error.*[^[:alnum:]_](AT_|C10_|THC|TORCH_)")) ||
-        capture(
+        wf_capture(s, e->error, "(error: (ATen|c10|caffe2|THC?|torch)/[^ ]+: No such file)") ||
+        (wf_capture(s, e->error, LACKS) &&
+         wf_capture(s, e->error, "error.*[^[:alnum:]_:/](at|c10|torch)(::|[^[:alnum:]_/ ])")) ||
+        (wf_capture(s, e->error, UNDECLARED) &&
+         wf_capture(s, e->error, "error.*[^[:alnum:]_](AT_|C10_|THC|TORCH_)")) ||
+        wf_capture(
             s, e->error,
             "^(AttributeError: module|ImportError: .* from|ModuleNotFoundError: .*) 'torch['.]");
     if (!is_torchs || !e->host->torch.version)
@@ -119,53 +87,18 @@ static bool is_for_other_torch(wf_scope *s, wf_failure *failure, const evidence 
                                "its source uses a part of torch that %s does not have, so it is "
                                "too old for this torch, or else too new",
                                e->host->torch.version->text);
-    failure->hint = "install it in an environment with the torch that its documentation names, "
-                    "or " NEWER_SOURCE;
-    return true;
-}
-
-/* C++20 took names that older sources use, such as lerp in the CUDA samples' helper_math.h. */
-static bool clashes_with_standard(wf_scope *s, wf_failure *failure, const evidence *e)
-{
-    const char *name = capture(s, e->excerpt, "std::(lerp|midpoint)\\(");
-    if (!name || !capture(s, e->error, "(conflicts with|is ambiguous|already been declared)"))
-        return false;
-    failure->cause = wf_format(s,
-                               "its source is too old for torch %s: it has a %s of its own, which "
-                               "clashes with that of C++20",
-                               wf_version_text(e->host->torch.version), name);
-    failure->hint = "install it in an environment with torch 2.13, the last that does not need "
-                    "C++20, or " NEWER_SOURCE;
+    failure->hint = WF_NEWER_SOURCE;
     return true;
 }
 
 static bool is_for_other_cuda(wf_scope *s, wf_failure *failure, const evidence *e)
 {
-    if (!capture(s, e->error, LACKS) ||
-        !capture(s, e->error, "error.*[^[:alnum:]_/](cub|thrust|cudaDeviceProp)[^[:alnum:]_/]"))
+    if (!wf_capture(s, e->error, LACKS) ||
+        !wf_capture(s, e->error, "error.*[^[:alnum:]_/](cub|thrust|cudaDeviceProp)[^[:alnum:]_/]"))
         return false;
     failure->cause = "its source uses a part of CUDA that this toolkit does not have, so it is too "
                      "old for this CUDA, or else too new";
-    failure->hint =
-        "install it beside a torch for the CUDA that its documentation names, or " NEWER_SOURCE;
-    return true;
-}
-
-static bool forgets_header(wf_scope *s, wf_failure *failure, const evidence *e)
-{
-    /* gcc names the header, unless another has declared the type. */
-    const char *header = capture(s, e->excerpt, "is defined in header [^<]*<([a-z_.]+)>");
-    if (!header && strstr(e->error, "incomplete type"))
-        header = strstr(e->error, "stringstream")
-                     ? "sstream"
-                     : capture(s, e->error, "std::[a-z_]*(fstream|array)");
-    if (!header)
-        return false;
-    failure->cause = wf_format(
-        s, "its source is too old for these headers: it counts on another to include <%s>", header);
-    failure->hint =
-        wf_format(s, "run this again with CPPFLAGS='-include %s' NVCC_APPEND_FLAGS='-include %s'",
-                  header, header);
+    failure->hint = WF_NEWER_SOURCE;
     return true;
 }
 
@@ -182,7 +115,7 @@ static bool searches_missing_folder(wf_scope *s, const evidence *e)
 static bool lacks_header(wf_scope *s, wf_failure *failure, const evidence *e)
 {
     const char *header =
-        capture(s, e->error, "error: '?([^ :']+)(: No such file|' file not found)");
+        wf_capture(s, e->error, "error: '?([^ :']+)(: No such file|' file not found)");
     if (!header)
         return false;
     failure->cause = wf_format(s, "the header %s is not on this machine", header);
@@ -207,7 +140,7 @@ static bool lacks_header(wf_scope *s, wf_failure *failure, const evidence *e)
 
 static bool lacks_library(wf_scope *s, wf_failure *failure, const evidence *e)
 {
-    const char *name = capture(s, e->error, "ld: cannot find -l([^ :]+)");
+    const char *name = wf_capture(s, e->error, "ld: cannot find -l([^ :]+)");
     if (!name)
         return false;
     failure->cause = wf_format(s, "the linker finds no lib%s.so", name);
@@ -221,18 +154,18 @@ static bool needs_other_cmake(wf_scope *s, wf_failure *failure, const evidence *
      * than 3.5. */
     static const char usual[] = "cmake>=3.26,<4";
     const char *least =
-        capture(s, e->excerpt, "CMake ([0-9]+\\.[0-9]+)[0-9.]* or higher is required");
+        wf_capture(s, e->excerpt, "CMake ([0-9]+\\.[0-9]+)[0-9.]* or higher is required");
     if (least) {
         failure->cause = wf_format(s, "it needs CMake %s or later", least);
         failure->tool = wf_format(s, "cmake>=%s", least);
-    } else if (capture(
+    } else if (wf_capture(
                    s, e->excerpt,
                    "(requires the language[[:space:]]+dialect|dialect[[:space:]]+\"(CUDA|CXX)2)")) {
         failure->cause = "this CMake is too old for the C++ standard that torch asks for";
-    } else if (capture(s, e->excerpt, "(Compatibility with CMake < 3.5 has been removed)")) {
+    } else if (wf_capture(s, e->excerpt, "(Compatibility with CMake < 3.5 has been removed)")) {
         failure->cause = "this CMake is too new for it";
-    } else if (capture(s, e->lead_up,
-                       "(cmake: (command )?not found|No such file or directory: 'cmake')")) {
+    } else if (wf_capture(s, e->lead_up,
+                          "(cmake: (command )?not found|No such file or directory: 'cmake')")) {
         failure->cause = "it needs CMake";
     } else {
         return false;
@@ -262,7 +195,7 @@ static const char *package_with(wf_scope *s, const char *module, const evidence 
 static bool lacks_module(wf_scope *s, wf_failure *failure, const evidence *e)
 {
     const char *module =
-        capture(s, e->lead_up, "^ModuleNotFoundError: No module named '([[:alnum:]_]+)");
+        wf_capture(s, e->lead_up, "^ModuleNotFoundError: No module named '([[:alnum:]_]+)");
     if (!module)
         return false;
     failure->tool = package_with(s, module, e);
@@ -275,11 +208,11 @@ static bool lacks_module(wf_scope *s, wf_failure *failure, const evidence *e)
 
 static bool wants_network(wf_scope *s, wf_failure *failure, const evidence *e)
 {
-    if (!capture(s, e->error,
-                 "(urlopen error|URLError|HTTP Error|ConnectionError|ProxyError|gaierror)") &&
-        !capture(s, e->lead_up,
-                 "(Could not resolve host|fatal: unable to access|Each download failed|Retrying "
-                 "\\(Retry)"))
+    if (!wf_capture(s, e->error,
+                    "(urlopen error|URLError|HTTP Error|ConnectionError|ProxyError|gaierror)") &&
+        !wf_capture(s, e->lead_up,
+                    "(Could not resolve host|fatal: unable to access|Each download failed|Retrying "
+                    "\\(Retry)"))
         return false;
     failure->status = WHEELFIT_NETWORK;
     failure->cause = "its build downloads something of its own, and could not";
@@ -291,10 +224,10 @@ static bool wants_network(wf_scope *s, wf_failure *failure, const evidence *e)
 /* Builds try things and carry on, so earlier lines count only if the error points back at them. */
 static bool points_back(wf_scope *s, const char *error, const char *log)
 {
-    return capture(
+    return wf_capture(
                s, error,
                "(CalledProcessError|CMake Error|^error: (command|Command)|exit (status|code))") ||
-           (capture(s, error, "^[[:alnum:]_.]*(Error|Exception):") &&
+           (wf_capture(s, error, "^[[:alnum:]_.]*(Error|Exception):") &&
             strstr(log, "he above exception"));
 }
 
@@ -302,20 +235,18 @@ typedef bool explainer(wf_scope *s, wf_failure *failure, const evidence *e);
 
 wf_failure wf_failure_read(wf_scope *s, const char *log, const char *project, const wf_host *host)
 {
-    static explainer *const of_compiler[] = {uses_removed_api,
-                                             is_for_other_torch,
-                                             is_for_other_cuda,
-                                             forgets_header,
-                                             lacks_header,
-                                             clashes_with_standard,
+    static explainer *const of_compiler[] = {is_for_other_torch, is_for_other_cuda, lacks_header,
                                              NULL};
     static explainer *const of_build[] = {
-        uses_removed_api, is_for_other_torch, needs_other_cmake, lacks_module,
-        wants_network,    lacks_source_file,  lacks_library,     NULL};
+        is_for_other_torch, needs_other_cmake, lacks_module, wants_network,
+        lacks_source_file,  lacks_library,     NULL};
     const char *excerpt = wf_first_error(s, log, ERROR_LINES);
     const char *error = wf_copy_until(s, excerpt, "\n");
     evidence e = {log, excerpt, error, points_back(s, error, log) ? log : excerpt, project, host};
-    wf_failure failure = {WHEELFIT_COMPILE, .excerpt = excerpt};
+    const char *own = wf_own_line_behind(s, log);
+    wf_failure failure = {WHEELFIT_COMPILE,
+                          .excerpt =
+                              own ? wf_format(s, "%s leads to:\n%s", own, excerpt) : excerpt};
     if (strstr(excerpt, "No space left"))
         return (wf_failure){WHEELFIT_RESOURCES, "the disk is full", excerpt,
                             "choose another folder with --build-dir", NULL};
@@ -323,6 +254,7 @@ wf_failure wf_failure_read(wf_scope *s, const char *log, const char *project, co
          explain++)
         if ((*explain)(s, &failure, &e))
             return failure;
-    failure.hint = "mend that if it is this machine's; else try another version, or " NEWER_SOURCE;
+    failure.hint =
+        "mend that if it is this machine's; else try another version, or " WF_NEWER_SOURCE;
     return failure;
 }

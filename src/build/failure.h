@@ -4,6 +4,9 @@
 
 #include "fit/host.h"
 
+#define WF_NEWER_SOURCE                                                                            \
+    "look for a newer source in its repository, and pass that: wheelfit install git+URL"
+
 typedef struct {
     int status;          /* WHEELFIT_MISFIT if the source is incomplete */
     const char *cause;   /* or NULL, when the excerpt must speak for itself */

@@ -63,20 +63,29 @@ static int borrow(wf_scope *s, const char *copy, const char *repository)
     return WHEELFIT_OK;
 }
 
+wf_strings wf_submodule_paths(wf_scope *s, const char *tree)
+{
+    wf_strings paths = {0};
+    WF_EACH (line, wf_split(s, wf_file_peek_in(s, tree, ".gitmodules"), "\r\n")) {
+        const char *value = wf_after(*line, "=");
+        const char *path = value ? wf_replace(s, wf_trim(s, value), "\"", "") : NULL;
+        if (path && wf_equal(wf_trim(s, wf_copy_until(s, *line, "=")), "path") &&
+            wf_path_is_confined(path))
+            WF_PUSH(s, &paths, path);
+    }
+    return paths;
+}
+
 static int mend(wf_scope *s, const char *top, const char *copy, const char *original)
 {
     const char *theirs = repository_of(s, original), *ours = repository_of(s, copy);
     if (theirs && !(ours && wf_path_is_inside(ours, top)))
         WF_TRY(borrow(s, copy, theirs));
-    WF_EACH (line, wf_split(s, wf_file_peek_in(s, original, ".gitmodules"), "\r\n")) {
-        const char *value = wf_after(*line, "=");
-        if (!value || !wf_equal(wf_trim(s, wf_copy_until(s, *line, "=")), "path"))
-            continue;
-        const char *name = wf_replace(s, wf_trim(s, value), "\"", ""),
-                   *inner = wf_path_join(s, copy, name);
+    WF_EACH (name, wf_submodule_paths(s, original)) {
+        const char *inner = wf_path_join(s, copy, *name);
         /* One that is reached through a link is the original itself. */
-        if (wf_path_is_confined(name) && wf_equal(wf_path_real(s, inner), inner))
-            WF_TRY(mend(s, top, inner, wf_path_join(s, original, name)));
+        if (wf_equal(wf_path_real(s, inner), inner))
+            WF_TRY(mend(s, top, inner, wf_path_join(s, original, *name)));
     }
     return WHEELFIT_OK;
 }

@@ -13,4 +13,7 @@ int wf_git_copy_mend(wf_scope *s, const char *copy, const char *original);
 /* Files that the copy leaves out or links to would otherwise count as changes. */
 void wf_git_copy_hide_gaps(wf_scope *s, const char *copy, const char *original);
 
+/* Those that its .gitmodules lists, whether or not they are there. */
+wf_strings wf_submodule_paths(wf_scope *s, const char *tree);
+
 #endif

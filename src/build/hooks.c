@@ -5,8 +5,10 @@
 #include "base/hash.h"
 #include "base/path.h"
 #include "base/units.h"
+#include "build/repairs.h"
 #include "build/trace.h"
 #include "throttle/precompiled.h"
+#include "toolchain/diagnostics.h"
 #include "toolchain/invocation.h"
 #include "toolchain/overlay.h"
 
@@ -61,6 +63,7 @@ static int hook_command(wf_scope *s, wf_command *command, const wf_hooks *hooks,
         .are_visible = wf_equal(host->gpu_source, WF_VISIBLE_GPUS),
         .is_copy = !request->is_editable,
         .splits_whole = request->variant && request->variant->splits_whole,
+        .repairs = wf_build_repairs(request),
         .shared = request->shared,
         .defines = hooks->defines,
         .tool_folders = wf_build_tools_path(s, &hooks->tools),
@@ -92,7 +95,7 @@ static int hook_command(wf_scope *s, wf_command *command, const wf_hooks *hooks,
     WF_PUSH(s, &command->environment,
             wf_format(s, "CMAKE_PREFIX_PATH=%s", wf_join(s, &prefixes, ":")));
     add_variables(s, &command->environment, hooks);
-    return WHEELFIT_OK;
+    return wf_build_repairs_apply(s, &command->environment, hooks);
 }
 
 static int fail(wf_scope *s, wf_hooks *hooks, wf_failure failure)
@@ -114,31 +117,19 @@ static int explain(wf_scope *s, wf_hooks *hooks, uint64_t start)
     wf_bytes log = {"", 0};
     wf_file_read(s, &log, hooks->log_path, WF_GIB);
     const wf_source *source = hooks->request->source;
-    wf_failure failure = wf_failure_read(s, log.data + WF_MIN(start, log.size), hooks->project,
-                                         hooks->request->pip->environment->host);
+    const char *part = wf_without_colours(s, log.data + WF_MIN(start, log.size));
+    wf_failure failure =
+        wf_failure_read(s, part, hooks->project, hooks->request->pip->environment->host);
+    hooks->wanted = wf_build_repairs_for_log(s, hooks, part);
     /* A folder is the user's to edit, and our copy of it is gone by then. */
     if (source->kind == WF_FOLDER) {
         failure.excerpt = wf_replace(s, failure.excerpt, hooks->project, source->path);
         if (!failure.cause)
             failure.hint = "mend that and run it again";
     }
+    if (hooks->request->toolchain && failure.status != WHEELFIT_RESOURCES)
+        wf_blame_age(s, &failure, hooks, part);
     return fail(s, hooks, failure);
-}
-
-int wf_hooks_foresee_import(wf_scope *s, wf_hooks *hooks)
-{
-    const char *const argv[] = {hooks->request->pip->environment->host->python.executable,
-                                "-B",
-                                "-c",
-                                wf_embedded_text("src/build/foresee_import.py"),
-                                hooks->request->name,
-                                NULL};
-    wf_command command = {
-        .argv = argv, .folder = hooks->project, .output = WF_OUTPUT_LOG, .log = hooks->log};
-    wf_process *process;
-    uint64_t start = wf_file_size(hooks->log_path);
-    WF_TRY(wf_process_run(s, &process, &command));
-    return process->status == 0 ? WHEELFIT_OK : explain(s, hooks, start);
 }
 
 static int read_answer(wf_scope *s, const cJSON **answer, wf_hooks *hooks)
@@ -307,9 +298,9 @@ int wf_hooks_build_together(wf_scope *s, const wf_hooks_list *all)
         hooks->has_built = !stats.failed && wf_is_file(answer_path(s, hooks));
         hooks->summary = summary;
         note_units(hooks, &stats);
-        hooks->is_to_blame = !hooks->has_built &&
-                             wf_file_read(s, &log, hooks->log_path, WF_GIB) == WHEELFIT_OK &&
-                             wf_blames_source(wf_first_error(s, log.data, 1));
+        hooks->is_to_blame =
+            !hooks->has_built && wf_file_read(s, &log, hooks->log_path, WF_GIB) == WHEELFIT_OK &&
+            wf_blames_source(wf_first_error(s, wf_without_colours(s, log.data), 1));
     }
     return WHEELFIT_OK;
 }

@@ -5,11 +5,13 @@
 #include "build/build.h"
 #include "build/failure.h"
 #include "build/tools.h"
+#include "repair/rules.h"
 
 typedef struct {
     const wf_build_request *request;
     wf_strings settings, defines; /* the recipe's variables and macros */
     wf_strings switches;          /* variables that make the project compile, and for the GPU */
+    wf_rules repairs, wanted; /* that it is being repeated with; that its last failure calls for */
     wf_build_tools tools;
     const char *folder, *project, *log_path;
     int log;
@@ -24,9 +26,6 @@ typedef struct {
 } wf_hooks;
 
 typedef WF_LIST(wf_hooks *) wf_hooks_list;
-
-/* Fails if the package's Python plainly could not be imported on this torch, were it compiled. */
-int wf_hooks_foresee_import(wf_scope *s, wf_hooks *hooks);
 
 /* Those that the project and its recipe ask for. */
 int wf_hooks_supply_tools(wf_scope *s, wf_hooks *hooks);

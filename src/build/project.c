@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "build/source.h"
+#include "build/stamp.h"
 #include "host/toml.h"
 #include "pep/metadata.h"
 
@@ -67,21 +68,146 @@ static const char *text_of(wf_scope *s, const char *folder, const char *name)
     return text ? text : "";
 }
 
-/* The literal that a setup.py passes to setup() first, if that is its name. */
+bool wf_has_build_file(wf_scope *s, const char *folder)
+{
+    return wf_is_file(wf_path_join(s, folder, "pyproject.toml")) ||
+           wf_is_file(wf_path_join(s, folder, "setup.py"));
+}
+
+/* Past the string or the comment that starts here, or else past one character. */
+static const char *past_token(const char *at)
+{
+    if (*at == '#')
+        return at + strcspn(at, "\n");
+    if (!wf_is_one_of(*at, "'\""))
+        return at + 1;
+    const char *end = at + 1;
+    while (*end && *end != *at)
+        end += *end == '\\' && end[1] ? 2 : 1;
+    return *end ? end + 1 : end;
+}
+
+/* `at` is the start of a call's arguments, in a script that has no spaces. */
+static const char *name_in_call(wf_scope *s, const char *at)
+{
+    int depth = 0;
+    for (char last = ','; *at && depth >= 0; at = past_token(at)) {
+        if (depth == 0 && last == ',' && wf_skip(&at, "name=")) {
+            if (!wf_is_one_of(*at, "'\""))
+                return NULL;
+            const char *name = wf_copy_while(s, at + 1, WF_NAME_CHARACTERS),
+                       *end = at + 1 + strlen(name);
+            return *end == *at && wf_is_one_of(end[1 + strspn(end + 1, WF_SPACES)], ",)") ? name
+                                                                                          : NULL;
+        }
+        depth += wf_is_one_of(*at, "([{") - wf_is_one_of(*at, ")]}");
+        if (!wf_is_one_of(*at, "#" WF_SPACES))
+            last = *at;
+    }
+    return NULL;
+}
+
+/* The literal that a setup.py passes to setup() as its name; or NULL. */
 static const char *name_in_setup(wf_scope *s, const char *script)
 {
-    const char *at = wf_after(wf_replace(s, wf_replace(s, script, " ", ""), "\r", ""), "setup(");
-    at = at ? at + strspn(at, WF_SPACES) : "";
-    if (!wf_skip(&at, "name=") || !wf_is_one_of(*at, "'\""))
-        return NULL;
-    const char *name = wf_copy_while(s, at + 1, WF_NAME_CHARACTERS), *end = at + 1 + strlen(name);
-    return *end == *at && wf_is_one_of(end[1], ",)") ? name : NULL;
+    const char *at = wf_replace(s, script, " ", ""), *name = NULL;
+    while (!name && (at = wf_after(at, "setup(")))
+        name = name_in_call(s, at);
+    return name;
+}
+
+bool wf_seems_to_be(wf_scope *s, const char *folder, const char *name)
+{
+    const char *toml =
+        wf_replace(s, wf_replace(s, text_of(s, folder, "pyproject.toml"), " ", ""), "'", "\"");
+    return wf_is_file(wf_format(s, "%s/%s/__init__.py", folder, name)) ||
+           wf_is_file(wf_format(s, "%s/python/%s/__init__.py", folder, name)) ||
+           wf_equal(name_in_setup(s, text_of(s, folder, "setup.py")), name) ||
+           strstr(toml, wf_format(s, "name=\"%s\"", name));
+}
+
+static size_t longest_climb(const char *text)
+{
+    size_t longest = 0;
+    while ((text = strstr(text, "../"))) {
+        size_t count = 0;
+        while (wf_skip(&text, "../"))
+            count++;
+        longest = WF_MAX(longest, count + wf_starts_with(text, ".."));
+    }
+    return longest;
+}
+
+/* How far its #include lines climb out of the project, from a folder that is `depth` deep in it. */
+static size_t levels_included(wf_scope *s, const char *folder, size_t depth)
+{
+    static const char *const native[] = {"*.c",   "*.cc", "*.cpp", "*.cu",
+                                         "*.cuh", "*.h",  "*.hpp", NULL};
+    enum { DEEPEST_FOLDER = 3 };
+    size_t most = 0;
+    WF_EACH (name, wf_folder_list(s, folder)) {
+        WF_SCOPE(scratch, s);
+        const char *path = wf_path_join(scratch, folder, *name);
+        size_t levels = 0;
+        if (wf_matches_any(*name, native))
+            levels = WF_MAX(longest_climb(text_of(scratch, folder, *name)), depth) - depth;
+        else if (depth < DEEPEST_FOLDER && **name != '.' && wf_is_folder(path) &&
+                 !wf_is_leftover(scratch, path))
+            levels = levels_included(scratch, path, depth + 1);
+        most = WF_MAX(most, levels);
+    }
+    return most;
+}
+
+/* A script that takes a parent twice has left its folder, since the first may be its own file's. */
+static bool computes_way_up(const char *script)
+{
+    static const char *const signs[] = {"..\"",     "..'",    "../",   "/..", "pardir",
+                                        "parents[", "getcwd", "cwd()", NULL};
+    return wf_contains_any(script, signs) || wf_after(wf_after(script, "dirname("), "dirname(") ||
+           wf_after(wf_after(script, ".parent"), ".parent");
+}
+
+size_t wf_levels_reached(wf_scope *s, const char *folder)
+{
+    static const char *const scripts[] = {
+        "setup.py", "setup.cfg", "pyproject.toml", "CMakeLists.txt", "meson.build",
+        "Makefile", NULL};
+    enum { USUAL_LEVELS = 3 };
+    /* An unpacked sdist has all that it needs, and lies in another folder each time. */
+    if (wf_is_file(wf_path_join(s, folder, "PKG-INFO")))
+        return 0;
+    size_t most = levels_included(s, folder, 0);
+    for (const char *const *name = scripts; *name; name++) {
+        const char *text = text_of(s, folder, *name);
+        size_t levels = computes_way_up(text) ? WF_MAX(longest_climb(text), USUAL_LEVELS) : 0;
+        most = WF_MAX(most, levels);
+    }
+    return most;
 }
 
 static bool compiles(wf_scope *s, const char *folder, const char *script)
 {
     return strstr(script, "ext_modules") || *text_of(s, folder, "CMakeLists.txt") ||
            *text_of(s, folder, "meson.build");
+}
+
+bool wf_may_compile(wf_scope *s, const char *folder)
+{
+    static const char *const signs[] = {"cpp_extension", "nvcc",      "hipcc", "wheelfit.backend",
+                                        "ext-modules",   "build_ext", NULL};
+    const char *script = text_of(s, folder, "setup.py");
+    return compiles(s, folder, script) || wf_contains_any(script, signs) ||
+           wf_contains_any(text_of(s, folder, "pyproject.toml"), signs) ||
+           wf_find_gpu_sources(s, folder).count;
+}
+
+static bool is_only_settings(wf_scope *s, const cJSON *pyproject, const char *folder)
+{
+    return pyproject && !wf_json_get(pyproject, "project") &&
+           !wf_json_get(pyproject, "build-system") &&
+           !wf_is_file(wf_path_join(s, folder, "setup.py")) &&
+           !strstr(text_of(s, folder, "setup.cfg"), "[metadata]");
 }
 
 static bool uses_torch(wf_scope *s, const cJSON *system, const char *folder, const char *script)
@@ -120,6 +246,7 @@ int wf_project_read(wf_scope *s, wf_project *project, const char *folder, const 
     project->name = name && wf_name_is_valid(name) ? wf_name_normalize(s, name) : NULL;
     project->version = wf_version_parse(s, wf_json_text(table, "version"));
     project->has_our_backend = wf_equal(wf_json_text(system, "build-backend"), "wheelfit.backend");
+    project->is_only_settings = is_only_settings(s, project->pyproject, folder);
     project->compiles = compiles(s, folder, script);
     project->is_extension =
         status != WHEELFIT_OK || project->has_our_backend || uses_torch(s, system, folder, script);

@@ -13,7 +13,18 @@ typedef struct {
     bool is_extension;         /* its build uses torch, or a GPU's compiler */
     bool compiles;             /* something, or seems to */
     bool has_our_backend;
+    bool is_only_settings; /* its one build file is a pyproject.toml that only configures tools */
 } wf_project;
+
+bool wf_has_build_file(wf_scope *s, const char *folder);
+
+/* These three only glance at the text of its files. */
+
+/* False only if its build surely compiles nothing. */
+bool wf_may_compile(wf_scope *s, const char *folder);
+bool wf_seems_to_be(wf_scope *s, const char *folder, const char *name);
+/* How many folders above its own the build may look into. */
+size_t wf_levels_reached(wf_scope *s, const char *folder);
 
 /* `python` is for reading TOML, and may be NULL. */
 int wf_project_read(wf_scope *s, wf_project *project, const char *folder, const char *python);

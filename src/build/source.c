@@ -5,6 +5,7 @@
 #include "base/process.h"
 #include "base/units.h"
 #include "build/git_copy.h"
+#include "build/project.h"
 #include "build/reads.h"
 #include "build/stamp.h"
 #include "net/git.h"
@@ -33,12 +34,6 @@ wf_source_kind wf_source_kind_of(wf_scope *s, const char *url)
 {
     const char *path = wf_url_local_path(s, url);
     return wf_starts_with(url, "git+") ? WF_GIT : path && wf_is_folder(path) ? WF_FOLDER : WF_SDIST;
-}
-
-static bool is_project(wf_scope *s, const char *folder)
-{
-    return wf_is_file(wf_path_join(s, folder, "pyproject.toml")) ||
-           wf_is_file(wf_path_join(s, folder, "setup.py"));
 }
 
 /* A later tag can change a commit's version, so a checkout is named after the tags that matter. */
@@ -110,10 +105,6 @@ static int fetch_git(wf_scope *s, wf_source *source, wf_net *net, const wf_store
     source->identity =
         wf_format(s, "%s/%s%s%s", source->commit, subdirectory, tag ? " " : "", tag ? tag : "");
     wf_store_touch(source->path);
-    if (!is_project(s, wf_path_join(s, source->path, subdirectory)))
-        return wf_fail(s, WHEELFIT_USAGE, "it has neither pyproject.toml nor setup.py %s",
-                       *subdirectory ? wf_format(s, "in %s", subdirectory)
-                                     : "at its top; #subdirectory=FOLDER names another place");
     return WHEELFIT_OK;
 }
 
@@ -187,12 +178,22 @@ static int mend_links(wf_scope *s, const char *copy, const char *original)
     return WHEELFIT_OK;
 }
 
+/* Outside git nothing shows where its sources end, so the project itself must say that it looks up.
+ */
+static const char *top_outside_git(wf_scope *s, const char *project)
+{
+    for (size_t level = wf_levels_reached(s, project); level > 0; level--)
+        project = wf_path_parent(s, project);
+    return project;
+}
+
 /* A project may reach for "../csrc", so links to the rest of its repository surround the copy. */
 static int copy_in_context(wf_scope *s, const char **project, const char *folder,
                            const char *original)
 {
     const char *repository = repository_within(s, original, wf_split(s, original, "/").count);
-    const char *top = repository, *copy = folder;
+    bool is_in_git = wf_exists(wf_path_join(s, repository, ".git"));
+    const char *top = is_in_git ? repository : top_outside_git(s, original), *copy = folder;
     WF_EACH (step, wf_split(s, original + strlen(top), "/")) {
         WF_EACH (name, wf_folder_list(s, top))
             if (!wf_equal(*name, *step) && !wf_equal(*name, ".git") &&
@@ -205,6 +206,7 @@ static int copy_in_context(wf_scope *s, const char **project, const char *folder
     *project = folder;
     WF_TRY(copy_tree(s, folder, original, false));
     WF_TRY(mend_links(s, folder, original));
+    copy = is_in_git ? copy : folder;
     WF_TRY(wf_git_copy_mend(s, copy, repository));
     if (folder != copy || wf_exists(wf_path_join(s, original, "build")))
         wf_git_copy_hide_gaps(s, copy, repository);
@@ -306,7 +308,7 @@ int wf_source_unpack(wf_scope *s, const char **project, const wf_source *source,
     if (source->kind == WF_SDIST && names.count == 1)
         *project = wf_path_absolute(
             s, wf_format(s, "%s/%s/%s", folder, names.items[0], source->subdirectory));
-    if (!is_project(s, *project))
+    if (!wf_has_build_file(s, *project))
         return wf_fail(s, source->kind == WF_SDIST ? WHEELFIT_INVALID : WHEELFIT_USAGE,
                        "the source has neither pyproject.toml nor setup.py");
     return WHEELFIT_OK;

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "pep/metadata.h"
+#include "pep/pin.h"
 #include "store/plain_path.h"
 
 static bool is_present(wf_scope *s, const wf_build_tools *tools, const wf_requirement *requirement)
@@ -80,11 +81,37 @@ static int constrain(wf_scope *s, wf_requirement *requirement, const wf_pip *pip
     return WHEELFIT_OK;
 }
 
+static void lift_pins(wf_scope *s, wf_requirements *requirements, wf_tool_pins *pins)
+{
+    WF_EACH (requirement, *requirements)
+        if (pins && wf_is_pin_among(s, requirement, &pins->ignored)) {
+            wf_strings_add_once(pins->scope, &pins->lifted,
+                                wf_copy(pins->scope, wf_requirement_text(s, requirement)));
+            *requirement = wf_unpinned(s, requirement);
+        }
+}
+
+static void note_pins(wf_scope *s, wf_tool_pins *pins, const wf_requirements *own,
+                      const wf_requirements *missing)
+{
+    WF_EACH (requirement, *own) {
+        wf_requirement copy;
+        if (pins && wf_is_pin(requirement) && wf_requirements_find(missing, requirement->name) &&
+            wf_requirement_parse(pins->scope, &copy,
+                                 wf_copy(pins->scope, wf_requirement_text(s, requirement))) ==
+                WHEELFIT_OK)
+            WF_PUSH(pins->scope, &pins->wanted, copy);
+    }
+}
+
 int wf_build_tools_supply(wf_scope *s, wf_build_tools *tools, const wf_strings *requirements)
 {
     const wf_python *python = &tools->pip->environment->host->python;
-    wf_requirements missing = {0};
-    WF_TRY(wf_requirements_select(s, &missing, requirements, &python->markers, &(wf_strings){0}));
+    wf_requirements own = {0}, missing = {0};
+    WF_TRY(wf_requirements_select(s, &own, requirements, &python->markers, &(wf_strings){0}));
+    lift_pins(s, &own, tools->pins);
+    WF_EACH (requirement, own)
+        WF_PUSH(s, &missing, *requirement);
     WF_EACH (requirement, missing)
         WF_TRY(constrain(s, requirement, tools->pip));
     WF_KEEP_IF(requirement, missing,
@@ -92,11 +119,14 @@ int wf_build_tools_supply(wf_scope *s, wf_build_tools *tools, const wf_strings *
                    !wf_strings_have(&tools->waived, wf_requirement_text(s, requirement)));
     size_t count = missing.count;
     int status = fetch(s, tools, &missing);
-    if (status != WHEELFIT_NETWORK && status != WHEELFIT_MISFIT)
-        return status;
-    wf_detail(s, "%s", wf_error_message(s));
-    WF_KEEP_IF(requirement, missing, !makes_do(s, tools, requirement));
-    return missing.count < count ? fetch(s, tools, &missing) : status;
+    if (status == WHEELFIT_NETWORK || status == WHEELFIT_MISFIT) {
+        wf_detail(s, "%s", wf_error_message(s));
+        WF_KEEP_IF(requirement, missing, !makes_do(s, tools, requirement));
+        status = missing.count < count ? fetch(s, tools, &missing) : status;
+    }
+    if (status != WHEELFIT_OK)
+        note_pins(s, tools->pins, &own, &missing);
+    return status;
 }
 
 wf_strings wf_build_tools_path(wf_scope *s, const wf_build_tools *tools)

@@ -10,9 +10,14 @@ static const char *trace_path(wf_scope *s, const wf_hooks *hooks)
     return wf_path_join(s, hooks->folder, "trace");
 }
 
+const char *wf_trace_python_folder(wf_scope *s, const wf_hooks *hooks)
+{
+    return wf_path_join(s, hooks->folder, "python");
+}
+
 static const char *script_path(wf_scope *s, const wf_hooks *hooks)
 {
-    return wf_path_join(s, hooks->folder, "python/sitecustomize.py");
+    return wf_path_join(s, wf_trace_python_folder(s, hooks), "sitecustomize.py");
 }
 
 int wf_trace_start(wf_scope *s, wf_strings *environment, wf_strings *python_folders,
@@ -34,6 +39,17 @@ int wf_trace_start(wf_scope *s, wf_strings *environment, wf_strings *python_fold
         return WHEELFIT_OK;
     WF_TRY(wf_file_write_text(s, script, wf_embedded_text("src/build/trace_reads.py")));
     return wf_file_write_text(s, trace, "");
+}
+
+wf_strings wf_trace_repairs(wf_scope *s, const wf_hooks *hooks)
+{
+    WF_SCOPE(scratch, s);
+    wf_strings names = {0};
+    wf_bytes trace = {"", 0};
+    wf_file_read(scratch, &trace, trace_path(scratch, hooks), 2 * WF_GIB);
+    for (const char *at = trace.data; (at = wf_after(at, "\nrepair "));)
+        wf_strings_add_once(s, &names, wf_copy_until(s, at, "\n"));
+    return names;
 }
 
 typedef struct {

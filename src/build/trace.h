@@ -11,4 +11,10 @@ int wf_trace_start(wf_scope *s, wf_strings *environment, wf_strings *python_fold
 /* NULL if it is not known, as when a file changed while the build was running. */
 wf_reads *wf_trace_finish(wf_scope *s, const wf_hooks *hooks);
 
+/* Every Python process of the build can import from it. */
+const char *wf_trace_python_folder(wf_scope *s, const wf_hooks *hooks);
+
+/* The names of the rules that its units have needed so far. */
+wf_strings wf_trace_repairs(wf_scope *s, const wf_hooks *hooks);
+
 #endif

@@ -270,6 +270,8 @@ def run_hidden_sitecustomize() -> None:
 
 
 run_hidden_sitecustomize()
+for repair in os.environ.get("_WHEELFIT_REPAIR_MODULES", "").split():
+    importlib.import_module(repair)
 note("started", sys.executable)
 watch_variables()
 watch_imports()

@@ -61,6 +61,11 @@ static void show_package(const cJSON *package, const char *gpu_source)
         print("  as the %s variant\n", text_or(package, "variant", ""));
     if (print_list("  without ", package, "without"))
         print("\n");
+    EACH (repair, package, "repairs")
+        print("  %s %s%s%s\n",
+              cJSON_IsTrue(member(repair, "mended")) ? "repairing" : "not repairing",
+              text_or(repair, "text", ""), member(repair, "place") ? ", at " : "",
+              text_or(repair, "place", ""));
     if (member(package, "estimate"))
         print("  in about %s, with nothing cached\n",
               text_or(member(package, "estimate"), "text", ""));

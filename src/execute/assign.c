@@ -1,5 +1,6 @@
 /* Deciding of each input whether it is a package for wheelfit to plan, or a line for pip or uv. */
 #include "base/file.h"
+#include "execute/inner.h"
 #include "execute/learn.h"
 #include "net/url.h"
 
@@ -266,6 +267,34 @@ static int parse_input(wf_scope *s, wf_root *root, bool *applies, const wf_plann
     return WHEELFIT_OK;
 }
 
+/* Each is a root of its own, as if the user had named it. */
+static int take_inner(wf_scope *s, wf_planner *planner, wf_root root, const wf_strings *locations,
+                      const wf_input *input)
+{
+    WF_EACH (location, *locations) {
+        wf_candidate *file;
+        WF_TRY(wf_adopt_location(s, &file, planner->job, *location, NULL));
+        root.file = file;
+        root.requirement = (wf_requirement){file->file.name, .extras = root.requirement.extras};
+        WF_TRY(wf_follow_source(s, planner, file, &root.requirement.extras));
+        WF_TRY(take(s, planner, root, file, input));
+    }
+    return WHEELFIT_OK;
+}
+
+static void warn_of_namesake(wf_scope *s, wf_planner *planner, const wf_input *input,
+                             const char *name)
+{
+    const char *hint =
+        input->locked || WF_ANY(each, planner->folder_hints, wf_equal(each->name, name))
+            ? NULL
+            : wf_folder_hint(s, planner->job, wf_copy_until(s, input->subject, "["));
+    if (!hint)
+        return;
+    wf_warn(s, "%s", hint);
+    WF_PUSH(s, &planner->folder_hints, (wf_folder_namesake){name, hint});
+}
+
 static int assign(wf_scope *s, wf_planner *planner, const wf_input *input)
 {
     wf_root root;
@@ -280,6 +309,7 @@ static int assign(wf_scope *s, wf_planner *planner, const wf_input *input)
         return WHEELFIT_OK;
     bool is_located = !root.requirement.url &&
                       wf_requirements_find(&planner->request.locations, root.requirement.name);
+    const char *stated_name = root.requirement.name;
     int status = locate(s, &file, &root, planner);
     if (status != WHEELFIT_OK && is_lost_file(s, &root.requirement))
         return wf_hint(s, status, "if it was frozen on another machine, write `%s` with no path",
@@ -290,6 +320,13 @@ static int assign(wf_scope *s, wf_planner *planner, const wf_input *input)
         return WHEELFIT_OK;
     }
     WF_TRY(status);
+    wf_strings inner = {0};
+    if (!file)
+        warn_of_namesake(s, planner, input, stated_name);
+    else if (!input->locked && !is_part_of_torch(s, planner->job, root.requirement.name))
+        WF_TRY(wf_find_inner_extensions(s, &inner, planner, file, stated_name, input->is_editable));
+    if (inner.count)
+        return take_inner(s, planner, root, &inner, input);
     if (file) {
         file->is_locked = input->locked && !input->locked->url;
         WF_TRY(wf_follow_source(s, planner, file, &root.requirement.extras));

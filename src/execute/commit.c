@@ -4,7 +4,9 @@
 #include "commit/lock.h"
 #include "execute/dependencies.h"
 #include "execute/extras.h"
+#include "execute/inner.h"
 #include "execute/learn.h"
+#include "execute/pins.h"
 #include "execute/rounds.h"
 #include "execute/torch.h"
 
@@ -30,12 +32,13 @@ int wf_foresee_install(wf_scope *s, wf_planner *planner)
 {
     int status = plan_unless_torch_is_named(s, planner);
     if (!planner->only_lists && wf_needs_first_torch(s, &status, planner)) {
-        WF_TRY(wf_settle_torch(s, planner, status));
+        WF_TRY(wf_blame_pins(s, wf_settle_torch(s, planner, status), planner));
         status = wf_plan_on_settled_torch(s, planner);
     }
-    if (status == WHEELFIT_OK)
-        wf_warn_of_planned_extras(s, planner);
-    return status;
+    WF_TRY(status);
+    wf_warn_of_planned_extras(s, planner);
+    wf_mention_left_out(s, planner);
+    return WHEELFIT_OK;
 }
 
 static bool has_all_of(const wf_dists *dists, const wf_dists *others, const wf_python *python)
@@ -112,7 +115,7 @@ static int plan_with_torch(wf_scope *s, wf_strings *added, wf_planner *planner)
     planner->left_open = 0;
     if (!wf_needs_first_torch(s, &status, planner))
         return status == WHEELFIT_OK ? wf_planner_resume(s, planner) : status;
-    WF_TRY(wf_settle_torch(s, planner, status));
+    WF_TRY(wf_blame_pins(s, wf_settle_torch(s, planner, status), planner));
     WF_TRY(install_first_torch(s, added, planner));
     return wf_plan_and_stage(s, planner);
 }
@@ -128,6 +131,7 @@ static int install_once(wf_scope *s, bool *is_stale, wf_strings *added, wf_plann
     }
     wf_warn_of_planned_extras(s, planner);
     wf_warn_of_installed_extras(s, planner);
+    wf_mention_left_out(s, planner);
     return WHEELFIT_OK;
 }
 

@@ -211,7 +211,7 @@ const char *wf_first_use_hint(wf_scope *s, const wf_reading *reading, const wf_j
         variant ? wf_equal(variant->name, reading->build.variant) : recipe || reading->build.exists;
     if (is_futile)
         return "its build leaves them out too; to compile them inside the memory, run its first "
-               "use under `wheelfit throttle --`";
+               "use under `wheelfit run --`";
     wf_targets gpus = wf_host_targets(s, &job->host);
     wf_strings names = wf_targets_names(s, &gpus);
     const char *example = job->host.torch.stack.kind == WF_STACK_ROCM ? "gfx942" : "sm_90";

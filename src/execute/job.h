@@ -56,7 +56,7 @@ typedef struct {
 
     /* Found when first asked for. */
     wf_scope *scope;
-    bool has_toolkits;
+    bool has_toolkits, has_compared_libstdcxx;
     wf_table *permitted; /* the names of the files that the installer would consider */
     const wf_loader *runtime;
 } wf_job;

@@ -4,6 +4,7 @@
 
 #include "build/build.h"
 #include "build/project.h"
+#include "build/tools.h"
 #include "execute/gate.h"
 #include "execute/planner.h"
 #include "install/import.h"
@@ -24,6 +25,7 @@ int wf_rehearse(wf_scope *s, bool *has_failed, wf_planner *planner);
 typedef struct {
     wf_source source;
     wf_project project;
+    bool lacks_build_file; /* which is a failure */
     int status;
     const wf_error *error;
 } wf_outline;
@@ -78,7 +80,11 @@ typedef struct {
     wf_wheel wheel;
 
     wf_source source;
-    const char *stamp; /* of a folder, from before it was copied */
+    const char *stamp;      /* of a folder, from before it was copied */
+    const char *stated;     /* its metadata, even if that has refused it; or NULL */
+    wf_strings lifted_pins; /* that its wheel no longer has */
+    wf_tool_pins tool_pins;
+    const wf_toolchain *toolchain; /* or NULL */
     wf_builder *builder;
     wf_build_request request; /* once there is a wheel */
     wf_build_result build;

@@ -7,6 +7,14 @@
 #include "net/url.h"
 #include "pep/metadata.h"
 
+static const char *with_parent(wf_scope *s, const char *parent, const char *name)
+{
+    const char *longer = wf_format(s, "%s-%s", wf_path_name(parent), name);
+    bool is_of_torch = wf_starts_with(wf_lower(s, longer), "nvidia");
+    return wf_name_normalize(
+        s, wf_name_is_valid(longer) && !is_of_torch ? longer : wf_format(s, "project-%s", name));
+}
+
 /* A checkout's folder is often named otherwise than its package. */
 static const char *name_of_folder(wf_scope *s, const wf_job *job, const char *folder)
 {
@@ -15,7 +23,12 @@ static const char *name_of_folder(wf_scope *s, const wf_job *job, const char *fo
         if (wf_is_file(wf_format(s, "%s/%s/__init__.py", folder, module)))
             return *known;
     }
-    return wf_path_name(folder);
+    const char *name = wf_path_name(folder);
+    wf_strings parts = wf_torch_parts(s, &job->environment);
+    /* Many a library keeps its bindings in a folder named torch. */
+    if (wf_strings_match(&parts, wf_name_normalize(s, name)) && !wf_seems_to_be(s, folder, name))
+        return with_parent(s, wf_path_parent(s, folder), name);
+    return name;
 }
 
 /* From "#egg=name[extra]"; or NULL. */
@@ -138,6 +151,17 @@ int wf_adopt_location(wf_scope *s, wf_candidate **file, const wf_job *job, const
     return kind == WF_SDIST ? wf_about(s, filename, add_hashes(s, *file, url)) : WHEELFIT_OK;
 }
 
+static int refuse_bare(wf_scope *s, const wf_source *source)
+{
+    const char *subdirectory = source->subdirectory;
+    if (source->kind == WF_FOLDER)
+        return wf_fail(s, WHEELFIT_USAGE, "%s has neither pyproject.toml nor setup.py",
+                       source->path);
+    return wf_fail(s, WHEELFIT_USAGE, "it has neither pyproject.toml nor setup.py %s",
+                   *subdirectory ? wf_format(s, "in %s", subdirectory)
+                                 : "at its top; #subdirectory=FOLDER names another place");
+}
+
 static int read_outline(wf_scope *s, wf_outline *outline, const wf_job *job,
                         const wf_candidate *file)
 {
@@ -145,6 +169,10 @@ static int read_outline(wf_scope *s, wf_outline *outline, const wf_job *job,
     const char *folder;
     WF_TRY(wf_source_fetch(s, &outline->source, job->net, &job->store, file));
     WF_TRY(wf_source_open(scratch, &folder, &outline->source, &job->store));
+    outline->lacks_build_file = !wf_has_build_file(scratch, folder);
+    /* A release that lacks one is a damaged file, which unpacking it will say. */
+    if (outline->lacks_build_file && (outline->source.kind != WF_SDIST || !file->file.version))
+        return refuse_bare(s, &outline->source);
     return wf_project_read(s, &outline->project, folder, job->host.python.executable);
 }
 
@@ -193,6 +221,20 @@ static int check_out(wf_scope *s, wf_candidate *file, wf_outline *outline, const
     return WHEELFIT_OK;
 }
 
+/* Two folders named "ops" may hold different packages, which only their builds will say. */
+static void tell_apart(wf_scope *s, wf_candidate *file, const wf_source *source,
+                       const wf_roots *roots)
+{
+    const char *folder = wf_path_absolute(s, wf_path_join(s, source->path, source->subdirectory));
+    while (WF_ANY(root, *roots,
+                  root->file && wf_equal(root->requirement.name, file->file.name) &&
+                      (!wf_equal(root->file->url, file->url) ||
+                       !wf_equal(root->file->subdirectory, file->subdirectory)))) {
+        folder = wf_path_parent(s, folder);
+        file->file.name = with_parent(s, folder, file->file.name);
+    }
+}
+
 int wf_look_into(wf_scope *s, wf_planner *planner, wf_candidate *file, bool is_named,
                  bool is_editable)
 {
@@ -210,6 +252,8 @@ int wf_look_into(wf_scope *s, wf_planner *planner, wf_candidate *file, bool is_n
     const wf_project *project = &outline->project;
     if (project->name && !is_named && !file->file.version)
         file->file.name = project->name;
+    else if (!is_named && !file->file.version)
+        tell_apart(s, file, &outline->source, &planner->request.roots);
     file->is_plain = !project->is_extension && !wf_catalog_recipe(job->catalog, file->file.name);
     if (is_editable && !file->is_folder && wf_planner_downloads(planner))
         WF_TRY(check_out(s, file, outline, job));

@@ -157,6 +157,10 @@ static const struct {
            "compile only these kernels, as in hdim128,bf16"),
     OPTION(TEXT, variant, "variant", "NAME", "Compile", CHOOSERS,
            "which build of the package, as `index list` shows"),
+    OPTION(SWITCH, no_repair, "no-repair", NULL, "Compile", COMPILERS,
+           "compile an old source as it is, with no stand-ins for what has been removed"),
+    OPTION(NAMES, ignore_pin, "ignore-pin", "NAME,...", "Compile", CHOOSERS,
+           "drop the upper bounds that a source puts on these packages, or on :all:"),
     OPTION(SWITCH, slurm, "slurm", NULL, "Compile", "install,fetch,build,check,throttle,switch",
            "spread the compile over the nodes of this Slurm allocation"),
 
@@ -286,6 +290,23 @@ wf_strings wf_options_typed_flags(wf_scope *s, const wf_options *options, const 
     return flags_of(s, options, command, true);
 }
 
+const char *wf_command_with(wf_scope *s, const char *command, const wf_options *options,
+                            const wf_strings *arguments)
+{
+    wf_options shown = *options;
+    wf_strings words = {0};
+    bool needs_dashes = WF_ANY(argument, *arguments, **argument == '-');
+    shown.brief = false;
+    WF_ADD(s, &words, "wheelfit", command);
+    if (!needs_dashes)
+        wf_strings_extend(s, &words, arguments->items);
+    wf_strings_extend(s, &words, wf_options_typed_flags(s, &shown, command).items);
+    WF_ADD(s, &words, needs_dashes ? "--" : NULL);
+    if (needs_dashes)
+        wf_strings_extend(s, &words, arguments->items);
+    return wf_command_text(s, &words);
+}
+
 wf_strings wf_options_for_backend(wf_scope *s, const wf_options *given)
 {
     /* Not --index or --key: what an index lists never reaches pip or uv. */
@@ -295,7 +316,7 @@ wf_strings wf_options_for_backend(wf_scope *s, const wf_options *given)
                  "extra-index-url find-links trust only mirror require-hashes "
                  "index-strategy trusted-host cert client-cert keyring-provider "
                  "timeout refresh offline allow build memory jobs toolkit build-dir slurm "
-                 "cache-dir no-cache shared-cache share sign-key",
+                 "no-repair cache-dir no-cache shared-cache share sign-key",
                  " ");
     wf_strings variables = {0};
     /* As URLs, since a space would split a path in two. */

@@ -13,6 +13,7 @@ typedef struct {
     wf_strings requirement, constraint, editable, extra, group;
     wf_strings index, key, extra_index_url, find_links, trust, only, mirror, trusted_host;
     wf_strings allow, without, keep, no_binary, only_binary, config_settings, installer_option;
+    wf_strings ignore_pin;
 
     uint64_t driver_timeout, timeout, memory, jobs, max_size, older_than;
     wf_build_policy build;
@@ -21,6 +22,7 @@ typedef struct {
     bool no_index, resolved, yes, for_packages;
     bool dry_run, newest_torch, extensions_only, no_deps, upgrade, reinstall, test, user;
     bool break_system_packages, fix, deep, slurm, no_build_isolation, share, all, brief, no_cache;
+    bool no_repair;
 } wf_options;
 
 /* NULL if there is none. */
@@ -31,6 +33,9 @@ bool wf_option_applies(const char *name, const char *command);
 wf_strings wf_options_flags(wf_scope *s, const wf_options *options, const char *command);
 /* The same for a command that the user will paste, without those that their variables set. */
 wf_strings wf_options_typed_flags(wf_scope *s, const wf_options *options, const char *command);
+/* A whole command for the user to paste. */
+const char *wf_command_with(wf_scope *s, const char *command, const wf_options *options,
+                            const wf_strings *arguments);
 /* "WHEELFIT_NAME=value" for those that also hold for a build backend that pip or uv may start. */
 wf_strings wf_options_for_backend(wf_scope *s, const wf_options *options);
 

@@ -2,6 +2,7 @@
 
 #include "execute/learn.h"
 #include "execute/mend.h"
+#include "execute/pins.h"
 #include "execute/receipt.h"
 #include "execute/trial.h"
 #include "wheel/cache.h"
@@ -233,6 +234,7 @@ static int learn_dry_run(wf_scope *s, const void **answer, wf_planner *self,
     wf_fail_with(s, status, error);
     *answer = dry_run;
     self->blamed_lines = dry_run->blamed_lines;
+    wf_strings_extend(s, &self->blamed_requirements, dry_run->blamed_requirements.items);
     if (status == WHEELFIT_OK && dry_run->unfound)
         status = check_reachable(s, self->job, dry_run->unfound);
     /* The conflict may be for want of a source whose build has yet to name it. */
@@ -241,7 +243,9 @@ static int learn_dry_run(wf_scope *s, const void **answer, wf_planner *self,
     if (status == WHEELFIT_OK || wf_planner_downloads(self))
         return status;
     /* The plan is of use without it. */
-    *dry_run = (wf_dry_run){.failure = wf_copy(s, wf_error_message(s))};
+    char text[WF_ERROR_TEXT_SIZE];
+    wf_blame_pins(s, status, self);
+    *dry_run = (wf_dry_run){.failure = wf_copy(s, wf_error_format(text, wf_error_save(s)))};
     return wf_check_cancel(s);
 }
 
@@ -304,8 +308,10 @@ static int learn(wf_scope *s, wf_planner *self, const wf_question *question)
         WF_TRY(wf_rehearse(s, &has_failed, self));
     if (has_failed)
         return WHEELFIT_OK;
-    if (question->topic == WF_ASK_COMPILE)
+    if (question->topic == WF_ASK_COMPILE) {
+        WF_TRY(wf_try_pins(s, self));
         WF_TRY(wf_compile_together(s, &question, self));
+    }
     return wf_concerning(s, question->name,
                          take_step(s, wf_artifact_of(question->choice), self, question));
 }
@@ -410,6 +416,12 @@ int wf_planner_run(wf_scope *s, wf_planner *planner)
 int wf_planner_resume(wf_scope *s, wf_planner *planner)
 {
     int status = solve_and_learn(s, planner);
+    /* Which torch the pins allow is yet to be seen. */
+    if (!wf_planner_lacks_torch(planner))
+        wf_blame_pins(s, status, planner);
+    WF_EACH (each, planner->folder_hints)
+        if (status != WHEELFIT_OK && wf_equal(each->name, wf_error_save(s)->subject))
+            wf_add_hint(s, "%s", each->hint);
     return status == WHEELFIT_MISFIT ? point_to_frozen_line(s, status, planner) : status;
 }
 

@@ -21,6 +21,11 @@ typedef struct {
     wf_requirements others; /* that will be installed beside it */
 } wf_torch_choice;
 
+/* A package that is asked for by a name which a project's folder here has too. */
+typedef struct {
+    const char *name, *hint;
+} wf_folder_namesake;
+
 typedef struct {
     wf_job *job;
     wf_plan_request request;
@@ -34,7 +39,11 @@ typedef struct {
     wf_strings examined, discovered; /* names, of which the second have proved to be extensions */
     wf_strings followed;             /* the sources whose [tool.uv.sources] has been read */
     wf_strings blamed_lines; /* the packages of pip's lines that the latest dry run failed on */
-    wf_strings undamaged;    /* the installed packages that need not be looked at again */
+    wf_strings blamed_requirements; /* and those of the sources' that any dry run has */
+    wf_strings tried_pins;          /* "name==version" */
+    wf_strings surveyed;            /* the sources whose extensions have been listed */
+    wf_strings undamaged;           /* the installed packages that need not be looked at again */
+    WF_LIST(wf_folder_namesake) folder_hints;
     wf_table outlines;
     wf_torch_choice torch;
 

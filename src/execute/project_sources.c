@@ -7,6 +7,7 @@
 #include "net/git.h"
 #include "net/url.h"
 #include "pep/metadata.h"
+#include "pep/pin.h"
 
 /* A folder of a repository's checkout is that repository, at the same commit. */
 static const char *url_for(wf_scope *s, const wf_location *location, const wf_source *within)
@@ -99,7 +100,9 @@ int wf_follow_source(wf_scope *s, wf_planner *planner, const wf_candidate *file,
     /* uv believes that table, whatever the build says later. */
     if (use.folder && project->metadata && planner->job->pip.is_uv)
         WF_PUSH(s, &planner->job->policy.stated,
-                (wf_stated_metadata){project->name, NULL, project->metadata});
+                (wf_stated_metadata){project->name, NULL,
+                                     wf_metadata_unpinned(s, NULL, project->metadata,
+                                                          &planner->request.ignored_pins)});
     WF_TRY(wf_project_use_expand(s, &use, project->name, project->metadata,
                                  &planner->job->host.python.markers));
     WF_KEEP_IF(extra, use.extras, use.is_dynamic || wf_strings_have(&offered, *extra));

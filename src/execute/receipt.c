@@ -40,6 +40,10 @@ static void add_build(wf_json object, const wf_choice *choice)
     if (reads)
         wf_reads_write(wf_json_add_object(object, "reads"), reads);
     wf_json_add_texts(object, "tools", &tools);
+    if (request->no_repair)
+        wf_json_add_bool(object, "no_repair", true);
+    if (wf_artifact_of(choice)->lifted_pins.count || wf_artifact_of(choice)->tool_pins.lifted.count)
+        wf_json_add_texts(object, "ignored_pins", &choice->package->role.ignored_pins);
     wf_json_add_bool(object, "always",
                      choice->package->build == WF_BUILD_ALWAYS ||
                          (choice->package->repeat && choice->package->repeat->must_compile));
@@ -59,6 +63,8 @@ const char *wf_receipt_text(wf_scope *s, const wf_choice *choice, const wf_host 
     wf_json_add_known(receipt, "torch", wf_version_text(host->torch.version));
     wf_needs_write(wf_json_add_object(receipt, "needs"), &choice->evidence->reading.needs);
     wf_json_add_texts(receipt, "without", &choice->evidence->reading.build.without);
+    if (choice->evidence->reading.build.repairs.count)
+        wf_json_add_texts(receipt, "repairs", &choice->evidence->reading.build.repairs);
     wf_json_add_texts(receipt, "allowed", &allowed);
     wf_json_add_known(receipt, "variant", choice->package->variant);
     if (choice->action == WF_BUILD)
@@ -77,6 +83,8 @@ bool wf_receipt_is_stale(wf_scope *s, const cJSON *receipt, const wf_job *job,
     /* Whoever installs one package says nothing of how its dependencies from an index are built. */
     if (!build || (!package->is_requested && !is_named))
         return false;
+    if (job->options.no_repair ? wf_json_get(receipt, "repairs") : wf_json_get(build, "no_repair"))
+        return true;
     const wf_reads *reads = wf_reads_read(s, wf_json_get(build, "reads"));
     wf_build_additions additions = wf_additions_to(s, job, package);
     wf_build_context context = {package->name, &job->environment, &job->store, additions.variables,

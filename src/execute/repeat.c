@@ -200,6 +200,7 @@ static int restore_build(wf_scope *s, wf_root *root, wf_repeat *repeat, wf_job *
         restore_gpus(s, repeat, job, &record);
     WF_TRY(wf_json_read_texts(s, &root->settings, build, "settings"));
     WF_TRY(wf_json_read_texts(s, &repeat->tools, build, "tools"));
+    WF_TRY(wf_json_read_texts(s, &repeat->ignored_pins, build, "ignored_pins"));
     WF_TRY(wf_json_read_texts(s, &withheld, build, "withheld_settings"));
     if (withheld.count) {
         wf_set_error(s, "was built with a setting, %s, that may be a secret and was not recorded",

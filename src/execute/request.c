@@ -80,6 +80,7 @@ wf_planner wf_planner_new(wf_job *job)
                                  .variant = options->variant,
                                  .without = options->without,
                                  .keep = options->keep,
+                                 .ignored_pins = options->ignore_pin,
                                  .policy = job->policy,
                                  .constraints = job->constraints,
                                  .hashed_constraints = job->hashed_constraints,

@@ -7,10 +7,13 @@
 #include "execute/duration.h"
 #include "execute/job.h"
 #include "execute/learn.h"
+#include "execute/libstdcxx.h"
+#include "execute/pins.h"
 #include "execute/toolkit_supply.h"
-
 #include "fit/judge.h"
 #include "pep/metadata.h"
+#include "pep/pin.h"
+#include "repair/rules.h"
 #include "wheel/cache.h"
 
 /* Someone who cannot install packages may have named other headers to the compiler. */
@@ -179,9 +182,11 @@ static int download(wf_scope *s, wf_artifact *artifact, wf_planner *planner,
         note_origin(s, artifact, job, question->choice->package);
     /* An extension's PKG-INFO may name the torch that it was packed with, so its build is asked. */
     wf_evidence stated = {0};
-    WF_TRY(declare(s, file->is_plain ? evidence : &stated, job, outline->project.metadata));
+    artifact->stated = wf_metadata_unpinned(s, NULL, outline->project.metadata,
+                                            &question->choice->package->role.ignored_pins);
+    WF_TRY(declare(s, file->is_plain ? evidence : &stated, job, artifact->stated));
     if (wf_fits(&stated.reading.verdict))
-        evidence->reading.metadata = outline->project.metadata;
+        evidence->reading.metadata = artifact->stated;
 
     /* No build will show whether it is whole, so a plainly hollow one is looked for. */
     if (source->kind == WF_SDIST && planner->request.only_pins && !question->choice->direct)
@@ -232,8 +237,10 @@ static int identify(wf_scope *s, wf_artifact *artifact, const wf_job *job, const
     return WHEELFIT_OK;
 }
 
-static int admit(wf_scope *s, wf_artifact *artifact, const wf_job *job, const char *path)
+static int admit(wf_scope *s, wf_artifact *artifact, const wf_job *job, const wf_role *role,
+                 const char *path)
 {
+    WF_TRY(wf_unpin_wheel(s, &path, &artifact->lifted_pins, &role->ignored_pins, &job->store));
     wf_candidate *built = wf_catalog_adopt(s, job->catalog, path);
     if (!built || !built->file.is_wheel)
         return wf_fail(s, WHEELFIT_COMPILE, "the build made %s, which is not named as a wheel is",
@@ -247,7 +254,7 @@ static int admit(wf_scope *s, wf_artifact *artifact, const wf_job *job, const ch
 int wf_artifact_gate_built(wf_scope *s, wf_artifact *artifact, wf_job *job, const wf_role *role,
                            const char *path)
 {
-    WF_TRY(admit(s, artifact, job, path));
+    WF_TRY(admit(s, artifact, job, role, path));
     return wf_artifact_gate(s, artifact, job, role);
 }
 
@@ -266,7 +273,8 @@ static int review(wf_scope *s, wf_review *outcome, void *context, const char *pa
     /* A unit may hold only calls to CUDA's libraries, and so no code of its own. */
     *outcome = (wf_review){wf_fits(&reading->verdict) && !reading->verdict.overruled,
                            reading->needs.gpu_code.count || reading->build.gpu_units,
-                           reading->compiles_at_first_use};
+                           reading->compiles_at_first_use,
+                           WF_TEXTS(s, each, reading->verdict.problems, wf_code_name(each->code))};
     return WHEELFIT_OK;
 }
 
@@ -281,16 +289,25 @@ static int conclude(wf_scope *s, wf_artifact *artifact, wf_job *job, const wf_ch
         return status;
     wf_role role = choice->package->role;
     artifact->request = wf_build_request_for(s, artifact, job, choice);
-    WF_TRY(admit(s, artifact, job, artifact->build.wheel));
+    WF_TRY(admit(s, artifact, job, &role, artifact->build.wheel));
     const wf_filename *built = &artifact->wheel_file->file;
     WF_TRY(identify(s, artifact, job, choice, built->name, built->version));
     if (!wf_equal(built->name, choice->package->name))
         role.recipe = wf_catalog_recipe(job->catalog, built->name);
     WF_TRY(wf_artifact_gate(s, artifact, job, &role));
+    if (artifact->toolchain &&
+        (wf_findings_have(&evidence->reading.verdict.problems, WF_CODE_LIBSTDCXX) ||
+         wf_findings_have(&evidence->reading.verdict.problems, WF_CODE_SYMBOL)))
+        WF_ADD(s, &evidence->hints, wf_libstdcxx_hint(s, job, artifact->toolchain));
+    artifact->stated = evidence->reading.metadata;
+    wf_note_lifted_pins(s, artifact, built->name);
     WF_EACH (problem, evidence->reading.verdict.problems)
         problem->message =
             wf_format(s, "the wheel that was compiled does not fit: %s", problem->message);
     evidence->was_compiled = !artifact->build.was_cached;
+    if (artifact->build.was_cached)
+        WF_EACH (rule, wf_rules_named(s, &evidence->reading.build.repairs))
+            wf_note(s, "That wheel has a repair for %s", rule->text);
     /* Its build may have written sources of its own there. */
     if (artifact->file->editable)
         note_origin(s, artifact, job, choice->package);
@@ -339,6 +356,7 @@ wf_build_request wf_build_request_for(wf_scope *s, const wf_artifact *artifact, 
         .settings = choice->package->settings,
         .stamp = artifact->file->is_plain ? NULL : artifact->stamp,
         .is_editable = artifact->file->editable,
+        .no_repair = job->options.no_repair,
         .is_forced = is_forced(artifact->file, job, choice->package),
     };
     wf_build_additions additions = wf_additions_to(s, job, choice->package);
@@ -365,9 +383,11 @@ static int start_builder(wf_scope *s, wf_artifact *artifact, wf_job *job, const 
     reviewer *context = WF_NEW(s, reviewer);
     *context = (reviewer){job, &choice->package->role, artifact->file};
     wf_build_request request = wf_build_request_for(s, artifact, job, choice);
-    request.toolchain = toolchain;
+    request.toolchain = artifact->toolchain = toolchain;
     request.limits = toolchain ? wf_job_limits(s, job, toolchain) : (wf_limits){0};
     request.estimate = wf_compile_estimate(s, job, choice);
+    artifact->tool_pins = (wf_tool_pins){s, .ignored = choice->package->role.ignored_pins};
+    request.tool_pins = &artifact->tool_pins;
     request.review = review;
     request.context = context;
     if (artifact->file->editable && job->is_claimed)
@@ -414,6 +434,9 @@ static int configure(wf_scope *s, wf_artifact *artifact, wf_planner *planner,
         return misfit(s, artifact, choice, WF_CODE_LOGIN_NODE);
     }
 
+    if (toolchain)
+        wf_warn_of_old_libstdcxx(s, job, toolchain);
+
     /* It costs one more run of setup.py, so it is asked only if the answer can change the plan. */
     bool reads_metadata =
         (!evidence->reading.metadata && !planner->request.no_deps) ||
@@ -425,7 +448,8 @@ static int configure(wf_scope *s, wf_artifact *artifact, wf_planner *planner,
     if (status != WHEELFIT_OK || !name)
         return conclude(s, artifact, job, choice, status);
     outline->project.metadata = metadata;
-    WF_TRY(declare(s, evidence, job, metadata));
+    artifact->stated = wf_metadata_unpinned(s, NULL, metadata, &choice->package->role.ignored_pins);
+    WF_TRY(declare(s, evidence, job, artifact->stated));
     return identify(s, artifact, job, choice, wf_name_normalize(s, name),
                     wf_version_parse(s, wf_metadata_get(s, metadata, "Version")));
 }

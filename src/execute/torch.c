@@ -3,6 +3,7 @@
 
 #include "execute/learn.h"
 #include "fit/judge.h"
+#include "pep/pin.h"
 
 enum { MOST_TRIED = 128 };
 
@@ -58,8 +59,10 @@ static int gather(wf_scope *s, chooser *self)
         if (!root->file || root->file->file.is_wheel || planner->request.no_deps)
             continue;
         WF_TRY(wf_outline_of(s, &outline, planner, root->file));
-        WF_TRY(wf_metadata_requirements(s, &required, outline->project.metadata,
-                                        &request->host->python.markers, &root->requirement.extras));
+        const char *metadata =
+            wf_metadata_unpinned(s, NULL, outline->project.metadata, &request->ignored_pins);
+        WF_TRY(wf_metadata_requirements(s, &required, metadata, &request->host->python.markers,
+                                        &root->requirement.extras));
         WF_EACH (requirement, required)
             add_wanted(s, self, (wf_root){.requirement = *requirement, .is_dependency = true});
     }

@@ -1,6 +1,7 @@
 #include "execute/trial.h"
 
 #include "base/file.h"
+#include "repair/rules.h"
 
 /* Whether it was built for this torch minor, and nothing was overruled. */
 static bool is_for_this_minor(const wf_reading *reading, const wf_torch *torch)
@@ -126,12 +127,17 @@ static void advise_replacement(wf_scope *s, wf_strings *hints, const wf_choice *
                  wf_version_public_text(s, other));
     if (choice->action == WF_WHEEL && choice->evidence->reading.libraries.count &&
         has_source(choice))
-        WF_PUSHF(s, hints, "compile it for this torch: wheelfit install %s==%s --build always",
-                 name, wf_version_public_text(s, choice->version));
-    if (strstr(wf_artifact_of(choice)->import.message, "AttributeError: module 'torch"))
-        WF_PUSH(
-            s, hints,
-            "it is written for another torch, most likely an older one: install it beside that");
+        WF_PUSH(s, hints, "to compile it for this torch, run this again with --build always");
+    const char *message = wf_artifact_of(choice)->import.message;
+    wf_rules rules = wf_rules_shown_by(s, message);
+    const wf_rule *rule = WF_FIRST(each, rules, each->mends == WF_MENDS_PYTHON);
+    if (rule)
+        WF_PUSHF(s, hints, "it has %s%s", rule->text,
+                 choice->action == WF_WHEEL ? "; wheelfit repairs that only in what it compiles"
+                 : job->options.no_repair   ? "; leave out --no-repair"
+                                            : ", in a form that wheelfit cannot repair");
+    else if (strstr(message, "AttributeError: module 'torch"))
+        WF_PUSH(s, hints, "it is written for another torch, most likely an older one");
     WF_PUSH(s, hints, "--verbose shows the traceback, and --allow import installs it all the same");
 }
 

@@ -8,6 +8,7 @@
 #include "throttle/omit.h"
 #include "throttle/precompiled.h"
 #include "throttle/trace.h"
+#include "toolchain/nvcc_line.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -20,6 +21,26 @@ static int become(wf_scope *s, const char *program, const char *const *arguments
     wf_strings_extend(s, &argv, arguments);
     execv(program, (char *const *)argv.items);
     return wf_fail_errno(s, "cannot run %s", program);
+}
+
+/* A parsed command has these variables' flags among its arguments already. */
+static int become_with_expanded(wf_scope *s, const char *program, const wf_strings *arguments)
+{
+    unsetenv("NVCC_PREPEND_FLAGS");
+    unsetenv("NVCC_APPEND_FLAGS");
+    return become(s, program, arguments->items);
+}
+
+/* nvcc refuses a dropped target even where it only lists a source's headers. */
+static int query_nvcc(wf_scope *s, const char *program, const wf_invocation *call,
+                      const char *config_path)
+{
+    wf_shim_config config;
+    wf_strings arguments = call->arguments;
+    WF_TRY(wf_shim_config_load(s, &config, config_path));
+    if (config.gpus.count && config.toolkit && wf_equal(program, config.toolkit_compiler))
+        arguments = wf_nvcc_replace_dropped(s, &arguments, config.toolkit);
+    return become_with_expanded(s, program, &arguments);
 }
 
 static void pass_on_warning(const wheelfit_event *event, void *channel)
@@ -36,11 +57,8 @@ static int compile(wf_scope *s, int *status, const char *program, wf_invocation 
     if (call->work == WF_LINK && call->dialect == WF_HOST_COMPILER)
         return wf_link_with_stubs(s, status, program, call, config->host_compiler);
     wf_unit_adapt(s, call, config, channel);
-    if (call->work == WF_LINK) {
-        unsetenv("NVCC_PREPEND_FLAGS");
-        unsetenv("NVCC_APPEND_FLAGS");
-        return become(s, program, call->arguments.items);
-    }
+    if (call->work == WF_LINK)
+        return become_with_expanded(s, program, &call->arguments);
     wf_unit_result result;
     wf_scope_caller(s)->user = memcpy(WF_NEW(s, int), &channel, sizeof channel);
     wf_scope_caller(s)->on_event = pass_on_warning;
@@ -101,6 +119,8 @@ static int shim_main(wf_scope *s, int *status, const char *const *arguments)
     if (!is_ninja && (call.work == WF_LINK || call.work == WF_OPAQUE))
         WF_TRY(wf_trace_command(s, &call));
     bool is_plain_link = call.work == WF_LINK && dialect == WF_HOST_COMPILER && !wf_has_omissions();
+    if (call.work == WF_QUERY && dialect == WF_NVCC)
+        return query_nvcc(s, program, &call, config_path);
     if (!is_ninja && (call.work == WF_QUERY || is_plain_link))
         return become(s, program, arguments);
 

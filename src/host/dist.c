@@ -249,8 +249,23 @@ static void add_installed(wf_scope *s, wf_libraries *libraries, const char *root
 
 typedef struct {
     wf_libraries libraries;
+    wf_strings tops;   /* the names that it says it has at the top, which need no __init__.py */
     wf_strings *files; /* if the other files are wanted too; else NULL */
 } search;
+
+/* A folder with no __init__.py counts if it leads to a module by names that Python can import. */
+static bool leads_to_module(wf_scope *s, const char *folder, int depth)
+{
+    const char *name = wf_path_name(folder);
+    if (depth == DEEPEST_FOLDER || !wf_made_of(name, WF_LETTERS WF_DIGITS "_") ||
+        wf_matches_any(name, (const char *[]){"build", "__pycache__", NULL}))
+        return false;
+    wf_strings entries = wf_folder_list(s, folder);
+    return entries.count <= MOST_DATA_FILES &&
+           WF_ANY(entry, entries,
+                  wf_matches_any(*entry, (const char *[]){"*.cpython-*.so", "*.abi3.so", NULL}) ||
+                      leads_to_module(s, wf_path_join(s, folder, *entry), depth + 1));
+}
 
 /* Enters by Python packages only, and so stays out of build folders and environments. */
 static void add_tree(wf_scope *s, search *found, const char *root, const char *name, int depth)
@@ -262,7 +277,9 @@ static void add_tree(wf_scope *s, search *found, const char *root, const char *n
         add_installed(s, &found->libraries, root, name);
     if (found->files && (depth > 0 || is_library || wf_ends_with(name, ".py")) && wf_is_file(path))
         WF_ADD(s, found->files, wf_path_real(s, path));
-    bool is_package = wf_is_file(wf_path_join(s, path, "__init__.py"));
+    bool is_package = wf_is_file(wf_path_join(s, path, "__init__.py")) ||
+                      (wf_strings_have(&found->tops, wf_copy_until(s, name, "/")) &&
+                       leads_to_module(s, path, depth));
     bool holds_libraries = depth > 0 && wf_starts_with(wf_path_name(name), "lib");
     bool holds_data = depth > 0 && found->files && !wf_equal(wf_path_name(name), "__pycache__");
     if (depth == DEEPEST_FOLDER || !(is_package || holds_libraries || holds_data))
@@ -303,6 +320,7 @@ static void add_editable_roots(wf_scope *s, search *found, const char *path)
 static void add_editable(wf_scope *s, search *found, const wf_dist *dist, const char *project)
 {
     wf_record files = {0};
+    found->tops = wf_split(s, wf_dist_info(s, dist, "top_level.txt"), WF_SPACES);
     add_top_level(s, found, project, NULL);
     add_top_level(s, found, wf_path_join(s, project, "src"), NULL);
     wf_dist_files(s, &files, dist);

@@ -83,9 +83,9 @@ static const char *request_text(wf_scope *s, const wf_import_request *request)
     wf_strings extensions = {0};
     WF_EACH (library, *request->libraries) {
         const char *module = wf_copy_until(s, library->name, ".");
-        if (!strchr(library->name, '/') && !library->is_optional && library->loads == WF_YES &&
-            wf_elf_defines(&library->elf, wf_format(s, "PyInit_%s", module), NULL))
-            wf_strings_add_once(s, &extensions, module);
+        if (!library->is_optional && library->loads == WF_YES &&
+            wf_elf_defines(&library->elf, wf_format(s, "PyInit_%s", wf_path_name(module)), NULL))
+            wf_strings_add_once(s, &extensions, wf_replace(s, module, "/", "."));
     }
     wf_json_add_text(document, "name", request->name);
     wf_json_add_path(document, "site", request->site);

@@ -5,6 +5,7 @@ import sys
 if sys.path and not sys.path[0]:
     del sys.path[0]
 
+import contextlib
 import importlib
 import json
 import os
@@ -14,6 +15,10 @@ from typing import Any, Dict, Iterator, List, NoReturn, Optional, Tuple
 
 # Wheels carry these by accident, and importing them may run anything.
 STRAYS = re.compile(r"(tests?|testing|bench\w*|examples?|docs?|scripts|tools|setup|conftest)$")
+# find_packages() sweeps these up beside an extension, although they belong to the code around it.
+GENERIC = re.compile(
+    r"(functions?|modules?|models?|layers|ops|utils?|src|lib|configs?|data\w*|build)$"
+)
 # The gate has resolved the wheel's libraries where they will be, which is not where they are now.
 MACHINE = re.compile(
     r"cannot open shared object file|out of memory|MemoryError|busy or unavailable|CUDA_HOME"
@@ -28,6 +33,19 @@ NO_GPU = re.compile(
 
 class WouldCompile(BaseException):
     """Raised, so that torch gives up the lock on its build folder."""
+
+
+class WouldWait(WouldCompile):
+    """Its argument is the lock file of another build, which a kill may have left for good."""
+
+
+def forbid_waiting() -> None:
+    def wait(baton: Any) -> None:
+        if os.path.exists(baton.lock_file_path):
+            raise WouldWait(baton.lock_file_path)
+
+    with contextlib.suppress(ImportError):
+        importlib.import_module("torch.utils.file_baton").FileBaton.wait = wait
 
 
 def forbid_compiling(event: str, arguments: Tuple[Any, ...]) -> None:
@@ -54,9 +72,14 @@ def choose_modules(name: str, roots: List[str], extensions: List[str]) -> Dict[s
         if root.endswith(".py") or os.path.isfile(os.path.join(root, "__init__.py"))
     ]
     named = [each for each in found if each.lower().replace("_", "-") == name]
+    holders = {each.partition(".")[0] for each in extensions}
     others = [each for each in found if each.isidentifier() and not STRAYS.match(each)]
-    guessed = dict.fromkeys(others, len(others) == 1 and not extensions)
-    return {**({} if named else guessed), **dict.fromkeys(named + extensions, True)}
+    others = [each for each in others if not holders or each in holders or not GENERIC.match(each)]
+    # No package imports a module whose folder has no __init__.py.
+    others += [each for each in extensions if "." in each and each.partition(".")[0] not in found]
+    at_top = [each for each in extensions if "." not in each]
+    guessed = dict.fromkeys(others, len(others) == 1 and not at_top)
+    return {**({} if named else guessed), **dict.fromkeys(named + at_top, True)}
 
 
 def load(wanted: str) -> None:
@@ -100,6 +123,9 @@ def is_own(error: BaseException, roots: List[str], torch: Any) -> bool:
 def describe(wanted: str, error: BaseException) -> str:
     name, _, attribute = wanted.partition(":")
     statement = f"from {name} import {attribute}" if attribute else f"import {name}"
+    if isinstance(error, WouldWait):
+        text = f"`{statement}` waits for {error}; delete that file if no compile is running"
+        return text.encode(errors="replace").decode()
     if isinstance(error, WouldCompile):
         return f"`{statement}` starts a compile, which was stopped"
     chain = list(causes(error))
@@ -130,6 +156,7 @@ def main(request: Dict[str, Any]) -> None:
         answer(message=describe("torch", error))
     if hasattr(sys, "addaudithook"):
         sys.addaudithook(forbid_compiling)
+    forbid_waiting()
     modules = dict.fromkeys(request["wanted"], True) or choose_modules(
         request["name"], roots, request["extensions"]
     )
@@ -141,6 +168,9 @@ def main(request: Dict[str, Any]) -> None:
             load(module)
         except BaseException as error:
             traceback.print_exc()
+            # It is written to be imported as a part of the repository that it came from.
+            if not is_needed and "beyond top-level package" in str(error):
+                continue
             facts = {"message": describe(module, error), "missing": missing_module(error)}
             if is_needed:
                 is_compile = isinstance(error, WouldCompile)

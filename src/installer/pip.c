@@ -260,6 +260,9 @@ int wf_pip_try(wf_scope *s, wf_dry_run *dry_run, const wf_pip *pip, const wf_pip
     WF_EACH (line, task->read_lines)
         if (process && wf_pip_blames(s, process, line->name))
             WF_PUSH(s, &dry_run->blamed_lines, wf_copy(s, line->name));
+    WF_EACH (requirement, task->requirements)
+        if (process && wf_pip_blames(s, process, requirement->name))
+            WF_PUSH(s, &dry_run->blamed_requirements, wf_copy(s, requirement->name));
     return WHEELFIT_OK;
 }
 

@@ -50,14 +50,15 @@ typedef struct {
 
 /* What pip or uv would do. */
 typedef struct {
-    const char *conflict;    /* or NULL */
-    wf_strings blamed;       /* the given packages that the conflict names */
-    wf_strings blamed_lines; /* and the packages of the task's read lines */
-    const char *unfound;     /* the package of which it saw no version at all; or NULL */
-    const char *failure;     /* why there is no answer; or NULL */
-    wf_strings pins;         /* "name==version", "name @ URL", or "name" where a line locates it */
-    wf_strings pure;         /* the names of those that it says are pure Python */
-    wf_strings needs_torch;  /* packages that stopped it, and that are or seem to be extensions */
+    const char *conflict;           /* or NULL */
+    wf_strings blamed;              /* the given packages that the conflict names */
+    wf_strings blamed_lines;        /* and the packages of the task's read lines */
+    wf_strings blamed_requirements; /* and those of its requirements */
+    const char *unfound;            /* the package of which it saw no version at all; or NULL */
+    const char *failure;            /* why there is no answer; or NULL */
+    wf_strings pins;        /* "name==version", "name @ URL", or "name" where a line locates it */
+    wf_strings pure;        /* the names of those that it says are pure Python */
+    wf_strings needs_torch; /* packages that stopped it, and that are or seem to be extensions */
 
 } wf_dry_run;
 

@@ -100,13 +100,14 @@ bool wf_pip_has_no_isolation(const wf_process *process)
     return strstr(wf_buffer_text(&process->output), "cannot be used with --no-build-isolation");
 }
 
-const char *wf_pip_wants_torch(wf_scope *s, const wf_process *process)
+/* For the output of a run in which a build has failed; NULL if it does not say whose. */
+static const char *failed_package(wf_scope *s, const char *output)
 {
-    const char *output = wf_buffer_text(&process->output), *name = NULL;
-    if (!mentions(output, (const char *[]){"No module named 'torch'", WF_NO_TORCH, NULL}))
-        return NULL;
+    const char *name = NULL;
     if (wf_after(output, " build `"))
         return name_at(s, wf_after(output, " build `"));
+    if (wf_after(output, "Failed building wheel for "))
+        return name_at(s, wf_after(output, "Failed building wheel for "));
     /* pip stops at the package that fails, and indents all that is not its own. */
     WF_EACH (line, wf_split(s, output, "\n")) {
         const char *rest = *line;
@@ -119,6 +120,14 @@ const char *wf_pip_wants_torch(wf_scope *s, const wf_process *process)
                        : NULL;
     }
     return name;
+}
+
+const char *wf_pip_wants_torch(wf_scope *s, const wf_process *process)
+{
+    const char *output = wf_buffer_text(&process->output);
+    return mentions(output, (const char *[]){"No module named 'torch'", WF_NO_TORCH, NULL})
+               ? failed_package(s, output)
+               : NULL;
 }
 
 const char *wf_pip_unfound(wf_scope *s, const wf_process *process)
@@ -138,6 +147,9 @@ int wf_pip_explain(wf_scope *s, const wf_process *process)
                                           "HTTP error",         NULL};
     static const char *const conflict[] = {"ResolutionImpossible", "No matching distribution",
                                            "No solution found", NULL};
+    static const char *const building[] = {" build `", "Failed building wheel",
+                                           "subprocess-exited-with-error", "BackendUnavailable",
+                                           NULL};
     const char *output = wf_buffer_text(&process->output), *reason = reason_in(s, output),
                *unfound = wf_pip_unfound(s, process);
     wf_detail(s, "%.4000s", output);
@@ -160,8 +172,10 @@ int wf_pip_explain(wf_scope *s, const wf_process *process)
     if (mentions(output, conflict))
         return wf_fail(s, WHEELFIT_MISFIT,
                        "the dependencies cannot be met with torch held fixed: %s", reason);
-    return wf_fail(s, strstr(output, "No space left") ? WHEELFIT_RESOURCES : WHEELFIT_FAILED,
-                   "installing dependencies failed: %s", reason);
+    wf_set_error(s, "installing dependencies failed: %s", reason);
+    if (mentions(output, building))
+        wf_set_subject(s, failed_package(s, output));
+    return strstr(output, "No space left") ? WHEELFIT_RESOURCES : WHEELFIT_FAILED;
 }
 
 /* An item of pip's installation report, whose "download_info" is PEP 610's. */

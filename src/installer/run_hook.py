@@ -1,7 +1,7 @@
 """The way into the hooks of `wheelfit run`, whose folder run_hooks.h describes.
 
 Every Python under `run` imports this as its sitecustomize, so it loads nothing more until it sees
-an installer. The stand-ins of helper/stand_in.c run it as a script.
+an installer or torch's builder. The stand-ins of helper/stand_in.c run it as a script.
 """
 
 import os
@@ -22,6 +22,25 @@ def call(module: str, function: str, *arguments: object) -> None:
     finally:
         sys.path.remove(MODULES)
     getattr(loaded, function)(*arguments)
+
+
+class BuilderWatcher:
+    """Hooks the module that has torch's `load`, as it is imported."""
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> object:
+        if name != "torch.utils.cpp_extension" or not os.path.isdir(MODULES):
+            return None
+        # This is the user's own program, whose modules may have the names of ours.
+        ours = [os.path.splitext(each)[0] for each in os.listdir(MODULES)]
+        hidden = {each: sys.modules.pop(each) for each in ours if each in sys.modules}
+        sys.path.insert(0, MODULES)
+        try:
+            return __import__("run_load").Hooks().find_spec(name, path)
+        finally:
+            sys.path.remove(MODULES)
+            for each in ours:
+                sys.modules.pop(each, None)
+            sys.modules.update(hidden)
 
 
 class InstallerWatcher:
@@ -54,7 +73,7 @@ def as_sitecustomize() -> None:
     if "_WHEELFIT_LOCKING" in os.environ:
         call("_placeholder", "stand_in_for_missing_torch")
     elif "_WHEELFIT_RUN" in os.environ:
-        sys.meta_path.insert(0, InstallerWatcher())
+        sys.meta_path[:0] = [InstallerWatcher(), BuilderWatcher()]  # type: ignore[list-item]
         if os.path.basename(sys.argv[0]) == "setup.py":
             call("run_process", "throttle_setup_py")
 

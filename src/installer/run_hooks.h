@@ -2,7 +2,8 @@
  * The hooks by which `wheelfit run` learns of its command's installs. They live in a private
  * temporary folder, which WF_HOOKS_VARIABLE names:
  *
- *   site/sitecustomize.py  run_hook.py, on PYTHONPATH. It sees pip, `python -m uv` and setup.py
+ *   site/sitecustomize.py  run_hook.py, on PYTHONPATH. It sees pip, `python -m uv`, setup.py
+ *                          and the builds of torch's `load`
  *   bin/uv                 a link to the wheelfit program, on PATH; see helper/stand_in.c
  *   modules/               the Python modules that do the work
  *   settings.json          wf_hook_settings. The flags may hold passwords

@@ -145,6 +145,10 @@ wf_package *wf_package_new(wf_scope *s, const wf_plan_request *request, const wf
     role->recipe = narrowed(s, wf_facts_recipe(facts, name), package->variant);
     package->without = wf_recipe_omitted(s, role->recipe, &package->without, &request->keep);
     role->is_incidental = is_plain || (!package->is_requested && !role->recipe);
+    wf_strings_extend(s, &role->ignored_pins, request->ignored_pins.items);
+    if (package->repeat)
+        WF_EACH (pinned, package->repeat->ignored_pins)
+            wf_strings_add_once(s, &role->ignored_pins, *pinned);
     package->build = policy_for(request, package);
     if (package->repeat && package->repeat->gpus.count)
         host.gpus = package->repeat->gpus;

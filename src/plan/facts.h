@@ -58,7 +58,8 @@ typedef struct {
 typedef struct {
     const wf_recipe *recipe; /* or NULL */
     wf_targets gpus;
-    bool is_incidental; /* only a dependency, and maybe no extension at all */
+    bool is_incidental;      /* only a dependency, and maybe no extension at all */
+    wf_strings ignored_pins; /* the packages on which its source's upper bounds do not count */
 } wf_role;
 
 /* What holds for every version. */

@@ -29,6 +29,7 @@ typedef struct {
     wf_gpus gpus;         /* to take the place of the host's; or none */
     wf_strings variables; /* changes to the environment of its build, as wf_command takes them */
     wf_strings tools;     /* requirements that were added to those of its build */
+    wf_strings ignored_pins;
     WF_LIST(wf_installed_requirement) required_by;
 } wf_repeat;
 
@@ -62,6 +63,7 @@ typedef struct {
     wf_code_set allowed;
     const char *variant; /* with `without`, for the packages that no root names */
     wf_strings without, keep;
+    wf_strings ignored_pins; /* the packages on which a source's upper bounds do not count */
     bool pre, upgrade, reinstall, no_deps, require_hashes, no_default_index;
     bool is_hashed, is_locked; /* a requirements file with hashes, or a lock, lists everything */
     const char

@@ -2,6 +2,7 @@
  * The search over the extensions' versions: depth first, each package's best option first. A
  * conflict names the packages whose versions caused it, and the search jumps back to the latest.
  */
+#include "pep/pin.h"
 #include "plan/solver.h"
 
 /* More statuses, which do not leave this file. */
@@ -72,6 +73,12 @@ static const char *next_package(const search *self, size_t *first)
     return *first < all->count ? all->items[*first]->requirement.name : NULL;
 }
 
+static const char *place_of(wf_scope *s, const wf_candidate *file)
+{
+    return file->subdirectory ? wf_format(s, "%s in %s", file->subdirectory, file->filename)
+                              : file->filename;
+}
+
 /* Makes one requirement of all that is wanted of the package. */
 static int fold(wf_scope *s, wf_choice *choice, const search *self)
 {
@@ -85,8 +92,12 @@ static int fold(wf_scope *s, wf_choice *choice, const search *self)
         if (dependency->file && !choice->direct)
             choice->direct = dependency->file;
         if (dependency->file && !dependency->by &&
-            !wf_equal(dependency->file->url, choice->direct->url))
-            return wf_fail(s, WHEELFIT_USAGE, "two different files are named for %s", whole->name);
+            (!wf_equal(dependency->file->url, choice->direct->url) ||
+             !wf_equal(dependency->file->subdirectory, choice->direct->subdirectory))) {
+            wf_set_error(s, "two different files are named for %s: %s and %s", whole->name,
+                         place_of(s, choice->direct), place_of(s, dependency->file));
+            return wf_hint(s, WHEELFIT_USAGE, "name only the one that you want");
+        }
         whole->url = whole->url ? whole->url : dependency->requirement.url;
         whole->specifier =
             wf_specifier_both(s, whole->specifier, dependency->requirement.specifier);
@@ -195,6 +206,9 @@ static int require_all(wf_scope *s, search *self, const wf_choice *choice, const
         return WHEELFIT_OK;
     const char *metadata = wf_policy_metadata(&request->policy, choice->package->name,
                                               choice->release, choice->evidence->reading.metadata);
+    /* What the installer's settings state in the place of a source's metadata has its pins too. */
+    if (choice->action == WF_BUILD)
+        metadata = wf_metadata_unpinned(s, NULL, metadata, &choice->package->role.ignored_pins);
     WF_TRY(wf_about(s, choice->package->name,
                     wf_metadata_requirements(s, &all, metadata, markers, extras)));
     if (choice->variant)

@@ -11,6 +11,7 @@
  *   builds, logs, bytecode           running builds; their logs; torch's bytecode for them
  *   toolkits, tools                  fetched toolkits and build tools
  *   toolchains, preflights, digests  shims; tested compiler pairs; compilers' hashes
+ *   repairs                          the stand-ins for what old sources use
  *   sizes                            of the checkouts, toolkits and tools, which shows damage
  *   hooks                            for `run`: uv's options, and each project's last sync
  *   answers                          what pip and uv have said of their options and of projects

@@ -29,6 +29,9 @@ wf_command_key wf_command_key_of(wf_scope *s, const wf_shim_config *config, cons
     add_variables(s, &fields);
     wf_strings_extend(s, &fields, command.places.command.items);
     command.key = wf_key(s, &fields);
+    /* The key is that of the first try. Without this root, a repaired object's files are not found.
+     */
+    WF_ADD(s, &command.places.roots, config->repairs);
     command.is_in_place = !wf_getenv(WF_COPY_VARIABLE);
     return command;
 }

@@ -73,7 +73,8 @@ static bool may_be_root(const char *folder, const words *all)
 
 static const char *name_by(wf_scope *s, const wf_strings *roots, const char *path)
 {
-    for (size_t i = 0; i < roots->count; i++)
+    /* A root that has been added since may lie in an earlier one. */
+    for (size_t i = roots->count; i-- > 0;)
         if (rest_of(path, roots->items[i]))
             return wf_format(s, "{%zu}%s", i, rest_of(path, roots->items[i]));
     return NULL;

@@ -2,12 +2,14 @@
 
 #include "base/file.h"
 #include "base/process.h"
+#include "repair/stand_ins.h"
 #include "throttle/channel.h"
 #include "throttle/depfile.h"
 #include "throttle/object_cache.h"
 #include "throttle/omit.h"
 #include "throttle/precompiled.h"
 #include "throttle/trace.h"
+#include "toolchain/diagnostics.h"
 #include "toolchain/rewrite.h"
 
 #include <inttypes.h>
@@ -19,11 +21,25 @@ static wf_strings without_threads_or_host_compiler(wf_scope *s, const wf_strings
     for (const char *const *at = arguments->items; at && *at;) {
         if (wf_take_flag(&at, "-ccbin --compiler-bindir -t --threads"))
             continue;
-        if (!wf_starts_with(*at, "-t") || !wf_made_of(*at + 2, WF_DIGITS))
-            WF_PUSH(s, &kept, *at);
-        at++;
+        const char *const *start = at;
+        if (!wf_take_passed_value(&at))
+            at++;
+        if (!wf_starts_with(*start, "-t") || !wf_made_of(*start + 2, WF_DIGITS))
+            wf_strings_add_all(s, &kept, start, (size_t)(at - start));
     }
     return kept;
+}
+
+/* An MPI wrapper brings headers and libraries that the command needs, so it stays. */
+static const char *host_compiler_for(const wf_invocation *call, const wf_shim_config *config)
+{
+    for (const char *const *at = call->arguments.items; at && *at;) {
+        const char *named = wf_take_flag(&at, "-ccbin --compiler-bindir");
+        if (named && wf_starts_with(wf_path_name(named), "mpi"))
+            return named;
+        at += !named;
+    }
+    return config->host_compiler;
 }
 
 static void report_coverage(wf_scope *s, const wf_narrowed *narrowed, int channel)
@@ -45,10 +61,10 @@ void wf_unit_adapt(wf_scope *s, wf_invocation *call, const wf_shim_config *confi
     if (call->dialect == WF_HIPCC) {
         narrowed = wf_narrow_hipcc(s, &call->arguments, &config->gpus);
     } else if (call->dialect == WF_NVCC) {
-        if (config->toolkit && !wf_invocation_takes_one_target(call))
+        if (config->toolkit)
             narrowed = wf_narrow_nvcc(s, &call->arguments, &config->gpus, config->toolkit);
         narrowed.arguments = without_threads_or_host_compiler(s, &narrowed.arguments);
-        WF_ADD(s, &narrowed.arguments, "-ccbin", config->host_compiler);
+        WF_ADD(s, &narrowed.arguments, "-ccbin", host_compiler_for(call, config));
     }
     call->arguments = narrowed.arguments;
     if (call->work == WF_LINK)
@@ -66,6 +82,9 @@ void wf_unit_adapt(wf_scope *s, wf_invocation *call, const wf_shim_config *confi
     WF_EACH (folder, config->includes)
         WF_PUSHF(s, &call->arguments, "%s-idirafter%s",
                  call->dialect == WF_NVCC ? "-Xcompiler=" : "", *folder);
+    wf_strings repairs = wf_split(s, wf_getenv(WF_BUILD_REPAIRS_VARIABLE), " ");
+    WF_EACH (rule, config->repairs ? wf_rules_named(s, &repairs) : (wf_rules){0})
+        wf_stand_in_add_flags(s, &call->arguments, rule, config->repairs);
 }
 
 typedef struct {
@@ -75,8 +94,9 @@ typedef struct {
     wf_unit_delegate *delegate;
     const wf_shim_config *config;
     bool is_retry;
-    wf_message permit;                     /* the supervisor's, for this try */
-    wf_strings arguments;                  /* the call's, until a target proves to need a suffix */
+    wf_message permit;    /* the supervisor's, for this try */
+    wf_strings arguments; /* the call's, until a failure calls for others */
+    wf_rules repairs;
     const char *draft, *depfile, *headers; /* in a folder beside the output; NULL if opaque */
 } job;
 
@@ -99,8 +119,8 @@ static bool has_toolkit(wf_scope *s, const job *work, uint64_t major, uint64_t m
 /* A package's own nvcc may be of any version. */
 static bool can_split(wf_scope *s, const job *work)
 {
-    static const char *const own_choices[] = {"*-split-compile*", "-dlto", "*=lto_*",
-                                              "*,lto_*",          "-G",    NULL};
+    static const char *const own_choices[] = {
+        "*-split-compile*", "-*lto", "--dlink-time-opt", "*=lto_*", "*,lto_*", "-G", NULL};
     return work->call->dialect == WF_NVCC && has_toolkit(s, work, 12, 8) &&
            wf_equal(work->compiler, work->config->toolkit_compiler) &&
            !WF_ANY(flag, work->arguments, wf_matches_any(*flag, own_choices));
@@ -149,7 +169,7 @@ static bool was_killed(wf_scope *s, const job *work, const wf_process *compiler)
     if (compiler->status == 0)
         return work->draft && !wf_object_is_complete(s, work->draft);
     return compiler->status == 128 + SIGKILL || compiler->status == 128 + SIGTERM ||
-           wf_tells_of_kill(s, wf_buffer_text(&compiler->errors));
+           wf_tells_of_kill(s, wf_without_colours(s, wf_buffer_text(&compiler->errors)));
 }
 
 /* One try. `outcome` is left as it is if the supervisor hangs up. */
@@ -181,10 +201,15 @@ static int attempt(wf_scope *s, wf_say *outcome, wf_unit_result *result, const j
     return WHEELFIT_OK;
 }
 
+static const char *errors_of(wf_scope *s, const wf_unit_result *result)
+{
+    return wf_without_colours(s, wf_buffer_text(&result->errors));
+}
+
 static bool adds_suffix(wf_scope *s, wf_unit_result *result, job *work)
 {
-    const wf_target *gpu = wf_add_needed_suffix(s, &work->arguments, &work->config->gpus,
-                                                wf_buffer_text(&result->errors));
+    const wf_target *gpu =
+        wf_add_needed_suffix(s, &work->arguments, &work->config->gpus, errors_of(s, result));
     if (!gpu)
         return false;
     wf_channel_send(
@@ -192,6 +217,44 @@ static bool adds_suffix(wf_scope *s, wf_unit_result *result, job *work)
         wf_format(s, "Compiling some units for %sa, whose instructions they use", gpu->name));
     *result = (wf_unit_result){.status = WF_UNIT_ABANDONED};
     return true;
+}
+
+/*
+ * Only a unit that has failed is repaired, so one that needs nothing is compiled as it would be
+ * without us. A configure script's test must be free to fail, and no stand-in is written for C.
+ */
+static bool adds_repairs(wf_scope *s, wf_unit_result *result, job *work)
+{
+    const char *source = wf_path_name(work->call->source);
+    if (!work->config->repairs || wf_starts_with(source, "conftest.") || wf_ends_with(source, ".c"))
+        return false;
+    wf_rules wanted = wf_rules_shown_by(s, errors_of(s, result));
+    WF_KEEP_IF(rule, wanted,
+               rule->mends == WF_MENDS_UNIT &&
+                   !WF_ANY(tried, work->repairs, wf_equal(tried->name, rule->name)));
+    WF_EACH (rule, wanted) {
+        WF_PUSH(s, &work->repairs, *rule);
+        wf_stand_in_add_flags(s, &work->arguments, rule, work->config->repairs);
+        *result = (wf_unit_result){.status = WF_UNIT_ABANDONED};
+    }
+    return wanted.count;
+}
+
+static int report_repairs(wf_scope *s, const job *work, wf_rules repairs)
+{
+    wf_strings told = wf_split(s, wf_getenv(WF_TOLD_REPAIRS_VARIABLE), " ");
+    WF_KEEP_IF(rule, repairs, rule->mends == WF_MENDS_UNIT && !wf_strings_have(&told, rule->name));
+    WF_EACH (rule, repairs) {
+        wf_channel_send(work->channel, WF_SAY_NOTE, 0, wf_rule_notice(s, rule));
+        WF_TRY(wf_trace_repair(s, rule->name));
+    }
+    return WHEELFIT_OK;
+}
+
+static int report_inputs(wf_scope *s, const job *work, const wf_strings *inputs)
+{
+    WF_TRY(report_repairs(s, work, wf_stand_ins_among(s, inputs, work->config->repairs)));
+    return wf_trace_files(s, inputs);
 }
 
 static int run_when_allowed(wf_scope *s, wf_unit_result *result, job *work)
@@ -207,12 +270,12 @@ static int run_when_allowed(wf_scope *s, wf_unit_result *result, job *work)
         do {
             outcome = WF_SAY_KILLED;
             WF_TRY(attempt(s, &outcome, result, work));
-        } while (outcome == WF_SAY_FAILED && adds_suffix(s, result, work));
+        } while (outcome == WF_SAY_FAILED &&
+                 (adds_suffix(s, result, work) || adds_repairs(s, result, work)));
         work->is_retry = true;
         /* A success is told only once it is safe in the cache. */
         if (outcome != WF_SAY_DONE)
-            wf_channel_send(work->channel, outcome, 0,
-                            wf_first_error(s, wf_buffer_text(&result->errors), 4));
+            wf_channel_send(work->channel, outcome, 0, wf_first_error(s, errors_of(s, result), 4));
     }
     return WHEELFIT_OK;
 }
@@ -234,7 +297,7 @@ static int make_object(wf_scope *s, wf_unit_result *result, job *work)
     wf_bytes cached;
     if (wf_object_find(s, &cached, &inputs, &entry)) {
         WF_TRY(wf_depfile_write(s, call, &inputs));
-        WF_TRY(wf_trace_files(s, &inputs));
+        WF_TRY(report_inputs(s, work, &inputs));
         WF_TRY(wf_file_write(s, call->output, cached, 0666));
         wf_channel_send(work->channel, WF_SAY_CACHED, 0, wf_path_name(call->source));
         result->status = 0;
@@ -246,7 +309,7 @@ static int make_object(wf_scope *s, wf_unit_result *result, job *work)
     if (was_delegated) {
         wf_object_share(s, &entry);
         /* The node that compiled it has put its list of inputs in the cache, if it could. */
-        return wf_object_find(s, &cached, &inputs, &entry) ? wf_trace_files(s, &inputs)
+        return wf_object_find(s, &cached, &inputs, &entry) ? report_inputs(s, work, &inputs)
                                                            : wf_trace_command(s, call);
     }
     WF_TRY(run_when_allowed(s, result, work));
@@ -255,7 +318,7 @@ static int make_object(wf_scope *s, wf_unit_result *result, job *work)
     inputs = inputs_of(s, work);
     wf_object_keep(s, &entry, work->draft, &inputs);
     WF_TRY(wf_depfile_write(s, call, &inputs));
-    WF_TRY(wf_trace_files(s, &inputs));
+    WF_TRY(report_inputs(s, work, &inputs));
     WF_TRY(wf_file_move(s, call->output, work->draft));
     wf_channel_send(work->channel, WF_SAY_DONE, 0, NULL);
     return WHEELFIT_OK;
@@ -275,8 +338,10 @@ int wf_unit_compile(wf_scope *s, wf_unit_result *result, const char *compiler,
     if (call->work == WF_OBJECT)
         return make_object(s, result, &work);
     WF_TRY(run_when_allowed(s, result, &work));
-    if (result->status == 0)
-        wf_channel_send(channel, WF_SAY_DONE, 0, NULL);
+    if (result->status != 0)
+        return WHEELFIT_OK;
+    WF_TRY(report_repairs(s, &work, work.repairs));
+    wf_channel_send(channel, WF_SAY_DONE, 0, NULL);
     return WHEELFIT_OK;
 }
 

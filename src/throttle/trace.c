@@ -4,18 +4,28 @@
 #include "base/process.h"
 
 /* In one write, so that the lines of two compilers cannot mix. */
-static int append(wf_scope *s, const char *kind, const wf_strings *paths)
+static int append_lines(wf_scope *s, const char *lines)
 {
     const char *trace = wf_getenv(WF_TRACE_VARIABLE);
-    wf_buffer lines = {0};
     int fd;
-    if (!trace || !paths->count)
+    if (!trace || !*lines)
         return WHEELFIT_OK;
+    WF_TRY(wf_open(s, &fd, trace, O_WRONLY | O_APPEND, 0));
+    return wf_write_all(fd, lines, strlen(lines)) ? WHEELFIT_OK
+                                                  : wf_fail_errno(s, "cannot write %s", trace);
+}
+
+static int append(wf_scope *s, const char *kind, const wf_strings *paths)
+{
+    wf_buffer lines = {0};
     WF_EACH (path, *paths)
         wf_appendf(s, &lines, "%s %s\n", kind, wf_path_absolute(s, *path));
-    WF_TRY(wf_open(s, &fd, trace, O_WRONLY | O_APPEND, 0));
-    return wf_write_all(fd, lines.data, lines.size) ? WHEELFIT_OK
-                                                    : wf_fail_errno(s, "cannot write %s", trace);
+    return append_lines(s, wf_buffer_text(&lines));
+}
+
+int wf_trace_repair(wf_scope *s, const char *name)
+{
+    return append_lines(s, wf_format(s, "repair %s\n", name));
 }
 
 int wf_trace_files(wf_scope *s, const wf_strings *paths)

@@ -5,6 +5,7 @@
  *   started            a Python process is being watched
  *   variable, module   a shell pattern for environment variables; a top-level Python module
  *   file, written      the absolute path of a file that was read; of one that the build wrote
+ *   repair             the name of a rule that a unit has needed
  *   folder             one in which any header may have been read
  */
 #ifndef WF_THROTTLE_TRACE_H
@@ -16,6 +17,7 @@
 #define WF_TRACE_VARIABLE "_WHEELFIT_TRACE"
 
 int wf_trace_files(wf_scope *s, const wf_strings *paths);
+int wf_trace_repair(wf_scope *s, const char *name);
 /* For a link, or a compile that gives no list of its inputs: all that its arguments name. */
 int wf_trace_command(wf_scope *s, const wf_invocation *call);
 

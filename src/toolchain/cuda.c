@@ -69,10 +69,14 @@ static const char *home_key(wf_scope *s, wf_strings fields, const wf_host *host)
 int wf_cuda_home_from_wheels(wf_scope *s, const char **home, const wf_store *store,
                              const wf_wheels *wheels, const wf_host *host)
 {
+    /* nvlink looks here for the libnvvm that -dlto needs, and the wheel has it in lib/. */
+    static const char nvvm_libraries[] = "nvvm/lib64";
     WF_SCOPE(work, s);
     wf_strings hashes = WF_TEXTS(work, wheel, *wheels, wheel->sha256);
     wf_sharing sharing = {0};
     const char *draft;
+    /* A toolkit that was assembled without that link is not to be found again. */
+    WF_PUSH(work, &hashes, nvvm_libraries);
     *home = wf_store_path(s, store, "toolkits", home_key(work, hashes, host));
     if (wf_store_has_tree(work, store, *home))
         return WHEELFIT_OK;
@@ -88,6 +92,8 @@ int wf_cuda_home_from_wheels(wf_scope *s, const char **home, const wf_store *sto
                 WF_TRY(wf_file_share(work, &sharing, wf_path_join(work, draft, name),
                                      wf_path_join(work, wheel->folder, file->path)));
         }
+    if (wf_is_folder(wf_path_join(work, draft, "nvvm")))
+        WF_TRY(wf_file_link(work, draft, nvvm_libraries, "../lib"));
     WF_TRY(complete(work, draft, host));
     return wf_store_publish_tree(work, store, *home, draft);
 }

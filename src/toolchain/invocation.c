@@ -4,10 +4,6 @@
 
 enum { DEEPEST_OPTION_FILE = 8 };
 
-/* Flags whose value is a separate argument that could be taken for a flag or a source. */
-static const char valued_flags[] = "-Xcompiler --compiler-options -Xptxas --ptxas-options -Xlinker "
-                                   "-Xcudafe -Xfatbin -Xclang -Xpreprocessor -mllvm -include";
-
 static const char *const query_patterns[] = {"-E",
                                              "--preprocess",
                                              "-M",
@@ -21,6 +17,10 @@ static const char *const query_patterns[] = {"-E",
                                              "-dump*",
                                              "-print-*",
                                              "--list-gpu-*",
+                                             "-code-ls",
+                                             "-arch-ls",
+                                             "-clean",
+                                             "--clean-targets",
                                              "--help",
                                              "*CMake*CompilerId*",
                                              "*cmTC_*",
@@ -53,6 +53,14 @@ static const char *const opaque_patterns[] = {"*-gsplit-dwarf*",
                                               "--cubin",
                                               "-fatbin",
                                               "--fatbin",
+                                              "-optix-ir",
+                                              "--optix-ir",
+                                              "-ltoir",
+                                              "--ltoir",
+                                              "-cuda",
+                                              "--cuda",
+                                              "*-fdevice-syntax-only",
+                                              "*-fdevice-time-trace*",
                                               "@*",
                                               NULL};
 
@@ -74,6 +82,14 @@ const char *wf_take_flag(const char *const **cursor, const char *flags)
         }
     }
     return NULL;
+}
+
+const char *wf_take_passed_value(const char *const **cursor)
+{
+    return wf_take_flag(cursor, "-Xcompiler --compiler-options -Xptxas --ptxas-options -Xlinker "
+                                "--linker-options -Xnvlink --nvlink-options -Xarchive "
+                                "--archive-options -run-args --run-args -Xcudafe -Xcicc -Xfatbin "
+                                "-Xclang -Xpreprocessor -mllvm -include");
 }
 
 wf_strings wf_split_words(wf_scope *s, const char *text)
@@ -120,7 +136,7 @@ static wf_work classify(wf_scope *s, wf_invocation *call)
     bool compiles_only = false, is_opaque = false;
     for (const char *const *at = call->arguments.items; at && *at;) {
         const char *header = wf_equal(*at, "-include") ? at[1] : NULL;
-        const char *value = wf_take_flag(&at, valued_flags);
+        const char *value = wf_take_passed_value(&at);
         const char *argument = value ? value : *at++;
         is_opaque |= wf_matches_any(argument, opaque_patterns) ||
                      (header && wf_exists(wf_format(s, "%s.gch", header)));
@@ -128,8 +144,9 @@ static wf_work classify(wf_scope *s, wf_invocation *call)
             continue;
         if (wf_matches_any(argument, query_patterns))
             return WF_QUERY;
-        compiles_only |= wf_matches_any(
-            argument, (const char *[]){"-c", "--compile", "-dc", "--device-c", NULL});
+        compiles_only |=
+            wf_matches_any(argument, (const char *[]){"-c", "--compile", "-dc", "--device-c", "-dw",
+                                                      "--device-w", NULL});
         if (*argument != '-' && wf_matches_any(argument, source_patterns) && !sources++)
             call->source = argument;
     }
@@ -176,7 +193,7 @@ static void separate_outputs(wf_scope *s, wf_invocation *call)
     parted.arguments = (wf_strings){0};
     for (const char *const *at = call->arguments.items; *at;) {
         const char *const *start = at;
-        if (!wf_take_flag(&at, valued_flags)) {
+        if (!wf_take_passed_value(&at)) {
             if (take_output_flag(s, &parted, &wants_depfile, &at))
                 continue;
             is_plain &=
@@ -235,87 +252,4 @@ bool wf_invocation_is_native(const wf_invocation *call)
 {
     static const char *const flags[] = {"-march=native", "-mcpu=native", NULL};
     return WF_ANY(argument, call->arguments, wf_contains_any(*argument, flags));
-}
-
-bool wf_invocation_takes_one_target(const wf_invocation *call)
-{
-    static const char *const flags[] = {"-ptx", "--ptx", "-cubin", "--cubin", NULL};
-    return WF_ANY(argument, call->arguments, wf_matches_any(*argument, flags));
-}
-
-enum { LONGEST_LINE = 300 };
-
-/* As gcc, clang, nvcc, ptxas, the linker and CMake write them. */
-static const char *const error_signs[] = {": error: ",
-                                          ": error #",
-                                          ": fatal error: ",
-                                          ": catastrophic error",
-                                          "; error   : ",
-                                          " error   : ",
-                                          " fatal   : ",
-                                          ": undefined reference to",
-                                          "ld: cannot find",
-                                          "CMake Error",
-                                          "No space left on device",
-                                          NULL};
-
-/* The source line, its caret and the chain of instantiations are all indented. */
-static bool explains_error(const char *line)
-{
-    return wf_is_one_of(*line, " \t") || strstr(line, ": note: ");
-}
-
-static const char *excerpt(wf_scope *s, const wf_strings *lines, size_t first, size_t most)
-{
-    wf_strings shown = {0};
-    for (size_t i = first; i < lines->count && shown.count < most; i++) {
-        const char *line = lines->items[i];
-        if (i > first && !explains_error(line))
-            break;
-        WF_PUSHF(s, &shown, "%.*s%s", LONGEST_LINE, line, strlen(line) > LONGEST_LINE ? "..." : "");
-    }
-    return wf_join(s, &shown, "\n");
-}
-
-/* The line that ends the last Python traceback, or setuptools' own "error: ..."; else the last. */
-static size_t python_error(const wf_strings *lines)
-{
-    size_t found = lines->count ? lines->count - 1 : 0;
-    bool in_traceback = false;
-    for (size_t i = 0; i < lines->count; i++) {
-        const char *line = lines->items[i];
-        if ((in_traceback && *line != ' ') || wf_starts_with(line, "error: "))
-            found = i;
-        in_traceback = wf_starts_with(line, "Traceback (") || (in_traceback && *line == ' ');
-    }
-    return found;
-}
-
-const char *wf_first_error(wf_scope *s, const char *output, size_t most)
-{
-    wf_strings lines = wf_split(s, output, "\r\n");
-    for (size_t i = 0; i < lines.count; i++)
-        if (*lines.items[i] != ' ' && wf_contains_any(lines.items[i], error_signs))
-            return excerpt(s, &lines, i, most);
-    return excerpt(s, &lines, python_error(&lines), most);
-}
-
-bool wf_blames_source(const char *line)
-{
-    const char *sign = strstr(line, ": error");
-    sign = sign ? sign : strstr(line, ": fatal error");
-    return sign && sign != line && (wf_is_digit(sign[-1]) || sign[-1] == ')');
-}
-
-bool wf_tells_of_kill(wf_scope *s, const char *errors)
-{
-    static const char *const signs[] = {
-        "Killed signal",          "Killed\n", "died due to signal 9", "out of memory", "bad_alloc",
-        "Cannot allocate memory", NULL};
-    wf_strings lines = wf_split(s, errors, "\r\n");
-    /* An error quotes its source, which may well hold such words. */
-    WF_EACH (line, lines)
-        if (wf_blames_source(*line))
-            return false;
-    return wf_contains_any(wf_format(s, "%s\n", wf_last_lines(s, errors, 4)), signs);
 }

@@ -1,4 +1,4 @@
-/* One compiler command line, taken apart; and what a compiler's output says of a failure. */
+/* One compiler command line, taken apart. */
 #ifndef WF_TOOLCHAIN_INVOCATION_H
 #define WF_TOOLCHAIN_INVOCATION_H
 
@@ -36,8 +36,6 @@ wf_strings wf_invocation_search_path(wf_scope *s, const wf_invocation *call);
 
 /* Whether it compiles for this very CPU. */
 bool wf_invocation_is_native(const wf_invocation *call);
-/* Whether it makes PTX or a cubin, which is for one target. */
-bool wf_invocation_takes_one_target(const wf_invocation *call);
 
 /*
  * If the argument at the cursor is one of the space-separated `flags`, as "FLAG VALUE",
@@ -45,17 +43,10 @@ bool wf_invocation_takes_one_target(const wf_invocation *call);
  * the value.
  */
 const char *wf_take_flag(const char *const **cursor, const char *flags);
+/* The same for a flag such as -Xcompiler, whose value could be taken for a flag or a source. */
+const char *wf_take_passed_value(const char *const **cursor);
 
 /* Splits as a shell would, minding quotes and backslashes only. */
 wf_strings wf_split_words(wf_scope *s, const char *text);
-
-/* The cause of a failure in a build's output, in at most `most` lines of a readable length. */
-const char *wf_first_error(wf_scope *s, const char *output, size_t most);
-
-/* "a.cpp:1:2: error: " and "a.cu(1): error: ", but not a driver's own "clang: error: ". */
-bool wf_blames_source(const char *line);
-
-/* Whether a failed compiler says that it, or a child, was killed or ran out of memory. */
-bool wf_tells_of_kill(wf_scope *s, const char *errors);
 
 #endif

@@ -5,6 +5,7 @@
 #include "base/hash.h"
 #include "fit/needs.h"
 #include "host/probe.h"
+#include "repair/stand_ins.h"
 #include "store/plain_path.h"
 
 static const char *shim_config_text(wf_scope *s, const wf_shim_config *config)
@@ -26,6 +27,8 @@ static const char *shim_config_text(wf_scope *s, const wf_shim_config *config)
     if (config->includes.count)
         wf_json_add_paths(document, "includes", &config->includes);
     wf_json_add_path(document, "objects", config->objects);
+    if (config->repairs)
+        wf_json_add_path(document, "repairs", config->repairs);
     return wf_json_print(document);
 }
 
@@ -41,6 +44,7 @@ int wf_shim_config_load(wf_scope *s, wf_shim_config *config, const char *path)
     WF_TRY(wf_json_need_text(s, &config->host_compiler, document, "host_compiler"));
     WF_TRY(wf_json_need_text(s, &config->objects, document, "objects"));
     config->toolkit_compiler = wf_json_text(document, "toolkit_compiler");
+    config->repairs = wf_json_text(document, "repairs");
     WF_TRY(wf_read_version(s, &config->toolkit, document, "toolkit"));
     WF_TRY(wf_read_gpus(s, &config->gpus, document, "gpus"));
     WF_TRY(wf_json_read_texts(s, &config->includes, document, "includes"));
@@ -179,6 +183,7 @@ int wf_overlay_make(wf_scope *s, wf_strings *environment, const wf_store *store,
                     const wf_overlay_settings *settings)
 {
     const wf_toolchain *toolchain = settings->toolchain;
+    wf_store plain = wf_store_by_plain_path(s, store);
     wf_shim_config config = {
         .toolchain = toolchain->identity,
         .digest = toolchain->digest,
@@ -191,9 +196,13 @@ int wf_overlay_make(wf_scope *s, wf_strings *environment, const wf_store *store,
         .includes = toolchain->includes,
         .objects = wf_path_join(s, store->root, "objects"),
     };
+    if (settings->repairs) {
+        config.repairs = wf_store_path(s, &plain, "repairs", wf_rules_digest(s));
+        WF_TRY(wf_stand_ins_write(s, config.repairs));
+        wf_store_touch(config.repairs);
+    }
     /* The helper and ninja may move without changing what is compiled. */
     const char *key = wf_key_of(s, shim_config_text(s, &config));
-    wf_store plain = wf_store_by_plain_path(s, store);
     overlay self = {settings, wf_store_path(s, &plain, "toolchains", key), NULL};
     self.config = wf_path_join(s, self.folder, "shim.json");
     config.helper = settings->helper;

@@ -29,6 +29,7 @@ typedef struct {
     wf_strings defines;
     wf_strings includes; /* searched last */
     const char *objects; /* the object cache's folder */
+    const char *repairs; /* the folder of the stand-ins; NULL if nothing is to be repaired */
     wf_strings command;  /* the running shim's own, for another node to repeat; not in the file */
 } wf_shim_config;
 
@@ -46,7 +47,7 @@ typedef struct {
     const wf_toolchain *toolchain;
     wf_targets gpus;
     bool are_visible; /* so that torch needs no help to describe them */
-    bool is_copy, splits_whole;
+    bool is_copy, splits_whole, repairs;
     wf_shared_cache *shared; /* or NULL */
     wf_strings defines;
     const char *library_path;  /* the build's LIBRARY_PATH; NULL for ours */

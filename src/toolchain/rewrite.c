@@ -2,68 +2,11 @@
 
 #include "base/file.h"
 #include "fit/judge.h"
-
-/* `arch` sets __CUDA_ARCH__, and so decides what the source means: it stays, if nvcc knows it. */
-typedef struct {
-    wf_target arch, code;
-} entry;
-
-typedef WF_LIST(entry) entries;
-
-static bool parse_name(wf_scope *s, wf_target *target, const char *name)
-{
-    return (wf_starts_with(name, "sm_") || wf_starts_with(name, "compute_")) &&
-           wf_target_parse(s, target, name);
-}
-
-static bool add_entries(wf_scope *s, entries *listed, const char *arch, const char *codes)
-{
-    wf_target named, code;
-    if (!parse_name(s, &named, arch))
-        return false;
-    wf_target virtual = wf_target_cuda(s, WF_PTX, named.sm, named.suffix);
-    wf_strings names = wf_split(s, codes, ",[]\"\\");
-    /* -arch=sm_80 by itself stands for the cubin and its PTX. */
-    if (!codes)
-        WF_ADD(s, &names, named.name, virtual.name);
-    WF_EACH (name, names) {
-        if (!parse_name(s, &code, *name))
-            return false;
-        /* compute_100f with sm_100 is a cubin for the family. */
-        code =
-            wf_target_cuda(s, code.kind, code.sm, (char)(code.suffix ? code.suffix : named.suffix));
-        WF_PUSH(s, listed, (entry){virtual, code});
-    }
-    return names.count;
-}
-
-/* Moves the target flags to `listed`, and the other arguments to `rest`. */
-static bool read_entries(wf_scope *s, entries *listed, wf_strings *rest,
-                         const wf_strings *arguments)
-{
-    const char *arch = NULL, *codes = NULL, *value;
-    for (const char *const *at = arguments->items; at && *at;) {
-        if ((value = wf_take_flag(&at, "-gencode --generate-code"))) {
-            const char *its_codes = wf_after(value, ",code=");
-            if (!wf_skip(&value, "arch=") || !its_codes ||
-                !add_entries(s, listed, wf_copy_until(s, value, ","), its_codes))
-                return false;
-        } else if ((value = wf_take_flag(&at, "-arch --gpu-architecture"))) {
-            arch = value;
-        } else if ((value = wf_take_flag(&at, "-code --gpu-code"))) {
-            codes = codes ? wf_format(s, "%s,%s", codes, value) : value;
-        } else {
-            WF_PUSH(s, rest, *at++);
-        }
-    }
-    if (!arch || wf_equal(arch, "native") || wf_starts_with(arch, "all"))
-        return !codes;
-    return add_entries(s, listed, arch, codes);
-}
+#include "toolchain/nvcc_line.h"
 
 enum { UNUSABLE, UNLISTED, FROM_PTX, SAME_MAJOR, RUNS_THERE, FAMILY, EXACT };
 
-static int merit(const entry *listed, const wf_target *gpu)
+static int merit(const wf_gencode *listed, const wf_target *gpu)
 {
     const wf_target *code = &listed->code;
     unsigned built = wf_target_level(code), wanted = wf_target_level(gpu);
@@ -80,9 +23,9 @@ static int merit(const entry *listed, const wf_target *gpu)
 }
 
 /* The best by merit, then the newest, then the one with a suffix. */
-static const entry *best_for(const entries *listed, const wf_target *gpu)
+static const wf_gencode *best_for(const wf_gencodes *listed, const wf_target *gpu)
 {
-    const entry *best = NULL;
+    const wf_gencode *best = NULL;
     unsigned best_score = 0;
     WF_EACH (candidate, *listed) {
         unsigned score = (unsigned)merit(candidate, gpu) * 10000 + candidate->arch.sm * 2 +
@@ -95,76 +38,159 @@ static const entry *best_for(const entries *listed, const wf_target *gpu)
     return best;
 }
 
-/* A cubin for the GPU itself, which saves the driver compiling PTX at every start. */
-static entry retargeted(wf_scope *s, const entry *from, const wf_target *gpu,
-                        const wf_version *nvcc)
+static bool knows(const wf_version *nvcc, const wf_target *target)
 {
-    if (from->code.kind == WF_CUBIN && wf_target_runs_on(&from->code, gpu, NULL))
-        return *from;
-    unsigned sm = wf_nvcc_spelling(nvcc, gpu);
-    if (!sm)
-        return (entry){from->arch, from->arch};
-    return (entry){from->arch, wf_target_cuda(s, WF_CUBIN, sm, from->arch.suffix)};
+    return wf_nvcc_spelling(nvcc, target) && wf_nvcc_nearest(nvcc, target->sm) == target->sm;
 }
 
-static void emit(wf_scope *s, wf_strings *flags, entry chosen, const wf_version *nvcc)
+/*
+ * A cubin for the GPU itself, which saves the driver compiling PTX at every start. A link always
+ * gets one, since it then takes whichever code its objects have been narrowed to.
+ */
+static wf_gencode retargeted(wf_scope *s, const wf_gencode *from, const wf_nvcc_line *line,
+                             const wf_target *gpu, const wf_version *nvcc)
 {
-    unsigned oldest = wf_nvcc_oldest(nvcc);
-    if (chosen.arch.sm < oldest && chosen.code.sm >= oldest)
-        chosen.arch = wf_target_cuda(s, WF_PTX, oldest, 0);
+    bool runs = from->code.kind == WF_CUBIN && wf_target_runs_on(&from->code, gpu, NULL);
+    unsigned sm = wf_nvcc_spelling(nvcc, gpu);
+    if (runs && (!sm || (knows(nvcc, &from->code) && !line->links_objects)))
+        return *from;
+    if (!sm)
+        return (wf_gencode){from->arch, from->arch};
+    return (wf_gencode){from->arch, wf_target_cuda(s, WF_CUBIN, sm, from->code.suffix)};
+}
+
+static void emit(wf_scope *s, wf_strings *flags, wf_gencode chosen)
+{
     wf_strings_add_once(
         s, flags, wf_format(s, "-gencode=arch=%s,code=%s", chosen.arch.name, chosen.code.name));
 }
 
-static entry entry_for(wf_scope *s, unsigned sm, char suffix)
+static wf_gencode gencode_for(wf_scope *s, unsigned sm, char suffix)
 {
-    return (entry){wf_target_cuda(s, WF_PTX, sm, suffix), wf_target_cuda(s, WF_CUBIN, sm, suffix)};
+    return (wf_gencode){wf_target_cuda(s, WF_PTX, sm, suffix),
+                        wf_target_cuda(s, WF_CUBIN, sm, suffix)};
 }
 
 /* A suffix only adds instructions, so it may go on the GPU's own `arch`, and on no other. */
-static void emit_orders(wf_scope *s, wf_strings *flags, entry best, const entries *listed,
-                        const wf_target *gpu, const wf_version *nvcc)
+static void emit_orders(wf_scope *s, wf_strings *flags, wf_gencode best, const wf_gencodes *listed,
+                        const wf_target *gpu)
 {
     wf_code_orders orders = wf_gpu_orders(s, gpu);
     bool is_own = best.code.kind == WF_CUBIN && wf_target_level(&best.arch) == wf_target_level(gpu);
     WF_EACH (order, orders) {
-        entry exact = entry_for(s, best.arch.sm, order->suffix);
+        wf_gencode exact = gencode_for(s, best.arch.sm, order->suffix);
         bool is_listed = WF_ANY(other, *listed, wf_equal(other->arch.name, exact.arch.name));
         bool is_exact = !best.arch.suffix || (is_listed && (order->suffix || orders.count > 1));
-        entry chosen = is_own && is_exact ? exact : best;
-        emit(s, flags, chosen, nvcc);
-        if (order->has_ptx && chosen.arch.sm < wf_nvcc_oldest(nvcc))
-            chosen = entry_for(s, wf_nvcc_oldest(nvcc), 0);
+        wf_gencode chosen = is_own && is_exact ? exact : best;
+        emit(s, flags, chosen);
         if (order->has_ptx)
-            emit(s, flags, (entry){chosen.arch, chosen.arch}, nvcc);
+            emit(s, flags, (wf_gencode){chosen.arch, chosen.arch});
     }
+}
+
+static void emit_lto(wf_scope *s, wf_strings *flags, wf_gencode chosen)
+{
+    chosen.code.name = wf_replace(s, chosen.code.name, "compute_", "lto_");
+    emit(s, flags, chosen);
+}
+
+/* The link may ask for a suffix or for none, so both forms of the newest code stay. */
+static bool emit_newest_lto(wf_scope *s, wf_strings *flags, const wf_gencodes *listed,
+                            const wf_target *gpu)
+{
+    const wf_gencode *best = best_for(listed, gpu);
+    WF_EACH (each, *listed)
+        if (best && each->arch.sm == best->arch.sm && merit(each, gpu) != UNUSABLE)
+            emit_lto(s, flags, *each);
+    return best;
+}
+
+static void emit_for_gpu(wf_scope *s, wf_strings *flags, wf_narrowed *result,
+                         const wf_nvcc_line *line, const wf_target *gpu, const wf_version *nvcc)
+{
+    const wf_gencode *best = best_for(&line->code, gpu);
+    unsigned sm = wf_nvcc_spelling(nvcc, gpu);
+    bool has_lto = emit_newest_lto(s, flags, &line->lto, gpu);
+    bool takes_any = line->arch_keyword || (!line->code.count && !line->lto.count);
+    if (best)
+        emit_orders(s, flags, retargeted(s, best, line, gpu, nvcc), &line->code, gpu);
+    else if (takes_any && sm)
+        emit_orders(s, flags, gencode_for(s, sm, 0), &line->code, gpu);
+    else if (!has_lto)
+        wf_targets_add(s, &result->unserved, *gpu);
+    if (best && merit(best, gpu) == UNLISTED)
+        wf_targets_add(s, &result->unlisted, *gpu);
+}
+
+/* Other units may serve the GPU, and the link needs this one's host symbols. */
+static void emit_first(wf_scope *s, wf_strings *flags, const wf_nvcc_line *line,
+                       const wf_version *nvcc)
+{
+    const wf_gencode *known = WF_FIRST(each, line->code, knows(nvcc, &each->code));
+    if (line->code.count)
+        emit(s, flags, known ? *known : line->code.items[0]);
+    if (line->lto.count)
+        emit_lto(s, flags, line->lto.items[0]);
+}
+
+/* nvcc refuses sm_100 beside sm_100f, which runs wherever it does. */
+static bool is_covered_by_family(wf_scope *s, const char *flag, const wf_strings *flags)
+{
+    const char *family = wf_format(s, "=%sf", wf_after(flag, ",code="));
+    return wf_starts_with(family, "=sm_") && WF_ANY(other, *flags, wf_ends_with(*other, family));
+}
+
+/*
+ * Where it compiles, -dlto rules out -gencode. Its one -arch is as narrow as can be, and can be
+ * linked for any later GPU. So only a command that leaves the choice open gets the oldest GPU's.
+ */
+static wf_strings with_lto_arch(wf_scope *s, wf_nvcc_line *line, const wf_strings *arguments,
+                                const wf_targets *gpus, const wf_version *nvcc)
+{
+    const wf_target *gpu = gpus->items;
+    unsigned sm = wf_nvcc_spelling(nvcc, gpu);
+    bool wants_all = line->arch_keyword && !wf_equal(line->arch_keyword, "native");
+    if (line->code.count || line->lto.count || !sm || (wants_all && gpus->count > 1))
+        return *arguments;
+    char suffix = wf_gpu_orders(s, gpu).items->suffix;
+    WF_PUSHF(s, &line->rest, "-arch=%s", wf_target_cuda(s, WF_CUBIN, sm, suffix).name);
+    return line->rest;
+}
+
+static wf_narrowed narrow(wf_scope *s, const wf_strings *arguments, const wf_targets *gpus,
+                          const wf_version *nvcc)
+{
+    wf_nvcc_line line;
+    wf_narrowed result = {.arguments = *arguments};
+    wf_strings flags = {0};
+    /* PTX or a cubin is a file that the package keeps for that very target. */
+    if (!wf_nvcc_line_read(s, &line, arguments) || line.links_cubins ||
+        (line.has_one_target && !line.links_objects))
+        return result;
+    if (line.optimises_at_link && line.compiles)
+        return (wf_narrowed){.arguments = with_lto_arch(s, &line, arguments, gpus, nvcc)};
+
+    WF_EACH (gpu, *gpus)
+        emit_for_gpu(s, &flags, &result, &line, gpu, nvcc);
+    if (!flags.count)
+        emit_first(s, &flags, &line, nvcc);
+    if (!flags.count)
+        return result;
+    WF_KEEP_IF(flag, flags, !is_covered_by_family(s, *flag, &flags));
+    result.arguments = line.rest;
+    wf_strings_add_all(s, &result.arguments, flags.items, line.has_one_target ? 1 : flags.count);
+    return result;
 }
 
 wf_narrowed wf_narrow_nvcc(wf_scope *s, const wf_strings *arguments, const wf_targets *gpus,
                            const wf_version *nvcc)
 {
-    wf_narrowed result = {0};
-    entries listed = {0};
-    wf_strings flags = {0};
-    if (!gpus->count || !read_entries(s, &listed, &result.arguments, arguments))
+    if (!gpus->count)
         return (wf_narrowed){.arguments = *arguments};
-
-    WF_EACH (gpu, *gpus) {
-        const entry *best = best_for(&listed, gpu);
-        unsigned sm = wf_nvcc_spelling(nvcc, gpu);
-        if (best)
-            emit_orders(s, &flags, retargeted(s, best, gpu, nvcc), &listed, gpu, nvcc);
-        else if (!listed.count && sm)
-            emit_orders(s, &flags, entry_for(s, sm, 0), &listed, gpu, nvcc);
-        else
-            wf_targets_add(s, &result.unserved, *gpu);
-        if (best && merit(best, gpu) == UNLISTED)
-            wf_targets_add(s, &result.unlisted, *gpu);
-    }
-    /* Other units may serve the GPU, and the link needs this one's host symbols. */
-    if (!flags.count && listed.count)
-        emit(s, &flags, listed.items[0], nvcc);
-    wf_strings_extend(s, &result.arguments, flags.items);
+    wf_narrowed result = narrow(s, arguments, gpus, nvcc);
+    /* For a GPU that is itself dropped, nvcc's refusal is better than code that cannot run. */
+    if (gpus->items->sm >= wf_nvcc_oldest(nvcc))
+        result.arguments = wf_nvcc_replace_dropped(s, &result.arguments, nvcc);
     return result;
 }
 

@@ -5,6 +5,7 @@
  * family or plain cubin that runs on it; else the newest usable arch=, compiled for it. arch=
  * itself stays, since it sets __CUDA_ARCH__, unless this nvcc has dropped it. A command with no
  * usable target keeps its first: other units may serve the GPU, and the gate decides.
+ * docs/compiling.md has the rules for device links, -dlto and commands with one target.
  */
 #ifndef WF_TOOLCHAIN_REWRITE_H
 #define WF_TOOLCHAIN_REWRITE_H
@@ -18,7 +19,7 @@ typedef struct {
     wf_targets unserved; /* GPUs for which this command has no usable code */
 } wf_narrowed;
 
-/* Both leave a command with a form that they do not know unchanged. `nvcc` is its CUDA version. */
+/* Neither narrows a command with a form that it does not know. `nvcc` is its CUDA version. */
 wf_narrowed wf_narrow_nvcc(wf_scope *s, const wf_strings *arguments, const wf_targets *gpus,
                            const wf_version *nvcc);
 wf_narrowed wf_narrow_hipcc(wf_scope *s, const wf_strings *arguments, const wf_targets *gpus);

@@ -6,6 +6,7 @@
 #include "host/dist.h"
 #include "host/probe.h"
 #include "toolchain/cuda.h"
+#include "toolchain/diagnostics.h"
 #include "toolchain/overlay.h"
 #include "toolchain/rewrite.h"
 

@@ -48,12 +48,19 @@ static int write_bytes(wf_scope *s, void *context, const void *bytes, size_t siz
     return check_written(s, r, zipWriteInFileInZip(r->output, bytes, (unsigned)size));
 }
 
+static int write_file(wf_scope *s, rewriter *r, const wf_new_file *file)
+{
+    const wf_zip_member *old = wf_zip_find(&r->original, file->name);
+    wf_zip_member like = {.deflated = true, .executable = old && old->executable};
+    WF_TRY(open_member(s, r, file->name, &like, false));
+    WF_TRY(write_bytes(s, r, file->content.data, file->content.size));
+    WF_PUSH(s, &r->record, wf_record_row_for(s, file->name, file->content));
+    return check_written(s, r, zipCloseFileInZip(r->output));
+}
+
 static int write_text(wf_scope *s, rewriter *r, const char *name, const char *text)
 {
-    WF_TRY(open_member(s, r, name, &(wf_zip_member){.deflated = true}, false));
-    WF_TRY(write_bytes(s, r, text, strlen(text)));
-    WF_PUSH(s, &r->record, wf_record_row_for(s, name, wf_bytes_of(text)));
-    return check_written(s, r, zipCloseFileInZip(r->output));
+    return write_file(s, r, &(wf_new_file){name, wf_bytes_of(text)});
 }
 
 static int copy_member(wf_scope *s, rewriter *r, const wf_record_row *row)
@@ -87,6 +94,9 @@ static int write_members(wf_scope *s, rewriter *r, const wf_wheel_changes *chang
     wf_record rows;
     WF_TRY(wf_zip_read_text(s, &text, &r->original, record));
     WF_TRY(wf_record_parse(s, &rows, text));
+    WF_KEEP_IF(row, rows, !WF_ANY(file, changes->files, wf_equal(file->name, row->path)));
+    WF_EACH (file, changes->files)
+        WF_TRY(write_file(s, r, file));
     /* The .dist-info goes last, where a ranged read finds it. */
     for (int pass = 0; pass < 2; pass++)
         WF_EACH (row, rows)
@@ -95,6 +105,7 @@ static int write_members(wf_scope *s, rewriter *r, const wf_wheel_changes *chang
                 !wf_equal(row->path, added))
                 WF_TRY(copy_member(s, r, row));
     WF_TRY(wf_zip_read_text(s, &text, &r->original, metadata));
+    text = changes->metadata ? changes->metadata : text;
     WF_TRY(write_text(s, r, renamed(s, r, metadata), with_version(s, text, changes->version)));
     if (added)
         WF_TRY(write_text(s, r, renamed(s, r, added), changes->added_text));

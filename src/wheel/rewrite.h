@@ -5,7 +5,16 @@
 #include "wheel/wheel.h"
 
 typedef struct {
-    const wf_version *version;           /* or NULL to keep it */
+    const char *name; /* in the archive */
+    wf_bytes content;
+} wf_new_file;
+
+typedef WF_LIST(wf_new_file) wf_new_files;
+
+typedef struct {
+    wf_new_files files;        /* outside the .dist-info; each takes the place of any of its name */
+    const wf_version *version; /* or NULL to keep it */
+    const char *metadata;      /* in the place of its own; or NULL */
     const char *added_name, *added_text; /* a file for the .dist-info; or NULL */
 } wf_wheel_changes;
 

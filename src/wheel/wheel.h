@@ -58,6 +58,7 @@ typedef struct {
     bool exists;
     wf_needs needs;
     wf_strings gpus, without;
+    wf_strings repairs;  /* the names of their rules */
     const char *variant; /* or NULL */
     uint64_t gpu_units;  /* 0 too if it is not known */
     bool is_native;      /* for the CPU that compiled it */

@@ -115,7 +115,7 @@ def test_a_build_that_leaves_them_out_is_not_for_the_gpu(builder: Environment) -
     wheels.make_sdist(builder.files, {**SOURCES, "demo/__init__.py": "", "setup.py": setup})
     result = builder.run("install", "demo", "--index", wheels.make_index(builder.files))
     assert result.stdout == "Installed demo 1.0 from source, with no GPU code; it imports\n"
-    assert "wheelfit throttle" in result.stderr and "--build always" not in result.stderr
+    assert "wheelfit run" in result.stderr and "--build always" not in result.stderr
 
     variants = [{"name": "jit", "stack": "any", "build": {"compiles": False}}, {"name": "ops"}]
     package = builder.install("demo", recipes=[{"name": "demo", "variants": variants}]).package

@@ -168,12 +168,6 @@ def test_an_empty_submodule_is_named(builder):
     assert "submodule csrc/cutlass is empty" in errors and "git submodule update" in errors
 
 
-def test_a_source_that_is_too_old_for_torch_is_called_that(builder):
-    folder = plain(builder, ["a.cpp"], {"a.cpp": "#include <THC/THC.h>\n"})
-    errors = builder.run("install", folder, status=6).stderr
-    assert "too old for torch 2.8.0" in errors and "with torch 1.10" in errors
-
-
 def test_a_setup_py_that_runs_nvcc_itself_is_not_stopped(builder):
     before = "import os; os.system('nvcc -c k.cu -o k.o && ar rc libk.a k.o')"
     options = "libraries=['k'], library_dirs=['.']"
@@ -192,22 +186,3 @@ def test_torch_is_left_alone_when_the_target_is_the_visible_gpu(builder):
     del builder.variables["WHEELFIT_GPU"], builder.variables["CUDA_VISIBLE_DEVICES"]
     result = builder.run("throttle", "--", "sh", "-c", "echo ${PYTHONPATH:-unset}")
     assert "from the visible GPUs" in result.stderr and result.stdout == "unset\n"
-
-
-@pytest.mark.parametrize(
-    ("start", "status"),
-    [("from .ops import one", 6), ("import demo.ops.one", 6), ("if False: from . import ops", 0)],
-)
-def test_a_decorator_that_torch_lacks_is_seen_before_the_compile_if_it_is_sure_to_run(
-    builder, start, status
-):
-    (builder.site / "torch/jit.py").write_text("")
-    files = {
-        "demo/__init__.py": start,
-        "demo/ops/__init__.py": "",
-        "demo/ops/one.py": "import torch\n@torch.jit.script\ndef one(): pass\n",
-    }
-    projects.sdist(builder.files, {**UNITS, **files})
-    errors = builder.install("demo", status=status).stderr
-    assert ("torch.jit.script, which torch had until 2.15" in errors) == bool(status)
-    assert len(builder.compiler_commands()) == (not status)

@@ -23,6 +23,7 @@
 #include "pep/requirement.h"
 #include "throttle/depfile.h"
 #include "throttle/ninja.h"
+#include "toolchain/diagnostics.h"
 #include "toolchain/invocation.h"
 #include "toolchain/preprocessed.h"
 #include "toolchain/rewrite.h"

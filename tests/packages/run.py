@@ -94,7 +94,7 @@ class Trial:
 
 def is_as_expected(package, torch, outcome, message):
     cause = package.get("refused", {}).get(torch) or package.get("refused", {}).get("*")
-    if cause and not (outcome == "compiles" and package.get("sample_compiles")):
+    if cause:
         return outcome == "refused" and cause in message and "\nhint: " in message
     return outcome in ("compiles", package.get("outcome", "installed"))
 

@@ -53,6 +53,23 @@ def test_throttle_fetches_a_toolkit_with_all_that_the_newest_torchs_headers_incl
 
 
 @pytest.mark.parametrize(
+    ("compile_flags", "link_flags"),
+    [
+        ("-dlto -arch=sm_75", "-arch=sm_75"),
+        ("-dlto", ""),
+        ("-gencode=arch=compute_70,code=lto_70", "-gencode=arch=compute_70,code=sm_70"),
+    ],
+)
+def test_a_fetched_toolkit_optimises_at_link_time(tmp_path, compile_flags, link_flags):
+    python = real.python_with(real.CUDA_13_TORCH)
+    (tmp_path / "a.cu").write_text("__global__ void k(float *x) { *x += 1; }")
+    script = f'cd "$0"; nvcc -dc {compile_flags} a.cu; nvcc -dlink -dlto {link_flags} a.o -o b.o'
+    without_toolkit(python, "throttle", "--", "sh", "-ec", script, tmp_path)
+    needs = real.wheelfit("inspect", tmp_path / "b.o", "--python", python)["needs"]
+    assert needs["targets"] == ["sm_80"]
+
+
+@pytest.mark.parametrize(
     ("torch", "toolkit"),
     [
         ("2.11.0", {"version": "13.0", "from": "wheels"}),

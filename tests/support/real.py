@@ -96,7 +96,7 @@ def pypi_sdist(name, version):
     if not path.exists():
         page = f"https://pypi.org/simple/{name}/"
         links = re.findall(r'href="([^"#]+)', urllib.request.urlopen(page).read().decode())
-        link = html.unescape(next(each for each in links if each.endswith(path.name)))
+        link = html.unescape(next(each for each in links if each.lower().endswith(path.name)))
         wheels.write_tree(
             DOWNLOADS, {path.name: urllib.request.urlopen(urllib.parse.urljoin(page, link)).read()}
         )

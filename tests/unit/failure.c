@@ -13,16 +13,6 @@ TEST(failure_names_the_cause_in_each_tools_words)
         const char *log, *cause;
         int status;
     } cases[] = {
-        {"a.cu(9): error: no suitable conversion function from \"const "
-         "at::DeprecatedTypeProperties\" to \"c10::ScalarType\" exists",
-         "too old for torch 2.16.0", WHEELFIT_COMPILE},
-        {"a.cpp:9:1: error: cannot convert ‘const at::DeprecatedTypeProperties’ to "
-         "‘c10::ScalarType’",
-         "until 2.5", WHEELFIT_COMPILE},
-        {"a.cu:1:10: fatal error: THC/THC.h: No such file or directory", "until 1.10",
-         WHEELFIT_COMPILE},
-        {"a.cpp:9:1: error: ‘AT_CHECK’ was not declared in this scope", "until 1.4",
-         WHEELFIT_COMPILE},
         {"a.cpp:9:1: error: ‘gone’ is not a member of ‘at’", "a part of torch", WHEELFIT_COMPILE},
         {"a.cpp:9:1: error: no member named 'gone' in namespace 'c10::cuda'", "a part of torch",
          WHEELFIT_COMPILE},
@@ -34,10 +24,6 @@ TEST(failure_names_the_cause_in_each_tools_words)
          WHEELFIT_COMPILE},
         {"Traceback (most\n  File\nImportError: cannot import name 'gone' from 'torch.utils' (x)",
          "a part of torch", WHEELFIT_COMPILE},
-        {"a.cuh:9:1: error: ‘float lerp(float, float, float)’ conflicts with a previous "
-         "declaration\n"
-         "cmath:9:1: note: previous declaration ‘constexpr float std::lerp(float, float, float)’",
-         "a lerp of its own", WHEELFIT_COMPILE},
         {"a.cu(9): error: namespace \"cub\" has no member \"Max\"", "a part of CUDA",
          WHEELFIT_COMPILE},
         {"a.cu:1:10: fatal error: curand.h: No such file or directory\n 1 | #include \"curand.h\"",
@@ -58,11 +44,6 @@ TEST(failure_names_the_cause_in_each_tools_words)
         {"Traceback (most\n  File\nFileNotFoundError: [Errno 2] No such file or directory: "
          "'README.md'",
          "its source lacks README.md", WHEELFIT_MISFIT},
-        {"a.cpp:9:1: error: variable ‘std::ofstream f’ has initializer but incomplete type",
-         "include <fstream>", WHEELFIT_COMPILE},
-        {"a.cpp:9:1: error: ‘uint8_t’ does not name a type\na.cpp:2:1: note: ‘uint8_t’ is defined "
-         "in header ‘<cstdint>’; did you",
-         "include <cstdint>", WHEELFIT_COMPILE},
         {"/usr/bin/ld: cannot find -lmetis: No such file or directory", "libmetis.so",
          WHEELFIT_COMPILE},
         {"error: <urlopen error [Errno -3] Temporary failure in name resolution>",
@@ -116,4 +97,29 @@ TEST(failure_guesses_no_cause_but_still_gives_a_next_step)
         wf_failure failure = read_log(s, logs[i]);
         CHECK_THAT(!failure.cause && failure.hint, "%s", logs[i]);
     }
+}
+
+TEST(failure_in_a_librarys_header_starts_at_the_sources_own_line)
+{
+#define TORCH "/env/site-packages/torch/include/"
+    static const char *const cases[][2] = {
+        {"In file included from " TORCH "a.h:3,\n                 from my src/b.cpp:1:\n" TORCH
+         "c.h:9:1: error: no",
+         "my src/b.cpp:1 leads to:\n" TORCH "c.h:9:1: error: no"},
+        {"In file included from b.cpp:1:\n" TORCH "c.h: In instantiation of ‘f’:\n"
+         "b.cpp:40:2:   required from here\n" TORCH "c.h:9:1: error: no",
+         "b.cpp:40 leads to:"},
+        {"In file included from b.cpp:1:\nb.cpp: In function ‘f’:\n" TORCH "c.h:9:1: error: no\n"
+         "    9 | x\n" TORCH "c.h:4:1: note: in expansion of macro ‘A’\n"
+         "b.cpp:22:5: note: in expansion of macro ‘B’",
+         "b.cpp:22 leads to:"},
+        {TORCH "c.h(9): error: no\n    x\n          detected during instantiation of \"f\" at line "
+               "7 of /tmp/k.cu",
+         "/tmp/k.cu:7 leads to:"},
+        {"a.cpp:1:1: warning: old\n    1 | x\nb.cpp:9:1: error: no", "b.cpp:9:1: error: no"},
+        {TORCH "c.h(9): error: no", TORCH "c.h(9): error: no"},
+    };
+    for (size_t i = 0; i < WF_COUNT(cases); i++)
+        CHECK_THAT(wf_starts_with(read_log(s, cases[i][0]).excerpt, cases[i][1]), "%s",
+                   read_log(s, cases[i][0]).excerpt);
 }

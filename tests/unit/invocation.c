@@ -1,6 +1,7 @@
 #include "toolchain/invocation.h"
 #include "harness.h"
 #include "throttle/depfile.h"
+#include "toolchain/diagnostics.h"
 
 static wf_invocation parsed(wf_scope *s, const char *command)
 {

@@ -1,0 +1,2 @@
+// Its functions come with this header now.
+#include <c10/util/complex.h>

@@ -1,0 +1,6 @@
+#include <string_view>
+
+namespace c10
+{
+using string_view = std::string_view;
+}

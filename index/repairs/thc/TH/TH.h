@@ -1,0 +1,3 @@
+#pragma once
+#include <TH/THBlas.h>
+#include <TH/THGeneral.h>

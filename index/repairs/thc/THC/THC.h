@@ -1,0 +1,3 @@
+#pragma once
+#include <THC/THCBlas.h>
+#include <THC/THCGeneral.h>

@@ -1,0 +1,20 @@
+/* The extensions that lie inside a folder, a repository or an archive that the user names. */
+#ifndef WF_EXECUTE_INNER_H
+#define WF_EXECUTE_INNER_H
+
+#include "execute/planner.h"
+
+/*
+ * If the source is no package itself, gives the URLs of the extensions below it, or fails for want
+ * of any. With a `name`, only that one is meant. It gives none for a package.
+ */
+int wf_find_inner_extensions(wf_scope *s, wf_strings *urls, wf_planner *planner,
+                             const wf_candidate *file, const char *name, bool is_editable);
+
+/* Gives each package that the user names a hint of the extensions below it that it leaves out. */
+void wf_mention_left_out(wf_scope *s, wf_planner *planner);
+
+/* What to tell someone who names a package beside a project's folder of that name; or NULL. */
+const char *wf_folder_hint(wf_scope *s, const wf_job *job, const char *word);
+
+#endif

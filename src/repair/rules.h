@@ -1,0 +1,54 @@
+/* The rules of index/repairs.json: what has been removed, how it shows, and what stands in for it.
+ */
+#ifndef WF_REPAIR_RULES_H
+#define WF_REPAIR_RULES_H
+
+#include "base/json.h"
+#include "fit/host.h"
+
+typedef enum {
+    WF_MENDS_NOTHING, /* no stand-in has the old meaning */
+    WF_MENDS_UNIT,    /* the unit that failed is compiled again, with headers */
+    WF_MENDS_BUILD,   /* the whole build starts again, since all its steps must agree */
+    WF_MENDS_PYTHON,  /* names are replaced in the package's own modules */
+} wf_mends;
+
+typedef struct {
+    const char *name, *text;
+    wf_mends mends;
+    const cJSON *since;     /* the version of torch, CUDA or Python that broke it; or NULL */
+    const char *last_torch; /* of a rule that mends nothing; or NULL */
+
+    wf_strings missing; /* shell patterns, for repair/missing.h */
+    const char *error;  /* a regular expression, for other failures; or NULL */
+    const char
+        *problem; /* a code of the gate's, for a wheel that builds and cannot work; or NULL */
+
+    wf_strings uses,
+        unless;          /* words in a source that foretell it, and that say it has a way round */
+    const char *then;    /* a regular expression for what follows such a use; or NULL */
+    bool needs_sighting; /* its error says too little, unless the source has such a use */
+
+    const char *implied;    /* the header that is only to be included; or NULL */
+    wf_strings flags;       /* for every compiler, after its own */
+    const cJSON *variables; /* for a build */
+    const cJSON *names;     /* for Python */
+} wf_rule;
+
+typedef WF_LIST(wf_rule) wf_rules;
+
+wf_rules wf_rules_load(wf_scope *s);
+/* Changes with any rule or stand-in. */
+const char *wf_rules_digest(wf_scope *s);
+
+/* Those whose failure shows in the output of a compiler or a build. */
+wf_rules wf_rules_shown_by(wf_scope *s, const char *output);
+wf_rules wf_rules_named(wf_scope *s, const wf_strings *names);
+
+/* Whether this host lacks what the rule is about. */
+bool wf_rule_is_due(wf_scope *s, const wf_rule *rule, const wf_host *host);
+
+/* The line that tells the user of it. */
+const char *wf_rule_notice(wf_scope *s, const wf_rule *rule);
+
+#endif

@@ -1,0 +1,23 @@
+/* What the output of a compiler or a build says of its failure. */
+#ifndef WF_TOOLCHAIN_DIAGNOSTICS_H
+#define WF_TOOLCHAIN_DIAGNOSTICS_H
+
+#include "base/text.h"
+
+/* With -fdiagnostics-color=always, escapes cut through the very words that are looked for. */
+const char *wf_without_colours(wf_scope *s, const char *output);
+
+/* The cause of a failure in a build's output, in at most `most` lines of a readable length. */
+const char *wf_first_error(wf_scope *s, const char *output, size_t most);
+
+/* Where that error is in a library's header: the "a.cu:12" of the source that led there. Or NULL.
+ */
+const char *wf_own_line_behind(wf_scope *s, const char *output);
+
+/* "a.cpp:1:2: error: " and "a.cu(1): error: ", but not a driver's own "clang: error: ". */
+bool wf_blames_source(const char *line);
+
+/* Whether a failed compiler says that it, or a child, was killed or ran out of memory. */
+bool wf_tells_of_kill(wf_scope *s, const char *errors);
+
+#endif
