@@ -5,7 +5,7 @@ import re
 from support.environment import ROOT
 
 LAYERS = [
-    "cli", "helper", "api", "execute", "plan", "lock", "build", "slurm", "throttle", "toolchain",
+    "cli", "helper", "api", "execute", "plan", "lock", "builder", "slurm", "throttle", "toolchain",
     "repair", "installer", "commit", "install", "catalog", "host", "binary", "wheel", "net", "store", "fit",
     "pep", "base",
 ]  # fmt: skip

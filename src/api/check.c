@@ -24,15 +24,15 @@ static void read_survey(wf_scope *s, survey *self)
     self->clashes = wf_find_clashes(s, dists);
 }
 
-static wf_reading judge_extension(wf_scope *s, wf_job *job, const wf_subject *subject)
+static wf_inspection judge_extension(wf_scope *s, wf_job *job, const wf_subject *subject)
 {
     wf_verdict package = wf_job_verdict(job);
-    wf_role role = {.recipe = wf_catalog_recipe(job->catalog, subject->dist.name),
-                    .is_incidental = subject->is_incidental};
-    role.gpus = wf_judge_package(s, &package, role.recipe, &job->host);
-    wf_reading reading = wf_gate_dist(s, job, &role, &subject->dist);
-    wf_verdict_merge(s, &reading.verdict, &package);
-    return reading;
+    wf_criteria criteria = {.recipe = wf_catalog_recipe(job->catalog, subject->dist.name),
+                            .is_incidental = subject->is_incidental};
+    criteria.gpus = wf_judge_package(s, &package, criteria.recipe, &job->host);
+    wf_inspection inspection = wf_gate_dist(s, job, &criteria, &subject->dist);
+    wf_verdict_merge(s, &inspection.verdict, &package);
+    return inspection;
 }
 
 static int judge_files(wf_scope *s, wf_verdict *verdict, const wf_job *job,
@@ -108,21 +108,21 @@ static void judge_egg(wf_scope *s, wf_verdict *verdict, const wf_job *job, const
                      dist->version->text, dist->site);
 }
 
-static int judge(wf_scope *s, wf_reading *reading, wf_import *import, const survey *self,
+static int judge(wf_scope *s, wf_inspection *inspection, wf_import *import, const survey *self,
                  const wf_subject *subject)
 {
     wf_job *job = self->job;
     bool is_extension = subject->relation == WF_EXTENSION;
-    *reading = is_extension ? judge_extension(s, job, subject)
-                            : (wf_reading){.verdict = wf_job_verdict(job)};
-    WF_TRY(judge_files(s, &reading->verdict, job, subject));
-    judge_overwritten(s, &reading->verdict, self, subject);
+    *inspection = is_extension ? judge_extension(s, job, subject)
+                               : (wf_inspection){.verdict = wf_job_verdict(job)};
+    WF_TRY(judge_files(s, &inspection->verdict, job, subject));
+    judge_overwritten(s, &inspection->verdict, self, subject);
     if (is_extension && wf_dist_is_egg(&subject->dist))
-        judge_egg(s, &reading->verdict, job, &subject->dist);
+        judge_egg(s, &inspection->verdict, job, &subject->dist);
     *import = (wf_import){0};
-    if (is_extension && job->options.test && wf_fits(&reading->verdict))
-        WF_TRY(wf_try_installed(s, import, reading, job, &subject->dist));
-    judge_requirements(s, &reading->verdict, self, subject);
+    if (is_extension && job->options.test && wf_fits(&inspection->verdict))
+        WF_TRY(wf_try_installed(s, import, inspection, job, &subject->dist));
+    judge_requirements(s, &inspection->verdict, self, subject);
     return wf_check_cancel(s);
 }
 
@@ -140,20 +140,20 @@ static int report(wf_scope *s, misfits *found, wf_json packages, const survey *s
                   const wf_subject *subject)
 {
     const wf_dist *dist = &subject->dist;
-    wf_reading reading;
+    wf_inspection inspection;
     wf_import import;
-    WF_TRY(judge(s, &reading, &import, self, subject));
-    bool fits = wf_fits(&reading.verdict);
-    if (subject->relation != WF_EXTENSION && fits && !reading.verdict.warnings.count)
+    WF_TRY(judge(s, &inspection, &import, self, subject));
+    bool fits = wf_fits(&inspection.verdict);
+    if (subject->relation != WF_EXTENSION && fits && !inspection.verdict.warnings.count)
         return WHEELFIT_OK;
 
     wf_json object = wf_json_add_object(packages, NULL);
     wf_strings hints = {0};
     if (!fits) {
-        hints = wf_remedies(s, self->job, subject, &reading.verdict.problems);
-        WF_PUSH(s, found, (misfit){*subject, reading.verdict.problems, object});
-    } else if (reading.compiles_at_first_use) {
-        WF_PUSH(s, &hints, wf_first_use_hint(s, &reading, self->job, dist->name, dist->version));
+        hints = wf_remedies(s, self->job, subject, &inspection.verdict.problems);
+        WF_PUSH(s, found, (misfit){*subject, inspection.verdict.problems, object});
+    } else if (inspection.compiles_at_first_use) {
+        WF_PUSH(s, &hints, wf_first_use_hint(s, &inspection, self->job, dist->name, dist->version));
     }
     wf_json_add_text(object, "name", dist->name);
     wf_json_add_text(object, "version", dist->version->text);
@@ -161,7 +161,7 @@ static int report(wf_scope *s, misfits *found, wf_json packages, const survey *s
     if (subject->relation != WF_EXTENSION)
         wf_json_add_bool(object, "extension", false);
     wf_json_add_known(object, "import", wf_smoke_outcome_name(import.outcome));
-    wf_reading_write(object, &reading);
+    wf_inspection_write(object, &inspection);
     wf_json_add_texts(object, "hints", &hints);
     return WHEELFIT_OK;
 }
@@ -170,15 +170,15 @@ static int report(wf_scope *s, misfits *found, wf_json packages, const survey *s
 static int judge_again(wf_scope *s, misfit *package, survey *self)
 {
     wf_job *job = self->job;
-    wf_reading reading = {0};
+    wf_inspection inspection = {0};
     job->environment = wf_environment_read(s, &job->host);
     read_survey(s, self);
     const wf_dist *dist = wf_dists_find(&job->environment.dists, package->subject.dist.name);
     if (dist) {
         package->subject.dist = *dist;
-        WF_TRY(judge(s, &reading, &(wf_import){0}, self, &package->subject));
+        WF_TRY(judge(s, &inspection, &(wf_import){0}, self, &package->subject));
     }
-    package->problems = reading.verdict.problems;
+    package->problems = inspection.verdict.problems;
     return WHEELFIT_OK;
 }
 

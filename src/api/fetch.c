@@ -104,7 +104,7 @@ static int export_wheel(wf_scope *s, wf_strings *paths, wf_index_draft *index,
                         const wf_choice *choice, const wf_job *job)
 {
     const wf_version *version =
-        wf_version_parse(s, wf_metadata_get(s, choice->evidence->reading.metadata, "Version"));
+        wf_version_parse(s, wf_metadata_get(s, choice->evidence->inspection.metadata, "Version"));
     wf_archive archive;
     WF_TRY(archive_of(s, &archive, wf_artifact_of(choice), job));
     if (job->options.as_version && choice->package->is_requested)
@@ -114,7 +114,7 @@ static int export_wheel(wf_scope *s, wf_strings *paths, wf_index_draft *index,
     WF_PUSH(s, paths, path);
     wf_index_draft_put(index,
                        &(wf_index_entry){wf_url_from_location(s, path), archive.sha256,
-                                         wf_file_size(path), &choice->evidence->reading.needs});
+                                         wf_file_size(path), &choice->evidence->inspection.needs});
     return WHEELFIT_OK;
 }
 

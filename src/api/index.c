@@ -84,13 +84,13 @@ static int survey_wheel(wf_scope *s, file_survey *survey, wf_job *job, const wf_
     wf_needs_overlay(&file->needs, &listed->needs);
 
     wf_wheel wheel;
-    wf_reading reading;
+    wf_inspection inspection;
     WF_TRY(wf_fetch_wheel(s, &wheel, job->net, store, file));
-    WF_TRY(wf_gate_wheel(s, &reading, job, &(wf_role){0}, file, &wheel));
+    WF_TRY(wf_gate_wheel(s, &inspection, job, &(wf_criteria){0}, file, &wheel));
     survey->sha256 = wheel.sha256;
-    survey->needs = reading.needs;
-    wf_needs read = wf_libraries_needs(s, &reading.libraries);
-    compare_tags(s, &survey->contradictions, file->file.tags, &reading.libraries);
+    survey->needs = inspection.needs;
+    wf_needs read = wf_libraries_needs(s, &inspection.libraries);
+    compare_tags(s, &survey->contradictions, file->file.tags, &inspection.libraries);
     compare_needs(s, &survey->contradictions, "its name", &named, &read);
     compare_needs(s, &survey->contradictions, "the index", &listed->needs, &read);
     return WHEELFIT_OK;

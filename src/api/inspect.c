@@ -38,7 +38,7 @@ int wheelfit_probe(wheelfit *wf)
     return wf_operate(wf, "probe", probe, NULL);
 }
 
-static int inspect_wheel(wf_scope *s, wf_reading *reading, wf_job *job, const char *location)
+static int inspect_wheel(wf_scope *s, wf_inspection *inspection, wf_job *job, const char *location)
 {
     const wf_candidate *file = wf_catalog_adopt(s, job->catalog, location);
     if (!file || !file->file.is_wheel)
@@ -46,27 +46,28 @@ static int inspect_wheel(wf_scope *s, wf_reading *reading, wf_job *job, const ch
                        wf_url_strip_credentials(s, NULL, location));
     wf_artifact artifact = {.file = file, .wheel_file = file};
     wf_verdict package = wf_job_verdict(job);
-    wf_role role = {.recipe = wf_catalog_recipe(job->catalog, file->file.name)};
-    role.gpus = wf_judge_package(s, &package, role.recipe, &job->host);
+    wf_criteria criteria = {.recipe = wf_catalog_recipe(job->catalog, file->file.name)};
+    criteria.gpus = wf_judge_package(s, &package, criteria.recipe, &job->host);
     WF_TRY(file->is_conda ? wf_bring_conda(s, &artifact, job)
                           : wf_fetch_wheel(s, &artifact.wheel, job->net, &job->store, file));
-    WF_TRY(wf_gate_wheel(s, reading, job, &role, artifact.wheel_file, &artifact.wheel));
-    wf_judge_known_bad(s, &package, role.recipe, file, &role.gpus);
-    wf_verdict_merge(s, &reading->verdict, &package);
+    WF_TRY(wf_gate_wheel(s, inspection, job, &criteria, artifact.wheel_file, &artifact.wheel));
+    wf_judge_known_bad(s, &package, criteria.recipe, file, &criteria.gpus);
+    wf_verdict_merge(s, &inspection->verdict, &package);
     return WHEELFIT_OK;
 }
 
-static int inspect_library(wf_scope *s, wf_reading *reading, wf_job *job, const char *path)
+static int inspect_library(wf_scope *s, wf_inspection *inspection, wf_job *job, const char *path)
 {
     wf_library library = {.path = path, .file = path, .name = wf_path_name(path)};
     wf_bytes content;
     WF_TRY(wf_file_map(s, &content, path));
     WF_TRY(wf_about(s, library.name, wf_library_read(s, &library, content)));
-    *reading = (wf_reading){.verdict = wf_job_verdict(job)};
-    WF_PUSH(s, &reading->libraries, library);
-    wf_targets gpus = library.links_torch ? wf_judge_package(s, &reading->verdict, NULL, &job->host)
-                                          : wf_host_targets(s, &job->host);
-    wf_audit(s, &reading->verdict, &reading->needs, &reading->libraries,
+    *inspection = (wf_inspection){.verdict = wf_job_verdict(job)};
+    WF_PUSH(s, &inspection->libraries, library);
+    wf_targets gpus = library.links_torch
+                          ? wf_judge_package(s, &inspection->verdict, NULL, &job->host)
+                          : wf_host_targets(s, &job->host);
+    wf_audit(s, &inspection->verdict, &inspection->needs, &inspection->libraries,
              &(wf_audit_setting){&job->host, wf_job_runtime(job), NULL, &gpus});
     return WHEELFIT_OK;
 }
@@ -99,13 +100,13 @@ static int inspect(wf_scope *s, const wf_call *call)
         job->host.python = (wf_python){0};
         job->host.torch.installed = WF_UNKNOWN;
     }
-    wf_reading reading;
-    WF_TRY(path && is_library(s, path) ? inspect_library(s, &reading, job, path)
-                                       : inspect_wheel(s, &reading, job, location));
-    wf_reading_write(call->document, &reading);
-    if (!wf_fits(&reading.verdict))
+    wf_inspection inspection;
+    WF_TRY(path && is_library(s, path) ? inspect_library(s, &inspection, job, path)
+                                       : inspect_wheel(s, &inspection, job, location));
+    wf_inspection_write(call->document, &inspection);
+    if (!wf_fits(&inspection.verdict))
         return wf_fail(s, WHEELFIT_MISFIT, "it does not fit: %s",
-                       reading.verdict.problems.items[0].message);
+                       inspection.verdict.problems.items[0].message);
     return WHEELFIT_OK;
 }
 

@@ -11,16 +11,17 @@
 #include "net/url.h"
 #include "repair/scan.h"
 
-static void write_targets(wf_json object, const wf_choice *choice, const wf_reading *reading)
+static void write_targets(wf_json object, const wf_choice *choice, const wf_inspection *inspection)
 {
     const wf_variant *variant = choice->variant;
     bool serves_no_gpu = variant && !variant->compiles && variant->stack == WF_STACK_CPU;
-    bool is_as_ordered = choice->action == WF_BUILD && !serves_no_gpu && !reading->lacks_gpu_code;
-    wf_targets targets = is_as_ordered ? wf_gpus_code(object.scope, &choice->package->role.gpus)
-                                       : wf_needs_targets(object.scope, &reading->needs);
+    bool is_as_ordered =
+        choice->action == WF_BUILD && !serves_no_gpu && !inspection->lacks_gpu_code;
+    wf_targets targets = is_as_ordered ? wf_gpus_code(object.scope, &choice->package->criteria.gpus)
+                                       : wf_needs_targets(object.scope, &inspection->needs);
     wf_strings names = wf_targets_names(object.scope, &targets);
-    if (choice->action == WF_BUILD || reading->needs.gpu_code_known ||
-        reading->compiles_at_first_use)
+    if (choice->action == WF_BUILD || inspection->needs.gpu_code_known ||
+        inspection->compiles_at_first_use)
         wf_json_add_texts(object, "targets", &names);
 }
 
@@ -149,7 +150,7 @@ static void write_repairs(wf_json object, const wf_choice *choice, const wf_arti
 {
     WF_SCOPE(scratch, object.scope);
     wf_sightings all = {0};
-    WF_EACH (rule, wf_rules_named(scratch, &artifact->evidence.reading.build.repairs))
+    WF_EACH (rule, wf_rules_named(scratch, &artifact->evidence.inspection.build.repairs))
         WF_PUSH(scratch, &all, (wf_sighting){*rule, NULL});
     if (foresees && choice->action == WF_BUILD && !artifact->build.wheel)
         all = foresee_repairs(scratch, artifact, job);
@@ -171,7 +172,7 @@ static void write_choice(wf_json object, const wf_choice *choice, const wf_plann
     static const char *const actions[] = {"refuse", "keep", "wheel", "build"};
     const wf_candidate *file = choice->action >= WF_WHEEL ? choice->file : NULL;
     const wf_artifact *artifact = choice->evidence ? wf_artifact_of(choice) : &(wf_artifact){0};
-    const wf_reading *reading = &artifact->evidence.reading;
+    const wf_inspection *inspection = &artifact->evidence.inspection;
     wf_json_add_text(object, "name", choice->package->name);
     wf_json_add_text(object, "version", wf_version_text(choice->version));
     wf_json_add_text(object, "action", actions[choice->action]);
@@ -180,18 +181,18 @@ static void write_choice(wf_json object, const wf_choice *choice, const wf_plann
     if (choice->direct && choice->direct->is_plain)
         wf_json_add_bool(object, "extension", false);
     else
-        write_targets(object, choice, reading);
+        write_targets(object, choice, inspection);
     if (choice->direct && choice->direct->editable)
         wf_json_add_bool(object, "editable", true);
     if (choice->shared)
         wf_json_add_bool(object, "shared", true);
     wf_json_add_known(object, "variant", choice->variant ? choice->variant->name : NULL);
     wf_json_add_texts(object, "without",
-                      choice->action == WF_BUILD ? &choice->without : &reading->build.without);
+                      choice->action == WF_BUILD ? &choice->without : &inspection->build.without);
     wf_verdict_write(object, &choice->verdict);
     wf_json_add_texts(object, "hints", &choice->hints);
-    if (choice->means && choice->means->supply->version)
-        write_toolkit(wf_json_add_object(object, "toolkit"), choice->means->supply);
+    if (choice->compilers && choice->compilers->supply->version)
+        write_toolkit(wf_json_add_object(object, "toolkit"), choice->compilers->supply);
     write_estimate(object, choice, job);
     write_repairs(object, choice, artifact, job, !wf_planner_downloads(planner));
     write_outcome(object, artifact);
@@ -344,7 +345,7 @@ static int save_lock(wf_scope *s, wf_planner *planner, wf_lock_writer *write, co
                     .subdirectory = choice->file->subdirectory,
                     .is_requested = choice->package->is_requested,
                     .is_source = choice->action == WF_BUILD,
-                    .needs = choice->evidence->reading.needs,
+                    .needs = choice->evidence->inspection.needs,
                     .variant = choice->variant ? choice->variant->name : NULL,
                     .without = choice->without,
                 });

@@ -29,7 +29,7 @@ typedef struct {
     bool is_private;    /* an index of the user's has the name, and shuts public sources out */
     bool is_locked;     /* a lock has given its files */
     bool has_untrusted; /* community publishers have been asked too */
-} wf_offer;
+} wf_lookup;
 
 int wf_catalog_open(wf_scope *s, wf_catalog **catalog, wf_net *net,
                     const wf_catalog_settings *settings);
@@ -52,16 +52,16 @@ void wf_catalog_lock(wf_scope *s, wf_catalog *catalog, const wf_candidates *file
 wf_candidates wf_catalog_locked(wf_scope *s, const wf_catalog *catalog, const char *name);
 
 /* Asks the trusted sources. `wanted` guides guesses and unsafe-first-match, and may be NULL. */
-int wf_catalog_find(wf_scope *s, wf_offer *offer, const wf_catalog *catalog, const char *name,
+int wf_catalog_find(wf_scope *s, wf_lookup *lookup, const wf_catalog *catalog, const char *name,
                     const wf_specifier *wanted);
 /* An official publisher that is known for the package and that the options leave out; or NULL. */
 const char *wf_catalog_unasked_publisher(const wf_catalog *catalog, const char *name);
 /* Adds the files of the community publishers that have not been trusted. */
-int wf_catalog_find_untrusted(wf_scope *s, wf_offer *offer, const wf_catalog *catalog,
+int wf_catalog_find_untrusted(wf_scope *s, wf_lookup *lookup, const wf_catalog *catalog,
                               const char *name);
 /* Adds the files of conda channels: the trusted ones, or the others if the offer has turned to
  * them. */
-int wf_catalog_find_conda(wf_scope *s, wf_offer *offer, const wf_catalog *catalog,
+int wf_catalog_find_conda(wf_scope *s, wf_lookup *lookup, const wf_catalog *catalog,
                           const char *name);
 /* Adds every file in a folder, a listing or a JSON index, with only the needs that it states. */
 int wf_catalog_list(wf_scope *s, wf_candidates *files, const wf_catalog *catalog,

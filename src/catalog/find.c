@@ -34,10 +34,10 @@ static void add_files(wf_scope *s, wf_candidates *all, const wf_catalog *catalog
 }
 
 /* An sdist that cannot be built stays listed, since it shows a release and names its repository. */
-static void apply_recipe_sources(wf_scope *s, wf_offer *offer, const wf_catalog *catalog,
+static void apply_recipe_sources(wf_scope *s, wf_lookup *lookup, const wf_catalog *catalog,
                                  const wf_recipe *recipe)
 {
-    WF_EACH (file, offer->files)
+    WF_EACH (file, lookup->files)
         (*file)->is_unbuildable = !(*file)->file.is_wheel &&
                                   wf_starts_with((*file)->url, catalog->pypi->files.items[0]) &&
                                   !wf_specifier_allows(recipe->sdists, (*file)->file.version);
@@ -48,7 +48,7 @@ static void apply_recipe_sources(wf_scope *s, wf_offer *offer, const wf_catalog 
                                .publisher = "recipe",
                                .order = UINT_MAX};
         file->filename = file->url;
-        WF_PUSH(s, &offer->files, file);
+        WF_PUSH(s, &lookup->files, file);
     }
 }
 
@@ -144,14 +144,14 @@ static int by_newest(const void *a, const void *b)
 }
 
 /* The versions that other sources list, or the one that is asked for. */
-static wf_strings likely_versions(wf_scope *s, const wf_offer *offer, const wf_specifier *wanted)
+static wf_strings likely_versions(wf_scope *s, const wf_lookup *lookup, const wf_specifier *wanted)
 {
     wf_strings versions = {0};
     wf_candidates files = {0};
     const wf_clause *pin = wanted ? wf_specifier_pin(wanted) : NULL;
     if (pin && pin->version && !pin->wildcard)
         WF_PUSH(s, &versions, pin->version->text);
-    WF_EACH (file, offer->files)
+    WF_EACH (file, lookup->files)
         if (wf_specifier_allows(wanted, (*file)->file.version))
             WF_PUSH(s, &files, *file);
     WF_SORT(files, by_newest);
@@ -161,7 +161,7 @@ static wf_strings likely_versions(wf_scope *s, const wf_offer *offer, const wf_s
     return versions;
 }
 
-static int add_recipe_index(wf_scope *s, wf_offer *offer, const wf_catalog *catalog,
+static int add_recipe_index(wf_scope *s, wf_lookup *lookup, const wf_catalog *catalog,
                             const wf_recipe *recipe)
 {
     wf_listing listing = {
@@ -170,10 +170,10 @@ static int add_recipe_index(wf_scope *s, wf_offer *offer, const wf_catalog *cata
     WF_TRY(wf_public_keys_read(s, &keys, &recipe->keys));
     int status = wf_named_index_read(s, &listing, NULL, wf_net_adopt(catalog->net, recipe->index),
                                      &keys, catalog->settings.store);
-    add_files(s, &offer->files, catalog, &listing.found);
+    add_files(s, &lookup->files, catalog, &listing.found);
     /* One source being down is no reason not to look at the others. */
     if (status == WHEELFIT_NETWORK)
-        WF_PUSH(s, &offer->unreachable, wf_error_save(s));
+        WF_PUSH(s, &lookup->unreachable, wf_error_save(s));
     return status == WHEELFIT_NETWORK ? WHEELFIT_OK : status;
 }
 
@@ -232,25 +232,25 @@ static bool has_named(const wf_catalog *catalog, const char *publisher)
 }
 
 /* The files from `first` on are not the user's own. A publisher that they have named competes. */
-static void keep_admitted(wf_scope *s, wf_offer *offer, size_t first, const wf_catalog *catalog,
+static void keep_admitted(wf_scope *s, wf_lookup *lookup, size_t first, const wf_catalog *catalog,
                           const wf_feed *owner)
 {
-    WF_KEEP_IF(file, offer->files,
-               file < offer->files.items + first ||
+    WF_KEEP_IF(file, lookup->files,
+               file < lookup->files.items + first ||
                    wf_equal((*file)->publisher, catalog->pypi->name) ||
                    has_named(catalog, (*file)->publisher) ||
                    wf_index_admits(owner, (*file)->file.version));
-    offer->is_private = !owner->index.is_default;
+    lookup->is_private = !owner->index.is_default;
     wf_detail(s, "%s decides which versions of %s there are", owner->index.url,
               owner->listing.name);
 }
 
 /* With nothing found, a 403 that was passed over may be the reason. */
-static void show_refusals(wf_scope *s, wf_offer *offer, const wf_feeds *feeds)
+static void show_refusals(wf_scope *s, wf_lookup *lookup, const wf_feeds *feeds)
 {
     WF_EACH (feed, *feeds)
         if (feed->refusal && feed->had_login)
-            WF_PUSH(s, &offer->unreachable, feed->refusal);
+            WF_PUSH(s, &lookup->unreachable, feed->refusal);
         else if (feed->refusal)
             wf_warn(s, "%s", feed->refusal->message);
 }
@@ -283,25 +283,25 @@ static const wf_listing_address *address_of(wf_scope *s, const wf_feed *feed)
     return address;
 }
 
-static int add_feeds(wf_scope *s, wf_offer *offer, wf_feeds *feeds, const wf_catalog *catalog,
+static int add_feeds(wf_scope *s, wf_lookup *lookup, wf_feeds *feeds, const wf_catalog *catalog,
                      const wf_specifier *wanted)
 {
     WF_TRY(read_once(s, feeds, catalog));
     WF_EACH (feed, *feeds) {
         if (feed->may_guess) {
-            wf_strings versions = likely_versions(s, offer, wanted);
+            wf_strings versions = likely_versions(s, lookup, wanted);
             WF_TRY(wf_feed_guess(s, feed, catalog->settings.host, &versions));
         }
-        add_files(catalog->scope, &offer->files, catalog, &feed->listing.found);
+        add_files(catalog->scope, &lookup->files, catalog, &feed->listing.found);
         if (feed->failure)
-            WF_PUSH(s, &offer->unreachable, feed->failure);
+            WF_PUSH(s, &lookup->unreachable, feed->failure);
         const wf_listing_address *address = address_of(catalog->scope, feed);
         WF_EACH (file, feed->listing.found) {
             (*file)->may_be_recalled = feed->may_be_recalled;
             (*file)->listed_at = address;
         }
-        offer->lacks_cached |= feed->is_uncached;
-        offer->was_recalled |= feed->was_recalled;
+        lookup->lacks_cached |= feed->is_uncached;
+        lookup->was_recalled |= feed->was_recalled;
     }
     return WHEELFIT_OK;
 }
@@ -325,7 +325,7 @@ static int is_public(wf_scope *s, bool *result, const wf_catalog *catalog,
 }
 
 /* The user's own JSON indexes, which are in the offer, may stand in for a private sdist too. */
-static int find_locked(wf_scope *s, wf_offer *offer, const wf_catalog *catalog,
+static int find_locked(wf_scope *s, wf_lookup *lookup, const wf_catalog *catalog,
                        const wf_candidates *locked)
 {
     const wf_candidate *first = locked->items[0];
@@ -337,87 +337,88 @@ static int find_locked(wf_scope *s, wf_offer *offer, const wf_catalog *catalog,
     if (feeds.count || (!has_wheel && recipe && recipe->index))
         WF_TRY(is_public(s, &is_open, catalog, first));
     if (is_open && recipe && recipe->index)
-        WF_TRY(add_recipe_index(s, offer, catalog, recipe));
+        WF_TRY(add_recipe_index(s, lookup, catalog, recipe));
     if (is_open)
-        WF_TRY(add_feeds(s, offer, &feeds, catalog,
+        WF_TRY(add_feeds(s, lookup, &feeds, catalog,
                          wf_specifier_parse(s, wf_format(s, "==%s", first->file.version->text))));
-    WF_KEEP_IF(file, offer->files,
+    WF_KEEP_IF(file, lookup->files,
                !has_wheel && (*file)->file.is_wheel &&
                    wf_candidate_is_of(*file, first->file.version));
-    add_files(s, &offer->files, catalog, locked);
-    offer->is_private = offer->is_locked = true;
+    add_files(s, &lookup->files, catalog, locked);
+    lookup->is_private = lookup->is_locked = true;
     return WHEELFIT_OK;
 }
 
-int wf_catalog_find(wf_scope *s, wf_offer *offer, const wf_catalog *catalog, const char *name,
+int wf_catalog_find(wf_scope *s, wf_lookup *lookup, const wf_catalog *catalog, const char *name,
                     const wf_specifier *wanted)
 {
     const wf_recipe *recipe = wf_catalog_recipe(catalog, name);
     wf_feeds feeds = {0};
     wf_candidates indexed = files_of(s, &catalog->indexed, name),
                   locked = wf_catalog_locked(s, catalog, name);
-    *offer = (wf_offer){0};
-    add_files(s, &offer->files, catalog, &indexed);
+    *lookup = (wf_lookup){0};
+    add_files(s, &lookup->files, catalog, &indexed);
     if (locked.count)
-        return find_locked(s, offer, catalog, &locked);
-    size_t own = offer->files.count;
+        return find_locked(s, lookup, catalog, &locked);
+    size_t own = lookup->files.count;
     wf_feed owner = {0};
     wf_feeds indexes = add_pip_feeds(s, &feeds, catalog, name);
     WF_TRY(search_indexes(s, &feeds, &owner, catalog, indexes, wanted));
     bool is_closed = owner.url && !owner.index.is_default;
     if (recipe && recipe->index && !is_closed)
-        WF_TRY(add_recipe_index(s, offer, catalog, recipe));
+        WF_TRY(add_recipe_index(s, lookup, catalog, recipe));
 
     add_publisher_feeds(s, &feeds, catalog, name, true);
     WF_KEEP_IF(feed, feeds,
                !is_closed || !feed->publisher || has_named(catalog, feed->publisher->name));
-    WF_TRY(add_feeds(s, offer, &feeds, catalog, wanted));
+    WF_TRY(add_feeds(s, lookup, &feeds, catalog, wanted));
     if (recipe)
-        apply_recipe_sources(s, offer, catalog, recipe);
+        apply_recipe_sources(s, lookup, catalog, recipe);
     if (owner.url)
-        keep_admitted(s, offer, own, catalog, &owner);
-    if (!offer->files.count)
-        show_refusals(s, offer, &feeds);
+        keep_admitted(s, lookup, own, catalog, &owner);
+    if (!lookup->files.count)
+        show_refusals(s, lookup, &feeds);
     return WHEELFIT_OK;
 }
 
-static void note_unlisted(wf_scope *s, wf_offer *offer, const wf_publisher *publisher,
+static void note_unlisted(wf_scope *s, wf_lookup *lookup, const wf_publisher *publisher,
                           const char *cause)
 {
     wf_detail(s, "Passing over %s: %s", publisher->name, cause);
-    wf_strings_add_once(s, &offer->unlisted, publisher->name);
+    wf_strings_add_once(s, &lookup->unlisted, publisher->name);
 }
 
-int wf_catalog_find_untrusted(wf_scope *s, wf_offer *offer, const wf_catalog *catalog,
+int wf_catalog_find_untrusted(wf_scope *s, wf_lookup *lookup, const wf_catalog *catalog,
                               const char *name)
 {
     wf_feeds feeds = {0};
     wf_candidates wheels = {0};
-    offer->has_untrusted = true;
-    if (offer->is_private)
+    lookup->has_untrusted = true;
+    if (lookup->is_private)
         return WHEELFIT_OK;
     add_publisher_feeds(s, &feeds, catalog, name, false);
     WF_TRY(wf_feeds_read(s, &feeds, catalog->net, catalog->settings.store));
     WF_EACH (feed, feeds) {
         if (feed->failure && !feed->has_page)
-            note_unlisted(s, offer, feed->publisher, feed->failure->message);
+            note_unlisted(s, lookup, feed->publisher, feed->failure->message);
         WF_EACH (file, feed->listing.found) {
             (*file)->is_untrusted = true;
             if ((*file)->file.is_wheel)
                 WF_PUSH(s, &wheels, *file);
         }
     }
-    add_files(s, &offer->files, catalog, &wheels);
+    add_files(s, &lookup->files, catalog, &wheels);
     return WHEELFIT_OK;
 }
 
-int wf_catalog_find_conda(wf_scope *s, wf_offer *offer, const wf_catalog *catalog, const char *name)
+int wf_catalog_find_conda(wf_scope *s, wf_lookup *lookup, const wf_catalog *catalog,
+                          const char *name)
 {
-    bool trusted = !offer->has_untrusted;
+    bool trusted = !lookup->has_untrusted;
     WF_EACH (publisher, catalog->publishers) {
-        if (publisher->kind != WF_LISTING_CONDA || offer->is_locked ||
+        if (publisher->kind != WF_LISTING_CONDA || lookup->is_locked ||
             !is_asked(catalog, publisher, name, trusted) ||
-            (offer->is_private && !has_named(catalog, publisher->name)))
+            (lookup->is_private && !has_named(catalog, publisher->name)))
             continue;
         wf_listing listing = {.net = catalog->net,
                               .name = wf_copy(s, name),
@@ -427,19 +428,19 @@ int wf_catalog_find_conda(wf_scope *s, wf_offer *offer, const wf_catalog *catalo
         int status = wf_conda_list(s, &listing, &is_uncached, catalog->settings.store, publisher,
                                    catalog->settings.host, trusted, catalog->settings.refresh);
         if (status != WHEELFIT_OK && !trusted)
-            note_unlisted(s, offer, publisher, wf_error_message(s));
+            note_unlisted(s, lookup, publisher, wf_error_message(s));
         else if (status == WHEELFIT_NETWORK)
-            WF_PUSH(s, &offer->unreachable, wf_error_save(s));
+            WF_PUSH(s, &lookup->unreachable, wf_error_save(s));
         else
             WF_TRY(status);
-        offer->lacks_cached |= trusted && is_uncached;
+        lookup->lacks_cached |= trusted && is_uncached;
         WF_EACH (file, listing.found) {
             wf_needs ruled =
                 wf_publishers_needs(s, &(wf_label_memory){0}, &catalog->publishers, *file);
             wf_needs_overlay(&ruled, &(*file)->needs);
             (*file)->needs = ruled;
             (*file)->is_untrusted = !trusted;
-            WF_PUSH(s, &offer->files, *file);
+            WF_PUSH(s, &lookup->files, *file);
         }
     }
     return wf_check_cancel(s);

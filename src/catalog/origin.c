@@ -106,7 +106,7 @@ static bool may_be_asked(const wf_catalog *catalog, const wf_listing_address *ad
 }
 
 /* Asks the recorded address in place of the user's indexes, whether or not they still name it. */
-static int ask_address(wf_scope *s, wf_offer *offer, const wf_catalog *catalog, const char *name,
+static int ask_address(wf_scope *s, wf_lookup *lookup, const wf_catalog *catalog, const char *name,
                        const wf_specifier *wanted, const wf_listing_address *address)
 {
     wf_catalog only = *catalog;
@@ -128,7 +128,7 @@ static int ask_address(wf_scope *s, wf_offer *offer, const wf_catalog *catalog, 
         WF_EACH (file, listing.found)
             WF_PUSH(s, &only.indexed, *file);
     }
-    return wf_catalog_find(s, offer, &only, name, wanted);
+    return wf_catalog_find(s, lookup, &only, name, wanted);
 }
 
 /* Whether the user has named its listing to this very command, and not only to their installer. */
@@ -165,12 +165,12 @@ static bool identifies_listing(wf_scope *s, const wf_catalog *catalog, const wf_
            wf_equal(wf_path_parent(s, file->url), wf_path_parent(s, origin->url));
 }
 
-static void keep_same_project(wf_scope *s, wf_offer *offer, const wf_catalog *catalog,
+static void keep_same_project(wf_scope *s, wf_lookup *lookup, const wf_catalog *catalog,
                               const wf_origin *origin)
 {
     bool has_publishers = is_public(catalog, origin);
     wf_strings urls = {0};
-    WF_EACH (file, offer->files) {
+    WF_EACH (file, lookup->files) {
         const wf_listing_address *address = (*file)->listed_at;
         if (!address || wf_strings_have(&urls, address->url) ||
             !identifies_listing(s, catalog, *file, origin))
@@ -179,27 +179,27 @@ static void keep_same_project(wf_scope *s, wf_offer *offer, const wf_catalog *ca
         /* The publishers compete with the main index, as they did at the first install. */
         has_publishers |= address->kind == WF_BY_MAIN_INDEX || address->kind == WF_BY_PUBLISHER;
     }
-    WF_KEEP_IF(file, offer->files,
+    WF_KEEP_IF(file, lookup->files,
                (*file)->listed_at && (*file)->listed_at->kind != WF_BY_PUBLISHER
                    ? wf_strings_have(&urls, (*file)->listed_at->url) ||
                          (has_publishers && is_pypi(catalog, (*file)->listed_at))
                    : has_publishers);
-    offer->is_private |= !has_publishers;
+    lookup->is_private |= !has_publishers;
 }
 
-int wf_catalog_find_again(wf_scope *s, wf_offer *offer, const wf_catalog *catalog, const char *name,
-                          const wf_specifier *wanted, const wf_origin *origin)
+int wf_catalog_find_again(wf_scope *s, wf_lookup *lookup, const wf_catalog *catalog,
+                          const char *name, const wf_specifier *wanted, const wf_origin *origin)
 {
-    wf_offer recorded = {0};
+    wf_lookup recorded = {0};
     if (may_be_asked(catalog, origin->listed_at) && !is_public(catalog, origin))
         WF_TRY(ask_address(s, &recorded, catalog, name, wanted, origin->listed_at));
     if (WF_ANY(file, recorded.files, is_listed_at(s, *file, origin->listed_at)))
-        *offer = recorded;
+        *lookup = recorded;
     else
-        WF_TRY(wf_catalog_find(s, offer, catalog, name, wanted));
-    keep_same_project(s, offer, catalog, origin);
+        WF_TRY(wf_catalog_find(s, lookup, catalog, name, wanted));
+    keep_same_project(s, lookup, catalog, origin);
     /* The address that is down may be the only one that has the project. */
-    if (!offer->files.count && recorded.unreachable.count)
-        offer->unreachable = recorded.unreachable;
+    if (!lookup->files.count && recorded.unreachable.count)
+        lookup->unreachable = recorded.unreachable;
     return WHEELFIT_OK;
 }

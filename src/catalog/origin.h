@@ -15,8 +15,8 @@ typedef struct {
 } wf_origin;
 
 /* Like wf_catalog_find, with only the files that belong to the same project as the origin. */
-int wf_catalog_find_again(wf_scope *s, wf_offer *offer, const wf_catalog *catalog, const char *name,
-                          const wf_specifier *wanted, const wf_origin *origin);
+int wf_catalog_find_again(wf_scope *s, wf_lookup *lookup, const wf_catalog *catalog,
+                          const char *name, const wf_specifier *wanted, const wf_origin *origin);
 
 /* Takes the package's recipe from that JSON index, unless the options name one that has it. */
 int wf_catalog_restore_recipe(wf_scope *s, wf_catalog *catalog, const char *name,

@@ -75,14 +75,15 @@ static int download(wf_scope *s, wf_artifact *artifact, wf_planner *planner,
     int status = wf_bring_conda(s, artifact, planner->job);
     evidence->next = WF_ASK_NOTHING;
     if (status == WHEELFIT_MISFIT) {
-        wf_refuse(s, &evidence->reading.verdict, WF_CODE_DAMAGED, "%s", wf_error_message(s));
+        wf_refuse(s, &evidence->inspection.verdict, WF_CODE_DAMAGED, "%s", wf_error_message(s));
         return WHEELFIT_OK;
     }
     WF_TRY(status);
     WF_TRY(wf_check_listed_hash(s, planner->job, question, evidence->sha256));
     evidence->is_gated = true;
-    return wf_gate_candidate(s, &evidence->reading, planner->job, &question->choice->package->role,
-                             artifact->wheel_file, &artifact->wheel);
+    return wf_gate_candidate(s, &evidence->inspection, planner->job,
+                             &question->choice->package->criteria, artifact->wheel_file,
+                             &artifact->wheel);
 }
 
 /* Its record gives its dependencies only by conda's names, so they are known once it is here. */
@@ -100,9 +101,9 @@ static bool includes(const wf_candidate *file)
     return file->is_conda;
 }
 
-static int list(wf_scope *s, wf_offer *offer, const wf_job *job, const wf_choice *choice)
+static int list(wf_scope *s, wf_lookup *lookup, const wf_job *job, const wf_choice *choice)
 {
-    return wf_catalog_find_conda(s, offer, job->catalog, choice->package->name);
+    return wf_catalog_find_conda(s, lookup, job->catalog, choice->package->name);
 }
 
 const wf_artifact_kind wf_conda_kind = {

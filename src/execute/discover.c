@@ -38,11 +38,11 @@ static int wheel_is_extension(wf_scope *s, bool *is_extension, const wf_planner 
 int wf_file_is_extension(wf_scope *s, bool *is_extension, wf_planner *planner,
                          const wf_candidate *file)
 {
-    wf_outline *outline;
+    wf_unpacked_source *unpacked;
     if (file->file.is_wheel)
         return wheel_is_extension(s, is_extension, planner, file);
-    WF_TRY(wf_outline_of(s, &outline, planner, file));
-    *is_extension = outline->project.is_extension;
+    WF_TRY(wf_unpack_source(s, &unpacked, planner, file));
+    *is_extension = unpacked->project.is_extension;
     return WHEELFIT_OK;
 }
 
@@ -59,8 +59,8 @@ static bool suits(wf_scope *s, const wf_candidate *file, const wf_specifier *spe
             (specifier && wf_specifier_names_prerelease(specifier)));
 }
 
-int wf_find_likeliest(wf_scope *s, const wf_candidate **found, wf_offer *offer, wf_planner *planner,
-                      const wf_requirement *requirement)
+int wf_find_likeliest(wf_scope *s, const wf_candidate **found, wf_lookup *lookup,
+                      wf_planner *planner, const wf_requirement *requirement)
 {
     const wf_job *job = planner->job;
     const wf_specifier *specifier = requirement->specifier;
@@ -68,9 +68,9 @@ int wf_find_likeliest(wf_scope *s, const wf_candidate **found, wf_offer *offer, 
         if (wf_equal(bound->name, requirement->name))
             specifier = wf_specifier_both(s, specifier, bound->specifier);
     *found = NULL;
-    WF_TRY(wf_catalog_find(s, offer, job->catalog, requirement->name, specifier));
-    wf_candidates_sort(s, &offer->files, &job->host);
-    WF_EACH (item, offer->files) {
+    WF_TRY(wf_catalog_find(s, lookup, job->catalog, requirement->name, specifier));
+    wf_candidates_sort(s, &lookup->files, &job->host);
+    WF_EACH (item, lookup->files) {
         const wf_candidate *file = *item;
         bool is_permitted = suits(s, file, specifier, &job->host);
         if (*found &&
@@ -88,13 +88,13 @@ static int examine(wf_scope *s, bool *is_extension, wf_planner *planner,
                    const wf_requirement *requirement)
 {
     const wf_candidate *file;
-    wf_outline *outline;
-    WF_TRY(wf_find_likeliest(s, &file, &(wf_offer){0}, planner, requirement));
+    wf_unpacked_source *unpacked;
+    WF_TRY(wf_find_likeliest(s, &file, &(wf_lookup){0}, planner, requirement));
     if (!file || file->file.is_wheel)
         return file ? wheel_is_extension(s, is_extension, planner, file) : WHEELFIT_OK;
-    WF_TRY(wf_outline_of(s, &outline, planner, file));
+    WF_TRY(wf_unpack_source(s, &unpacked, planner, file));
     /* Its backend knows of wheels that we do not. */
-    *is_extension = outline->project.is_extension && !outline->project.has_our_backend;
+    *is_extension = unpacked->project.is_extension && !unpacked->project.has_our_backend;
     return WHEELFIT_OK;
 }
 

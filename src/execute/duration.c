@@ -5,7 +5,7 @@
 static const char *subject_of(wf_scope *s, const wf_job *job, const wf_choice *choice)
 {
     const char *name = choice->evidence->name ? choice->evidence->name : choice->package->name;
-    return wf_format(s, "%s %zu %s %llu", name, choice->package->role.gpus.count,
+    return wf_format(s, "%s %zu %s %llu", name, choice->package->criteria.gpus.count,
                      wf_join(s, &choice->without, ","), (unsigned long long)job->host.cpus);
 }
 
@@ -17,7 +17,7 @@ static uint64_t estimate_by_recipe(const wf_job *job, const wf_choice *choice)
         (variant->counted_versions &&
          !(choice->version && wf_specifier_allows(variant->counted_versions, choice->version))))
         return 0;
-    return wf_estimate(variant, &choice->without, choice->package->role.gpus.count,
+    return wf_estimate(variant, &choice->without, choice->package->criteria.gpus.count,
                        WF_MIN(job->host.cpus, options->jobs ? options->jobs : UINT64_MAX),
                        WF_MIN(job->host.memory, options->memory ? options->memory : UINT64_MAX));
 }

@@ -42,7 +42,7 @@ void wf_warn_of_planned_extras(wf_scope *s, const wf_planner *planner)
             warn_of_unknown(s, &(*choice)->requirement,
                             wf_policy_metadata(&planner->request.policy, (*choice)->package->name,
                                                (*choice)->release,
-                                               (*choice)->evidence->reading.metadata));
+                                               (*choice)->evidence->inspection.metadata));
 }
 
 void wf_warn_of_installed_extras(wf_scope *s, const wf_planner *planner)

@@ -98,11 +98,11 @@ static const wf_requirement *torch_pin(wf_scope *s, const wf_dry_run *dry_run)
 }
 
 /* NULL if it is not listed. A file's name may have a label that its metadata lacks. */
-static const wf_candidate *find_listed(wf_scope *s, const wf_offer *offer, const wf_host *host,
+static const wf_candidate *find_listed(wf_scope *s, const wf_lookup *lookup, const wf_host *host,
                                        const wf_version *version)
 {
     const wf_candidate *labelled = NULL;
-    WF_EACH (item, offer->files) {
+    WF_EACH (item, lookup->files) {
         const wf_candidate *file = *item;
         wf_verdict verdict = {0};
         if (!file->file.is_wheel || !wf_candidate_is_of(file, version))
@@ -127,13 +127,13 @@ static int examine_pin(wf_scope *s, wf_torch_build *build, const wf_job *job,
         return file->file.is_wheel ? examine(s, build, job, file->file.version, file) : WHEELFIT_OK;
     }
     const wf_clause *clause = pin ? wf_specifier_pin(pin->specifier) : NULL;
-    wf_offer offer;
+    wf_lookup lookup;
     if (!clause || !clause->version)
         return WHEELFIT_OK;
-    WF_TRY(wf_catalog_find(s, &offer, job->catalog, "torch", pin->specifier));
-    const wf_candidate *file = find_listed(s, &offer, &job->host, clause->version);
-    if (!file && !clause->version->local && offer.unreachable.count)
-        return wf_fail_with(s, WHEELFIT_NETWORK, offer.unreachable.items[0]);
+    WF_TRY(wf_catalog_find(s, &lookup, job->catalog, "torch", pin->specifier));
+    const wf_candidate *file = find_listed(s, &lookup, &job->host, clause->version);
+    if (!file && !clause->version->local && lookup.unreachable.count)
+        return wf_fail_with(s, WHEELFIT_NETWORK, lookup.unreachable.items[0]);
     return examine(s, build, job, file ? file->file.version : clause->version, file);
 }
 

@@ -22,8 +22,8 @@ static bool is_made_for_another(wf_scope *s, wf_job *job, const wf_dist *dist)
 {
     if (!dist->version->local && !wf_dist_info(s, dist, WF_RECEIPT))
         return false;
-    wf_role role = {wf_catalog_recipe(job->catalog, dist->name), .is_incidental = true};
-    wf_findings problems = wf_gate_dist(s, job, &role, dist).verdict.problems;
+    wf_criteria criteria = {wf_catalog_recipe(job->catalog, dist->name), .is_incidental = true};
+    wf_findings problems = wf_gate_dist(s, job, &criteria, dist).verdict.problems;
     return wf_findings_have(&problems, WF_CODE_TORCH) || wf_findings_have(&problems, WF_CODE_CUDA);
 }
 

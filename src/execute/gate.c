@@ -24,78 +24,80 @@ int wf_needs_add_metadata(wf_scope *s, wf_needs *needs, const char *metadata, co
     return WHEELFIT_OK;
 }
 
-static const wf_variant *variant_of(const wf_job *job, const wf_role *role,
-                                    const wf_version *version, const wf_reading *reading)
+static const wf_variant *variant_of(const wf_job *job, const wf_criteria *criteria,
+                                    const wf_version *version, const wf_inspection *inspection)
 {
-    if (role->recipe)
-        WF_EACH (variant, role->recipe->variants)
-            if (wf_equal(variant->name, reading->build.variant))
+    if (criteria->recipe)
+        WF_EACH (variant, criteria->recipe->variants)
+            if (wf_equal(variant->name, inspection->build.variant))
                 return variant;
     wf_stack_kind stack = job->host.torch.stack.kind;
-    const wf_variant *variant = wf_recipe_variant(role->recipe, version, stack, &role->gpus);
+    const wf_variant *variant =
+        wf_recipe_variant(criteria->recipe, version, stack, &criteria->gpus);
     /* The binary says whether it serves the GPU, but it must still have that version's modules. */
-    return variant ? variant : wf_recipe_variant(role->recipe, version, stack, &(wf_targets){0});
+    return variant ? variant
+                   : wf_recipe_variant(criteria->recipe, version, stack, &(wf_targets){0});
 }
 
 /* What no binary shows: that the kernels, or everything, are absent. */
-static void judge_contents(wf_scope *s, wf_reading *reading, const wf_job *job, const wf_role *role,
-                           const wf_contents *contents)
+static void judge_contents(wf_scope *s, wf_inspection *inspection, const wf_job *job,
+                           const wf_criteria *criteria, const wf_contents *contents)
 {
-    wf_verdict *verdict = &reading->verdict;
-    const wf_variant *variant = reading->variant;
-    if (!role->is_incidental && wf_contents_are_empty(s, contents) &&
-        !wf_metadata_get(s, reading->metadata, "Requires-Dist"))
+    wf_verdict *verdict = &inspection->verdict;
+    const wf_variant *variant = inspection->variant;
+    if (!criteria->is_incidental && wf_contents_are_empty(s, contents) &&
+        !wf_metadata_get(s, inspection->metadata, "Requires-Dist"))
         wf_refuse(s, verdict, WF_CODE_PLACEHOLDER, WF_IS_PLACEHOLDER);
 
-    wf_needs read = wf_libraries_needs(s, &reading->libraries);
-    reading->lacks_gpu_code =
-        !reading->libraries.count || (read.gpu_code_known && !read.gpu_code.count);
+    wf_needs read = wf_libraries_needs(s, &inspection->libraries);
+    inspection->lacks_gpu_code =
+        !inspection->libraries.count || (read.gpu_code_known && !read.gpu_code.count);
     /* We do not read Windows binaries. */
-    if (!reading->lacks_gpu_code || job->host.torch.stack.kind == WF_STACK_CPU ||
+    if (!inspection->lacks_gpu_code || job->host.torch.stack.kind == WF_STACK_CPU ||
         wf_equal(job->host.os, "windows") || !wf_fits(verdict))
         return;
-    reading->compiles_at_first_use = wf_contents_can_compile(s, contents);
-    if (reading->compiles_at_first_use)
+    inspection->compiles_at_first_use = wf_contents_can_compile(s, contents);
+    if (inspection->compiles_at_first_use)
         wf_doubt(s, verdict, WF_CODE_FIRST_USE,
                  "has GPU sources but no GPU code: it compiles them at first use, with no limit on "
                  "memory");
-    else if (reading->build.gpus.count && !variant)
+    else if (inspection->build.gpus.count && !variant)
         wf_doubt(s, verdict, WF_CODE_GPU, "its build made no GPU code, although the target was %s",
-                 wf_join(s, &reading->build.gpus, ", "));
+                 wf_join(s, &inspection->build.gpus, ", "));
 }
 
 /* `reading` comes with the claimed needs, the metadata and the libraries' names. */
-static int judge(wf_scope *s, wf_reading *reading, wf_job *job, const wf_role *role,
+static int judge(wf_scope *s, wf_inspection *inspection, wf_job *job, const wf_criteria *criteria,
                  const wf_version *version, const char *build_record, const wf_contents *contents)
 {
-    WF_TRY(wf_build_record_parse(s, &reading->build, build_record));
-    wf_needs_overlay(&reading->needs, &reading->build.needs);
-    WF_TRY(wf_needs_add_metadata(s, &reading->needs, reading->metadata, &job->host));
-    WF_TRY(wf_libraries_read(s, &reading->libraries));
-    reading->variant = variant_of(job, role, version, reading);
+    WF_TRY(wf_build_record_parse(s, &inspection->build, build_record));
+    wf_needs_overlay(&inspection->needs, &inspection->build.needs);
+    WF_TRY(wf_needs_add_metadata(s, &inspection->needs, inspection->metadata, &job->host));
+    WF_TRY(wf_libraries_read(s, &inspection->libraries));
+    inspection->variant = variant_of(job, criteria, version, inspection);
 
     /* Other packages may well carry libraries that they never load. */
-    bool is_extension = (!role->is_incidental && reading->libraries.count) ||
-                        WF_ANY(library, reading->libraries, library->links_torch);
+    bool is_extension = (!criteria->is_incidental && inspection->libraries.count) ||
+                        WF_ANY(library, inspection->libraries, library->links_torch);
     wf_audit_setting setting = {&job->host, is_extension ? wf_job_runtime(job) : NULL,
-                                reading->variant, &role->gpus};
+                                inspection->variant, &criteria->gpus};
     /* We do not read Windows binaries. */
     if (wf_equal(job->host.os, "windows"))
-        wf_judge(s, &reading->verdict, &reading->needs, &job->host, &role->gpus);
+        wf_judge(s, &inspection->verdict, &inspection->needs, &job->host, &criteria->gpus);
     else
-        wf_audit(s, &reading->verdict, &reading->needs, &reading->libraries, &setting);
-    if (reading->build.without.count)
-        wf_doubt(s, &reading->verdict, WF_CODE_TRIMMED, "was compiled without %s",
-                 wf_join(s, &reading->build.without, ", "));
-    judge_contents(s, reading, job, role, contents);
+        wf_audit(s, &inspection->verdict, &inspection->needs, &inspection->libraries, &setting);
+    if (inspection->build.without.count)
+        wf_doubt(s, &inspection->verdict, WF_CODE_TRIMMED, "was compiled without %s",
+                 wf_join(s, &inspection->build.without, ", "));
+    judge_contents(s, inspection, job, criteria, contents);
     return WHEELFIT_OK;
 }
 
-int wf_gate_wheel(wf_scope *s, wf_reading *reading, wf_job *job, const wf_role *role,
+int wf_gate_wheel(wf_scope *s, wf_inspection *inspection, wf_job *job, const wf_criteria *criteria,
                   const wf_candidate *file, const wf_wheel *wheel)
 {
     const char *site = job->host.python.scheme.platlib;
-    *reading = (wf_reading){
+    *inspection = (wf_inspection){
         .metadata = wf_wheel_info(s, wheel, "METADATA"),
         .libraries = wf_wheel_libraries(s, wheel, site ? site : wheel->folder),
         .needs = file->needs,
@@ -103,13 +105,13 @@ int wf_gate_wheel(wf_scope *s, wf_reading *reading, wf_job *job, const wf_role *
     };
     wf_contents contents = wf_wheel_contents(s, wheel);
     if (file->editable && !file->is_plain)
-        reading->libraries = wf_editable_libraries(
+        inspection->libraries = wf_editable_libraries(
             s,
             &(wf_dist){.site = wheel->folder,
                        .info = wf_path_join(s, wheel->folder, wheel->dist_info)},
             file->editable);
     return wf_about(s, file->filename,
-                    judge(s, reading, job, role, file->file.version,
+                    judge(s, inspection, job, criteria, file->file.version,
                           wf_wheel_info(s, wheel, WF_BUILD_RECORD), &contents));
 }
 
@@ -121,73 +123,76 @@ static wf_findings copy_findings(wf_scope *s, const wf_findings *findings)
     return copy;
 }
 
-int wf_gate_candidate(wf_scope *s, wf_reading *reading, wf_job *job, const wf_role *role,
-                      const wf_candidate *file, const wf_wheel *wheel)
+int wf_gate_candidate(wf_scope *s, wf_inspection *inspection, wf_job *job,
+                      const wf_criteria *criteria, const wf_candidate *file, const wf_wheel *wheel)
 {
     wf_scope *held = wf_scope_open(s);
-    WF_TRY(wf_gate_wheel(held, reading, job, role, file, wheel));
-    if (wf_fits(&reading->verdict))
+    WF_TRY(wf_gate_wheel(held, inspection, job, criteria, file, wheel));
+    if (wf_fits(&inspection->verdict))
         return WHEELFIT_OK;
-    wf_reading kept = {.metadata = reading->metadata ? wf_copy(s, reading->metadata) : NULL,
-                       .variant = reading->variant,
-                       .needs = file->needs,
-                       .verdict = reading->verdict};
+    wf_inspection kept = {.metadata =
+                              inspection->metadata ? wf_copy(s, inspection->metadata) : NULL,
+                          .variant = inspection->variant,
+                          .needs = file->needs,
+                          .verdict = inspection->verdict};
     kept.verdict.problems = copy_findings(s, &kept.verdict.problems);
     kept.verdict.warnings = copy_findings(s, &kept.verdict.warnings);
     kept.verdict.skipped = copy_findings(s, &kept.verdict.skipped);
     wf_json written = wf_json_new(s);
     wf_needs needs;
-    wf_needs_write(written, &reading->needs);
+    wf_needs_write(written, &inspection->needs);
     WF_TRY(wf_needs_read(s, &needs, written.node));
     wf_needs_overlay(&kept.needs, &needs);
-    *reading = kept;
+    *inspection = kept;
     wf_scope_close(held);
     return WHEELFIT_OK;
 }
 
-static int judge_dist(wf_scope *s, wf_reading *reading, wf_job *job, const wf_role *role,
-                      const wf_dist *dist)
+static int judge_dist(wf_scope *s, wf_inspection *inspection, wf_job *job,
+                      const wf_criteria *criteria, const wf_dist *dist)
 {
     const cJSON *receipt = wf_json_peek(s, wf_path_join(s, dist->info, WF_RECEIPT));
     wf_needs recorded;
     wf_strings allowed = {0};
     WF_TRY(wf_needs_read(s, &recorded, wf_json_get(receipt, "needs")));
-    wf_needs_overlay(&reading->needs, &recorded);
+    wf_needs_overlay(&inspection->needs, &recorded);
     /* What was allowed for one torch is not allowed for the next. */
     if (wf_equal(wf_json_text(receipt, "torch"), wf_version_text(job->host.torch.version)))
         WF_TRY(wf_json_read_texts(s, &allowed, receipt, "allowed"));
-    WF_TRY(wf_code_set_parse(s, &reading->verdict.allowed, &allowed));
+    WF_TRY(wf_code_set_parse(s, &inspection->verdict.allowed, &allowed));
     wf_contents contents = wf_dist_contents(s, dist);
-    return judge(s, reading, job, role, dist->version, wf_dist_info(s, dist, WF_BUILD_RECORD),
-                 &contents);
+    return judge(s, inspection, job, criteria, dist->version,
+                 wf_dist_info(s, dist, WF_BUILD_RECORD), &contents);
 }
 
-wf_reading wf_gate_dist_as_it_is(wf_scope *s, wf_job *job, const wf_role *role, const wf_dist *dist)
+wf_inspection wf_gate_dist_as_it_is(wf_scope *s, wf_job *job, const wf_criteria *criteria,
+                                    const wf_dist *dist)
 {
-    wf_reading reading = {
+    wf_inspection inspection = {
         .metadata = wf_dist_info(s, dist, "METADATA"),
         .libraries = wf_dist_libraries(s, dist),
         .needs = wf_label_read(s, dist->version->local, WF_UNDOTTED_UNKNOWN),
         .verdict = wf_job_verdict(job),
     };
-    wf_recipe_widen(s, &reading.needs, role->recipe, dist->version);
+    wf_recipe_widen(s, &inspection.needs, criteria->recipe, dist->version);
     wf_damage damage = wf_find_damage(s, &job->environment.dists, dist);
-    wf_judge_damage(s, &reading.verdict, &damage);
-    bool is_damaged = !wf_fits(&reading.verdict);
+    wf_judge_damage(s, &inspection.verdict, &damage);
+    bool is_damaged = !wf_fits(&inspection.verdict);
     /* What is left of an emptied package would only give false reasons. */
-    if (!damage.emptied.count && judge_dist(s, &reading, job, role, dist) == WHEELFIT_OK)
-        return reading;
-    reading.libraries.count = 0;
+    if (!damage.emptied.count && judge_dist(s, &inspection, job, criteria, dist) == WHEELFIT_OK)
+        return inspection;
+    inspection.libraries.count = 0;
     if (!is_damaged)
-        wf_refuse(s, &reading.verdict, WF_CODE_DAMAGED, "%s", wf_error_message(s));
-    return reading;
+        wf_refuse(s, &inspection.verdict, WF_CODE_DAMAGED, "%s", wf_error_message(s));
+    return inspection;
 }
 
-wf_reading wf_gate_dist(wf_scope *s, wf_job *job, const wf_role *role, const wf_dist *dist)
+wf_inspection wf_gate_dist(wf_scope *s, wf_job *job, const wf_criteria *criteria,
+                           const wf_dist *dist)
 {
-    wf_reading reading = wf_gate_dist_as_it_is(s, job, role, dist);
-    wf_judge_damage(s, &reading.verdict, &(wf_damage){.changed = wf_editable_replaced(s, dist)});
-    return reading;
+    wf_inspection inspection = wf_gate_dist_as_it_is(s, job, criteria, dist);
+    wf_judge_damage(s, &inspection.verdict, &(wf_damage){.changed = wf_editable_replaced(s, dist)});
+    return inspection;
 }
 
 /* The one that compiles the kernels for this torch, or NULL. */
@@ -202,13 +207,13 @@ static const wf_variant *compiling_variant(const wf_recipe *recipe, const wf_hos
     return NULL;
 }
 
-const char *wf_first_use_hint(wf_scope *s, const wf_reading *reading, const wf_job *job,
+const char *wf_first_use_hint(wf_scope *s, const wf_inspection *inspection, const wf_job *job,
                               const char *name, const wf_version *version)
 {
     const wf_recipe *recipe = wf_catalog_recipe(job->catalog, name);
     const wf_variant *variant = compiling_variant(recipe, &job->host, version);
-    bool is_futile =
-        variant ? wf_equal(variant->name, reading->build.variant) : recipe || reading->build.exists;
+    bool is_futile = variant ? wf_equal(variant->name, inspection->build.variant)
+                             : recipe || inspection->build.exists;
     if (is_futile)
         return "its build leaves them out too; to compile them inside the memory, run its first "
                "use under `wheelfit run --`";
@@ -226,10 +231,10 @@ const char *wf_first_use_hint(wf_scope *s, const wf_reading *reading, const wf_j
         gpu);
 }
 
-void wf_reading_write(wf_json object, const wf_reading *reading)
+void wf_inspection_write(wf_json object, const wf_inspection *inspection)
 {
-    wf_json_add_bool(object, "fits", wf_fits(&reading->verdict));
-    wf_needs_write(wf_json_add_object(object, "needs"), &reading->needs);
-    wf_libraries_write(object, &reading->libraries);
-    wf_verdict_write(object, &reading->verdict);
+    wf_json_add_bool(object, "fits", wf_fits(&inspection->verdict));
+    wf_needs_write(wf_json_add_object(object, "needs"), &inspection->needs);
+    wf_libraries_write(object, &inspection->libraries);
+    wf_verdict_write(object, &inspection->verdict);
 }

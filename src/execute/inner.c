@@ -1,7 +1,7 @@
 #include "execute/inner.h"
 
 #include "base/file.h"
-#include "build/survey.h"
+#include "builder/survey.h"
 #include "execute/learn.h"
 #include "net/url.h"
 
@@ -210,24 +210,24 @@ int wf_find_inner_extensions(wf_scope *s, wf_strings *urls, wf_planner *planner,
                              const wf_candidate *file, const char *name, bool is_editable)
 {
     WF_SCOPE(opened, s);
-    wf_outline *outline;
+    wf_unpacked_source *unpacked;
     wf_survey survey;
     *urls = (wf_strings){0};
     /* A file that is named as a release is one, and need not be fetched to see that. */
     if (file->file.version || (planner->only_lists && !wf_starts_with(file->url, "file:")))
         return WHEELFIT_OK;
-    int status = wf_outline_of(s, &outline, planner, file);
+    int status = wf_unpack_source(s, &unpacked, planner, file);
     /* Of any other failure, the step that needs the source will say what is wrong. */
-    if (status == WHEELFIT_OK ? !outline->project.is_only_settings : !outline->lacks_build_file)
+    if (status == WHEELFIT_OK ? !unpacked->project.is_only_settings : !unpacked->lacks_build_file)
         return wf_check_cancel(s);
-    tree self = {planner->job, file, &outline->source, .is_editable = is_editable};
+    tree self = {planner->job, file, &unpacked->source, .is_editable = is_editable};
     WF_TRY(wf_source_open(opened, &self.folder, self.source, &planner->job->store));
     wf_strings empty = wf_empty_submodules(s, self.folder);
     WF_TRY(wf_survey_folder(s, &survey, self.folder, MOST_FOLDERS,
                             planner->job->host.python.executable));
     drop_parts_of_torch(s, &survey, &self);
     /* With such a pyproject.toml, setuptools may still find a package by itself. */
-    if (!outline->lacks_build_file && !survey.extensions.count && !empty.count)
+    if (!unpacked->lacks_build_file && !survey.extensions.count && !empty.count)
         return WHEELFIT_OK;
     WF_TRY(choose(s, &survey, &self, &empty, name));
     if (is_first_look(s, planner, file)) {
@@ -257,27 +257,27 @@ static bool is_covered(wf_scope *s, const tree *self, const wf_inner_project *in
                        const wf_choice *choice, const wf_planner *planner)
 {
     const char *folder = wf_path_join(s, self->folder, inner->path);
-    const wf_reading *reading = &choice->evidence->reading;
+    const wf_inspection *inspection = &choice->evidence->inspection;
     if (inner->name && (wf_choices_find(&planner->plan.choices, inner->name) ||
                         wf_dists_find(&planner->job->environment.dists, inner->name)))
         return true;
     if (WF_ANY(root, planner->request.roots, root->file && wf_equal(root->file->filename, folder)))
         return true;
-    if (choice->evidence->is_gated && !reading->libraries.count)
+    if (choice->evidence->is_gated && !inspection->libraries.count)
         return false;
     const char *script = wf_file_peek_in(s, self->folder, "setup.py");
     return wf_after(script, inner->path) ||
-           has_module_of(s, &reading->libraries, wf_file_peek_in(s, folder, "setup.py"));
+           has_module_of(s, &inspection->libraries, wf_file_peek_in(s, folder, "setup.py"));
 }
 
 static void mention_left_out(wf_scope *s, wf_choice *choice, wf_planner *planner)
 {
     WF_SCOPE(opened, s);
-    wf_outline *outline;
+    wf_unpacked_source *unpacked;
     wf_survey survey;
     tree self = {planner->job, choice->direct, .is_editable = choice->direct->editable};
-    if (wf_outline_of(s, &outline, planner, self.file) != WHEELFIT_OK ||
-        wf_source_open(opened, &self.folder, self.source = &outline->source, &self.job->store) ||
+    if (wf_unpack_source(s, &unpacked, planner, self.file) != WHEELFIT_OK ||
+        wf_source_open(opened, &self.folder, self.source = &unpacked->source, &self.job->store) ||
         wf_survey_folder(s, &survey, self.folder, MOST_FOLDERS_FOR_HINT,
                          self.job->host.python.executable) != WHEELFIT_OK)
         return;

@@ -2,9 +2,9 @@
 #ifndef WF_EXECUTE_LEARN_H
 #define WF_EXECUTE_LEARN_H
 
-#include "build/build.h"
-#include "build/project.h"
-#include "build/tools.h"
+#include "builder/build.h"
+#include "builder/project.h"
+#include "builder/tools.h"
 #include "execute/gate.h"
 #include "execute/planner.h"
 #include "install/import.h"
@@ -28,10 +28,11 @@ typedef struct {
     bool lacks_build_file; /* which is a failure */
     int status;
     const wf_error *error;
-} wf_outline;
+} wf_unpacked_source;
 
 /* Each file is fetched once, also if that fails. */
-int wf_outline_of(wf_scope *s, wf_outline **outline, wf_planner *planner, const wf_candidate *file);
+int wf_unpack_source(wf_scope *s, wf_unpacked_source **unpacked, wf_planner *planner,
+                     const wf_candidate *file);
 
 /* `name` may be NULL, and is then guessed. Nothing is fetched. */
 int wf_adopt_location(wf_scope *s, wf_candidate **file, const wf_job *job, const char *location,
@@ -64,8 +65,8 @@ void wf_take_over(wf_scope *s, wf_planner *planner, const char *name);
 void wf_take_over_dependency(wf_scope *s, wf_planner *planner, const char *name, const char *bound,
                              const wf_requirements *planned_for);
 /* The file that pip or uv would most likely take, or NULL; and all that are on offer. */
-int wf_find_likeliest(wf_scope *s, const wf_candidate **found, wf_offer *offer, wf_planner *planner,
-                      const wf_requirement *requirement);
+int wf_find_likeliest(wf_scope *s, const wf_candidate **found, wf_lookup *lookup,
+                      wf_planner *planner, const wf_requirement *requirement);
 int wf_file_is_extension(wf_scope *s, bool *is_extension, wf_planner *planner,
                          const wf_candidate *file);
 
@@ -107,7 +108,7 @@ typedef int wf_artifact_step(wf_scope *s, wf_artifact *artifact, wf_planner *pla
 /* Kinds of file differ only in these. The first step is WF_ASK_DESCRIPTION. */
 typedef struct {
     /* Adds the files that a package has; may be NULL. The offer says if it is the community's. */
-    int (*list)(wf_scope *s, wf_offer *offer, const wf_job *job, const wf_choice *choice);
+    int (*list)(wf_scope *s, wf_lookup *lookup, const wf_job *job, const wf_choice *choice);
     bool (*includes)(const wf_candidate *file);
     wf_artifact_step *steps[WF_ASK_NOTHING];
 } wf_artifact_kind;
@@ -118,11 +119,11 @@ extern const wf_artifact_kind wf_wheel_kind, wf_conda_kind, wf_source_code_kind;
 int wf_bring_conda(wf_scope *s, wf_artifact *artifact, const wf_job *job);
 
 /* Every kind's last step: unpacks `wheel_file` into the cache, and gates it. */
-int wf_artifact_gate(wf_scope *s, wf_artifact *artifact, wf_job *job, const wf_role *role);
+int wf_artifact_gate(wf_scope *s, wf_artifact *artifact, wf_job *job, const wf_criteria *criteria);
 
 /* The same for a wheel that was compiled from its file. */
-int wf_artifact_gate_built(wf_scope *s, wf_artifact *artifact, wf_job *job, const wf_role *role,
-                           const char *path);
+int wf_artifact_gate_built(wf_scope *s, wf_artifact *artifact, wf_job *job,
+                           const wf_criteria *criteria, const char *path);
 
 /* What the installer's settings, or the record of a package that is made again, add to a build. */
 wf_build_additions wf_additions_to(wf_scope *s, const wf_job *job, const wf_package *package);

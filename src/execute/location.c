@@ -162,26 +162,27 @@ static int refuse_bare(wf_scope *s, const wf_source *source)
                                  : "at its top; #subdirectory=FOLDER names another place");
 }
 
-static int read_outline(wf_scope *s, wf_outline *outline, const wf_job *job,
-                        const wf_candidate *file)
+static int unpack_source(wf_scope *s, wf_unpacked_source *unpacked, const wf_job *job,
+                         const wf_candidate *file)
 {
     WF_SCOPE(scratch, s);
     const char *folder;
-    WF_TRY(wf_source_fetch(s, &outline->source, job->net, &job->store, file));
-    WF_TRY(wf_source_open(scratch, &folder, &outline->source, &job->store));
-    outline->lacks_build_file = !wf_has_build_file(scratch, folder);
+    WF_TRY(wf_source_fetch(s, &unpacked->source, job->net, &job->store, file));
+    WF_TRY(wf_source_open(scratch, &folder, &unpacked->source, &job->store));
+    unpacked->lacks_build_file = !wf_has_build_file(scratch, folder);
     /* A release that lacks one is a damaged file, which unpacking it will say. */
-    if (outline->lacks_build_file && (outline->source.kind != WF_SDIST || !file->file.version))
-        return refuse_bare(s, &outline->source);
-    return wf_project_read(s, &outline->project, folder, job->host.python.executable);
+    if (unpacked->lacks_build_file && (unpacked->source.kind != WF_SDIST || !file->file.version))
+        return refuse_bare(s, &unpacked->source);
+    return wf_project_read(s, &unpacked->project, folder, job->host.python.executable);
 }
 
-int wf_outline_of(wf_scope *s, wf_outline **outline, wf_planner *planner, const wf_candidate *file)
+int wf_unpack_source(wf_scope *s, wf_unpacked_source **unpacked, wf_planner *planner,
+                     const wf_candidate *file)
 {
     bool is_new;
-    wf_outline *self = *outline =
-        wf_table_at(s, &is_new, &planner->outlines, WF_BYTES_OF(file), sizeof *self);
-    if (is_new && (self->status = read_outline(s, self, planner->job, file)))
+    wf_unpacked_source *self = *unpacked =
+        wf_table_at(s, &is_new, &planner->unpacked_sources, WF_BYTES_OF(file), sizeof *self);
+    if (is_new && (self->status = unpack_source(s, self, planner->job, file)))
         self->error = wf_error_save(s);
     return self->status ? wf_fail_with(s, self->status, self->error) : WHEELFIT_OK;
 }
@@ -207,15 +208,16 @@ static int follow_revision(wf_scope *s, const char *folder, const char *project,
 }
 
 /* As pip does, it keeps an editable repository's checkout in the environment. */
-static int check_out(wf_scope *s, wf_candidate *file, wf_outline *outline, const wf_job *job)
+static int check_out(wf_scope *s, wf_candidate *file, wf_unpacked_source *unpacked,
+                     const wf_job *job)
 {
     const char *folder = wf_format(s, "%s/src/%s", job->host.python.prefix, file->file.name),
                *project;
     if (!wf_exists(folder))
-        WF_TRY(wf_source_unpack(s, &project, &outline->source, folder));
-    project = wf_path_absolute(s, wf_path_join(s, folder, outline->source.subdirectory));
-    WF_TRY(wf_about(s, folder, follow_revision(s, folder, project, file, &outline->source, job)));
-    outline->source = (wf_source){WF_FOLDER, project, .subdirectory = ""};
+        WF_TRY(wf_source_unpack(s, &project, &unpacked->source, folder));
+    project = wf_path_absolute(s, wf_path_join(s, folder, unpacked->source.subdirectory));
+    WF_TRY(wf_about(s, folder, follow_revision(s, folder, project, file, &unpacked->source, job)));
+    unpacked->source = (wf_source){WF_FOLDER, project, .subdirectory = ""};
     *file = (wf_candidate){wf_url_from_location(s, project), project, file->file, .is_folder = true,
                            .is_plain = file->is_plain};
     return WHEELFIT_OK;
@@ -239,7 +241,7 @@ int wf_look_into(wf_scope *s, wf_planner *planner, wf_candidate *file, bool is_n
                  bool is_editable)
 {
     wf_job *job = planner->job;
-    wf_outline *outline;
+    wf_unpacked_source *unpacked;
     is_editable &= !wf_names_cover(&job->policy.not_editable, file->file.name);
     if (is_editable && !file->is_folder && !wf_starts_with(file->url, "git+"))
         return wf_fail(s, WHEELFIT_USAGE,
@@ -247,18 +249,18 @@ int wf_look_into(wf_scope *s, wf_planner *planner, wf_candidate *file, bool is_n
     if (file->file.is_wheel || (planner->only_lists && !wf_starts_with(file->url, "file:")))
         return WHEELFIT_OK;
     /* The step that needs it will say what is wrong. */
-    if (wf_outline_of(s, &outline, planner, file) != WHEELFIT_OK)
+    if (wf_unpack_source(s, &unpacked, planner, file) != WHEELFIT_OK)
         return wf_check_cancel(s);
-    const wf_project *project = &outline->project;
+    const wf_project *project = &unpacked->project;
     if (project->name && !is_named && !file->file.version)
         file->file.name = project->name;
     else if (!is_named && !file->file.version)
-        tell_apart(s, file, &outline->source, &planner->request.roots);
+        tell_apart(s, file, &unpacked->source, &planner->request.roots);
     file->is_plain = !project->is_extension && !wf_catalog_recipe(job->catalog, file->file.name);
     if (is_editable && !file->is_folder && wf_planner_downloads(planner))
-        WF_TRY(check_out(s, file, outline, job));
+        WF_TRY(check_out(s, file, unpacked, job));
     if (is_editable && file->is_folder)
-        file->editable = outline->source.path;
+        file->editable = unpacked->source.path;
     return WHEELFIT_OK;
 }
 

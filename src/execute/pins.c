@@ -54,7 +54,7 @@ static const wf_candidate *likeliest(wf_scope *s, wf_planner *planner, wf_requir
 {
     const wf_candidate *file;
     requirement = with_bounds(s, requirement, planner->job);
-    return wf_find_likeliest(s, &file, &(wf_offer){0}, planner, &requirement) ? NULL : file;
+    return wf_find_likeliest(s, &file, &(wf_lookup){0}, planner, &requirement) ? NULL : file;
 }
 
 /* An sdist of plain Python is as good as a wheel. Either file may be NULL. */
@@ -244,8 +244,8 @@ static void examine_package(wf_scope *s, inquiry *self, const wf_choice *choice)
             return;
     if (choice->file && examine(s, self, choice, choice->file))
         return;
-    if (choice->offer && !choice->file)
-        WF_EACH (file, choice->offer->files)
+    if (choice->lookup && !choice->file)
+        WF_EACH (file, choice->lookup->files)
             if (examine(s, self, choice, *file))
                 return;
 }

@@ -27,10 +27,10 @@ static bool is_worth_importing(wf_scope *s, const wf_evidence *installed, const 
     wf_requirements needed = {0};
     WF_PUSH(s, &needed,
             (wf_requirement){choice->package->name, .specifier = choice->requirement.specifier});
-    if (installed->reading.variant)
-        wf_requirements_select(s, &needed, &installed->reading.variant->depends,
+    if (installed->inspection.variant)
+        wf_requirements_select(s, &needed, &installed->inspection.variant->depends,
                                &job->host.python.markers, NULL);
-    return choice->package->is_requested && wf_fits(&installed->reading.verdict) &&
+    return choice->package->is_requested && wf_fits(&installed->inspection.verdict) &&
            (!choice->direct ||
             (installed->sha256 && wf_equal(installed->sha256, choice->direct->sha256))) &&
            wf_requirements_met(s, &job->environment, &needed);
@@ -72,20 +72,21 @@ static int learn_installed(wf_scope *s, const void **answer, wf_planner *self,
     /* An editable that its author has compiled by hand must not give way to an index's wheel. */
     *installed = (wf_evidence){
         .next = WF_ASK_NOTHING,
-        .reading = question->choice->direct ? wf_gate_dist(s, job, &package->role, dist)
-                                            : wf_gate_dist_as_it_is(s, job, &package->role, dist),
+        .inspection = question->choice->direct
+                          ? wf_gate_dist(s, job, &package->criteria, dist)
+                          : wf_gate_dist_as_it_is(s, job, &package->criteria, dist),
         .is_gated = true,
         .is_stale = wf_receipt_is_stale(s, receipt, job, package),
         .version = dist->version,
         .sha256 = wf_json_text(receipt, "sha256"),
         .origin = wf_json_text(receipt, "origin"),
     };
-    wf_judge_overwritten(s, &installed->reading.verdict, self, dist);
+    wf_judge_overwritten(s, &installed->inspection.verdict, self, dist);
     if (self->request.installs && is_worth_importing(s, installed, question->choice, job) &&
-        wf_try_installed(s, &artifact->import, &installed->reading, job, dist) != WHEELFIT_OK)
+        wf_try_installed(s, &artifact->import, &installed->inspection, job, dist) != WHEELFIT_OK)
         wf_detail(s, "Not imported: %s", wf_error_message(s));
     installed->fails_import =
-        wf_findings_have(&installed->reading.verdict.problems, WF_CODE_IMPORT);
+        wf_findings_have(&installed->inspection.verdict.problems, WF_CODE_IMPORT);
     return WHEELFIT_OK;
 }
 
@@ -93,18 +94,18 @@ static int learn_listing(wf_scope *s, const void **answer, wf_planner *self,
                          const wf_question *question)
 {
     const wf_choice *choice = question->choice;
-    wf_offer *offer = WF_NEW(s, wf_offer);
+    wf_lookup *lookup = WF_NEW(s, wf_lookup);
     if (question->topic == WF_ASK_COMMUNITY) {
-        *offer = *choice->offer;
-        offer->has_untrusted = true;
+        *lookup = *choice->lookup;
+        lookup->has_untrusted = true;
     }
-    size_t count = offer->files.count;
+    size_t count = lookup->files.count;
     for (size_t i = 0; i < WF_COUNT(kinds); i++)
-        if (kinds[i]->list && !(self->is_trial && offer->has_untrusted))
-            WF_TRY(kinds[i]->list(s, offer, self->job, choice));
-    if (offer->files.count > count)
-        wf_candidates_sort(s, &offer->files, &self->job->host);
-    *answer = offer;
+        if (kinds[i]->list && !(self->is_trial && lookup->has_untrusted))
+            WF_TRY(kinds[i]->list(s, lookup, self->job, choice));
+    if (lookup->files.count > count)
+        wf_candidates_sort(s, &lookup->files, &self->job->host);
+    *answer = lookup;
     return WHEELFIT_OK;
 }
 
@@ -197,7 +198,8 @@ wf_pip_task wf_pip_task_for(wf_scope *s, const wf_planner *planner, const wf_cho
         if (choice->release)
             WF_PUSH(s, &task.given,
                     (wf_pip_given){choice->package->name, choice->release,
-                                   choice->evidence->reading.metadata, choice->action == WF_KEEP});
+                                   choice->evidence->inspection.metadata,
+                                   choice->action == WF_KEEP});
     }
     return task;
 }
@@ -205,12 +207,12 @@ wf_pip_task wf_pip_task_for(wf_scope *s, const wf_planner *planner, const wf_cho
 /* To pip, a package whose page is down is one that does not exist. That must cost no version. */
 static int check_reachable(wf_scope *s, const wf_job *job, const char *name)
 {
-    wf_offer offer;
-    WF_TRY(wf_catalog_find(s, &offer, job->catalog, name, NULL));
-    if (offer.unreachable.count)
-        return wf_fail_with(s, WHEELFIT_NETWORK, offer.unreachable.items[0]);
-    bool is_remote = offer.lacks_cached;
-    WF_EACH (file, offer.files)
+    wf_lookup lookup;
+    WF_TRY(wf_catalog_find(s, &lookup, job->catalog, name, NULL));
+    if (lookup.unreachable.count)
+        return wf_fail_with(s, WHEELFIT_NETWORK, lookup.unreachable.items[0]);
+    bool is_remote = lookup.lacks_cached;
+    WF_EACH (file, lookup.files)
         is_remote = is_remote || !wf_starts_with((*file)->url, "file:");
     return job->options.offline && is_remote
                ? wf_fail(s, WHEELFIT_NETWORK, "%s is not installed, and --offline is set", name)
@@ -265,7 +267,7 @@ static int learn_description(wf_scope *s, const void **answer, wf_planner *self,
     artifact->file = question->file;
     artifact->evidence = (wf_evidence){
         .next = WF_ASK_DOWNLOAD,
-        .reading = {.needs = question->file->needs, .verdict = wf_job_verdict(self->job)}};
+        .inspection = {.needs = question->file->needs, .verdict = wf_job_verdict(self->job)}};
     *answer = &artifact->evidence;
     return take_step(s, artifact, self, question);
 }

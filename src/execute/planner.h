@@ -44,7 +44,7 @@ typedef struct {
     wf_strings surveyed;            /* the sources whose extensions have been listed */
     wf_strings undamaged;           /* the installed packages that need not be looked at again */
     WF_LIST(wf_folder_namesake) folder_hints;
-    wf_table outlines;
+    wf_table unpacked_sources;
     wf_torch_choice torch;
 
     wf_change *staged; /* once the plan is, unless it changes nothing */

@@ -1,6 +1,6 @@
 /* Requirements from a pyproject.toml (PEP 621 and 735) and from a pylock.toml (PEP 751). */
 #include "base/file.h"
-#include "build/project.h"
+#include "builder/project.h"
 #include "execute/inputs.h"
 #include "fit/judge.h"
 #include "host/toml.h"

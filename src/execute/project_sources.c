@@ -80,15 +80,15 @@ int wf_follow_source(wf_scope *s, wf_planner *planner, const wf_candidate *file,
         wf_format(s, "%s %s [%s]", file->url, file->subdirectory ? file->subdirectory : "",
                   wf_join(s, extras, ","));
     bool is_tree = file->is_folder || (wf_starts_with(file->url, "git+") && !planner->only_lists);
-    wf_outline *outline;
+    wf_unpacked_source *unpacked;
     if (!is_tree || planner->request.no_deps || wf_strings_have(&planner->followed, key))
         return WHEELFIT_OK;
     WF_PUSH(s, &planner->followed, key);
-    if (wf_outline_of(s, &outline, planner, file) != WHEELFIT_OK)
+    if (wf_unpack_source(s, &unpacked, planner, file) != WHEELFIT_OK)
         return wf_check_cancel(s);
 
-    const wf_project *project = &outline->project;
-    const wf_source *source = &outline->source;
+    const wf_project *project = &unpacked->project;
+    const wf_source *source = &unpacked->source;
     wf_strings offered = wf_metadata_all(s, project->metadata, "Provides-Extra");
     wf_project_use use = {.has_dependencies = true,
                           .is_dynamic = !project->metadata,

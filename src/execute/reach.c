@@ -54,11 +54,11 @@ static int visit_source(wf_scope *s, search *self, const wf_requirement *require
                         const wf_candidate *file)
 {
     const wf_plan_request *request = &self->whole.request;
-    wf_outline *outline;
+    wf_unpacked_source *unpacked;
     wf_requirements next = {0};
-    WF_TRY(wf_outline_of(s, &outline, &self->whole, file));
+    WF_TRY(wf_unpack_source(s, &unpacked, &self->whole, file));
     const char *metadata = wf_policy_metadata(&request->policy, requirement->name,
-                                              file->file.version, outline->project.metadata);
+                                              file->file.version, unpacked->project.metadata);
     if (!metadata)
         wf_strings_add_once(s, &self->unread, requirement->name);
     WF_TRY(wf_metadata_requirements(s, &next, metadata, &request->host->python.markers,
@@ -74,12 +74,12 @@ static int examine(wf_scope *s, bool *is_planned, search *self, const wf_require
 {
     wf_planner *whole = &self->whole;
     const char *name = requirement->name;
-    wf_offer offer = {0};
+    wf_lookup lookup = {0};
     if (!file)
-        WF_TRY(wf_find_likeliest(s, &file, &offer, whole, requirement));
-    if (!file && offer.unreachable.count)
-        return wf_fail_with(s, WHEELFIT_NETWORK, offer.unreachable.items[0]);
-    if (!file && !offer.files.count) {
+        WF_TRY(wf_find_likeliest(s, &file, &lookup, whole, requirement));
+    if (!file && lookup.unreachable.count)
+        return wf_fail_with(s, WHEELFIT_NETWORK, lookup.unreachable.items[0]);
+    if (!file && !lookup.files.count) {
         wf_strings_add_once(s, &self->unread, name);
         return WHEELFIT_OK;
     }
@@ -137,7 +137,7 @@ static int visit_plan(wf_scope *s, search *self)
         wf_requirements next = {0};
         const char *metadata =
             wf_policy_metadata(&request->policy, choice->package->name, choice->release,
-                               choice->evidence->reading.metadata);
+                               choice->evidence->inspection.metadata);
         WF_TRY(wf_metadata_requirements(s, &next, metadata, &request->host->python.markers,
                                         &choice->requirement.extras));
         WF_EACH (requirement, next)
@@ -163,7 +163,7 @@ static int plan_all(wf_scope *s, search *self)
 static bool is_extension(const search *self, const wf_choice *choice)
 {
     return !wf_strings_have(&self->plain, choice->package->name) ||
-           WF_ANY(library, choice->evidence->reading.libraries, library->links_torch);
+           WF_ANY(library, choice->evidence->inspection.libraries, library->links_torch);
 }
 
 static void adopt_plan(wf_scope *s, wf_planner *planner, const search *self)
@@ -217,7 +217,7 @@ int wf_discover_reachable(wf_scope *s, wf_planner *planner)
     int status = visit_lines(s, &self, planner);
     if (status == WHEELFIT_OK && is_open)
         status = plan_all(s, &self);
-    planner->outlines = self.whole.outlines;
+    planner->unpacked_sources = self.whole.unpacked_sources;
     if (status != WHEELFIT_OK) {
         planner->plan = self.whole.plan;
         return status;

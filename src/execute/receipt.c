@@ -1,7 +1,7 @@
 #include "execute/receipt.h"
 
 #include "base/hash.h"
-#include "build/secret.h"
+#include "builder/secret.h"
 #include "execute/learn.h"
 #include "install/editable.h"
 
@@ -31,7 +31,7 @@ static void add_build(wf_json object, const wf_choice *choice)
     const wf_reads *reads = wf_artifact_of(choice)->build.reads;
     wf_build_context context = wf_build_context_of(request);
     wf_strings variables = wf_reads_variables(s, reads ? reads : &(wf_reads){0}, &context);
-    const wf_recipe *recipe = choice->package->role.recipe;
+    const wf_recipe *recipe = choice->package->criteria.recipe;
     wf_strings tools =
         WF_TEXTS(s, tool, request->tools, wf_drop_passwords(wf_drop_tokens(wf_copy(s, *tool))));
     add_assignments(object, "settings", &request->settings);
@@ -43,7 +43,7 @@ static void add_build(wf_json object, const wf_choice *choice)
     if (request->no_repair)
         wf_json_add_bool(object, "no_repair", true);
     if (wf_artifact_of(choice)->lifted_pins.count || wf_artifact_of(choice)->tool_pins.lifted.count)
-        wf_json_add_texts(object, "ignored_pins", &choice->package->role.ignored_pins);
+        wf_json_add_texts(object, "ignored_pins", &choice->package->criteria.ignored_pins);
     wf_json_add_bool(object, "always",
                      choice->package->build == WF_BUILD_ALWAYS ||
                          (choice->package->repeat && choice->package->repeat->must_compile));
@@ -61,15 +61,15 @@ const char *wf_receipt_text(wf_scope *s, const wf_choice *choice, const wf_host 
     wf_json_add_text(receipt, "sha256", choice->evidence->sha256);
     wf_json_add_known(receipt, "origin", choice->evidence->origin);
     wf_json_add_known(receipt, "torch", wf_version_text(host->torch.version));
-    wf_needs_write(wf_json_add_object(receipt, "needs"), &choice->evidence->reading.needs);
-    wf_json_add_texts(receipt, "without", &choice->evidence->reading.build.without);
-    if (choice->evidence->reading.build.repairs.count)
-        wf_json_add_texts(receipt, "repairs", &choice->evidence->reading.build.repairs);
+    wf_needs_write(wf_json_add_object(receipt, "needs"), &choice->evidence->inspection.needs);
+    wf_json_add_texts(receipt, "without", &choice->evidence->inspection.build.without);
+    if (choice->evidence->inspection.build.repairs.count)
+        wf_json_add_texts(receipt, "repairs", &choice->evidence->inspection.build.repairs);
     wf_json_add_texts(receipt, "allowed", &allowed);
     wf_json_add_known(receipt, "variant", choice->package->variant);
     if (choice->action == WF_BUILD)
         add_build(wf_json_add_object(receipt, "build"), choice);
-    if (choice->file->editable && choice->evidence->reading.build.exists)
+    if (choice->file->editable && choice->evidence->inspection.build.exists)
         wf_editable_record(receipt, &wf_artifact_of(choice)->wheel, choice->file->editable,
                            &host->python);
     return wf_json_print(receipt);

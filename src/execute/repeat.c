@@ -1,7 +1,7 @@
 /* From what an installed package records of itself, to a request for it again. */
 #include "base/file.h"
 #include "base/hash.h"
-#include "build/secret.h"
+#include "builder/secret.h"
 #include "execute/dependencies.h"
 #include "execute/learn.h"
 #include "execute/receipt.h"
@@ -65,17 +65,17 @@ static const wf_candidate *named_wheel(wf_scope *s, wf_job *job, const wf_dist *
                                        const wf_origin *origin)
 {
     wf_candidate *file = wf_catalog_adopt(s, job->catalog, origin->url);
-    wf_role role = {wf_catalog_recipe(job->catalog, dist->name),
-                    .gpus = wf_host_targets(s, &job->host)};
+    wf_criteria criteria = {wf_catalog_recipe(job->catalog, dist->name),
+                            .gpus = wf_host_targets(s, &job->host)};
     wf_wheel wheel;
-    wf_reading reading;
+    wf_inspection inspection;
     if (!file || file->is_conda || !wf_equal(file->file.name, dist->name))
         return NULL;
     file->sha256 = origin->sha256;
     if (wf_fetch_wheel(s, &wheel, job->net, &job->store, file) != WHEELFIT_OK ||
-        wf_gate_candidate(s, &reading, job, &role, file, &wheel) != WHEELFIT_OK)
+        wf_gate_candidate(s, &inspection, job, &criteria, file, &wheel) != WHEELFIT_OK)
         return NULL;
-    return wf_fits(&reading.verdict) ? file : NULL;
+    return wf_fits(&inspection.verdict) ? file : NULL;
 }
 
 static int adopt_source(wf_scope *s, wf_root *root, wf_planner *planner, const wf_dist *dist,

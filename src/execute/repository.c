@@ -97,7 +97,7 @@ static git_locations repositories_in(wf_scope *s, const char *metadata)
 }
 
 /* 0 if the tag is not this release's. One repository may hold several packages' releases. */
-static unsigned likeness(wf_scope *s, const char *tag, const char *name, const wf_version *version)
+static unsigned tag_score(wf_scope *s, const char *tag, const char *name, const wf_version *version)
 {
     for (const char *rest = tag; *rest; rest++) {
         if (rest != tag && !wf_is_one_of(rest[-1], "-_/@"))
@@ -126,9 +126,9 @@ static const wf_git_tag *release_tag(wf_scope *s, const wf_git_tags *tags, const
     const wf_git_tag *best = NULL;
     unsigned most = 0;
     WF_EACH (tag, *tags) {
-        unsigned like = likeness(scratch, tag->name, name, version);
-        best = like > most ? tag : best;
-        most = WF_MAX(most, like);
+        unsigned score = tag_score(scratch, tag->name, name, version);
+        best = score > most ? tag : best;
+        most = WF_MAX(most, score);
     }
     return best;
 }
@@ -164,10 +164,11 @@ static bool is_better_witness(const wf_candidate *file, const wf_candidate *othe
 }
 
 /* A repository's code is run, so a publisher that is not trusted has no say in which. */
-static const wf_candidate *witness_of(wf_scope *s, const wf_offer *offer, const wf_version *version)
+static const wf_candidate *witness_of(wf_scope *s, const wf_lookup *lookup,
+                                      const wf_version *version)
 {
     const wf_candidate *best = NULL;
-    WF_EACH (file, offer->files)
+    WF_EACH (file, lookup->files)
         if (!(*file)->is_untrusted && !(*file)->is_conda &&
             wf_source_kind_of(s, (*file)->url) == WF_SDIST &&
             (!best || is_better_witness(*file, best, version)))
@@ -255,7 +256,7 @@ static int find(wf_scope *s, wf_repository *repository, const wf_job *job,
     wf_filename wanted = {.name = question->choice->package->name,
                           .version =
                               wf_version_parse(s, wf_version_public_text(s, question->version))};
-    const wf_candidate *witness = witness_of(s, question->choice->offer, question->version);
+    const wf_candidate *witness = witness_of(s, question->choice->lookup, question->version);
     release found;
     if (!witness)
         return wf_fail(s, WHEELFIT_MISFIT, "no trusted file names its repository");
@@ -272,7 +273,7 @@ static int find(wf_scope *s, wf_repository *repository, const wf_job *job,
     };
     wf_git_location location = wf_git_location_parse(s, found.location);
     repository->source = source;
-    repository->story =
+    repository->explanation =
         wf_format(s,
                   "no index has an sdist of %s that builds; its metadata names %s, where the tag "
                   "%s is commit %s",
@@ -286,7 +287,7 @@ int wf_learn_repository(wf_scope *s, const void **answer, wf_planner *planner,
     wf_repository *repository = WF_NEW(s, wf_repository);
     int status = find(s, repository, planner->job, question);
     if (status == WHEELFIT_MISFIT)
-        repository->story = wf_copy(s, wf_error_message(s));
+        repository->explanation = wf_copy(s, wf_error_message(s));
     *answer = repository;
     return status == WHEELFIT_MISFIT ? WHEELFIT_OK : status;
 }

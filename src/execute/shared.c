@@ -4,7 +4,7 @@
  */
 #include "base/file.h"
 #include "base/hash.h"
-#include "build/built.h"
+#include "builder/built.h"
 #include "execute/learn.h"
 
 enum { MOST_BUILDS = 32 };
@@ -62,12 +62,12 @@ static bool add_to_list(wf_scope *s, const wf_job *job, const char *key, const w
 static bool is_usable(wf_scope *s, wf_job *job, const wf_question *question, const char *path)
 {
     wf_artifact trial = {.file = question->file};
-    const wf_reading *reading = &trial.evidence.reading;
-    int status = wf_artifact_gate_built(s, &trial, job, &question->choice->package->role, path);
-    if (status == WHEELFIT_OK && wf_fits(&reading->verdict))
+    const wf_inspection *inspection = &trial.evidence.inspection;
+    int status = wf_artifact_gate_built(s, &trial, job, &question->choice->package->criteria, path);
+    if (status == WHEELFIT_OK && wf_fits(&inspection->verdict))
         return true;
     wf_note(s, "Passing over the shared cache's %s: %s", wf_path_name(path),
-            status ? wf_error_message(s) : reading->verdict.problems.items->message);
+            status ? wf_error_message(s) : inspection->verdict.problems.items->message);
     return false;
 }
 
@@ -120,14 +120,14 @@ int wf_learn_shared(wf_scope *s, const void **answer, wf_planner *planner,
 {
     const wf_candidate *file = question->file;
     wf_shared_wheel *wheel = WF_NEW(s, wf_shared_wheel);
-    wf_outline *outline;
+    wf_unpacked_source *unpacked;
     *answer = wheel;
     if (question->choice->package->build == WF_BUILD_ALWAYS)
         return WHEELFIT_OK;
     /* If the source cannot be had, its own download will say so. */
-    if (file->is_folder || wf_outline_of(s, &outline, planner, file) != WHEELFIT_OK)
+    if (file->is_folder || wf_unpack_source(s, &unpacked, planner, file) != WHEELFIT_OK)
         return wf_check_cancel(s);
-    wf_artifact artifact = {.file = file, .source = outline->source};
+    wf_artifact artifact = {.file = file, .source = unpacked->source};
     wf_build_request request = wf_build_request_for(s, &artifact, planner->job, question->choice);
     *wheel = find(s, planner, question, &request);
     return wf_check_cancel(s);
@@ -136,13 +136,13 @@ int wf_learn_shared(wf_scope *s, const void **answer, wf_planner *planner,
 void wf_share_wheel(wf_scope *s, const wf_artifact *artifact, const wf_job *job,
                     const wf_choice *choice)
 {
-    const wf_reading *reading = &artifact->evidence.reading;
+    const wf_inspection *inspection = &artifact->evidence.inspection;
     const wf_reads *reads = wf_reads_portable(s, artifact->build.reads);
     if (!wf_shared_cache_is_written(job->shared) || choice->shared || !artifact->source.identity ||
-        !reads || artifact->file->is_plain || job->allowed || !wf_fits(&reading->verdict))
+        !reads || artifact->file->is_plain || job->allowed || !wf_fits(&inspection->verdict))
         return;
     const char *key = wf_build_key(s, &artifact->request);
-    if (reading->build.is_native)
+    if (inspection->build.is_native)
         wf_note(s, "%s is compiled for this very CPU, so its wheel is not shared",
                 choice->package->name);
     else if (wf_shared_cache_put(s, job->shared, wheel_name(s, key, reads),

@@ -2,7 +2,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/path.h"
-#include "build/stamp.h"
+#include "builder/stamp.h"
 #include "commit/guard.h"
 #include "execute/duration.h"
 #include "execute/job.h"
@@ -17,7 +17,7 @@
 #include "wheel/cache.h"
 
 /* Someone who cannot install packages may have named other headers to the compiler. */
-static void judge_python_headers(wf_scope *s, wf_build_means *means, const wf_python *python)
+static void judge_python_headers(wf_scope *s, wf_compilers *compilers, const wf_python *python)
 {
     wf_strings folders = wf_split(s, getenv("CPATH"), ":");
     wf_strings_extend(s, &folders, wf_split(s, getenv("CPLUS_INCLUDE_PATH"), ":").items);
@@ -26,10 +26,10 @@ static void judge_python_headers(wf_scope *s, wf_build_means *means, const wf_py
         if (wf_is_file(wf_path_join(s, *folder, "Python.h")))
             return;
     const char *minor = wf_version_minor_text(s, python->version);
-    wf_refuse(s, &means->verdict, WF_CODE_COMPILER,
+    wf_refuse(s, &compilers->verdict, WF_CODE_COMPILER,
               "must be compiled, and this Python has no headers: there is no Python.h in %s",
               python->include);
-    WF_PUSH(s, &means->hints,
+    WF_PUSH(s, &compilers->hints,
             wf_format(s,
                       "install python%s-dev on Debian and Ubuntu, or python%s-devel on RPM systems",
                       minor, minor));
@@ -39,28 +39,28 @@ int wf_learn_toolkits(wf_scope *s, const void **answer, wf_planner *planner,
                       const wf_question *question)
 {
     wf_job *job = planner->job;
-    const wf_targets *gpus = &question->choice->package->role.gpus;
-    wf_build_means *means = WF_NEW(s, wf_build_means);
-    *means = (wf_build_means){wf_job_verdict(job), .supply = WF_NEW(s, wf_toolkit_supply)};
-    *answer = means;
+    const wf_targets *gpus = &question->choice->package->criteria.gpus;
+    wf_compilers *compilers = WF_NEW(s, wf_compilers);
+    *compilers = (wf_compilers){wf_job_verdict(job), .supply = WF_NEW(s, wf_toolkit_supply)};
+    *answer = compilers;
     if (job->host.python.include && !planner->request.only_pins)
-        judge_python_headers(s, means, &job->host.python);
+        judge_python_headers(s, compilers, &job->host.python);
     if (job->host.torch.stack.kind == WF_STACK_CPU)
         return WHEELFIT_OK;
     if (!gpus->count && wf_is_on_login_node(s, job))
-        WF_PUSH(s, &means->hints, wf_sbatch_hint(s, job));
+        WF_PUSH(s, &compilers->hints, wf_sbatch_hint(s, job));
 
     wf_verdict installed = wf_job_verdict(job);
     WF_TRY(wf_job_find_toolkits(job));
-    means->toolkits = wf_judge_toolkits(s, &installed, &job->host, question->variant, gpus);
-    if (!means->toolkits.count)
-        WF_TRY(wf_toolkit_supply_plan(s, means->supply, job, question->variant, gpus));
-    if (!means->supply->version)
-        wf_verdict_merge(s, &means->verdict, &installed);
-    if (means->supply->hint)
-        WF_PUSH(s, &means->hints, means->supply->hint);
-    else if (!means->toolkits.count)
-        WF_PUSH(s, &means->hints,
+    compilers->toolkits = wf_judge_toolkits(s, &installed, &job->host, question->variant, gpus);
+    if (!compilers->toolkits.count)
+        WF_TRY(wf_toolkit_supply_plan(s, compilers->supply, job, question->variant, gpus));
+    if (!compilers->supply->version)
+        wf_verdict_merge(s, &compilers->verdict, &installed);
+    if (compilers->supply->hint)
+        WF_PUSH(s, &compilers->hints, compilers->supply->hint);
+    else if (!compilers->toolkits.count)
+        WF_PUSH(s, &compilers->hints,
                 wf_format(s,
                           "install a toolkit for %s that knows the GPU, or name one with --toolkit",
                           wf_stack_text(s, &job->host.torch.stack)));
@@ -83,7 +83,7 @@ static int misfit(wf_scope *s, wf_artifact *artifact, const wf_choice *choice, w
                 artifact->source.kind == WF_GIT
                     ? "name another revision, or pass a folder that has what it lacks"
                     : "pass its repository's URL, as in `wheelfit install git+URL@TAG`");
-    wf_findings_add(s, &evidence->reading.verdict.problems, code, cause);
+    wf_findings_add(s, &evidence->inspection.verdict.problems, code, cause);
     evidence->next = WF_ASK_NOTHING;
     return wf_check_cancel(s);
 }
@@ -96,7 +96,7 @@ static const char *attempt_text(wf_scope *s, const wf_job *job, const wf_choice 
     return sha256
                ? wf_format(s, "%s %s %s %s", sha256, choice->variant ? choice->variant->name : "",
                            wf_stack_text(s, &job->host.torch.stack),
-                           wf_targets_text(s, &choice->package->role.gpus))
+                           wf_targets_text(s, &choice->package->criteria.gpus))
                : NULL;
 }
 
@@ -139,7 +139,7 @@ static void note_origin(wf_scope *s, wf_artifact *artifact, const wf_job *job,
     WF_ADD(s, &fields, identity, file->editable);
     if (!file->is_plain)
         WF_ADD(s, &fields, wf_version_text(job->host.torch.version),
-               wf_gpus_text(s, &package->role.gpus), wf_join(s, &package->without, ","),
+               wf_gpus_text(s, &package->criteria.gpus), wf_join(s, &package->without, ","),
                package->variant);
     artifact->evidence.origin = identity ? wf_key(s, &fields) : NULL;
 }
@@ -150,13 +150,13 @@ static int declare(wf_scope *s, wf_evidence *evidence, const wf_job *job, const 
     wf_needs needs = {0};
     wf_requirements required = {0};
     wf_verdict verdict = {0};
-    evidence->reading.metadata = metadata;
+    evidence->inspection.metadata = metadata;
     WF_TRY(wf_needs_add_metadata(s, &needs, metadata, &job->host));
     WF_TRY(wf_metadata_requirements(s, &required, metadata, &job->host.python.markers, NULL));
     wf_judge(s, &verdict, &needs, &job->host, &(wf_targets){0});
     if (wf_requirements_find(&required, "torch") && !job->options.no_deps)
         wf_judge_package(s, &verdict, NULL, &job->host);
-    wf_verdict_merge(s, &evidence->reading.verdict, &(wf_verdict){.problems = verdict.problems});
+    wf_verdict_merge(s, &evidence->inspection.verdict, &(wf_verdict){.problems = verdict.problems});
     return WHEELFIT_OK;
 }
 
@@ -167,9 +167,9 @@ static int download(wf_scope *s, wf_artifact *artifact, wf_planner *planner,
     const wf_candidate *file = artifact->file;
     wf_evidence *evidence = &artifact->evidence;
     const char *missing = NULL;
-    wf_outline *outline;
-    int status = wf_outline_of(s, &outline, planner, file);
-    const wf_source *source = &outline->source;
+    wf_unpacked_source *unpacked;
+    int status = wf_unpack_source(s, &unpacked, planner, file);
+    const wf_source *source = &unpacked->source;
     artifact->source = *source;
     /* The user did not ask for this repository, so they must hear what led to it too. */
     if (file->is_from_metadata && (status == WHEELFIT_NETWORK || status == WHEELFIT_USAGE))
@@ -177,16 +177,16 @@ static int download(wf_scope *s, wf_artifact *artifact, wf_planner *planner,
     WF_TRY(source->kind == WF_GIT ? wf_about(s, file->url, status) : status);
     WF_TRY(wf_check_listed_hash(s, job, question, source->identity));
     evidence->next = WF_ASK_CONFIGURE;
-    evidence->version = file->file.version ? NULL : outline->project.version;
+    evidence->version = file->file.version ? NULL : unpacked->project.version;
     if (question->choice->direct)
         note_origin(s, artifact, job, question->choice->package);
     /* An extension's PKG-INFO may name the torch that it was packed with, so its build is asked. */
     wf_evidence stated = {0};
-    artifact->stated = wf_metadata_unpinned(s, NULL, outline->project.metadata,
-                                            &question->choice->package->role.ignored_pins);
+    artifact->stated = wf_metadata_unpinned(s, NULL, unpacked->project.metadata,
+                                            &question->choice->package->criteria.ignored_pins);
     WF_TRY(declare(s, file->is_plain ? evidence : &stated, job, artifact->stated));
-    if (wf_fits(&stated.reading.verdict))
-        evidence->reading.metadata = artifact->stated;
+    if (wf_fits(&stated.inspection.verdict))
+        evidence->inspection.metadata = artifact->stated;
 
     /* No build will show whether it is whole, so a plainly hollow one is looked for. */
     if (source->kind == WF_SDIST && planner->request.only_pins && !question->choice->direct)
@@ -208,7 +208,7 @@ static int describe(wf_scope *s, wf_artifact *artifact, wf_planner *planner,
         attempt ? wf_json_text(wf_store_recall(s, &job->store, "incomplete", attempt), "cause")
                 : NULL;
     if (cause) {
-        wf_refuse(s, &artifact->evidence.reading.verdict, WF_CODE_NO_SOURCE, "%s", cause);
+        wf_refuse(s, &artifact->evidence.inspection.verdict, WF_CODE_NO_SOURCE, "%s", cause);
         return WHEELFIT_OK;
     }
     /* A named source says whether it is installed already, and an sdist what it depends on. */
@@ -237,10 +237,10 @@ static int identify(wf_scope *s, wf_artifact *artifact, const wf_job *job, const
     return WHEELFIT_OK;
 }
 
-static int admit(wf_scope *s, wf_artifact *artifact, const wf_job *job, const wf_role *role,
+static int admit(wf_scope *s, wf_artifact *artifact, const wf_job *job, const wf_criteria *criteria,
                  const char *path)
 {
-    WF_TRY(wf_unpin_wheel(s, &path, &artifact->lifted_pins, &role->ignored_pins, &job->store));
+    WF_TRY(wf_unpin_wheel(s, &path, &artifact->lifted_pins, &criteria->ignored_pins, &job->store));
     wf_candidate *built = wf_catalog_adopt(s, job->catalog, path);
     if (!built || !built->file.is_wheel)
         return wf_fail(s, WHEELFIT_COMPILE, "the build made %s, which is not named as a wheel is",
@@ -251,16 +251,16 @@ static int admit(wf_scope *s, wf_artifact *artifact, const wf_job *job, const wf
     return wf_admit_archive(s, built, &job->store);
 }
 
-int wf_artifact_gate_built(wf_scope *s, wf_artifact *artifact, wf_job *job, const wf_role *role,
-                           const char *path)
+int wf_artifact_gate_built(wf_scope *s, wf_artifact *artifact, wf_job *job,
+                           const wf_criteria *criteria, const char *path)
 {
-    WF_TRY(admit(s, artifact, job, role, path));
-    return wf_artifact_gate(s, artifact, job, role);
+    WF_TRY(admit(s, artifact, job, criteria, path));
+    return wf_artifact_gate(s, artifact, job, criteria);
 }
 
 typedef struct {
     wf_job *job;
-    const wf_role *role;
+    const wf_criteria *criteria;
     const wf_candidate *file;
 } reviewer;
 
@@ -268,13 +268,14 @@ static int review(wf_scope *s, wf_review *outcome, void *context, const char *pa
 {
     const reviewer *self = context;
     wf_artifact built = {.file = self->file};
-    const wf_reading *reading = &built.evidence.reading;
-    WF_TRY(wf_artifact_gate_built(s, &built, self->job, self->role, path));
+    const wf_inspection *inspection = &built.evidence.inspection;
+    WF_TRY(wf_artifact_gate_built(s, &built, self->job, self->criteria, path));
     /* A unit may hold only calls to CUDA's libraries, and so no code of its own. */
-    *outcome = (wf_review){wf_fits(&reading->verdict) && !reading->verdict.overruled,
-                           reading->needs.gpu_code.count || reading->build.gpu_units,
-                           reading->compiles_at_first_use,
-                           WF_TEXTS(s, each, reading->verdict.problems, wf_code_name(each->code))};
+    *outcome =
+        (wf_review){wf_fits(&inspection->verdict) && !inspection->verdict.overruled,
+                    inspection->needs.gpu_code.count || inspection->build.gpu_units,
+                    inspection->compiles_at_first_use,
+                    WF_TEXTS(s, each, inspection->verdict.problems, wf_code_name(each->code))};
     return WHEELFIT_OK;
 }
 
@@ -287,26 +288,26 @@ static int conclude(wf_scope *s, wf_artifact *artifact, wf_job *job, const wf_ch
         return misfit(s, artifact, choice, artifact->build.cause);
     if (status != WHEELFIT_OK || !artifact->build.wheel)
         return status;
-    wf_role role = choice->package->role;
+    wf_criteria criteria = choice->package->criteria;
     artifact->request = wf_build_request_for(s, artifact, job, choice);
-    WF_TRY(admit(s, artifact, job, &role, artifact->build.wheel));
+    WF_TRY(admit(s, artifact, job, &criteria, artifact->build.wheel));
     const wf_filename *built = &artifact->wheel_file->file;
     WF_TRY(identify(s, artifact, job, choice, built->name, built->version));
     if (!wf_equal(built->name, choice->package->name))
-        role.recipe = wf_catalog_recipe(job->catalog, built->name);
-    WF_TRY(wf_artifact_gate(s, artifact, job, &role));
+        criteria.recipe = wf_catalog_recipe(job->catalog, built->name);
+    WF_TRY(wf_artifact_gate(s, artifact, job, &criteria));
     if (artifact->toolchain &&
-        (wf_findings_have(&evidence->reading.verdict.problems, WF_CODE_LIBSTDCXX) ||
-         wf_findings_have(&evidence->reading.verdict.problems, WF_CODE_SYMBOL)))
+        (wf_findings_have(&evidence->inspection.verdict.problems, WF_CODE_LIBSTDCXX) ||
+         wf_findings_have(&evidence->inspection.verdict.problems, WF_CODE_SYMBOL)))
         WF_ADD(s, &evidence->hints, wf_libstdcxx_hint(s, job, artifact->toolchain));
-    artifact->stated = evidence->reading.metadata;
+    artifact->stated = evidence->inspection.metadata;
     wf_note_lifted_pins(s, artifact, built->name);
-    WF_EACH (problem, evidence->reading.verdict.problems)
+    WF_EACH (problem, evidence->inspection.verdict.problems)
         problem->message =
             wf_format(s, "the wheel that was compiled does not fit: %s", problem->message);
     evidence->was_compiled = !artifact->build.was_cached;
     if (artifact->build.was_cached)
-        WF_EACH (rule, wf_rules_named(s, &evidence->reading.build.repairs))
+        WF_EACH (rule, wf_rules_named(s, &evidence->inspection.build.repairs))
             wf_note(s, "That wheel has a repair for %s", rule->text);
     /* Its build may have written sources of its own there. */
     if (artifact->file->editable)
@@ -324,8 +325,8 @@ static void announce(wf_scope *s, const wf_choice *choice, const wf_job *job, bo
     WF_EACH (hint, choice->hints)
         wf_note(s, "%s: %s", package->name, *hint);
     bool is_recorded = package->repeat && package->repeat->gpus.count;
-    if (package->role.gpus.count && uses_toolkit)
-        wf_note(s, "The target is %s, from %s", wf_gpus_text(s, &package->role.gpus),
+    if (package->criteria.gpus.count && uses_toolkit)
+        wf_note(s, "The target is %s, from %s", wf_gpus_text(s, &package->criteria.gpus),
                 is_recorded ? "its last build" : job->host.gpu_source);
     if (recipe && recipe->variants.count > 1 && choice->variant)
         wf_note(s, "Using the %s variant", choice->variant->name);
@@ -345,7 +346,7 @@ wf_build_request wf_build_request_for(wf_scope *s, const wf_artifact *artifact, 
         .name = choice->package->name,
         .source = &artifact->source,
         .variant = choice->variant,
-        .gpus = choice->package->role.gpus,
+        .gpus = choice->package->criteria.gpus,
         .allowed = job->allowed,
         .pip = &job->pip,
         .destination = &wf_job_destination(job)->host->python,
@@ -381,12 +382,12 @@ static int start_builder(wf_scope *s, wf_artifact *artifact, wf_job *job, const 
                          const wf_toolchain *toolchain)
 {
     reviewer *context = WF_NEW(s, reviewer);
-    *context = (reviewer){job, &choice->package->role, artifact->file};
+    *context = (reviewer){job, &choice->package->criteria, artifact->file};
     wf_build_request request = wf_build_request_for(s, artifact, job, choice);
     request.toolchain = artifact->toolchain = toolchain;
     request.limits = toolchain ? wf_job_limits(s, job, toolchain) : (wf_limits){0};
     request.estimate = wf_compile_estimate(s, job, choice);
-    artifact->tool_pins = (wf_tool_pins){s, .ignored = choice->package->role.ignored_pins};
+    artifact->tool_pins = (wf_tool_pins){s, .ignored = choice->package->criteria.ignored_pins};
     request.tool_pins = &artifact->tool_pins;
     request.review = review;
     request.context = context;
@@ -403,24 +404,24 @@ static int configure(wf_scope *s, wf_artifact *artifact, wf_planner *planner,
     wf_job *job = planner->job;
     const wf_choice *choice = question->choice;
     wf_evidence *evidence = &artifact->evidence;
-    const wf_build_means *means =
-        choice->means ? choice->means : &(wf_build_means){.supply = &(wf_toolkit_supply){0}};
+    const wf_compilers *compilers =
+        choice->compilers ? choice->compilers : &(wf_compilers){.supply = &(wf_toolkit_supply){0}};
     if (choice->shared) {
         wf_note(s, "Using the wheel of %s from the shared cache", choice->package->name);
         artifact->build = (wf_build_result){
             .wheel = choice->shared->path, .reads = choice->shared->reads, .was_cached = true};
         return conclude(s, artifact, job, choice, WHEELFIT_OK);
     }
-    wf_outline *outline;
-    WF_TRY(wf_outline_of(s, &outline, planner, artifact->file));
+    wf_unpacked_source *unpacked;
+    WF_TRY(wf_unpack_source(s, &unpacked, planner, artifact->file));
     wf_toolchain *toolchain =
-        artifact->file->is_plain && !outline->project.compiles ? NULL : WF_NEW(s, wf_toolchain);
+        artifact->file->is_plain && !unpacked->project.compiles ? NULL : WF_NEW(s, wf_toolchain);
     wf_code cause;
-    announce(s, choice, job, means->toolkits.count || means->supply->version);
-    int status =
-        !toolchain ? WHEELFIT_OK
-                   : wf_toolchain_obtain(s, toolchain, &cause, means->supply, job, &means->toolkits,
-                                         choice->variant, &choice->package->role.gpus);
+    announce(s, choice, job, compilers->toolkits.count || compilers->supply->version);
+    int status = !toolchain ? WHEELFIT_OK
+                            : wf_toolchain_obtain(s, toolchain, &cause, compilers->supply, job,
+                                                  &compilers->toolkits, choice->variant,
+                                                  &choice->package->criteria.gpus);
     if (status != WHEELFIT_OK)
         return status == WHEELFIT_MISFIT ? misfit(s, artifact, choice, cause) : status;
     WF_TRY(start_builder(s, artifact, job, choice, toolchain));
@@ -439,7 +440,7 @@ static int configure(wf_scope *s, wf_artifact *artifact, wf_planner *planner,
 
     /* It costs one more run of setup.py, so it is asked only if the answer can change the plan. */
     bool reads_metadata =
-        (!evidence->reading.metadata && !planner->request.no_deps) ||
+        (!evidence->inspection.metadata && !planner->request.no_deps) ||
         (!choice->release && (planner->plan.choices.count > 1 || planner->request.lines.count ||
                               planner->request.constraints.count));
     status =
@@ -447,8 +448,9 @@ static int configure(wf_scope *s, wf_artifact *artifact, wf_planner *planner,
     const char *metadata = artifact->build.metadata, *name = wf_metadata_get(s, metadata, "Name");
     if (status != WHEELFIT_OK || !name)
         return conclude(s, artifact, job, choice, status);
-    outline->project.metadata = metadata;
-    artifact->stated = wf_metadata_unpinned(s, NULL, metadata, &choice->package->role.ignored_pins);
+    unpacked->project.metadata = metadata;
+    artifact->stated =
+        wf_metadata_unpinned(s, NULL, metadata, &choice->package->criteria.ignored_pins);
     WF_TRY(declare(s, evidence, job, artifact->stated));
     return identify(s, artifact, job, choice, wf_name_normalize(s, name),
                     wf_version_parse(s, wf_metadata_get(s, metadata, "Version")));

@@ -118,12 +118,13 @@ static bool take_over_misfit(wf_scope *s, wf_planner *planner, const wf_dist *di
     wf_job *job = planner->job;
     if (!wf_dist_links_torch(s, dist))
         return false;
-    wf_reading reading = wf_gate_dist(
-        s, job, &(wf_role){.gpus = wf_host_targets(s, &job->host), .is_incidental = true}, dist);
-    if (wf_fits(&reading.verdict))
+    wf_inspection inspection = wf_gate_dist(
+        s, job, &(wf_criteria){.gpus = wf_host_targets(s, &job->host), .is_incidental = true},
+        dist);
+    if (wf_fits(&inspection.verdict))
         return false;
     wf_note(s, "Passing over %s %s, which pip or uv has chosen: it %s", dist->name,
-            dist->version->text, reading.verdict.problems.items->message);
+            dist->version->text, inspection.verdict.problems.items->message);
     wf_take_over_dependency(s, planner, dist->name, NULL, &planner->plan.for_pip);
     return true;
 }
@@ -227,10 +228,10 @@ static void advise_on_use(wf_scope *s, const wf_choice *choice, const wf_job *jo
         return;
     if (choice->action != WF_KEEP && choice->variant)
         WF_ADD(s, &evidence->advice, choice->variant->advice);
-    if (evidence->reading.compiles_at_first_use)
-        WF_ADD(
-            s, &evidence->advice,
-            wf_first_use_hint(s, &evidence->reading, job, choice->package->name, choice->version));
+    if (evidence->inspection.compiles_at_first_use)
+        WF_ADD(s, &evidence->advice,
+               wf_first_use_hint(s, &evidence->inspection, job, choice->package->name,
+                                 choice->version));
 }
 
 static bool changes_nothing(const wf_plan *plan)

@@ -26,10 +26,10 @@ static bool would_suit(wf_scope *s, const wanted *want, const wf_version *versio
 
 static int list_wheels(wf_scope *s, wf_candidates *wheels, const wf_job *job, const char *name)
 {
-    wf_offer offer;
-    WF_TRY(wf_catalog_find(s, &offer, job->catalog, name, NULL));
+    wf_lookup lookup;
+    WF_TRY(wf_catalog_find(s, &lookup, job->catalog, name, NULL));
     *wheels = (wf_candidates){0};
-    WF_EACH (item, offer.files) {
+    WF_EACH (item, lookup.files) {
         wf_candidate *file = *item;
         wf_verdict verdict = {0};
         if (!file->file.is_wheel || file->yanked || wf_version_is_prerelease(file->file.version) ||
@@ -42,10 +42,10 @@ static int list_wheels(wf_scope *s, wf_candidates *wheels, const wf_job *job, co
         if (is_usable)
             WF_PUSH(s, wheels, file);
     }
-    if (!wheels->count && offer.unreachable.count)
+    if (!wheels->count && lookup.unreachable.count)
         return wf_fail(s, WHEELFIT_NETWORK,
                        "no installed toolkit suits, and none can be fetched: %s",
-                       offer.unreachable.items[0]->message);
+                       lookup.unreachable.items[0]->message);
     return WHEELFIT_OK;
 }
 

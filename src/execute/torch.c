@@ -54,13 +54,13 @@ static int gather(wf_scope *s, chooser *self)
             add_wanted(s, self, (wf_root){.requirement = *bound});
     WF_EACH (root, planner->request.roots) {
         wf_requirements required = {0};
-        wf_outline *outline;
+        wf_unpacked_source *unpacked;
         add_wanted(s, self, *root);
         if (!root->file || root->file->file.is_wheel || planner->request.no_deps)
             continue;
-        WF_TRY(wf_outline_of(s, &outline, planner, root->file));
+        WF_TRY(wf_unpack_source(s, &unpacked, planner, root->file));
         const char *metadata =
-            wf_metadata_unpinned(s, NULL, outline->project.metadata, &request->ignored_pins);
+            wf_metadata_unpinned(s, NULL, unpacked->project.metadata, &request->ignored_pins);
         WF_TRY(wf_metadata_requirements(s, &required, metadata, &request->host->python.markers,
                                         &root->requirement.extras));
         WF_EACH (requirement, required)
@@ -189,16 +189,16 @@ static const char *line_for(wf_scope *s, const wf_job *job, const wf_candidate *
 static int search_indexes(wf_scope *s, chooser *self, bool asks_pytorch)
 {
     wf_job *job = self->planner->job;
-    wf_offer offer;
-    WF_TRY(wf_catalog_find(s, &offer, job->catalog, "torch", self->bound));
-    if (!offer.files.count && offer.unreachable.count)
-        return wf_fail_with(s, WHEELFIT_NETWORK, offer.unreachable.items[0]);
-    WF_TRY(search(s, self, &offer.files, 1));
+    wf_lookup lookup;
+    WF_TRY(wf_catalog_find(s, &lookup, job->catalog, "torch", self->bound));
+    if (!lookup.files.count && lookup.unreachable.count)
+        return wf_fail_with(s, WHEELFIT_NETWORK, lookup.unreachable.items[0]);
+    WF_TRY(search(s, self, &lookup.files, 1));
     if (!is_perfect(self) && asks_pytorch)
-        WF_TRY(wf_list_torch_channels(s, &offer.files, job));
-    WF_TRY(search(s, self, &offer.files, MOST_TRIED));
+        WF_TRY(wf_list_torch_channels(s, &lookup.files, job));
+    WF_TRY(search(s, self, &lookup.files, MOST_TRIED));
     if (self->best.file)
-        self->best.line = line_for(s, job, self->best.file, &offer.files);
+        self->best.line = line_for(s, job, self->best.file, &lookup.files);
     return WHEELFIT_OK;
 }
 

@@ -7,17 +7,17 @@ int wf_list_torch_channels(wf_scope *s, wf_candidates *files, wf_job *job)
 {
     wf_torch own = job->host.torch;
     WF_JSON_EACH (cuda, wf_embedded_json(s, WF_TORCH_FACTS, "channels")) {
-        wf_offer offer;
+        wf_lookup lookup;
         job->host.torch.stack = (wf_stack){WF_STACK_CUDA, wf_version_parse(s, cuda->valuestring)};
-        int status = wf_catalog_find(s, &offer, job->catalog, "torch", NULL);
+        int status = wf_catalog_find(s, &lookup, job->catalog, "torch", NULL);
         job->host.torch = own;
         WF_TRY(status);
-        if (offer.unreachable.count) {
+        if (lookup.unreachable.count) {
             wf_detail(s, "Passing over torch's other builds: %s",
-                      offer.unreachable.items[0]->message);
+                      lookup.unreachable.items[0]->message);
             break;
         }
-        WF_EACH (file, offer.files)
+        WF_EACH (file, lookup.files)
             if (wf_equal((*file)->publisher, "pytorch"))
                 WF_PUSH(s, files, *file);
     }

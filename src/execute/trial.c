@@ -4,19 +4,19 @@
 #include "repair/rules.h"
 
 /* Whether it was built for this torch minor, and nothing was overruled. */
-static bool is_for_this_minor(const wf_reading *reading, const wf_torch *torch)
+static bool is_for_this_minor(const wf_inspection *inspection, const wf_torch *torch)
 {
-    const wf_needs *needs = &reading->needs;
-    return !reading->verdict.overruled && needs->torch && wf_specifier_pin(needs->torch) &&
+    const wf_needs *needs = &inspection->needs;
+    return !inspection->verdict.overruled && needs->torch && wf_specifier_pin(needs->torch) &&
            (!needs->built_for_torch || !torch->version ||
             wf_version_shares(needs->built_for_torch, torch->version, 2));
 }
 
 /* Some packages refuse at import a torch of another CUDA minor. */
-static bool is_for_this_torch(const wf_reading *reading, const wf_torch *torch)
+static bool is_for_this_torch(const wf_inspection *inspection, const wf_torch *torch)
 {
-    const wf_version *stack = reading->needs.stack.version;
-    return is_for_this_minor(reading, torch) &&
+    const wf_version *stack = inspection->needs.stack.version;
+    return is_for_this_minor(inspection, torch) &&
            (!stack || stack->release.count < 2 || !torch->stack.version ||
             wf_version_shares(stack, torch->stack.version, 2));
 }
@@ -47,21 +47,22 @@ static int import_once(wf_scope *s, wf_import *import, const wf_job *job,
     return WHEELFIT_OK;
 }
 
-static wf_import_request request_for(const wf_reading *reading, const char *name, const char *site)
+static wf_import_request request_for(const wf_inspection *inspection, const char *name,
+                                     const char *site)
 {
     return (wf_import_request){
         .name = name,
         .site = site,
-        .libraries = &reading->libraries,
-        .wanted = reading->variant ? reading->variant->imports : (wf_strings){0},
+        .libraries = &inspection->libraries,
+        .wanted = inspection->variant ? inspection->variant->imports : (wf_strings){0},
     };
 }
 
 static wf_requirements declared(wf_scope *s, const wf_choice *choice, const wf_job *job)
 {
     wf_requirements all = {0};
-    wf_metadata_requirements(s, &all, choice->evidence->reading.metadata, &job->host.python.markers,
-                             &choice->requirement.extras);
+    wf_metadata_requirements(s, &all, choice->evidence->inspection.metadata,
+                             &job->host.python.markers, &choice->requirement.extras);
     return all;
 }
 
@@ -69,7 +70,7 @@ static wf_requirements declared(wf_scope *s, const wf_choice *choice, const wf_j
 static bool is_excused(wf_scope *s, const wf_choice *choice, const wf_job *job,
                        const wf_host *preview)
 {
-    if (choice->evidence->reading.verdict.overruled)
+    if (choice->evidence->inspection.verdict.overruled)
         return true;
     if (!job->options.no_deps)
         return false;
@@ -106,15 +107,15 @@ static const wf_version *other_version(wf_scope *s, const wf_choice *choice, wf_
     WF_PUSH(s, &other.request.roots,
             (wf_root){
                 .requirement = {choice->package->name, .specifier = wf_specifier_parse(s, bound)}});
-    return choice->offer && wf_planner_run(s, &other) == WHEELFIT_OK
+    return choice->lookup && wf_planner_run(s, &other) == WHEELFIT_OK
                ? other.plan.choices.items[0]->version
                : NULL;
 }
 
 static bool has_source(const wf_choice *choice)
 {
-    return choice->offer &&
-           WF_ANY(file, choice->offer->files,
+    return choice->lookup &&
+           WF_ANY(file, choice->lookup->files,
                   !(*file)->file.is_wheel && wf_candidate_is_of(*file, choice->version));
 }
 
@@ -125,7 +126,7 @@ static void advise_replacement(wf_scope *s, wf_strings *hints, const wf_choice *
     if (other)
         WF_PUSHF(s, hints, "try another version: wheelfit install %s==%s", name,
                  wf_version_public_text(s, other));
-    if (choice->action == WF_WHEEL && choice->evidence->reading.libraries.count &&
+    if (choice->action == WF_WHEEL && choice->evidence->inspection.libraries.count &&
         has_source(choice))
         WF_PUSH(s, hints, "to compile it for this torch, run this again with --build always");
     const char *message = wf_artifact_of(choice)->import.message;
@@ -163,11 +164,11 @@ bool wf_needs_import(const wf_choice *choice, const wf_job *job)
 {
     /* An editable install has nothing to stage, and plain Python is not ours to judge. */
     if (choice->file->editable ||
-        (choice->file->is_plain && !choice->evidence->reading.libraries.count &&
+        (choice->file->is_plain && !choice->evidence->inspection.libraries.count &&
          !job->options.test))
         return false;
     return job->options.test || job->before_switch || choice->action == WF_BUILD ||
-           !is_for_this_torch(&choice->evidence->reading, &job->host.torch);
+           !is_for_this_torch(&choice->evidence->inspection, &job->host.torch);
 }
 
 static int import_test(wf_scope *s, const wf_choice *choice, wf_job *job, const wf_staged *staged)
@@ -178,7 +179,7 @@ static int import_test(wf_scope *s, const wf_choice *choice, wf_job *job, const 
         return WHEELFIT_OK;
     const char *site = staged->preview->python.scheme.platlib;
     wf_import_request request =
-        request_for(&artifact->evidence.reading, choice->package->name, site);
+        request_for(&artifact->evidence.inspection, choice->package->name, site);
     request.staged = site;
     request.entries = staged->entries;
     WF_TRY(import_once(s, import, job, &request, artifact->wheel.sha256));
@@ -194,18 +195,18 @@ static int import_test(wf_scope *s, const wf_choice *choice, wf_job *job, const 
 
 static const char *smoke_test_of(const wf_choice *choice)
 {
-    const wf_variant *variant = choice->evidence->reading.variant;
+    const wf_variant *variant = choice->evidence->inspection.variant;
     return variant ? variant->smoke_test : NULL;
 }
 
 static int needs_smoke_test(wf_scope *s, bool *is_due, const wf_choice *choice, const wf_job *job)
 {
-    const wf_reading *reading = &choice->evidence->reading;
+    const wf_inspection *inspection = &choice->evidence->inspection;
     bool has_something =
-        !choice->file->editable && (smoke_test_of(choice) || reading->libraries.count);
+        !choice->file->editable && (smoke_test_of(choice) || inspection->libraries.count);
     *is_due = has_something && job->options.test;
     if (has_something && !*is_due &&
-        (choice->action == WF_BUILD || !is_for_this_minor(reading, &job->host.torch) ||
+        (choice->action == WF_BUILD || !is_for_this_minor(inspection, &job->host.torch) ||
          wf_findings_have(&choice->verdict.warnings, WF_CODE_GPU)))
         return wf_job_has_own_gpu(s, is_due, job);
     return WHEELFIT_OK;
@@ -219,7 +220,7 @@ int wf_needs_test(wf_scope *s, bool *is_due, const wf_choice *choice, const wf_j
 
 static int smoke_test(wf_scope *s, const wf_choice *choice, const wf_job *job, const char *site)
 {
-    const wf_reading *reading = &choice->evidence->reading;
+    const wf_inspection *inspection = &choice->evidence->inspection;
     wf_smoke *smoke = &wf_artifact_of(choice)->smoke;
     wf_verdict *verdict = &wf_artifact_of(choice)->evidence.tested;
     const char *test = smoke_test_of(choice);
@@ -231,11 +232,11 @@ static int smoke_test(wf_scope *s, const wf_choice *choice, const wf_job *job, c
         return WHEELFIT_OK;
     wf_note(s, "Testing %s", choice->package->name);
     wf_json given = wf_json_new(s);
-    wf_json_add_texts(given, "without", &reading->build.without);
+    wf_json_add_texts(given, "without", &inspection->build.without);
     if (test)
         test = wf_format(s, "globals().update(%s)\n%s", wf_json_print_line(given), test);
-    WF_TRY(wf_smoke_run(s, smoke, &job->host.python, site, &reading->libraries, test,
-                        &choice->package->role.gpus));
+    WF_TRY(wf_smoke_run(s, smoke, &job->host.python, site, &inspection->libraries, test,
+                        &choice->package->criteria.gpus));
     if (smoke->outcome == WF_SMOKE_INCONCLUSIVE)
         wf_doubt(s, verdict, WF_CODE_SMOKE_TEST, "the smoke test was inconclusive: %s",
                  smoke->message);
@@ -260,17 +261,17 @@ int wf_try_staged(wf_scope *s, const wf_choice *choice, wf_planner *planner,
     return smoke_test(s, choice, job, staged->preview->python.scheme.platlib);
 }
 
-int wf_try_installed(wf_scope *s, wf_import *import, wf_reading *reading, const wf_job *job,
+int wf_try_installed(wf_scope *s, wf_import *import, wf_inspection *inspection, const wf_job *job,
                      const wf_dist *dist)
 {
     const cJSON *receipt = wf_json_peek(s, wf_path_join(s, dist->info, WF_RECEIPT));
     const char *torch = wf_version_text(job->host.torch.version);
-    bool is_known_good = is_for_this_torch(reading, &job->host.torch) ||
+    bool is_known_good = is_for_this_torch(inspection, &job->host.torch) ||
                          wf_equal(wf_json_text(receipt, "torch"), torch);
     *import = (wf_import){0};
     if ((is_known_good && !job->options.test) || wf_dist_editable_folder(s, dist))
         return WHEELFIT_OK;
-    wf_import_request request = request_for(reading, dist->name, dist->site);
+    wf_import_request request = request_for(inspection, dist->name, dist->site);
     wf_contents contents = wf_dist_contents(s, dist);
     WF_EACH (name, contents.names)
         if (wf_path_is_confined(*name))
@@ -278,9 +279,9 @@ int wf_try_installed(wf_scope *s, wf_import *import, wf_reading *reading, const 
     if (!request.entries.count)
         return WHEELFIT_OK;
     WF_TRY(import_once(s, import, job, &request, wf_dist_info(s, dist, "RECORD")));
-    if (import->outcome == WF_SMOKE_FAILED && !import->missing && !reading->verdict.overruled)
-        wf_refuse(s, &reading->verdict, WF_CODE_IMPORT, "%s", import->message);
+    if (import->outcome == WF_SMOKE_FAILED && !import->missing && !inspection->verdict.overruled)
+        wf_refuse(s, &inspection->verdict, WF_CODE_IMPORT, "%s", import->message);
     else if (import->message)
-        wf_doubt(s, &reading->verdict, WF_CODE_IMPORT, "%s", import->message);
+        wf_doubt(s, &inspection->verdict, WF_CODE_IMPORT, "%s", import->message);
     return WHEELFIT_OK;
 }

@@ -25,7 +25,7 @@ int wf_try_staged(wf_scope *s, const wf_choice *choice, wf_planner *planner,
  * Imports an installed package, unless it is known good for this torch. A failure of its own
  * becomes a problem in the reading; one for want of a module is only a warning.
  */
-int wf_try_installed(wf_scope *s, wf_import *import, wf_reading *reading, const wf_job *job,
+int wf_try_installed(wf_scope *s, wf_import *import, wf_inspection *inspection, const wf_job *job,
                      const wf_dist *dist);
 
 #endif

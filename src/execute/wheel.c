@@ -49,21 +49,21 @@ int wf_check_listed_hash(wf_scope *s, const wf_job *job, const wf_question *ques
                    question->file->url, sha256);
 }
 
-static int gate(wf_scope *s, wf_artifact *artifact, wf_job *job, const wf_role *role)
+static int gate(wf_scope *s, wf_artifact *artifact, wf_job *job, const wf_criteria *criteria)
 {
     wf_evidence *evidence = &artifact->evidence;
     evidence->is_gated = true;
     evidence->sha256 = artifact->wheel.sha256;
     /* A wheel that we compiled is one of a kind, and its failure is explained from all of it. */
     return (artifact->wheel_file == artifact->file ? wf_gate_candidate : wf_gate_wheel)(
-        s, &evidence->reading, job, role, artifact->wheel_file, &artifact->wheel);
+        s, &evidence->inspection, job, criteria, artifact->wheel_file, &artifact->wheel);
 }
 
-int wf_artifact_gate(wf_scope *s, wf_artifact *artifact, wf_job *job, const wf_role *role)
+int wf_artifact_gate(wf_scope *s, wf_artifact *artifact, wf_job *job, const wf_criteria *criteria)
 {
     WF_TRY(wf_fetch_wheel(s, &artifact->wheel, job->net, &job->store, artifact->wheel_file));
     artifact->evidence.next = WF_ASK_NOTHING;
-    return gate(s, artifact, job, role);
+    return gate(s, artifact, job, criteria);
 }
 
 /* Whether another of the package's files may be the one that the requirements file means. */
@@ -71,8 +71,8 @@ static bool may_mean_another(const wf_choice *choice, const wf_candidate *file)
 {
     const wf_strings *hashes = &choice->package->hashes;
     bool has_other_kind = WF_ANY(hash, *hashes, strchr(*hash, ':'));
-    return choice->offer &&
-           WF_ANY(other, choice->offer->files,
+    return choice->lookup &&
+           WF_ANY(other, choice->lookup->files,
                   *other != file &&
                       (wf_strings_have(hashes, (*other)->sha256) ||
                        (has_other_kind && wf_candidate_is_of(*other, file->file.version))));
@@ -84,25 +84,26 @@ static int judge_listed_hash(wf_scope *s, wf_evidence *evidence, const wf_job *j
     int status = wf_check_listed_hash(s, job, question, evidence->sha256);
     if (status != WHEELFIT_INVALID || !may_mean_another(question->choice, question->file))
         return status;
-    wf_refuse(s, &evidence->reading.verdict, WF_CODE_NO_HASH, WF_HASH_UNLISTED);
+    wf_refuse(s, &evidence->inspection.verdict, WF_CODE_NO_HASH, WF_HASH_UNLISTED);
     return WHEELFIT_OK;
 }
 
 /* No hash vouches for a part of a wheel, so it can only refuse. A failure is the download's to
  * meet. */
-static bool misfits_in_part(wf_scope *s, wf_artifact *artifact, wf_job *job, const wf_role *role)
+static bool misfits_in_part(wf_scope *s, wf_artifact *artifact, wf_job *job,
+                            const wf_criteria *criteria)
 {
     WF_SCOPE(scratch, s);
     const char *folder;
     wf_wheel part;
-    wf_reading reading;
+    wf_inspection inspection;
     if (wf_store_workspace(scratch, &folder, &job->store) ||
         wf_wheel_fetch_part(scratch, &part, job->net, artifact->file, folder, wf_is_library_name) ||
-        !part.folder || wf_gate_candidate(s, &reading, job, role, artifact->file, &part) ||
-        wf_fits(&reading.verdict))
+        !part.folder || wf_gate_candidate(s, &inspection, job, criteria, artifact->file, &part) ||
+        wf_fits(&inspection.verdict))
         return false;
     artifact->evidence =
-        (wf_evidence){.next = WF_ASK_NOTHING, .reading = reading, .is_gated = true};
+        (wf_evidence){.next = WF_ASK_NOTHING, .inspection = inspection, .is_gated = true};
     return true;
 }
 
@@ -118,12 +119,12 @@ static int download(wf_scope *s, wf_artifact *artifact, wf_planner *planner,
             wf_about(s, file->filename, wf_wheel_check_identity(s, &artifact->wheel, &file->file)));
         return judge_listed_hash(s, evidence, planner->job, question);
     }
-    const wf_role *role = &question->choice->package->role;
+    const wf_criteria *criteria = &question->choice->package->criteria;
     /* The first choice mostly fits, and is not worth the detour. */
     if (question->choice->follows_misfit && !evidence->is_gated &&
-        misfits_in_part(s, artifact, planner->job, role))
+        misfits_in_part(s, artifact, planner->job, criteria))
         return WHEELFIT_OK;
-    WF_TRY(wf_artifact_gate(s, artifact, planner->job, role));
+    WF_TRY(wf_artifact_gate(s, artifact, planner->job, criteria));
     return judge_listed_hash(s, evidence, planner->job, question);
 }
 
@@ -145,16 +146,16 @@ static int describe(wf_scope *s, wf_artifact *artifact, wf_planner *planner,
 {
     wf_job *job = planner->job;
     const wf_candidate *file = artifact->wheel_file = artifact->file;
-    const wf_role *role = &question->choice->package->role;
-    wf_reading *reading = &artifact->evidence.reading;
+    const wf_criteria *criteria = &question->choice->package->criteria;
+    wf_inspection *inspection = &artifact->evidence.inspection;
     if (wf_recall_wheel(s, &artifact->wheel, &job->store, file))
-        return gate(s, artifact, job, role);
+        return gate(s, artifact, job, criteria);
 
-    bool decides_fit = !file->needs.torch && !file->needs.ngc && !role->is_incidental;
+    bool decides_fit = !file->needs.torch && !file->needs.ngc && !criteria->is_incidental;
     bool shows_dependencies = is_worth_reading(planner, question);
     if (!decides_fit && !shows_dependencies)
         return WHEELFIT_OK;
-    int status = wf_find_metadata(s, &reading->metadata, job, file);
+    int status = wf_find_metadata(s, &inspection->metadata, job, file);
     /* The download will say what is wrong, if it comes to that. */
     artifact->evidence.is_unreadable =
         status != WHEELFIT_OK && !job->options.offline && !file->is_untrusted;
@@ -163,14 +164,14 @@ static int describe(wf_scope *s, wf_artifact *artifact, wf_planner *planner,
                        (status != WHEELFIT_NETWORK || artifact->evidence.is_unreadable)
                    ? status
                    : wf_check_cancel(s);
-    if (!reading->metadata && shows_dependencies && !wf_planner_downloads(planner) &&
+    if (!inspection->metadata && shows_dependencies && !wf_planner_downloads(planner) &&
         file->size <= SMALL)
         return download(s, artifact, planner, question);
-    status = wf_needs_add_metadata(s, &reading->needs, reading->metadata, &job->host);
+    status = wf_needs_add_metadata(s, &inspection->needs, inspection->metadata, &job->host);
     /* A search that has gone back this far should not end at one old wheel's slip. */
     if (status == WHEELFIT_OK || !question->choice->conflicts.count)
         return wf_about(s, file->filename, status);
-    wf_refuse(s, &reading->verdict, WF_CODE_DAMAGED, "has a Requires-Dist that is not valid");
+    wf_refuse(s, &inspection->verdict, WF_CODE_DAMAGED, "has a Requires-Dist that is not valid");
     return WHEELFIT_OK;
 }
 
@@ -180,16 +181,16 @@ static bool includes(const wf_candidate *file)
 }
 
 /* The same pages list the sdists. */
-static int list(wf_scope *s, wf_offer *offer, const wf_job *job, const wf_choice *choice)
+static int list(wf_scope *s, wf_lookup *lookup, const wf_job *job, const wf_choice *choice)
 {
     const char *name = choice->package->name;
     const wf_specifier *wanted = choice->requirement.specifier;
     const wf_repeat *repeat = choice->package->repeat;
-    if (offer->has_untrusted)
-        return wf_catalog_find_untrusted(s, offer, job->catalog, name);
+    if (lookup->has_untrusted)
+        return wf_catalog_find_untrusted(s, lookup, job->catalog, name);
     if (repeat)
-        return wf_catalog_find_again(s, offer, job->catalog, name, wanted, &repeat->origin);
-    return wf_catalog_find(s, offer, job->catalog, name, wanted);
+        return wf_catalog_find_again(s, lookup, job->catalog, name, wanted, &repeat->origin);
+    return wf_catalog_find(s, lookup, job->catalog, name, wanted);
 }
 
 const wf_artifact_kind wf_wheel_kind = {

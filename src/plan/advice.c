@@ -77,9 +77,9 @@ static int may_meet_placeholder(wf_scope *s, bool *may, const wf_solver *solver,
 static int advise_version(wf_scope *s, wf_choice *choice, const wf_solver *solver)
 {
     const wf_specifier *specifier = choice->requirement.specifier;
-    const wf_recipe *recipe = choice->package->role.recipe;
+    const wf_recipe *recipe = choice->package->criteria.recipe;
     wf_candidates others = {0};
-    WF_EACH (item, choice->offer->files) {
+    WF_EACH (item, choice->lookup->files) {
         const wf_version *version = (*item)->file.version;
         if ((*item)->file.is_wheel && !wf_specifier_allows(specifier, version) &&
             !wf_version_is_prerelease(version) && suits_dependents(choice, version) &&
@@ -98,7 +98,7 @@ static int advise_version(wf_scope *s, wf_choice *choice, const wf_solver *solve
             continue;
         if (evidence->is_unreadable)
             break;
-        WF_TRY(may_meet_placeholder(s, &is_doubtful, solver, evidence->reading.metadata));
+        WF_TRY(may_meet_placeholder(s, &is_doubtful, solver, evidence->inspection.metadata));
         if (is_doubtful)
             continue;
         WF_PUSHF(s, &choice->hints, "a wheel would fit with %s==%s%s", choice->package->name,
@@ -246,7 +246,7 @@ static void advise_publisher(wf_scope *s, wf_choice *choice, const wf_choice *la
 
 static void mention_newer_source(wf_scope *s, wf_choice *choice)
 {
-    WF_EACH (item, choice->offer->files) {
+    WF_EACH (item, choice->lookup->files) {
         const wf_candidate *file = *item;
         const wf_version *version = file->file.version;
         if (wf_version_compare_public(version, choice->release) <= 0)
@@ -268,11 +268,11 @@ static void mention_newer_source(wf_scope *s, wf_choice *choice)
 /* For a named wheel that misfits: a listed one that fits, of its version if there is one. */
 static int advise_file(wf_scope *s, wf_choice *choice, const wf_solver *solver)
 {
-    const wf_offer *offer = WF_ASK(s, solver, WF_ASK_LISTING, choice, .is_for_advice = true);
-    if (!offer)
+    const wf_lookup *lookup = WF_ASK(s, solver, WF_ASK_LISTING, choice, .is_for_advice = true);
+    if (!lookup)
         return WF_UNANSWERED;
     for (int is_any_version = 0; is_any_version < 2; is_any_version++)
-        WF_EACH (item, offer->files) {
+        WF_EACH (item, lookup->files) {
             const wf_candidate *file = *item;
             wf_verdict verdict;
             const wf_evidence *evidence;
@@ -307,7 +307,7 @@ int wf_advise(wf_scope *s, const wf_solver *solver, wf_choice *choice)
         choice->direct->file.is_wheel && !request->is_locked &&
         !wf_starts_with(choice->direct->url, "file:"))
         return advise_file(s, choice, solver);
-    if (!choice->offer || choice->action == WF_KEEP)
+    if (!choice->lookup || choice->action == WF_KEEP)
         return WHEELFIT_OK;
     if (choice->action == WF_WHEEL && !conflict)
         mention_newer_source(s, choice);
@@ -327,10 +327,10 @@ int wf_advise(wf_scope *s, const wf_solver *solver, wf_choice *choice)
             if (is_late ==
                 (wf_equal(*hint, WF_HINT_NAME_REPOSITORY) || wf_equal(*hint, WF_HINT_REFRESH)))
                 WF_PUSH(s, &choice->hints, *hint);
-    if (choice->offer->unlisted.count && choice->action != WF_WHEEL)
+    if (choice->lookup->unlisted.count && choice->action != WF_WHEEL)
         WF_PUSHF(s, &choice->hints, "%s may have a wheel, but could not be listed; -v says why",
-                 wf_join(s, &choice->offer->unlisted, ", "));
-    WF_EACH (error, choice->offer->unreachable)
+                 wf_join(s, &choice->lookup->unlisted, ", "));
+    WF_EACH (error, choice->lookup->unreachable)
         wf_strings_add_once(s, &choice->hints,
                             wf_format(s, "a source was passed over: %s", (*error)->message));
     return WHEELFIT_OK;

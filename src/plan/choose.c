@@ -5,7 +5,7 @@
 static const wf_variant *variant_of(const wf_choice *choice, const wf_candidate *file,
                                     const wf_host *host, const wf_targets *gpus)
 {
-    return wf_recipe_variant(choice->package->role.recipe, file->file.version,
+    return wf_recipe_variant(choice->package->criteria.recipe, file->file.version,
                              host->torch.stack.kind, gpus);
 }
 
@@ -13,7 +13,7 @@ static wf_verdict judge_claims(wf_scope *s, const wf_needs *needs, const wf_plan
                                const wf_choice *choice, const wf_candidate *file)
 {
     static const wf_code unread[] = {WF_CODE_LIBRARY, WF_CODE_LIBSTDCXX, WF_CODE_SYMBOL};
-    const wf_targets *gpus = &choice->package->role.gpus;
+    const wf_targets *gpus = &choice->package->criteria.gpus;
     wf_verdict verdict = {.allowed = request->allowed};
     wf_judge(s, &verdict, needs, request->host, gpus);
     if (!needs->gpu_code_known && !variant_of(choice, file, request->host, gpus) &&
@@ -40,10 +40,10 @@ int wf_judge_wheel(wf_scope *s, wf_verdict *verdict, const wf_evidence **evidenc
     if (!found)
         return WF_UNANSWERED;
     *verdict = found->is_gated
-                   ? found->reading.verdict
-                   : judge_claims(s, &found->reading.needs, solver->request, choice, file);
+                   ? found->inspection.verdict
+                   : judge_claims(s, &found->inspection.needs, solver->request, choice, file);
     if (!found->is_gated)
-        wf_verdict_merge(s, verdict, &found->reading.verdict);
+        wf_verdict_merge(s, verdict, &found->inspection.verdict);
     wf_judge_provenance(s, verdict, solver->request, choice, file);
     return WHEELFIT_OK;
 }
@@ -58,7 +58,8 @@ static bool reject_by_claims(wf_scope *s, wf_chooser *self, const wf_candidate *
     if (is_new) {
         WF_SCOPE(scratch, s);
         wf_verdict verdict = {.allowed = request->allowed};
-        wf_judge(scratch, &verdict, &file->needs, request->host, &self->choice->package->role.gpus);
+        wf_judge(scratch, &verdict, &file->needs, request->host,
+                 &self->choice->package->criteria.gpus);
         WF_EACH (problem, verdict.problems)
             WF_PUSH(s, problems, (wf_finding){problem->code, wf_copy(s, problem->message)});
     }
@@ -87,8 +88,8 @@ static void count_misfit(wf_scope *s, wf_verdict *verdict, wf_chooser *self,
                          const wf_candidate *file, const wf_evidence *evidence)
 {
     enum { MOST_MISFITS = 10 };
-    const wf_specifier *torch = evidence->reading.needs.torch;
-    const wf_findings *problems = &evidence->reading.verdict.problems;
+    const wf_specifier *torch = evidence->inspection.needs.torch;
+    const wf_findings *problems = &evidence->inspection.verdict.problems;
     size_t *count = &self->misfits[file->needs.torch || (torch && wf_specifier_pin(torch))];
     /* A cached wheel is gated even where its metadata would have done. */
     if (evidence->is_gated && problems->count && !wf_findings_have(problems, WF_CODE_TORCH) &&
@@ -114,17 +115,17 @@ static int try_wheel(wf_scope *s, wf_chooser *self, const wf_candidate *file)
     if (evidence)
         count_misfit(s, &verdict, self, file, evidence);
     if (wf_is_installed(self, file->sha256) && self->installed->fails_import)
-        wf_verdict_merge(s, &verdict, &self->installed->reading.verdict);
+        wf_verdict_merge(s, &verdict, &self->installed->inspection.verdict);
     if (wf_fits(&verdict) && file->is_untrusted)
         WF_TRY(judge_trust(s, &verdict, self, file));
     if (!evidence || !wf_fits(&verdict)) {
         WF_PUSH(s, &choice->rejected,
-                (wf_rejection){file, evidence ? &evidence->reading.needs : &file->needs,
+                (wf_rejection){file, evidence ? &evidence->inspection.needs : &file->needs,
                                verdict.problems});
         return WHEELFIT_OK;
     }
     wf_verdict_merge(s, &verdict, &choice->verdict);
-    if (choice->offer && choice->offer->is_locked && !file->is_locked)
+    if (choice->lookup && choice->lookup->is_locked && !file->is_locked)
         WF_PUSHF(s, &choice->hints,
                  "this build from %s stands in for a compile of the locked sdist", file->publisher);
     choice->action = WF_WHEEL;
@@ -133,8 +134,8 @@ static int try_wheel(wf_scope *s, wf_chooser *self, const wf_candidate *file)
     choice->evidence = evidence;
     choice->version = choice->release = file->file.version;
     choice->variant = evidence->is_gated
-                          ? evidence->reading.variant
-                          : variant_of(choice, file, host, &choice->package->role.gpus);
+                          ? evidence->inspection.variant
+                          : variant_of(choice, file, host, &choice->package->criteria.gpus);
     choice->verdict = verdict;
     return WHEELFIT_OK;
 }
@@ -195,8 +196,8 @@ static wf_candidates admitted(wf_scope *s, const wf_choice *choice, const wf_pla
     bool takes_prereleases =
         request->pre || wf_names_cover(&policy->prereleases, choice->package->name);
     const wf_specifier *specifier = choice->requirement.specifier;
-    const wf_recipe *recipe = choice->package->role.recipe;
-    const wf_candidates *all = &choice->offer->files;
+    const wf_recipe *recipe = choice->package->criteria.recipe;
+    const wf_candidates *all = &choice->lookup->files;
     wf_candidates files = {.items = wf_alloc(s, (all->count + 1) * sizeof *files.items)};
     bool has_recent = !specifier || !specifier->clauses.count, has_final = false;
     WF_EACH (file, *all)
@@ -224,7 +225,7 @@ static wf_candidates offered(wf_scope *s, const wf_chooser *self)
     wf_candidates others = admitted(s, choice, self->solver->request), files = {0};
     if (!self->preferred)
         return others;
-    WF_EACH (file, choice->offer->files)
+    WF_EACH (file, choice->lookup->files)
         if (wf_candidate_is_of(*file, self->preferred) &&
             wf_specifier_allows(choice->requirement.specifier, (*file)->file.version))
             WF_PUSH(s, &files, *file);
@@ -240,9 +241,10 @@ static int list_files(wf_scope *s, wf_chooser *self)
 {
     wf_choice *choice = self->choice;
     const wf_candidate *direct = choice->direct;
-    if (choice->offer || self->wheels.files.count)
+    if (choice->lookup || self->wheels.files.count)
         return WHEELFIT_OK;
-    if (!direct && !(choice->offer = WF_ASK(s, self->solver, WF_ASK_LISTING, choice, .file = NULL)))
+    if (!direct &&
+        !(choice->lookup = WF_ASK(s, self->solver, WF_ASK_LISTING, choice, .file = NULL)))
         return WF_UNANSWERED;
     if (!direct)
         self->wheels.files = offered(s, self);
@@ -258,14 +260,14 @@ static int choose_wheel(wf_scope *s, wf_chooser *self)
 {
     wf_choice *choice = self->choice;
     WF_TRY(walk_wheels(s, self, &self->wheels, false));
-    if (choice->action == WF_WHEEL || !choice->offer)
+    if (choice->action == WF_WHEEL || !choice->lookup)
         return WHEELFIT_OK;
-    if (!choice->offer->has_untrusted) {
-        const wf_offer *wider = WF_ASK(s, self->solver, WF_ASK_COMMUNITY, choice, .file = NULL);
+    if (!choice->lookup->has_untrusted) {
+        const wf_lookup *wider = WF_ASK(s, self->solver, WF_ASK_COMMUNITY, choice, .file = NULL);
         if (!wider)
             return WF_UNANSWERED;
-        bool has_more = wider->files.count > choice->offer->files.count;
-        choice->offer = wider;
+        bool has_more = wider->files.count > choice->lookup->files.count;
+        choice->lookup = wider;
         if (has_more)
             self->community.files = offered(s, self);
     }
@@ -281,14 +283,14 @@ static int choose_file(wf_scope *s, wf_chooser *self)
     WF_TRY(list_files(s, self));
     if (!must_compile)
         WF_TRY(choose_wheel(s, self));
-    const wf_offer *offer = choice->offer;
-    bool is_partial = offer && offer->unreachable.count;
+    const wf_lookup *lookup = choice->lookup;
+    bool is_partial = lookup && lookup->unreachable.count;
     if (choice->action == WF_REFUSE && (must_compile || !is_partial))
         WF_TRY(wf_choose_source(s, self));
-    if (choice->action != WF_REFUSE || !offer)
+    if (choice->action != WF_REFUSE || !lookup)
         return WHEELFIT_OK;
 
-    if (!offer->files.count && offer->lacks_cached)
+    if (!lookup->files.count && lookup->lacks_cached)
         return wf_fail(s, WHEELFIT_NETWORK,
                        "no listing of %s is in the cache, and --offline is set",
                        choice->package->name);
@@ -296,7 +298,7 @@ static int choose_file(wf_scope *s, wf_chooser *self)
         (must_compile && !wf_findings_have(&choice->verdict.problems, WF_CODE_NO_SOURCE)))
         return WHEELFIT_OK;
     /* The source that is down may be the one with a wheel. */
-    wf_fail_with(s, WHEELFIT_NETWORK, offer->unreachable.items[0]);
+    wf_fail_with(s, WHEELFIT_NETWORK, lookup->unreachable.items[0]);
     wf_set_subject(s, choice->package->name);
     return wf_hint(s, WHEELFIT_NETWORK, "name another address for it with --mirror%s",
                    must_compile ? "" : ", or compile with --build always");
@@ -306,7 +308,7 @@ static void reset(wf_choice *choice)
 {
     *choice = (wf_choice){choice->package,     choice->wanted_by,
                           choice->requirement, choice->direct,
-                          choice->offer,       choice->rejected,
+                          choice->lookup,      choice->rejected,
                           choice->conflicts,   .verdict = choice->package->verdict};
     /* It needs a torch only if it says so. */
     if (choice->direct && choice->direct->is_plain)
@@ -319,8 +321,8 @@ static void keep(wf_scope *s, wf_choice *choice, const wf_evidence *installed)
     choice->action = WF_KEEP;
     choice->evidence = installed;
     choice->version = choice->release = installed->version;
-    choice->variant = installed->reading.variant;
-    wf_verdict_merge(s, &choice->verdict, &installed->reading.verdict);
+    choice->variant = installed->inspection.variant;
+    wf_verdict_merge(s, &choice->verdict, &installed->inspection.verdict);
 }
 
 /* What no version could mend. */
@@ -375,7 +377,7 @@ static int choose_option(wf_scope *s, wf_chooser *self)
     } else if (choice->evidence && choice->evidence->next == WF_ASK_NOTHING &&
                wf_is_installed(self, choice->evidence->sha256) &&
                (!choice->evidence->origin || self->is_unchanged) && installed &&
-               wf_fits(&installed->reading.verdict) &&
+               wf_fits(&installed->inspection.verdict) &&
                !(choice->direct && choice->direct->editable)) {
         /* Only its bytes could show that. An editable's wheel has none of what was compiled. */
         choice->action = WF_KEEP;
@@ -420,10 +422,10 @@ int wf_choose(wf_scope *s, wf_chooser *chooser)
         WF_TRY(choose_option(s, chooser));
     if (choice->action != WF_REFUSE)
         return WHEELFIT_OK;
-    if (chooser->was_built && choice->offer && !chooser->may_change_release) {
+    if (chooser->was_built && choice->lookup && !chooser->may_change_release) {
         *chooser = (wf_chooser){chooser->solver, choice, .is_spent = chooser->is_spent,
                                 .may_change_release = true};
-        choice->offer = NULL;
+        choice->lookup = NULL;
         choice->rejected.count = 0;
         return wf_choose(s, chooser);
     }

@@ -141,17 +141,17 @@ wf_package *wf_package_new(wf_scope *s, const wf_plan_request *request, const wf
     WF_EACH (constraint, request->hashed_constraints)
         if (wf_equal(constraint->requirement.name, name))
             package->hashes = common_hashes(s, &package->hashes, &constraint->hashes);
-    wf_role *role = &package->role;
-    role->recipe = narrowed(s, wf_facts_recipe(facts, name), package->variant);
-    package->without = wf_recipe_omitted(s, role->recipe, &package->without, &request->keep);
-    role->is_incidental = is_plain || (!package->is_requested && !role->recipe);
-    wf_strings_extend(s, &role->ignored_pins, request->ignored_pins.items);
+    wf_criteria *criteria = &package->criteria;
+    criteria->recipe = narrowed(s, wf_facts_recipe(facts, name), package->variant);
+    package->without = wf_recipe_omitted(s, criteria->recipe, &package->without, &request->keep);
+    criteria->is_incidental = is_plain || (!package->is_requested && !criteria->recipe);
+    wf_strings_extend(s, &criteria->ignored_pins, request->ignored_pins.items);
     if (package->repeat)
         WF_EACH (pinned, package->repeat->ignored_pins)
-            wf_strings_add_once(s, &role->ignored_pins, *pinned);
+            wf_strings_add_once(s, &criteria->ignored_pins, *pinned);
     package->build = policy_for(request, package);
     if (package->repeat && package->repeat->gpus.count)
         host.gpus = package->repeat->gpus;
-    role->gpus = wf_judge_package(s, &package->verdict, role->recipe, &host);
+    criteria->gpus = wf_judge_package(s, &package->verdict, criteria->recipe, &host);
     return package;
 }

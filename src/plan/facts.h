@@ -60,12 +60,12 @@ typedef struct {
     wf_targets gpus;
     bool is_incidental;      /* only a dependency, and maybe no extension at all */
     wf_strings ignored_pins; /* the packages on which its source's upper bounds do not count */
-} wf_role;
+} wf_criteria;
 
 /* What holds for every version. */
 typedef struct {
     const char *name;
-    wf_role role;
+    wf_criteria criteria;
     bool is_requested; /* and not only a dependency */
     wf_build_policy build;
     wf_strings hashes, without, settings;
@@ -84,12 +84,12 @@ typedef struct {
     wf_needs needs;
     bool lacks_gpu_code, compiles_at_first_use;
     wf_verdict verdict;
-} wf_reading;
+} wf_inspection;
 
 /* All that has been found out of one file, or of an installed package. */
 typedef struct {
     wf_topic next;
-    wf_reading reading; /* until it is gated: only its metadata, needs and problems, so far */
+    wf_inspection inspection; /* until it is gated: only its metadata, needs and problems, so far */
     bool is_gated, was_compiled;
     bool is_unreadable; /* its metadata was sought in vain */
     bool fails_import;  /* as installed, and by its own fault */
@@ -106,7 +106,7 @@ typedef struct {
 /* A release's source, from the repository that its metadata names. */
 typedef struct {
     const wf_candidate *source; /* or NULL */
-    const char *story;          /* how it was found, or why not */
+    const char *explanation;    /* how it was found, or why not */
 } wf_repository;
 
 /* What another machine has made of a source. */
@@ -122,7 +122,7 @@ typedef struct {
     wf_strings hints;
     wf_toolkits toolkits;
     struct wf_toolkit_supply *supply; /* for when none of those suits */
-} wf_build_means;
+} wf_compilers;
 
 typedef struct {
     WF_LIST(const wf_recipe *) recipes;

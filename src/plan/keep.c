@@ -22,15 +22,15 @@ static bool lacks_feature(const wf_build_record *build, const wf_package *packag
     return WF_ANY(name, build->without,
                   !wf_strings_have(&package->without, *name) &&
                       (package->is_requested ||
-                       (request->keep.count && is_part(package->role.recipe, *name))));
+                       (request->keep.count && is_part(package->criteria.recipe, *name))));
 }
 
 /* Whether an installed version is what the compile options ask for. */
 static bool is_built_as_asked(wf_scope *s, const wf_evidence *installed, const wf_package *package,
                               const wf_plan_request *request)
 {
-    const wf_build_record *build = &installed->reading.build;
-    wf_strings gpus = wf_gpus_spelled(s, &package->role.gpus);
+    const wf_build_record *build = &installed->inspection.build;
+    wf_strings gpus = wf_gpus_spelled(s, &package->criteria.gpus);
     if (request->variant && build->exists && !wf_equal(build->variant, request->variant))
         return false;
     if (installed->is_stale || lacks_feature(build, package, request))
@@ -52,7 +52,7 @@ bool wf_can_keep(wf_scope *s, const wf_chooser *self)
         if (!conflict->version ||
             wf_version_compare_public(conflict->version, installed->version) == 0)
             return false;
-    const wf_verdict *verdict = &installed->reading.verdict;
+    const wf_verdict *verdict = &installed->inspection.verdict;
     if (wf_fits(verdict))
         return is_built_as_asked(s, installed, choice->package, self->solver->request);
     WF_PUSH(s, &choice->hints,
@@ -71,10 +71,10 @@ void wf_prefer_installed_release(wf_scope *s, wf_chooser *self, bool upgrades)
         self->was_built = repeat->was_built;
         return;
     }
-    if (!installed || !installed->version || !wf_fits(&installed->reading.verdict))
+    if (!installed || !installed->version || !wf_fits(&installed->inspection.verdict))
         return;
     bool is_trimmed =
-        lacks_feature(&installed->reading.build, choice->package, self->solver->request);
+        lacks_feature(&installed->inspection.build, choice->package, self->solver->request);
     if (!is_trimmed && !installed->is_stale)
         return;
     self->preferred = upgrades ? NULL : installed->version;

@@ -42,7 +42,7 @@ struct wf_choice {
     wf_requirement requirement; /* all of those and the constraints, as one */
     const wf_candidate *direct; /* the file that one of them names, or NULL */
 
-    const wf_offer *offer; /* NULL unless the sources were asked */
+    const wf_lookup *lookup; /* NULL unless the sources were asked */
     WF_LIST(wf_rejection) rejected;
     WF_LIST(wf_conflict) conflicts;
 
@@ -53,7 +53,7 @@ struct wf_choice {
     const wf_version *version;     /* the same, or what its build has made of that */
     const wf_variant *variant;     /* or NULL */
     wf_strings without;            /* the features that a build leaves out */
-    const wf_build_means *means;   /* for a build; or NULL */
+    const wf_compilers *compilers; /* for a build; or NULL */
     const wf_shared_wheel *shared; /* that spares the build; or NULL */
     wf_verdict verdict;
     wf_strings hints;

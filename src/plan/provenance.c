@@ -16,7 +16,7 @@ static void judge_hash(wf_scope *s, wf_verdict *verdict, const wf_plan_request *
 {
     const wf_strings *hashes = &choice->package->hashes;
     /* A lock has the hashes of its files, and a publisher those of the builds that stand in. */
-    bool is_locked = file->is_locked || (choice->offer && choice->offer->is_locked);
+    bool is_locked = file->is_locked || (choice->lookup && choice->lookup->is_locked);
     bool has_own = wf_candidate_has_strong_hash(file);
     if (hashes->count && !may_be_listed(file, hashes))
         wf_refuse(s, verdict, WF_CODE_NO_HASH, WF_HASH_UNLISTED);
@@ -50,7 +50,7 @@ void wf_judge_provenance(wf_scope *s, wf_verdict *verdict, const wf_plan_request
         wf_refuse(s, verdict, WF_CODE_YANKED, "%s", yanked);
 
     if (file->file.is_wheel)
-        wf_judge_known_bad(s, verdict, package->role.recipe, file, &package->role.gpus);
+        wf_judge_known_bad(s, verdict, package->criteria.recipe, file, &package->criteria.gpus);
     judge_hash(s, verdict, request, choice, file);
 }
 

@@ -204,11 +204,12 @@ static int require_all(wf_scope *s, search *self, const wf_choice *choice, const
     wf_requirements all = {0}, undeclared = {0};
     if (request->no_deps)
         return WHEELFIT_OK;
-    const char *metadata = wf_policy_metadata(&request->policy, choice->package->name,
-                                              choice->release, choice->evidence->reading.metadata);
+    const char *metadata =
+        wf_policy_metadata(&request->policy, choice->package->name, choice->release,
+                           choice->evidence->inspection.metadata);
     /* What the installer's settings state in the place of a source's metadata has its pins too. */
     if (choice->action == WF_BUILD)
-        metadata = wf_metadata_unpinned(s, NULL, metadata, &choice->package->role.ignored_pins);
+        metadata = wf_metadata_unpinned(s, NULL, metadata, &choice->package->criteria.ignored_pins);
     WF_TRY(wf_about(s, choice->package->name,
                     wf_metadata_requirements(s, &all, metadata, markers, extras)));
     if (choice->variant)
@@ -429,7 +430,7 @@ static void list_once(wf_scope *s, wf_plan *plan, wf_choice *choice)
 
 static const char *unchecked_dependencies(const wf_choice *choice, const wf_plan *plan)
 {
-    if (!choice->evidence->reading.metadata)
+    if (!choice->evidence->inspection.metadata)
         return choice->action == WF_BUILD ? "its build has yet to list them"
                                           : "the wheel has not been downloaded";
     if (choice->for_pip.count && !plan->dry_run)
@@ -454,7 +455,7 @@ static int complete(wf_scope *s, search *self, wf_choice *choice)
         wf_verdict_skip(s, &choice->verdict, WF_CODE_DEPENDENCY, unchecked);
     /* A project that needs no torch to build may say which torch the rest is to have. */
     bool is_unknown = !choice->release || (choice->file && choice->file->is_plain &&
-                                           !choice->evidence->reading.metadata);
+                                           !choice->evidence->inspection.metadata);
     if (choice->evidence->next != WF_ASK_NOTHING)
         WF_PUSH(s, &plan->questions,
                 (wf_question){choice->evidence->next, .name = choice->package->name,

@@ -6,21 +6,21 @@ static wf_verdict judge_claims(wf_scope *s, const wf_variant **variant, const wf
 {
     const wf_plan_request *request = self->solver->request;
     const wf_version *python = request->host->python.version;
-    const wf_role *role = &self->choice->package->role;
+    const wf_criteria *criteria = &self->choice->package->criteria;
     wf_stack_kind stack = request->host->torch.stack.kind;
     wf_verdict verdict = {.allowed = request->allowed};
-    *variant = wf_recipe_variant(role->recipe, file->file.version, stack, &role->gpus);
+    *variant = wf_recipe_variant(criteria->recipe, file->file.version, stack, &criteria->gpus);
     wf_judge_provenance(s, &verdict, request, self->choice, file);
     if (python && !wf_specifier_allows(file->needs.python, python))
         wf_refuse(s, &verdict, WF_CODE_PYTHON, "needs Python %s, this one is %s",
                   file->needs.python->text, python->text);
-    if (role->recipe && !*variant) {
+    if (criteria->recipe && !*variant) {
         wf_refuse(s, &verdict, WF_CODE_GPU, "this version does not support %s",
-                  role->gpus.count ? wf_targets_text(s, &role->gpus) : "this torch");
-        *variant = wf_recipe_variant(role->recipe, file->file.version, stack, &(wf_targets){0});
+                  criteria->gpus.count ? wf_targets_text(s, &criteria->gpus) : "this torch");
+        *variant = wf_recipe_variant(criteria->recipe, file->file.version, stack, &(wf_targets){0});
     }
-    if (role->recipe && role->recipe->placeholders && file->file.version &&
-        wf_specifier_allows(role->recipe->placeholders, file->file.version))
+    if (criteria->recipe && criteria->recipe->placeholders && file->file.version &&
+        wf_specifier_allows(criteria->recipe->placeholders, file->file.version))
         wf_refuse(s, &verdict, WF_CODE_PLACEHOLDER, WF_IS_PLACEHOLDER);
     if (wf_fits(&verdict) && file->is_unbuildable)
         wf_refuse(s, &verdict, WF_CODE_NO_SOURCE, "is known not to build");
@@ -29,7 +29,7 @@ static wf_verdict judge_claims(wf_scope *s, const wf_variant **variant, const wf
 
 static void judge_targets(wf_scope *s, wf_choice *choice)
 {
-    const wf_targets *gpus = &choice->package->role.gpus;
+    const wf_targets *gpus = &choice->package->criteria.gpus;
     if (!gpus->count) {
         wf_refuse(s, &choice->verdict, WF_CODE_NO_GPU_TARGET,
                   "must be compiled, and no GPU is visible or named");
@@ -108,10 +108,11 @@ static int judge_compile(wf_scope *s, wf_choice *choice, const wf_solver *solver
         return WHEELFIT_OK;
     if (host->torch.stack.kind != WF_STACK_CPU)
         judge_targets(s, choice);
-    if (!(choice->means = WF_ASK(s, solver, WF_ASK_TOOLKITS, choice, .variant = choice->variant)))
+    if (!(choice->compilers =
+              WF_ASK(s, solver, WF_ASK_TOOLKITS, choice, .variant = choice->variant)))
         return WF_UNANSWERED;
-    wf_verdict_merge(s, &choice->verdict, &choice->means->verdict);
-    wf_strings_extend(s, &choice->hints, choice->means->hints.items);
+    wf_verdict_merge(s, &choice->verdict, &choice->compilers->verdict);
+    wf_strings_extend(s, &choice->hints, choice->compilers->hints.items);
     return WHEELFIT_OK;
 }
 
@@ -154,7 +155,7 @@ static void take(wf_scope *s, wf_choice *choice, const wf_candidate *file,
     choice->release = file->file.version ? file->file.version : evidence->version;
     choice->version = evidence->version ? evidence->version : choice->release;
     if (evidence->is_gated) {
-        choice->variant = evidence->reading.variant;
+        choice->variant = evidence->inspection.variant;
         choice->verdict.skipped.count = 0;
     }
     if (choice->shared)
@@ -172,7 +173,7 @@ static void take(wf_scope *s, wf_choice *choice, const wf_candidate *file,
  * so refuses the package. `is_decided` unless it was rejected.
  */
 static int try_source(wf_scope *s, bool *is_decided, wf_chooser *self, const wf_candidate *file,
-                      const char *story)
+                      const char *explanation)
 {
     const wf_plan_request *request = self->solver->request;
     wf_choice *choice = self->choice, before = *choice;
@@ -188,7 +189,7 @@ static int try_source(wf_scope *s, bool *is_decided, wf_chooser *self, const wf_
     }
     *is_decided = true;
     wf_verdict_merge(s, &choice->verdict, &claims);
-    WF_ADD(s, &choice->hints, story);
+    WF_ADD(s, &choice->hints, explanation);
     WF_TRY(judge_compile(s, choice, self->solver, file));
     if (!may_compile(choice, request) || !wf_fits(&choice->verdict)) {
         refuse_with(s, choice, wf_nearest_miss(choice), NULL);
@@ -198,7 +199,7 @@ static int try_source(wf_scope *s, bool *is_decided, wf_chooser *self, const wf_
     const wf_evidence *evidence = WF_ASK(s, self->solver, WF_ASK_DESCRIPTION, choice, .file = file);
     if (!evidence)
         return WF_UNANSWERED;
-    const wf_verdict *found = &evidence->reading.verdict;
+    const wf_verdict *found = &evidence->inspection.verdict;
     bool is_incomplete = wf_findings_have(&found->problems, WF_CODE_NO_SOURCE);
     bool is_for_another =
         !evidence->is_gated && (wf_findings_have(&found->problems, WF_CODE_TORCH) ||
@@ -239,23 +240,23 @@ static const wf_version *wanted_release(const wf_chooser *self)
     const wf_candidates *files = &self->sources.files;
     const wf_specifier *specifier = choice->requirement.specifier;
     const wf_clause *pin = specifier ? wf_specifier_pin(specifier) : NULL;
-    const wf_role *role = &choice->package->role;
+    const wf_criteria *criteria = &choice->package->criteria;
     if (pin && pin->version && !pin->wildcard) {
         /* A label asks for somebody's build, which no compile would give. */
         if (pin->version->local || !wf_specifier_allows(specifier, pin->version))
             return NULL;
         if (files->count)
             return files->items[0]->file.version;
-        return choice->offer->files.count ? pin->version : NULL;
+        return choice->lookup->files.count ? pin->version : NULL;
     }
     WF_EACH (item, *files) {
         const wf_candidate *file = *item;
         const wf_version *version = file->file.version;
         if (!file->yanked &&
             (file->file.is_wheel || had_problem(choice, version, WF_CODE_NO_SOURCE)) &&
-            (!role->recipe ||
-             wf_recipe_variant(role->recipe, version, self->solver->request->host->torch.stack.kind,
-                               &role->gpus)))
+            (!criteria->recipe ||
+             wf_recipe_variant(criteria->recipe, version,
+                               self->solver->request->host->torch.stack.kind, &criteria->gpus)))
             return version;
     }
     return NULL;
@@ -284,7 +285,7 @@ static int try_repository(wf_scope *s, bool *is_decided, wf_chooser *self,
     if (!may_compile(choice, request))
         return give_up(s, choice, "its repository was not sought, as compiling is ruled out",
                        wf_format(s, "%s to try its repository", way_to_compile(request)));
-    if (choice->offer->is_locked)
+    if (choice->lookup->is_locked)
         return give_up(s, choice, "the lock has no sdist that can be built",
                        "lock another version");
     if (request->require_hashes || request->is_hashed || choice->package->hashes.count)
@@ -297,8 +298,8 @@ static int try_repository(wf_scope *s, bool *is_decided, wf_chooser *self,
     if (!found)
         return WF_UNANSWERED;
     if (!found->source)
-        return give_up(s, choice, found->story, WF_HINT_NAME_REPOSITORY);
-    WF_TRY(try_source(s, is_decided, self, found->source, found->story));
+        return give_up(s, choice, found->explanation, WF_HINT_NAME_REPOSITORY);
+    WF_TRY(try_source(s, is_decided, self, found->source, found->explanation));
     if (!*is_decided && had_problem(choice, release, WF_CODE_NO_SOURCE))
         WF_PUSH(s, &choice->hints, WF_HINT_NAME_REPOSITORY);
     return WHEELFIT_OK;
@@ -323,14 +324,14 @@ static const char *dependents_text(wf_scope *s, const wf_choice *choice)
 static void refuse_unlisted(wf_scope *s, wf_choice *choice, const wf_solver *solver)
 {
     const wf_specifier *specifier = choice->requirement.specifier;
-    const wf_recipe *recipe = choice->package->role.recipe;
+    const wf_recipe *recipe = choice->package->criteria.recipe;
     const wf_version *newest = choice->direct ? choice->direct->file.version
-                               : choice->offer->files.count
-                                   ? choice->offer->files.items[0]->file.version
+                               : choice->lookup->files.count
+                                   ? choice->lookup->files.items[0]->file.version
                                    : NULL;
     const char *nearest = wf_nearest(&solver->facts->extensions, choice->package->name);
     bool is_bare = !specifier || !specifier->clauses.count;
-    if (choice->offer && choice->offer->was_recalled)
+    if (choice->lookup && choice->lookup->was_recalled)
         WF_PUSH(s, &choice->hints, WF_HINT_REFRESH);
     if (newest && is_bare && recipe && recipe->oldest) {
         wf_refuse(s, &choice->verdict, WF_CODE_NO_SOURCE,

@@ -69,19 +69,19 @@ static bool is_held(const wf_budget *budget, size_t place)
     return fcntl(budget->fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
 }
 
-wf_company wf_budget_exchange(wf_scope *s, const wf_budget *budget, const wf_share *own)
+wf_other_builds wf_budget_exchange(wf_scope *s, const wf_budget *budget, const wf_share *own)
 {
-    wf_company company = {0};
+    wf_other_builds others = {0};
     slot mine = budget->blank, other;
     mine.time = wf_now();
     mine.share = *own;
     if (budget->fd < 0 ||
         pwrite(budget->fd, &mine, sizeof mine, lock_of(budget->place).l_start) != sizeof mine)
-        return company;
+        return others;
     for (size_t i = 0; pread(budget->fd, &other, sizeof other, lock_of(i).l_start) == sizeof other;
          i++)
         if (i != budget->place && memcmp(other.owner, mine.owner, sizeof mine.owner) == 0 &&
             other.time + STALE_SECONDS > mine.time && is_held(budget, i))
-            WF_PUSH(s, &company, (wf_neighbour){other.share, i < budget->place});
-    return company;
+            WF_PUSH(s, &others, (wf_neighbour){other.share, i < budget->place});
+    return others;
 }

@@ -13,6 +13,6 @@ typedef struct wf_budget wf_budget;
 wf_budget *wf_budget_join(wf_scope *s);
 
 /* Tells the other builds of this one, and returns what they have told. */
-wf_company wf_budget_exchange(wf_scope *s, const wf_budget *budget, const wf_share *own);
+wf_other_builds wf_budget_exchange(wf_scope *s, const wf_budget *budget, const wf_share *own);
 
 #endif

@@ -115,16 +115,16 @@ static bool goes_before(const wf_neighbour *other, uint64_t turn)
     return theirs && (!turn || theirs < turn || (theirs == turn && other->wins_ties));
 }
 
-static allowance allowance_of(const wf_scheduler *scheduler, const wf_company *company)
+static allowance allowance_of(const wf_scheduler *scheduler, const wf_other_builds *others)
 {
     uint64_t budget = WF_MAX(scheduler->share.budget, scheduler->limit), surge = scheduler->surge;
-    WF_EACH (other, *company) {
+    WF_EACH (other, *others) {
         budget = WF_MAX(budget, other->share.budget);
         surge += other->share.surge;
     }
     int64_t all = ceiling_of(budget, surge), own = ceiling_of(scheduler->limit, scheduler->surge);
     allowance left = {all, all, all, own, true};
-    WF_EACH (other, *company) {
+    WF_EACH (other, *others) {
         const wf_share *share = &other->share;
         bool is_before = goes_before(other, scheduler->share.turn);
         uint64_t used = is_before && share->is_short ? budget : share->used;
@@ -139,12 +139,12 @@ static allowance allowance_of(const wf_scheduler *scheduler, const wf_company *c
 }
 
 /* Pausing frees nothing, so past a ceiling the youngest have to go. The last goes only for an
- * earlier build, or if it was hurried. */
+ * earlier build, or if it was accelerated. */
 static uint64_t shed(wf_units *active, uint64_t used, const allowance *allowed)
 {
     while (((int64_t)used > allowed->to_keep && active->count > allowed->is_first) ||
            ((int64_t)used > allowed->alone &&
-            (active->count > 1 || WF_ANY(unit, *active, (*unit)->is_hurried)))) {
+            (active->count > 1 || WF_ANY(unit, *active, (*unit)->is_accelerated)))) {
         wf_unit *unit = active->items[--active->count];
         unit->state = WF_DYING;
         used -= unit->curve.memory;
@@ -189,10 +189,11 @@ static void admit(wf_scheduler *scheduler, size_t active, const allowance *allow
 }
 
 /* Places count on from the other builds', so that all the units are in one order. */
-static void take_turn(wf_scheduler *scheduler, const wf_units *active, const wf_company *company)
+static void take_turn(wf_scheduler *scheduler, const wf_units *active,
+                      const wf_other_builds *others)
 {
     wf_share *share = &scheduler->share;
-    WF_EACH (other, *company)
+    WF_EACH (other, *others)
         share->started = WF_MAX(share->started, other->share.started);
     if (active->count) {
         share->turn = UINT64_MAX;
@@ -204,7 +205,7 @@ static void take_turn(wf_scheduler *scheduler, const wf_units *active, const wf_
 }
 
 bool wf_scheduler_step(wf_scope *s, wf_scheduler *scheduler, uint64_t other,
-                       const wf_company *company)
+                       const wf_other_builds *others)
 {
     WF_SCOPE(scratch, s);
     wf_units active = {0};
@@ -222,14 +223,14 @@ bool wf_scheduler_step(wf_scope *s, wf_scheduler *scheduler, uint64_t other,
     }
     WF_SORT(active, by_priority);
     note_growth(scheduler, used);
-    take_turn(scheduler, &active, company);
+    take_turn(scheduler, &active, others);
     wf_share *share = &scheduler->share;
     share->used = used;
     share->in_units = used - other;
     share->surge = scheduler->surge;
     share->claimed = share->wanted = share->is_short = 0;
 
-    allowance allowed = allowance_of(scheduler, company);
+    allowance allowed = allowance_of(scheduler, others);
     size_t before = active.count;
     uint64_t staying = shed(&active, used - leaving, &allowed);
     if ((int64_t)staying > allowed.alone)
@@ -240,11 +241,11 @@ bool wf_scheduler_step(wf_scope *s, wf_scheduler *scheduler, uint64_t other,
     return true;
 }
 
-bool wf_scheduler_wait_for(wf_scheduler *scheduler, const wf_company *company)
+bool wf_scheduler_wait_for(wf_scheduler *scheduler, const wf_other_builds *others)
 {
-    if (!WF_ANY(other, *company, other->share.in_units))
+    if (!WF_ANY(other, *others, other->share.in_units))
         return false;
-    bool is_first = !WF_ANY(other, *company, goes_before(other, scheduler->share.turn));
+    bool is_first = !WF_ANY(other, *others, goes_before(other, scheduler->share.turn));
     WF_EACH (unit, scheduler->units)
         if ((*unit)->state == WF_RUNNING || (*unit)->state == WF_PAUSED)
             (*unit)->state = is_first ? WF_PAUSED : WF_DYING;

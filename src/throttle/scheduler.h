@@ -9,8 +9,8 @@
  * lies under the limit by a margin that follows how fast memory has lately grown, the youngest are
  * killed and queued again.
  *
- * A unit may be hurried, with threads or a precompiled header, which takes more memory. It is then
- * killed even if it is the last, and its next try is plain.
+ * A unit may be accelerated, with threads or a precompiled header, which takes more memory. It is
+ * then killed even if it is the last, and its next try is plain.
  *
  * Forecasts only make it fast. What keeps it inside the limit is the measured memory alone.
  */
@@ -62,7 +62,7 @@ typedef struct {
     wf_curve curve;
     unsigned losses; /* the times that something other than the scheduler killed it */
     uint64_t place;  /* in the order of starting */
-    bool is_hurried, is_retry;
+    bool is_accelerated, is_retry;
 } wf_unit;
 
 typedef WF_LIST(wf_unit *) wf_units;
@@ -85,7 +85,7 @@ typedef struct {
     bool wins_ties;
 } wf_neighbour;
 
-typedef WF_LIST(wf_neighbour) wf_company;
+typedef WF_LIST(wf_neighbour) wf_other_builds;
 
 typedef struct {
     uint64_t limit, slots;
@@ -103,13 +103,13 @@ enum { WF_MOST_LOSSES = 3 };
  * Returns false if the build cannot fit its own limit, whatever is paused or killed.
  */
 bool wf_scheduler_step(wf_scope *s, wf_scheduler *scheduler, uint64_t other,
-                       const wf_company *company);
+                       const wf_other_builds *others);
 
 /*
  * For when that failed for want of the machine's memory: waits for the other builds' units to end
  * or make way. False if they have none.
  */
-bool wf_scheduler_wait_for(wf_scheduler *scheduler, const wf_company *company);
+bool wf_scheduler_wait_for(wf_scheduler *scheduler, const wf_other_builds *others);
 
 /* For a unit that is starting, and has `share` of the work that is left. At least 1. */
 uint64_t wf_scheduler_threads(const wf_scheduler *scheduler, const wf_unit *unit, double share);

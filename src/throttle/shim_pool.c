@@ -171,7 +171,7 @@ static void start(wf_shim_pool *pool, wf_shim *shim)
     bool is_ahead =
         shim->sort == WF_HOST_UNIT && !shim->unit.is_retry &&
         wf_stats_pending_host_units(pool->stats) >= ROUNDS_FOR_A_HEADER * scheduler->slots + 2;
-    shim->unit.is_hurried = threads > 1 || is_ahead;
+    shim->unit.is_accelerated = threads > 1 || is_ahead;
     wf_channel_send(shim->channel, is_ahead ? WF_SAY_GO_AHEAD_OF_MANY : WF_SAY_GO, threads, NULL);
 }
 

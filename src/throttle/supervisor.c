@@ -106,7 +106,7 @@ typedef struct {
     const wf_limits *limits;
     wf_budget *budget;
     size_t compiling; /* other builds that have units */
-    bool has_told_of_company;
+    bool has_told_of_others;
     uint64_t other, anonymous, peak;
     double sampled, reviewed, first_unit;
 } supervisor;
@@ -150,35 +150,35 @@ static uint64_t memory_limit(wf_scope *s, const wf_limits *limits, uint64_t held
     return limits->memory ? WF_MIN(limits->memory, available) : available;
 }
 
-static void read_limits(wf_scope *s, supervisor *self, const wf_company *company)
+static void read_limits(wf_scope *s, supervisor *self, const wf_other_builds *others)
 {
     wf_scheduler *scheduler = &self->pool->scheduler;
     uint64_t held = self->anonymous;
     scheduler->limit = memory_limit(s, self->limits, held);
-    WF_EACH (other, *company)
+    WF_EACH (other, *others)
         held += other->share.anonymous;
     scheduler->share.budget =
-        company->count ? memory_limit(s, self->limits, held) : scheduler->limit;
+        others->count ? memory_limit(s, self->limits, held) : scheduler->limit;
 }
 
-static wf_company meet_company(wf_scope *s, supervisor *self)
+static wf_other_builds exchange_shares(wf_scope *s, supervisor *self)
 {
     wf_share *share = &self->pool->scheduler.share;
     share->anonymous = self->anonymous;
-    wf_company company = wf_budget_exchange(s, self->budget, share);
+    wf_other_builds others = wf_budget_exchange(s, self->budget, share);
     size_t compiling = 0;
-    WF_EACH (other, company)
+    WF_EACH (other, others)
         compiling += other->share.in_units > 0;
     /* What one has just freed may be what saves this build from a refusal. */
     if (compiling < self->compiling)
-        read_limits(s, self, &company);
+        read_limits(s, self, &others);
     self->compiling = compiling;
-    if (compiling && share->turn && !self->has_told_of_company) {
+    if (compiling && share->turn && !self->has_told_of_others) {
         wf_note(s, "Sharing memory with %s of yours",
                 wf_counted(s, compiling, "other build", "other builds"));
-        self->has_told_of_company = true;
+        self->has_told_of_others = true;
     }
-    return company;
+    return others;
 }
 
 static int refuse_for_memory(wf_scope *s, const supervisor *self)
@@ -214,11 +214,11 @@ static wf_build_report report_of(wf_scope *s, const supervisor *self)
     return all;
 }
 
-static void review(wf_scope *s, supervisor *self, const wf_company *company, double now)
+static void review(wf_scope *s, supervisor *self, const wf_other_builds *others, double now)
 {
     WF_SCOPE(scratch, s);
     self->reviewed = now;
-    read_limits(scratch, self, company);
+    read_limits(scratch, self, others);
     wf_build_report report = report_of(scratch, self);
     wf_show_build_progress(scratch, self->pool->stats, &report, now - self->first_unit);
     if (self->limits->on_report)
@@ -248,15 +248,15 @@ static int step(wf_scope *s, supervisor *self)
         return wf_hint(s, WHEELFIT_RESOURCES,
                        "look for a full disk, or a memory limit that this process cannot see");
     }
-    wf_company company = meet_company(scratch, self);
-    if (!wf_scheduler_step(s, scheduler, self->other, &company) &&
-        (scheduler->limit == self->limits->memory || !wf_scheduler_wait_for(scheduler, &company)))
+    wf_other_builds others = exchange_shares(scratch, self);
+    if (!wf_scheduler_step(s, scheduler, self->other, &others) &&
+        (scheduler->limit == self->limits->memory || !wf_scheduler_wait_for(scheduler, &others)))
         return refuse_for_memory(s, self);
     /* At once, since the others decide by it. */
     wf_budget_exchange(scratch, self->budget, &scheduler->share);
     wf_shim_pool_apply(pool);
     if (now >= self->reviewed + REVIEW_SECONDS)
-        review(s, self, &company, now);
+        review(s, self, &others, now);
     return wf_check_cancel(s);
 }
 
@@ -321,8 +321,8 @@ int wf_supervise(wf_scope *s, wf_build_summary *summary, const wf_command *comma
     WF_TRY(wf_shim_pool_open(scratch, &self->pool, &socket, stats));
     wf_scheduler *scheduler = &self->pool->scheduler;
     self->budget = wf_budget_join(scratch);
-    wf_company company = meet_company(scratch, self);
-    read_limits(scratch, self, &company);
+    wf_other_builds others = exchange_shares(scratch, self);
+    read_limits(scratch, self, &others);
     scheduler->slots = limits->jobs ? limits->jobs : wf_resources_read(scratch, "").cpus;
     scheduler->has_every_core = !limits->jobs;
     scheduler->forecast =

@@ -1,4 +1,4 @@
-#include "build/failure.h"
+#include "builder/failure.h"
 #include "harness.h"
 
 static wf_failure read_log(wf_scope *s, const char *log)

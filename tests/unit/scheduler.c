@@ -56,7 +56,7 @@ static outcome simulate(wf_scope *s, model *models, size_t count, uint64_t limit
         CHECK_THAT(result.steps < 1000000, "it never finishes");
         for (size_t i = 0; i < count; i++)
             advance(&scheduler, &models[i], &result);
-        result.fits = wf_scheduler_step(s, &scheduler, OTHER, &(wf_company){0});
+        result.fits = wf_scheduler_step(s, &scheduler, OTHER, &(wf_other_builds){0});
         result.peak = WF_MAX(result.peak, scheduler.used);
     }
     return result;
@@ -119,10 +119,10 @@ TEST(scheduler_gives_up_on_a_unit_that_does_not_fit_alone)
 
 TEST(scheduler_tries_a_hurried_unit_again_before_it_gives_up)
 {
-    wf_unit unit = {.state = WF_RUNNING, .curve.memory = 9 * WF_GIB, .is_hurried = true};
+    wf_unit unit = {.state = WF_RUNNING, .curve.memory = 9 * WF_GIB, .is_accelerated = true};
     wf_scheduler scheduler = {.limit = 8 * WF_GIB, .slots = 16};
     WF_PUSH(s, &scheduler.units, &unit);
-    CHECK(wf_scheduler_step(s, &scheduler, OTHER, &(wf_company){0}) && unit.state == WF_DYING);
+    CHECK(wf_scheduler_step(s, &scheduler, OTHER, &(wf_other_builds){0}) && unit.state == WF_DYING);
     CHECK(wf_scheduler_requeue(&unit) && wf_scheduler_threads(&scheduler, &unit, 1) == 1);
 }
 
@@ -158,16 +158,16 @@ static bool step_beside(wf_scope *s, wf_scheduler builds[BUILDS], size_t own, ui
 {
     WF_SCOPE(scratch, s);
     wf_scheduler *build = &builds[own];
-    wf_company company = {0};
+    wf_other_builds others = {0};
     build->limit = build->share.budget = limit;
     for (size_t i = 0; i < BUILDS; i++) {
         if (i == own)
             continue;
-        WF_PUSH(scratch, &company, (wf_neighbour){builds[i].share, i < own});
+        WF_PUSH(scratch, &others, (wf_neighbour){builds[i].share, i < own});
         build->limit -= is_machine ? WF_MIN(builds[i].used, build->limit) : 0;
     }
-    return wf_scheduler_step(s, build, OTHER, &company) ||
-           (is_machine && wf_scheduler_wait_for(build, &company));
+    return wf_scheduler_step(s, build, OTHER, &others) ||
+           (is_machine && wf_scheduler_wait_for(build, &others));
 }
 
 TEST(scheduler_finishes_several_builds_inside_one_limit)

@@ -1,4 +1,4 @@
-#include "build/secret.h"
+#include "builder/secret.h"
 #include "harness.h"
 
 TEST(flags_are_recorded_and_secrets_are_not)

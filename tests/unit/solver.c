@@ -228,19 +228,19 @@ TEST(the_solver_finds_a_plan_whenever_brute_force_does_and_never_an_unfit_one)
         WF_EACH (line, lines)
             universe_read_line(scratch, world, *line);
         universe_solve(scratch, world);
-        const char *story = wf_format(scratch, "%s\n%s\n%s", wf_join(scratch, &lines, "\n"),
-                                      outcome_of(scratch, world), words_of(scratch, world));
+        const char *explanation = wf_format(scratch, "%s\n%s\n%s", wf_join(scratch, &lines, "\n"),
+                                            outcome_of(scratch, world), words_of(scratch, world));
         CHECK_THAT(world->status ==
                        (has_plan(&g, (unsigned[PACKAGES]){0}, 0) ? WHEELFIT_OK : WHEELFIT_MISFIT),
-                   "%s", story);
-        CHECK_THAT(world->status || is_sound(&g, &world->plan), "unfit:\n%s", story);
+                   "%s", explanation);
+        CHECK_THAT(world->status || is_sound(&g, &world->plan), "unfit:\n%s", explanation);
         WF_EACH (question, world->asked) {
             wf_strings words = wf_split(scratch, *question, " ");
             CHECK_THAT(
                 !wf_equal(words.items[0], "compile") ||
                     strstr(outcome_of(scratch, world),
                            wf_format(scratch, "build %s %s", words.items[1], words.items[2])),
-                "a wasted %s:\n%s", *question, story);
+                "a wasted %s:\n%s", *question, explanation);
         }
         solved += !world->status;
         gone_back += !world->status && world->plan.choices.items[0]->conflicts.count;

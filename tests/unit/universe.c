@@ -210,17 +210,17 @@ static void examine(wf_scope *s, wf_evidence *evidence, const universe *world, c
     bool is_source = !each->file.file.is_wheel && step != WF_ASK_INSTALLED;
     wf_topic last = step == WF_ASK_INSTALLED ? step : is_source ? WF_ASK_COMPILE : WF_ASK_DOWNLOAD;
     const char *tells = trait(each, "tells");
-    evidence->reading.verdict.allowed = world->request.allowed;
+    evidence->inspection.verdict.allowed = world->request.allowed;
     if (step == last || wf_equal(topics[step], tells ? tells : "description")) {
-        evidence->reading.metadata = metadata_of(s, each);
+        evidence->inspection.metadata = metadata_of(s, each);
         evidence->name = trait(each, "is");
         evidence->version = wf_version_parse(s, trait(each, "version"));
     }
     if (trait(each, "pins-torch"))
-        evidence->reading.needs.torch = wf_specifier_parse(s, trait(each, "pins-torch"));
+        evidence->inspection.needs.torch = wf_specifier_parse(s, trait(each, "pins-torch"));
     for (size_t i = 0; i < WF_COUNT(faults); i++)
         if (trait(each, faults[i].trait) && step == (i ? WF_ASK_CONFIGURE : last))
-            wf_refuse(s, &evidence->reading.verdict, faults[i].code, "%s", faults[i].message);
+            wf_refuse(s, &evidence->inspection.verdict, faults[i].code, "%s", faults[i].message);
     evidence->is_gated = step == last;
     evidence->was_compiled = step == WF_ASK_COMPILE;
     evidence->sha256 = step != last          ? NULL
@@ -241,20 +241,20 @@ static const release *find(const universe *world, const char *kind, const char *
     return NULL;
 }
 
-static const wf_offer *list(wf_scope *s, const universe *world, const wf_question *question)
+static const wf_lookup *list(wf_scope *s, const universe *world, const wf_question *question)
 {
     static const wf_error down = {.message = "cannot fetch the listing"};
-    wf_offer *offer = WF_NEW(s, wf_offer);
-    offer->has_untrusted = question->topic == WF_ASK_COMMUNITY;
+    wf_lookup *lookup = WF_NEW(s, wf_lookup);
+    lookup->has_untrusted = question->topic == WF_ASK_COMMUNITY;
     WF_EACH (each, world->releases)
         if (strstr("wheel sdist", (*each)->kind) &&
             wf_equal((*each)->file.file.name, question->name) && !trait(*each, "unlisted") &&
-            (offer->has_untrusted || !(*each)->file.is_untrusted))
-            WF_PUSH(s, &offer->files, &(*each)->file);
-    wf_candidates_sort(s, &offer->files, &world->host);
+            (lookup->has_untrusted || !(*each)->file.is_untrusted))
+            WF_PUSH(s, &lookup->files, &(*each)->file);
+    wf_candidates_sort(s, &lookup->files, &world->host);
     if (is_set(world, wf_format(s, "unreachable %s", question->name)))
-        WF_PUSH(s, &offer->unreachable, &down);
-    return offer;
+        WF_PUSH(s, &lookup->unreachable, &down);
+    return lookup;
 }
 
 /* "pip-refuses a b demo=2": those requirements or lines together, beside that planned version. */
@@ -288,7 +288,7 @@ static const void *answer(wf_scope *s, universe *world, const wf_question *quest
 {
     static const bool truths[] = {false, true};
     wf_evidence *evidence = WF_NEW(s, wf_evidence);
-    wf_build_means *means = WF_NEW(s, wf_build_means);
+    wf_compilers *compilers = WF_NEW(s, wf_compilers);
     wf_repository *repository = WF_NEW(s, wf_repository);
     const release *found;
     switch (question->topic) {
@@ -312,12 +312,12 @@ static const void *answer(wf_scope *s, universe *world, const wf_question *quest
         return repository;
     case WF_ASK_TOOLKITS:
         if (is_set(world, "no toolkit"))
-            wf_refuse(s, &means->verdict, WF_CODE_TOOLKIT, "needs a toolkit");
-        return means;
+            wf_refuse(s, &compilers->verdict, WF_CODE_TOOLKIT, "needs a toolkit");
+        return compilers;
     case WF_ASK_DRY_RUN:
         return run_pip(s, world, question);
     case WF_ASK_DESCRIPTION:
-        evidence->reading.needs = question->file->needs;
+        evidence->inspection.needs = question->file->needs;
         examine(s, evidence, world, (const release *)question->file, question->topic);
         return evidence;
     default:

@@ -1,4 +1,4 @@
-#include "build/built.h"
+#include "builder/built.h"
 
 #include "base/file.h"
 #include "base/hash.h"

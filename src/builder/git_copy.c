@@ -1,4 +1,4 @@
-#include "build/git_copy.h"
+#include "builder/git_copy.h"
 
 #include "base/file.h"
 #include "base/process.h"

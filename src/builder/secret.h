@@ -1,6 +1,6 @@
 /* Telling which of a build's variables and settings must not be written down. */
-#ifndef WF_BUILD_SECRET_H
-#define WF_BUILD_SECRET_H
+#ifndef WF_BUILDER_SECRET_H
+#define WF_BUILDER_SECRET_H
 
 #include "base/text.h"
 

@@ -2,10 +2,10 @@
  * The cache of compiled wheels. What a build reads is known only afterwards, so one key has an
  * entry for each set of reads, and a lookup takes those whose reads still hold.
  */
-#ifndef WF_BUILD_BUILT_H
-#define WF_BUILD_BUILT_H
+#ifndef WF_BUILDER_BUILT_H
+#define WF_BUILDER_BUILT_H
 
-#include "build/reads.h"
+#include "builder/reads.h"
 
 typedef struct {
     const char *wheel;

@@ -1,4 +1,4 @@
-#include "build/secret.h"
+#include "builder/secret.h"
 
 bool wf_names_secret(wf_scope *s, const char *name)
 {

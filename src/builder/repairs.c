@@ -1,8 +1,8 @@
-#include "build/repairs.h"
+#include "builder/repairs.h"
 
 #include "base/embedded.h"
 #include "base/file.h"
-#include "build/trace.h"
+#include "builder/trace.h"
 #include "fit/judge.h"
 #include "repair/python.h"
 #include "repair/scan.h"

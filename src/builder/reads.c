@@ -1,14 +1,14 @@
-#include "build/reads.h"
+#include "builder/reads.h"
 
 #include "base/embedded.h"
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/units.h"
-#include "build/stamp.h"
+#include "builder/stamp.h"
 
 #include <unistd.h>
 
-#define VARIABLE_LISTS "src/build/variables.json"
+#define VARIABLE_LISTS "src/builder/variables.json"
 
 static wf_strings compilers_variables(wf_scope *s)
 {

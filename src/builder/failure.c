@@ -1,4 +1,4 @@
-#include "build/failure.h"
+#include "builder/failure.h"
 
 #include "base/embedded.h"
 #include "base/file.h"

@@ -2,10 +2,10 @@
  * A build finds its toolkit and its tools through the cache, and the linker writes those paths into
  * its libraries. They are taken out, so that pruning the cache cannot break an installed package.
  */
-#ifndef WF_BUILD_RELOCATE_H
-#define WF_BUILD_RELOCATE_H
+#ifndef WF_BUILDER_RELOCATE_H
+#define WF_BUILDER_RELOCATE_H
 
-#include "build/hooks.h"
+#include "builder/hooks.h"
 
 /*
  * Changes the wheel in place, and for an editable the files in its folder. Paths into a preview, in

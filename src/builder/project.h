@@ -1,6 +1,6 @@
 /* What a source tree says of itself before any of it is run. */
-#ifndef WF_BUILD_PROJECT_H
-#define WF_BUILD_PROJECT_H
+#ifndef WF_BUILDER_PROJECT_H
+#define WF_BUILDER_PROJECT_H
 
 #include "base/json.h"
 #include "pep/requirement.h"

@@ -1,6 +1,6 @@
 /* Making git answer in a copy of a folder as it does in the original, which stays untouched. */
-#ifndef WF_BUILD_GIT_COPY_H
-#define WF_BUILD_GIT_COPY_H
+#ifndef WF_BUILDER_GIT_COPY_H
+#define WF_BUILDER_GIT_COPY_H
 
 #include "base/text.h"
 

@@ -1,8 +1,8 @@
 /* Watching what a build reads, and sorting the trace (throttle/trace.h) into what counts. */
-#ifndef WF_BUILD_TRACE_H
-#define WF_BUILD_TRACE_H
+#ifndef WF_BUILDER_TRACE_H
+#define WF_BUILDER_TRACE_H
 
-#include "build/hooks.h"
+#include "builder/hooks.h"
 
 /* Adds the changes that start the watching, and a folder that must be on Python's path. */
 int wf_trace_start(wf_scope *s, wf_strings *environment, wf_strings *python_folders,

@@ -1,4 +1,4 @@
-#include "build/relocate.h"
+#include "builder/relocate.h"
 
 #include "base/file.h"
 #include "binary/elf.h"

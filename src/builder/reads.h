@@ -2,8 +2,8 @@
  * What a build read besides its source, torch and the toolchain. Its wheel is reused only where all
  * of this is the same. It has the names of variables and never their values, so it can be shared.
  */
-#ifndef WF_BUILD_READS_H
-#define WF_BUILD_READS_H
+#ifndef WF_BUILDER_READS_H
+#define WF_BUILDER_READS_H
 
 #include "install/environment.h"
 #include "store/store.h"

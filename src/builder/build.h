@@ -1,9 +1,9 @@
 /* From a source to a wheel, with the package's own build system, by way of the cache. */
-#ifndef WF_BUILD_BUILD_H
-#define WF_BUILD_BUILD_H
+#ifndef WF_BUILDER_BUILD_H
+#define WF_BUILDER_BUILD_H
 
-#include "build/reads.h"
-#include "build/source.h"
+#include "builder/reads.h"
+#include "builder/source.h"
 #include "installer/pip.h"
 #include "net/shared_cache.h"
 #include "throttle/supervisor.h"

@@ -1,6 +1,6 @@
 /* Build tools that the environment lacks, supplied from folders in the cache. */
-#ifndef WF_BUILD_TOOLS_H
-#define WF_BUILD_TOOLS_H
+#ifndef WF_BUILDER_TOOLS_H
+#define WF_BUILDER_TOOLS_H
 
 #include "installer/pip.h"
 #include "store/store.h"

@@ -1,8 +1,8 @@
-#include "build/survey.h"
+#include "builder/survey.h"
 
 #include "base/file.h"
-#include "build/git_copy.h"
-#include "build/stamp.h"
+#include "builder/git_copy.h"
+#include "builder/stamp.h"
 
 #include <dirent.h>
 

@@ -1,8 +1,8 @@
 /* The repairs that a whole build gets, and what is said of a source that stays too old. */
-#ifndef WF_BUILD_REPAIRS_H
-#define WF_BUILD_REPAIRS_H
+#ifndef WF_BUILDER_REPAIRS_H
+#define WF_BUILDER_REPAIRS_H
 
-#include "build/hooks.h"
+#include "builder/hooks.h"
 
 /* Those that a failure or a misfit calls for, and that the build has not been tried with. */
 wf_rules wf_build_repairs_for_log(wf_scope *s, const wf_hooks *hooks, const char *log);

@@ -1,10 +1,10 @@
 /* A project's own PEP 517 backend, run with the overlay and with the build tools that it needs. */
-#ifndef WF_BUILD_HOOKS_H
-#define WF_BUILD_HOOKS_H
+#ifndef WF_BUILDER_HOOKS_H
+#define WF_BUILDER_HOOKS_H
 
-#include "build/build.h"
-#include "build/failure.h"
-#include "build/tools.h"
+#include "builder/build.h"
+#include "builder/failure.h"
+#include "builder/tools.h"
 #include "repair/rules.h"
 
 typedef struct {

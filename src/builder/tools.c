@@ -1,4 +1,4 @@
-#include "build/tools.h"
+#include "builder/tools.h"
 
 #include "base/file.h"
 #include "base/hash.h"

@@ -1,6 +1,6 @@
 /* A package's source (an sdist, a git repository or a folder), and where it is built. */
-#ifndef WF_BUILD_SOURCE_H
-#define WF_BUILD_SOURCE_H
+#ifndef WF_BUILDER_SOURCE_H
+#define WF_BUILDER_SOURCE_H
 
 #include "wheel/archive.h"
 

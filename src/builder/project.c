@@ -1,9 +1,9 @@
-#include "build/project.h"
+#include "builder/project.h"
 
 #include "base/file.h"
 #include "base/path.h"
-#include "build/source.h"
-#include "build/stamp.h"
+#include "builder/source.h"
+#include "builder/stamp.h"
 #include "host/toml.h"
 #include "pep/metadata.h"
 

@@ -1,8 +1,8 @@
 /* The projects that lie below a folder, found without running any of them. */
-#ifndef WF_BUILD_SURVEY_H
-#define WF_BUILD_SURVEY_H
+#ifndef WF_BUILDER_SURVEY_H
+#define WF_BUILDER_SURVEY_H
 
-#include "build/project.h"
+#include "builder/project.h"
 
 typedef struct {
     const char *path; /* from the folder */

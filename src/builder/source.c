@@ -1,13 +1,13 @@
-#include "build/source.h"
+#include "builder/source.h"
 
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/process.h"
 #include "base/units.h"
-#include "build/git_copy.h"
-#include "build/project.h"
-#include "build/reads.h"
-#include "build/stamp.h"
+#include "builder/git_copy.h"
+#include "builder/project.h"
+#include "builder/reads.h"
+#include "builder/stamp.h"
 #include "net/git.h"
 #include "net/url.h"
 

@@ -1,6 +1,6 @@
 /* Why a package's build failed, and what would mend it. */
-#ifndef WF_BUILD_FAILURE_H
-#define WF_BUILD_FAILURE_H
+#ifndef WF_BUILDER_FAILURE_H
+#define WF_BUILDER_FAILURE_H
 
 #include "fit/host.h"
 

@@ -1,9 +1,9 @@
-#include "build/stamp.h"
+#include "builder/stamp.h"
 
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/table.h"
-#include "build/source.h"
+#include "builder/source.h"
 #include "net/git.h"
 
 #include <inttypes.h>

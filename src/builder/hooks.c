@@ -1,12 +1,12 @@
-#include "build/hooks.h"
+#include "builder/hooks.h"
 
 #include "base/embedded.h"
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/path.h"
 #include "base/units.h"
-#include "build/repairs.h"
-#include "build/trace.h"
+#include "builder/repairs.h"
+#include "builder/trace.h"
 #include "throttle/precompiled.h"
 #include "toolchain/diagnostics.h"
 #include "toolchain/invocation.h"
@@ -49,7 +49,7 @@ static int hook_command(wf_scope *s, wf_command *command, const wf_hooks *hooks,
     wf_strings argv = {0};
     wf_json settings = wf_json_new(s);
     wf_json_add_paths(settings, "settings", &request->settings);
-    WF_ADD(s, &argv, host->python.executable, "-c", wf_embedded_text("src/build/build_hooks.py"),
+    WF_ADD(s, &argv, host->python.executable, "-c", wf_embedded_text("src/builder/build_hooks.py"),
            arguments[0], answer_path(s, hooks), request->is_editable ? "editable" : "wheel",
            wf_json_print_line(settings));
     wf_strings_extend(s, &argv, arguments + 1);
@@ -195,14 +195,14 @@ static int build_command(wf_scope *s, wf_command *command, const wf_hooks *hooks
     const char *output = wf_path_join(s, hooks->folder, "wheel");
     WF_TRY(wf_folder_make(s, output));
     const char *script =
-        hooks->request->toolchain ? wf_embedded_text("src/build/parallel_setuptools.py") : NULL;
+        hooks->request->toolchain ? wf_embedded_text("src/builder/parallel_setuptools.py") : NULL;
     return hook_command(
         s, command, hooks,
         (const char *[]){hooks->needs_gpu_code ? "build-gpu" : "build", output, script, NULL});
 }
 
 /* What makes two builds alike, for the times and peaks of their units. */
-static const char *likeness(wf_scope *s, const wf_build_request *request)
+static const char *statistics_key(wf_scope *s, const wf_build_request *request)
 {
     return wf_format(s, "%s %s %s", request->name, wf_targets_text(s, &request->gpus),
                      wf_join(s, &request->without, ","));
@@ -228,7 +228,7 @@ static int build_alone(wf_scope *s, size_t *failed_units, wf_hooks *hooks)
         hooks->summary = (wf_build_summary){.status = process->status};
         return WHEELFIT_OK;
     }
-    wf_stats stats = wf_stats_open(s, request->store, likeness(s, request), request->variant);
+    wf_stats stats = wf_stats_open(s, request->store, statistics_key(s, request), request->variant);
     WF_TRY(wf_supervise(s, &hooks->summary, &command, &request->limits, &stats));
     note_units(hooks, &stats);
     *failed_units = stats.failed;
@@ -278,7 +278,7 @@ int wf_hooks_build_together(wf_scope *s, const wf_hooks_list *all)
         WF_TRY(build_command(s, &command, *hooks));
         wf_remove(answer_path(s, *hooks));
         WF_PUSH(s, &script, in_background(s, &command, *hooks));
-        WF_PUSH(s, &subjects, likeness(s, (*hooks)->request));
+        WF_PUSH(s, &subjects, statistics_key(s, (*hooks)->request));
         if (variant && (!largest || variant->unit_memory > largest->unit_memory))
             largest = variant;
     }

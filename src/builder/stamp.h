@@ -1,6 +1,6 @@
 /* Telling whether a folder has changed, without reading its files. */
-#ifndef WF_BUILD_STAMP_H
-#define WF_BUILD_STAMP_H
+#ifndef WF_BUILDER_STAMP_H
+#define WF_BUILDER_STAMP_H
 
 #include "store/store.h"
 

@@ -1,4 +1,4 @@
-#include "build/trace.h"
+#include "builder/trace.h"
 
 #include "base/embedded.h"
 #include "base/file.h"
@@ -33,11 +33,11 @@ int wf_trace_start(wf_scope *s, wf_strings *environment, wf_strings *python_fold
     if (guard)
         WF_TRY(wf_file_write_text(
             s, wf_path_join(s, wf_path_parent(s, script), "_wheelfit_guard_writes.py"),
-            wf_embedded_text("src/build/guard_writes.py")));
+            wf_embedded_text("src/builder/guard_writes.py")));
     /* A second try adds to the first, whose reads led to it. */
     if (wf_exists(trace))
         return WHEELFIT_OK;
-    WF_TRY(wf_file_write_text(s, script, wf_embedded_text("src/build/trace_reads.py")));
+    WF_TRY(wf_file_write_text(s, script, wf_embedded_text("src/builder/trace_reads.py")));
     return wf_file_write_text(s, trace, "");
 }
 
