@@ -7,7 +7,7 @@ from support.environment import ROOT
 LAYERS = [
     "cli", "helper", "api", "execute", "plan", "lock", "builder", "slurm", "throttle", "toolchain",
     "repair", "installer", "commit", "install", "catalog", "host", "binary", "wheel", "net", "store", "fit",
-    "pep", "base",
+    "pep", "base", "os",
 ]  # fmt: skip
 SOURCES = sorted(ROOT.glob("src/*/*.[ch]"))
 

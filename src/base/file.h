@@ -3,14 +3,14 @@
 #define WF_BASE_FILE_H
 
 #include "base/path.h"
-
-#include <fcntl.h>
-#include <sys/stat.h>
+#include "os/file.h"
 
 /* True for a dangling link too. */
 bool wf_exists(const char *path);
 bool wf_is_file(const char *path);
 bool wf_is_folder(const char *path);
+/* False for a link to a folder. */
+bool wf_is_real_folder(const char *path);
 /* By its owner. */
 bool wf_is_executable(const char *path);
 
@@ -18,15 +18,17 @@ bool wf_is_executable(const char *path);
 uint64_t wf_file_size(const char *path);
 /* Its size and time as one string, which changes when the file does. */
 const char *wf_file_stamp(wf_scope *s, const char *path);
+/* With its path and the time of its last change too, which a copy or an archive cannot imitate. */
+const char *wf_file_strict_stamp(wf_scope *s, const char *path);
 
+/* Does nothing for -1. */
 void wf_close_with(wf_scope *s, int fd);
-int wf_open(wf_scope *s, int *fd, const char *path, int flags, mode_t mode);
-
-/* Returns false with errno set. Allocates nothing, so callbacks may use it. */
-bool wf_write_all(int fd, const void *bytes, size_t size);
-
-/* The same for what a close does: only then does NFS publish a write, or report its failure. */
-bool wf_flush(int fd);
+/* A mode that creates the file makes its missing folders too. */
+int wf_file_open(wf_scope *s, int *fd, const char *path, wf_open_mode how);
+/* Fails if the file exists. The umask applies to `mode`. */
+int wf_file_create(wf_scope *s, int *fd, const char *path, unsigned mode);
+/* The old spelling of wf_file_create, which only execute/convert.c still uses. */
+#define wf_open(s, fd, path, flags, mode) wf_file_create(s, fd, path, mode)
 
 int wf_file_read(wf_scope *s, wf_bytes *content, const char *path, size_t limit);
 
@@ -44,7 +46,7 @@ int wf_file_map(wf_scope *s, wf_bytes *content, const char *path);
 void wf_file_unpin(wf_bytes mapped);
 
 /* These make missing folders, and replace `path` in one step. A copy gets a new file's mode. */
-int wf_file_write(wf_scope *s, const char *path, wf_bytes content, mode_t mode);
+int wf_file_write(wf_scope *s, const char *path, wf_bytes content, unsigned mode);
 int wf_file_write_text(wf_scope *s, const char *path, const char *text);
 int wf_file_copy(wf_scope *s, const char *path, const char *source);
 int wf_file_move(wf_scope *s, const char *path, const char *source);
@@ -57,14 +59,14 @@ int wf_file_copy_into(wf_scope *s, int fd, const char *path, const char *source)
 /* What has proved impossible between two places, so that it is not tried for every file. */
 typedef struct {
     bool lacks_reflinks;
-    struct stat fresh; /* then, of a file made there with every permission */
+    wf_file_info fresh; /* then, of a file made there with every permission */
 } wf_sharing;
 
 /* Makes a new file at the least cost: by reflink, else hard link, else copy. */
 int wf_file_share(wf_scope *s, wf_sharing *sharing, const char *path, const char *source);
 /* The umask applies to `mode`. A source that has another mode, or other owners, is not linked. */
 int wf_file_share_as(wf_scope *s, wf_sharing *sharing, const char *path, const char *source,
-                     mode_t mode);
+                     unsigned mode);
 
 /*
  * Waits for an exclusive lock, which the kernel drops if we die. `what` is for the waiting note.
@@ -73,7 +75,7 @@ int wf_file_share_as(wf_scope *s, wf_sharing *sharing, const char *path, const c
 int wf_file_lock(wf_scope *s, const char *path, const char *what);
 int wf_file_lock_shared(wf_scope *s, const char *path, const char *what);
 /* The byte need not exist, so one empty file holds any number of locks. */
-int wf_file_lock_byte(wf_scope *s, const char *path, off_t offset, const char *what);
+int wf_file_lock_byte(wf_scope *s, const char *path, uint64_t offset, const char *what);
 /* False if another has it, or if the file is not there. */
 bool wf_file_try_lock(wf_scope *s, const char *path);
 
@@ -93,11 +95,13 @@ void wf_sweep_temporary(wf_scope *s);
 /* Sorted names; none if it cannot be read. */
 wf_strings wf_folder_list(wf_scope *s, const char *path);
 
+/* Only its folders, without links to folders. None if it has more than `most` entries of any kind.
+ */
+wf_strings wf_subfolder_list(wf_scope *s, const char *path, size_t most);
+
 /* Paths that match a shell pattern, sorted. */
 wf_strings wf_glob(wf_scope *s, const char *pattern);
 
-/* Removes a file or a whole tree, never following a link. Returns whether it is gone. */
-bool wf_remove(const char *path);
 void wf_remove_with(wf_scope *s, const char *path);
 
 #endif

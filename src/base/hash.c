@@ -4,8 +4,6 @@
 
 #include <openssl/evp.h>
 #include <stdio.h>
-#include <strings.h>
-#include <unistd.h>
 
 enum { SHA256_DIGITS = 64 };
 
@@ -69,10 +67,10 @@ int wf_hash_add_file(wf_scope *s, wf_hash *hash, const char *path)
 {
     WF_SCOPE(scratch, s);
     int fd;
-    WF_TRY(wf_open(scratch, &fd, path, O_RDONLY, 0));
+    WF_TRY(wf_file_open(scratch, &fd, path, WF_OPEN_READ));
     char chunk[65536];
-    ssize_t size;
-    while ((size = read(fd, chunk, sizeof chunk)) > 0)
+    ptrdiff_t size;
+    while ((size = wf_os_read(fd, chunk, sizeof chunk)) > 0)
         wf_hash_add(hash, chunk, (size_t)size);
     return size < 0 ? wf_fail_errno(s, "cannot read %s", path) : WHEELFIT_OK;
 }
@@ -161,7 +159,7 @@ static const struct algorithm {
 static const struct algorithm *find_algorithm(const char *name)
 {
     for (size_t i = 0; i < WF_COUNT(algorithms); i++)
-        if (strcasecmp(name, algorithms[i].name) == 0)
+        if (wf_equal_any_case(name, algorithms[i].name))
             return &algorithms[i];
     return NULL;
 }
@@ -174,7 +172,7 @@ bool wf_digest_is_algorithm(const char *name)
 bool wf_digest_is_supported(const char *algorithm, const char *hex)
 {
     /* A shorter BLAKE2b is no prefix of the long one, and OpenSSL 3.0 has only the long one. */
-    bool is_short_blake = strcasecmp(algorithm, "blake2b") == 0 && strlen(hex) == SHA256_DIGITS;
+    bool is_short_blake = wf_equal_any_case(algorithm, "blake2b") && strlen(hex) == SHA256_DIGITS;
     return find_algorithm(algorithm) && !is_short_blake;
 }
 

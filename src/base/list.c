@@ -1,6 +1,7 @@
 #include "base/list.h"
 
-#include <fnmatch.h>
+#include "os/system.h"
+
 #include <string.h>
 
 /* It stands before the items, and says which of the lists that share them may fill their spare
@@ -59,7 +60,7 @@ bool wf_strings_have(const wf_strings *list, const char *text)
 
 bool wf_strings_match(const wf_strings *patterns, const char *text)
 {
-    return WF_ANY(pattern, *patterns, fnmatch(*pattern, text, 0) == 0);
+    return WF_ANY(pattern, *patterns, wf_wildcard_match(*pattern, text));
 }
 
 int wf_by_string(const void *a, const void *b)

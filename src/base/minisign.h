@@ -3,6 +3,7 @@
 #define WF_BASE_MINISIGN_H
 
 #include "base/text.h"
+#include "os/process.h"
 
 enum { WF_SIGNATURE_LIMIT = 64 << 10 };
 

@@ -1,8 +1,6 @@
 #include "base/path.h"
 
-#include <limits.h>
-#include <sys/stat.h>
-#include <unistd.h>
+#include "os/file.h"
 
 const char *wf_path_join(wf_scope *s, const char *folder, const char *name)
 {
@@ -28,8 +26,8 @@ const char *wf_path_name(const char *path)
 const char *wf_path_absolute(wf_scope *s, const char *path)
 {
     WF_SCOPE(scratch, s);
-    char folder[PATH_MAX];
-    if (*path != '/' && getcwd(folder, sizeof folder))
+    char folder[WF_PATH_SIZE];
+    if (*path != '/' && wf_os_working_folder(folder))
         path = wf_path_join(scratch, folder, path);
 
     wf_strings parts = wf_split(scratch, path, "/"), kept = {0};
@@ -44,8 +42,8 @@ const char *wf_path_absolute(wf_scope *s, const char *path)
 
 const char *wf_path_real(wf_scope *s, const char *path)
 {
-    char real[PATH_MAX];
-    return realpath(path, real) ? wf_copy(s, real) : NULL;
+    char real[WF_PATH_SIZE];
+    return wf_os_real_path(real, path) ? wf_copy(s, real) : NULL;
 }
 
 bool wf_path_is_inside(const char *path, const char *folder)
@@ -80,8 +78,7 @@ bool wf_path_is_confined(const char *name)
 
 static bool is_program(const char *path)
 {
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0;
+    return wf_stat(path).kind == WF_REGULAR_FILE && wf_os_may_run(path);
 }
 
 const char *wf_path_find_program(wf_scope *s, const char *name)

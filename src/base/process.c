@@ -1,18 +1,18 @@
 #include "base/process.h"
 
 #include "base/file.h"
-#include "base/relay.h"
+
 #include "base/units.h"
 
-#include <errno.h>
-#include <poll.h>
-#include <signal.h>
-#include <spawn.h>
-#include <sys/socket.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 enum { POLL_MS = 50, QUERY_TIMEOUT = 30 };
+
+wf_strings wf_variables(void)
+{
+    wf_strings variables = {.items = (const char **)wf_os_environment()};
+    while (variables.items[variables.count])
+        variables.count++;
+    return variables;
+}
 
 const char *wf_getenv(const char *name)
 {
@@ -40,7 +40,7 @@ static bool is_changed_by(const char *variable, const wf_strings *changes, size_
 static wf_strings changed_environment(wf_scope *s, const wf_strings *changes)
 {
     wf_strings result = {.items = WF_NEW(s, const char *)};
-    for (char **variable = environ; *variable; variable++)
+    WF_EACH (variable, wf_variables())
         if (!is_changed_by(*variable, changes, 0))
             WF_PUSH(s, &result, *variable);
     for (size_t i = 0; i < changes->count; i++) {
@@ -53,39 +53,37 @@ static wf_strings changed_environment(wf_scope *s, const wf_strings *changes)
 
 bool wf_process_has_ended(wf_process *process)
 {
-    int status = 0;
     if (process->ended)
         return true;
     if (process->is_relayed)
         wf_relay_deliver(process->pid);
-    pid_t reaped = waitpid(process->pid, &status, WNOHANG);
-    if (reaped == 0)
-        return false;
-    if (reaped > 0) {
-        process->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-        process->status = process->signal ? 128 + process->signal : WEXITSTATUS(status);
-    }
-    return process->ended = true;
+    return process->ended = wf_os_reap(process->pid, &process->status, &process->signal);
+}
+
+bool wf_process_await_end(wf_process *process, int milliseconds)
+{
+    for (int waited = 0; waited < milliseconds && !wf_process_has_ended(process); waited++)
+        wf_os_sleep(1);
+    return process->ended;
 }
 
 static void kill_group(wf_process *process)
 {
     if (process->ended || process->pid <= 0)
         return;
-    kill(process->is_foreground ? process->pid : -process->pid,
-         process->is_foreground ? SIGTERM : SIGKILL);
+    if (process->is_foreground)
+        wf_os_kill(process->pid, WF_SIGTERM);
+    else
+        wf_os_kill(-process->pid, WF_SIGKILL);
     /* A process stuck in a driver cannot die, and we must not wait with it. */
-    for (int waited_ms = 0; waited_ms < 1000 && !wf_process_has_ended(process); waited_ms++)
-        poll(NULL, 0, 1);
+    wf_process_await_end(process, 1000);
     process->ended = true;
-    process->status = 128 + SIGKILL;
+    process->status = 128 + WF_SIGKILL;
 }
 
 void wf_process_end_input(wf_process *process)
 {
-    if (process->input >= 0)
-        close(process->input);
-    process->input = -1;
+    wf_os_close(&process->input);
 }
 
 static void release(void *resource)
@@ -94,78 +92,28 @@ static void release(void *resource)
     kill_group(process);
     wf_process_end_input(process);
     for (size_t i = 0; i < WF_COUNT(process->pipes); i++)
-        if (process->pipes[i] >= 0)
-            close(process->pipes[i]);
+        wf_os_close(&process->pipes[i]);
 }
 
-/* Chooses the child's stdout and stderr. Its ends of the pipes close with `s`. */
-static int connect_output(wf_scope *s, int ends[2], wf_process *process, const wf_command *command)
+/* Chooses the child's streams. Its ends of the pipes close with `s`. */
+static int connect_streams(wf_scope *s, wf_spawn *spawn, wf_process *process,
+                           const wf_command *command)
 {
-    ends[0] = ends[1] = command->log;
+    int *theirs[] = {&spawn->output, &spawn->errors};
     int count = command->output == WF_OUTPUT_SEPARATE ? 2 : command->output == WF_OUTPUT_MERGED;
     for (int i = 0; i < count; i++) {
-        int pair[2];
-        if (pipe2(pair, O_CLOEXEC) != 0)
+        if (!wf_os_output_pipe(&process->pipes[i], theirs[i]))
             return wf_fail_errno(s, "cannot make a pipe");
-        process->pipes[i] = pair[0];
-        wf_close_with(s, pair[1]);
-        ends[i] = ends[1] = pair[1];
+        wf_close_with(s, *theirs[i]);
     }
-    return WHEELFIT_OK;
-}
-
-/* A socket, since a write to a pipe whose reader has gone raises a signal. */
-static int connect_input(wf_scope *s, int *end, wf_process *process)
-{
-    int pair[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) != 0)
+    if (command->output == WF_OUTPUT_LOG)
+        spawn->output = command->log;
+    if (command->output != WF_OUTPUT_SEPARATE)
+        spawn->errors = spawn->output;
+    if (command->has_input && !wf_os_input_pipe(&process->input, &spawn->input))
         return wf_fail_errno(s, "cannot make a pipe");
-    process->input = pair[0];
-    wf_close_with(s, *end = pair[1]);
+    wf_close_with(s, spawn->input);
     return WHEELFIT_OK;
-}
-
-/* The shell changes the folder, since posix_spawn cannot before glibc 2.29. */
-static int arguments_of(wf_scope *s, wf_strings *argv, const wf_command *command)
-{
-    *argv = (wf_strings){0};
-    if (command->folder && !strchr(*command->argv, '/') && !wf_path_find_program(s, *command->argv))
-        return wf_fail(s, WHEELFIT_FAILED, "cannot run %s: it is not on PATH", *command->argv);
-    if (command->folder)
-        WF_ADD(s, argv, "/bin/sh", "-c", "cd -P -- \"$0\" && exec \"$@\"", command->folder);
-    wf_strings_extend(s, argv, command->argv);
-    return WHEELFIT_OK;
-}
-
-/* Returns an errno value. */
-static int spawn(pid_t *pid, const wf_command *command, const int ends[3], const char *const *argv,
-                 const char **variables)
-{
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    if (command->output != WF_OUTPUT_INHERIT) {
-        posix_spawn_file_actions_adddup2(&actions, ends[0], STDOUT_FILENO);
-        posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO);
-        posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    }
-    if (ends[2] >= 0)
-        posix_spawn_file_actions_adddup2(&actions, ends[2], STDIN_FILENO);
-
-    sigset_t all;
-    sigfillset(&all);
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigdefault(&attributes, &all);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF |
-                                              (command->new_session     ? POSIX_SPAWN_SETSID
-                                               : command->is_foreground ? 0
-                                                                        : POSIX_SPAWN_SETPGROUP));
-
-    int error = posix_spawnp(pid, argv[0], &actions, &attributes, (char *const *)argv,
-                             (char *const *)variables);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
-    return error;
 }
 
 int wf_process_start(wf_scope *s, wf_process **process, const wf_command *command)
@@ -181,47 +129,47 @@ int wf_process_start(wf_scope *s, wf_process **process, const wf_command *comman
     child->deadline = command->timeout > 0 ? wf_now() + command->timeout : 0;
     wf_defer(s, release, child);
 
-    const char **variables = changed_environment(scratch, &command->environment).items;
-    if (command->is_relayed)
-        return wf_relay_start(s, &child->pid,
-                              &(wf_relayed_command){command->argv, variables,
-                                                    command->is_foreground, command->new_session});
-
-    int ends[3] = {-1, -1, -1};
-    wf_strings argv;
-    WF_TRY(connect_output(scratch, ends, child, command));
-    if (command->has_input)
-        WF_TRY(connect_input(scratch, &ends[2], child));
-    WF_TRY(arguments_of(scratch, &argv, command));
-    pid_t pid;
-    errno = spawn(&pid, command, ends, argv.items, variables);
-    if (errno)
-        return wf_fail_errno(s, "cannot run %s", command->argv[0]);
-    child->pid = pid;
-    return WHEELFIT_OK;
+    const char *program = command->argv[0];
+    wf_spawn spawn = {.argv = command->argv,
+                      .variables = changed_environment(scratch, &command->environment).items,
+                      .folder = command->folder,
+                      .input = -1,
+                      .output = -1,
+                      .errors = -1,
+                      .is_foreground = command->is_foreground,
+                      .new_session = command->new_session};
+    if (command->is_relayed) {
+        wf_defer(s, wf_relay_stop, NULL);
+        child->pid = wf_relay_start(&spawn);
+    } else if (command->folder && !strchr(program, '/') &&
+               !wf_path_find_program(scratch, program)) {
+        return wf_fail(s, WHEELFIT_FAILED, "cannot run %s: it is not on PATH", program);
+    } else {
+        WF_TRY(connect_streams(scratch, &spawn, child, command));
+        child->pid = wf_os_spawn(&spawn);
+    }
+    return child->pid > 0 ? WHEELFIT_OK : wf_fail_errno(s, "cannot run %s", program);
 }
 
 /* Returns whether a pipe had anything to say. */
 static bool collect(wf_process *process, int watched, int timeout_ms)
 {
-    struct pollfd fds[] = {
-        {process->pipes[0], POLLIN, 0}, {process->pipes[1], POLLIN, 0}, {watched, POLLIN, 0}};
-    if (poll(fds, WF_COUNT(fds), timeout_ms) <= 0)
+    wf_watch fds[] = {{.fd = process->pipes[0]}, {.fd = process->pipes[1]}, {.fd = watched}};
+    if (!wf_os_wait_readable(fds, WF_COUNT(fds), timeout_ms))
         return false;
     for (size_t i = 0; i < WF_COUNT(process->pipes); i++) {
-        if (!fds[i].revents)
+        if (!fds[i].is_ready)
             continue;
         char chunk[65536];
-        ssize_t size = read(fds[i].fd, chunk, sizeof chunk);
+        ptrdiff_t size = wf_os_read(fds[i].fd, chunk, sizeof chunk);
         if (size > 0) {
             wf_buffer *buffer = i == 0 ? &process->output : &process->errors;
             wf_append_bytes(process->scope, buffer, chunk, (size_t)size);
         } else {
-            close(fds[i].fd);
-            process->pipes[i] = -1;
+            wf_os_close(&process->pipes[i]);
         }
     }
-    return fds[0].revents || fds[1].revents;
+    return fds[0].is_ready || fds[1].is_ready;
 }
 
 void wf_process_poll(wf_process *process, int watched)

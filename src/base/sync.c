@@ -2,22 +2,18 @@
 
 #include "base/file.h"
 
-#include <errno.h>
-#include <unistd.h>
-
 /*
  * Each fsync waits for the disk by itself, so torch's 20,000 files could take minutes. One syncfs
  * waits once, but also for all that other programs have written, so a few files go one by one.
  */
 enum { MOST_SYNCED_APART = 100 };
 
-static int sync_one(wf_scope *s, const char *path, int (*sync)(int))
+static int sync_one(wf_scope *s, const char *path, bool whole_disk)
 {
     WF_SCOPE(scratch, s);
     int fd;
-    WF_TRY(wf_open(scratch, &fd, path, O_RDONLY, 0));
-    /* Some file systems have no way to sync a folder, and say so with EINVAL. */
-    if (sync(fd) != 0 && errno != EINVAL)
+    WF_TRY(wf_file_open(scratch, &fd, path, WF_OPEN_READ));
+    if (!wf_os_sync(fd, whole_disk))
         return wf_fail_errno(s, "cannot write %s", path);
     return WHEELFIT_OK;
 }
@@ -25,16 +21,16 @@ static int sync_one(wf_scope *s, const char *path, int (*sync)(int))
 int wf_sync(wf_scope *s, const wf_strings *paths)
 {
     WF_SCOPE(scratch, s);
-    WF_LIST(dev_t) devices = {0};
+    WF_LIST(uint64_t) devices = {0};
     WF_EACH (path, *paths) {
-        struct stat status;
-        if (lstat(*path, &status) != 0 || !(S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)))
+        wf_file_info file = wf_lstat(*path);
+        if (file.kind != WF_REGULAR_FILE && file.kind != WF_DIRECTORY)
             continue;
         if (paths->count <= MOST_SYNCED_APART) {
-            WF_TRY(sync_one(s, *path, fsync));
-        } else if (!WF_ANY(device, devices, *device == status.st_dev)) {
-            WF_PUSH(scratch, &devices, status.st_dev);
-            WF_TRY(sync_one(s, *path, syncfs));
+            WF_TRY(sync_one(s, *path, false));
+        } else if (!WF_ANY(device, devices, *device == file.device)) {
+            WF_PUSH(scratch, &devices, file.device);
+            WF_TRY(sync_one(s, *path, true));
         }
     }
     return WHEELFIT_OK;
@@ -42,5 +38,5 @@ int wf_sync(wf_scope *s, const wf_strings *paths)
 
 int wf_file_sync(wf_scope *s, const char *path)
 {
-    return sync_one(s, path, fsync);
+    return sync_one(s, path, false);
 }

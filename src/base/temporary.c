@@ -2,9 +2,7 @@
 #include "base/file.h"
 #include "base/process.h"
 
-#include <sys/file.h>
-#include <sys/utsname.h>
-#include <unistd.h>
+#include <errno.h>
 
 #define UNIQUE "XXXXXX"
 
@@ -16,15 +14,15 @@ static const char *system_folder(wf_scope *s)
 /* With the machine's name, since a folder's lock may not reach the others that share TMPDIR. */
 static const char *locked_prefix(wf_scope *s)
 {
-    struct utsname system;
-    return wf_format(s, "wheelfit-tmp-%s-", uname(&system) == 0 ? system.nodename : "");
+
+    return wf_format(s, "wheelfit-tmp-%s-", wf_os_machine().name);
 }
 
 static int make(wf_scope *s, const char **path, const char *parent, const char *prefix)
 {
     WF_TRY(wf_folder_make(s, parent));
     char *name = wf_format(s, "%s/%s" UNIQUE, parent, prefix);
-    if (!mkdtemp(name))
+    if (!wf_os_make_unique_folder(name))
         return wf_fail_errno(s, "cannot make a folder in %s", parent);
     wf_remove_with(s, name);
     *path = name;
@@ -37,8 +35,9 @@ static int make_locked(wf_scope *s, const char **path, const char *parent)
     do {
         int fd;
         WF_TRY(make(s, path, parent, locked_prefix(s)));
-        if (wf_open(s, &fd, *path, O_RDONLY, 0) == WHEELFIT_OK)
-            flock(fd, LOCK_SH);
+        if (wf_file_open(s, &fd, *path, WF_OPEN_READ) == WHEELFIT_OK)
+            while (!wf_os_lock(fd, true) && errno == EAGAIN)
+                wf_os_sleep(1);
     } while (!wf_exists(*path));
     return WHEELFIT_OK;
 }
@@ -52,9 +51,9 @@ static void remove_if_abandoned(wf_scope *s, const char *path)
 {
     WF_SCOPE(locked, s);
     int fd;
-    struct stat status;
-    if (wf_open(locked, &fd, path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW, 0) == WHEELFIT_OK &&
-        fstat(fd, &status) == 0 && status.st_uid == geteuid() && flock(fd, LOCK_EX | LOCK_NB) == 0)
+
+    if (wf_file_open(locked, &fd, path, WF_OPEN_FOLDER) == WHEELFIT_OK &&
+        wf_fstat(fd).owner == wf_os_user() && wf_os_lock(fd, false))
         wf_remove(path);
 }
 

@@ -1,11 +1,32 @@
 #include "base/text.h"
 
-#include <fnmatch.h>
+#include "os/system.h"
+
 #include <iconv.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <strings.h>
+
+static int lower(char c)
+{
+    return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
+}
+
+bool wf_start_equal_any_case(const char *a, const char *b, size_t most)
+{
+    for (; most && (*a || *b); most--)
+        if (lower(*a++) != lower(*b++))
+            return false;
+    return true;
+}
+
+const char *wf_find_last(const char *text, char c, size_t size)
+{
+    while (size--)
+        if (text[size] == c)
+            return text + size;
+    return NULL;
+}
 
 bool wf_ends_with(const char *text, const char *suffix)
 {
@@ -22,7 +43,7 @@ bool wf_contains_any(const char *text, const char *const *parts)
 
 bool wf_matches_any(const char *text, const char *const *patterns)
 {
-    while (*patterns && fnmatch(*patterns, text, 0) != 0)
+    while (*patterns && !wf_wildcard_match(*patterns, text))
         patterns++;
     return *patterns;
 }
@@ -108,11 +129,10 @@ char *wf_format(wf_scope *s, const char *format, ...)
 
 char *wf_lower(wf_scope *s, const char *text)
 {
-    char *lower = wf_copy(s, text);
-    for (char *c = lower; *c; c++)
-        if (*c >= 'A' && *c <= 'Z')
-            *c = (char)(*c - 'A' + 'a');
-    return lower;
+    char *copy = wf_copy(s, text);
+    for (char *c = copy; *c; c++)
+        *c = (char)lower(*c);
+    return copy;
 }
 
 char *wf_trim(wf_scope *s, const char *text)
@@ -148,12 +168,15 @@ wf_strings wf_split(wf_scope *s, const char *text, const char *separators)
 
 const char *wf_join(wf_scope *s, const wf_strings *list, const char *separator)
 {
-    size_t size = 1;
+    size_t size = 1, gap = strlen(separator);
     WF_EACH (item, *list)
-        size += strlen(*item) + strlen(separator);
+        size += strlen(*item) + gap;
     char *joined = wf_alloc(s, size), *end = joined;
-    WF_EACH (item, *list)
-        end = stpcpy(stpcpy(end, item == list->items ? "" : separator), *item);
+    WF_EACH (item, *list) {
+        if (item != list->items)
+            end = (char *)memcpy(end, separator, gap) + gap;
+        end = (char *)memcpy(end, *item, strlen(*item)) + strlen(*item);
+    }
     return joined;
 }
 
@@ -227,7 +250,7 @@ char *wf_drop_passwords(char *text)
     for (char *host = text; (host = strstr(host, "://"));) {
         bool is_ssh = host - text >= 3 && strncmp(host - 3, "ssh", 3) == 0;
         host += strlen("://");
-        const char *at = memrchr(host, '@', strcspn(host, "/?#" WF_SPACES));
+        const char *at = wf_find_last(host, '@', strcspn(host, "/?#" WF_SPACES));
         if (at && (!is_ssh || memchr(host, ':', (size_t)(at - host))))
             memmove(host, at + 1, strlen(at + 1) + 1);
     }
@@ -367,7 +390,7 @@ static bool convert(wf_scope *s, wf_bytes *bytes, const char *charset)
 const char *wf_decode(wf_scope *s, wf_bytes bytes, const char *charset)
 {
     bool is_text =
-        strcasecmp(charset, "UTF-8") == 0 ? wf_is_utf8(bytes) : convert(s, &bytes, charset);
+        wf_equal_any_case(charset, "UTF-8") ? wf_is_utf8(bytes) : convert(s, &bytes, charset);
     if (!is_text || memchr(bytes.data, '\0', bytes.size))
         return NULL;
     wf_skip(&bytes.data, "\xEF\xBB\xBF");

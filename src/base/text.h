@@ -52,6 +52,13 @@ static inline bool wf_starts_with(const char *text, const char *prefix)
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+/* Whether the first `most` characters are the same, or all of them, if case does not count. */
+bool wf_start_equal_any_case(const char *a, const char *b, size_t most);
+#define wf_equal_any_case(a, b) wf_start_equal_any_case(a, b, SIZE_MAX)
+
+/* The last `c` among the first `size` bytes, or NULL. */
+const char *wf_find_last(const char *text, char c, size_t size);
+
 bool wf_ends_with(const char *text, const char *suffix);
 /* Both lists end with NULL. The patterns are a shell's, for the whole text. */
 bool wf_contains_any(const char *text, const char *const *parts);

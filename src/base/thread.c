@@ -1,9 +1,8 @@
 #include "base/thread.h"
 
-#include <errno.h>
-#include <sched.h>
+#include "os/system.h"
+
 #include <stdio.h>
-#include <time.h>
 
 enum { MOMENT_MS = 20, MOST_NOTES = 8 };
 
@@ -16,7 +15,7 @@ struct wf_thread {
     wf_caller caller;
     wf_thread_work *work;
     void *context;
-    pthread_t id;
+    uintptr_t id;
     wf_monitor *monitor; /* shared with the other threads of its list; guards what follows */
     bool has_ended;
     int status;
@@ -24,45 +23,15 @@ struct wf_thread {
     size_t note_count;
 };
 
-static void close_monitor(void *resource)
-{
-    wf_monitor *monitor = resource;
-    pthread_cond_destroy(&monitor->changed);
-    pthread_mutex_destroy(&monitor->lock);
-}
-
 void wf_monitor_open(wf_scope *s, wf_monitor *monitor)
 {
-    pthread_condattr_t attributes;
-    pthread_condattr_init(&attributes);
-    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
-    pthread_cond_init(&monitor->changed, &attributes);
-    pthread_condattr_destroy(&attributes);
-    pthread_mutex_init(&monitor->lock, NULL);
-    wf_defer(s, close_monitor, monitor);
-}
-
-void wf_monitor_enter(wf_monitor *monitor)
-{
-    pthread_mutex_lock(&monitor->lock);
-}
-
-void wf_monitor_leave(wf_monitor *monitor, bool has_changed)
-{
-    pthread_mutex_unlock(&monitor->lock);
-    if (has_changed)
-        pthread_cond_broadcast(&monitor->changed);
+    wf_os_monitor_open(monitor);
+    wf_defer(s, wf_os_monitor_close, monitor);
 }
 
 bool wf_monitor_wait(wf_scope *s, wf_monitor *monitor)
 {
-    enum { BILLION = 1000000000 };
-    struct timespec until;
-    clock_gettime(CLOCK_MONOTONIC, &until);
-    until.tv_nsec += MOMENT_MS * 1000000L;
-    until.tv_sec += until.tv_nsec / BILLION;
-    until.tv_nsec %= BILLION;
-    pthread_cond_timedwait(&monitor->changed, &monitor->lock, &until);
+    wf_os_monitor_wait(monitor, MOMENT_MS);
     return !wf_scope_caller(s)->cancelled;
 }
 
@@ -71,9 +40,11 @@ static void post(const wheelfit_event *event, void *user)
 {
     wf_thread *thread = user;
     wf_monitor_enter(thread->monitor);
-    event_copy *slot = event->kind == WHEELFIT_EVENT_PROGRESS ? &thread->progress
-                       : thread->note_count < MOST_NOTES      ? &thread->notes[thread->note_count++]
-                                                              : NULL;
+    event_copy *slot = NULL;
+    if (event->kind == WHEELFIT_EVENT_PROGRESS)
+        slot = &thread->progress;
+    else if (thread->note_count < MOST_NOTES)
+        slot = &thread->notes[thread->note_count++];
     if (slot) {
         slot->event = *event;
         snprintf(slot->message, sizeof slot->message, "%s", event->message);
@@ -107,7 +78,7 @@ static void stop(void *resource)
 {
     wf_thread *thread = resource;
     thread->caller.cancelled = true;
-    pthread_join(thread->id, NULL);
+    wf_os_thread_join(thread->id);
 }
 
 int wf_thread_start(wf_scope *s, wf_threads *threads, wf_thread_work *work, void *context)
@@ -120,7 +91,7 @@ int wf_thread_start(wf_scope *s, wf_threads *threads, wf_thread_work *work, void
     thread->monitor = threads->count ? threads->items[0]->monitor : WF_NEW(s, wf_monitor);
     if (!threads->count)
         wf_monitor_open(s, thread->monitor);
-    if ((errno = pthread_create(&thread->id, NULL, run, thread)))
+    if (!wf_os_thread_start(&thread->id, run, thread))
         return wf_fail_errno(s, "cannot start a thread");
     wf_defer(s, stop, thread);
     WF_PUSH(s, threads, thread);
@@ -178,12 +149,11 @@ int wf_threads_wait(wf_scope *s, const wf_threads *threads)
 int wf_work_side_by_side(wf_scope *s, size_t most, wf_thread_work *work, void *context)
 {
     WF_SCOPE(running, s);
-    cpu_set_t cpus;
-    size_t cores = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? (size_t)CPU_COUNT(&cpus) : 1;
-    if (WF_MIN(cores, most) < 2)
+    size_t count = WF_MIN(wf_os_cpu_count(), most);
+    if (count < 2)
         return work(running, context);
     wf_threads threads = {0};
-    while (threads.count < WF_MIN(cores, most))
+    while (threads.count < count)
         WF_TRY(wf_thread_start(running, &threads, work, context));
     return wf_threads_wait(running, &threads);
 }

@@ -5,9 +5,8 @@
 #ifndef WF_BASE_THREAD_H
 #define WF_BASE_THREAD_H
 
-#include <pthread.h>
-
 #include "base/text.h"
+#include "os/thread.h"
 
 typedef struct wf_thread wf_thread;
 typedef WF_LIST(wf_thread *) wf_threads;
@@ -18,21 +17,12 @@ int wf_thread_start(wf_scope *s, wf_threads *threads, wf_thread_work *work, void
 /* Until all have ended, or one has failed: its failure becomes ours. */
 int wf_threads_wait(wf_scope *s, const wf_threads *threads);
 
-/* Runs the same work on a thread for each core, up to `most`, and waits. For one, it starts none.
- */
+/* Runs the same work on a thread for each core, up to `most`, and waits for them all. */
 int wf_work_side_by_side(wf_scope *s, size_t most, wf_thread_work *work, void *context);
-
-/* A lock with one condition. Nothing may allocate while it is held. */
-typedef struct {
-    pthread_mutex_t lock;
-    pthread_cond_t changed;
-} wf_monitor;
 
 /* It lasts as long as the scope. */
 void wf_monitor_open(wf_scope *s, wf_monitor *monitor);
-void wf_monitor_enter(wf_monitor *monitor);
-/* `has_changed` wakes those who wait. */
-void wf_monitor_leave(wf_monitor *monitor, bool has_changed);
+
 /* For a change, or a moment. False once this thread has been cancelled. */
 bool wf_monitor_wait(wf_scope *s, wf_monitor *monitor);
 

@@ -3,9 +3,6 @@
 #include "base/text.h"
 
 #include <inttypes.h>
-#include <poll.h>
-#include <strings.h>
-#include <time.h>
 
 bool wf_size_parse(uint64_t *size, const char *text)
 {
@@ -22,7 +19,7 @@ bool wf_size_parse(uint64_t *size, const char *text)
         value *= (double)(WF_KIB << 10 * ((strchr(units, *text++) - units) / 2));
         wf_skip(&text, "i");
     }
-    if ((*text && strcasecmp(text, "b") != 0) || value < 1 || value > 0x1p62)
+    if ((*text && !wf_equal_any_case(text, "b")) || value < 1 || value > 0x1p62)
         return false;
     *size = (uint64_t)value;
     return true;
@@ -57,19 +54,12 @@ const char *wf_rough_duration_text(wf_scope *s, uint64_t seconds)
     return wf_counted(s, minutes > 30 ? (minutes + 2) / 5 * 5 : minutes, "minute", "minutes");
 }
 
-double wf_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
-
 int wf_sleep(wf_scope *s, double seconds)
 {
     double end = wf_now() + seconds, left;
     while ((left = end - wf_now()) > 0) {
         WF_TRY(wf_check_cancel(s));
-        poll(NULL, 0, (int)(WF_MIN(left, 0.1) * 1000) + 1);
+        wf_os_sleep((int)(WF_MIN(left, 0.1) * 1000) + 1);
     }
     return WHEELFIT_OK;
 }

@@ -3,6 +3,7 @@
 #define WF_BASE_UNITS_H
 
 #include "base/scope.h"
+#include "os/system.h"
 
 #define WF_KIB ((uint64_t)1 << 10)
 #define WF_MIB ((uint64_t)1 << 20)
@@ -14,9 +15,6 @@ const char *wf_size_text(wf_scope *s, uint64_t size);
 const char *wf_duration_text(wf_scope *s, double seconds);
 /* "9 minutes", "45 minutes" or "3 hours". */
 const char *wf_rough_duration_text(wf_scope *s, uint64_t seconds);
-
-/* Seconds on a clock that never jumps. */
-double wf_now(void);
 
 /* Fails if the caller cancels meanwhile. */
 int wf_sleep(wf_scope *s, double seconds);

@@ -2,8 +2,6 @@
 
 #include "base/file.h"
 
-#include <unistd.h>
-
 bool wf_is_library_name(const char *path)
 {
     const char *name = wf_path_name(path), *version = wf_after(name, ".so.");
@@ -99,7 +97,7 @@ static int read_gpu_code(wf_scope *s, wf_needs *needs, const wf_elf *elf, const 
     wf_stack_kind kind = WF_STACK_UNKNOWN;
     needs->gpu_code_known = true;
     if (path)
-        WF_TRY(wf_open(opened, &section.fd, path, O_RDONLY, 0));
+        WF_TRY(wf_file_open(opened, &section.fd, path, WF_OPEN_READ));
     if (find_section(&section, elf, ".nv_fatbin")) {
         kind = WF_STACK_CUDA;
         WF_TRY(wf_fatbin_read(s, needs, section));
@@ -228,9 +226,8 @@ static wf_bytes peek(char room[SHORTEST_ENTRY_HEADER], const wf_section *section
 {
     wf_bytes bytes = wf_bytes_slice(section->bytes, offset,
                                     WF_MIN(end - offset, (uint64_t)SHORTEST_ENTRY_HEADER));
-    bool is_read = section->fd >= 0 &&
-                   pread(section->fd, room, bytes.size, (off_t)(section->offset + offset)) ==
-                       (ssize_t)bytes.size;
+    bool is_read =
+        section->fd >= 0 && wf_os_read_at(section->fd, room, bytes.size, section->offset + offset);
     return is_read ? (wf_bytes){room, bytes.size} : bytes;
 }
 

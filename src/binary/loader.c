@@ -1,8 +1,7 @@
 #include "binary/loader.h"
 
 #include "base/file.h"
-
-#include <dlfcn.h>
+#include "os/system.h"
 
 static const char magic[] = "glibc-ld.so.cache1.1";
 
@@ -12,10 +11,8 @@ wf_strings wf_ld_cache_find(wf_scope *s, wf_bytes cache, const char *name)
 {
     wf_strings paths = {0};
     /* Before glibc 2.32, a table in an older format comes first. */
-    const char *start = memmem(cache.data, cache.size, magic, sizeof magic - 1);
-    if (!start)
-        return paths;
-    cache = wf_bytes_from(cache, (uint64_t)(start - cache.data));
+    while (cache.size && !wf_bytes_start_with(cache, magic))
+        cache = wf_bytes_from(cache, 1);
     wf_bytes entries =
         wf_bytes_slice(cache, HEADER_SIZE, (uint64_t)wf_u32_at(cache, COUNT_AT) * ENTRY_SIZE);
     for (uint64_t at = 0; at < entries.size; at += ENTRY_SIZE) {
@@ -202,12 +199,10 @@ static const char *demangled(wf_scope *s, const char *symbol)
 {
     if (!wf_starts_with(symbol, "_Z") || strlen(symbol) > LONGEST_SYMBOL)
         return symbol;
-    void *library = dlopen("libstdc++.so.6", RTLD_LAZY | RTLD_NODELETE);
+    void *library = wf_os_library_open("libstdc++.so.6");
     demangler *demangle = NULL;
-    if (library) {
-        *(void **)&demangle = dlsym(library, "__cxa_demangle");
-        dlclose(library);
-    }
+    if (library)
+        *(void **)&demangle = wf_os_library_find(library, "__cxa_demangle");
     char *text = demangle ? demangle(symbol, NULL, NULL, NULL) : NULL;
     if (!text)
         return symbol;
@@ -282,7 +277,7 @@ static bool offers(wf_scope *s, const char **newest, const wf_elf *provider, con
             return true;
         is_versioned = true;
         if (strncmp(version->name, wanted, family) == 0 && wf_is_digit(version->name[family]) &&
-            (!*newest || strverscmp(version->name, *newest) > 0))
+            (!*newest || wf_natural_compare(version->name, *newest) > 0))
             *newest = wf_copy(s, version->name);
     }
     return !is_versioned;

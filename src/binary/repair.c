@@ -4,7 +4,6 @@
 #include "binary/library.h"
 
 #include <elf.h>
-#include <unistd.h>
 
 /*
  * Where an exception meets noexcept, GCC 14 calls the first and older ones call the second. Both
@@ -23,7 +22,7 @@ typedef struct {
 /* `at` points into the file's mapping. */
 static int overwrite(wf_scope *s, const patient *p, const char *at, const void *bytes, size_t size)
 {
-    return pwrite(p->fd, bytes, size, at - p->elf.file.data) == (ssize_t)size
+    return wf_os_write_at(p->fd, bytes, size, (uint64_t)(at - p->elf.file.data))
                ? WHEELFIT_OK
                : wf_fail_errno(s, "cannot write %s", p->path);
 }
@@ -116,7 +115,7 @@ int wf_repair_library(wf_scope *s, wf_strings *changes, const char *path)
     /* The gate will say what is wrong with a damaged one. */
     if (wf_elf_parse(scratch, &p.elf, file) != WHEELFIT_OK)
         return WHEELFIT_OK;
-    WF_TRY(wf_open(scratch, &p.fd, path, O_WRONLY, 0));
+    WF_TRY(wf_file_open(scratch, &p.fd, path, WF_OPEN_UPDATE));
     WF_TRY(drop_libpython(scratch, &made, &p));
     WF_TRY(rebind_terminate(scratch, &made, &p));
     WF_EACH (change, made)
@@ -150,7 +149,7 @@ int wf_replace_dynamic_string(wf_scope *s, const char *path, const wf_elf *elf, 
         return wf_fail(s, WHEELFIT_COMPILE, "%s names %s, and has no room for %s in its place",
                        wf_path_name(path), old, text);
     char *padded = memcpy(wf_alloc(scratch, room), text, strlen(text) + 1);
-    WF_TRY(wf_open(scratch, &p.fd, path, O_WRONLY, 0));
+    WF_TRY(wf_file_open(scratch, &p.fd, path, WF_OPEN_UPDATE));
     WF_TRY(overwrite(s, &p, old, padded, room));
     return wf_flush(p.fd) ? WHEELFIT_OK : wf_fail_errno(s, "cannot write %s", path);
 }

@@ -17,8 +17,6 @@
 #include "wheel/rewrite.h"
 #include "wheel/wheel.h"
 
-#include <unistd.h>
-
 static const uint64_t USUAL_DISK = 256 * WF_MIB;
 
 struct wf_builder {
@@ -151,7 +149,7 @@ static int open_folder(wf_scope *step, wf_builder *b)
         b->request->toolchain ? wf_find_gpu_sources(step, hooks->project) : (wf_strings){0};
     b->needs_gpu_code = b->needs_gpu_code && hooks->gpu_sources.count;
     WF_TRY(wf_folder_make(step, wf_path_parent(step, hooks->log_path)));
-    return wf_open(step, &hooks->log, hooks->log_path, O_WRONLY | O_CREAT | O_APPEND, 0666);
+    return wf_file_open(step, &hooks->log, hooks->log_path, WF_OPEN_LOG);
 }
 
 typedef int hook_step(wf_scope *s, wf_builder *b);
@@ -369,7 +367,7 @@ int wf_build_configure(wf_scope *s, wf_builder *b, bool reads_metadata)
     WF_TRY(wf_build_recall(s, b));
     if (b->result->wheel)
         return WHEELFIT_OK;
-    if (ftruncate(hooks->log, 0) != 0)
+    if (!wf_os_truncate(hooks->log))
         return wf_fail_errno(s, "cannot write %s", hooks->log_path);
     if (b->request->toolchain)
         hooks->switches = wf_switches_to_compile(s, hooks->project, &b->request->variables);

@@ -3,10 +3,9 @@
 #include "base/embedded.h"
 #include "base/file.h"
 #include "base/hash.h"
+#include "base/process.h"
 #include "base/units.h"
 #include "builder/stamp.h"
-
-#include <unistd.h>
 
 #define VARIABLE_LISTS "src/builder/variables.json"
 
@@ -75,7 +74,7 @@ wf_strings wf_reads_variables(wf_scope *s, const wf_reads *reads, const wf_build
     /* Whoever sets a variable for this very package means it to count. */
     wf_strings names = WF_TEXTS(s, change, context->variables, wf_copy_until(s, *change, "="));
     wf_strings_extend(s, &counted, reads->variables.names.items);
-    for (char **variable = environ; *variable; variable++) {
+    WF_EACH (variable, wf_variables()) {
         const char *name = wf_copy_until(s, *variable, "=");
         if (wf_strings_match(&counted, name) && !wf_strings_match(&ignored, name))
             WF_PUSH(s, &names, name);

@@ -4,6 +4,7 @@
 #include "binary/elf.h"
 #include "binary/repair.h"
 #include "commit/guard.h"
+#include "os/system.h"
 #include "store/plain_path.h"
 #include "wheel/rewrite.h"
 
@@ -146,9 +147,9 @@ static int relocate_text(wf_scope *s, bool *has_changed, relocator *self, const 
 {
     WF_SCOPE(scratch, s);
     wf_bytes content;
-    struct stat status;
+    wf_file_info file = wf_stat(path);
     *has_changed = false;
-    if (stat(path, &status) != 0 || (size_t)status.st_size > WF_PEEK_LIMIT)
+    if (file.kind == WF_NO_FILE || file.size > WF_PEEK_LIMIT)
         return WHEELFIT_OK;
     WF_TRY(wf_file_read(scratch, &content, path, WF_PEEK_LIMIT));
     if (memchr(content.data, 0, content.size))
@@ -159,8 +160,7 @@ static int relocate_text(wf_scope *s, bool *has_changed, relocator *self, const 
             text = wf_replace(scratch, text, each->from, each->to);
     self->names_environment |= names_destination(self, text);
     *has_changed = text != content.data;
-    return *has_changed ? wf_file_write(s, path, wf_bytes_of(text), status.st_mode & 0777)
-                        : WHEELFIT_OK;
+    return *has_changed ? wf_file_write(s, path, wf_bytes_of(text), file.mode & 0777) : WHEELFIT_OK;
 }
 
 static int relocate_file(wf_scope *s, bool *has_changed, relocator *self, const char *path)
@@ -168,12 +168,6 @@ static int relocate_file(wf_scope *s, bool *has_changed, relocator *self, const 
     WF_TRY(relocate_library(s, has_changed, self, path));
     return *has_changed || wf_is_library_name(path) ? WHEELFIT_OK
                                                     : relocate_text(s, has_changed, self, path);
-}
-
-static time_t last_change(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 ? status.st_ctime : 0;
 }
 
 static int relocate_in_place(wf_scope *s, relocator *self, const wf_wheel *wheel,
@@ -188,10 +182,10 @@ static int relocate_in_place(wf_scope *s, relocator *self, const wf_wheel *wheel
     if (!self->moves.count)
         return WHEELFIT_OK;
     /* A file that is older than the preview cannot name it. */
-    time_t previewed = last_change(wf_path_join(s, builder, "pyvenv.cfg"));
+    uint64_t previewed = wf_stat(wf_path_join(s, builder, "pyvenv.cfg")).changed / WF_SECOND;
     WF_EACH (path, wf_editable_files(s, &dist, project)) {
         bool has_changed = false;
-        if (last_change(*path) >= previewed && !wf_is_library_name(*path))
+        if (wf_stat(*path).changed / WF_SECOND >= previewed && !wf_is_library_name(*path))
             WF_TRY(relocate_text(s, &has_changed, self, *path));
         if (has_changed && guard)
             WF_TRY(wf_guard_note(s, guard, *path));

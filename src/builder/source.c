@@ -11,10 +11,6 @@
 #include "net/git.h"
 #include "net/url.h"
 
-#include <linux/magic.h>
-#include <sys/vfs.h>
-#include <unistd.h>
-
 static int run_tool(wf_scope *s, int failure, const char *folder, const char *const *argv)
 {
     wf_process *process;
@@ -52,13 +48,14 @@ static const char *checkout_path(wf_scope *s, const wf_store *store, const char 
 static const char *last_used_checkout(wf_scope *s, const wf_store *store, const char *commit)
 {
     const char *latest = NULL;
-    time_t used = 0;
+    uint64_t used = 0;
     WF_EACH (name, wf_folder_list(s, wf_path_join(s, store->root, "git"))) {
-        struct stat status;
+
         const char *path = wf_store_path(s, store, "git", *name);
-        if (wf_starts_with(*name, commit) && stat(path, &status) == 0 && status.st_mtime >= used) {
+        uint64_t modified = wf_starts_with(*name, commit) ? wf_stat(path).modified : 0;
+        if (modified > used) {
             latest = path;
-            used = status.st_mtime;
+            used = modified;
         }
     }
     return latest;
@@ -164,14 +161,13 @@ static int mend_links(wf_scope *s, const char *copy, const char *original)
 {
     WF_SCOPE(scratch, s);
     WF_EACH (name, wf_folder_list(scratch, copy)) {
-        struct stat status;
+
         const char *path = wf_path_join(scratch, copy, *name),
                    *theirs = wf_path_join(scratch, original, *name), *target;
-        if (wf_equal(*name, ".git") || lstat(path, &status) != 0)
-            continue;
-        if (S_ISDIR(status.st_mode))
+        wf_file_kind kind = wf_equal(*name, ".git") ? WF_NO_FILE : wf_lstat(path).kind;
+        if (kind == WF_DIRECTORY)
             WF_TRY(mend_links(scratch, path, theirs));
-        else if (S_ISLNK(status.st_mode) && stat(path, &status) != 0 &&
+        else if (kind == WF_SYMLINK && wf_stat(path).kind == WF_NO_FILE &&
                  (target = wf_path_real(scratch, theirs)) && wf_remove(path))
             WF_TRY(wf_file_link(scratch, copy, *name, target));
     }
@@ -197,7 +193,7 @@ static int copy_in_context(wf_scope *s, const char **project, const char *folder
     WF_EACH (step, wf_split(s, original + strlen(top), "/")) {
         WF_EACH (name, wf_folder_list(s, top))
             if (!wf_equal(*name, *step) && !wf_equal(*name, ".git") &&
-                symlink(wf_path_join(s, top, *name), wf_path_join(s, folder, *name)) != 0)
+                !wf_os_symlink(wf_path_join(s, folder, *name), wf_path_join(s, top, *name)))
                 return wf_fail_errno(s, "cannot make a link in %s", folder);
         top = wf_path_join(s, top, *step);
         folder = wf_path_join(s, folder, *step);
@@ -258,9 +254,9 @@ static bool has_native_code(wf_scope *s, const char *folder)
                                            "*.jinja*", "*.pyx", NULL};
     WF_SCOPE(scratch, s);
     WF_EACH (name, wf_folder_list(scratch, folder)) {
-        struct stat status;
+
         const char *path = wf_path_join(scratch, folder, *name);
-        if (lstat(path, &status) == 0 && S_ISDIR(status.st_mode)
+        if (wf_is_real_folder(path)
                 ? has_native_code(scratch, path)
                 : !wf_equal(*name, "MANIFEST.in") && wf_matches_any(*name, patterns))
             return true;
@@ -389,17 +385,12 @@ wf_strings wf_switches_for_gpu_code(wf_scope *s, const char *project, const wf_s
         variables);
 }
 
-enum { WSL_1_DRIVE_MAGIC = 0x53464846 };
-
 void wf_build_dir_inspect(wf_scope *s, const char *folder)
 {
-    struct statfs system;
-    if (statfs(folder, &system) != 0)
-        return;
-    if (system.f_type == TMPFS_MAGIC)
+    wf_disk disk = wf_os_disk(folder);
+    if (disk.is_in_memory)
         wf_warn(s, "%s is on tmpfs, so the build's files take memory from its compilers", folder);
-    bool is_shared = system.f_type == V9FS_MAGIC || system.f_type == WSL_1_DRIVE_MAGIC;
-    if (is_shared && wf_starts_with(folder, "/mnt/"))
+    if (disk.is_windows_drive)
         wf_warn(s, "%s is on a Windows drive, where a build is many times slower", folder);
 }
 

@@ -6,8 +6,6 @@
 #include "builder/source.h"
 #include "net/git.h"
 
-#include <inttypes.h>
-
 #define BUILT_FILES                                                                                \
     "*.c *.cc *.cpp *.cxx *.cu *.cuh *.h *.hh *.hpp *.hip *.inc *.inl *.in *.pyx *.pxd *.rs "      \
     "*.cmake CMakeLists.txt meson.build setup.py setup.cfg pyproject.toml requirements*.txt"
@@ -40,9 +38,9 @@ bool wf_is_leftover(wf_scope *s, const char *path)
            (has(s, parent, "setup.py") || has(s, parent, "pyproject.toml"));
 }
 
-static bool enters(stamper *self, const struct stat *folder)
+static bool enters(stamper *self, wf_file_info folder)
 {
-    const uint64_t identity[] = {folder->st_dev, folder->st_ino};
+    const uint64_t identity[] = {folder.device, folder.inode};
     bool is_new;
     wf_table_at(self->scope, &is_new, &self->entered, WF_BYTES_OF(identity), 1);
     return is_new;
@@ -52,18 +50,17 @@ static void stamp_tree(wf_scope *s, stamper *self, const char *folder)
 {
     WF_SCOPE(scratch, s);
     WF_EACH (name, wf_folder_list(scratch, folder)) {
-        struct stat status;
+
         const char *path = wf_path_join(scratch, folder, *name);
-        if (++self->seen > MOST_FILES || wf_strings_match(&self->skipped, *name) ||
-            stat(path, &status) != 0)
+        if (++self->seen > MOST_FILES || wf_strings_match(&self->skipped, *name))
             continue;
-        if (!S_ISDIR(status.st_mode) && wf_strings_match(&self->wanted, *name)) {
-            /* A copy or an archive can give other content the same size and modification time. */
-            wf_hash_add_field(
-                self->hash, wf_format(scratch, "%s %s %jd.%ld", path, wf_file_stamp(scratch, path),
-                                      (intmax_t)status.st_ctim.tv_sec, status.st_ctim.tv_nsec));
-        } else if (S_ISDIR(status.st_mode) && !wf_is_leftover(scratch, path)) {
-            if (enters(self, &status))
+        wf_file_info file = wf_stat(path);
+        if (file.kind == WF_NO_FILE)
+            continue;
+        if (file.kind != WF_DIRECTORY && wf_strings_match(&self->wanted, *name)) {
+            wf_hash_add_field(self->hash, wf_file_strict_stamp(scratch, path));
+        } else if (file.kind == WF_DIRECTORY && !wf_is_leftover(scratch, path)) {
+            if (enters(self, file))
                 stamp_tree(scratch, self, path);
             else
                 wf_hash_add_field(self->hash, wf_path_real(scratch, path));
@@ -74,13 +71,12 @@ static void stamp_tree(wf_scope *s, stamper *self, const char *folder)
 static void add_tree(wf_scope *s, stamper *self, const char *folder, const char *wanted,
                      const char *skipped, const wf_store *store)
 {
-    struct stat status;
+
     *self = (stamper){s, self->hash, wf_split(s, wanted, " "), wf_split(s, skipped, " "),
                       .seen = self->seen};
     /* The cache may lie in the folder, and changes with every build. */
-    if (stat(store->root, &status) == 0)
-        enters(self, &status);
-    if (stat(folder, &status) == 0 && enters(self, &status))
+    enters(self, wf_stat(store->root));
+    if (enters(self, wf_stat(folder)))
         stamp_tree(s, self, folder);
 }
 

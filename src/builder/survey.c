@@ -4,8 +4,6 @@
 #include "builder/git_copy.h"
 #include "builder/stamp.h"
 
-#include <dirent.h>
-
 enum { DEEPEST_FOLDER = 8, MOST_ENTRIES = 1000 };
 
 static bool is_ignored(wf_scope *s, const char *path)
@@ -13,38 +11,6 @@ static bool is_ignored(wf_scope *s, const char *path)
     static const char *const names[] = {".*",    "__pycache__",   "node_modules",  "*.egg-info",
                                         "*.egg", "site-packages", "dist-packages", NULL};
     return wf_matches_any(wf_path_name(path), names) || wf_is_leftover(s, path);
-}
-
-static bool is_real_folder(const char *path)
-{
-    struct stat status;
-    return lstat(path, &status) == 0 && S_ISDIR(status.st_mode);
-}
-
-static void close_folder(void *folder)
-{
-    closedir(folder);
-}
-
-/* A data set may have millions of files, so its list is not even read to the end. */
-static wf_strings subfolders(wf_scope *s, const char *path, bool may_be_data)
-{
-    WF_SCOPE(scratch, s);
-    wf_strings names = {0};
-    DIR *folder = opendir(path);
-    if (!folder)
-        return names;
-    wf_defer(scratch, close_folder, folder);
-    size_t count = 0;
-    for (const struct dirent *entry; (entry = readdir(folder));) {
-        if (may_be_data && ++count > MOST_ENTRIES)
-            return (wf_strings){0};
-        if (entry->d_type == DT_DIR || (entry->d_type == DT_UNKNOWN &&
-                                        is_real_folder(wf_path_join(scratch, path, entry->d_name))))
-            WF_PUSH(s, &names, wf_copy(s, entry->d_name));
-    }
-    WF_SORT(names, wf_by_string);
-    return names;
 }
 
 static bool is_example(wf_scope *s, const char *path)
@@ -85,7 +51,7 @@ static int classify(wf_scope *s, bool *is_extension, wf_survey *survey, const ch
 int wf_survey_folder(wf_scope *s, wf_survey *survey, const char *folder, size_t most_folders,
                      const char *python)
 {
-    wf_strings queue = subfolders(s, folder, false);
+    wf_strings queue = wf_subfolder_list(s, folder, SIZE_MAX);
     *survey = (wf_survey){0};
     for (size_t next = 0; next < queue.count; next++) {
         const char *path = queue.items[next], *whole = wf_path_join(s, folder, path);
@@ -98,7 +64,8 @@ int wf_survey_folder(wf_scope *s, wf_survey *survey, const char *folder, size_t 
         WF_TRY(classify(s, &is_extension, survey, folder, path, python));
         if (is_extension || wf_split(s, path, "/").count == DEEPEST_FOLDER)
             continue;
-        WF_EACH (name, subfolders(s, whole, true))
+        /* A data set may have millions of files, so its list is not even read to the end. */
+        WF_EACH (name, wf_subfolder_list(s, whole, MOST_ENTRIES))
             if (**name != '.' && queue.count <= most_folders)
                 WF_PUSH(s, &queue, wf_path_join(s, path, *name));
     }
@@ -110,7 +77,7 @@ wf_strings wf_empty_submodules(wf_scope *s, const char *folder)
     wf_strings empty = {0};
     WF_EACH (path, wf_submodule_paths(s, folder)) {
         const char *inner = wf_path_join(s, folder, *path);
-        if (!is_real_folder(inner))
+        if (!wf_is_real_folder(inner))
             continue;
         if (!wf_folder_list(s, inner).count)
             WF_PUSH(s, &empty, *path);
@@ -141,7 +108,7 @@ static bool files_are_alike(wf_scope *s, const char *one, const char *other)
 bool wf_projects_are_alike(wf_scope *s, const char *one, const char *other)
 {
     WF_SCOPE(scratch, s);
-    if (!is_real_folder(one) || !is_real_folder(other))
+    if (!wf_is_real_folder(one) || !wf_is_real_folder(other))
         return files_are_alike(scratch, one, other);
     wf_strings names = own_entries(scratch, one), others = own_entries(scratch, other);
     return wf_equal(wf_join(scratch, &names, "/"), wf_join(scratch, &others, "/")) &&

@@ -58,7 +58,7 @@ typedef struct {
     wf_strings sites;
     wf_strings keyed;     /* folders whose content the wheel's key stands for already */
     wf_strings toolchain; /* the same, but they may be as wide as /usr */
-    struct timespec began;
+    uint64_t began;
     bool has_changed;
     wf_strings modules;
     wf_reads reads;
@@ -85,12 +85,10 @@ static const char *relative_to_any(const char *path, const wf_strings *folders)
     return longest ? path + longest + 1 : NULL;
 }
 
-static bool has_changed_since(const char *path, struct timespec moment)
+static bool has_changed_since(const char *path, uint64_t moment)
 {
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
-           (status.st_ctim.tv_sec != moment.tv_sec ? status.st_ctim.tv_sec > moment.tv_sec
-                                                   : status.st_ctim.tv_nsec > moment.tv_nsec);
+    wf_file_info file = wf_stat(path);
+    return file.kind == WF_REGULAR_FILE && file.changed > moment;
 }
 
 static bool comes_with_torch(const char *module)
@@ -142,9 +140,7 @@ static sorter new_sorter(wf_scope *s, const wf_hooks *hooks)
     const wf_build_request *request = hooks->request;
     const wf_host *host = request->pip->environment->host;
     sorter self = {hooks, .prefix = request->destination->prefix};
-    struct stat status;
-    if (stat(script_path(s, hooks), &status) == 0)
-        self.began = status.st_ctim;
+    self.began = wf_stat(script_path(s, hooks)).changed;
     WF_EACH (site, host->python.path)
         add_folder(s, &self.sites, *site);
     /* An environment's own site may be a link, and be known to us only by where that leads. */

@@ -6,8 +6,6 @@
 #include "base/units.h"
 #include "net/url.h"
 
-#include <time.h>
-
 /* A cached page is one file: a line of JSON about it, then its body. Its time is when the server
  * last vouched for it. */
 static wf_cached_page recall_page(wf_scope *s, const wf_store *store, const char *url)
@@ -202,13 +200,14 @@ static int take_page(wf_scope *s, wf_feed *feed, const wf_exchange *exchange,
 static wf_cached_page recall_for(wf_scope *s, const wf_feed *feed, const wf_store *store,
                                  const char *url)
 {
-    struct stat status;
+
     wf_cached_page page = recall_page(s, store, url);
     const char *server =
         wf_key_of(s, wf_url_strip_credentials(s, NULL, wf_net_reveal(s, feed->listing.net, url)));
-    double age = stat(page.path, &status) == 0 ? difftime(time(NULL), status.st_mtime) : -1;
+    /* A page that is dated in the future has a huge age. */
+    uint64_t age = wf_os_time() / WF_SECOND - wf_stat(page.path).modified / WF_SECOND;
     page.is_fresh = feed->may_be_recalled && page.exists && wf_equal(page.server, server) &&
-                    age >= 0 && age < WF_FRESH_SECONDS;
+                    age < WF_FRESH_SECONDS;
     page.server = server;
     return page;
 }

@@ -4,9 +4,9 @@
 #include "base/units.h"
 #include "catalog/feed.h"
 #include "net/url.h"
+#include "os/process.h"
 
 #include <inttypes.h>
-#include <malloc.h>
 
 /* A signature stays good for ever, so a server could hold back a fix by serving an old index. */
 static int refuse_if_older(wf_scope *s, const wf_store *store, const char *url,
@@ -96,7 +96,7 @@ int wf_named_index_read(wf_scope *s, wf_listing *listing, wf_recipes *recipes, c
     wf_page_accept(scratch, &page);
     /* The tree of a large index is many small blocks, which malloc would keep. */
     if (page.response.body.size > 4 * WF_MIB)
-        malloc_trim(0);
+        wf_os_trim_memory();
     wf_listing_warn(s, listing, subject);
     return WHEELFIT_OK;
 }

@@ -5,8 +5,6 @@
 #include "base/path.h"
 #include "net/url.h"
 
-#include <strings.h>
-
 /* A line break would let a listing write a message of its own. */
 static const char *on_one_line(wf_scope *s, const char *text)
 {
@@ -251,7 +249,7 @@ static attributes skip_attributes(wf_scope *s, const char **cursor)
 static const char *value_of(const attributes *tag, const char *name)
 {
     WF_EACH (attribute, *tag)
-        if (strcasecmp(attribute->name, name) == 0)
+        if (wf_equal_any_case(attribute->name, name))
             return attribute->value;
     return NULL;
 }
@@ -280,9 +278,9 @@ static void list_html(wf_scope *s, wf_listing *listing, const char *base, const 
         const char *name = wf_copy_while(scratch, page, WF_LETTERS WF_DIGITS);
         page += strlen(name);
         attributes tag = *name ? skip_attributes(scratch, &page) : (attributes){0};
-        if (strcasecmp(name, "a") == 0) {
+        if (wf_equal_any_case(name, "a")) {
             add_link(s, listing, base, &tag);
-        } else if (strcasecmp(name, "base") == 0 && value_of(&tag, "href")) {
+        } else if (wf_equal_any_case(name, "base") && value_of(&tag, "href")) {
             const char *other = wf_url_resolve(s, base, value_of(&tag, "href"));
             base = other && !wf_starts_with(other, "file:") ? other : base;
         }
@@ -382,7 +380,7 @@ static bool is_empty_listing(wf_scope *s, const char *text)
     wf_strings words = wf_split(s, wf_lower(s, text), "<!/>" WF_SPACES),
                frame = wf_split(s, "doctype html head body", " ");
     for (size_t i = 0; i < WF_COUNT(marks); i++)
-        if (strcasestr(text, marks[i]))
+        if (strstr(wf_lower(s, text), marks[i]))
             return true;
     WF_KEEP_IF(word, words, !wf_strings_have(&frame, *word));
     return !words.count;

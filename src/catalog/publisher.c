@@ -1,8 +1,7 @@
 #include "catalog/publisher.h"
 
 #include "fit/judge.h"
-
-#include <fnmatch.h>
+#include "os/system.h"
 
 /* What follows `word` and maybe a dot, where that is a number. */
 static const char *number_after(const char *label, const char *word)
@@ -253,7 +252,7 @@ static bool applies(const wf_publisher_rule *rule, const wf_candidate *wheel, co
            wf_specifier_allows(rule->versions, wheel->file.version) &&
            (!rule->built_with ||
             (built_with && wf_specifier_allows(rule->built_with, built_with))) &&
-           (!rule->url_pattern || fnmatch(rule->url_pattern, wheel->url, 0) == 0);
+           (!rule->url_pattern || wf_wildcard_match(rule->url_pattern, wheel->url));
 }
 
 wf_needs wf_publishers_needs(wf_scope *s, wf_label_memory *memory, const wf_publishers *publishers,

@@ -1,10 +1,10 @@
+#include "base/text.h"
 #include "cli/cli.h"
 
 #include <ctype.h>
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 enum { MOST_OPTIONS = 128, LONGEST_NAME = 64, FLAG_WIDTH = 36 };
 /* What getopt_long returns for an operand; and for a long flag, with its index added. */
@@ -93,7 +93,7 @@ bool option_applies(const wheelfit_option *option, const command *to)
 static bool is_any(const char *text, const char *const *words)
 {
     for (; *words; words++)
-        if (strcasecmp(text, *words) == 0)
+        if (wf_equal_any_case(text, *words))
             return true;
     return false;
 }
@@ -245,10 +245,10 @@ static bool set_from_variable(parser *p, const wheelfit_option *option, const ch
 {
     if (!option->repeatable)
         return set(p, option->name, text);
-    char *copy = strdup(text), *rest = NULL;
+    char *copy = malloc(strlen(text) + 1);
     bool is_set = copy || fail(p, "out of memory");
-    for (char *word = copy ? strtok_r(copy, " \t\n", &rest) : NULL; is_set && word;
-         word = strtok_r(NULL, " \t\n", &rest))
+    for (char *word = copy ? strtok(memcpy(copy, text, strlen(text) + 1), " \t\n") : NULL;
+         is_set && word; word = strtok(NULL, " \t\n"))
         is_set = set(p, option->name, word);
     free(copy);
     return is_set;

@@ -373,9 +373,11 @@ static bool show_folder(const cJSON *result, int status)
 
 static void print_entry(const cJSON *entry)
 {
-    char day[16];
+    char day[16] = "";
     time_t used = (time_t)number_of(entry, "used");
-    strftime(day, sizeof day, "%F", localtime_r(&used, &(struct tm){0}));
+    const struct tm *date = localtime(&used);
+    if (date)
+        strftime(day, sizeof day, "%Y-%m-%d", date);
     print("%s  %-10s %s, ", day, text_or(entry, "kind", ""),
           text_or(entry, "name", text_or(entry, "path", "")));
     print_size(number_of(entry, "size"));

@@ -1,14 +1,12 @@
-#include "base/relay.h"
 #include "base/text.h"
 #include "cli/terminal.h"
 #include "helper/helper.h"
+#include "os/file.h"
+#include "os/process.h"
+#include "os/system.h"
 
-#include <fcntl.h>
-#include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <sys/prctl.h>
-#include <unistd.h>
 
 static wheelfit *running;
 static volatile sig_atomic_t caught;
@@ -17,46 +15,6 @@ static void cancel(int signal)
 {
     caught = signal;
     wheelfit_cancel(running); // NOLINT(bugprone-signal-handler): it only sets a flag
-}
-
-static void handle_signals(void (*handler)(int))
-{
-    static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
-    for (size_t i = 0; i < COUNT_OF(signals); i++) {
-        struct sigaction old;
-        /* nohup, and a shell's background jobs, ignore some on purpose. */
-        if (sigaction(signals[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN)
-            sigaction(signals[i],
-                      &(struct sigaction){.sa_handler = handler, .sa_flags = SA_RESTART}, NULL);
-    }
-}
-
-static void do_nothing(int signal)
-{
-    (void)signal;
-}
-
-/* A signal that we ignored would stay ignored in the user's command, but a handler does not last.
- */
-static void disregard(int signal)
-{
-    struct sigaction old;
-    if (sigaction(signal, NULL, &old) == 0 && old.sa_handler != SIG_IGN)
-        sigaction(signal, &(struct sigaction){.sa_handler = do_nothing, .sa_flags = SA_RESTART},
-                  NULL);
-}
-
-/* So that our parent sees how we, or the user's command, ended. A shell's loop then stops too. */
-static void die_of(int number)
-{
-    sigset_t only;
-    sigemptyset(&only);
-    sigaddset(&only, number);
-    /* Our core would replace the command's. */
-    prctl(PR_SET_DUMPABLE, 0);
-    signal(number, SIG_DFL);
-    sigprocmask(SIG_UNBLOCK, &only, NULL);
-    raise(number);
 }
 
 /* An argument may be in any encoding, and JSON may not. */
@@ -100,37 +58,31 @@ static int perform(wheelfit *wf, const command_line *line)
     if (!line->command->run)
         return line->command->run_alone(wf);
     /* The document must be alone on stdout, so a command that we run gets stderr. */
-    int saved =
-        line->json && line->command->runs_command ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3) : -1;
-    if (saved >= 0)
-        dup2(STDERR_FILENO, STDOUT_FILENO);
+    int saved = line->json && line->command->runs_command ? wf_os_divert_stdout() : -1;
     int status = line->command->run(wf, line->operands);
-    if (saved >= 0) {
-        dup2(saved, STDOUT_FILENO);
-        close(saved);
-    }
+    wf_os_restore_stdout(saved);
     return status;
 }
 
 static int run(wheelfit *wf, const command_line *line)
 {
-    char self[PATH_MAX];
-    if (realpath("/proc/self/exe", self))
+    char self[WF_PATH_SIZE];
+    if (wf_os_real_path(self, wf_os_own_program()))
         wheelfit_set_helper(wf, self);
     wheelfit_on_event(wf, terminal_event, NULL);
     if (terminal_can_ask())
         wheelfit_on_question(wf, terminal_ask, NULL);
     running = wf;
-    disregard(SIGPIPE);
+    wf_os_disregard(WF_SIGPIPE);
     wf_relay_allow();
-    handle_signals(cancel);
+    wf_os_on_interrupt(cancel);
     if (!line->json && !line->verbose)
         wheelfit_set(wf, "brief", "1");
     if (line->command->run != wheelfit_run)
         wf_helper_begin_work(line->command->runs_command);
     int status = perform(wf, line);
     wf_helper_end_work();
-    handle_signals(SIG_DFL);
+    wf_os_on_interrupt(NULL);
     terminal_end_progress();
 
     cJSON *result =
@@ -186,7 +138,7 @@ int main(int argc, char **argv)
     if (!wf_helper_read_arguments(&argc, &argv))
         return WHEELFIT_USAGE;
     /* So that a write past the limit on a file's size fails, and can be reported. */
-    disregard(SIGXFSZ);
+    wf_os_disregard(WF_SIGXFSZ);
     wheelfit *wf = wheelfit_new();
     int status = wf ? dispatch(wf, argc, argv) : WHEELFIT_RESOURCES;
     wheelfit_free(wf);
@@ -194,7 +146,8 @@ int main(int argc, char **argv)
         complain("error", "cannot write the result");
         status = WHEELFIT_FAILED;
     }
+    /* So our parent sees how we, or the user's command, ended, and a shell's loop stops too. */
     if (caught)
-        die_of(caught);
+        wf_os_die_of(caught);
     return status;
 }

@@ -1,12 +1,12 @@
 #include "cli/terminal.h"
 
-#include <poll.h>
+#include "os/file.h"
+#include "os/process.h"
+#include "os/system.h"
+
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/ioctl.h>
-#include <time.h>
-#include <unistd.h>
 
 enum { BAR_WIDTH = 16, USUAL_COLUMNS = 80 };
 
@@ -17,23 +17,16 @@ static struct {
     double last_output;
 } terminal;
 
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
-
 void terminal_open(const command_line *line)
 {
     const char *term = getenv("TERM"), *no_color = getenv("NO_COLOR");
-    bool is_terminal = isatty(STDERR_FILENO) && !(term && strcmp(term, "dumb") == 0);
+    bool is_terminal = wf_os_is_terminal(WF_STDERR) && !(term && strcmp(term, "dumb") == 0);
     terminal.quiet = line->quiet;
     terminal.verbose = line->verbose;
     terminal.has_bars = is_terminal && !(line->command && line->command->runs_command);
     terminal.color = line->color == COLOR_ALWAYS ||
                      (line->color == COLOR_AUTO && is_terminal && !(no_color && *no_color));
-    terminal.last_output = now();
+    terminal.last_output = wf_now();
     setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
 }
 
@@ -55,9 +48,14 @@ static void put_clean(FILE *stream, const char *text, size_t most)
 __attribute__((format(printf, 2, 0))) static void put_formatted(FILE *stream, const char *format,
                                                                 va_list arguments)
 {
-    char *text;
-    if (vasprintf(&text, format, arguments) < 0)
+    va_list again;
+    va_copy(again, arguments);
+    int length = vsnprintf(NULL, 0, format, again);
+    va_end(again);
+    char *text = length < 0 ? NULL : malloc((size_t)length + 1);
+    if (!text)
         return;
+    vsnprintf(text, (size_t)length + 1, format, arguments);
     put_clean(stream, text, SIZE_MAX);
     free(text);
 }
@@ -96,9 +94,9 @@ void complain(const char *label, const char *format, ...)
 
 static void draw_bar(const wheelfit_event *event)
 {
-    struct winsize size;
-    size_t room =
-        ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : USUAL_COLUMNS;
+    size_t room = wf_os_terminal_columns(WF_STDERR);
+    if (!room)
+        room = USUAL_COLUMNS;
     fputc('\r', stderr);
     if (event->total && room >= USUAL_COLUMNS) {
         int filled = (int)(BAR_WIDTH * (event->done < event->total ? event->done : event->total) /
@@ -114,9 +112,9 @@ static void draw_bar(const wheelfit_event *event)
 
 static void show_progress(const wheelfit_event *event)
 {
-    if (now() < terminal.last_output + (terminal.has_bars ? BAR_SECONDS : PLAIN_SECONDS))
+    if (wf_now() < terminal.last_output + (terminal.has_bars ? BAR_SECONDS : PLAIN_SECONDS))
         return;
-    terminal.last_output = now();
+    terminal.last_output = wf_now();
     if (terminal.has_bars)
         draw_bar(event);
     else
@@ -137,7 +135,7 @@ void terminal_event(const wheelfit_event *event, void *user)
 
 bool terminal_can_ask(void)
 {
-    return isatty(STDIN_FILENO) && isatty(STDERR_FILENO);
+    return wf_os_is_terminal(WF_STDIN) && wf_os_is_terminal(WF_STDERR);
 }
 
 int terminal_ask(const char *question, void *user)
@@ -148,8 +146,8 @@ int terminal_ask(const char *question, void *user)
     put_clean(stderr, question, SIZE_MAX);
     fputs(" [y/N] ", stderr);
     fflush(stderr);
-    /* Unlike a read, poll is never restarted, so Ctrl-C ends the wait. */
-    return poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, -1) > 0 &&
+    /* Ctrl-C ends this wait, where a read would be restarted. */
+    return wf_os_wait_readable(&(wf_watch){.fd = WF_STDIN}, 1, -1) &&
            fgets(answer, sizeof answer, stdin) && (*answer == 'y' || *answer == 'Y');
 }
 

@@ -126,8 +126,7 @@ static int adopt_unlisted(wf_scope *s, wf_layout *files, const prefix *self, con
 {
     WF_EACH (name, wf_folder_list(s, folder)) {
         const char *path = wf_path_join(s, folder, *name);
-        struct stat status;
-        if (lstat(path, &status) == 0 && S_ISDIR(status.st_mode)) {
+        if (wf_is_real_folder(path)) {
             WF_TRY(adopt_unlisted(s, files, self, path));
             continue;
         }

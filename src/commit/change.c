@@ -8,9 +8,9 @@
 #include "commit/eggs.h"
 #include "commit/guard.h"
 #include "install/overlap.h"
+#include "os/process.h"
 
 #include <stdio.h>
-#include <unistd.h>
 
 typedef struct {
     const char *own, *shared, *journal;
@@ -23,7 +23,7 @@ static void clean_up(void *resource)
     if (wf_exists(paths->journal))
         return;
     wf_remove(paths->own);
-    rmdir(paths->shared);
+    wf_os_remove_folder(paths->shared);
 }
 
 int wf_change_begin(wf_scope *s, wf_change **change, const wf_host *host)
@@ -33,7 +33,7 @@ int wf_change_begin(wf_scope *s, wf_change **change, const wf_host *host)
     paths->journal = wf_journal_path(s, &host->python);
     /* The pip of a wheelfit that was killed may still be writing, so no name is used twice. */
     paths->own = wf_format(s, "%s/%.8s", paths->shared,
-                           wf_key_of(s, wf_format(s, "%d %.9f", (int)getpid(), wf_now())));
+                           wf_key_of(s, wf_format(s, "%d %.9f", wf_os_own_pid(), wf_now())));
     wf_defer(s, clean_up, paths);
     *change = WF_NEW(s, wf_change);
     **change = (wf_change){s, host, .folder = paths->own};
@@ -95,7 +95,8 @@ static void unstage(const wf_change *change, const wf_replacement *package)
 {
     WF_EACH (file, package->files)
         for (const char *path = staged_path(change, file);
-             wf_path_is_inside(path, change->folder) && remove(path) == 0;)
+             wf_path_is_inside(path, change->folder) &&
+             (wf_os_remove_file(path) || wf_os_remove_folder(path));)
             path = wf_path_parent(change->scope, path);
 }
 

@@ -115,8 +115,8 @@ static const char *destination_of(wf_scope *s, wf_displacement *search, const ch
 
 static void add_file(wf_scope *s, wf_strings *paths, const char *path)
 {
-    struct stat status;
-    if (lstat(path, &status) != 0 || S_ISDIR(status.st_mode))
+    wf_file_kind kind = wf_lstat(path).kind;
+    if (kind == WF_NO_FILE || kind == WF_DIRECTORY)
         return;
     WF_PUSH(s, paths, path);
     if (!wf_ends_with(path, ".py"))
@@ -132,8 +132,7 @@ static void add_file(wf_scope *s, wf_strings *paths, const char *path)
 
 static void list_tree(wf_scope *s, wf_strings *paths, const char *path)
 {
-    struct stat status;
-    if (lstat(path, &status) != 0 || !S_ISDIR(status.st_mode)) {
+    if (!wf_is_real_folder(path)) {
         WF_PUSH(s, paths, path);
         return;
     }

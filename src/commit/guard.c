@@ -46,10 +46,8 @@ static wf_strings files_of(wf_scope *s, const wf_dist *dist)
 /* With its old time, the next build and the receipt both know it for what it is. */
 static int keep_copy(wf_scope *s, const char *copy, const char *path)
 {
-    struct stat status;
     WF_TRY(wf_file_copy(s, copy, path));
-    if (stat(path, &status) == 0)
-        utimensat(AT_FDCWD, copy, (struct timespec[]){status.st_atim, status.st_mtim}, 0);
+    wf_os_touch(copy, path);
     return WHEELFIT_OK;
 }
 

@@ -7,8 +7,6 @@
 #include "base/table.h"
 #include "install/environment.h"
 
-#include <unistd.h>
-
 const char *wf_journal_folder(wf_scope *s, const wf_python *python)
 {
     return wf_path_join(s, python->scheme.purelib, ".wheelfit-transaction");
@@ -67,7 +65,7 @@ static int prune(wf_scope *s, const wf_python *python, const wf_moves *moves)
     WF_EACH (move, *moves) {
         WF_SCOPE(scratch, s);
         for (const char *folder = wf_path_parent(scratch, move->file);
-             !is_environments_own(scratch, &python->scheme, folder) && rmdir(folder) == 0;
+             !is_environments_own(scratch, &python->scheme, folder) && wf_os_remove_folder(folder);
              folder = wf_path_parent(scratch, folder))
             has_pruned = true;
     }
@@ -179,7 +177,7 @@ int wf_journal_write(wf_scope *s, const wf_python *python, const wf_journal *jou
 static int delete_journal(wf_scope *s, const wf_python *python)
 {
     const char *path = wf_journal_path(s, python);
-    if (unlink(path) != 0)
+    if (!wf_os_remove_file(path))
         return wf_fail_errno(s, "cannot remove %s", path);
     if (wf_file_sync(s, wf_journal_folder(s, python)) == WHEELFIT_OK)
         wf_remove(wf_journal_folder(s, python));

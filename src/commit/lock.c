@@ -2,8 +2,6 @@
 
 #include "base/file.h"
 
-#include <unistd.h>
-
 static const char *folder_of(const wf_python *python)
 {
     bool is_in_prefix = python->is_virtual && python->destination == WF_OWN_SITE;
@@ -12,13 +10,13 @@ static const char *folder_of(const wf_python *python)
 
 static void remove_if_empty(void *folder)
 {
-    rmdir(folder);
+    wf_os_remove_folder(folder);
 }
 
 static bool is_still_at(int fd, const char *path)
 {
-    struct stat opened, named;
-    return fstat(fd, &opened) == 0 && stat(path, &named) == 0 && opened.st_ino == named.st_ino;
+    wf_file_info named = wf_stat(path);
+    return named.kind != WF_NO_FILE && named.inode == wf_fstat(fd).inode;
 }
 
 int wf_lock_out_wheelfit(wf_scope *s, const wf_python *python)
@@ -31,7 +29,7 @@ int wf_lock_out_wheelfit(wf_scope *s, const wf_python *python)
     for (;;) {
         wf_scope *attempt = wf_scope_open(s);
         int fd;
-        WF_TRY(wf_open(attempt, &fd, path, O_RDWR | O_CREAT, 0666));
+        WF_TRY(wf_file_open(attempt, &fd, path, WF_OPEN_KEEP));
         WF_TRY(wf_file_lock(attempt, path, folder));
         if (is_still_at(fd, path)) {
             wf_remove_with(attempt, path);

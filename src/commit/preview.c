@@ -46,11 +46,11 @@ static int fill(wf_scope *s, const survey *self, const char *staged, const char 
     WF_EACH (name, wf_folder_list(s, installed)) {
         const char *source = wf_path_join(s, installed, *name),
                    *link = wf_path_join(s, staged, *name);
-        struct stat status;
-        bool is_taken = lstat(link, &status) == 0;
+        wf_file_kind taken = wf_lstat(link).kind;
+        bool is_taken = taken != WF_NO_FILE;
         if (is_marked(&self->leaving, source) || wf_equal(*name, "__pycache__"))
             continue;
-        if (is_taken ? S_ISDIR(status.st_mode) : is_marked(&self->entered, source)) {
+        if (is_taken ? taken == WF_DIRECTORY : is_marked(&self->entered, source)) {
             WF_TRY(fill(s, self, link, source));
         } else if (!is_taken) {
             WF_TRY(wf_file_link(s, staged, *name, source));

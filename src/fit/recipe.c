@@ -1,8 +1,7 @@
 #include "fit/recipe.h"
 
-#include <fnmatch.h>
-
 #include "fit/judge.h"
+#include "os/system.h"
 
 static bool suits_gpu(const wf_variant *variant, const wf_target *gpu)
 {
@@ -156,7 +155,8 @@ void wf_judge_known_bad(wf_scope *s, wf_verdict *verdict, const wf_recipe *recip
         bool is_affected =
             !bad->gpus.count || WF_ANY(gpu, *gpus, wf_strings_have(&bad->gpus, gpu->name));
         if (is_affected && wf_specifier_allows(bad->versions, wheel->file.version) &&
-            (!bad->url_pattern || fnmatch(bad->url_pattern, wheel->url, FNM_CASEFOLD) == 0))
+            (!bad->url_pattern ||
+             wf_wildcard_match(wf_lower(s, bad->url_pattern), wf_lower(s, wheel->url))))
             wf_refuse(s, verdict, WF_CODE_KNOWN_BAD, "is known to be bad: %s", bad->reason);
     }
 }

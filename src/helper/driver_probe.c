@@ -3,8 +3,8 @@
 
 #include "base/embedded.h"
 #include "host/profile.h"
+#include "os/system.h"
 
-#include <dlfcn.h>
 #include <stdio.h>
 
 enum { INTEGRATED = 18, CAPABILITY_MAJOR = 75, CAPABILITY_MINOR = 76 };
@@ -37,7 +37,7 @@ typedef struct {
 
 /* Whether the function exists and succeeds. */
 #define CALL(api, name, ...)                                                                       \
-    ((api)->called = #name, *(void **)&(api)->name = dlsym((api)->library, #name),                 \
+    ((api)->called = #name, *(void **)&(api)->name = wf_os_library_find((api)->library, #name),    \
      ((api)->result = (api)->name ? (api)->name(__VA_ARGS__) : NOT_FOUND) == 0)
 
 static const char *failure_text(wf_scope *s, driver *api)
@@ -103,10 +103,10 @@ static bool add_gpu(wf_scope *s, wf_host *host, driver *api, int ordinal, bool t
 
 static void ask(wf_scope *s, wf_host *host, bool test)
 {
-    driver api = {.library = dlopen("libcuda.so.1", RTLD_NOW)};
+    driver api = {.library = wf_os_library_open("libcuda.so.1")};
     int version = 0, count = 0;
     if (!api.library) {
-        const char *error = wf_copy(s, dlerror());
+        const char *error = wf_copy(s, wf_os_library_error());
         bool is_absent = wf_starts_with(error, "libcuda.so.1: cannot open");
         host->driver = (wf_driver){WF_NO, NULL, is_absent ? "absent" : "unloadable",
                                    is_absent ? "no NVIDIA driver is installed" : error};

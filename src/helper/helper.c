@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "host/probe.h"
+#include "os/system.h"
 #include "slurm/dispatch.h"
 #include "throttle/channel.h"
 #include "throttle/ninja.h"
@@ -12,22 +13,21 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <unistd.h>
 
 static int become(wf_scope *s, const char *program, const char *const *arguments)
 {
     wf_strings argv = {0};
     WF_PUSH(s, &argv, program);
     wf_strings_extend(s, &argv, arguments);
-    execv(program, (char *const *)argv.items);
+    wf_os_exec(program, argv.items);
     return wf_fail_errno(s, "cannot run %s", program);
 }
 
 /* A parsed command has these variables' flags among its arguments already. */
 static int become_with_expanded(wf_scope *s, const char *program, const wf_strings *arguments)
 {
-    unsetenv("NVCC_PREPEND_FLAGS");
-    unsetenv("NVCC_APPEND_FLAGS");
+    wf_os_set_variable("NVCC_PREPEND_FLAGS", NULL);
+    wf_os_set_variable("NVCC_APPEND_FLAGS", NULL);
     return become(s, program, arguments->items);
 }
 
@@ -63,8 +63,8 @@ static int compile(wf_scope *s, int *status, const char *program, wf_invocation 
     wf_scope_caller(s)->user = memcpy(WF_NEW(s, int), &channel, sizeof channel);
     wf_scope_caller(s)->on_event = pass_on_warning;
     WF_TRY(wf_unit_compile(s, &result, program, call, config, channel, wf_slurm_delegate));
-    wf_write_all(STDOUT_FILENO, wf_buffer_text(&result.output), result.output.size);
-    wf_write_all(STDERR_FILENO, wf_buffer_text(&result.errors), result.errors.size);
+    wf_write_all(WF_STDOUT, wf_buffer_text(&result.output), result.output.size);
+    wf_write_all(WF_STDERR, wf_buffer_text(&result.errors), result.errors.size);
     *status = result.status;
     return WHEELFIT_OK;
 }
@@ -74,7 +74,7 @@ static void hide_shims(wf_scope *s, const char *config_path)
 {
     const char *shims = wf_format(s, "%s/bin:", wf_path_parent(s, config_path));
     if (wf_getenv("PATH"))
-        setenv("PATH", wf_replace(s, wf_getenv("PATH"), shims, ""), true);
+        wf_os_set_variable("PATH", wf_replace(s, wf_getenv("PATH"), shims, ""));
 }
 
 /* For parallel_setuptools.py. Prints each source's expected milliseconds. */
@@ -193,5 +193,5 @@ void wf_helper_dispatch(char **argv)
     wf_scope_close(s);
     fflush(NULL);
     /* The driver's exit handlers take a tenth of a second, or hang. */
-    _exit(status);
+    _Exit(status);
 }

@@ -8,7 +8,6 @@
 #include "installer/run_hooks.h"
 
 #include <stdio.h>
-#include <unistd.h>
 
 /* Set by `python -m uv`, which has a uv of its own. */
 #define REAL_UV_VARIABLE "_WHEELFIT_UV"
@@ -27,13 +26,13 @@ bool wf_is_started_by_pip(char **argv)
 
 static int execute(wf_scope *s, const char *program, const wf_strings *argv)
 {
-    execv(program, (char *const *)argv->items);
+    wf_os_exec(program, argv->items);
     return wf_fail_errno(s, "cannot run %s", program);
 }
 
 static const char *find_real_uv(wf_scope *s)
 {
-    const char *self = wf_path_real(s, "/proc/self/exe");
+    const char *self = wf_path_real(s, wf_os_own_program());
     if (wf_getenv(REAL_UV_VARIABLE))
         return wf_copy(s, wf_getenv(REAL_UV_VARIABLE));
     WF_EACH (folder, wf_split(s, getenv("PATH"), ":")) {
@@ -61,7 +60,7 @@ int wf_uv_main(wf_scope *s, int *status, const char *const *argv)
     const char *hooks = wf_hooks_folder(), *uv = find_real_uv(s);
     wf_strings command = {0};
     *status = WHEELFIT_FAILED;
-    unsetenv(REAL_UV_VARIABLE);
+    wf_os_set_variable(REAL_UV_VARIABLE, NULL);
     if (!uv)
         return wf_fail(s, WHEELFIT_FAILED, "cannot run uv: it is no longer on PATH");
     const char *python = hooks ? find_python(s, hooks, uv) : NULL;
@@ -102,7 +101,7 @@ static wf_strings interpreter_words(wf_scope *s, wf_bytes line)
  */
 int wf_pip_main(wf_scope *s, int *status, const char *const *argv)
 {
-    const char *hooks = wf_hooks_folder(), *parent = wf_format(s, "/proc/%d", getppid()),
+    const char *hooks = wf_hooks_folder(), *parent = wf_format(s, "/proc/%d", wf_os_parent_pid()),
                *python = wf_path_real(s, wf_path_join(s, parent, "exe"));
     wf_bytes line;
     *status = WHEELFIT_FAILED;
@@ -113,7 +112,7 @@ int wf_pip_main(wf_scope *s, int *status, const char *const *argv)
     if (hooks)
         WF_ADD(s, &command, wf_path_join(s, hooks, WF_HOOKS_SCRIPT), "pip");
     wf_strings_extend(s, &command, argv + 1);
-    unsetenv("PIP_PYTHON");
-    unsetenv(PIP_CHILD_VARIABLE);
+    wf_os_set_variable("PIP_PYTHON", NULL);
+    wf_os_set_variable(PIP_CHILD_VARIABLE, NULL);
     return execute(s, python, &command);
 }

@@ -1,14 +1,14 @@
 /* What the program does differently when the command of a `wheelfit run` starts it. */
 #include "base/file.h"
 #include "helper/helper.h"
-#include "installer/run_audit.h"
+
 #include "installer/run_hooks.h"
+#include "os/system.h"
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <unistd.h>
 
-/* What is allocated here becomes our arguments and our environment, so the scope never closes. */
+/* What is allocated here becomes our arguments, so the scope never closes. */
 static wf_caller caller;
 static wf_scope *lasting;
 static uint64_t started;
@@ -27,7 +27,7 @@ static bool read_arguments(int *argc, char ***argv, int fd)
     wf_strings all = {0};
     if (wf_file_read(lasting, &words, wf_format(lasting, "/proc/self/fd/%d", fd), WF_PEEK_LIMIT))
         return false;
-    close(fd);
+    wf_os_close(&fd);
     WF_PUSH(lasting, &all, **argv);
     for (const char *word = words.data; word < words.data + words.size; word += strlen(word) + 1)
         WF_PUSH(lasting, &all, word);
@@ -51,10 +51,7 @@ bool wf_helper_read_arguments(int *argc, char ***argv)
 static void leave_hooks(const char *hooks)
 {
     WF_EACH (change, wf_hooks_removal(lasting, hooks))
-        if (strchr(*change, '='))
-            putenv((char *)*change);
-        else
-            unsetenv(*change);
+        wf_os_set_variable(wf_copy_until(lasting, *change, "="), wf_after(*change, "="));
 }
 
 void wf_helper_begin_work(bool keeps_hooks)
@@ -63,9 +60,9 @@ void wf_helper_begin_work(bool keeps_hooks)
         return;
     if (setjmp(caller.exhausted))
         return;
-    started = wf_run_clock();
-    record = open(wf_path_join(lasting, wf_hooks_folder(), WF_HOOKS_INSTALLS),
-                  O_WRONLY | O_APPEND | O_CLOEXEC);
+    started = wf_os_time();
+    record =
+        wf_os_open(wf_path_join(lasting, wf_hooks_folder(), WF_HOOKS_INSTALLS), WF_OPEN_APPEND, 0);
     if (!keeps_hooks)
         leave_hooks(wf_hooks_folder());
 }
@@ -74,6 +71,8 @@ void wf_helper_end_work(void)
 {
     if (record < 0)
         return;
-    dprintf(record, "%" PRIu64 " %" PRIu64 "\n", started, wf_run_clock());
-    close(record);
+    char line[48];
+    snprintf(line, sizeof line, "%" PRIu64 " %" PRIu64 "\n", started, wf_os_time());
+    wf_write_all(record, line, strlen(line));
+    wf_os_close(&record);
 }

@@ -1,11 +1,9 @@
 /* One node's part of a Slurm build; slurm/dispatch.h describes what it reads and writes. */
-#include <poll.h>
-#include <signal.h>
-#include <unistd.h>
 
 #include "base/file.h"
 #include "base/units.h"
 #include "helper/helper.h"
+#include "os/process.h"
 #include "slurm/dispatch.h"
 #include "store/plain_path.h"
 #include "throttle/supervisor.h"
@@ -30,14 +28,14 @@ static void tell_text(wf_scope *s, int fd, const char *key, const char *text)
 static void pass_warning_on(const wheelfit_event *event, void *s)
 {
     if (event->kind == WHEELFIT_EVENT_WARNING)
-        tell_text(s, STDERR_FILENO, "warning", event->message);
+        tell_text(s, WF_STDERR, "warning", event->message);
 }
 
 static void pass_report_on(wf_scope *s, const wf_build_report *report)
 {
     wf_json object = wf_json_new(s);
     wf_build_report_write(wf_json_add_object(object, "report"), report);
-    tell(STDERR_FILENO, object);
+    tell(WF_STDERR, object);
 }
 
 /* Arguments: HELPER TERMS. */
@@ -61,7 +59,7 @@ int wf_worker_main(wf_scope *s, int *status, const char *const *arguments)
     wf_build_summary summary;
     *status = wf_supervise(s, &summary, &runner, &limits, &stats);
     if (*status != WHEELFIT_OK)
-        tell_text(s, STDERR_FILENO, "error",
+        tell_text(s, WF_STDERR, "error",
                   wf_error_format((char[WF_ERROR_TEXT_SIZE]){0}, wf_error_save(s)));
     else
         *status = summary.status;
@@ -110,8 +108,8 @@ static int start_task(wf_scope *s, tasks *running, const cJSON *order)
 /* A unit that this node has given up is not a failed one: the head must run it elsewhere. */
 static bool was_abandoned(const wf_process *shim)
 {
-    return shim->status == WF_UNIT_ABANDONED || shim->status == 128 + SIGKILL ||
-           shim->status == 128 + SIGTERM;
+    return shim->status == WF_UNIT_ABANDONED || shim->status == 128 + WF_SIGKILL ||
+           shim->status == 128 + WF_SIGTERM;
 }
 
 static bool report_ended(tasks *running)
@@ -135,7 +133,7 @@ static bool report_ended(tasks *running)
         } else {
             wf_json_add_bool(result, "elsewhere", true);
         }
-        tell(STDOUT_FILENO, result);
+        tell(WF_STDOUT, result);
         wf_scope_close(each->scope);
     }
     running->count = kept;
@@ -152,7 +150,7 @@ static int obey(wf_scope *s, tasks *running, wf_buffer *input)
             continue;
         }
         const char *unseen = first_unseen(scratch, order);
-        tell_text(scratch, STDOUT_FILENO, unseen ? "unseen" : "ready", unseen);
+        tell_text(scratch, WF_STDOUT, unseen ? "unseen" : "ready", unseen);
     }
     return WHEELFIT_OK;
 }
@@ -165,8 +163,8 @@ int wf_runner_main(wf_scope *s, int *status, const char *const *arguments)
     *status = 0;
     for (double pulse = 0;;) {
         char chunk[65536];
-        if (poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, TICK_MS) > 0) {
-            ssize_t size = read(STDIN_FILENO, chunk, sizeof chunk);
+        if (wf_os_wait_readable(&(wf_watch){.fd = WF_STDIN}, 1, TICK_MS)) {
+            ptrdiff_t size = wf_os_read(WF_STDIN, chunk, sizeof chunk);
             if (size <= 0)
                 return WHEELFIT_OK;
             wf_append_bytes(s, &input, chunk, (size_t)size);
@@ -176,7 +174,7 @@ int wf_runner_main(wf_scope *s, int *status, const char *const *arguments)
             return wf_fail(s, WHEELFIT_FAILED, "a unit was ended from outside");
         if (wf_now() > pulse + PULSE_SECONDS) {
             pulse = wf_now();
-            wf_write_all(STDOUT_FILENO, "{}\n", strlen("{}\n"));
+            wf_write_all(WF_STDOUT, "{}\n", strlen("{}\n"));
         }
     }
 }

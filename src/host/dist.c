@@ -373,7 +373,7 @@ static wf_libraries zipped_libraries(wf_scope *s, const char *egg)
             continue;
         const char *path = wf_path_join(s, folder, member->name);
         int fd;
-        if (wf_open(s, &fd, path, O_WRONLY | O_CREAT | O_EXCL, 0600) != WHEELFIT_OK ||
+        if (wf_file_create(s, &fd, path, 0600) != WHEELFIT_OK ||
             wf_zip_extract(s, &zip, member, append_to_file, &fd) != WHEELFIT_OK)
             wf_remove(path);
         add_installed(s, &libraries, folder, member->name);

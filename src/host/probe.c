@@ -4,10 +4,9 @@
 #include "base/file.h"
 #include "host/profile.h"
 #include "host/resources.h"
+#include "os/system.h"
 
 #include <inttypes.h>
-#include <sys/utsname.h>
-#include <unistd.h>
 
 static const char *first_line(wf_scope *s, const char *root, const char *path)
 {
@@ -22,7 +21,7 @@ static void describe_machine(wf_scope *s, wf_host *host, const char *root)
     if (name)
         host->distribution = wf_replace(s, wf_copy_until(s, name, "\n"), "\"", "");
     host->kernel = first_line(s, root, "/proc/sys/kernel/osrelease");
-    host->is_wsl = host->kernel && strcasestr(host->kernel, "microsoft");
+    host->is_wsl = host->kernel && strstr(wf_lower(s, host->kernel), "microsoft");
     host->model = first_line(s, root, "/proc/device-tree/model");
     /* DGX Spark's GPU is integrated and GH200's CPU is NVIDIA's, but neither is a Jetson. */
     host->is_jetson =
@@ -34,15 +33,14 @@ static void describe_machine(wf_scope *s, wf_host *host, const char *root)
 /* Fills in the operating system, CPU, C library, cores and memory. `root` is as in resources.h. */
 static void read_system(wf_scope *s, wf_host *host, const char *root)
 {
-    struct utsname system;
+    wf_machine machine = wf_os_machine();
     host->os = "linux";
-    host->arch = uname(&system) == 0 ? wf_copy(s, system.machine) : NULL;
+    host->arch = *machine.arch ? wf_copy(s, machine.arch) : NULL;
     describe_machine(s, host, root);
 
-    char libc[64];
-    if (confstr(_CS_GNU_LIBC_VERSION, libc, sizeof libc) > 0) {
+    if (*machine.libc) {
         host->libc = "glibc";
-        host->libc_version = wf_version_parse_start(s, wf_after(libc, "glibc "));
+        host->libc_version = wf_version_parse_start(s, wf_after(machine.libc, "glibc "));
     }
     wf_resources resources = wf_resources_read(s, root);
     host->cpus = resources.cpus;

@@ -3,10 +3,8 @@
 #include "base/embedded.h"
 #include "base/file.h"
 #include "base/hash.h"
+#include "base/process.h"
 #include "binary/elf.h"
-
-#include <sys/utsname.h>
-#include <unistd.h>
 
 /* c10::detail::torchCheckFail, which every torch exports; its last parameter is a std::string. */
 #define CHECK_FAIL "_ZN3c106detail14torchCheckFailEPKcS2_j"
@@ -102,15 +100,14 @@ static const char *circumstances_of(wf_scope *s, const char *python, const cJSON
 {
     WF_SCOPE(scratch, s);
     wf_strings fields = {0};
-    struct utsname system = {0};
-    uname(&system);
+    wf_machine machine = wf_os_machine();
     const char *folder = wf_path_parent(scratch, python);
-    WF_ADD(scratch, &fields, system.release, system.version, wf_path_absolute(scratch, "."),
+    WF_ADD(scratch, &fields, machine.kernel, wf_path_absolute(scratch, "."),
            wf_file_stamp(scratch, python),
            wf_file_stamp(scratch, wf_path_join(scratch, folder, "pyvenv.cfg")),
            wf_file_stamp(scratch, wf_path_join(scratch, folder, "../pyvenv.cfg")));
     WF_PUSH(scratch, &fields, wf_path_real(scratch, python));
-    for (char **variable = environ; *variable; variable++)
+    WF_EACH (variable, wf_variables())
         if (!wf_starts_with(*variable, "_=") && !wf_starts_with(*variable, "OLDPWD="))
             WF_PUSH(scratch, &fields, *variable);
     WF_JSON_EACH (site, wf_json_get(answer, "path"))

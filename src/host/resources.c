@@ -3,9 +3,6 @@
 #include "base/file.h"
 #include "base/units.h"
 
-#include <sched.h>
-#include <unistd.h>
-
 /* A cgroup's folder, and the mount point above which its ancestors are hidden. */
 struct cgroup {
     const char *folder, *mount;
@@ -127,21 +124,13 @@ static uint64_t least_over_cgroups(wf_scope *s, const char *root, const char *co
     }
 }
 
-static uint64_t allowed_cpus(void)
-{
-    cpu_set_t set;
-    long count = sched_getaffinity(0, sizeof set, &set) == 0 ? CPU_COUNT(&set)
-                                                             : sysconf(_SC_NPROCESSORS_ONLN);
-    return count > 0 ? (uint64_t)count : 1;
-}
-
 wf_resources wf_resources_read(wf_scope *s, const char *root)
 {
     WF_SCOPE(scratch, s);
     const char *meminfo = wf_file_peek(scratch, wf_format(scratch, "%s/proc/meminfo", root));
-    uint64_t unused = (uint64_t)sysconf(_SC_AVPHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+    uint64_t unused = wf_os_unused_memory();
     uint64_t available = keyed_number(scratch, meminfo, "MemAvailable:", unused / WF_KIB) * WF_KIB;
     uint64_t room = least_over_cgroups(scratch, root, "memory", memory_room);
-    uint64_t quota = least_over_cgroups(scratch, root, "cpu", cpu_quota), cpus = allowed_cpus();
+    uint64_t quota = least_over_cgroups(scratch, root, "cpu", cpu_quota), cpus = wf_os_cpu_count();
     return (wf_resources){WF_MIN(cpus, quota), WF_MIN(available, room)};
 }

@@ -14,8 +14,8 @@ static bool has_true_record(wf_scope *s, const wf_dist *dist)
 
 static bool is_empty(const char *path)
 {
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size == 0;
+    wf_file_info file = wf_stat(path);
+    return file.kind == WF_REGULAR_FILE && file.size == 0;
 }
 
 /* Of the two files without which nothing else of it can be checked. */
@@ -57,12 +57,12 @@ static bool counts(const wf_dist *dist, const char *path, bool is_ours)
 static wf_strings *list_for(wf_scope *s, wf_damage *damage, const wf_dist *dist,
                             const wf_record_row *row, bool rehash)
 {
-    struct stat status;
+    wf_file_info file = wf_stat(row->path);
     /* Tools add to a .dist-info, rewrite it and take from it. */
     bool is_info = wf_path_is_inside(row->path, dist->info);
-    if (stat(row->path, &status) != 0)
+    if (file.kind == WF_NO_FILE)
         return is_info && !rehash ? NULL : &damage->missing;
-    if (S_ISREG(status.st_mode) && status.st_size == 0 && *row->size && !wf_equal(row->size, "0"))
+    if (file.kind == WF_REGULAR_FILE && file.size == 0 && *row->size && !wf_equal(row->size, "0"))
         return &damage->emptied;
     return rehash && !wf_record_row_holds(s, row) ? &damage->changed : NULL;
 }

@@ -4,8 +4,6 @@
 #include "base/file.h"
 #include "base/ini.h"
 
-#include <unistd.h>
-
 /* Torch's libraries may come through a package that only names them, so we follow requirements. */
 static void hold(wf_scope *s, wf_environment *environment, const wf_requirement *requirement,
                  const wf_strings *patterns)
@@ -85,7 +83,7 @@ int wf_environment_check_writable(wf_scope *s, const wf_python *python, bool bre
     const char *folder = python->scheme.purelib;
     while (!wf_exists(folder))
         folder = wf_path_parent(s, folder);
-    if (access(folder, W_OK) == 0)
+    if (wf_os_may_write(folder))
         return WHEELFIT_OK;
     wf_set_errno_error(s, "cannot write to %s", folder);
     return wf_hint(s, WHEELFIT_FAILED, "install elsewhere with --target DIR or --user");

@@ -3,8 +3,7 @@
 #include "base/embedded.h"
 #include "base/file.h"
 #include "host/python.h"
-
-#include <signal.h>
+#include "os/process.h"
 
 /* A first import from a cold network disk, and a driver compiling PTX, both take minutes. */
 enum { SMOKE_SECONDS = 600, INCONCLUSIVE_STATUS = 75 };
@@ -70,8 +69,8 @@ int wf_smoke_run(wf_scope *s, wf_smoke *smoke, const wf_python *python, const ch
     else if (child->status == INCONCLUSIVE_STATUS)
         *smoke = (wf_smoke){WF_SMOKE_INCONCLUSIVE, wf_last_lines(s, errors, 1)};
     else if (child->status > 128)
-        *smoke = (wf_smoke){WF_SMOKE_FAILED,
-                            wf_format(s, "Python died: %s", strsignal(child->status - 128))};
+        *smoke = (wf_smoke){WF_SMOKE_FAILED, wf_format(s, "Python died: %s",
+                                                       wf_os_signal_name(child->status - 128))};
     else
         *smoke = (wf_smoke){WF_SMOKE_FAILED, exception_in(s, errors)};
     return WHEELFIT_OK;
@@ -103,9 +102,9 @@ static wf_import read_death(wf_scope *s, const wf_process *child)
         module = wf_copy_until(s, next, "\n");
     const char *how = child->timed_out ? "it did not end in time"
                       : child->status > 128
-                          ? wf_format(s, "Python died: %s", strsignal(child->status - 128))
+                          ? wf_format(s, "Python died: %s", wf_os_signal_name(child->status - 128))
                           : wf_format(s, "Python exited with status %d", child->status);
-    bool is_own = module && !child->timed_out && child->status != 128 + SIGKILL;
+    bool is_own = module && !child->timed_out && child->status != 128 + WF_SIGKILL;
     return (wf_import){.outcome = is_own ? WF_SMOKE_FAILED : WF_SMOKE_INCONCLUSIVE,
                        .is_unusable = module,
                        .message = wf_format(s, "`import %s`: %s", module ? module : "torch", how)};

@@ -7,7 +7,6 @@
 #include "binary/library.h"
 
 #include <inttypes.h>
-#include <strings.h>
 
 enum { SHEBANG_LIMIT = 127 };
 
@@ -208,7 +207,7 @@ int wf_layout_plan(wf_scope *s, wf_layout *layout, const wf_wheel *wheel, const 
     const char *pure = wf_metadata_get(s, wf_wheel_info(s, wheel, "WHEEL"), "Root-Is-Purelib");
     struct planner p = {.wheel = wheel, .python = python, .layout = layout};
     p.root =
-        pure && strcasecmp(pure, "true") == 0 ? python->scheme.purelib : python->scheme.platlib;
+        pure && wf_equal_any_case(pure, "true") ? python->scheme.purelib : python->scheme.platlib;
     p.headers = wf_path_join(s, python->scheme.headers,
                              wf_name_normalize(s, wf_copy_until(s, wheel->dist_info, "-")));
 
@@ -232,13 +231,13 @@ static int stage_file(wf_scope *s, wf_sharing *sharing, const wf_placement *file
 {
     WF_SCOPE(scratch, s);
     const char *path = wf_path_join(scratch, folder, file->staged);
-    mode_t mode = file->executable ? 0777 : 0666;
+    unsigned mode = file->executable ? 0777 : 0666;
     int fd;
     if (!file->source)
         return wf_file_write(scratch, path, file->content, mode);
     if (file->may_be_linked)
         return wf_file_share_as(scratch, sharing, path, file->source, mode);
-    WF_TRY(wf_open(scratch, &fd, path, O_WRONLY | O_CREAT | O_EXCL, mode));
+    WF_TRY(wf_file_create(scratch, &fd, path, mode));
     return wf_file_copy_into(scratch, fd, path, file->source);
 }
 

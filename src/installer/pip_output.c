@@ -1,9 +1,8 @@
 #include "installer/pip_output.h"
 
 #include "base/file.h"
+#include "os/process.h"
 #include "pep/metadata.h"
-
-#include <signal.h>
 
 static bool mentions(const char *output, const char *const *phrases)
 {
@@ -156,8 +155,9 @@ int wf_pip_explain(wf_scope *s, const wf_process *process)
     WF_TRY(explain_backend(s, output));
     /* A shell reports a death by signal N as 128 + N. */
     if (process->status > 128)
-        return wf_fail(s, process->status == 128 + SIGXFSZ ? WHEELFIT_RESOURCES : WHEELFIT_FAILED,
-                       "pip or uv was ended by a signal: %s", strsignal(process->status - 128));
+        return wf_fail(
+            s, process->status == 128 + WF_SIGXFSZ ? WHEELFIT_RESOURCES : WHEELFIT_FAILED,
+            "pip or uv was ended by a signal: %s", wf_os_signal_name(process->status - 128));
     if (mentions(output, (const char *[]){"proxy scheme " WF_NO_PROXY_SCHEME,
                                           "unsupported scheme " WF_NO_PROXY_SCHEME,
                                           "connectivity is disabled", NULL}))

@@ -1,11 +1,10 @@
 #include "installer/pip_run.h"
 
 #include "base/file.h"
+#include "base/process.h"
 #include "installer/installer.h"
 #include "installer/uv_handover.h"
 #include "net/url.h"
-
-#include <unistd.h>
 
 int wf_write_private(wf_scope *s, const char **path, const char *name, const char *text)
 {
@@ -19,7 +18,7 @@ int wf_write_private(wf_scope *s, const char **path, const char *name, const cha
 static int isolate_pip(wf_scope *s, wf_strings *variables)
 {
     const char *named = wf_getenv("PIP_CONFIG_FILE");
-    for (char **variable = environ; *variable; variable++)
+    WF_EACH (variable, wf_variables())
         if (wf_starts_with(*variable, "PIP_"))
             WF_PUSH(s, variables, wf_copy_until(s, *variable, "="));
     /* Any file that this variable names takes the place of the user's. */

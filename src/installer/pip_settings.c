@@ -5,8 +5,6 @@
 #include "base/units.h"
 #include "installer/setting.h"
 
-#include <unistd.h>
-
 /* Later files overrule earlier ones. */
 static wf_strings config_files(wf_scope *s, const char *prefix, bool is_isolated)
 {
@@ -47,7 +45,7 @@ typedef struct {
 static int read_file(wf_scope *s, config_file *file)
 {
     wf_bytes content;
-    if (!wf_is_file(file->path) || access(file->path, R_OK) != 0)
+    if (!wf_is_file(file->path) || !wf_os_may_read(file->path))
         return WHEELFIT_OK;
     WF_TRY(wf_file_read(s, &content, file->path, WF_MIB));
     /* pip reads it in the locale's encoding, which is that of the paths in it. */
@@ -80,9 +78,9 @@ int wf_pip_settings_read(wf_scope *s, wf_settings *settings, const wf_strings *f
                         (wf_setting){.origin = WF_FROM_FILE,
                                      .place = wf_format(s, "`%s` in %s", entry->key, file->path),
                                      .text = entry->value});
-    for (char **variable = environ; *variable && !is_isolated; variable++) {
+    WF_EACH (variable, wf_variables()) {
         const char *text = wf_after(*variable, "=");
-        if (!text || !wf_starts_with(*variable, "PIP_"))
+        if (is_isolated || !text || !wf_starts_with(*variable, "PIP_"))
             continue;
         const char *name = wf_copy_until(s, *variable, "=");
         add(s, settings, name + strlen("PIP_"),

@@ -4,19 +4,11 @@
 #include "binary/elf.h"
 #include "host/dist.h"
 #include "installer/run_hooks.h"
-
-#include <time.h>
-
-static uint64_t nanoseconds(struct timespec time)
-{
-    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
-}
+#include "os/system.h"
 
 uint64_t wf_run_clock(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return nanoseconds(now);
+    return wf_os_time();
 }
 
 static bool is_recorded(const char *installs, uint64_t time)
@@ -56,10 +48,9 @@ static wf_dists watched_dists(wf_scope *s, const wf_python *python, const char *
 void wf_run_audit(wf_scope *s, const wf_python *python, const char *hooks, uint64_t started)
 {
     const char *installs = wf_file_peek_in(s, hooks, WF_HOOKS_INSTALLS);
-    uint64_t ended = wf_run_clock();
+    uint64_t ended = wf_os_time();
     WF_EACH (dist, watched_dists(s, python, hooks)) {
-        struct stat status;
-        uint64_t installed = stat(dist->info, &status) == 0 ? nanoseconds(status.st_mtim) : 0;
+        uint64_t installed = wf_stat(dist->info).modified;
         if (installed < started || installed > ended || is_recorded(installs, installed))
             continue;
         if (wf_equal(dist->name, "torch") || links_torch(s, dist))

@@ -4,8 +4,6 @@
 #include "base/file.h"
 #include "base/process.h"
 
-#include <unistd.h>
-
 #define UV_FUNCTION "BASH_FUNC_uv%%"
 
 /* Activating an environment puts its own uv ahead of ours on PATH, but bash prefers a function. */
@@ -16,8 +14,7 @@ static const char uv_function[] =
 const char *wf_hooks_folder(void)
 {
     const char *folder = wf_getenv(WF_HOOKS_VARIABLE);
-    struct stat status;
-    return folder && stat(folder, &status) == 0 && status.st_uid == geteuid() ? folder : NULL;
+    return folder && wf_is_folder(folder) && wf_stat(folder).owner == wf_os_user() ? folder : NULL;
 }
 
 const cJSON *wf_hooks_settings(wf_scope *s, const char *folder)

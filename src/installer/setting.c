@@ -1,17 +1,15 @@
 #include "installer/setting.h"
 
 #include "base/embedded.h"
+#include "os/system.h"
 #include "pep/metadata.h"
-
-#include <fnmatch.h>
-#include <strings.h>
 
 bool wf_switch_parse(bool *on, const char *text)
 {
     static const char *const words[] = {"0",   "1",  "false", "true", "no", "yes",
                                         "off", "on", "f",     "t",    "n",  "y"};
     for (size_t i = 0; i < WF_COUNT(words); i++)
-        if (strcasecmp(text, words[i]) == 0) {
+        if (wf_equal_any_case(text, words[i])) {
             *on = i % 2;
             return true;
         }
@@ -22,7 +20,7 @@ bool wf_switch_parse(bool *on, const char *text)
 static const cJSON *member_for(const cJSON *members, const char *name)
 {
     WF_JSON_EACH (member, members)
-        if (fnmatch(member->string ? member->string : member->valuestring, name, 0) == 0)
+        if (wf_wildcard_match(member->string ? member->string : member->valuestring, name))
             return member;
     return NULL;
 }

@@ -4,9 +4,6 @@
 #include "host/toml.h"
 #include "installer/uv_files.h"
 
-#include <fnmatch.h>
-#include <unistd.h>
-
 /* Whether the text of a pyproject.toml can have a [tool.uv], which saves parsing the others. */
 static bool may_configure_uv(const char *text)
 {
@@ -44,10 +41,12 @@ static const char *nearest_project(wf_scope *s, const char *folder)
 
 static bool lists_folder(wf_scope *s, const wf_uv_file *root, const char *key, const char *folder)
 {
-    WF_EACH (glob, wf_toml_values(s, wf_json_get(wf_json_get(root->values, "workspace"), key)))
-        if (fnmatch(wf_path_absolute(s, wf_path_join(s, root->folder, *glob)), folder,
-                    strstr(*glob, "**") ? 0 : FNM_PATHNAME) == 0)
+    WF_EACH (glob, wf_toml_values(s, wf_json_get(wf_json_get(root->values, "workspace"), key))) {
+        const char *pattern = wf_path_absolute(s, wf_path_join(s, root->folder, *glob));
+        if (strstr(*glob, "**") ? wf_wildcard_match(pattern, folder)
+                                : wf_wildcard_match_path(pattern, folder))
             return true;
+    }
     return false;
 }
 
@@ -190,7 +189,7 @@ int wf_uv_settings_read(wf_scope *s, wf_settings *settings, const wf_strings *fl
 {
     wf_uv_files files = {0}, project = {0};
     *settings = wf_settings_of_flags(s, true, flags);
-    for (char **variable = environ; *variable; variable++)
+    WF_EACH (variable, wf_variables())
         if (wf_starts_with(*variable, "UV_") || wf_starts_with(*variable, "SSL_CLIENT_CERT="))
             add_variable(s, settings, *variable);
     const char *start = wf_settings_text(settings, "project");

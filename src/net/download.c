@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #include "base/file.h"
 #include "base/json.h"
@@ -366,7 +365,7 @@ static int run(wf_scope *s, download *d)
         bool is_small = order->size && order->size <= WF_CHUNK;
         d->lanes[0].end = order->is_plain || is_small ? NO_END : WF_CHUNK;
         wf_remove(note_path(s, d->partial->path));
-        if (ftruncate(d->partial->fd, 0) != 0)
+        if (!wf_os_truncate(d->partial->fd))
             return wf_fail_errno(s, "cannot write %s", d->partial->path);
     }
     for (;;) {
@@ -415,7 +414,7 @@ static int copy_local(wf_scope *s, wf_partial_file *partial, const char *path)
     if (size > WF_LARGEST_DOWNLOAD)
         return wf_fail(s, WHEELFIT_INVALID, "%s is larger than the limit of %s", path,
                        wf_size_text(s, WF_LARGEST_DOWNLOAD));
-    if (ftruncate(partial->fd, 0) != 0)
+    if (!wf_os_truncate(partial->fd))
         return wf_fail_errno(s, "cannot write %s", partial->path);
     WF_TRY(wf_file_copy_into(s, partial->fd, partial->path, path));
     wf_partial_file_mark_written(partial, 0, size);

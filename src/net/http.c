@@ -264,7 +264,7 @@ static int try_file(wf_scope *s, double *pause, wf_net *net, const wf_request *r
     file_sink sink = {.room = request->limit};
     wf_response response;
     *pause = -1;
-    WF_TRY(wf_open(work, &sink.fd, path, O_WRONLY | O_CREAT | O_TRUNC, 0666));
+    WF_TRY(wf_file_open(work, &sink.fd, path, WF_OPEN_REPLACE));
     wf_detail(s, "Fetching %s", request->url);
     wf_transfer *transfer = wf_transfer_start(work, net->pool, net, request, write_to_file, &sink);
     while (!wf_transfer_has_ended(transfer)) {

@@ -1,7 +1,6 @@
 #include "net/partial_file.h"
 
 #include <errno.h>
-#include <unistd.h>
 
 #include "base/file.h"
 
@@ -13,7 +12,7 @@ int wf_partial_file_open(wf_scope *s, wf_partial_file **partial, const char *pat
     self->path = path;
     self->filled = wf_alloc(s, (CHUNKS + 1) * sizeof *self->filled);
     wf_monitor_open(s, &self->monitor);
-    return wf_open(s, &self->fd, path, O_RDWR | O_CREAT, 0666);
+    return wf_file_open(s, &self->fd, path, WF_OPEN_KEEP);
 }
 
 void wf_partial_file_mark_written(wf_partial_file *partial, uint64_t offset, uint64_t size)
@@ -31,7 +30,7 @@ bool wf_partial_file_write(wf_partial_file *partial, uint64_t offset, const char
         errno = EFBIG;
         return false;
     }
-    if (lseek(partial->fd, (off_t)offset, SEEK_SET) < 0 || !wf_write_all(partial->fd, bytes, size))
+    if (!wf_os_write_at(partial->fd, bytes, size, offset))
         return false;
     wf_partial_file_mark_written(partial, offset, size);
     return true;
@@ -85,7 +84,7 @@ int wf_partial_file_read(wf_scope *s, void *bytes, void *context, uint64_t offse
     WF_TRY(wf_check_cancel(s));
     if (missing < offset + size)
         return wf_fail(s, WHEELFIT_NETWORK, "the download stopped short");
-    return pread(partial->fd, bytes, size, (off_t)offset) == (ssize_t)size
+    return wf_os_read_at(partial->fd, bytes, size, offset)
                ? WHEELFIT_OK
                : wf_fail_errno(s, "cannot read %s", partial->path);
 }

@@ -138,7 +138,7 @@ static bool is_noted(wf_scope *s, const wf_shared_cache *cache, const char *faul
 /* True for the first of all processes to note it. */
 static bool note(wf_scope *s, const wf_shared_cache *cache, const char *fault)
 {
-    return mkdir(wf_path_join(s, cache->settings.notes, fault), 0777) == 0;
+    return wf_os_make_folder(wf_path_join(s, cache->settings.notes, fault), 0777);
 }
 
 /*

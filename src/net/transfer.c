@@ -4,15 +4,12 @@
 #include "base/units.h"
 #include "net/url.h"
 
-#include <stdio.h>
-#include <strings.h>
-#include <sys/random.h>
 #include <time.h>
 
 static void keep_header(char *value, size_t room, const char *name, wf_bytes line)
 {
     size_t length = strlen(name);
-    if (line.size <= length || strncasecmp(line.data, name, length) != 0)
+    if (line.size <= length || !wf_start_equal_any_case(line.data, name, length))
         return;
     while (length < line.size && (line.data[length] == ' ' || line.data[length] == '\t'))
         length++;
@@ -50,7 +47,7 @@ void wf_head_read_line(wf_head *head, long status, wf_bytes line)
     keep_header(head->bucket_region, sizeof head->bucket_region, "x-amz-bucket-region:", line);
     keep_header(location, sizeof location, "location:", line);
     read_sizes(head, line);
-    head->redirects_to_http |= status / 100 == 3 && strcasecmp(location, "http:") == 0;
+    head->redirects_to_http |= status / 100 == 3 && wf_equal_any_case(location, "http:");
 }
 
 enum { OPTIONAL_TIMEOUT = 8, MAX_REDIRECTS = 10, MOST_CONNECTIONS = 16 };
@@ -72,15 +69,16 @@ struct wf_transfer {
     wf_request request;
     wf_receiver *receiver;
     void *context;
-    FILE *memory, *upload;
+    int upload; /* or -1 */
     char *body;
-    size_t body_size;
+    size_t body_size, body_room;
     struct curl_slist *headers;
 
     wf_head head;
     char error[CURL_ERROR_SIZE];
     uint64_t received;
     bool has_ended, too_large, range_ignored, downgraded, had_login, has_location;
+    bool lacks_memory;
     CURLcode result;
 };
 
@@ -145,7 +143,7 @@ static const char *current_url(const wf_transfer *t)
 
 static bool has_scheme(const char *url, const char *scheme)
 {
-    return strncasecmp(url, scheme, strlen(scheme)) == 0;
+    return wf_start_equal_any_case(url, scheme, strlen(scheme));
 }
 
 static void set_trust(wf_transfer *t, bool is_trusted)
@@ -173,7 +171,7 @@ static int on_trace(CURL *curl, curl_infotype kind, char *bytes, size_t size, vo
     static const char header[] = "\nauthorization:";
     wf_transfer *t = user;
     for (size_t i = 0; curl && kind == CURLINFO_HEADER_OUT && i + strlen(header) <= size; i++)
-        t->had_login |= strncasecmp(bytes + i, header, strlen(header)) == 0;
+        t->had_login |= wf_start_equal_any_case(bytes + i, header, strlen(header));
     return 0;
 }
 
@@ -186,6 +184,19 @@ static size_t on_header(char *line, size_t one, size_t size, void *user)
     return t->downgraded ? 0 : one * size;
 }
 
+static bool keep_body(wf_transfer *t, const char *bytes, size_t size)
+{
+    if (t->body_size + size >= t->body_room) {
+        char *larger = realloc(t->body, t->body_room = 2 * (t->body_size + size) + 1);
+        if ((t->lacks_memory = !larger))
+            return false;
+        t->body = larger;
+    }
+    memcpy(t->body + t->body_size, bytes, size);
+    t->body_size += size;
+    return true;
+}
+
 static size_t on_body(char *bytes, size_t one, size_t size, void *user)
 {
     wf_transfer *t = user;
@@ -195,7 +206,7 @@ static size_t on_body(char *bytes, size_t one, size_t size, void *user)
     t->range_ignored = t->request.range && !t->head.is_part;
     t->too_large = t->request.limit &&
                    WF_MAX(t->received, t->head.is_part ? 0 : t->head.total_size) > t->request.limit;
-    return t->range_ignored || t->too_large ? 0 : fwrite(bytes, one, size, t->memory);
+    return t->range_ignored || t->too_large || !keep_body(t, bytes, size) ? 0 : one * size;
 }
 
 static void release(void *resource)
@@ -204,10 +215,7 @@ static void release(void *resource)
     wf_curl.multi_remove_handle(t->pool->multi, t->curl);
     wf_curl.easy_cleanup(t->curl);
     wf_curl.slist_free_all(t->headers);
-    if (t->memory)
-        fclose(t->memory);
-    if (t->upload)
-        fclose(t->upload);
+    wf_os_close(&t->upload);
     free(t->body);
 }
 
@@ -238,15 +246,16 @@ static void set_s3(wf_scope *s, wf_transfer *t, const wf_aws_login *login)
 
 static size_t on_upload(char *bytes, size_t one, size_t size, void *file)
 {
-    return file ? fread(bytes, one, size, file) : CURL_READFUNC_ABORT;
+    ptrdiff_t got = wf_os_read(*(int *)file, bytes, one * size);
+    return got < 0 ? CURL_READFUNC_ABORT : (size_t)got;
 }
 
 static void set_upload(wf_transfer *t, const char *path)
 {
-    t->upload = fopen(path, "re");
+    t->upload = wf_os_open(path, WF_OPEN_READ, 0);
     wf_curl.easy_setopt(t->curl, CURLOPT_UPLOAD, 1L);
     wf_curl.easy_setopt(t->curl, CURLOPT_READFUNCTION, on_upload);
-    wf_curl.easy_setopt(t->curl, CURLOPT_READDATA, t->upload);
+    wf_curl.easy_setopt(t->curl, CURLOPT_READDATA, &t->upload);
     wf_curl.easy_setopt(t->curl, CURLOPT_INFILESIZE_LARGE, (curl_off_t)wf_file_size(path));
     wf_curl.easy_setopt(t->curl, CURLOPT_MAXREDIRS, 0L);
 }
@@ -293,10 +302,11 @@ static void set_common_options(wf_transfer *t)
     CURL *curl = t->curl;
     const wf_net_settings *settings = t->pool->settings;
     const char *ca_bundle = t->pool->ca_bundle;
-    long timeout = settings->timeout        ? (long)settings->timeout
-                   : t->request.patience    ? (long)t->request.patience
-                   : t->request.is_optional ? OPTIONAL_TIMEOUT
-                                            : WF_USUAL_TIMEOUT;
+    long timeout = t->request.is_optional ? OPTIONAL_TIMEOUT : WF_USUAL_TIMEOUT;
+    if (settings->timeout)
+        timeout = (long)settings->timeout;
+    else if (t->request.patience)
+        timeout = (long)t->request.patience;
     wf_curl.easy_setopt(curl, CURLOPT_USERAGENT, "wheelfit/" WHEELFIT_VERSION);
     wf_curl.easy_setopt(curl, CURLOPT_NETRC, (long)CURL_NETRC_OPTIONAL);
     wf_curl.easy_setopt(curl, CURLOPT_NETRC_FILE, getenv("NETRC"));
@@ -331,11 +341,11 @@ wf_transfer *wf_transfer_start(wf_scope *s, wf_pool *pool, const wf_net *net,
                        .url = wf_net_reveal(s, net, request->url),
                        .curl = wf_require(s, wf_curl.easy_init()),
                        .request = *request,
+                       .upload = -1,
                        .receiver = receiver,
                        .context = context};
     wf_defer(s, release, t);
-    if (!receiver)
-        t->memory = wf_require(s, open_memstream(&t->body, &t->body_size));
+
     set_common_options(t);
     set_request(s, t, t->url);
     return wf_require(s, wf_curl.multi_add_handle(pool->multi, t->curl) == CURLM_OK ? t : NULL);
@@ -395,7 +405,7 @@ static double pause_after(const wf_transfer *t, unsigned attempt, double asked, 
      */
     bool is_silent = t->result == CURLE_COULDNT_CONNECT || t->result == CURLE_OPERATION_TIMEDOUT;
     unsigned char chance = 0;
-    if (!t->request.aws || is_silent || asked > SHORT_WAIT || getentropy(&chance, 1) != 0)
+    if (!t->request.aws || is_silent || asked > SHORT_WAIT || !wf_os_random(&chance, 1))
         return -1;
     return WF_MAX(asked, usual * (0.5 + chance / 255.0));
 }
@@ -463,6 +473,8 @@ int wf_transfer_finish(wf_scope *s, wf_response *response, double *pause, const 
 {
     const wf_request *request = &t->request;
     long status = status_of(t);
+    if (t->lacks_memory)
+        wf_require(s, NULL);
     *pause = -1;
     *response = (wf_response){.code = status};
     if (status == 401) {
@@ -482,8 +494,7 @@ int wf_transfer_finish(wf_scope *s, wf_response *response, double *pause, const 
         *response = (wf_response){.outcome = WF_RATE_LIMITED, .retry_after = rate_limit(t)};
     else if (has_failed(t))
         return explain(s, pause, t, attempt);
-    else if (t->memory && fflush(t->memory) != 0)
-        return wf_fail_errno(s, "cannot store %s", request->url);
+
     else
         *response = respond(s, t);
     return WHEELFIT_OK;

@@ -3,8 +3,6 @@
 #include "base/path.h"
 #include "net/transfer.h"
 
-#include <strings.h>
-
 static size_t scheme_length(const char *text)
 {
     if (wf_starts_with(text, "https://"))
@@ -105,7 +103,8 @@ const char *wf_url_resolve(wf_scope *s, const char *base, const char *link)
 
 const char *wf_url_filename(wf_scope *s, const char *url)
 {
-    const char *end = url + strcspn(url, "?#"), *slash = memrchr(url, '/', (size_t)(end - url));
+    const char *end = url + strcspn(url, "?#"),
+               *slash = wf_find_last(url, '/', (size_t)(end - url));
     const char *name = slash ? slash + 1 : url;
     return decode(wf_copy_bytes(s, name, (size_t)(end - name)));
 }
@@ -133,7 +132,7 @@ const char *wf_url_strip_credentials(wf_scope *s, const char **credentials, cons
 {
     size_t scheme = scheme_length(url);
     const char *authority = url + scheme;
-    const char *at = scheme ? memrchr(authority, '@', strcspn(authority, "/?#")) : NULL;
+    const char *at = scheme ? wf_find_last(authority, '@', strcspn(authority, "/?#")) : NULL;
     if (credentials)
         *credentials = at ? wf_copy_bytes(s, authority, (size_t)(at - authority)) : NULL;
     return at ? wf_format(s, "%.*s%s", (int)scheme, url, at + 1) : url;
@@ -171,13 +170,13 @@ bool wf_url_is_on(const char *url, const wf_strings *hosts)
 {
     const char *authority = url + scheme_length(url);
     size_t length = strcspn(authority, "/?#");
-    const char *port = memrchr(authority, ':', length);
+    const char *port = wf_find_last(authority, ':', length);
     bool has_port = port && port + 1 + strspn(port + 1, WF_DIGITS) == authority + length;
     size_t name = has_port ? (size_t)(port - authority) : length;
     WF_EACH (host, *hosts) {
         if (strcmp(*host, "*") == 0)
             return true;
-        if (authority == url || strncasecmp(*host, authority, name) != 0)
+        if (authority == url || !wf_start_equal_any_case(*host, authority, name))
             continue;
         const char *rest = *host + name;
         if (!*rest || (has_port ? strlen(*host) == length && !strncmp(rest, port, length - name)

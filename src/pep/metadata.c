@@ -1,7 +1,5 @@
 #include "pep/metadata.h"
 
-#include <strings.h>
-
 bool wf_name_is_valid(const char *name)
 {
     return wf_made_of(name, WF_NAME_CHARACTERS) && !wf_is_one_of(name[0], "-_.") &&
@@ -33,7 +31,7 @@ wf_strings wf_metadata_all(wf_scope *s, const char *text, const char *header)
     size_t length = strlen(header);
     /* An empty line starts the description. */
     for (const char *line = text; line && *line && !wf_is_one_of(*line, "\r\n");) {
-        bool wanted = strncasecmp(line, header, length) == 0 && line[length] == ':';
+        bool wanted = wf_start_equal_any_case(line, header, length) && line[length] == ':';
         wf_buffer value = {0};
         line += wanted ? length + 1 : 0;
         do {

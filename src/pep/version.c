@@ -1,7 +1,6 @@
 #include "pep/version.h"
 
 #include <inttypes.h>
-#include <strings.h>
 
 static const char separators[] = "-_.";
 
@@ -329,7 +328,7 @@ static bool clause_allows(const wf_clause *clause, const wf_version *version)
     const wf_version *bound = clause->version;
     switch (clause->op) {
     case WF_IDENTICAL:
-        return strcasecmp(clause->operand, version->text) == 0;
+        return wf_equal_any_case(clause->operand, version->text);
     case WF_EQUAL:
         return is_equal(clause, version);
     case WF_NOT_EQUAL:
@@ -379,7 +378,7 @@ bool wf_specifier_allows_text(wf_scope *s, const wf_specifier *specifier, const 
 {
     const wf_version *version = wf_version_parse(s, text);
     return WF_ALL(clause, specifier->clauses,
-                  clause->op == WF_IDENTICAL ? strcasecmp(clause->operand, text) == 0
+                  clause->op == WF_IDENTICAL ? wf_equal_any_case(clause->operand, text)
                                              : version && clause_allows(clause, version));
 }
 

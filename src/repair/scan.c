@@ -119,16 +119,14 @@ static void scan_folder(wf_scope *s, scanner *self, const char *folder, int dept
     WF_SCOPE(listing, s);
     WF_EACH (name, wf_folder_list(listing, folder)) {
         WF_SCOPE(scratch, listing);
-        struct stat status;
         const char *path = wf_path_join(scratch, folder, *name);
         bool is_python = wf_ends_with(*name, ".py");
         if (self->bytes > MOST_BYTES || self->entries++ > MOST_ENTRIES)
             return;
-        if (lstat(path, &status) != 0)
-            continue;
-        if (S_ISREG(status.st_mode) && (is_python || wf_matches_any(*name, native)))
+        wf_file_kind kind = wf_lstat(path).kind;
+        if (kind == WF_REGULAR_FILE && (is_python || wf_matches_any(*name, native)))
             scan_file(scratch, self, path, is_python);
-        else if (S_ISDIR(status.st_mode) && depth < DEEPEST_FOLDER &&
+        else if (kind == WF_DIRECTORY && depth < DEEPEST_FOLDER &&
                  !wf_matches_any(wf_lower(scratch, *name), skipped) &&
                  !wf_exists(wf_path_join(scratch, path, "pyvenv.cfg")))
             scan_folder(scratch, self, path, depth + 1);

@@ -2,15 +2,12 @@
 
 #include "base/file.h"
 #include "base/units.h"
+#include "os/process.h"
 #include "slurm/dispatch.h"
 #include "throttle/channel.h"
 
 #include <inttypes.h>
-#include <poll.h>
-#include <signal.h>
 #include <stdio.h>
-#include <sys/socket.h>
-#include <unistd.h>
 
 /* The allocation's nodes, and the head's end of the worker on each. */
 
@@ -96,9 +93,8 @@ static const double SILENT_SECONDS = 120;
 static void send_some(wf_node *node)
 {
     wf_buffer *unsent = &node->unsent;
-    ssize_t sent = unsent->size ? send(node->srun->input, unsent->data, unsent->size,
-                                       MSG_DONTWAIT | MSG_NOSIGNAL)
-                                : 0;
+    ptrdiff_t sent =
+        unsent->size ? wf_os_send(node->srun->input, unsent->data, unsent->size, false) : 0;
     if (sent > 0)
         memmove(unsent->data, unsent->data + sent, unsent->size -= (size_t)sent);
 }
@@ -113,14 +109,13 @@ static void send_line(wf_node *node, const char *line)
 /* A killed srun would leave its step running. The end of its input ends the worker. */
 static void dismiss(void *resource)
 {
-    enum { GRACE_MS = 3000 };
+    enum { GRACE_MS = 1500 };
     wf_node *node = resource;
     wf_process_end_input(node->srun);
-    for (int waited = 0; waited < GRACE_MS && !wf_process_has_ended(node->srun); waited += 10) {
-        if (waited == GRACE_MS / 2)
-            kill(node->srun->pid, SIGTERM);
-        poll(NULL, 0, 10);
-    }
+    if (wf_process_await_end(node->srun, GRACE_MS))
+        return;
+    wf_os_kill(node->srun->pid, WF_SIGTERM);
+    wf_process_await_end(node->srun, GRACE_MS);
 }
 
 /* `briefing` is the first line that its runner reads. */
@@ -226,18 +221,11 @@ typedef struct {
     size_t requeued;
 } slurm_cluster;
 
-static void hang_up(client *c)
-{
-    if (c->channel >= 0)
-        close(c->channel);
-    c->channel = -1;
-}
-
 static void close_cluster(void *resource)
 {
     slurm_cluster *cluster = resource;
     WF_EACH (c, cluster->clients)
-        hang_up(c);
+        wf_os_close(&c->channel);
     /* So that they all wind down side by side. */
     WF_EACH (node, cluster->nodes)
         wf_process_end_input((*node)->srun);
@@ -316,7 +304,7 @@ static int start(wf_scope *s, uint64_t *slots, wf_strings *environment, wf_clust
 static void hear_clients(wf_scope *s, slurm_cluster *cluster)
 {
     WF_KEEP_IF(c, cluster->clients, c->channel >= 0 || c->node);
-    for (int channel; (channel = wf_channel_accept(cluster->listener)) >= 0;)
+    for (int channel; (channel = wf_os_accept(cluster->listener)) >= 0;)
         WF_PUSH(cluster->scope, &cluster->clients,
                 (client){.channel = channel, .id = ++cluster->last_id});
 
@@ -328,7 +316,7 @@ static void hear_clients(wf_scope *s, slurm_cluster *cluster)
                                ? wf_json_text(wf_json_peek(s, message.text), "name")
                                : NULL;
         if (!name) {
-            hang_up(c);
+            wf_os_close(&c->channel);
             continue;
         }
         c->path = wf_copy(cluster->scope, message.text);
@@ -384,11 +372,11 @@ static int take_result(wf_scope *s, slurm_cluster *cluster, client *c, const cJS
         return WHEELFIT_OK;
     WF_TRY(wf_json_save((wf_json){s, (cJSON *)result}, c->path));
     wf_channel_send(c->channel, WF_SAY_GO, 0, NULL);
-    hang_up(c);
+    wf_os_close(&c->channel);
     /* So that the error shows now, and not after the longest unit has finished. */
     if (has_failed && c->entry->pending)
         WF_EACH (other, cluster->clients)
-            hang_up(other);
+            wf_os_close(&other->channel);
     return WHEELFIT_OK;
 }
 
@@ -396,7 +384,7 @@ static int lose_node(wf_scope *s, slurm_cluster *cluster, wf_node *node)
 {
     node->is_lost = true;
     if (!node->srun->ended)
-        kill(node->srun->pid, SIGTERM);
+        wf_os_kill(node->srun->pid, WF_SIGTERM);
     if (WF_ALL(other, cluster->nodes, (*other)->is_lost))
         return wf_fail(
             s, node->srun->status == WHEELFIT_RESOURCES ? WHEELFIT_RESOURCES : WHEELFIT_FAILED,

@@ -1,10 +1,9 @@
 #include "slurm/dispatch.h"
 
 #include "base/file.h"
+#include "base/process.h"
 #include "base/units.h"
 #include "throttle/channel.h"
-
-#include <unistd.h>
 
 const char *wf_take_line(wf_scope *s, wf_buffer *buffer)
 {
@@ -49,7 +48,7 @@ static void write_order(wf_json order, const wf_invocation *call, const wf_strin
 {
     wf_scope *s = order.scope;
     wf_strings variables = {0};
-    for (char **variable = environ; *variable; variable++)
+    WF_EACH (variable, wf_variables())
         if (!wf_matches_any(*variable, local_variables) ||
             wf_matches_any(*variable, unit_variables))
             WF_PUSH(s, &variables, *variable);
@@ -92,7 +91,7 @@ int wf_slurm_delegate(wf_scope *s, bool *is_done, wf_unit_result *result, const 
     WF_TRY(wf_folder_temporary(scratch, &path, "/tmp"));
     WF_TRY(wf_json_save(order, path = wf_path_join(scratch, path, "unit.json")));
     /* Or the old object would pass for the new one while that is on its way. */
-    unlink(call->output);
+    wf_os_remove_file(call->output);
     if (!wf_channel_send(head, WF_SAY_ASK, 0, path) || !wf_channel_receive(head, &message))
         return WHEELFIT_OK;
     const cJSON *answer = wf_json_peek(scratch, path);

@@ -4,9 +4,6 @@
 #include "base/hash.h"
 #include "base/process.h"
 
-#include <sys/statvfs.h>
-#include <unistd.h>
-
 static bool is_plain(const char *path)
 {
     for (; *path; path++)
@@ -18,12 +15,10 @@ static bool is_plain(const char *path)
 /* Its name can be guessed and programs are run from it, so it must be ours alone. */
 static bool claim(const char *folder)
 {
-    struct stat status;
-    struct statvfs system;
-    mkdir(folder, 0700);
-    return lstat(folder, &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
-           !(status.st_mode & 0022) && statvfs(folder, &system) == 0 &&
-           !(system.f_flag & (ST_NOEXEC | ST_RDONLY));
+    wf_os_make_folder(folder, 0700);
+    wf_file_info made = wf_lstat(folder);
+    return made.kind == WF_DIRECTORY && made.owner == wf_os_user() && !(made.mode & 0022) &&
+           wf_os_disk(folder).runs_programs;
 }
 
 /* Or NULL. /var/tmp comes before /tmp, which is often memory. */
@@ -33,7 +28,7 @@ static const char *private_folder(wf_scope *s)
     WF_ADD(s, &parents, wf_getenv("TMPDIR"), "/var/tmp", "/tmp");
     WF_EACH (parent, parents) {
         const char *real = wf_path_real(s, *parent);
-        const char *folder = real ? wf_format(s, "%s/wheelfit-%u", real, geteuid()) : NULL;
+        const char *folder = real ? wf_format(s, "%s/wheelfit-%u", real, wf_os_user()) : NULL;
         if (folder && is_plain(folder) && claim(folder))
             return folder;
     }

@@ -5,8 +5,6 @@
 #include "base/process.h"
 
 #include <errno.h>
-#include <stdio.h>
-#include <sys/utsname.h>
 
 int wf_store_open(wf_scope *s, wf_store *store, const char *folder, bool throwaway)
 {
@@ -50,7 +48,7 @@ int wf_store_lock_out_others(wf_scope *s, const wf_store *store)
 
 void wf_store_touch(const char *entry)
 {
-    utimensat(AT_FDCWD, entry, NULL, 0);
+    wf_os_touch(entry, NULL);
 }
 
 int wf_store_explain(wf_scope *s, int status)
@@ -76,8 +74,8 @@ static int make_workspace(wf_scope *s, const char **folder, const wf_store *stor
 {
     WF_SCOPE(alone, s);
     /* A folder for each machine, since a network file system may keep locks to one. */
-    struct utsname system;
-    const char *machine = wf_format(s, "tmp/%s", uname(&system) == 0 ? system.nodename : "");
+
+    const char *machine = wf_format(s, "tmp/%s", wf_os_machine().name);
     const char *parent = wf_path_join(s, store->root, machine), *private;
     WF_TRY(wf_file_lock(alone, wf_store_path(s, store, WF_LOCK_AREA, "tmp"), "the cache"));
     sweep(alone, parent);
@@ -96,7 +94,7 @@ int wf_store_workspace(wf_scope *s, const char **folder, const wf_store *store)
 int wf_store_publish(wf_scope *s, const char *entry, const char *prepared)
 {
     WF_TRY(wf_folder_make(s, wf_path_parent(s, entry)));
-    if (rename(prepared, entry) != 0 && errno != ENOTEMPTY && errno != EEXIST)
+    if (!wf_os_rename(entry, prepared) && errno != EEXIST)
         return wf_fail_errno(s, "cannot write %s", entry);
     return WHEELFIT_OK;
 }
@@ -121,11 +119,9 @@ void wf_store_remember(wf_json note, const wf_store *store, const char *area, co
 
 const char *wf_store_digest(wf_scope *s, const wf_store *store, const char *path)
 {
-    struct stat status;
-    if (!path || stat(path, &status) != 0)
+    if (!path || wf_stat(path).kind == WF_NO_FILE)
         return "";
-    const char *subject = wf_format(s, "%s %s %jd.%ld", path, wf_file_stamp(s, path),
-                                    (intmax_t)status.st_ctim.tv_sec, status.st_ctim.tv_nsec),
+    const char *subject = wf_file_strict_stamp(s, path),
                *digest = wf_json_text(wf_store_recall(s, store, "digests", subject), "sha256");
     if (digest)
         return digest;
@@ -141,12 +137,10 @@ const char *wf_store_digest(wf_scope *s, const wf_store *store, const char *path
 static uint64_t length_of(wf_scope *s, const char *path)
 {
     WF_SCOPE(scratch, s);
-    struct stat status;
     uint64_t length = 0;
-    if (lstat(path, &status) != 0)
-        return 0;
-    if (!S_ISDIR(status.st_mode))
-        return S_ISREG(status.st_mode) ? (uint64_t)status.st_size : 0;
+    wf_file_info file = wf_lstat(path);
+    if (file.kind != WF_DIRECTORY)
+        return file.kind == WF_REGULAR_FILE ? file.size : 0;
     WF_EACH (name, wf_folder_list(scratch, path))
         length += length_of(scratch, wf_path_join(scratch, path, *name));
     return length;
@@ -183,11 +177,9 @@ bool wf_store_has_tree(wf_scope *s, const wf_store *store, const char *entry)
 static uint64_t size_of(wf_scope *s, const char *path)
 {
     WF_SCOPE(scratch, s);
-    struct stat status;
-    if (lstat(path, &status) != 0)
-        return 0;
-    uint64_t size = (uint64_t)status.st_blocks * 512;
-    wf_strings names = S_ISDIR(status.st_mode) ? wf_folder_list(scratch, path) : (wf_strings){0};
+    wf_file_info file = wf_lstat(path);
+    uint64_t size = file.size_on_disk;
+    wf_strings names = file.kind == WF_DIRECTORY ? wf_folder_list(scratch, path) : (wf_strings){0};
     WF_EACH (name, names)
         size += size_of(scratch, wf_path_join(scratch, path, *name));
     return size;
@@ -220,14 +212,14 @@ wf_inventory wf_store_inventory(wf_scope *s, const wf_store *store)
         if (wf_equal(*area, WF_LOCK_AREA) || wf_equal(*area, WF_SEEN_AREA))
             continue;
         WF_EACH (name, wf_folder_list(s, wf_path_join(s, store->root, *area))) {
-            struct stat status;
             const char *path = wf_store_path(s, store, *area, *name);
             bool is_litter = wf_equal(*area, "tmp") || wf_equal(*area, "builds") ||
                              wf_starts_with(*name, ".draft-");
-            if (lstat(path, &status) == 0)
+            wf_file_info file = wf_lstat(path);
+            if (file.kind != WF_NO_FILE)
                 WF_PUSH(s, &inventory,
                         (wf_cache_entry){*area, path, label_of(s, store, *area, *name),
-                                         size_of(s, path), (uint64_t)status.st_mtime, is_litter});
+                                         size_of(s, path), file.modified / WF_SECOND, is_litter});
         }
     }
     WF_SORT(inventory, by_use);

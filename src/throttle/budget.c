@@ -5,8 +5,6 @@
 #include "base/process.h"
 #include "base/units.h"
 
-#include <unistd.h>
-
 enum { MOST_SLOTS = 1024 };
 
 /* A build that is suspended must not hold up the others. */
@@ -25,12 +23,6 @@ struct wf_budget {
     slot blank;
 };
 
-static struct flock lock_of(size_t place)
-{
-    return (struct flock){
-        .l_type = F_WRLCK, .l_start = (off_t)(place * sizeof(slot)), .l_len = sizeof(slot)};
-}
-
 /* Several people may use one account, and each Slurm job has memory of its own on each node. */
 static const char *owner_key(wf_scope *s)
 {
@@ -44,29 +36,19 @@ static const char *owner_key(wf_scope *s)
 wf_budget *wf_budget_join(wf_scope *s)
 {
     wf_budget *budget = WF_NEW(s, wf_budget);
-    const char *path = wf_format(s, "/dev/shm/wheelfit-budget-1-%u", geteuid());
-    int fd = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
-    struct stat status;
-    if (fd >= 0)
-        wf_close_with(s, fd);
+    const char *path = wf_format(s, "/dev/shm/wheelfit-budget-1-%u", wf_os_user());
+    int fd = wf_os_open(path, WF_OPEN_PRIVATE, 0600);
+    wf_file_info file = wf_fstat(fd);
+    wf_close_with(s, fd);
     memcpy(budget->blank.owner, owner_key(s), sizeof budget->blank.owner);
     /* Anyone can make a file there. */
-    bool is_ours =
-        fd >= 0 && fstat(fd, &status) == 0 && status.st_uid == geteuid() && status.st_nlink == 1;
-    for (budget->fd = fd; is_ours && budget->place < MOST_SLOTS; budget->place++) {
-        struct flock lock = lock_of(budget->place);
-        if (fcntl(fd, F_OFD_SETLK, &lock) == 0)
+    bool is_ours = file.owner == wf_os_user() && file.links == 1;
+    for (budget->fd = fd; is_ours && budget->place < MOST_SLOTS; budget->place++)
+        if (wf_os_lock_range(fd, budget->place * sizeof(slot), sizeof(slot)))
             return budget;
-    }
     wf_detail(s, "Not sharing memory with other builds, since %s cannot be used", path);
     budget->fd = -1;
     return budget;
-}
-
-static bool is_held(const wf_budget *budget, size_t place)
-{
-    struct flock lock = lock_of(place);
-    return fcntl(budget->fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
 }
 
 wf_other_builds wf_budget_exchange(wf_scope *s, const wf_budget *budget, const wf_share *own)
@@ -76,12 +58,12 @@ wf_other_builds wf_budget_exchange(wf_scope *s, const wf_budget *budget, const w
     mine.time = wf_now();
     mine.share = *own;
     if (budget->fd < 0 ||
-        pwrite(budget->fd, &mine, sizeof mine, lock_of(budget->place).l_start) != sizeof mine)
+        !wf_os_write_at(budget->fd, &mine, sizeof mine, budget->place * sizeof mine))
         return others;
-    for (size_t i = 0; pread(budget->fd, &other, sizeof other, lock_of(i).l_start) == sizeof other;
-         i++)
+    for (size_t i = 0; wf_os_read_at(budget->fd, &other, sizeof other, i * sizeof other); i++)
         if (i != budget->place && memcmp(other.owner, mine.owner, sizeof mine.owner) == 0 &&
-            other.time + STALE_SECONDS > mine.time && is_held(budget, i))
+            other.time + STALE_SECONDS > mine.time &&
+            wf_os_range_is_locked(budget->fd, i * sizeof other, sizeof other))
             WF_PUSH(s, &others, (wf_neighbour){other.share, i < budget->place});
     return others;
 }

@@ -33,9 +33,6 @@ typedef struct {
 
 int wf_channel_listen(wf_scope *s, int *listener, const char **name);
 
-/* A waiting connection from this user, for the caller to close; or -1. */
-int wf_channel_accept(int listener);
-
 /* To the socket that the variable names; -1 if there is none, or it has gone. */
 int wf_channel_connect(wf_scope *s, const char *variable);
 

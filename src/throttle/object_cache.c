@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "binary/elf.h"
+#include "os/system.h"
 
 enum { MOST_LISTS = 6, SEAL_SIZE = 64 };
 
@@ -14,8 +15,7 @@ wf_object_entry wf_object_entry_open(wf_scope *s, const wf_shim_config *config,
                                      const char *compiler, const wf_invocation *call)
 {
     wf_object_entry entry = {.folder = config->objects, .shared = wf_shared_cache_inherit(s)};
-    /* The clock that file times come from. */
-    clock_gettime(CLOCK_REALTIME_COARSE, &entry.opened);
+    entry.opened = wf_os_file_time();
     entry.command = wf_command_key_of(s, config, compiler, call);
     return entry;
 }
@@ -141,11 +141,10 @@ void wf_object_share(wf_scope *s, const wf_object_entry *entry)
         find_own(s, &(wf_bytes){0}, entry);
 }
 
-static bool has_changed_since(const char *path, struct timespec moment)
+static bool has_changed_since(const char *path, uint64_t moment)
 {
-    struct stat status;
-    return stat(path, &status) != 0 || status.st_ctim.tv_sec > moment.tv_sec ||
-           (status.st_ctim.tv_sec == moment.tv_sec && status.st_ctim.tv_nsec > moment.tv_nsec);
+    wf_file_info file = wf_stat(path);
+    return file.kind == WF_NO_FILE || file.changed > moment;
 }
 
 void wf_object_keep(wf_scope *s, const wf_object_entry *entry, const char *object,

@@ -4,13 +4,11 @@
 
 #include "throttle/object_key.h"
 
-#include <time.h>
-
 typedef struct {
     const char *folder;
     wf_shared_cache *shared; /* or NULL */
     wf_command_key command;
-    struct timespec opened;
+    uint64_t opened;
 } wf_object_entry;
 
 wf_object_entry wf_object_entry_open(wf_scope *s, const wf_shim_config *config,

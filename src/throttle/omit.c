@@ -7,8 +7,6 @@
 #include "throttle/depfile.h"
 #include "toolchain/overlay.h"
 
-#include <fnmatch.h>
-
 #define VARIABLE "_WHEELFIT_OMITTED"
 
 const char *wf_omissions_variable(wf_scope *s, const char *package, const wf_variant *variant,
@@ -43,7 +41,7 @@ static wf_strings matching(wf_scope *s, const cJSON *omissions, const char *key,
 {
     wf_strings names = {0};
     WF_JSON_EACH (feature, wf_json_get(omissions, "omitted"))
-        if (wf_json_text(feature, key) && fnmatch(wf_json_text(feature, key), text, 0) == 0)
+        if (wf_json_text(feature, key) && wf_wildcard_match(wf_json_text(feature, key), text))
             WF_PUSH(s, &names, feature->string);
     return names;
 }

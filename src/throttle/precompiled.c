@@ -6,8 +6,6 @@
 #include "base/units.h"
 #include "toolchain/preprocessed.h"
 
-#include <unistd.h>
-
 /* A header is about 45 times its text, and must leave the build most of the disk. */
 enum { FREE_DISK_PER_BYTE = 400 };
 
@@ -33,7 +31,7 @@ static bool succeeds(wf_scope *s, wf_strings argv, const char *const *more)
     wf_command command = {.argv = argv.items, .output = WF_OUTPUT_MERGED, .is_foreground = true};
     if (wf_process_run(s, &process, &command) != WHEELFIT_OK || process->status != 0)
         return false;
-    wf_write_all(STDERR_FILENO, wf_buffer_text(&process->output), process->output.size);
+    wf_write_all(WF_STDERR, wf_buffer_text(&process->output), process->output.size);
     return true;
 }
 
@@ -55,7 +53,7 @@ static wf_strings command_for_preprocessed(wf_scope *s, const char *compiler,
 /* True for the first caller alone. */
 static bool is_first(wf_scope *s, const char *header, const char *event)
 {
-    return mkdir(wf_format(s, "%s.%s", header, event), 0777) == 0;
+    return wf_os_make_folder(wf_format(s, "%s.%s", header, event), 0777);
 }
 
 /* It costs what it saves two units, so it is made only for a start that has been seen before. */

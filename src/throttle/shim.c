@@ -13,7 +13,6 @@
 #include "toolchain/rewrite.h"
 
 #include <inttypes.h>
-#include <signal.h>
 
 static wf_strings without_threads_or_host_compiler(wf_scope *s, const wf_strings *arguments)
 {
@@ -168,7 +167,7 @@ static bool was_killed(wf_scope *s, const job *work, const wf_process *compiler)
 {
     if (compiler->status == 0)
         return work->draft && !wf_object_is_complete(s, work->draft);
-    return compiler->status == 128 + SIGKILL || compiler->status == 128 + SIGTERM ||
+    return compiler->status == 128 + WF_SIGKILL || compiler->status == 128 + WF_SIGTERM ||
            wf_tells_of_kill(s, wf_without_colours(s, wf_buffer_text(&compiler->errors)));
 }
 
@@ -190,7 +189,7 @@ static int attempt(wf_scope *s, wf_say *outcome, wf_unit_result *result, const j
     }
     if (was_killed(scratch, work, compiler)) {
         /* What it started may have outlived it. */
-        kill(-compiler->pid, SIGKILL);
+        wf_os_kill(-compiler->pid, WF_SIGKILL);
         *outcome = WF_SAY_KILLED;
         return WHEELFIT_OK;
     }

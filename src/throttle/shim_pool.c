@@ -1,15 +1,12 @@
 #include "throttle/shim_pool.h"
 
 #include "base/units.h"
-
-#include <poll.h>
-#include <signal.h>
-#include <unistd.h>
+#include "os/file.h"
 
 static void signal_compiler(const wf_shim *shim, int signal)
 {
     if (shim->group > 1)
-        kill(-shim->group, signal);
+        wf_os_kill(-shim->group, signal);
 }
 
 static void unschedule(wf_shim_pool *pool, wf_shim *shim)
@@ -21,11 +18,9 @@ static void unschedule(wf_shim_pool *pool, wf_shim *shim)
 
 static void disconnect(wf_shim_pool *pool, wf_shim *shim)
 {
-    signal_compiler(shim, SIGKILL);
+    signal_compiler(shim, WF_SIGKILL);
     unschedule(pool, shim);
-    if (shim->channel >= 0)
-        close(shim->channel);
-    shim->channel = -1;
+    wf_os_close(&shim->channel);
 }
 
 void wf_shim_pool_close(wf_shim_pool *pool)
@@ -75,7 +70,7 @@ static void retry(wf_shim_pool *pool, wf_shim *shim)
 static void handle_unit_message(wf_shim_pool *pool, wf_shim *shim, const wf_message *message)
 {
     if (message->say == WF_SAY_STARTED) {
-        shim->group = (pid_t)message->number;
+        shim->group = (wf_pid)message->number;
     } else if (message->say == WF_SAY_KILLED) {
         retry(pool, shim);
     } else if (message->say == WF_SAY_DONE) {
@@ -133,7 +128,7 @@ static void handle_message(wf_shim_pool *pool, wf_shim *shim)
 static void accept_shims(wf_shim_pool *pool)
 {
     WF_KEEP_IF(shim, pool->shims, (*shim)->channel >= 0);
-    for (int channel; (channel = wf_channel_accept(pool->listener)) >= 0;) {
+    for (int channel; (channel = wf_os_accept(pool->listener)) >= 0;) {
         wf_shim *shim = WF_NEW(pool->scope, wf_shim);
         shim->channel = channel;
         WF_PUSH(pool->scope, &pool->shims, shim);
@@ -144,14 +139,14 @@ void wf_shim_pool_poll(wf_shim_pool *pool, double seconds)
 {
     WF_SCOPE(scratch, pool->scope);
     size_t count = pool->shims.count;
-    struct pollfd *fds = wf_alloc(scratch, (count + 1) * sizeof *fds);
+    wf_watch *fds = wf_alloc(scratch, (count + 1) * sizeof *fds);
     for (size_t i = 0; i < count; i++)
-        fds[i] = (struct pollfd){pool->shims.items[i]->channel, POLLIN, 0};
-    fds[count] = (struct pollfd){pool->listener, POLLIN, 0};
-    if (poll(fds, count + 1, seconds > 0 ? (int)(seconds * 1000) + 1 : 0) <= 0)
+        fds[i] = (wf_watch){.fd = pool->shims.items[i]->channel};
+    fds[count] = (wf_watch){.fd = pool->listener};
+    if (!wf_os_wait_readable(fds, count + 1, seconds > 0 ? (int)(seconds * 1000) + 1 : 0))
         return;
     for (size_t i = 0; i < count; i++)
-        if (fds[i].revents)
+        if (fds[i].is_ready)
             handle_message(pool, pool->shims.items[i]);
     accept_shims(pool);
 }
@@ -178,7 +173,7 @@ static void start(wf_shim_pool *pool, wf_shim *shim)
 void wf_shim_pool_apply(wf_shim_pool *pool)
 {
     static const int signals[] = {
-        [WF_RUNNING] = SIGCONT, [WF_PAUSED] = SIGSTOP, [WF_DYING] = SIGKILL};
+        [WF_RUNNING] = WF_SIGCONT, [WF_PAUSED] = WF_SIGSTOP, [WF_DYING] = WF_SIGKILL};
     WF_EACH (item, pool->shims) {
         wf_shim *shim = *item;
         /* So that the error shows now, and not after the longest unit has finished. */

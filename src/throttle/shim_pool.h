@@ -2,10 +2,9 @@
 #ifndef WF_THROTTLE_SHIM_POOL_H
 #define WF_THROTTLE_SHIM_POOL_H
 
+#include "os/process.h"
 #include "throttle/channel.h"
 #include "throttle/stats.h"
-
-#include <sys/types.h>
 
 typedef struct {
     int channel;           /* -1 once disconnected */
@@ -13,7 +12,7 @@ typedef struct {
     wf_unit unit;
     wf_unit_sort sort;
     wf_unit_state applied_state; /* what its compiler was last told; may lag the unit's */
-    pid_t group;                 /* of its compiler, or 0 */
+    wf_pid group;                /* of its compiler, or 0 */
     double seconds;              /* that the compiler has run for, pauses aside */
 } wf_shim;
 

@@ -3,13 +3,11 @@
 #include "base/path.h"
 #include "base/units.h"
 
-#include <fnmatch.h>
-
 static double hinted_seconds(const wf_variant *variant, const char *name)
 {
     if (variant)
         WF_EACH (hint, variant->unit_times)
-            if (fnmatch(hint->pattern, name, 0) == 0)
+            if (wf_wildcard_match(hint->pattern, name))
                 return (double)hint->seconds;
     return 0;
 }

@@ -6,94 +6,7 @@
 #include "throttle/channel.h"
 #include "throttle/shim_pool.h"
 
-#include <dirent.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <poll.h>
-#include <signal.h>
-#include <stdio.h>
-#include <unistd.h>
-
-typedef struct {
-    pid_t pid, group;
-    uint64_t resident;
-    uint64_t anonymous; /* the part of it that the kernel does not count as available */
-} process_usage;
-
-typedef WF_LIST(process_usage) process_usages;
-
-/* 0 at the end. */
-static pid_t next_process(DIR *proc)
-{
-    for (const struct dirent *entry; proc && (entry = readdir(proc));)
-        if (wf_is_digit(entry->d_name[0]))
-            return (pid_t)strtol(entry->d_name, NULL, 10);
-    return 0;
-}
-
-static process_usage usage_of(pid_t pid)
-{
-    char text[128];
-    snprintf(text, sizeof text, "/proc/%d/statm", pid);
-    int fd = open(text, O_RDONLY | O_CLOEXEC);
-    ssize_t size = fd < 0 ? 0 : read(fd, text, sizeof text - 1);
-    if (fd >= 0)
-        close(fd);
-    text[WF_MAX(size, 0)] = '\0';
-
-    enum { SIZE, RESIDENT, SHARED, FIELDS };
-    uint64_t pages[FIELDS] = {0}, page = (uint64_t)sysconf(_SC_PAGESIZE);
-    const char *cursor = text;
-    for (size_t i = 0; i < FIELDS && wf_skip_number(&cursor, &pages[i]); i++)
-        wf_skip(&cursor, " ");
-    uint64_t anonymous = pages[RESIDENT] - WF_MIN(pages[SHARED], pages[RESIDENT]);
-    return (process_usage){pid, getpgid(pid), pages[RESIDENT] * page, anonymous * page};
-}
-
-static bool is_among(pid_t group, const pid_t *groups)
-{
-    for (; groups && *groups; groups++)
-        if (*groups == group)
-            return true;
-    return false;
-}
-
-static void close_folder(void *folder)
-{
-    closedir(folder);
-}
-
-/* Every process that is in the session `session` or in one of the `groups`, which end with 0. */
-static process_usages sample_usages(wf_scope *s, pid_t session, const pid_t *groups)
-{
-    process_usages usages = {0};
-    DIR *proc = opendir("/proc");
-    if (proc)
-        wf_defer(s, close_folder, proc);
-    for (pid_t pid; (pid = next_process(proc));)
-        if (getsid(pid) == session || is_among(getpgid(pid), groups))
-            WF_PUSH(s, &usages, usage_of(pid));
-    return usages;
-}
-
-/* Kills the session's processes, stopped ones too. It allocates in no scope. */
-static void kill_session(pid_t session)
-{
-    /* One may fork while the others die. Those with no memory left only await their parent. */
-    enum { MOST_ROUNDS = 200 };
-    bool found = true;
-    for (int round = 0; found && round < MOST_ROUNDS; round++) {
-        found = false;
-        DIR *proc = opendir("/proc");
-        for (pid_t pid; (pid = next_process(proc));)
-            if (getsid(pid) == session && kill(pid, SIGKILL) == 0 && usage_of(pid).resident)
-                found = true;
-        if (proc)
-            closedir(proc);
-        if (found)
-            poll(NULL, 0, 5);
-    }
-}
 
 /* Between samples: a compiler can touch a gigabyte of new memory in a second. */
 static const double TIGHT_SECONDS = 0.02, ROOMY_SECONDS = 0.05;
@@ -115,12 +28,13 @@ static void sample(wf_scope *s, supervisor *self, double now)
 {
     WF_SCOPE(scratch, s);
     wf_shim_pool *pool = self->pool;
-    WF_LIST(pid_t) groups = {0};
+    WF_LIST(wf_pid) groups = {0};
     WF_EACH (shim, pool->shims)
         if ((*shim)->group)
             WF_PUSH(scratch, &groups, (*shim)->group);
-    process_usages usages = sample_usages(scratch, self->build->pid, groups.items);
-    WF_PUSH(scratch, &usages, usage_of(getpid()));
+    WF_LIST(wf_usage) usages = {0};
+    usages.items = wf_require(s, wf_os_usages(&usages.count, self->build->pid, groups.items));
+    wf_defer(scratch, free, usages.items);
 
     self->other = self->anonymous = 0;
     WF_EACH (usage, usages) {
@@ -266,9 +180,8 @@ static void end_build(void *resource)
     const supervisor *self = resource;
     wf_shim_pool_close(self->pool);
     /* The shims fail now, and a moment lets them and the build tidy up. */
-    for (int waited = 0; waited < GRACE_MS && !wf_process_has_ended(self->build); waited++)
-        poll(NULL, 0, 1);
-    kill_session(self->build->pid);
+    wf_process_await_end(self->build, GRACE_MS);
+    wf_os_kill_session(self->build->pid);
 }
 
 static int run(wf_scope *s, supervisor *self, wf_command command, const char *socket)

@@ -10,7 +10,7 @@ static int append_lines(wf_scope *s, const char *lines)
     int fd;
     if (!trace || !*lines)
         return WHEELFIT_OK;
-    WF_TRY(wf_open(s, &fd, trace, O_WRONLY | O_APPEND, 0));
+    WF_TRY(wf_file_open(s, &fd, trace, WF_OPEN_APPEND));
     return wf_write_all(fd, lines, strlen(lines)) ? WHEELFIT_OK
                                                   : wf_fail_errno(s, "cannot write %s", trace);
 }

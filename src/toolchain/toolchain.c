@@ -5,6 +5,7 @@
 #include "base/hash.h"
 #include "host/dist.h"
 #include "host/probe.h"
+#include "os/system.h"
 #include "toolchain/cuda.h"
 #include "toolchain/diagnostics.h"
 #include "toolchain/overlay.h"
@@ -47,7 +48,8 @@ static void add(wf_scope *s, wf_strings *paths, const char *path)
 
 static int newest_first(const void *a, const void *b)
 {
-    return strverscmp(wf_path_name(*(const char *const *)b), wf_path_name(*(const char *const *)a));
+    return wf_natural_compare(wf_path_name(*(const char *const *)b),
+                              wf_path_name(*(const char *const *)a));
 }
 
 static void add_matching(wf_scope *s, wf_strings *paths, const wf_strings *folders,

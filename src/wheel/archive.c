@@ -90,8 +90,7 @@ static int hash_partial(wf_scope *s, void *context)
         wf_hash_add(hash, bytes, part);
         /* A commit may sync the whole file system, and should not have to wait for this. */
         if ((offset + part) % WRITE_STEP == 0)
-            sync_file_range(p->partial->fd, (off_t)(offset + part - WRITE_STEP), WRITE_STEP,
-                            SYNC_FILE_RANGE_WRITE);
+            wf_os_write_back(p->partial->fd, offset + part - WRITE_STEP, WRITE_STEP);
     }
     memcpy(p->sha256, wf_hash_hex(s, hash), sizeof p->sha256);
     return WHEELFIT_OK;
@@ -190,7 +189,7 @@ static void remember_url(wf_scope *s, const wf_store *store, const char *url, co
 int wf_archive_claim(wf_scope *s, const wf_store *store, const wf_candidate *candidate)
 {
     /* Each URL has a byte of one file, so that no lock ever has to be removed. */
-    off_t byte = strtoll(wf_format(s, "%.15s", wf_key_of(s, candidate->url)), NULL, 16);
+    uint64_t byte = strtoull(wf_format(s, "%.15s", wf_key_of(s, candidate->url)), NULL, 16);
     const char *path = wf_store_path(s, store, WF_LOCK_AREA, "downloads");
     return wf_store_explain(s, wf_file_lock_byte(s, path, byte, candidate->filename));
 }

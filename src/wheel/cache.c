@@ -2,8 +2,6 @@
 
 #include "base/file.h"
 
-#include <unistd.h>
-
 enum { MOST_AT_ONCE = 3 };
 
 /* A wheel on its way into the cache. */
@@ -50,7 +48,8 @@ static bool load_entry(wf_scope *s, wf_wheel *wheel, const wf_store *store, cons
             !wf_path_is_confined(file.path))
             return false;
         const char *path = wf_path_join(scratch, wheel->folder, file.path);
-        if (check_stamps && (!wf_equal(stamp, wf_file_stamp(scratch, path)) || access(path, R_OK)))
+        if (check_stamps &&
+            (!wf_equal(stamp, wf_file_stamp(scratch, path)) || !wf_os_may_read(path)))
             return false;
         file.executable = has_modes ? wf_json_flag(item, "executable") : wf_is_executable(path);
         WF_PUSH(s, &wheel->files, file);

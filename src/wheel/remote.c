@@ -115,8 +115,7 @@ static int fetch_member(wf_scope *s, const wf_zip *zip, const wf_zip_member *mem
     struct remote *remote = zip->source.context;
     int fd;
     remote->wanted_end = member->end;
-    WF_TRY(wf_open(scratch, &fd, wf_path_join(scratch, folder, member->name),
-                   O_WRONLY | O_CREAT | O_EXCL, 0666));
+    WF_TRY(wf_file_create(scratch, &fd, wf_path_join(scratch, folder, member->name), 0666));
     return wf_zip_extract(scratch, zip, member, write_member, &fd);
 }
 

@@ -1,7 +1,6 @@
 #include "wheel/rewrite.h"
 
 #include <minizip/zip.h>
-#include <unistd.h>
 
 #include "base/file.h"
 
@@ -33,7 +32,7 @@ static int open_member(wf_scope *s, const rewriter *r, const char *name, const w
                        bool is_raw)
 {
     zip_fileinfo info = {.tmz_date = {.tm_mday = 1, .tm_year = 1980},
-                         .external_fa = (uLong)(S_IFREG | (like->executable ? 0755 : 0644)) << 16};
+                         .external_fa = (uLong)(like->executable ? 0100755 : 0100644) << 16};
     return check_written(
         s, r,
         zipOpenNewFileInZip4_64(r->output, name, &info, NULL, 0, NULL, 0, NULL,
@@ -149,13 +148,13 @@ static int pack_file(wf_scope *s, rewriter *r, const char *path, const wf_wheel_
 {
     enum { STEP = 1 << 20 };
     WF_SCOPE(scratch, s);
-    wf_zip_member like = {.size = file->size, .deflated = true, .executable = !access(path, X_OK)};
+    wf_zip_member like = {.size = file->size, .deflated = true, .executable = wf_os_may_run(path)};
     char *block = wf_alloc(scratch, WF_MIN(file->size + 1, (uint64_t)STEP));
     int fd;
-    WF_TRY(wf_open(scratch, &fd, path, O_RDONLY, 0));
+    WF_TRY(wf_file_open(scratch, &fd, path, WF_OPEN_READ));
     WF_TRY(open_member(s, r, file->path, &like, false));
     for (uint64_t left = file->size; left;) {
-        ssize_t size = read(fd, block, WF_MIN(left, (uint64_t)STEP));
+        ptrdiff_t size = wf_os_read(fd, block, WF_MIN(left, (uint64_t)STEP));
         if (size <= 0)
             return wf_fail_errno(s, "cannot read %s", path);
         WF_TRY(write_bytes(s, r, block, (size_t)size));

@@ -7,6 +7,7 @@
 #include <archive_entry.h>
 #include <dlfcn.h>
 #include <pthread.h>
+#include <sys/stat.h>
 
 // clang-format off
 #define FUNCTIONS(X) \
@@ -93,7 +94,7 @@ int wf_stream_open_zstd(wf_scope *s, wf_stream **stream, wf_bytes packed)
 int wf_stream_open_tar(wf_scope *s, wf_stream **stream, const char *path)
 {
     int fd;
-    WF_TRY(wf_open(s, &fd, path, O_RDONLY, 0));
+    WF_TRY(wf_file_open(s, &fd, path, WF_OPEN_READ));
     WF_TRY(start(s, stream));
     lib.read_support_format_tar((*stream)->archive);
     return check(s, *stream, lib.read_open_fd((*stream)->archive, fd, BLOCK));

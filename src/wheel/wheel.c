@@ -5,10 +5,7 @@
 #include "base/thread.h"
 #include "base/units.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <sys/statvfs.h>
-#include <unistd.h>
 
 /* Writing a zip's members to files, on several threads. */
 
@@ -43,7 +40,7 @@ typedef struct {
  */
 static void write_behind(int fd)
 {
-    posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
+    wf_os_drop_cached(fd);
 }
 
 static int write_blocks(wf_scope *s, void *context)
@@ -93,7 +90,7 @@ static int hand_over(wf_scope *s, file_spool *spool, bool is_last)
     wf_monitor_enter(&spool->monitor);
     spool->filled++;
     spool->is_finished = is_last;
-    pthread_cond_broadcast(&spool->monitor.changed);
+    wf_monitor_wake(&spool->monitor);
     while (spool->filled - spool->written == BLOCKS && !spool->has_failed &&
            wf_monitor_wait(s, &spool->monitor))
         continue;
@@ -151,8 +148,7 @@ static int unpack_member(wf_scope *parent, const queue *q, const unpack_task *ta
     output out = {.path = wf_path_join(s, q->folder, member->name)};
     if (task->hash)
         out.hash = wf_hash_start(s, wf_copy_until(s, task->hash, "="));
-    WF_TRY(wf_open(s, &out.fd, out.path, O_WRONLY | O_CREAT | O_EXCL,
-                   member->executable ? 0777 : 0666));
+    WF_TRY(wf_file_create(s, &out.fd, out.path, member->executable ? 0777 : 0666));
     if (member->size >= LARGE_FILE)
         WF_TRY(spool_open(s, &out.spool, out.fd, out.path, out.hash));
     WF_TRY(wf_zip_extract(s, q->zip, member, write_output, &out));
@@ -160,7 +156,7 @@ static int unpack_member(wf_scope *parent, const queue *q, const unpack_task *ta
         WF_TRY(hand_over(s, out.spool, true));
     /* Parts of a large file reach the disk in any order, so after a power cut its size proves
      * nothing. */
-    if ((out.spool && fdatasync(out.fd) != 0 && errno != EINVAL) || !wf_flush(out.fd))
+    if ((out.spool && !wf_os_sync(out.fd, false)) || !wf_flush(out.fd))
         return wf_fail_errno(s, "cannot write %s", out.path);
     if (out.hash &&
         !wf_equal(wf_hash_base64(s, out.hash), wf_copy_until(s, wf_after(task->hash, "="), "=")))
@@ -180,17 +176,16 @@ static int work_through(wf_scope *s, void *context)
 
 static int check_room(wf_scope *s, const unpack_tasks *tasks, const char *folder)
 {
-    struct statvfs system;
+
     uint64_t needed = 0;
     WF_EACH (task, *tasks)
         needed += task->member->size;
     WF_TRY(wf_folder_make(s, folder));
-    /* Some file systems report no blocks at all. */
-    if (statvfs(folder, &system) != 0 || !system.f_blocks ||
-        needed / system.f_frsize <= system.f_bfree)
+    uint64_t room = wf_free_disk(folder);
+    if (needed <= room)
         return WHEELFIT_OK;
     wf_set_error(s, "not enough disk: it unpacks to %s, and the cache has %s free",
-                 wf_size_text(s, needed), wf_size_text(s, system.f_bavail * system.f_frsize));
+                 wf_size_text(s, needed), wf_size_text(s, room));
     return wf_hint(s, WHEELFIT_RESOURCES,
                    "run `wheelfit cache prune`, or choose another cache with --cache-dir");
 }

@@ -4,7 +4,7 @@
 #include "base/units.h"
 #include "wheel/inflate.h"
 
-#include <unistd.h>
+#include <errno.h>
 
 enum { STORED = 0, DEFLATED = 8 };
 
@@ -115,7 +115,9 @@ static int parse_entry(wf_scope *s, wf_zip_member *member, wf_bytes *entries)
     if (!widen(wf_bytes_slice(entry, ENTRY_SIZE + name_size, extra_size),
                (uint64_t *[]){&member->size, &member->packed_size, &member->offset}, 3))
         return damaged(s, "`%s` lacks its ZIP64 sizes", member->name);
-    if ((mode & S_IFMT) && !S_ISREG(mode) && !S_ISDIR(mode))
+    /* The kinds of file, as a Unix mode has them. */
+    enum { KIND_BITS = 0170000, REGULAR = 0100000, FOLDER = 0040000 };
+    if ((mode & KIND_BITS) && (mode & KIND_BITS) != REGULAR && (mode & KIND_BITS) != FOLDER)
         return damaged(s, "`%s` is a link or a special file", member->name);
     if ((wf_u16_at(entry, 8) & ENCRYPTED) || (!member->deflated && method != STORED))
         return damaged(s, "`%s` is encrypted, or packed by an unknown method", member->name);
@@ -182,20 +184,18 @@ int wf_zip_open(wf_scope *s, wf_zip *zip, wf_zip_source source)
 
 static int read_file(wf_scope *s, void *bytes, void *fd, uint64_t offset, size_t size)
 {
-    ssize_t got = pread(*(int *)fd, bytes, size, (off_t)offset);
-    if (got < 0)
-        return wf_fail_errno(s, "cannot read the archive");
-    return (size_t)got == size ? WHEELFIT_OK : damaged(s, "the archive is truncated");
+    if (wf_os_read_at(*(int *)fd, bytes, size, offset))
+        return WHEELFIT_OK;
+    return errno ? wf_fail_errno(s, "cannot read the archive")
+                 : damaged(s, "the archive is truncated");
 }
 
 int wf_zip_open_file(wf_scope *s, wf_zip *zip, const char *path)
 {
     int *fd = WF_NEW(s, int);
-    struct stat status;
-    WF_TRY(wf_open(s, fd, path, O_RDONLY, 0));
-    if (fstat(*fd, &status) != 0)
-        return wf_fail_errno(s, "cannot read %s", path);
-    return wf_zip_open(s, zip, (wf_zip_source){read_file, fd, (uint64_t)status.st_size});
+    WF_TRY(wf_file_open(s, fd, path, WF_OPEN_READ));
+
+    return wf_zip_open(s, zip, (wf_zip_source){read_file, fd, wf_fstat(*fd).size});
 }
 
 const wf_zip_member *wf_zip_find(const wf_zip *zip, const char *name)

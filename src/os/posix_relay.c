@@ -1,9 +1,12 @@
-#include "base/relay.h"
+/* Passes the signals that this process gets on to the user's command. */
+#include "os/process.h"
 
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -75,7 +78,7 @@ static uint64_t pending_signals(pid_t pid)
     snprintf(path, sizeof path, "/proc/%d/status", pid);
     FILE *status = fopen(path, "re");
     while (status && getline(&line, &size, status) > 0)
-        if (wf_starts_with(line, "ShdPnd:"))
+        if (strncmp(line, "ShdPnd:", strlen("ShdPnd:")) == 0)
             pending = strtoull(line + strlen("ShdPnd:"), NULL, 16);
     free(line);
     if (status)
@@ -120,7 +123,7 @@ static void suspend(void)
     sigaction(SIGTSTP, &ours, NULL);
 }
 
-void wf_relay_deliver(pid_t pid)
+void wf_relay_deliver(wf_pid pid)
 {
     uint64_t signals = pid == relay.command ? take_received() : 0;
     if (!signals)
@@ -136,7 +139,7 @@ void wf_relay_deliver(pid_t pid)
 }
 
 /* A build in its own session is ended by its supervisor, so it gets only the user's two signals. */
-static sigset_t signals_for(const wf_relayed_command *command)
+static sigset_t signals_for(const wf_spawn *command)
 {
     static const int foreground[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGABRT, SIGALRM,  SIGTERM, SIGURG,
                                      SIGTSTP, SIGCONT, SIGXCPU, SIGPWR,  SIGWINCH, SIGCHLD};
@@ -147,16 +150,18 @@ static sigset_t signals_for(const wf_relayed_command *command)
     if (!command->is_foreground)
         return signals;
     /* SIGCHLD is never passed on. It only cuts our wait short. */
-    for (size_t i = 0; i < WF_COUNT(foreground); i++)
+    for (size_t i = 0; i < sizeof foreground / sizeof *foreground; i++)
         sigaddset(&signals, foreground[i]);
     for (int signal = SIGRTMIN; signal <= SIGRTMAX; signal++)
         sigaddset(&signals, signal);
     return signals;
 }
 
-static void stop_relaying(void *unused)
+void wf_relay_stop(void *unused)
 {
     (void)unused;
+    if (!relay.command)
+        return;
     end_witness(relay.witness);
     sigprocmask(SIG_SETMASK, &relay.old_mask, NULL);
     for (int signal = 1; signal < NSIG; signal++)
@@ -166,7 +171,7 @@ static void stop_relaying(void *unused)
 }
 
 /* Changes `mask` to the one to wait with: a signal that the command blocks must still reach it. */
-static void start_relaying(sigset_t *mask, pid_t pid, const wf_relayed_command *command)
+static void start_relaying(sigset_t *mask, pid_t pid, const wf_spawn *command)
 {
     const struct sigaction action = {.sa_handler = note, .sa_flags = SA_RESTART};
     relay.command = pid;
@@ -187,7 +192,7 @@ static void say(const char *text)
 }
 
 /* Runs in the child, with every signal blocked so that none of our handlers can take one. */
-static _Noreturn void become(const wf_relayed_command *command, const sigset_t *mask)
+static _Noreturn void become(const wf_spawn *command, const sigset_t *mask)
 {
     for (int signal = 1; signal < NSIG; signal++) {
         struct sigaction old;
@@ -210,7 +215,7 @@ static _Noreturn void become(const wf_relayed_command *command, const sigset_t *
     _exit(is_missing ? NOT_FOUND : CANNOT_RUN);
 }
 
-int wf_relay_start(wf_scope *s, pid_t *pid, const wf_relayed_command *command)
+wf_pid wf_relay_start(const wf_spawn *command)
 {
     sigset_t all, mask;
     sigfillset(&all);
@@ -227,10 +232,5 @@ int wf_relay_start(wf_scope *s, pid_t *pid, const wf_relayed_command *command)
         start_relaying(&mask, child, command);
     pthread_sigmask(SIG_SETMASK, &mask, NULL);
     errno = error;
-    if (child < 0)
-        return wf_fail_errno(s, "cannot run %s", command->argv[0]);
-    *pid = child;
-    if (is_allowed)
-        wf_defer(s, stop_relaying, NULL);
-    return WHEELFIT_OK;
+    return child;
 }

@@ -1,0 +1,161 @@
+#include "os/system.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <malloc.h>
+#include <poll.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/random.h>
+#include <sys/utsname.h>
+#include <time.h>
+#include <unistd.h>
+
+wf_machine wf_os_machine(void)
+{
+    wf_machine machine = {0};
+    struct utsname system;
+    if (uname(&system) == 0) {
+        snprintf(machine.name, sizeof machine.name, "%s", system.nodename);
+        snprintf(machine.arch, sizeof machine.arch, "%s", system.machine);
+        snprintf(machine.kernel, sizeof machine.kernel, "%s %s", system.release, system.version);
+    }
+    confstr(_CS_GNU_LIBC_VERSION, machine.libc, sizeof machine.libc);
+    return machine;
+}
+
+size_t wf_os_cpu_count(void)
+{
+    cpu_set_t set;
+    long count = sched_getaffinity(0, sizeof set, &set) == 0 ? CPU_COUNT(&set)
+                                                             : sysconf(_SC_NPROCESSORS_ONLN);
+    return count > 0 ? (size_t)count : 1;
+}
+
+uint64_t wf_os_unused_memory(void)
+{
+    return (uint64_t)sysconf(_SC_AVPHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+}
+
+void wf_os_trim_memory(void)
+{
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
+}
+
+bool wf_os_random(void *bytes, size_t size)
+{
+    return getentropy(bytes, size) == 0;
+}
+
+static uint64_t read_clock(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (uint64_t)now.tv_sec * WF_SECOND + (uint64_t)now.tv_nsec;
+}
+
+double wf_now(void)
+{
+    return (double)read_clock(CLOCK_MONOTONIC) / 1e9;
+}
+
+uint64_t wf_os_time(void)
+{
+    return read_clock(CLOCK_REALTIME);
+}
+
+uint64_t wf_os_file_time(void)
+{
+    return read_clock(CLOCK_REALTIME_COARSE);
+}
+
+void wf_os_sleep(int milliseconds)
+{
+    poll(NULL, 0, milliseconds);
+}
+
+void *wf_os_library_open(const char *name)
+{
+    return dlopen(name, RTLD_NOW);
+}
+
+void *wf_os_library_find(void *library, const char *function)
+{
+    return dlsym(library, function);
+}
+
+const char *wf_os_library_error(void)
+{
+    return dlerror();
+}
+
+unsigned wf_os_user(void)
+{
+    return geteuid();
+}
+
+const char *wf_os_own_program(void)
+{
+    return "/proc/self/exe";
+}
+
+const char *const *wf_os_environment(void)
+{
+    return (const char *const *)environ;
+}
+
+void wf_os_set_variable(const char *name, const char *value)
+{
+    if (value)
+        setenv(name, value, true);
+    else
+        unsetenv(name);
+}
+
+bool wf_os_is_terminal(int fd)
+{
+    return isatty(fd);
+}
+
+size_t wf_os_terminal_columns(int fd)
+{
+    struct winsize size;
+    return ioctl(fd, TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
+}
+
+int wf_os_divert_stdout(void)
+{
+    int saved = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
+    if (saved >= 0)
+        dup2(STDERR_FILENO, STDOUT_FILENO);
+    return saved;
+}
+
+void wf_os_restore_stdout(int saved)
+{
+    if (saved < 0)
+        return;
+    dup2(saved, STDOUT_FILENO);
+    close(saved);
+}
+
+bool wf_wildcard_match(const char *pattern, const char *text)
+{
+    return fnmatch(pattern, text, 0) == 0;
+}
+
+bool wf_wildcard_match_path(const char *pattern, const char *path)
+{
+    return fnmatch(pattern, path, FNM_PATHNAME) == 0;
+}
+
+int wf_natural_compare(const char *a, const char *b)
+{
+    return strverscmp(a, b);
+}

@@ -1,0 +1,62 @@
+/* The machine, its clocks and libraries, and this process's user, environment and terminal. */
+#ifndef WF_OS_SYSTEM_H
+#define WF_OS_SYSTEM_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* What cannot be told is empty. */
+typedef struct {
+    char name[72], arch[72], kernel[144];
+    char libc[64]; /* such as "glibc 2.36" */
+} wf_machine;
+
+wf_machine wf_os_machine(void);
+/* Counts only the cores that this process may run on. */
+size_t wf_os_cpu_count(void);
+uint64_t wf_os_unused_memory(void);
+/* Hands freed memory back to the system, which the allocator would otherwise keep. */
+void wf_os_trim_memory(void);
+bool wf_os_random(void *bytes, size_t size);
+
+#define WF_SECOND ((uint64_t)1000000000)
+
+/* Seconds on a clock that never jumps. */
+double wf_now(void);
+/* Nanoseconds since 1970. */
+uint64_t wf_os_time(void);
+/* The same by the coarser clock that dates files, so that no later change is dated before it. */
+uint64_t wf_os_file_time(void);
+/* A signal cuts it short. */
+void wf_os_sleep(int milliseconds);
+
+/* A library stays loaded. After a NULL from either function, the third says why. */
+void *wf_os_library_open(const char *name);
+void *wf_os_library_find(void *library, const char *function);
+const char *wf_os_library_error(void);
+
+/* It compares with a file's `owner`. */
+unsigned wf_os_user(void);
+/* A path that leads to the running program, through a link. */
+const char *wf_os_own_program(void);
+
+/* Each is "NAME=value", and NULL ends them. */
+const char *const *wf_os_environment(void);
+/* A NULL value clears the variable. */
+void wf_os_set_variable(const char *name, const char *value);
+
+bool wf_os_is_terminal(int fd);
+/* Returns 0 if it cannot be told. */
+size_t wf_os_terminal_columns(int fd);
+/* Sends stdout to stderr, for children too. Returns what wf_os_restore_stdout needs. */
+int wf_os_divert_stdout(void);
+void wf_os_restore_stdout(int saved);
+
+/* Whether a shell pattern matches the whole text. In a path, "*" stays within one name. */
+bool wf_wildcard_match(const char *pattern, const char *text);
+bool wf_wildcard_match_path(const char *pattern, const char *path);
+/* Like strcmp, but a run of digits counts as a number. */
+int wf_natural_compare(const char *a, const char *b);
+
+#endif
