@@ -9,15 +9,11 @@ SHARE = $(DESTDIR)$(PREFIX)/share
 # ISA-L inflates more than twice as fast as zlib, and is used where it is installed.
 ISAL ?= $(shell $(PKG_CONFIG) --exists libisal && echo libisal)
 PACKAGES := libcurl libcrypto libcjson minizip zlib libarchive $(ISAL)
-# libcurl is loaded when it is first needed, unless LINK_CURL is set; see src/net/libcurl.h.
-# So is libarchive, unless LINK_ARCHIVE is; see src/wheel/stream.h.
-LINKED := $(filter-out $(if $(LINK_CURL),,libcurl) $(if $(LINK_ARCHIVE),,libarchive),$(PACKAGES))
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wwrite-strings -Wvla -Wundef $(if $(WERROR),-Werror)
 SOURCE_FLAGS := -std=c11 -D_GNU_SOURCE -pthread -Iinclude -Isrc $(if $(ISAL),-DWF_HAVE_ISAL) \
-	$(if $(LINK_CURL),-DWF_LINK_LIBCURL) $(if $(LINK_ARCHIVE),-DWF_LINK_LIBARCHIVE) \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --silence-errors --cflags $(PACKAGES)))
-LIBS := $(shell $(PKG_CONFIG) --silence-errors --libs $(LINKED)) -ldl -pthread
+LIBS := $(shell $(PKG_CONFIG) --silence-errors --libs $(PACKAGES)) -ldl -pthread
 COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) -fPIC -fvisibility=hidden -MMD -MP $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) $(CFLAGS) $(LDFLAGS)
 
@@ -100,7 +96,6 @@ dist-%:
 	tools/dist/parts $* $(DIST_GLIBC) $(PARTS)
 	PKG_CONFIG_LIBDIR=$(parts)/lib/pkgconfig $(MAKE) $(SUBMAKE_FLAGS) -s $(BUILD)/$*/wheelfit \
 		BUILD=$(BUILD)/$* CC=$(parts)/bin/cc AR=$(parts)/bin/ar PKG_CONFIG="pkg-config --static" \
-		LINK_CURL=1 LINK_ARCHIVE=1 \
 		CFLAGS="-O2 -g0 -fstack-protector-strong" LDFLAGS="-s -pie -Wl,--gc-sections"
 	install -D $(BUILD)/$*/wheelfit $(BUILD)/dist/wheelfit-$*
 	$(PYTHON) tools/package/packaging_backend.py $(BUILD)/$*/wheelfit \

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/units.h"
 #include "net/url.h"
+#include "os/thread.h"
 
 #include <time.h>
 
@@ -96,31 +97,42 @@ static const char *system_ca_bundle(void)
 
 static void close_multi(void *multi)
 {
-    wf_curl.multi_cleanup(multi);
+    curl_multi_cleanup(multi);
+}
+
+static CURLcode start_result;
+
+static void start_libcurl(void)
+{
+    start_result = curl_global_init(CURL_GLOBAL_DEFAULT);
 }
 
 int wf_pool_open(wf_scope *s, wf_pool **opened, const wf_net_settings *settings)
 {
-    WF_TRY(wf_libcurl_load(s));
+    static bool is_started;
+    wf_os_once(&is_started, start_libcurl);
+    if (start_result != CURLE_OK)
+        return wf_fail(s, WHEELFIT_FAILED, "cannot start libcurl: %s",
+                       curl_easy_strerror(start_result));
     wf_pool *pool = *opened = WF_NEW(s, wf_pool);
-    *pool = (wf_pool){wf_require(s, wf_curl.multi_init()), settings,
+    *pool = (wf_pool){wf_require(s, curl_multi_init()), settings,
                       settings->ca_bundle ? settings->ca_bundle : system_ca_bundle()};
     wf_defer(s, close_multi, pool->multi);
     /* Ranges go side by side to get more than one connection's speed. */
-    wf_curl.multi_setopt(pool->multi, CURLMOPT_PIPELINING, (long)CURLPIPE_NOTHING);
-    wf_curl.multi_setopt(pool->multi, CURLMOPT_MAX_TOTAL_CONNECTIONS, (long)MOST_CONNECTIONS);
-    wf_curl.multi_setopt(pool->multi, CURLMOPT_MAXCONNECTS, (long)MOST_CONNECTIONS);
+    curl_multi_setopt(pool->multi, CURLMOPT_PIPELINING, (long)CURLPIPE_NOTHING);
+    curl_multi_setopt(pool->multi, CURLMOPT_MAX_TOTAL_CONNECTIONS, (long)MOST_CONNECTIONS);
+    curl_multi_setopt(pool->multi, CURLMOPT_MAXCONNECTS, (long)MOST_CONNECTIONS);
     return WHEELFIT_OK;
 }
 
 void wf_pool_step(wf_pool *pool, double seconds)
 {
     int count;
-    wf_curl.multi_poll(pool->multi, NULL, 0, (int)(seconds * 1000), NULL);
-    wf_curl.multi_perform(pool->multi, &count);
-    for (const CURLMsg *news; (news = wf_curl.multi_info_read(pool->multi, &count));) {
+    curl_multi_poll(pool->multi, NULL, 0, (int)(seconds * 1000), NULL);
+    curl_multi_perform(pool->multi, &count);
+    for (const CURLMsg *news; (news = curl_multi_info_read(pool->multi, &count));) {
         char *owner = NULL;
-        wf_curl.easy_getinfo(news->easy_handle, CURLINFO_PRIVATE, &owner);
+        curl_easy_getinfo(news->easy_handle, CURLINFO_PRIVATE, &owner);
         wf_transfer *t = (wf_transfer *)owner;
         t->result = news->data.result;
         t->has_ended = true;
@@ -130,14 +142,14 @@ void wf_pool_step(wf_pool *pool, double seconds)
 static long status_of(const wf_transfer *t)
 {
     long status = 0;
-    wf_curl.easy_getinfo(t->curl, CURLINFO_RESPONSE_CODE, &status);
+    curl_easy_getinfo(t->curl, CURLINFO_RESPONSE_CODE, &status);
     return status;
 }
 
 static const char *current_url(const wf_transfer *t)
 {
     const char *url = NULL;
-    wf_curl.easy_getinfo(t->curl, CURLINFO_EFFECTIVE_URL, &url);
+    curl_easy_getinfo(t->curl, CURLINFO_EFFECTIVE_URL, &url);
     return url ? url : "";
 }
 
@@ -148,8 +160,8 @@ static bool has_scheme(const char *url, const char *scheme)
 
 static void set_trust(wf_transfer *t, bool is_trusted)
 {
-    wf_curl.easy_setopt(t->curl, CURLOPT_SSL_VERIFYPEER, is_trusted ? 0L : 1L);
-    wf_curl.easy_setopt(t->curl, CURLOPT_SSL_VERIFYHOST, is_trusted ? 0L : 2L);
+    curl_easy_setopt(t->curl, CURLOPT_SSL_VERIFYPEER, is_trusted ? 0L : 1L);
+    curl_easy_setopt(t->curl, CURLOPT_SSL_VERIFYHOST, is_trusted ? 0L : 2L);
 }
 
 /* Trust is a host's, and does not pass to the one that it redirects to. */
@@ -212,9 +224,9 @@ static size_t on_body(char *bytes, size_t one, size_t size, void *user)
 static void release(void *resource)
 {
     wf_transfer *t = resource;
-    wf_curl.multi_remove_handle(t->pool->multi, t->curl);
-    wf_curl.easy_cleanup(t->curl);
-    wf_curl.slist_free_all(t->headers);
+    curl_multi_remove_handle(t->pool->multi, t->curl);
+    curl_easy_cleanup(t->curl);
+    curl_slist_free_all(t->headers);
     wf_os_close(&t->upload);
     free(t->body);
 }
@@ -223,25 +235,25 @@ static void add_header(wf_scope *s, wf_transfer *t, const char *name, const char
 {
     if (value)
         t->headers =
-            wf_require(s, wf_curl.slist_append(t->headers, wf_format(s, "%s%s", name, value)));
+            wf_require(s, curl_slist_append(t->headers, wf_format(s, "%s%s", name, value)));
 }
 
 static void set_s3(wf_scope *s, wf_transfer *t, const wf_aws_login *login)
 {
     /* In a key, "." and ".." are names like any other. */
-    wf_curl.easy_setopt(t->curl, CURLOPT_PATH_AS_IS, 1L);
+    curl_easy_setopt(t->curl, CURLOPT_PATH_AS_IS, 1L);
     if (!login->id || !login->secret)
         return;
     /* Our own hash covers the body. */
     add_header(s, t, "x-amz-content-sha256: ", "UNSIGNED-PAYLOAD");
     add_header(s, t, "x-amz-security-token: ", login->token);
 #if CURL_AT_LEAST_VERSION(7, 75, 0)
-    wf_curl.easy_setopt(t->curl, CURLOPT_AWS_SIGV4, wf_format(s, "aws:amz:%s:s3", login->region));
-    wf_curl.easy_setopt(t->curl, CURLOPT_USERNAME, login->id);
-    wf_curl.easy_setopt(t->curl, CURLOPT_PASSWORD, login->secret);
+    curl_easy_setopt(t->curl, CURLOPT_AWS_SIGV4, wf_format(s, "aws:amz:%s:s3", login->region));
+    curl_easy_setopt(t->curl, CURLOPT_USERNAME, login->id);
+    curl_easy_setopt(t->curl, CURLOPT_PASSWORD, login->secret);
 #endif
     /* The token would go along. */
-    wf_curl.easy_setopt(t->curl, CURLOPT_MAXREDIRS, 0L);
+    curl_easy_setopt(t->curl, CURLOPT_MAXREDIRS, 0L);
 }
 
 static size_t on_upload(char *bytes, size_t one, size_t size, void *file)
@@ -253,11 +265,11 @@ static size_t on_upload(char *bytes, size_t one, size_t size, void *file)
 static void set_upload(wf_transfer *t, const char *path)
 {
     t->upload = wf_os_open(path, WF_OPEN_READ, 0);
-    wf_curl.easy_setopt(t->curl, CURLOPT_UPLOAD, 1L);
-    wf_curl.easy_setopt(t->curl, CURLOPT_READFUNCTION, on_upload);
-    wf_curl.easy_setopt(t->curl, CURLOPT_READDATA, &t->upload);
-    wf_curl.easy_setopt(t->curl, CURLOPT_INFILESIZE_LARGE, (curl_off_t)wf_file_size(path));
-    wf_curl.easy_setopt(t->curl, CURLOPT_MAXREDIRS, 0L);
+    curl_easy_setopt(t->curl, CURLOPT_UPLOAD, 1L);
+    curl_easy_setopt(t->curl, CURLOPT_READFUNCTION, on_upload);
+    curl_easy_setopt(t->curl, CURLOPT_READDATA, &t->upload);
+    curl_easy_setopt(t->curl, CURLOPT_INFILESIZE_LARGE, (curl_off_t)wf_file_size(path));
+    curl_easy_setopt(t->curl, CURLOPT_MAXREDIRS, 0L);
 }
 
 static void set_request(wf_scope *s, wf_transfer *t, const char *url)
@@ -275,25 +287,24 @@ static void set_request(wf_scope *s, wf_transfer *t, const char *url)
         set_s3(s, t, request->aws);
     if (request->upload)
         set_upload(t, request->upload);
-    wf_curl.easy_setopt(t->curl, CURLOPT_HTTPHEADER, t->headers);
-    wf_curl.easy_setopt(t->curl, CURLOPT_URL, url);
-    wf_curl.easy_setopt(t->curl, CURLOPT_RANGE, request->range);
+    curl_easy_setopt(t->curl, CURLOPT_HTTPHEADER, t->headers);
+    curl_easy_setopt(t->curl, CURLOPT_URL, url);
+    curl_easy_setopt(t->curl, CURLOPT_RANGE, request->range);
     if (!request->range && !t->receiver)
-        wf_curl.easy_setopt(t->curl, CURLOPT_ACCEPT_ENCODING, "");
+        curl_easy_setopt(t->curl, CURLOPT_ACCEPT_ENCODING, "");
 
     set_trust(t, wf_url_is_on(wf_url_origin(s, url), &t->pool->settings->trusted_hosts));
     if (request->may_be_forbidden) {
-        wf_curl.easy_setopt(t->curl, CURLOPT_DEBUGFUNCTION, on_trace);
-        wf_curl.easy_setopt(t->curl, CURLOPT_DEBUGDATA, t);
-        wf_curl.easy_setopt(t->curl, CURLOPT_VERBOSE, 1L);
+        curl_easy_setopt(t->curl, CURLOPT_DEBUGFUNCTION, on_trace);
+        curl_easy_setopt(t->curl, CURLOPT_DEBUGDATA, t);
+        curl_easy_setopt(t->curl, CURLOPT_VERBOSE, 1L);
     }
 
     bool secure = has_scheme(url, "https:");
 #if CURL_AT_LEAST_VERSION(7, 85, 0)
-    wf_curl.easy_setopt(t->curl, CURLOPT_PROTOCOLS_STR, secure ? "https" : "http,https");
+    curl_easy_setopt(t->curl, CURLOPT_PROTOCOLS_STR, secure ? "https" : "http,https");
 #else
-    wf_curl.easy_setopt(t->curl, CURLOPT_PROTOCOLS,
-                        CURLPROTO_HTTPS | (secure ? 0L : CURLPROTO_HTTP));
+    curl_easy_setopt(t->curl, CURLOPT_PROTOCOLS, CURLPROTO_HTTPS | (secure ? 0L : CURLPROTO_HTTP));
 #endif
 }
 
@@ -307,29 +318,29 @@ static void set_common_options(wf_transfer *t)
         timeout = (long)settings->timeout;
     else if (t->request.patience)
         timeout = (long)t->request.patience;
-    wf_curl.easy_setopt(curl, CURLOPT_USERAGENT, "wheelfit/" WHEELFIT_VERSION);
-    wf_curl.easy_setopt(curl, CURLOPT_NETRC, (long)CURL_NETRC_OPTIONAL);
-    wf_curl.easy_setopt(curl, CURLOPT_NETRC_FILE, getenv("NETRC"));
-    wf_curl.easy_setopt(curl, CURLOPT_PROXY, settings->proxy);
-    wf_curl.easy_setopt(curl, CURLOPT_NOPROXY, settings->no_proxy);
-    wf_curl.easy_setopt(curl, CURLOPT_SSLCERT, settings->client_cert);
+    curl_easy_setopt(curl, CURLOPT_USERAGENT, "wheelfit/" WHEELFIT_VERSION);
+    curl_easy_setopt(curl, CURLOPT_NETRC, (long)CURL_NETRC_OPTIONAL);
+    curl_easy_setopt(curl, CURLOPT_NETRC_FILE, getenv("NETRC"));
+    curl_easy_setopt(curl, CURLOPT_PROXY, settings->proxy);
+    curl_easy_setopt(curl, CURLOPT_NOPROXY, settings->no_proxy);
+    curl_easy_setopt(curl, CURLOPT_SSLCERT, settings->client_cert);
     if (ca_bundle)
-        wf_curl.easy_setopt(curl, wf_is_folder(ca_bundle) ? CURLOPT_CAPATH : CURLOPT_CAINFO,
-                            ca_bundle);
-    wf_curl.easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
-    wf_curl.easy_setopt(curl, CURLOPT_MAXREDIRS, (long)MAX_REDIRECTS);
-    wf_curl.easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, timeout);
-    wf_curl.easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, (long)WF_MAX(t->request.slowest, 1));
-    wf_curl.easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, timeout);
-    wf_curl.easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
-    wf_curl.easy_setopt(curl, CURLOPT_FAILONERROR, 1L);
-    wf_curl.easy_setopt(curl, CURLOPT_BUFFERSIZE, 256L * 1024);
-    wf_curl.easy_setopt(curl, CURLOPT_PRIVATE, t);
-    wf_curl.easy_setopt(curl, CURLOPT_ERRORBUFFER, t->error);
-    wf_curl.easy_setopt(curl, CURLOPT_HEADERFUNCTION, on_header);
-    wf_curl.easy_setopt(curl, CURLOPT_HEADERDATA, t);
-    wf_curl.easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_body);
-    wf_curl.easy_setopt(curl, CURLOPT_WRITEDATA, t);
+        curl_easy_setopt(curl, wf_is_folder(ca_bundle) ? CURLOPT_CAPATH : CURLOPT_CAINFO,
+                         ca_bundle);
+    curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
+    curl_easy_setopt(curl, CURLOPT_MAXREDIRS, (long)MAX_REDIRECTS);
+    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, timeout);
+    curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, (long)WF_MAX(t->request.slowest, 1));
+    curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, timeout);
+    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(curl, CURLOPT_FAILONERROR, 1L);
+    curl_easy_setopt(curl, CURLOPT_BUFFERSIZE, 256L * 1024);
+    curl_easy_setopt(curl, CURLOPT_PRIVATE, t);
+    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, t->error);
+    curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, on_header);
+    curl_easy_setopt(curl, CURLOPT_HEADERDATA, t);
+    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_body);
+    curl_easy_setopt(curl, CURLOPT_WRITEDATA, t);
 }
 
 wf_transfer *wf_transfer_start(wf_scope *s, wf_pool *pool, const wf_net *net,
@@ -339,7 +350,7 @@ wf_transfer *wf_transfer_start(wf_scope *s, wf_pool *pool, const wf_net *net,
     *t = (wf_transfer){.pool = pool,
                        .net = net,
                        .url = wf_net_reveal(s, net, request->url),
-                       .curl = wf_require(s, wf_curl.easy_init()),
+                       .curl = wf_require(s, curl_easy_init()),
                        .request = *request,
                        .upload = -1,
                        .receiver = receiver,
@@ -348,7 +359,7 @@ wf_transfer *wf_transfer_start(wf_scope *s, wf_pool *pool, const wf_net *net,
 
     set_common_options(t);
     set_request(s, t, t->url);
-    return wf_require(s, wf_curl.multi_add_handle(pool->multi, t->curl) == CURLM_OK ? t : NULL);
+    return wf_require(s, curl_multi_add_handle(pool->multi, t->curl) == CURLM_OK ? t : NULL);
 }
 
 bool wf_transfer_has_ended(const wf_transfer *transfer)
@@ -359,7 +370,7 @@ bool wf_transfer_has_ended(const wf_transfer *transfer)
 const char *wf_transfer_place(wf_scope *s, const wf_transfer *transfer)
 {
     long redirects = 0;
-    wf_curl.easy_getinfo(transfer->curl, CURLINFO_REDIRECT_COUNT, &redirects);
+    curl_easy_getinfo(transfer->curl, CURLINFO_REDIRECT_COUNT, &redirects);
     return wf_copy(s, redirects ? wf_url_strip_credentials(s, NULL, current_url(transfer))
                                 : transfer->request.url);
 }
@@ -372,7 +383,7 @@ static double rate_limit(const wf_transfer *t)
     uint64_t reset;
     if (status != 403 && status != 429)
         return 0;
-    wf_curl.easy_getinfo(t->curl, CURLINFO_RETRY_AFTER, &asked);
+    curl_easy_getinfo(t->curl, CURLINFO_RETRY_AFTER, &asked);
     if (asked > 0)
         return (double)asked;
     if (wf_equal(t->head.quota, "0") &&
@@ -426,11 +437,11 @@ static int explain(wf_scope *s, double *pause, const wf_transfer *t, unsigned at
         return wf_fail(s, WHEELFIT_INVALID, "%s is larger than the limit of %s", request->url,
                        wf_size_text(s, request->limit));
     curl_off_t asked = 0;
-    wf_curl.easy_getinfo(t->curl, CURLINFO_RETRY_AFTER, &asked);
+    curl_easy_getinfo(t->curl, CURLINFO_RETRY_AFTER, &asked);
     double limit = request->may_be_limited ? rate_limit(t) : 0, wait = WF_MAX((double)asked, limit);
     *pause = WF_MAX(*pause, pause_after(t, attempt, wait, limit > 0));
 
-    const char *cause = *t->error ? t->error : wf_curl.easy_strerror(t->result);
+    const char *cause = *t->error ? t->error : curl_easy_strerror(t->result);
     const char *region = t->head.bucket_region;
     if (t->downgraded)
         cause = "the server redirects from HTTPS to HTTP";

@@ -3,7 +3,8 @@
 #define WF_NET_TRANSFER_H
 
 #include "net/http.h"
-#include "net/libcurl.h"
+
+#include <curl/curl.h>
 
 /* Each text is empty if its header was not sent, and cut if it was too long. */
 typedef struct {

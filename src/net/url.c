@@ -63,7 +63,7 @@ const char *wf_url_local_path(wf_scope *s, const char *url)
 
 static void free_parsed(void *parsed)
 {
-    wf_curl.url_cleanup(parsed);
+    curl_url_cleanup(parsed);
 }
 
 const char *wf_url_resolve(wf_scope *s, const char *base, const char *link)
@@ -83,21 +83,14 @@ const char *wf_url_resolve(wf_scope *s, const char *base, const char *link)
         slash > base + scheme_length(base))
         return wf_format(s, "%.*s/%s", (int)(slash - base), base, link);
 
-    if (wf_libcurl_load(s) != WHEELFIT_OK) {
-        /* Callers blame the link, so the real cause is said here, once. */
-        static atomic_flag has_warned = ATOMIC_FLAG_INIT;
-        if (!atomic_flag_test_and_set(&has_warned))
-            wf_warn(s, "relative links cannot be followed: %s", wf_error_message(s));
-        return NULL;
-    }
-    CURLU *parsed = wf_require(scratch, wf_curl.url());
+    CURLU *parsed = wf_require(scratch, curl_url());
     wf_defer(scratch, free_parsed, parsed);
     char *resolved;
-    if (wf_curl.url_set(parsed, CURLUPART_URL, base, 0) != CURLUE_OK ||
-        wf_curl.url_set(parsed, CURLUPART_URL, link, 0) != CURLUE_OK ||
-        wf_curl.url_get(parsed, CURLUPART_URL, &resolved, 0) != CURLUE_OK)
+    if (curl_url_set(parsed, CURLUPART_URL, base, 0) != CURLUE_OK ||
+        curl_url_set(parsed, CURLUPART_URL, link, 0) != CURLUE_OK ||
+        curl_url_get(parsed, CURLUPART_URL, &resolved, 0) != CURLUE_OK)
         return NULL;
-    wf_defer(scratch, wf_curl.free, resolved);
+    wf_defer(scratch, curl_free, resolved);
     return wf_copy(s, resolved);
 }
 

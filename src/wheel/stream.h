@@ -1,7 +1,4 @@
-/*
- * zstd and tar, read by libarchive. It is loaded when it is first needed, since a distribution's
- * build brings libxml2, ICU and more, which every run would pay for.
- */
+/* Compressed files and archives other than wheels, read by libarchive. */
 #ifndef WF_WHEEL_STREAM_H
 #define WF_WHEEL_STREAM_H
 
