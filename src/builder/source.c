@@ -10,21 +10,7 @@
 #include "builder/stamp.h"
 #include "net/git.h"
 #include "net/url.h"
-
-static int run_tool(wf_scope *s, int failure, const char *folder, const char *const *argv)
-{
-    wf_process *process;
-    wf_command command = {.argv = argv, .folder = folder, .output = WF_OUTPUT_SEPARATE};
-    WF_ADD(s, &command.environment, "LC_ALL=C");
-    WF_TRY(wf_process_run(s, &process, &command));
-    const char *errors = wf_buffer_text(&process->errors);
-    if (process->status == 0)
-        return WHEELFIT_OK;
-    return wf_fail(s, strstr(errors, "No space left") ? WHEELFIT_RESOURCES : failure, "%s",
-                   wf_copy_until(s, errors + strspn(errors, WF_SPACES), "\n"));
-}
-
-#define RUN(failure, folder, ...) run_tool(s, failure, folder, (const char *[]){__VA_ARGS__, NULL})
+#include "wheel/extract.h"
 
 wf_source_kind wf_source_kind_of(wf_scope *s, const char *url)
 {
@@ -138,7 +124,17 @@ static int copy_tree(wf_scope *s, const char *folder, const char *original, bool
         if (is_pristine || (!wf_is_leftover(s, path) && !wf_path_is_inside(folder, path)))
             WF_PUSH(s, &argv, path);
     }
-    return names.count ? run_tool(s, WHEELFIT_FAILED, NULL, argv.items) : WHEELFIT_OK;
+    if (!names.count)
+        return WHEELFIT_OK;
+    wf_process *cp;
+    wf_command command = {.argv = argv.items};
+    WF_ADD(s, &command.environment, "LC_ALL=C");
+    WF_TRY(wf_process_run(s, &cp, &command));
+    const char *errors = wf_buffer_text(&cp->output);
+    if (cp->status == 0)
+        return WHEELFIT_OK;
+    return wf_fail(s, strstr(errors, "No space left") ? WHEELFIT_RESOURCES : WHEELFIT_FAILED, "%s",
+                   wf_copy_until(s, errors, "\n"));
 }
 
 static const char *repository_within(wf_scope *s, const char *folder, size_t most_levels)
@@ -209,21 +205,11 @@ static int copy_in_context(wf_scope *s, const char **project, const char *folder
     return WHEELFIT_OK;
 }
 
-static int extract(wf_scope *s, const char *folder, const char *archive)
-{
-    wf_bytes content;
-    WF_TRY(wf_file_map(s, &content, archive));
-    if (content.size > 2 && memcmp(content.data, "PK", 2) == 0)
-        return RUN(WHEELFIT_INVALID, folder, "unzip", "-q", archive);
-    return RUN(WHEELFIT_INVALID, folder, "tar", "--no-same-owner", "--no-same-permissions", "-xf",
-               archive);
-}
-
 /* Into a folder that goes with the scope. */
 static int open_sdist(wf_scope *s, const char **top, const wf_store *store, const char *archive)
 {
     WF_TRY(wf_store_workspace(s, top, store));
-    WF_TRY(extract(s, *top, archive));
+    WF_TRY(wf_extract(s, *top, archive));
     wf_strings names = wf_folder_list(s, *top);
     if (names.count == 1 && wf_is_folder(wf_path_join(s, *top, names.items[0])))
         *top = wf_path_join(s, *top, names.items[0]);
@@ -290,16 +276,22 @@ int wf_source_open(wf_scope *s, const char **project, const wf_source *source,
     return WHEELFIT_OK;
 }
 
+static int fill(wf_scope *s, const char **project, const wf_source *source, const char *folder)
+{
+    if (source->kind == WF_SDIST)
+        return wf_extract(s, folder, source->path);
+    if (source->kind == WF_GIT)
+        return copy_tree(s, folder, source->path, true);
+    return copy_in_context(s, project, folder, source->path);
+}
+
 int wf_source_unpack(wf_scope *s, const char **project, const wf_source *source, const char *folder)
 {
     if (!wf_remove(folder))
         return wf_fail_errno(s, "cannot clear %s", folder);
     WF_TRY(wf_folder_make(s, folder));
     *project = *source->subdirectory ? wf_path_join(s, folder, source->subdirectory) : folder;
-    WF_TRY(wf_about(s, "cannot unpack the source",
-                    source->kind == WF_SDIST ? extract(s, folder, source->path)
-                    : source->kind == WF_GIT ? copy_tree(s, folder, source->path, true)
-                                             : copy_in_context(s, project, folder, source->path)));
+    WF_TRY(wf_about(s, "cannot unpack the source", fill(s, project, source, folder)));
     wf_strings names = wf_folder_list(s, folder);
     if (source->kind == WF_SDIST && names.count == 1)
         *project = wf_path_absolute(

@@ -47,7 +47,7 @@ static wf_strings files_of(wf_scope *s, const wf_dist *dist)
 static int keep_copy(wf_scope *s, const char *copy, const char *path)
 {
     WF_TRY(wf_file_copy(s, copy, path));
-    wf_os_touch(copy, path);
+    wf_os_touch(copy, wf_stat(path).modified);
     return WHEELFIT_OK;
 }
 

@@ -94,8 +94,8 @@ bool wf_os_rename(const char *path, const char *source);
 bool wf_os_hard_link(const char *path, const char *source);
 bool wf_os_symlink(const char *path, const char *target);
 bool wf_os_read_link(char target[WF_PATH_SIZE], const char *path);
-/* Gives `path` the times of the file `like`, or the present time if that is NULL. */
-void wf_os_touch(const char *path, const char *like);
+/* Sets when it was modified, in nanoseconds since 1970. 0 stands for the present. */
+void wf_os_touch(const char *path, uint64_t time);
 
 bool wf_os_remove_file(const char *path);
 /* Fails unless the folder is empty. */

@@ -1,4 +1,5 @@
 #include "os/file.h"
+#include "os/system.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -32,7 +33,7 @@ static wf_file_kind kind_of(mode_t mode)
 
 static uint64_t nanoseconds(struct timespec time)
 {
-    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+    return (uint64_t)time.tv_sec * WF_SECOND + (uint64_t)time.tv_nsec;
 }
 
 static wf_file_info describe(int folder, const char *path, int flags)
@@ -238,13 +239,10 @@ bool wf_os_read_link(char target[WF_PATH_SIZE], const char *path)
     return size > 0;
 }
 
-void wf_os_touch(const char *path, const char *like)
+void wf_os_touch(const char *path, uint64_t time)
 {
-    struct stat status;
-    if (!like)
-        utimensat(AT_FDCWD, path, NULL, 0);
-    else if (stat(like, &status) == 0)
-        utimensat(AT_FDCWD, path, (struct timespec[]){status.st_atim, status.st_mtim}, 0);
+    struct timespec moment = {(time_t)(time / WF_SECOND), (long)(time % WF_SECOND)};
+    utimensat(AT_FDCWD, path, time ? (struct timespec[]){moment, moment} : NULL, 0);
 }
 
 bool wf_os_remove_file(const char *path)

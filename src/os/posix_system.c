@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <locale.h>
 #include <malloc.h>
 #include <poll.h>
 #include <sched.h>
@@ -143,6 +144,18 @@ void wf_os_restore_stdout(int saved)
         return;
     dup2(saved, STDOUT_FILENO);
     close(saved);
+}
+
+void *wf_os_utf8_begin(void)
+{
+    locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+    return utf8 ? uselocale(utf8) : NULL;
+}
+
+void wf_os_utf8_end(void *previous)
+{
+    if (previous)
+        freelocale(uselocale(previous));
 }
 
 bool wf_wildcard_match(const char *pattern, const char *text)

@@ -53,6 +53,10 @@ size_t wf_os_terminal_columns(int fd);
 int wf_os_divert_stdout(void);
 void wf_os_restore_stdout(int saved);
 
+/* Makes UTF-8 this thread's charset, until the second function gets what the first returned. */
+void *wf_os_utf8_begin(void);
+void wf_os_utf8_end(void *previous);
+
 /* Whether a shell pattern matches the whole text. In a path, "*" stays within one name. */
 bool wf_wildcard_match(const char *pattern, const char *text);
 bool wf_wildcard_match_path(const char *pattern, const char *path);

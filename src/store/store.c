@@ -48,7 +48,7 @@ int wf_store_lock_out_others(wf_scope *s, const wf_store *store)
 
 void wf_store_touch(const char *entry)
 {
-    wf_os_touch(entry, NULL);
+    wf_os_touch(entry, 0);
 }
 
 int wf_store_explain(wf_scope *s, int status)

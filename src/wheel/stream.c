@@ -1,6 +1,7 @@
 #include "wheel/stream.h"
 
 #include "base/file.h"
+#include "os/system.h"
 
 #include <archive.h>
 #include <archive_entry.h>
@@ -17,13 +18,13 @@ static void release(void *archive)
     archive_read_free(archive);
 }
 
-static int start(wf_scope *s, wf_stream **stream)
+static wf_stream *start(wf_scope *s)
 {
-    *stream = WF_NEW(s, wf_stream);
-    (*stream)->archive = wf_require(s, archive_read_new());
-    wf_defer(s, release, (*stream)->archive);
-    archive_read_support_filter_zstd((*stream)->archive);
-    return WHEELFIT_OK;
+    wf_stream *stream = WF_NEW(s, wf_stream);
+    stream->archive = wf_require(s, archive_read_new());
+    wf_defer(s, release, stream->archive);
+    archive_read_support_filter_zstd(stream->archive);
+    return stream;
 }
 
 /* It warns of a name that is not in the locale's charset, and then gives its bytes. */
@@ -38,8 +39,7 @@ static int check(wf_scope *s, const wf_stream *stream, la_ssize_t result)
 int wf_stream_open_zstd(wf_scope *s, wf_stream **stream, wf_bytes packed)
 {
     struct archive_entry *entry;
-    WF_TRY(start(s, stream));
-    struct archive *archive = (*stream)->archive;
+    struct archive *archive = (*stream = start(s))->archive;
     archive_read_support_format_raw(archive);
     WF_TRY(check(s, *stream, archive_read_open_memory(archive, packed.data, packed.size)));
     if (archive_filter_code(archive, 0) != ARCHIVE_FILTER_ZSTD)
@@ -47,13 +47,34 @@ int wf_stream_open_zstd(wf_scope *s, wf_stream **stream, wf_bytes packed)
     return check(s, *stream, archive_read_next_header(archive, &entry));
 }
 
-int wf_stream_open_tar(wf_scope *s, wf_stream **stream, const char *path)
+static int open_file(wf_scope *s, wf_stream *stream, const char *path)
 {
     int fd;
     WF_TRY(wf_file_open(s, &fd, path, WF_OPEN_READ));
-    WF_TRY(start(s, stream));
-    archive_read_support_format_tar((*stream)->archive);
-    return check(s, *stream, archive_read_open_fd((*stream)->archive, fd, BLOCK));
+    archive_read_support_format_tar(stream->archive);
+    return check(s, stream, archive_read_open_fd(stream->archive, fd, BLOCK));
+}
+
+int wf_stream_open_tar(wf_scope *s, wf_stream **stream, const char *path)
+{
+    return open_file(s, *stream = start(s), path);
+}
+
+int wf_stream_open_source(wf_scope *s, wf_stream **stream, const char *path)
+{
+    struct archive *archive = (*stream = start(s))->archive;
+    archive_read_support_filter_gzip(archive);
+    archive_read_support_filter_bzip2(archive);
+    archive_read_support_filter_xz(archive);
+    archive_read_support_filter_lzma(archive);
+    archive_read_support_filter_lzip(archive);
+    archive_read_support_format_zip_seekable(archive);
+    /* libarchive drops a zip's name that the locale cannot spell, and gives a tar's as it is. */
+    wf_bytes content;
+    WF_TRY(wf_file_map(s, &content, path));
+    if (wf_bytes_start_with(content, "PK"))
+        wf_defer(s, wf_os_utf8_end, wf_os_utf8_begin());
+    return open_file(s, *stream, path);
 }
 
 static wf_tar_kind kind_of(struct archive_entry *entry)
@@ -76,11 +97,15 @@ int wf_stream_next(wf_scope *s, wf_tar_member *member, wf_stream *stream)
     const char *name = archive_entry_pathname(entry), *hard = archive_entry_hardlink(entry),
                *target = hard ? hard : archive_entry_symlink(entry);
 
-    *member = (wf_tar_member){.name = wf_copy(s, name ? name : ""),
-                              .target = wf_copy(s, target ? target : ""),
-                              .kind = hard ? WF_TAR_HARD_LINK : kind_of(entry),
-                              .size = (uint64_t)archive_entry_size(entry),
-                              .executable = archive_entry_perm(entry) & 0100};
+    if (!name)
+        return wf_fail(s, WHEELFIT_INVALID, "the name of one of its files cannot be read");
+    *member =
+        (wf_tar_member){.name = wf_copy(s, name),
+                        .target = wf_copy(s, target ? target : ""),
+                        .kind = hard ? WF_TAR_HARD_LINK : kind_of(entry),
+                        .size = (uint64_t)archive_entry_size(entry),
+                        .modified = (uint64_t)WF_MAX(archive_entry_mtime(entry), 0) * WF_SECOND,
+                        .executable = archive_entry_perm(entry) & 0100};
     return WHEELFIT_OK;
 }
 

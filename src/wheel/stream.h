@@ -18,13 +18,15 @@ typedef struct {
     const char *name;   /* as the archive has it, unchecked; NULL after the last */
     const char *target; /* of a link */
     wf_tar_kind kind;
-    uint64_t size;
+    uint64_t size, modified; /* the latter in nanoseconds since 1970 */
     bool executable;
 } wf_tar_member;
 
 /* Damage is WHEELFIT_INVALID, here and in every read. */
 int wf_stream_open_zstd(wf_scope *s, wf_stream **stream, wf_bytes packed);
 int wf_stream_open_tar(wf_scope *s, wf_stream **stream, const char *path);
+/* A zip, or a tar in any usual compression. */
+int wf_stream_open_source(wf_scope *s, wf_stream **stream, const char *path);
 
 int wf_stream_next(wf_scope *s, wf_tar_member *member, wf_stream *stream);
 /* More of the content, or of the member's; empty at its end. It lasts until the next call. */
