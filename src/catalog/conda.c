@@ -1,6 +1,7 @@
 #include "catalog/conda.h"
 
 #include "base/hash.h"
+#include "base/pattern.h"
 #include "catalog/repodata.h"
 #include "net/url.h"
 #include "pep/metadata.h"
@@ -58,16 +59,41 @@ static const wf_tags *read_tags(wf_scope *s, const char *build, const char *arch
                     wf_format(s, "cp%s", digits), wf_format(s, "linux_%s", arch));
 }
 
+typedef struct {
+    const char *name, *range, *build; /* the last two may be NULL */
+} dependency;
+
+static const char *field_of(wf_scope *s, const char *brackets, const char *name)
+{
+    const char *pattern = "[[,] *%s *= *(\"[^\"]*\"|'[^']*'|[^],]*)";
+    const char *value = wf_capture(s, brackets, wf_replace(s, pattern, "%s", name));
+    return value ? wf_copy_until(s, value + strspn(value, "\"'"), "\"'") : NULL;
+}
+
+/* Reads `NAME RANGE BUILD`, and CEP 48's `NAME[version=RANGE,build=BUILD]`. */
+static dependency read_dependency(wf_scope *s, const char *text)
+{
+    const char *brackets = strchr(text, '['), *words[3] = {0};
+    wf_strings given = wf_split(s, wf_copy_until(s, text, "["), " ");
+    for (size_t i = 0; i < WF_MIN(given.count, WF_COUNT(words)); i++)
+        words[i] = given.items[i];
+    if (!brackets)
+        return (dependency){words[0], words[1], words[2]};
+    /* Only conda can tell whether a condition holds. The binaries will show what is needed. */
+    if (field_of(s, brackets, "when"))
+        return (dependency){0};
+    return (dependency){words[0], words[1] ? words[1] : field_of(s, brackets, "version"),
+                        words[2] ? words[2] : field_of(s, brackets, "build")};
+}
+
 wf_needs wf_conda_needs(wf_scope *s, const cJSON *record)
 {
     wf_needs needs = {0};
     const wf_version *cuda = NULL;
     bool is_for_cpu = wf_after(wf_json_text(record, "build"), "cpu");
     WF_JSON_EACH (item, wf_json_get(record, "depends")) {
-        wf_strings words = wf_split(s, cJSON_GetStringValue(item), " ");
-        if (words.count < 2)
-            continue;
-        const char *name = words.items[0], *range = words.items[1], *build = words.items[2];
+        dependency each = read_dependency(s, cJSON_IsString(item) ? item->valuestring : "");
+        const char *name = each.name, *range = each.range ? each.range : "*", *build = each.build;
         if (wf_equal(name, "pytorch") || wf_equal(name, "libtorch")) {
             const wf_specifier *torch = read_range(s, range);
             if (torch && !(needs.torch && strstr(needs.torch->text, torch->text)))
@@ -166,11 +192,9 @@ int wf_conda_list(wf_scope *s, wf_listing *listing, bool *is_uncached, const wf_
     WF_EACH (channel, channels) {
         WF_SCOPE(scratch, s);
         const char *folder = wf_format(s, "%s/%s", *channel, platform), *digest;
+        uint64_t fresh_for = is_trusted ? TRUSTED_FRESH : UNTRUSTED_FRESH;
         wf_repodata_order order = {wf_format(s, "%s/repodata.json.zst", folder),
-                                   refresh      ? 0
-                                   : is_trusted ? TRUSTED_FRESH
-                                                : UNTRUSTED_FRESH,
-                                   !is_trusted};
+                                   refresh ? 0 : fresh_for, !is_trusted};
         wf_conda_records records = {0};
         WF_TRY(wf_repodata_fetch(scratch, &digest, listing->net, store, &order));
         *is_uncached |= !digest;

@@ -12,33 +12,72 @@
 #define UNPACKED_LIMIT (8192 * WF_MIB)
 #define RECORD_LIMIT WF_MIB
 
-/* In {"packages.conda": {"FILE": {...}}}, the depth of the files' names. */
-enum { FILES_DEPTH = 2 };
-
-/* Only cuts the text into records, for cJSON to parse the few that matter. */
+/*
+ * The records lie in {"packages.conda": {"NAME.conda": {...}}} and, since CEP 48, also in
+ * {"v3": {"conda": {"NAME": {...}}}}. This only cuts them out, for cJSON to parse the few that
+ * matter, and passes over every other section without keeping any of it.
+ */
 typedef struct {
-    wf_buffer record; /* from its name on, so far */
-    wf_buffer digest; /* for each, a line break, its package's name, a tab and {"FILE": {...}} */
-    size_t depth;
-    bool in_string, is_escaped, has_ended;
+    wf_buffer key, text; /* the record's, or in between records the text since the last mark */
+    wf_buffer digest;    /* for each, a line break, its package's name, a tab and {"FILE": {...}} */
+    size_t depth, list_depth; /* the latter is that of the list that we are in, or 0 */
+    bool in_string, is_escaped, in_v3, has_ended;
 } splitter;
+
+static bool is_in_record(const splitter *self)
+{
+    return self->list_depth && self->depth > self->list_depth;
+}
 
 static void keep_if_wanted(wf_scope *s, splitter *self)
 {
-    char *text = self->record.data + strspn(self->record.data, WF_SPACES);
+    const char *text = self->text.data;
     if (!strstr(text, "\"pytorch") && !strstr(text, "\"libtorch"))
         return;
     WF_SCOPE(scratch, s);
-    for (char *c = text; (c = strchr(c, '\n'));)
-        *c = ' ';
-    const char *line = wf_format(scratch, "{%s}", text);
-    const cJSON *parsed = NULL;
-    if (wf_json_parse(scratch, &parsed, wf_bytes_of(line)) != WHEELFIT_OK || !parsed->child)
+    const char *name = wf_json_text(wf_json_peek_text(scratch, text), "name");
+    const char *file = cJSON_GetStringValue(
+        wf_json_peek_text(scratch, wf_copy_until(scratch, self->key.data, ":")));
+    if (!name || !file || !wf_name_is_valid(name))
         return;
-    const char *name = wf_json_text(parsed->child, "name");
-    if (name && wf_name_is_valid(name) && wf_ends_with(parsed->child->string, ".conda"))
-        wf_append(s, &self->digest,
-                  wf_format(scratch, "\n%s\t%s", wf_name_normalize(scratch, name), line));
+    wf_json line = wf_json_new(scratch);
+    wf_json_add_printed(line, self->in_v3 ? wf_format(scratch, "%s.conda", file) : file,
+                        wf_replace(scratch, text, "\n", " "));
+    wf_append(
+        s, &self->digest,
+        wf_format(scratch, "\n%s\t%s", wf_name_normalize(scratch, name), wf_json_print_line(line)));
+}
+
+/* An object or an array begins outside any record, and the text so far has its key. */
+static void enter(wf_scope *s, splitter *self)
+{
+    const char *key = self->text.data;
+    self->key.size = 0;
+    wf_append(s, &self->key, key);
+    if (self->depth == 1)
+        self->in_v3 = strstr(key, "\"v3\"");
+    if (self->depth == (self->in_v3 ? 2 : 1) &&
+        strstr(key, self->in_v3 ? "\"conda\"" : "\"packages.conda\""))
+        self->list_depth = self->depth + 1;
+}
+
+/* Takes a bracket or a comma that is neither in a string nor inside a record. */
+static void take_mark(wf_scope *s, splitter *self, char mark)
+{
+    if (mark == '{' || mark == '[') {
+        enter(s, self);
+        self->depth++;
+    } else if (mark != ',') {
+        self->has_ended = --self->depth == 0;
+        if (self->depth < self->list_depth) {
+            self->list_depth = 0;
+        } else if (self->list_depth) {
+            wf_append_bytes(s, &self->text, &mark, 1);
+            keep_if_wanted(s, self);
+        }
+    }
+    self->text.size = 0;
+    wf_append_bytes(s, &self->text, &mark, is_in_record(self));
 }
 
 static int split(wf_scope *s, splitter *self, wf_bytes block)
@@ -54,25 +93,20 @@ static int split(wf_scope *s, splitter *self, wf_bytes block)
                 return wf_fail(s, WHEELFIT_INVALID, "it is not a JSON object");
         } else if (c == '"') {
             self->in_string = true;
-        } else if (c == '{' || c == '[' || c == ',') {
-            self->depth += c != ',';
-            if (self->depth <= FILES_DEPTH) {
-                start = at + 1;
-                self->record.size = 0;
+        } else if (c == '{' || c == '[' || c == ',' || c == '}' || c == ']') {
+            bool opens = c == '{' || c == '[', closes = !opens && c != ',';
+            if (is_in_record(self) && self->depth - closes > self->list_depth) {
+                self->depth = self->depth + opens - closes;
+                continue;
             }
-        } else if (c == '}' || c == ']') {
-            self->has_ended = --self->depth == 0;
-            if (self->depth == FILES_DEPTH) {
-                wf_append_bytes(s, &self->record, start, (size_t)(at + 1 - start));
-                keep_if_wanted(s, self);
-                start = at + 1;
-                self->record.size = 0;
-            }
+            wf_append_bytes(s, &self->text, start, (size_t)(at - start));
+            take_mark(s, self, c);
+            start = at + 1;
         }
     }
-    wf_append_bytes(s, &self->record, start, (size_t)(end - start));
-    return self->record.size > RECORD_LIMIT ? wf_fail(s, WHEELFIT_INVALID, "a record is too long")
-                                            : WHEELFIT_OK;
+    wf_append_bytes(s, &self->text, start, (size_t)(end - start));
+    return self->text.size > RECORD_LIMIT ? wf_fail(s, WHEELFIT_INVALID, "a record is too long")
+                                          : WHEELFIT_OK;
 }
 
 static int condense(wf_scope *s, const char **digest, wf_bytes packed)

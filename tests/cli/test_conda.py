@@ -192,6 +192,37 @@ def test_a_record_without_a_hash_or_with_a_path_is_not_listed(
     assert done.package["version"] == "1.0" and "has no valid hash" in done.stderr
 
 
+@pytest.mark.parametrize("indent", [None, 1])
+def test_a_large_v3_section_is_read_and_a_later_revision_is_passed_over(
+    env: Environment, channel: Channel, indent: int | None
+) -> None:
+    old = channel.add().name
+    _, python, abi = PYTHON_ABI.split()
+    v3 = {f"x-{each}-0": {"name": "x", "depends": ["python"] * 20} for each in range(10000)}
+    for version, torch in [("2.0", ">=2.8.0,<2.9.0a0"), ("3.0", ">=2.9.0,<2.10.0a0")]:
+        depends = (
+            f'pytorch[version="{torch}",build=cuda*]',
+            "pytorch[version='<2',when=__win]",
+            f'python_abi[version={python},build="{abi}"]',
+            "libtorch",
+        )
+        path = channel.add(version=version, depends=depends)
+        v3[path.stem] = channel.records[path.name]
+    other = {"demo-4.0-h0_0": channel.records[old]}
+    document = {
+        "info": {"repodata_revisions": {"v3": {"n_packages": len(v3)}}},
+        "v3": {"tar.bz2": other, "conda": v3, "whl": other},
+        "v4": {"conda": {"nested": v3, **other}},
+        "packages.conda": {old: channel.records[old]},
+    }
+    packed = conda.zstd(json.dumps(document, indent=indent).encode())
+    wheels.write_tree(channel.folder, {"repodata.json.zst": packed})
+    assert env.run("plan", "demo", *TRUST).package["version"] == "2.0"
+    assert env.run("plan", "demo<2", *TRUST).package["version"] == "1.0"
+    assert env.run("install", "demo", *TRUST).package["installed"]
+    assert next(env.cache.glob("v1/channels/*")).stat().st_size < 2000
+
+
 def test_lock_then_offline(env: Environment, channel: Channel, server: Server) -> None:
     path = channel.add("pytorchrl", project="torchrl")
     env.run("install", "torchrl", "--offline", *TRUST, status=4)
