@@ -212,7 +212,7 @@ static bool wants_network(wf_scope *s, wf_failure *failure, const evidence *e)
                     "(urlopen error|URLError|HTTP Error|ConnectionError|ProxyError|gaierror)") &&
         !wf_capture(s, e->lead_up,
                     "(Could not resolve host|fatal: unable to access|Each download failed|Retrying "
-                    "\\(Retry)"))
+                    "\\(Retry\\(total=0)"))
         return false;
     failure->status = WHEELFIT_NETWORK;
     failure->cause = "its build downloads something of its own, and could not";

@@ -4,14 +4,6 @@
 #include "os/process.h"
 #include "pep/metadata.h"
 
-static bool mentions(const char *output, const char *const *phrases)
-{
-    for (; *phrases; phrases++)
-        if (strstr(output, *phrases))
-            return true;
-    return false;
-}
-
 /* The lines that say why, without the download chatter before them and the advice after. */
 static const char *reason_in(wf_scope *s, const char *output)
 {
@@ -124,7 +116,7 @@ static const char *failed_package(wf_scope *s, const char *output)
 const char *wf_pip_wants_torch(wf_scope *s, const wf_process *process)
 {
     const char *output = wf_buffer_text(&process->output);
-    return mentions(output, (const char *[]){"No module named 'torch'", WF_NO_TORCH, NULL})
+    return wf_contains_any(output, (const char *[]){"No module named 'torch'", WF_NO_TORCH, NULL})
                ? failed_package(s, output)
                : NULL;
 }
@@ -139,11 +131,32 @@ const char *wf_pip_unfound(wf_scope *s, const wf_process *process)
                : NULL;
 }
 
+/*
+ * pip passes over a page that it cannot fetch, and then finds a conflict where there may be none.
+ * Its only word of that is the warning before its last try, which may still have worked.
+ */
+static bool gave_up_on_a_page(wf_scope *s, const char *output)
+{
+    /* A file that pip cannot fetch gets an error of its own. */
+    static const char *const files[] = {"*.whl", "*.metadata", "*.tar.gz", "*.zip", NULL};
+    const char *indexes = wf_after(output, "Looking in indexes: ");
+    bool has_one_index = !indexes || !strchr(wf_copy_until(s, indexes, "\n"), ',');
+    for (const char *at = output; (at = wf_after(at, "Retrying (Retry(total=0"));) {
+        const char *line = wf_copy_until(s, at, "\r\n");
+        wf_strings steps = wf_split(s, line, " /");
+        const char *page = steps.count ? steps.items[steps.count - 1] : "";
+        const char *next = name_at(s, wf_after(at, "\nCollecting "));
+        if (!wf_matches_any(line, files) && !(has_one_index && wf_equal(next, page)))
+            return true;
+    }
+    return false;
+}
+
 int wf_pip_explain(wf_scope *s, const wf_process *process)
 {
-    static const char *const network[] = {"Retrying (Retry(",   "Failed to fetch",
-                                          "Failed to download", "Could not fetch URL",
-                                          "HTTP error",         NULL};
+    static const char *const network[] = {"Max retries exceeded", "Failed to fetch",
+                                          "Failed to download",   "Could not fetch URL",
+                                          "HTTP error",           NULL};
     static const char *const conflict[] = {"ResolutionImpossible", "No matching distribution",
                                            "No solution found", NULL};
     static const char *const building[] = {" build `", "Failed building wheel",
@@ -158,22 +171,23 @@ int wf_pip_explain(wf_scope *s, const wf_process *process)
         return wf_fail(
             s, process->status == 128 + WF_SIGXFSZ ? WHEELFIT_RESOURCES : WHEELFIT_FAILED,
             "pip or uv was ended by a signal: %s", wf_os_signal_name(process->status - 128));
-    if (mentions(output, (const char *[]){"proxy scheme " WF_NO_PROXY_SCHEME,
-                                          "unsupported scheme " WF_NO_PROXY_SCHEME,
-                                          "connectivity is disabled", NULL}))
+    if (wf_contains_any(output, (const char *[]){"proxy scheme " WF_NO_PROXY_SCHEME,
+                                                 "unsupported scheme " WF_NO_PROXY_SCHEME,
+                                                 "connectivity is disabled", NULL}))
         return wf_fail(s, WHEELFIT_NETWORK, "a dependency needs the network, and --offline is set");
-    if (mentions(output, (const char *[]){"DO NOT MATCH THE HASHES", "Hash mismatch", NULL}))
+    if (wf_contains_any(output, (const char *[]){"DO NOT MATCH THE HASHES", "Hash mismatch", NULL}))
         return wf_fail(s, WHEELFIT_INVALID, "a dependency has the wrong hash: %s", reason);
     /* uv says this of a build that fails after a good download, too. */
-    if (mentions(wf_replace(s, output, "Failed to download and build", ""), network))
+    if (wf_contains_any(wf_replace(s, output, "Failed to download and build", ""), network) ||
+        gave_up_on_a_page(s, output))
         return wf_fail(s, WHEELFIT_NETWORK, "cannot reach the index for dependencies: %s", reason);
-    if (mentions(output, conflict) && unfound)
+    if (wf_contains_any(output, conflict) && unfound)
         return wf_fail(s, WHEELFIT_MISFIT, "%s was not found: %s", unfound, reason);
-    if (mentions(output, conflict))
+    if (wf_contains_any(output, conflict))
         return wf_fail(s, WHEELFIT_MISFIT,
                        "the dependencies cannot be met with torch held fixed: %s", reason);
     wf_set_error(s, "installing dependencies failed: %s", reason);
-    if (mentions(output, building))
+    if (wf_contains_any(output, building))
         wf_set_subject(s, failed_package(s, output));
     return strstr(output, "No space left") ? WHEELFIT_RESOURCES : WHEELFIT_FAILED;
 }
