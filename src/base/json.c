@@ -75,13 +75,14 @@ static long depth_at(const char *text, const char *place)
 
 int wf_json_parse(wf_scope *s, const cJSON **value, wf_bytes content)
 {
-    /* PowerShell's `>` writes UTF-16, and marks it. */
-    const char *marked = wf_marked_charset(content),
-               *text = wf_decode(s, content, marked ? marked : "UTF-8");
+    const char *text = wf_decode(s, content, "UTF-8"), *marked = wf_marked_charset(content);
     if (!text) {
-        wf_set_error(s, "line %zu is not %s text",
-                     line_of(content.data, content.data + wf_utf8_span(content)),
-                     marked ? marked : "UTF-8");
+        /* Windows PowerShell's `>` writes UTF-16, and marks it. */
+        if (marked && !wf_equal(marked, "UTF-8"))
+            wf_set_error(s, "it is %s text, and JSON must be UTF-8", marked);
+        else
+            wf_set_error(s, "line %zu is not UTF-8 text",
+                         line_of(content.data, content.data + wf_utf8_span(content)));
         return wf_hint(s, WHEELFIT_USAGE, "save it as UTF-8");
     }
     if (!text[strspn(text, WF_SPACES)])

@@ -31,10 +31,7 @@ static wf_cached_page recall_page(wf_scope *s, const wf_store *store, const char
                                   .link = wf_json_text(head, "link"),
                                   .type = wf_json_text(head, "type")};
     page.server = wf_json_text(head, "server");
-    /* Release 0.1.0 kept no type, and took any bytes. */
-    if (!wf_json_get(head, "type"))
-        page.response.type =
-            wf_is_utf8(page.response.body) ? "text/html" : "text/html; charset=latin1";
+
     return page;
 }
 
@@ -49,7 +46,7 @@ static void remember_page(wf_scope *s, const wf_cached_page *old, const wf_respo
     wf_json_add_known(head, "server", old->server);
     wf_json_add_known(head, "etag", page->etag);
     wf_json_add_known(head, "link", page->link);
-    wf_json_add_text(head, "type", page->type);
+    wf_json_add_known(head, "type", page->type);
     wf_json_add_count(head, "size", page->body.size);
     wf_buffer content = {0};
     wf_appendf(scratch, &content, "%s\n", wf_json_print_line(head));

@@ -371,19 +371,16 @@ static const char *charset_of(wf_scope *s, const wf_response *page)
     return wf_copy_while(s, declared + (*declared == '"'), WF_LETTERS WF_DIGITS "-_.");
 }
 
-/* A page with no files must show that it is a listing, or a proxy's could lead to a compile. */
+/*
+ * A page with no files must show that it is a listing, or a proxy's could lead to a compile. It has
+ * PEP 629's mark, or a folder's link to its parent, or nothing at all.
+ */
 static bool is_empty_listing(wf_scope *s, const char *text)
 {
-    /* PEP 629's mark, and the titles that indexes and web servers give their listings. */
-    static const char *const marks[] = {"pypi:repository-version", "links for", "index of",
-                                        "directory listing"};
     wf_strings words = wf_split(s, wf_lower(s, text), "<!/>" WF_SPACES),
                frame = wf_split(s, "doctype html head body", " ");
-    for (size_t i = 0; i < WF_COUNT(marks); i++)
-        if (strstr(wf_lower(s, text), marks[i]))
-            return true;
-    WF_KEEP_IF(word, words, !wf_strings_have(&frame, *word));
-    return !words.count;
+    return strstr(text, "pypi:repository-version") || strstr(text, "href=\"../\"") ||
+           WF_ALL(word, words, wf_strings_have(&frame, *word));
 }
 
 /* The form goes by the content, since some servers send one whatever was asked for or declared. */

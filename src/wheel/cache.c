@@ -40,7 +40,8 @@ static bool load_entry(wf_scope *s, wf_wheel *wheel, const wf_store *store, cons
     *wheel = (wf_wheel){.sha256 = sha256,
                         .folder = wf_path_join(s, entry, "files"),
                         .dist_info = wf_json_text(document, "dist_info")};
-    bool has_modes = wf_json_flag(document, "has_modes");
+    if (!wf_json_flag(document, "has_modes"))
+        return false;
     WF_JSON_EACH (item, wf_json_get(document, "files")) {
         wf_wheel_file file = {wf_json_text(item, "path"), .hash = wf_json_text(item, "hash")};
         const char *stamp = wf_json_text(item, "stamp"), *size = stamp;
@@ -51,7 +52,7 @@ static bool load_entry(wf_scope *s, wf_wheel *wheel, const wf_store *store, cons
         if (check_stamps &&
             (!wf_equal(stamp, wf_file_stamp(scratch, path)) || !wf_os_may_read(path)))
             return false;
-        file.executable = has_modes ? wf_json_flag(item, "executable") : wf_is_executable(path);
+        file.executable = wf_json_flag(item, "executable");
         WF_PUSH(s, &wheel->files, file);
     }
     wf_store_touch(entry);

@@ -45,11 +45,13 @@ def test_pips_settings_count_however_they_were_saved(env, encoding):
     assert env.run("plan", "demo", "--offline", "--json").package["action"] == "wheel"
 
 
-def test_json_is_utf8_or_marked(env):
+def test_json_is_utf8(env):
     text = json.dumps({"format": 1, "by": LATIN, "files": []}, indent=1, ensure_ascii=False)
-    for encoding in ["utf-8-sig", "utf-16"]:
-        (env.folder / "index.json").write_bytes(text.encode(encoding))
-        env.run("index", "check", "index.json")
+    (env.folder / "index.json").write_bytes(text.encode("utf-8-sig"))
+    env.run("index", "check", "index.json")
+    (env.folder / "index.json").write_bytes(text.encode("utf-16"))
+    told = env.run("index", "check", "index.json", status=2).stderr
+    assert "it is UTF-16 text" in told and "save it as UTF-8" in told
     (env.folder / "index.json").write_bytes(text.encode("cp1252"))
     error = env.run("plan", "demo", "--index", "index.json", "--json", status=2).json["error"]
     assert "line 3 is not UTF-8" in error["message"] and error["hints"] == ["save it as UTF-8"]
@@ -88,7 +90,9 @@ def test_a_redirect_to_a_page_with_no_files_is_reported_and_compiles_nothing(bui
 @pytest.mark.parametrize(
     ("page", "status"),
     [
-        (b"<script></script><h1>Links for demo</h1><a href='/login'>Log in</a>", 3),
+        (b'<meta name="pypi:repository-version" content="1.1"><a href="/login">Log in</a>', 3),
+        (b'<h1>Index of /wheels/</h1><a href="../">../</a>', 3),
+        (b"<h1>Links for staff</h1><a href='/login'>Log in</a>", 4),
         (b"<!DOCTYPE html>\n<html><body></body></html>", 3),
         (b"<p>Bitte anmelden</p>", 4),
     ],
@@ -103,16 +107,3 @@ def test_a_web_page_in_place_of_an_index_is_described(env, server):
     serve_listing(server, b"<html>", "text/html", "/index.json")
     told = env.run("plan", "demo", "--index", f"{server.url}/index.json", status=2).stderr
     assert "not valid JSON" in told and "answered 200 with text/html" in told
-
-
-def test_a_page_that_was_cached_without_its_type_still_reads(env, server):
-    link = f'{LATIN} <a href="/{wheels.make_wheel(env.files).name}">x</a>'
-    flags = serve_listing(server, link.encode("latin-1"), "text/html; charset=latin1")
-    env.run("install", "demo", *flags)
-    (page,) = env.cache.glob("v1/listings/*")
-    head, body = page.read_bytes().split(b"\n", 1)
-    older = {key: value for key, value in json.loads(head).items() if key != "type"}
-    page.write_bytes(json.dumps(older).encode() + b"\n" + body)
-    assert env.run("install", "demo", "--reinstall", "--offline", "--json", *flags).package[
-        "installed"
-    ]

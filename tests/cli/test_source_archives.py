@@ -101,7 +101,9 @@ HOSTILE = {
     ),
     "a zip's name that climbs": lambda out: zip_of(("../" * 30 + f"{out}/planted", "x", 0)),
     "a zip's file through a link": lambda out: zip_of(("a", str(out), 0o120777), ("a/b", "x", 0)),
-    "a zip with a changed byte": lambda _: zip_of(("a", "wholesome", 0)).replace(b"whole", b"loath"),
+    "a zip with a changed byte": lambda _: zip_of(("a", "wholesome", 0)).replace(
+        b"whole", b"loath"
+    ),
     "a bomb": lambda _: bz2.compress(tar_of(("a", bytes(70 << 20))), 1),
     "half of a file": lambda _: gzip.compress(tar_of())[:200],
     "a web page": lambda _: b"<html>",

@@ -155,12 +155,11 @@ def test_a_malformed_index_is_a_usage_error(env, text, message):
     assert message in env.run("install", "demo", "--index", index, status=2).stderr
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_reads_files_as_windows_saves_them(env, encoding):
+def test_reads_files_as_notepad_saves_them(env):
     wheels.make_wheel(env.files)
     index, profile = wheels.make_index(env.files), env.profile()
     for path in (index, profile):
-        path.write_bytes((path.read_text() + "\r\n").encode(encoding))
+        path.write_bytes((path.read_text() + "\r\n").encode("utf-8-sig"))
     assert (
         env.run("plan", "demo", "--json", "--index", index, "--host", profile).package["action"]
         == "wheel"

@@ -1,11 +1,10 @@
-"""What release 0.1.0 stored is still used, and a program written for it still runs."""
+"""Files that were stored in each version of a format still open."""
 
 import json
 import shutil
 
 import pytest
 from support import released
-from support.environment import WHEELFIT
 from support.released import INDEX
 
 
@@ -27,17 +26,15 @@ def actions(result):
 def test_its_downloads_serve_an_install_and_what_it_compiled_is_compiled_again(
     builder, server, old
 ):
-    old.restore_cache()
-    unpacked = {path: released.stamp(path) for path in builder.cache.glob("v1/wheels/*/*/*/*")}
+    old.restore("cache.txt", builder.cache)
     builder.run("install", "ready", "demo", *INDEX, "--offline")
     assert versions(builder) == "1.0 1.0" and builder.really_loads(builder.site / "demo/_C.so")
     # Its keys do not say what the build read.
     assert not server.requests and len(builder.compiler_commands()) == 1
-    assert unpacked == {path: released.stamp(path) for path in unpacked}
 
 
 def test_its_cache_is_listed_and_pruned_whole(builder, old):
-    old.restore_cache()
+    old.restore("cache.txt", builder.cache)
     stored = {str(path) for path in builder.cache.glob("v1/*/*")}
     entries = builder.run("cache", "list", "--json").json["entries"]
     assert {each["path"] for each in entries} == stored
@@ -91,42 +88,21 @@ def test_its_interrupted_upgrade_is_undone(builder, old):
     assert builder.snapshot() == before
 
 
-def test_a_program_written_against_its_header_runs_every_operation(builder, old):
-    client = released.build_client(builder)
-    options = (builder.folder / "options").read_text().splitlines()
-    assert set(options) <= set(builder.call(client).stdout.splitlines())
-    settings = {
-        "python": builder.python,
-        "cache-dir": builder.cache,
-        "index": "files/index.json",
-        "no-default-index": "1",
-        "gpu": "sm_90",
-        "toolkit": builder.variables["WHEELFIT_TOOLKIT"],
-    }
+def test_its_recipes_hold(builder, old):
+    flags = ["--index", "recipes.json", *INDEX, "--gpu", "sm_75"]
+    assert "needs sm_80 or newer" in builder.run("plan", "demo", *flags, status=3).stdout
 
-    def call(operation, operand="", status=0, **more):
-        words = [word for pair in {**settings, **more}.items() for word in pair]
-        done = builder.call(client, WHEELFIT, *words, operation, operand, check=False)
-        assert (done.returncode, "error: " in done.stderr) == (status, status != 0), done.stderr
-        return json.loads(done.stdout), done.stderr
 
-    assert call("probe")[0]["torch"]["version"] == "2.8.0"
-    assert call("plan", "ready")[0]["packages"][0]["action"] == "wheel"
-    call("plan", "absent", status=3)
-    call("plan", "ready", status=2, jobs="none")
-    call("cancelled", "ready", status=1)
-    assert call("install", "ready")[0]["packages"][0]["installed"]
-    assert call("check", "ready")[0]["packages"][0]["fits"]
-    assert "note: Compiling demo" in call("build", "demo", output="made")[1]
-    call("fetch", "ready", output="made")
-    call("index build", "made", output="made/index.json")
-    call("index check", "files/index.json")
-    assert len(json.loads((builder.folder / "made/index.json").read_text())["files"]) == 2
-    assert call("inspect", next(builder.folder.glob("made/demo*.whl")))[0]["fits"]
-    call("lock", "ready", output="new.json")
-    assert json.loads((builder.folder / "new.json").read_text())["locked"][0]["name"] == "ready"
-    assert call("index list")[0]["packages"]
-    assert call("throttle", "false")[0]["status"] == 1
-    assert str(builder.cache) in call("cache dir")[0].values()
-    assert call("cache list")[0]["entries"]
-    assert call("cache prune", all="1")[0]["size"] == 0
+def test_its_entries_in_a_shared_cache_are_found(builder, old):
+    (builder.folder / "a.cpp").write_text("int a;")
+    command = ["--json", "--shared-cache", "shared", "--", "g++", "-c", "a.cpp", "-o", "a.o"]
+    builder.run("throttle", "--share", *command)
+    # An entry's name and content depend on the compiler, so only its form has been kept.
+    entries = list(builder.folder.glob("shared/**/*.entry"))
+    for entry in entries:
+        new, text = json.loads(entry.read_text()), (builder.folder / "shared.entry").read_text()
+        for mark, key in {"NAME": "name", "FILE": "file", "HASH": "sha256", "SIZE": "size"}.items():
+            text = text.replace(mark, str(new[key]))
+        entry.write_text(text)
+    shutil.rmtree(builder.cache)
+    assert entries and builder.run("throttle", *command).json["compile"]["cached"] == 1
