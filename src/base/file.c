@@ -154,11 +154,6 @@ int wf_file_map(wf_scope *s, wf_bytes *content, const char *path)
     return WHEELFIT_OK;
 }
 
-void wf_file_unpin(wf_bytes mapped)
-{
-    wf_os_unpin(mapped.data, mapped.size);
-}
-
 /* Opens a file beside `path` that goes with the scope unless it has been renamed. */
 static int open_draft(wf_scope *s, int *fd, const char **draft, const char *path, unsigned mode)
 {
@@ -352,11 +347,6 @@ bool wf_file_try_lock(wf_scope *s, const char *path)
     int fd = wf_os_open(path, WF_OPEN_UPDATE, 0);
     wf_close_with(s, fd);
     return fd >= 0 && wf_os_lock(fd, false);
-}
-
-uint64_t wf_free_disk(const char *folder)
-{
-    return wf_os_disk(folder).free;
 }
 
 int wf_folder_make(wf_scope *s, const char *path)

@@ -39,11 +39,6 @@ const char *wf_file_peek(wf_scope *s, const char *path);
 const char *wf_file_peek_in(wf_scope *s, const char *folder, const char *name);
 
 int wf_file_map(wf_scope *s, wf_bytes *content, const char *path);
-/*
- * Gives back the pages of a mapping that have been looked at; they can be looked at again. One look
- * can bring in 2 MiB, which all counts as our memory.
- */
-void wf_file_unpin(wf_bytes mapped);
 
 /* These make missing folders, and replace `path` in one step. A copy gets a new file's mode. */
 int wf_file_write(wf_scope *s, const char *path, wf_bytes content, unsigned mode);
@@ -78,9 +73,6 @@ int wf_file_lock_shared(wf_scope *s, const char *path, const char *what);
 int wf_file_lock_byte(wf_scope *s, const char *path, uint64_t offset, const char *what);
 /* False if another has it, or if the file is not there. */
 bool wf_file_try_lock(wf_scope *s, const char *path);
-
-/* In bytes; the most there can be, if it cannot be told. */
-uint64_t wf_free_disk(const char *folder);
 
 /* With its parents. An existing folder is fine. */
 int wf_folder_make(wf_scope *s, const char *path);

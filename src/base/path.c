@@ -97,3 +97,18 @@ bool wf_is_gpu_source(const char *path)
 {
     return wf_ends_with(path, ".cu") || wf_ends_with(path, ".hip");
 }
+
+bool wf_is_native_source(const char *path)
+{
+    static const char *const patterns[] = {"*.c",   "*.cc", "*.cpp", "*.cxx",
+                                           "*.cuh", "*.h",  "*.hpp", NULL};
+    return wf_is_gpu_source(path) || wf_matches_any(path, patterns);
+}
+
+bool wf_is_side_folder(wf_scope *s, const char *name)
+{
+    static const char *const patterns[] = {
+        ".*",      "test",    "tests",    "bench*",    "doc",        "docs", "example*",
+        "extern*", "vendor*", "th*party", "3rd*party", "*-packages", NULL};
+    return wf_matches_any(wf_lower(s, name), patterns);
+}

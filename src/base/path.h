@@ -26,5 +26,10 @@ bool wf_path_is_confined(const char *name);
 const char *wf_path_find_program(wf_scope *s, const char *name);
 
 bool wf_is_gpu_source(const char *path);
+/* A source or a header in C, C++, CUDA or HIP. */
+bool wf_is_native_source(const char *path);
+/* Whether a folder of this name is hidden, or has a project's tests, docs or other people's code.
+ */
+bool wf_is_side_folder(wf_scope *s, const char *name);
 
 #endif

@@ -141,7 +141,7 @@ int wf_libraries_read(wf_scope *s, wf_libraries *libraries)
         if (is_only_text(library, content))
             continue;
         WF_TRY(wf_about(s, library->name, wf_library_read(s, library, content)));
-        wf_file_unpin(content);
+        wf_os_unpin(content.data, content.size);
         WF_PUSH(s, &kept, *library);
     }
     WF_SORT(kept, wf_by_string);
@@ -320,7 +320,7 @@ int wf_bundle_read(wf_scope *s, wf_needs *needs, wf_section whole)
         else if (*section.data)
             return damaged(s, "HIP bundle", "a bundle has no header");
         if (whole.fd >= 0 && end > 1)
-            wf_file_unpin(whole.bytes);
+            wf_os_unpin(whole.bytes.data, whole.bytes.size);
         section = wf_bytes_from(section, end);
     }
     return WHEELFIT_OK;

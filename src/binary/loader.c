@@ -62,7 +62,7 @@ static wf_object *try_path(wf_scope *s, const wf_loader *loader, const char *pat
             *name = wf_copy(s, *name);
         found.elf.rpath = found.elf.rpath ? wf_copy(s, found.elf.rpath) : NULL;
         found.elf.runpath = found.elf.runpath ? wf_copy(s, found.elf.runpath) : NULL;
-        wf_file_unpin(found.elf.file);
+        wf_os_unpin(found.elf.file.data, found.elf.file.size);
     }
     return memcpy(WF_NEW(s, wf_object), &found, sizeof found);
 }
@@ -326,7 +326,7 @@ static void drop_defined(symbols *missing, const wf_objects *objects)
                    !wf_elf_defines(&(*object)->elf, symbol->name,
                                    symbol->version ? symbol->version->name : NULL));
         if (!(*object)->library)
-            wf_file_unpin((*object)->elf.file);
+            wf_os_unpin((*object)->elf.file.data, (*object)->elf.file.size);
     }
 }
 

@@ -3,6 +3,7 @@
 #include "base/embedded.h"
 #include "base/file.h"
 #include "base/pattern.h"
+#include "builder/git_copy.h"
 #include "install/import.h"
 #include "toolchain/cuda.h"
 #include "toolchain/diagnostics.h"
@@ -23,11 +24,9 @@ typedef struct {
 
 static const char *empty_submodule(wf_scope *s, const char *project)
 {
-    WF_EACH (line, wf_split(s, wf_file_peek_in(s, project, ".gitmodules"), "\r\n")) {
-        const char *path = wf_capture(s, *line, "^[ \t]*path *= *(.+)");
-        if (path && !wf_folder_list(s, wf_path_join(s, project, path)).count)
-            return path;
-    }
+    WF_EACH (path, wf_submodule_paths(s, project))
+        if (!wf_folder_list(s, wf_path_join(s, project, *path)).count)
+            return *path;
     return NULL;
 }
 
@@ -53,13 +52,14 @@ static void blame_source(wf_scope *s, wf_failure *failure, const char *path, con
 static bool lacks_source_file(wf_scope *s, wf_failure *failure, const evidence *e)
 {
     const char *path = wf_capture(s, e->error, "^ninja: error: '([^']+)', needed by");
-    path = path ? path
-                : wf_capture(s, e->error,
-                             "^[a-z0-9+]+: [a-z ]*error: ([^ ]+\\.(c|cc|cpp|cu)): No such file");
-    path = path ? path
-                : wf_capture(s, e->excerpt, "Cannot find source file:[[:space:]]+([^[:space:]]+)");
+    if (!path)
+        path = wf_capture(s, e->error,
+                          "^[a-z0-9+]+: [a-z ]*error: ([^ ]+\\.(c|cc|cpp|cu)): No such file");
+    if (!path)
+        path = wf_capture(s, e->excerpt, "Cannot find source file:[[:space:]]+([^[:space:]]+)");
     /* As when setup.py reads a README or a requirements.txt that the sdist was made without. */
-    path = path ? path : wf_capture(s, e->error, "No such file or directory: '([^']*[./][^']*)'$");
+    if (!path)
+        path = wf_capture(s, e->error, "No such file or directory: '([^']*[./][^']*)'$");
     if (!path || (*path == '/' && !wf_path_is_inside(path, e->project)))
         return false;
     wf_skip(&path, e->project);

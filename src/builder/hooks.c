@@ -120,15 +120,14 @@ static int explain(wf_scope *s, wf_hooks *hooks, uint64_t start)
     const char *part = wf_without_colours(s, log.data + WF_MIN(start, log.size));
     wf_failure failure =
         wf_failure_read(s, part, hooks->project, hooks->request->pip->environment->host);
-    hooks->wanted = wf_build_repairs_for_log(s, hooks, part);
+
     /* A folder is the user's to edit, and our copy of it is gone by then. */
     if (source->kind == WF_FOLDER) {
         failure.excerpt = wf_replace(s, failure.excerpt, hooks->project, source->path);
         if (!failure.cause)
             failure.hint = "mend that and run it again";
     }
-    if (hooks->request->toolchain && failure.status != WHEELFIT_RESOURCES)
-        wf_blame_age(s, &failure, hooks, part);
+    wf_build_repairs_for_log(s, &failure, hooks, part);
     return fail(s, hooks, failure);
 }
 

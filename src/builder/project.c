@@ -141,15 +141,14 @@ static size_t longest_climb(const char *text)
 /* How far its #include lines climb out of the project, from a folder that is `depth` deep in it. */
 static size_t levels_included(wf_scope *s, const char *folder, size_t depth)
 {
-    static const char *const native[] = {"*.c",   "*.cc", "*.cpp", "*.cu",
-                                         "*.cuh", "*.h",  "*.hpp", NULL};
+
     enum { DEEPEST_FOLDER = 3 };
     size_t most = 0;
     WF_EACH (name, wf_folder_list(s, folder)) {
         WF_SCOPE(scratch, s);
         const char *path = wf_path_join(scratch, folder, *name);
         size_t levels = 0;
-        if (wf_matches_any(*name, native))
+        if (wf_is_native_source(*name))
             levels = WF_MAX(longest_climb(text_of(scratch, folder, *name)), depth) - depth;
         else if (depth < DEEPEST_FOLDER && **name != '.' && wf_is_folder(path) &&
                  !wf_is_leftover(scratch, path))

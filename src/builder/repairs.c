@@ -13,17 +13,9 @@ static const wf_host *host_of(const wf_hooks *hooks)
     return hooks->request->pip->environment->host;
 }
 
-static bool is_sighted(wf_scope *s, const wf_rule *rule, const wf_hooks *hooks)
+static bool is_sighted(const wf_sightings *all, const wf_rule *rule)
 {
-    wf_sightings all = wf_scan_source(s, hooks->project, host_of(hooks));
-    return WF_ANY(each, all, wf_equal(each->rule.name, rule->name));
-}
-
-static wf_rules shown_by(wf_scope *s, const wf_hooks *hooks, const char *log)
-{
-    wf_rules rules = wf_rules_shown_by(s, log);
-    WF_KEEP_IF(rule, rules, !rule->needs_sighting || is_sighted(s, rule, hooks));
-    return rules;
+    return WF_ANY(each, *all, wf_equal(each->rule.name, rule->name));
 }
 
 static wf_rules untried(wf_scope *s, wf_rules rules, const wf_hooks *hooks)
@@ -32,13 +24,8 @@ static wf_rules untried(wf_scope *s, wf_rules rules, const wf_hooks *hooks)
                wf_build_repairs(hooks->request) &&
                    (rule->mends == WF_MENDS_BUILD || rule->mends == WF_MENDS_PYTHON) &&
                    wf_rule_is_due(s, rule, host_of(hooks)) &&
-                   !WF_ANY(tried, hooks->repairs, wf_equal(tried->name, rule->name)));
+                   !wf_rules_have(&hooks->repairs, rule));
     return rules;
-}
-
-wf_rules wf_build_repairs_for_log(wf_scope *s, const wf_hooks *hooks, const char *log)
-{
-    return untried(s, shown_by(s, hooks, log), hooks);
 }
 
 wf_rules wf_build_repairs_for_wheel(wf_scope *s, const wf_hooks *hooks, const wf_review *review)
@@ -147,15 +134,21 @@ static bool stays(const wf_rule *rule, const wf_hooks *hooks)
     return rule->mends == WF_MENDS_NOTHING || hooks->request->no_repair;
 }
 
-void wf_blame_age(wf_scope *s, wf_failure *failure, const wf_hooks *hooks, const char *log)
+void wf_build_repairs_for_log(wf_scope *s, wf_failure *failure, wf_hooks *hooks, const char *log)
 {
-    wf_rules shown = shown_by(s, hooks, log);
+    wf_rules shown = wf_rules_shown_by(s, log), all = {0};
     wf_sightings causes = wf_scan_source(s, hooks->project, host_of(hooks));
+    WF_KEEP_IF(rule, shown, !rule->needs_sighting || is_sighted(&causes, rule));
+    WF_EACH (rule, shown)
+        WF_PUSH(s, &all, *rule);
+    hooks->wanted = untried(s, all, hooks);
+    if (!hooks->request->toolchain || failure->status == WHEELFIT_RESOURCES)
+        return;
     /* A name that wants a standard header may as well be a slip, and the compiler says enough. */
     WF_KEEP_IF(rule, shown, stays(rule, hooks) && !rule->implied);
     WF_KEEP_IF(cause, causes, stays(&cause->rule, hooks));
     WF_EACH (rule, shown)
-        if (!WF_ANY(cause, causes, wf_equal(cause->rule.name, rule->name)))
+        if (!is_sighted(&causes, rule))
             WF_PUSH(s, &causes, (wf_sighting){*rule, NULL});
     wf_buffer list = {0};
     WF_EACH (cause, causes)

@@ -4,14 +4,15 @@
 
 #include "builder/hooks.h"
 
-/* Those that a failure or a misfit calls for, and that the build has not been tried with. */
-wf_rules wf_build_repairs_for_log(wf_scope *s, const wf_hooks *hooks, const char *log);
+/*
+ * Sets `hooks->wanted` to the repairs that a failed build's log calls for and that have not been
+ * tried. Names in `failure` all the known causes that no repair mends, and not only the first.
+ */
+void wf_build_repairs_for_log(wf_scope *s, wf_failure *failure, wf_hooks *hooks, const char *log);
+/* The untried repairs that a wheel's misfit calls for. */
 wf_rules wf_build_repairs_for_wheel(wf_scope *s, const wf_hooks *hooks, const wf_review *review);
 
 /* Adds what `hooks->repairs` need to a hook's environment, which has the overlay's already. */
 int wf_build_repairs_apply(wf_scope *s, wf_strings *environment, const wf_hooks *hooks);
-
-/* Names in a failure all the known causes that no repair has mended, and not only the first. */
-void wf_blame_age(wf_scope *s, wf_failure *failure, const wf_hooks *hooks, const char *log);
 
 #endif

@@ -14,8 +14,10 @@
 
 wf_source_kind wf_source_kind_of(wf_scope *s, const char *url)
 {
+    if (wf_starts_with(url, "git+"))
+        return WF_GIT;
     const char *path = wf_url_local_path(s, url);
-    return wf_starts_with(url, "git+") ? WF_GIT : path && wf_is_folder(path) ? WF_FOLDER : WF_SDIST;
+    return path && wf_is_folder(path) ? WF_FOLDER : WF_SDIST;
 }
 
 /* A later tag can change a commit's version, so a checkout is named after the tags that matter. */
@@ -235,16 +237,14 @@ int wf_sdist_read_metadata(wf_scope *s, const char **metadata, const wf_store *s
 /* Templates count, since a build may make its sources from them. */
 static bool has_native_code(wf_scope *s, const char *folder)
 {
-    static const char *const patterns[] = {"*.c",      "*.cc",  "*.cpp", "*.cu", "*.cuh",
-                                           "*.h",      "*.hip", "*.hpp", "*.in", "*.j2",
-                                           "*.jinja*", "*.pyx", NULL};
+    static const char *const templates[] = {"*.in", "*.j2", "*.jinja*", "*.pyx", NULL};
     WF_SCOPE(scratch, s);
     WF_EACH (name, wf_folder_list(scratch, folder)) {
 
         const char *path = wf_path_join(scratch, folder, *name);
-        if (wf_is_real_folder(path)
-                ? has_native_code(scratch, path)
-                : !wf_equal(*name, "MANIFEST.in") && wf_matches_any(*name, patterns))
+        bool is_template = wf_matches_any(*name, templates) && !wf_equal(*name, "MANIFEST.in");
+        if (wf_is_real_folder(path) ? has_native_code(scratch, path)
+                                    : is_template || wf_is_native_source(*name))
             return true;
     }
     return false;
@@ -306,26 +306,24 @@ enum { DEEPEST_FOLDER = 8 };
 
 #define VARIABLE_CHARACTERS WF_LETTERS WF_DIGITS "_"
 
-static void search(wf_scope *s, wf_strings *found, const char *folder, const wf_strings *skipped,
-                   int depth)
+static void search(wf_scope *s, wf_strings *found, const char *folder, int depth)
 {
     WF_EACH (name, wf_folder_list(s, folder)) {
-        if (wf_strings_match(skipped, wf_lower(s, *name)))
+        if (wf_is_side_folder(s, *name))
             continue;
         const char *path = wf_path_join(s, folder, *name);
         if (wf_is_gpu_source(path))
             WF_PUSH(s, found, path);
         else if (depth < DEEPEST_FOLDER)
-            search(s, found, path, skipped, depth + 1);
+            search(s, found, path, depth + 1);
     }
 }
 
 wf_strings wf_find_gpu_sources(wf_scope *s, const char *project)
 {
     wf_strings found = {0};
-    wf_strings skipped = wf_split(
-        s, ".* test tests bench* example* doc docs th*party 3rd*party extern* vendor*", " ");
-    search(s, &found, project, &skipped, 0);
+
+    search(s, &found, project, 0);
     WF_EACH (path, found)
         *path = wf_path_relative(s, *path, project);
     return found;
@@ -396,7 +394,7 @@ int wf_build_dir_open(wf_scope *s, const char **claim, const char *folder, uint6
     wf_remove_with(s, folder);
     wf_build_dir_inspect(s, parent);
 
-    uint64_t room = wf_free_disk(parent);
+    uint64_t room = wf_os_disk(parent).free;
     if (room >= disk)
         return wf_folder_temporary(s, claim, folder);
     wf_set_error(s, "not enough disk: the build needs about %s, and %s has %s free",

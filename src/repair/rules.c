@@ -7,10 +7,11 @@
 
 static wf_mends mends_of(const char *word)
 {
-    return wf_equal(word, "unit")     ? WF_MENDS_UNIT
-           : wf_equal(word, "build")  ? WF_MENDS_BUILD
-           : wf_equal(word, "python") ? WF_MENDS_PYTHON
-                                      : WF_MENDS_NOTHING;
+    if (wf_equal(word, "unit"))
+        return WF_MENDS_UNIT;
+    if (wf_equal(word, "build"))
+        return WF_MENDS_BUILD;
+    return wf_equal(word, "python") ? WF_MENDS_PYTHON : WF_MENDS_NOTHING;
 }
 
 static wf_rule rule_of(wf_scope *s, const cJSON *object)
@@ -85,16 +86,22 @@ wf_rules wf_rules_named(wf_scope *s, const wf_strings *names)
     return rules;
 }
 
+bool wf_rules_have(const wf_rules *rules, const wf_rule *rule)
+{
+    return WF_ANY(each, *rules, wf_equal(each->name, rule->name));
+}
+
 bool wf_rule_is_due(wf_scope *s, const wf_rule *rule, const wf_host *host)
 {
     const cJSON *since = wf_json_first(rule->since);
     if (!since)
         return true;
     const wf_stack *stack = &host->torch.stack;
-    const wf_version *own = wf_equal(since->string, "torch")    ? host->torch.version
-                            : wf_equal(since->string, "python") ? host->python.version
-                            : stack->kind == WF_STACK_CUDA      ? stack->version
-                                                                : NULL;
+    const wf_version *own = stack->kind == WF_STACK_CUDA ? stack->version : NULL;
+    if (wf_equal(since->string, "torch"))
+        own = host->torch.version;
+    else if (wf_equal(since->string, "python"))
+        own = host->python.version;
     /* A nightly counts as the release that it leads to. */
     return own && wf_version_compare(wf_version_parse(s, wf_version_minor_text(s, own)),
                                      wf_version_parse(s, since->valuestring)) >= 0;

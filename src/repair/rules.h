@@ -44,6 +44,7 @@ const char *wf_rules_digest(wf_scope *s);
 /* Those whose failure shows in the output of a compiler or a build. */
 wf_rules wf_rules_shown_by(wf_scope *s, const char *output);
 wf_rules wf_rules_named(wf_scope *s, const wf_strings *names);
+bool wf_rules_have(const wf_rules *rules, const wf_rule *rule);
 
 /* Whether this host lacks what the rule is about. */
 bool wf_rule_is_due(wf_scope *s, const wf_rule *rule, const wf_host *host);

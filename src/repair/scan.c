@@ -111,11 +111,7 @@ static void scan_file(wf_scope *s, scanner *self, const char *path, bool is_pyth
 
 static void scan_folder(wf_scope *s, scanner *self, const char *folder, int depth)
 {
-    static const char *const skipped[] = {
-        ".*",       "build",   "test",    "tests",    "bench*",    "doc",        "docs",
-        "example*", "extern*", "vendor*", "th*party", "3rd*party", "*-packages", NULL};
-    static const char *const native[] = {"*.c",   "*.cc", "*.cpp", "*.cxx", "*.cu",
-                                         "*.cuh", "*.h",  "*.hpp", NULL};
+
     WF_SCOPE(listing, s);
     WF_EACH (name, wf_folder_list(listing, folder)) {
         WF_SCOPE(scratch, listing);
@@ -124,10 +120,10 @@ static void scan_folder(wf_scope *s, scanner *self, const char *folder, int dept
         if (self->bytes > MOST_BYTES || self->entries++ > MOST_ENTRIES)
             return;
         wf_file_kind kind = wf_lstat(path).kind;
-        if (kind == WF_REGULAR_FILE && (is_python || wf_matches_any(*name, native)))
+        if (kind == WF_REGULAR_FILE && (is_python || wf_is_native_source(*name)))
             scan_file(scratch, self, path, is_python);
         else if (kind == WF_DIRECTORY && depth < DEEPEST_FOLDER &&
-                 !wf_matches_any(wf_lower(scratch, *name), skipped) &&
+                 !wf_is_side_folder(scratch, *name) && !wf_equal_any_case(*name, "build") &&
                  !wf_exists(wf_path_join(scratch, path, "pyvenv.cfg")))
             scan_folder(scratch, self, path, depth + 1);
     }

@@ -64,7 +64,8 @@ static bool make_header(wf_scope *s, const char *header, wf_strings command, con
                *draft = wf_format(s, "%s.draft", header);
     if (wf_folder_make(s, folder) != WHEELFIT_OK || is_first(s, header, "seen"))
         return false;
-    if (wf_free_disk(folder) / FREE_DISK_PER_BYTE < strlen(start) || !is_first(s, header, "begun"))
+    if (wf_os_disk(folder).free / FREE_DISK_PER_BYTE < strlen(start) ||
+        !is_first(s, header, "begun"))
         return false;
     return wf_file_write_text(s, source, start) == WHEELFIT_OK &&
            succeeds(s, command, (const char *[]){"-x", "c++-header", source, "-o", draft, NULL}) &&

@@ -228,9 +228,7 @@ static bool adds_repairs(wf_scope *s, wf_unit_result *result, job *work)
     if (!work->config->repairs || wf_starts_with(source, "conftest.") || wf_ends_with(source, ".c"))
         return false;
     wf_rules wanted = wf_rules_shown_by(s, errors_of(s, result));
-    WF_KEEP_IF(rule, wanted,
-               rule->mends == WF_MENDS_UNIT &&
-                   !WF_ANY(tried, work->repairs, wf_equal(tried->name, rule->name)));
+    WF_KEEP_IF(rule, wanted, rule->mends == WF_MENDS_UNIT && !wf_rules_have(&work->repairs, rule));
     WF_EACH (rule, wanted) {
         WF_PUSH(s, &work->repairs, *rule);
         wf_stand_in_add_flags(s, &work->arguments, rule, work->config->repairs);

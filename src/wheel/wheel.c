@@ -181,7 +181,7 @@ static int check_room(wf_scope *s, const unpack_tasks *tasks, const char *folder
     WF_EACH (task, *tasks)
         needed += task->member->size;
     WF_TRY(wf_folder_make(s, folder));
-    uint64_t room = wf_free_disk(folder);
+    uint64_t room = wf_os_disk(folder).free;
     if (needed <= room)
         return WHEELFIT_OK;
     wf_set_error(s, "not enough disk: it unpacks to %s, and the cache has %s free",
