@@ -6,12 +6,10 @@ export PYTHON ?= /usr/bin/python3
 VERSION := $(shell sed -n 's/.*WHEELFIT_VERSION "\(.*\)"/\1/p' include/wheelfit.h)
 SHARE = $(DESTDIR)$(PREFIX)/share
 
-# ISA-L inflates more than twice as fast as zlib, and is used where it is installed.
-ISAL ?= $(shell $(PKG_CONFIG) --exists libisal && echo libisal)
-PACKAGES := libcurl libcrypto libcjson minizip zlib libarchive $(ISAL)
+PACKAGES := libcurl libcrypto libcjson minizip zlib libarchive libisal
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wwrite-strings -Wvla -Wundef $(if $(WERROR),-Werror)
-SOURCE_FLAGS := -std=c11 -D_GNU_SOURCE -pthread -Iinclude -Isrc $(if $(ISAL),-DWF_HAVE_ISAL) \
+SOURCE_FLAGS := -std=c11 -D_GNU_SOURCE -pthread -Iinclude -Isrc \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --silence-errors --cflags $(PACKAGES)))
 LIBS := $(shell $(PKG_CONFIG) --silence-errors --libs $(PACKAGES)) -ldl -pthread
 COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) -fPIC -fvisibility=hidden -MMD -MP $(CPPFLAGS) $(CFLAGS)

@@ -115,7 +115,8 @@ const char *wf_file_peek(wf_scope *s, const char *path)
 
 const char *wf_file_peek_in(wf_scope *s, const char *folder, const char *name)
 {
-    return wf_file_peek(s, wf_path_join(s, folder, name));
+    const char *path = wf_path_join(s, folder, name);
+    return wf_is_file(path) ? wf_file_peek(s, path) : NULL;
 }
 
 struct mapping {
@@ -389,6 +390,23 @@ wf_strings wf_folder_list(wf_scope *s, const char *path)
 wf_strings wf_subfolder_list(wf_scope *s, const char *path, size_t most)
 {
     return list(s, path, true, most);
+}
+
+static void add_tree(wf_scope *s, wf_strings *paths, const char *path)
+{
+    if (!wf_is_real_folder(path))
+        WF_PUSH(s, paths, path);
+    else
+        WF_EACH (name, wf_folder_list(s, path))
+            add_tree(s, paths, wf_path_join(s, path, *name));
+}
+
+wf_strings wf_tree_list(wf_scope *s, const char *path)
+{
+    wf_strings paths = {0};
+    if (wf_exists(path))
+        add_tree(s, &paths, path);
+    return paths;
 }
 
 wf_strings wf_glob(wf_scope *s, const char *pattern)

@@ -36,6 +36,7 @@ int wf_file_read(wf_scope *s, wf_bytes *content, const char *path, size_t limit)
 
 /* A small file that may well be absent, such as one under /proc; or NULL. */
 const char *wf_file_peek(wf_scope *s, const char *path);
+/* This one passes over a pipe or a device, which a stranger's folder may hold. */
 const char *wf_file_peek_in(wf_scope *s, const char *folder, const char *name);
 
 int wf_file_map(wf_scope *s, wf_bytes *content, const char *path);
@@ -81,15 +82,18 @@ int wf_folder_make(wf_scope *s, const char *path);
 int wf_folder_temporary(wf_scope *s, const char **path, const char *parent);
 /* The same in the user's home, where no other user can take its name once it has gone. */
 int wf_folder_temporary_in_home(wf_scope *s, const char **path);
+/* A file of this name in a new such folder in TMPDIR, which only this user can read. */
+int wf_write_private(wf_scope *s, const char **path, const char *name, const char *text);
 /* Removes those that killed processes have left in TMPDIR. */
 void wf_sweep_temporary(wf_scope *s);
 
 /* Sorted names; none if it cannot be read. */
 wf_strings wf_folder_list(wf_scope *s, const char *path);
-
-/* Only its folders, without links to folders. None if it has more than `most` entries of any kind.
- */
+/* Only its folders, and no links. None if it has more than `most` entries of any kind. */
 wf_strings wf_subfolder_list(wf_scope *s, const char *path, size_t most);
+
+/* The paths of all but the folders in a tree, without following links. A file is its own tree. */
+wf_strings wf_tree_list(wf_scope *s, const char *path);
 
 /* Paths that match a shell pattern, sorted. */
 wf_strings wf_glob(wf_scope *s, const char *pattern);

@@ -1,7 +1,6 @@
 #include "base/process.h"
 
 #include "base/file.h"
-
 #include "base/units.h"
 
 enum { POLL_MS = 50, QUERY_TIMEOUT = 30 };

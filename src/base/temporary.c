@@ -14,7 +14,6 @@ static const char *system_folder(wf_scope *s)
 /* With the machine's name, since a folder's lock may not reach the others that share TMPDIR. */
 static const char *locked_prefix(wf_scope *s)
 {
-
     return wf_format(s, "wheelfit-tmp-%s-", wf_os_machine().name);
 }
 
@@ -47,11 +46,18 @@ int wf_folder_temporary(wf_scope *s, const char **path, const char *parent)
     return parent ? make(s, path, parent, "wheelfit-") : make_locked(s, path, system_folder(s));
 }
 
+int wf_write_private(wf_scope *s, const char **path, const char *name, const char *text)
+{
+    const char *folder;
+    WF_TRY(wf_folder_temporary(s, &folder, NULL));
+    *path = wf_path_join(s, folder, name);
+    return wf_file_write_text(s, *path, text);
+}
+
 static void remove_if_abandoned(wf_scope *s, const char *path)
 {
     WF_SCOPE(locked, s);
     int fd;
-
     if (wf_file_open(locked, &fd, path, WF_OPEN_FOLDER) == WHEELFIT_OK &&
         wf_fstat(fd).owner == wf_os_user() && wf_os_lock(fd, false))
         wf_remove(path);

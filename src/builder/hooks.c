@@ -120,7 +120,6 @@ static int explain(wf_scope *s, wf_hooks *hooks, uint64_t start)
     const char *part = wf_without_colours(s, log.data + WF_MIN(start, log.size));
     wf_failure failure =
         wf_failure_read(s, part, hooks->project, hooks->request->pip->environment->host);
-
     /* A folder is the user's to edit, and our copy of it is gone by then. */
     if (source->kind == WF_FOLDER) {
         failure.excerpt = wf_replace(s, failure.excerpt, hooks->project, source->path);

@@ -63,8 +63,7 @@ static bool lists_requirements(wf_scope *s, const char *metadata)
 
 static const char *text_of(wf_scope *s, const char *folder, const char *name)
 {
-    const char *path = wf_path_join(s, folder, name),
-               *text = wf_is_file(path) ? wf_file_peek(s, path) : NULL;
+    const char *text = wf_file_peek_in(s, folder, name);
     return text ? text : "";
 }
 
@@ -141,7 +140,6 @@ static size_t longest_climb(const char *text)
 /* How far its #include lines climb out of the project, from a folder that is `depth` deep in it. */
 static size_t levels_included(wf_scope *s, const char *folder, size_t depth)
 {
-
     enum { DEEPEST_FOLDER = 3 };
     size_t most = 0;
     WF_EACH (name, wf_folder_list(s, folder)) {

@@ -38,7 +38,6 @@ static const char *last_used_checkout(wf_scope *s, const wf_store *store, const 
     const char *latest = NULL;
     uint64_t used = 0;
     WF_EACH (name, wf_folder_list(s, wf_path_join(s, store->root, "git"))) {
-
         const char *path = wf_store_path(s, store, "git", *name);
         uint64_t modified = wf_starts_with(*name, commit) ? wf_stat(path).modified : 0;
         if (modified > used) {
@@ -159,7 +158,6 @@ static int mend_links(wf_scope *s, const char *copy, const char *original)
 {
     WF_SCOPE(scratch, s);
     WF_EACH (name, wf_folder_list(scratch, copy)) {
-
         const char *path = wf_path_join(scratch, copy, *name),
                    *theirs = wf_path_join(scratch, original, *name), *target;
         wf_file_kind kind = wf_equal(*name, ".git") ? WF_NO_FILE : wf_lstat(path).kind;
@@ -218,36 +216,23 @@ static int open_sdist(wf_scope *s, const char **top, const wf_store *store, cons
     return WHEELFIT_OK;
 }
 
-static const char *text_of(wf_scope *s, const char *folder, const char *name)
-{
-    const char *path = wf_path_join(s, folder, name);
-    return wf_is_file(path) ? wf_file_peek(s, path) : NULL;
-}
-
 int wf_sdist_read_metadata(wf_scope *s, const char **metadata, const wf_store *store,
                            const char *archive)
 {
     WF_SCOPE(scratch, s);
     const char *top;
     WF_TRY(open_sdist(scratch, &top, store, archive));
-    *metadata = text_of(s, top, "PKG-INFO");
+    *metadata = wf_file_peek_in(s, top, "PKG-INFO");
     return WHEELFIT_OK;
 }
 
 /* Templates count, since a build may make its sources from them. */
-static bool has_native_code(wf_scope *s, const char *folder)
+static bool is_native_code(const char *path)
 {
     static const char *const templates[] = {"*.in", "*.j2", "*.jinja*", "*.pyx", NULL};
-    WF_SCOPE(scratch, s);
-    WF_EACH (name, wf_folder_list(scratch, folder)) {
-
-        const char *path = wf_path_join(scratch, folder, *name);
-        bool is_template = wf_matches_any(*name, templates) && !wf_equal(*name, "MANIFEST.in");
-        if (wf_is_real_folder(path) ? has_native_code(scratch, path)
-                                    : is_template || wf_is_native_source(*name))
-            return true;
-    }
-    return false;
+    const char *name = wf_path_name(path);
+    return wf_is_native_source(name) ||
+           (wf_matches_any(name, templates) && !wf_equal(name, "MANIFEST.in"));
 }
 
 int wf_sdist_find_missing(wf_scope *s, const char **missing, const wf_store *store,
@@ -257,9 +242,10 @@ int wf_sdist_find_missing(wf_scope *s, const char **missing, const wf_store *sto
     const char *top;
     *missing = NULL;
     WF_TRY(open_sdist(scratch, &top, store, archive));
-    if (has_native_code(scratch, top))
+    wf_strings files = wf_tree_list(scratch, top);
+    if (WF_ANY(file, files, is_native_code(*file)))
         return WHEELFIT_OK;
-    WF_EACH (literal, wf_split(scratch, text_of(scratch, top, "setup.py"), "\"'"))
+    WF_EACH (literal, wf_split(scratch, wf_file_peek_in(scratch, top, "setup.py"), "\"'"))
         if (!*missing && (wf_ends_with(*literal, ".cu") || wf_ends_with(*literal, ".cpp")) &&
             *wf_path_name(*literal) != '.' && wf_made_of(*literal, WF_LETTERS WF_DIGITS "-_./"))
             *missing = wf_copy(s, *literal);
@@ -322,7 +308,6 @@ static void search(wf_scope *s, wf_strings *found, const char *folder, int depth
 wf_strings wf_find_gpu_sources(wf_scope *s, const char *project)
 {
     wf_strings found = {0};
-
     search(s, &found, project, 0);
     WF_EACH (path, found)
         *path = wf_path_relative(s, *path, project);

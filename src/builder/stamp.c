@@ -50,7 +50,6 @@ static void stamp_tree(wf_scope *s, stamper *self, const char *folder)
 {
     WF_SCOPE(scratch, s);
     WF_EACH (name, wf_folder_list(scratch, folder)) {
-
         const char *path = wf_path_join(scratch, folder, *name);
         if (++self->seen > MOST_FILES || wf_strings_match(&self->skipped, *name))
             continue;
@@ -71,7 +70,6 @@ static void stamp_tree(wf_scope *s, stamper *self, const char *folder)
 static void add_tree(wf_scope *s, stamper *self, const char *folder, const char *wanted,
                      const char *skipped, const wf_store *store)
 {
-
     *self = (stamper){s, self->hash, wf_split(s, wanted, " "), wf_split(s, skipped, " "),
                       .seen = self->seen};
     /* The cache may lie in the folder, and changes with every build. */

@@ -31,7 +31,6 @@ static wf_cached_page recall_page(wf_scope *s, const wf_store *store, const char
                                   .link = wf_json_text(head, "link"),
                                   .type = wf_json_text(head, "type")};
     page.server = wf_json_text(head, "server");
-
     return page;
 }
 
@@ -197,7 +196,6 @@ static int take_page(wf_scope *s, wf_feed *feed, const wf_exchange *exchange,
 static wf_cached_page recall_for(wf_scope *s, const wf_feed *feed, const wf_store *store,
                                  const char *url)
 {
-
     wf_cached_page page = recall_page(s, store, url);
     const char *server =
         wf_key_of(s, wf_url_strip_credentials(s, NULL, wf_net_reveal(s, feed->listing.net, url)));

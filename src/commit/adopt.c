@@ -121,17 +121,12 @@ static int adopt_dist(wf_scope *s, const prefix *self, const wf_dist *dist)
     return wf_check_cancel(s);
 }
 
-/* Such as uv's bytecode, and all that an old pip has let a `setup.py install` write. */
+/* Such as uv's bytecode, and all that pip has let a `setup.py install` write. */
 static int adopt_unlisted(wf_scope *s, wf_layout *files, const prefix *self, const char *folder)
 {
-    WF_EACH (name, wf_folder_list(s, folder)) {
-        const char *path = wf_path_join(s, folder, *name);
-        if (wf_is_real_folder(path)) {
-            WF_TRY(adopt_unlisted(s, files, self, path));
-            continue;
-        }
-        wf_placement file = placement_of(s, self, path);
-        WF_TRY(stage(s, self, &file, path));
+    WF_EACH (path, wf_tree_list(s, folder)) {
+        wf_placement file = placement_of(s, self, *path);
+        WF_TRY(stage(s, self, &file, *path));
         WF_PUSH(s, files, file);
     }
     return WHEELFIT_OK;

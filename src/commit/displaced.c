@@ -130,16 +130,6 @@ static void add_file(wf_scope *s, wf_strings *paths, const char *path)
             WF_PUSH(s, paths, wf_path_join(s, cache, *entry));
 }
 
-static void list_tree(wf_scope *s, wf_strings *paths, const char *path)
-{
-    if (!wf_is_real_folder(path)) {
-        WF_PUSH(s, paths, path);
-        return;
-    }
-    WF_EACH (entry, wf_folder_list(s, path))
-        list_tree(s, paths, wf_path_join(s, path, *entry));
-}
-
 static int list_installed(wf_scope *s, wf_strings *paths, const wf_python *python,
                           const wf_dist *dist)
 {
@@ -149,12 +139,12 @@ static int list_installed(wf_scope *s, wf_strings *paths, const wf_python *pytho
     if (wf_dist_is_egg(dist)) {
         WF_TRY(wf_egg_paths(s, &trees, python, dist));
         WF_EACH (tree, trees)
-            list_tree(s, paths, *tree);
+            wf_strings_extend(s, paths, wf_tree_list(s, *tree).items);
         return WHEELFIT_OK;
     }
     WF_TRY(files_of(s, &files, python, dist));
     /* This goes first, so that the package is no longer listed once it is no longer whole. */
-    list_tree(s, paths, dist->info);
+    *paths = wf_tree_list(s, dist->info);
     WF_EACH (row, files)
         WF_PUSH(s, paths, row->path);
     return WHEELFIT_OK;

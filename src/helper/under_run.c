@@ -1,7 +1,6 @@
 /* What the program does differently when the command of a `wheelfit run` starts it. */
 #include "base/file.h"
 #include "helper/helper.h"
-
 #include "installer/run_hooks.h"
 #include "os/system.h"
 

@@ -13,10 +13,8 @@ int wf_toml_parse(wf_scope *s, const cJSON **document, const char *text, const c
 {
     WF_SCOPE(scratch, s);
     wf_strings pythons = {0};
-    const char *folder;
-    WF_TRY(wf_folder_temporary(scratch, &folder, NULL));
-    const char *path = wf_path_join(scratch, folder, "text.toml");
-    WF_TRY(wf_file_write_text(scratch, path, text));
+    const char *path;
+    WF_TRY(wf_write_private(scratch, &path, "text.toml", text));
     /* Before 3.11, only a Python with pip has a parser. */
     WF_ADD(scratch, &pythons, python, wf_path_find_program(scratch, "python3"));
     WF_EACH (each, pythons) {

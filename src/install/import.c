@@ -100,10 +100,11 @@ static wf_import read_death(wf_scope *s, const wf_process *child)
     const char *module = NULL, *next = wf_buffer_text(&child->output);
     while ((next = wf_after(next, "\nwheelfit imports ")))
         module = wf_copy_until(s, next, "\n");
-    const char *how = child->timed_out ? "it did not end in time"
-                      : child->status > 128
-                          ? wf_format(s, "Python died: %s", wf_os_signal_name(child->status - 128))
-                          : wf_format(s, "Python exited with status %d", child->status);
+    const char *how = wf_format(s, "Python exited with status %d", child->status);
+    if (child->timed_out)
+        how = "it did not end in time";
+    else if (child->status > 128)
+        how = wf_format(s, "Python died: %s", wf_os_signal_name(child->status - 128));
     bool is_own = module && !child->timed_out && child->status != 128 + WF_SIGKILL;
     return (wf_import){.outcome = is_own ? WF_SMOKE_FAILED : WF_SMOKE_INCONCLUSIVE,
                        .is_unusable = module,

@@ -15,7 +15,6 @@ static int parse_strategy(wf_scope *s, wf_index_strategy *strategy, const char *
                                         [WF_FIRST_MATCH] = "unsafe-first-match",
                                         [WF_FIRST_INDEX] = "first-index"};
     for (size_t i = 0; i < WF_COUNT(names); i++)
-
         if (wf_equal(name, names[i])) {
             *strategy = (wf_index_strategy)i;
             return WHEELFIT_OK;

@@ -74,10 +74,7 @@ bool wf_pip_blames(wf_scope *s, const wf_process *process, const char *name)
 {
     wf_strings words =
         wf_split(s, reason_in(s, wf_buffer_text(&process->output)), " ,;:()[]<>=!~`");
-    WF_EACH (word, words)
-        if (wf_equal(wf_name_normalize(s, *word), name))
-            return true;
-    return false;
+    return WF_ANY(word, words, wf_equal(wf_name_normalize(s, *word), name));
 }
 
 static const char *name_at(wf_scope *s, const char *text)

@@ -6,14 +6,6 @@
 #include "installer/uv_handover.h"
 #include "net/url.h"
 
-int wf_write_private(wf_scope *s, const char **path, const char *name, const char *text)
-{
-    const char *folder;
-    WF_TRY(wf_folder_temporary(s, &folder, NULL));
-    *path = wf_path_join(s, folder, name);
-    return wf_file_write_text(s, *path, text);
-}
-
 /* pip's own --isolated would hide our variables too, so we take away what it would ignore. */
 static int isolate_pip(wf_scope *s, wf_strings *variables)
 {
@@ -47,10 +39,9 @@ static int hand_to_pip(wf_scope *s, wf_strings *variables, const wf_pip *pip)
     WF_PUSHF(s, variables, "PIP_TRUSTED_HOST=%s ", wf_join(s, &network->trusted_hosts, " "));
     WF_PUSHF(s, variables, "PIP_NO_INDEX=%d", sources->no_index);
     /* By name, since under --no-input pip takes `auto` for none. */
+    const char *provider = network->keyring.program ? "subprocess" : "disabled";
     WF_PUSHF(s, variables, "PIP_KEYRING_PROVIDER=%s",
-             network->keyring.python    ? "import"
-             : network->keyring.program ? "subprocess"
-                                        : "disabled");
+             network->keyring.python ? "import" : provider);
     if (pip->cert)
         WF_PUSHF(s, variables, "PIP_CERT=%s", pip->cert);
     if (network->client_cert)

@@ -33,7 +33,5 @@ typedef struct {
 /* `lines` are the requirements that it will be given. Any files last as long as the scope. */
 int wf_handover_prepare(wf_scope *s, wf_handover *handover, const wf_pip *pip,
                         const wf_strings *lines);
-/* In a private folder, since the text may hold a password. */
-int wf_write_private(wf_scope *s, const char **path, const char *name, const char *text);
 
 #endif

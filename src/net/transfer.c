@@ -356,7 +356,6 @@ wf_transfer *wf_transfer_start(wf_scope *s, wf_pool *pool, const wf_net *net,
                        .receiver = receiver,
                        .context = context};
     wf_defer(s, release, t);
-
     set_common_options(t);
     set_request(s, t, t->url);
     return wf_require(s, curl_multi_add_handle(pool->multi, t->curl) == CURLM_OK ? t : NULL);
@@ -505,7 +504,6 @@ int wf_transfer_finish(wf_scope *s, wf_response *response, double *pause, const 
         *response = (wf_response){.outcome = WF_RATE_LIMITED, .retry_after = rate_limit(t)};
     else if (has_failed(t))
         return explain(s, pause, t, attempt);
-
     else
         *response = respond(s, t);
     return WHEELFIT_OK;

@@ -111,7 +111,6 @@ static void scan_file(wf_scope *s, scanner *self, const char *path, bool is_pyth
 
 static void scan_folder(wf_scope *s, scanner *self, const char *folder, int depth)
 {
-
     WF_SCOPE(listing, s);
     WF_EACH (name, wf_folder_list(listing, folder)) {
         WF_SCOPE(scratch, listing);

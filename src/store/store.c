@@ -74,7 +74,6 @@ static int make_workspace(wf_scope *s, const char **folder, const wf_store *stor
 {
     WF_SCOPE(alone, s);
     /* A folder for each machine, since a network file system may keep locks to one. */
-
     const char *machine = wf_format(s, "tmp/%s", wf_os_machine().name);
     const char *parent = wf_path_join(s, store->root, machine), *private;
     WF_TRY(wf_file_lock(alone, wf_store_path(s, store, WF_LOCK_AREA, "tmp"), "the cache"));

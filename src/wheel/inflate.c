@@ -1,6 +1,5 @@
 #include "wheel/inflate.h"
 
-#ifdef WF_HAVE_ISAL
 #include <isa-l/crc.h>
 #include <isa-l/igzip_lib.h>
 
@@ -39,45 +38,3 @@ uint32_t wf_crc32(uint32_t crc, const void *bytes, size_t size)
 {
     return crc32_gzip_refl(crc, bytes, size);
 }
-
-#else
-#define ZLIB_CONST
-#include <zlib.h>
-
-struct wf_inflater {
-    z_stream stream;
-};
-
-static void end_stream(void *stream)
-{
-    inflateEnd(stream);
-}
-
-wf_inflater *wf_inflater_open(wf_scope *s)
-{
-    wf_inflater *inflater = WF_NEW(s, wf_inflater);
-    wf_require(s, inflateInit2(&inflater->stream, -MAX_WBITS) == Z_OK ? inflater : NULL);
-    wf_defer(s, end_stream, &inflater->stream);
-    return inflater;
-}
-
-wf_inflate_state wf_inflate(wf_inflater *inflater, wf_bytes *input, void *output, size_t *size)
-{
-    z_stream *stream = &inflater->stream;
-    stream->next_in = (const Bytef *)input->data;
-    stream->avail_in = (uInt)input->size;
-    stream->next_out = output;
-    stream->avail_out = (uInt)*size;
-    int result = inflate(stream, Z_NO_FLUSH);
-    *input = wf_bytes_from(*input, input->size - stream->avail_in);
-    *size -= stream->avail_out;
-    if (result == Z_STREAM_END)
-        return input->size ? WF_INFLATE_DAMAGED : WF_INFLATE_ENDED;
-    return result == Z_OK || result == Z_BUF_ERROR ? WF_INFLATE_MORE : WF_INFLATE_DAMAGED;
-}
-
-uint32_t wf_crc32(uint32_t crc, const void *bytes, size_t size)
-{
-    return (uint32_t)crc32_z(crc, bytes, size);
-}
-#endif

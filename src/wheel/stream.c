@@ -96,7 +96,6 @@ int wf_stream_next(wf_scope *s, wf_tar_member *member, wf_stream *stream)
     WF_TRY(check(s, stream, result));
     const char *name = archive_entry_pathname(entry), *hard = archive_entry_hardlink(entry),
                *target = hard ? hard : archive_entry_symlink(entry);
-
     if (!name)
         return wf_fail(s, WHEELFIT_INVALID, "the name of one of its files cannot be read");
     *member =

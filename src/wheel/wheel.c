@@ -176,7 +176,6 @@ static int work_through(wf_scope *s, void *context)
 
 static int check_room(wf_scope *s, const unpack_tasks *tasks, const char *folder)
 {
-
     uint64_t needed = 0;
     WF_EACH (task, *tasks)
         needed += task->member->size;

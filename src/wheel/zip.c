@@ -194,7 +194,6 @@ int wf_zip_open_file(wf_scope *s, wf_zip *zip, const char *path)
 {
     int *fd = WF_NEW(s, int);
     WF_TRY(wf_file_open(s, fd, path, WF_OPEN_READ));
-
     return wf_zip_open(s, zip, (wf_zip_source){read_file, fd, wf_fstat(*fd).size});
 }
 
