@@ -174,8 +174,8 @@ const char *wf_join(wf_scope *s, const wf_strings *list, const char *separator)
     char *joined = wf_alloc(s, size), *end = joined;
     WF_EACH (item, *list) {
         if (item != list->items)
-            end = (char *)memcpy(end, separator, gap) + gap;
-        end = (char *)memcpy(end, *item, strlen(*item)) + strlen(*item);
+            end = (char *)memcpy(end, separator, gap + 1) + gap;
+        end = (char *)memcpy(end, *item, strlen(*item) + 1) + strlen(*item);
     }
     return joined;
 }
