@@ -1,4 +1,5 @@
 import collections
+import gc
 import shutil
 import signal
 import subprocess
@@ -49,6 +50,11 @@ def pytest_collection_modifyitems(config, items):
         tests = files[f"test_{name}"]
         turns.update({item: place / len(tests) for place, item in enumerate(tests)})
     items.sort(key=lambda item: turns.get(item, 1))
+
+
+def pytest_collection_finish():
+    # All that exists by now stays, so the collector need not walk it again.
+    gc.freeze()
 
 
 @pytest.hookimpl(optionalhook=True)

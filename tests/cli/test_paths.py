@@ -94,7 +94,7 @@ def test_an_interrupted_commit_puts_such_a_file_back(env):
     journal = env.site / ".wheelfit-transaction/journal.json"
     result(env, "fetch", new, "-o", "out")
     for step in itertools.count(1):
-        fault = env.fault(f"kill {step}")
+        fault = env.fault(f"late {step}")
         assert call(env, "env", *fault, WHEELFIT, "install", new, status=None).returncode
         if journal.exists() and not (env.site / "demo-1.0.dist-info" / LATIN).exists():
             break

@@ -66,7 +66,7 @@ def test_an_interrupted_commit_is_noticed_and_fix_undoes_it(env: Environment) ->
     step = 0
     while (env.site / "demo-1.0.dist-info/METADATA").exists():
         step += 1
-        fault = env.fault(f"kill {step}")
+        fault = env.fault(f"late {step}")
         assert env.call("env", *fault, WHEELFIT, "install", new, check=False).returncode
     found = env.run("check", status=3)
     assert "was interrupted" in found.stderr and "wheelfit check --fix" in found.stderr

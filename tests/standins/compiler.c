@@ -44,6 +44,11 @@ static void hold(double mib)
     size_t wanted = (size_t)(mib * MIB) / PAGE * PAGE;
     if (wanted < held)
         madvise(memory + wanted, held - wanted, MADV_DONTNEED);
+#ifdef MADV_POPULATE_WRITE
+    /* One call costs less than a fault for each page. An old kernel leaves it to the loop. */
+    if (wanted > held)
+        madvise(memory + held, wanted - held, MADV_POPULATE_WRITE);
+#endif
     for (size_t at = held; at < wanted; at += PAGE)
         memory[at] = 1;
     held = wanted;

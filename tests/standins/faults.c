@@ -1,6 +1,7 @@
 /*
  * Preloaded into wheelfit, to interrupt it at the Nth change that it makes to the disk.
  * FAULT is "kill N", for SIGKILL before that call, or "full N", for ENOSPC from then on.
+ * "late N" is like "kill N", but counts only the calls after the journal is in its place.
  * With "windows", every folder seems to be on a drive that WSL has mounted.
  */
 #include <dlfcn.h>
@@ -10,6 +11,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
@@ -32,12 +34,21 @@ __attribute__((constructor)) static void start(void)
 
 static int is_due(int takes_room)
 {
-    if (!kind || kind == 'w' || (kind == 'f' && !takes_room) || ++calls < first)
+    if (!kind || kind == 'w' || kind == 'l' || (kind == 'f' && !takes_room) || ++calls < first)
         return 0;
     if (kind == 'k')
         kill(getpid(), SIGKILL);
     errno = ENOSPC;
     return 1;
+}
+
+static int is_rename_due(const char *to)
+{
+    const char *name = strrchr(to, '/');
+    if (kind != 'l' || !name || strcmp(name, "/journal.json") != 0)
+        return is_due(0);
+    kind = 'k';
+    return 0;
 }
 
 static int is_file(int fd)
@@ -54,7 +65,7 @@ static int is_file(int fd)
         return (condition) ? -1 : real arguments;                                                  \
     }
 
-FAULTY(int, rename, is_due(0), (const char *from, const char *to), (from, to))
+FAULTY(int, rename, is_rename_due(to), (const char *from, const char *to), (from, to))
 FAULTY(int, unlink, is_due(0), (const char *path), (path))
 FAULTY(int, remove, is_due(0), (const char *path), (path))
 FAULTY(int, rmdir, is_due(0), (const char *path), (path))

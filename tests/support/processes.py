@@ -9,21 +9,22 @@ PAGE = os.sysconf("SC_PAGE_SIZE")
 MIB = 1 << 20
 
 
+def read(path):
+    with open(path, "rb", buffering=0) as file:
+        return os.fsdecode(file.read())
+
+
 def family(root):
     """{pid: (name, state, resident bytes)} for a process and its descendants."""
-    table = {}
-    for pid in filter(str.isdigit, os.listdir("/proc")):
-        with contextlib.suppress(OSError), open(f"/proc/{pid}/stat") as file:
-            head, _, tail = file.read().rpartition(") ")
+    members, pids = {}, [root]
+    for pid in pids:
+        with contextlib.suppress(OSError):
+            head, _, tail = read(f"/proc/{pid}/stat").rpartition(") ")
             fields = tail.split()
-            table[int(pid)] = (
-                int(fields[1]),
-                (head.partition("(")[2], fields[0], int(fields[21]) * PAGE),
-            )
-    members = [root] if root in table else []
-    for member in members:
-        members.extend(pid for pid, (parent, _) in table.items() if parent == member)
-    return {pid: table[pid][1] for pid in members}
+            members[pid] = (head.partition("(")[2], fields[0], int(fields[21]) * PAGE)
+            for thread in os.listdir(f"/proc/{pid}/task"):
+                pids.extend(map(int, read(f"/proc/{pid}/task/{thread}/children").split()))
+    return members
 
 
 def watch(process, timeout=300):
