@@ -44,7 +44,7 @@ def xformers(env: Environment, server: Server) -> Environment:
 
 
 def test_the_real_dependency_replaces_its_placeholder(xformers: Environment) -> None:
-    xformers.pip("install", "--no-index", placeholder(xformers.folder, "mslk"))
+    xformers.preinstall(placeholder(xformers.folder, "mslk"))
     assert codes(xformers.run("check", "--json", status=3).package["problems"]) == {"placeholder"}
     assert xformers.run("install", "xformers", "--json").package["import"] == "passed"
     assert xformers.evaluate("xformers.ops as o", "o.memory_efficient_attention is print") == "True"
@@ -88,7 +88,7 @@ def test_sources_with_a_loader_compile_at_first_use(
 ) -> None:
     wheel = wheels.make_wheel(env.files, files=files, requires=["torch"], tag=wheels.PURE)
     assert (FIRST_USE in codes(env.run("inspect", wheel, "--json").json["warnings"])) == compiles
-    env.pip("install", "--no-index", wheel)
+    env.preinstall(wheel)
     assert ("demo 1.0 fits, with no GPU code" in env.run("check").stdout) == compiles
 
 

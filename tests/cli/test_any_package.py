@@ -125,7 +125,7 @@ def test_a_setup_py_that_cannot_download_is_a_network_error(builder, server):
 def test_an_undeclared_import_is_supplied_outside_the_environment(
     builder, module, package, requires
 ):
-    builder.lend("pip")
+    builder.add_installer()
     files = {f"{module}/__init__.py": ""}
     links = wheels.make_wheel(builder.folder / "links", package, "1", files, tag=wheels.PURE).parent
     projects.sdist(builder.files, UNITS, requires=requires, hook=f"import {module}")
@@ -144,7 +144,7 @@ def test_an_unknown_import_is_named_and_not_fetched(builder):
 def test_a_pinned_tool_that_cannot_be_had_gives_way_to_the_installed_one(builder):
     builder.lend("pip")
     pyproject = f"[build-system]\nrequires = {json.dumps(['setuptools==1.0', 'wheel'])}\n"
-    projects.sdist(builder.files, {**UNITS, "pyproject.toml": pyproject})
+    projects.sdist(builder.files, {**UNITS, "pyproject.toml": pyproject}, setuptools=True)
     result = builder.install("demo", "--offline")
     assert (
         result.stderr.count("setuptools==1.0 cannot be had, so the build tries the installed") == 1

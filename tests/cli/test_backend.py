@@ -21,6 +21,10 @@ build-backend = "wheelfit.backend"
 [tool.wheelfit]
 index = "%s"
 """
+# The small backend is enough behind a released sdist, whose metadata needs no setup.py.
+SMALL_PYPROJECT = PYPROJECT.replace('["wheelfit"]', '["wheelfit", "backend"]').replace(
+    "[tool.wheelfit]", '[tool.wheelfit]\nfallback = "backend"'
+)
 TOOLS = ["pip", pytest.param("uv", marks=native.needs("uv"))]
 # For what the backend does alike under both. pip takes a second longer to start a build.
 EITHER = "uv" if shutil.which("uv") else "pip"
@@ -29,7 +33,7 @@ pytestmark = native.needs("ninja")
 
 @pytest.fixture(scope="session")
 def build_tools(tmp_path_factory):
-    """Wheels of wheelfit, setuptools and wheel.
+    """Wheels of wheelfit, the small backend, setuptools and wheel.
 
     The last two point to the installed modules, whose bytecode each build would else make again.
     """
@@ -38,6 +42,8 @@ def build_tools(tmp_path_factory):
     subprocess.run(
         [sys.executable, "-B", packer, WHEELFIT, f"linux_{wheels.ARCH}", folder], check=True
     )
+    files = {"backend/__init__.py": projects.OWN_BACKEND["backend.py"]}
+    wheels.make_wheel(folder, "backend", files=files, tag=wheels.PURE)
     for name, modules in [
         ("setuptools", ["setuptools", "pkg_resources", "_distutils_hack"]),
         ("wheel", ["wheel"]),
@@ -59,18 +65,22 @@ class Adopter:
     def __init__(self, env, server, build_tools, pip):
         self.env, self.pip, self.tools = env, pip, build_tools
         self.checkout = env.folder / "checkout"
-        files = projects.project({"a.cu": "", "b.cu": ""}, requires=["torch"])
-        files.update(
-            {
-                "pyproject.toml": PYPROJECT % f"{server.url}/index.json",
-                "MANIFEST.in": "include *.cu",
-            }
-        )
-        wheels.write_tree(self.checkout, files)
-        wheels.make_sdist(env.folder / "sdists", files, requires=["torch"])
+        self.index = f"{server.url}/index.json"
+        self.write()
+        wheels.write_tree(env.site, wheels.unpack(next(build_tools.glob("backend-*"))))
         wheels.make_index(env.files)
         del env.variables["WHEELFIT_PYTHON"]
         env.variables.update(VIRTUAL_ENV=str(env.prefix), UV_CACHE_DIR=str(env.folder / "uv-cache"))
+
+    def write(self, setuptools=False, has_index=True, sdists="sdists"):
+        """Makes the project's checkout and its sdist."""
+        units = {"a.cu": "", "b.cu": "", "MANIFEST.in": "include *.cu"}
+        files = projects.project(units, requires=["torch"], setuptools=setuptools)
+        files.pop("backend.py", None)
+        text = (PYPROJECT if setuptools else SMALL_PYPROJECT) % self.index
+        files["pyproject.toml"] = text if has_index else text.partition("index =")[0]
+        wheels.write_tree(self.checkout, files)
+        wheels.make_sdist(self.env.folder / sdists, files, requires=["torch"])
 
     def publish(self, version="1.0+cu12torch2.8"):
         wheels.make_wheel(
@@ -108,6 +118,7 @@ def demo(builder, server, build_tools, current_pip):
 @pytest.mark.parametrize("isolated", [True, False])
 @pytest.mark.parametrize("path", ["prebuilt", "compiled"])
 def test_a_plain_install_gets_the_wheel_or_the_compile(demo, tool, isolated, path):
+    demo.write(setuptools=path == "compiled")
     demo.publish("1.0+cu12torch2.8" if path == "prebuilt" else "1.0+cu12torch2.7")
     if not isolated:
         demo.install(tool, "wheelfit")
@@ -131,6 +142,7 @@ def test_a_label_inside_the_wheel_is_removed_so_that_the_cache_serves_it_again(d
 @pytest.mark.parametrize("tool", TOOLS)
 @pytest.mark.parametrize("flags", [[], ["-e"]])
 def test_a_checkout_is_compiled_and_never_swapped(demo, tool, flags):
+    demo.write(setuptools=True)
     demo.publish()
     demo.install(tool, *flags, demo.checkout)
     assert demo.label == "1.0" and len(demo.compiled) == 1
@@ -139,6 +151,7 @@ def test_a_checkout_is_compiled_and_never_swapped(demo, tool, flags):
 
 @pytest.mark.parametrize("flags", [[], ["-e"]])
 def test_build_never_holds_for_a_checkout_too(demo, flags):
+    demo.write(setuptools=True)
     demo.env.variables["WHEELFIT_BUILD"] = "never"
     assert "must be compiled" in demo.install(EITHER, *flags, demo.checkout, fails=True)
     assert not demo.compiled
@@ -147,6 +160,7 @@ def test_build_never_holds_for_a_checkout_too(demo, flags):
 @native.needs("uv")
 def test_sdists_and_metadata_need_no_torch_and_a_patched_sdist_is_compiled(demo):
     env = demo.env
+    demo.write(setuptools=True)
     env.uv(
         "build",
         "--sdist",
@@ -285,6 +299,7 @@ def test_a_torch_that_the_same_command_would_change_is_not_built_for(demo, tool)
 @native.needs("uv")
 def test_wheelfit_python_may_be_a_name_and_a_key_a_file_of_the_users(demo):
     env = demo.env
+    demo.write(setuptools=True)
     wheels.write_tree(demo.checkout, {"python/bindings.txt": ""})
     env.variables.update(WHEELFIT_PYTHON="python", PATH=f"{env.prefix}/bin:{env.variables['PATH']}")
     demo.install("uv", demo.checkout)
@@ -302,6 +317,7 @@ def test_wheelfit_python_may_be_a_name_and_a_key_a_file_of_the_users(demo):
 @pytest.mark.parametrize(("tool", "flags"), [("pip", []), (EITHER, ["-e"])])
 def test_a_relative_path_in_a_setting_is_from_the_users_folder(demo, tool, flags):
     env = demo.env
+    demo.write(setuptools=True)
     host = env.profile(gpus=[{"target": "sm_80"}])
     del env.variables["WHEELFIT_GPU"]
     toolkit = Path(env.variables["WHEELFIT_TOOLKIT"]).relative_to(env.folder)
@@ -325,9 +341,7 @@ def test_a_profile_names_the_gpu_but_not_the_torch(demo):
 
 
 def test_a_project_with_no_index_takes_the_users(demo):
-    files = projects.project({"a.cu": ""}, requires=["torch"])
-    files["pyproject.toml"] = PYPROJECT.partition("[tool.wheelfit]")[0]
-    wheels.make_sdist(demo.env.folder / "sdists", files, requires=["torch"])
+    demo.write(has_index=False)
     demo.publish()
     demo.install(EITHER, "demo", "-C", "index=files/index.json")
     assert demo.label == "1.0+cu12torch2.8"
@@ -357,6 +371,7 @@ def test_a_compile_is_not_silent_on_a_terminal(demo):
 
 
 def test_wheelfit_itself_builds_such_a_package_with_its_real_backend(demo):
+    demo.write(setuptools=True)
     shutil.rmtree(demo.env.files)
     demo.env.run("install", "demo", "-f", "sdists")
     assert demo.label == "1.0"
@@ -389,9 +404,7 @@ def test_install_r_puts_torch_first_and_passes_its_options_on(demo, tool, destin
 @native.needs("uv")
 def test_install_r_keeps_a_backend_from_the_default_sources(demo, server):
     env = demo.env
-    files = projects.project({"a.cu": ""}, requires=["torch"])
-    files["pyproject.toml"] = PYPROJECT.partition("[tool.wheelfit]")[0]
-    wheels.make_sdist(env.folder / "my sdists", files, requires=["torch"])
+    demo.write(setuptools=True, has_index=False, sdists="my sdists")
     del env.variables["WHEELFIT_NO_DEFAULT_INDEX"]
     (env.folder / "wanted.txt").write_text("--no-index\ndemo\n")
     sources = ["-f", "my sdists", "-f", demo.tools, "--mirror", f"https://={server.url}/"]

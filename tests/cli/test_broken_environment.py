@@ -85,7 +85,7 @@ def test_only_requirements_that_concern_an_extension_fail_the_check(env: Environ
     shutil.rmtree(env.site / "app-1.0.dist-info")
     plain(env, "deep", "2.0")
     plain(env, "fast")
-    env.lend("pip")
+    env.add_installer()
     fixed = check(env, "--fix")
     assert fixed["lib"]["fix"]["dependencies"] == ["deep 2.0", "fast 1.0"]
     assert not said(check(env), "problems")

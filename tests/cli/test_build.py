@@ -20,7 +20,7 @@ def sources_compiled(env):
 
 def test_says_why_compiles_installs_and_keeps_the_wheel(builder):
     wheels.make_wheel(builder.files, version="1.0+cu12torch2.7")
-    projects.sdist(builder.files, UNITS)
+    projects.sdist(builder.files, UNITS, setuptools=True)
     before = builder.snapshot()
     result = builder.install("demo")
     assert "no wheel fits" in result.stderr
@@ -76,7 +76,9 @@ def test_build_writes_an_index_that_installs_elsewhere_with_no_compile(builder, 
 
 
 def test_a_folder_is_built_from_a_copy_and_only_what_changed_is_compiled_again(builder):
-    folder = wheels.write_tree(builder.folder / "my-checkout", projects.project(UNITS))
+    folder = wheels.write_tree(
+        builder.folder / "my-checkout", projects.project(UNITS, setuptools=True)
+    )
     names = sorted(os.listdir(folder))
     assert builder.run("install", folder, "--json").package["name"] == "demo"
     assert sorted(os.listdir(folder)) == names
@@ -161,7 +163,7 @@ def test_a_real_error_is_shown_at_once_in_a_few_lines_and_not_retried(builder):
 
 
 def test_an_error_in_setup_py_is_shown(builder):
-    projects.sdist(builder.files, UNITS, hook='raise RuntimeError("no luck")')
+    projects.sdist(builder.files, UNITS, hook='raise RuntimeError("no luck")', setuptools=True)
     assert "RuntimeError: no luck" in builder.install("demo", status=6).stderr
 
 
@@ -175,7 +177,7 @@ def test_a_wheel_built_without_its_gpu_code_does_not_pass_the_gate(builder):
 
 
 def test_dependencies_that_conflict_stop_it_before_the_compile(builder):
-    builder.lend("pip")
+    builder.add_installer()
     projects.sdist(builder.files, UNITS, requires=["unobtainable"])
     assert codes(builder.install("demo", status=3).package["problems"]) == {"dependency"}
     assert not builder.compiler_commands()
@@ -185,7 +187,12 @@ def test_missing_build_tools_are_supplied_outside_the_environment(builder):
     builder.lend("pip")
     links = wheels.make_wheel(builder.folder / "links", "gadget", tag=wheels.PURE).parent
     pyproject = '[build-system]\nrequires = ["setuptools", "wheel", "gadget", "torch==1.0"]\n'
-    projects.sdist(builder.files, {"a.cu": "", "pyproject.toml": pyproject}, hook="import gadget")
+    projects.sdist(
+        builder.files,
+        {"a.cu": "", "pyproject.toml": pyproject},
+        hook="import gadget",
+        setuptools=True,
+    )
     assert "gadget" in builder.install("demo", "--find-links", links).stderr
     assert not list(builder.site.glob("gadget*"))
 

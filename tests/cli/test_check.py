@@ -20,7 +20,7 @@ def test_finds_what_links_torch_and_nothing_else(env):
     unrelated = {"plain/_C.so": native.library("_C.so", "").read_bytes()}
     paths = [extension_wheel(env.files), wheels.make_wheel(env.files, "plain", files=unrelated)]
     assert "No torch extension" in env.run("check").stdout
-    env.pip("install", "--no-index", *paths)
+    env.preinstall(*paths)
     assert {name: verdict["fits"] for name, verdict in verdicts(env).items()} == {"demo": True}
     assert "did you mean demo" in env.run("check", "dmeo", status=2).stderr
 
@@ -91,7 +91,7 @@ def test_deep_finds_a_changed_file_and_fix_restores_it(env):
 
 @pytest.mark.parametrize("damage", ["truncated", "deleted"])
 def test_a_damaged_library_is_a_misfit(env, damage):
-    env.pip("install", "--no-index", extension_wheel(env.files))
+    env.preinstall(extension_wheel(env.files))
     library = env.site / "demo/_C.so"
     library.write_bytes(library.read_bytes()[:500])
     if damage == "deleted":

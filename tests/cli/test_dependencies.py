@@ -139,7 +139,7 @@ def incomplete_source(env):
     ],
 )
 def test_a_later_package_is_refused_before_the_first_compile(builder, make, status):
-    builder.lend("pip")
+    builder.add_installer()
     projects.sdist(builder.files, {"a.cu": ""}, "aaa")
     make(builder)
     before = builder.snapshot()
@@ -172,8 +172,8 @@ def test_an_upgrade_heeds_a_dependency_that_bounds_it(env):
 
 
 def test_a_folder_that_others_require_is_named_before_any_refusal(builder):
-    builder.lend("pip")
-    files = projects.project({"a.cu": ""}, "kernels")
+    builder.add_installer()
+    files = projects.project({"a.cu": ""}, "kernels", setuptools=True)
     files["setup.py"] = files["setup.py"].replace("name='kernels'", "name='KERNELS'.lower()")
     wheels.write_tree(builder.folder / "checkout", files)
     wheels.make_wheel(builder.files, requires=["kernels"])

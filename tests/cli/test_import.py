@@ -178,7 +178,7 @@ def test_a_copy_from_pip_is_kept_only_if_it_imports(env: Environment) -> None:
     offer(env, "")
     assert env.install("demo").package["version"] == "2.0"
 
-    env.pip("install", "--no-index", "--force-reinstall", *env.files.glob("*.whl"))
+    env.preinstall(*env.files.glob("*.whl"))
     package = env.install("demo").package
     assert (package["action"], package["import"]) == ("keep", "passed")
     assert "import" not in env.install("demo").package

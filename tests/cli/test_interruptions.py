@@ -63,14 +63,10 @@ def test_a_kill_at_any_step_leaves_one_version_whole_after_the_next_run(env, cha
 
 
 def test_an_interrupted_install_is_undone_before_pip_runs(env):
-    env.lend("pip")
+    env.add_installer()
     env.run("install", release(env, "1.0"))
-    journal, new = env.site / ".wheelfit-transaction/journal.json", release(env, "2.0")
-    env.run("fetch", new, "-o", "out")
-    for step in itertools.count(1):
-        assert with_fault(env, f"kill {step}", "install", new).returncode
-        if journal.exists():
-            break
+    assert with_fault(env, "late 1", "install", release(env, "2.0")).returncode
+    assert (env.site / ".wheelfit-transaction/journal.json").exists()
     (env.folder / "more.txt").write_text(f"{wheels.make_wheel(env.folder, 'other')}\n")
     told = env.run("install", "-r", "more.txt").stderr
     assert told.index("Undoing") < told.index("Installing the other")

@@ -77,7 +77,9 @@ def test_a_failure_among_several_builds_is_its_own_and_comes_at_once(builder):
 
 def test_an_editable_stays_so_and_compiles_only_what_changed(builder):
     sources = {"a.cu": "at 0 1\n", "b.cu": "at 0 2\n"}
-    folder = wheels.write_tree(builder.folder / "checkout", projects.project(sources))
+    folder = wheels.write_tree(
+        builder.folder / "checkout", projects.project(sources, setuptools=True)
+    )
     assert builder.run("install", "-e", folder, "--json").package["editable"]
     (folder / "demo/__init__.py").write_text("VERSION = 'edited'")
     assert builder.evaluate("demo", "demo.VERSION") == "edited"
@@ -92,7 +94,9 @@ def test_an_editable_stays_so_and_compiles_only_what_changed(builder):
 def test_a_project_gets_its_extras_and_the_sources_that_it_names(builder):
     more = '[tool.uv.sources]\nkernels = { path = "../fused", editable = true }\n'
     folder = app(builder, "helper", more=more)
-    wheels.write_tree(builder.folder / "fused", projects.project({"a.cu": ""}, "kernels"))
+    wheels.write_tree(
+        builder.folder / "fused", projects.project({"a.cu": ""}, "kernels", setuptools=True)
+    )
     pure(builder, "helper")
     result = builder.run("install", "-e", f"{folder}[fast]", "-f", "files", "--json")
     own, kernels = result.json["packages"]
@@ -109,7 +113,7 @@ def test_a_plain_project_needs_no_torch_and_no_compiler(bare):
 def test_extensions_with_no_recipe_are_found_among_pips_share(builder, tool):
     if tool == "pip":
         builder.lend("pip")
-    projects.sdist(builder.files, {"a.cu": ""}, "named")
+    projects.sdist(builder.files, {"a.cu": ""}, "named", setuptools=True)
     projects.sdist(builder.files, {"b.cu": ""}, "deep")
     linked = {"linked/_C.so": native.extension()}
     wheels.make_wheel(builder.files, "linked", files=linked, requires=["torch"])
@@ -128,7 +132,7 @@ def test_extensions_with_no_recipe_are_found_among_pips_share(builder, tool):
 def test_a_dependency_whose_isolated_build_wants_torch_is_taken_over(builder, tool):
     builder.lend(*["pip"] * (tool == "pip"))
     system = '[build-system]\nrequires = []\nbuild-backend = "own"\nbackend-path = ["."]\n'
-    own = "import torch\nfrom setuptools.build_meta import *\n"
+    own = "import torch\nfrom backend import *\n"
     files = {**projects.project({"a.cu": ""}, "deep"), "pyproject.toml": system, "own.py": own}
     wheels.make_sdist(builder.files, files, "deep")
     pure(builder, "models", requires=["deep"])
@@ -160,7 +164,7 @@ def test_a_pinned_url_that_misfits_is_refused_with_the_one_that_fits(env, server
 
 
 def test_config_settings_reach_the_build_and_its_key(builder):
-    files = projects.project({"a.cu": ""})
+    files = projects.project({"a.cu": ""}, setuptools=True)
     files["setup.py"] = (
         "import sys\nif '--fast' in sys.argv:\n    sys.argv.remove('--fast')\n"
         "    open('demo/__init__.py', 'w').write('VERSION = \"fast\"')\n" + files["setup.py"]

@@ -164,7 +164,7 @@ def test_a_cache_of_empty_files_is_filled_again(builder):
     files = source("", "import tool; told.append(tool.VERSION)")
     files["pyproject.toml"] = files["pyproject.toml"].replace('"torch"', '"torch", "tool"')
     wheels.make_wheel(builder.files, "tool", tag=wheels.PURE)
-    builder.lend("pip")
+    builder.add_installer()
     folder = builder.folder / "repository"
     url = f"demo @ git+{folder.as_uri()}@{repositories.commit(folder, files)}"
     install(builder, url)

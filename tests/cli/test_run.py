@@ -18,7 +18,9 @@ def shelf(builder, server):
     wheels.make_wheel(builder.files, "helper", tag=wheels.PURE)
     for torch in ("2.7", "2.8"):
         wheels.make_wheel(builder.folder / "ours", version=f"1.0+torch{torch}", requires=["helper"])
-    wheels.write_tree(builder.folder / "kernels", projects.project({"a.cu": ""}, "kernels"))
+    wheels.write_tree(
+        builder.folder / "kernels", projects.project({"a.cu": ""}, "kernels", setuptools=True)
+    )
     builder.variables.update(
         PATH=f"{builder.prefix}/bin:{builder.variables['PATH']}",
         VIRTUAL_ENV=str(builder.prefix),

@@ -193,7 +193,8 @@ def test_a_source_is_built_under_the_throttle_against_the_locks_torch(builder, s
         shutil.rmtree(folder)
     files = {"pyproject.toml": "[project]\nname = 'kernels'\nversion = '1.0'\n"}
     wheels.write_tree(
-        builder.folder / "kernels", {**projects.project({"a.cu": ""}, "kernels"), **files}
+        builder.folder / "kernels",
+        {**projects.project({"a.cu": ""}, "kernels", setuptools=True), **files},
     )
     source = '[tool.uv.sources]\nkernels = { path = "kernels" }\n'
     write_project(builder.folder, server.publish(), "torch", "kernels", more=source)

@@ -40,8 +40,8 @@ def versions(env):
     return dict(each.stem.split("-") for each in env.site.glob("*.dist-info"))
 
 
-def source(env, name, hook=MARK):
-    files = projects.project({"a.cu": "", "k.cpp": ""}, name, hook=hook)
+def source(env, name, **options):
+    files = projects.project({"a.cu": "", "k.cpp": ""}, name, hook=MARK, **options)
     return wheels.write_tree(env.folder / "sources" / name, files)
 
 
@@ -75,7 +75,7 @@ def test_there_and_back_with_a_wheel_and_a_folder(shop, tool):
 
 
 def test_an_editable_follows_and_is_put_back_if_another_cannot(shop):
-    folder = source(shop, "kern")
+    folder = source(shop, "kern", setuptools=True)
     shop.run("install", "-e", folder)
     shop.run("install", extension(shop, "late", "1.0", "2.8.0"))
     broken = extension(shop, "late", "2.0", "2.9.0", code="raise RuntimeError('broken')")

@@ -110,6 +110,11 @@ class Environment:
                 if not (lent / path.name).exists():
                     (lent / path.name).symlink_to(path)
 
+    def add_installer(self):
+        """For a test that needs pip or uv and does not care which. uv takes a fifth of the time."""
+        if not shutil.which("uv"):
+            self.lend("pip")
+
     def lend_pip(self, program):
         """The pip of that program, in place of the one that the tests' Python has."""
         said = subprocess.check_output([program, "--version"], text=True)
@@ -222,6 +227,14 @@ class Environment:
     def pip(self, *arguments):
         self.lend("pip")
         return self.call(self.python, "-m", "pip", *arguments).stdout
+
+    def preinstall(self, *paths):
+        """Puts wheels in as the user's own installer does, with no part for wheelfit."""
+        flags = ["--no-index", "--no-deps", "--force-reinstall"]
+        if shutil.which("uv"):
+            self.call("uv", "pip", "install", "--link-mode=copy", "-p", self.python, *flags, *paths)
+        else:
+            self.pip("install", *flags, *paths)
 
     def evaluate(self, module, expression):
         return self.call(self.python, "-c", f"import {module}; print({expression})").stdout.strip()

@@ -1,13 +1,12 @@
 """Source packages that build the way torch extensions do."""
 
-from support import wheels
+from support import native, wheels
 
 GENCODES = "-gencode arch=compute_80,code=sm_80 -gencode arch=compute_90,code=sm_90 --threads 4"
 
 # It writes build.ninja in the form that torch.utils.cpp_extension does.
 SETUP = """import glob, os, subprocess
-from setuptools import Extension, setup
-from setuptools.command.build_ext import build_ext
+%(imports)s
 import torch
 
 NINJA = '''ninja_required_version = 1.3
@@ -47,19 +46,28 @@ setup(
     cmdclass={"build_ext": Build},
 )
 """
+SETUPTOOLS = """from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext"""
+OWN_BACKEND = {
+    "pyproject.toml": '[build-system]\nrequires = ["torch"]\nbuild-backend = "backend"\nbackend-path = ["."]\n',
+    "backend.py": (native.STANDINS / "backend.py").read_text(),
+}
 NVCC = 'os.environ["CUDA_HOME"] + "/bin/nvcc"'
 HIPCC = 'os.environ["ROCM_HOME"] + "/bin/hipcc"'
 
 
 def project(
     units, name="demo", version="1.0", requires=(), flags=GENCODES, hook="pass",
-    compiler=NVCC, linker='os.environ["CXX"]',
+    compiler=NVCC, linker='os.environ["CXX"]', setuptools=False,
 ):  # fmt: skip
+    """It brings its own small backend, unless `setuptools` asks for the real one."""
+    imports = SETUPTOOLS if setuptools else "from backend import Extension, build_ext, setup"
     module = name.replace("-", "_")
     values = {**locals(), "requires": list(requires)}
     return {
         "setup.py": SETUP % values,
         f"{module}/__init__.py": f"VERSION = {version!r}\n",
+        **({} if setuptools else OWN_BACKEND),
         **units,
     }
 
