@@ -18,9 +18,8 @@ LINK = $(CC) $(CFLAGS) $(LDFLAGS)
 PROGRAM_SOURCES := $(wildcard src/cli/*.c src/helper/*.c)
 LIBRARY_SOURCES := $(filter-out $(PROGRAM_SOURCES),$(wildcard src/*/*.c))
 STAND_INS := $(shell find index/repairs -type f ! -name '*.pyc')
-EMBEDDED := $(sort $(wildcard index/*.json index/*/*.json src/*/*.py src/*/*.json kernels/probe.*) \
-	$(STAND_INS)) \
-	src/python/wheelfit/_placeholder.py
+EMBEDDED := $(sort $(wildcard index/*.json index/*/*.json src/*/*.json kernels/probe.* \
+	src/python/_wheelfit/*.py) $(STAND_INS))
 C_FILES := $(wildcard include/*.h src/*/*.[ch] tests/*/*.[ch])
 KERNEL_FILES := $(wildcard kernels/*.cu kernels/sample/csrc/*) $(filter %.h,$(STAND_INS))
 

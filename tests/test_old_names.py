@@ -2,16 +2,15 @@
 
 import json
 import random
-import runpy
 import sys
 import types
 
 import pytest
+from _wheelfit.old_names import repair as repair_all
 from support.environment import ROOT
 
 RULES = json.loads((ROOT / "index/repairs.json").read_text())["repairs"]
 NAMES = {name: value for rule in RULES for name, value in rule.get("names", {}).items()}
-repair_all = runpy.run_path(ROOT / "src/repair/old_names.py")["repair"]
 
 
 def repair(source, **others):

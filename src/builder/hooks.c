@@ -1,8 +1,8 @@
 #include "builder/hooks.h"
 
-#include "base/embedded.h"
 #include "base/file.h"
 #include "base/hash.h"
+#include "base/module.h"
 #include "base/path.h"
 #include "base/units.h"
 #include "builder/repairs.h"
@@ -46,12 +46,11 @@ static int hook_command(wf_scope *s, wf_command *command, const wf_hooks *hooks,
 {
     const wf_build_request *request = hooks->request;
     const wf_host *host = request->pip->environment->host;
-    wf_strings argv = {0};
+    wf_strings argv = wf_module_command(s, host->python.executable, NULL, "build_hooks");
     wf_json settings = wf_json_new(s);
     wf_json_add_paths(settings, "settings", &request->settings);
-    WF_ADD(s, &argv, host->python.executable, "-c", wf_embedded_text("src/builder/build_hooks.py"),
-           arguments[0], answer_path(s, hooks), request->is_editable ? "editable" : "wheel",
-           wf_json_print_line(settings));
+    WF_ADD(s, &argv, arguments[0], answer_path(s, hooks),
+           request->is_editable ? "editable" : "wheel", wf_json_print_line(settings));
     wf_strings_extend(s, &argv, arguments + 1);
     *command = (wf_command){
         .argv = argv.items, .folder = hooks->project, .output = WF_OUTPUT_LOG, .log = hooks->log};
@@ -152,16 +151,11 @@ static int ask(wf_scope *s, const cJSON **answer, wf_hooks *hooks, const char *h
 
 static int supply_from_hook(wf_scope *s, wf_hooks *hooks, const char *hook)
 {
-    for (int asked = 0; asked < 2; asked++) {
-        const cJSON *answer;
-        wf_strings requirements = {0};
-        WF_TRY(ask(s, &answer, hooks, hook));
-        WF_TRY(wf_json_read_texts(s, &requirements, answer, "requires"));
-        WF_TRY(wf_build_tools_supply(s, &hooks->tools, &requirements));
-        if (!wf_json_get(answer, "ask_again"))
-            break;
-    }
-    return WHEELFIT_OK;
+    const cJSON *answer;
+    wf_strings requirements = {0};
+    WF_TRY(ask(s, &answer, hooks, hook));
+    WF_TRY(wf_json_read_texts(s, &requirements, answer, "requires"));
+    return wf_build_tools_supply(s, &hooks->tools, &requirements);
 }
 
 int wf_hooks_supply_tools(wf_scope *s, wf_hooks *hooks)
@@ -192,11 +186,9 @@ static int build_command(wf_scope *s, wf_command *command, const wf_hooks *hooks
 {
     const char *output = wf_path_join(s, hooks->folder, "wheel");
     WF_TRY(wf_folder_make(s, output));
-    const char *script =
-        hooks->request->toolchain ? wf_embedded_text("src/builder/parallel_setuptools.py") : NULL;
     return hook_command(
         s, command, hooks,
-        (const char *[]){hooks->needs_gpu_code ? "build-gpu" : "build", output, script, NULL});
+        (const char *[]){hooks->needs_gpu_code ? "build-gpu" : "build", output, NULL});
 }
 
 /* What makes two builds alike, for the times and peaks of their units. */

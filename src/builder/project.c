@@ -231,10 +231,8 @@ int wf_project_read(wf_scope *s, wf_project *project, const char *folder, const 
     const char *toml = wf_path_join(s, folder, "pyproject.toml"),
                *script = text_of(s, folder, "setup.py"), *released = text_of(s, folder, "PKG-INFO");
     *project = (wf_project){0};
-    int status =
-        wf_is_file(toml) ? wf_toml_load(s, &project->pyproject, toml, python) : WHEELFIT_OK;
-    /* With no parser at hand, the build will fetch one. */
-    WF_TRY(status == WHEELFIT_FAILED ? wf_check_cancel(s) : status);
+    if (wf_is_file(toml))
+        WF_TRY(wf_toml_load(s, &project->pyproject, toml, python));
     const cJSON *table = wf_json_get(project->pyproject, "project"),
                 *system = wf_json_get(project->pyproject, "build-system");
     const char *name = wf_metadata_get(s, released, "Name");
@@ -245,8 +243,7 @@ int wf_project_read(wf_scope *s, wf_project *project, const char *folder, const 
     project->has_our_backend = wf_equal(wf_json_text(system, "build-backend"), "wheelfit.backend");
     project->is_only_settings = is_only_settings(s, project->pyproject, folder);
     project->compiles = compiles(s, folder, script);
-    project->is_extension =
-        status != WHEELFIT_OK || project->has_our_backend || uses_torch(s, system, folder, script);
+    project->is_extension = project->has_our_backend || uses_torch(s, system, folder, script);
     WF_TRY(wf_about(s, toml, wf_pyproject_metadata(s, &project->metadata, project->pyproject)));
     if (!project->metadata && lists_requirements(s, released))
         project->metadata = released;

@@ -1,7 +1,7 @@
 #include "builder/trace.h"
 
-#include "base/embedded.h"
 #include "base/file.h"
+#include "base/module.h"
 #include "base/units.h"
 #include "throttle/trace.h"
 
@@ -15,29 +15,20 @@ const char *wf_trace_python_folder(wf_scope *s, const wf_hooks *hooks)
     return wf_path_join(s, hooks->folder, "python");
 }
 
-static const char *script_path(wf_scope *s, const wf_hooks *hooks)
-{
-    return wf_path_join(s, wf_trace_python_folder(s, hooks), "sitecustomize.py");
-}
-
 int wf_trace_start(wf_scope *s, wf_strings *environment, wf_strings *python_folders,
                    const wf_hooks *hooks)
 {
-    const char *trace = trace_path(s, hooks), *script = script_path(s, hooks);
+    const char *trace = trace_path(s, hooks), *folder = wf_trace_python_folder(s, hooks);
     const char *guard = hooks->request->guard;
     WF_PUSHF(s, environment, WF_TRACE_VARIABLE "=%s", trace);
     WF_PUSHF(s, environment, "_WHEELFIT_PROJECT=%s", hooks->project);
-    WF_PUSH(s, python_folders, wf_path_parent(s, script));
+    WF_PUSH(s, python_folders, folder);
     /* A build within an editable's build has no part in its guard. */
     WF_PUSHF(s, environment, "_WHEELFIT_GUARD=%s", guard ? guard : "");
-    if (guard)
-        WF_TRY(wf_file_write_text(
-            s, wf_path_join(s, wf_path_parent(s, script), "_wheelfit_guard_writes.py"),
-            wf_embedded_text("src/builder/guard_writes.py")));
     /* A second try adds to the first, whose reads led to it. */
     if (wf_exists(trace))
         return WHEELFIT_OK;
-    WF_TRY(wf_file_write_text(s, script, wf_embedded_text("src/builder/trace_reads.py")));
+    WF_TRY(wf_module_write_hook(s, folder, "_wheelfit_trace", "trace_reads"));
     return wf_file_write_text(s, trace, "");
 }
 
@@ -140,7 +131,9 @@ static sorter new_sorter(wf_scope *s, const wf_hooks *hooks)
     const wf_build_request *request = hooks->request;
     const wf_host *host = request->pip->environment->host;
     sorter self = {hooks, .prefix = request->destination->prefix};
-    self.began = wf_stat(script_path(s, hooks)).changed;
+    /* The hook is written once, before the first try. */
+    self.began =
+        wf_stat(wf_path_join(s, wf_trace_python_folder(s, hooks), "sitecustomize.py")).changed;
     WF_EACH (site, host->python.path)
         add_folder(s, &self.sites, *site);
     /* An environment's own site may be a link, and be known to us only by where that leads. */

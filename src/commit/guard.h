@@ -2,7 +2,7 @@
  * An editable is compiled where it stands, so its build changes the installed package before the
  * commit. A guard keeps what the build overwrites and lists it in the journal, whose undoing puts
  * it back. Libraries are copied beforehand. Any other file is copied only when the build's Python
- * is about to write it (build/guard_writes.py), so the user's own edits are never among them.
+ * is about to write it (guard_writes.py), so the user's own edits are never among them.
  *
  * A guard is a folder in the journal's. Below each of these, a file has its whole real path:
  *

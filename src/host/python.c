@@ -1,8 +1,8 @@
 #include "host/python.h"
 
-#include "base/embedded.h"
 #include "base/file.h"
 #include "base/hash.h"
+#include "base/module.h"
 #include "base/process.h"
 #include "binary/elf.h"
 
@@ -180,25 +180,14 @@ int wf_python_start(wf_scope *s, wf_python_inquiry *inquiry, const wf_python_que
     if (!python)
         return wf_fail(s, WHEELFIT_USAGE,
                        "found no Python interpreter at `%s`; name one with --python", chosen);
-    *inquiry = (wf_python_inquiry){0};
-    WF_ADD(s, &inquiry->argv, python, "-B", "-c", wf_embedded_text("src/host/describe_python.py"),
-           query->user     ? "user"
-           : query->target ? "target"
-                           : NULL,
+    *inquiry = (wf_python_inquiry){.argv = wf_module_command(s, python, "-B", "describe_python")};
+    WF_ADD(s, &inquiry->argv, query->user ? "user" : NULL, query->target ? "target" : NULL,
            query->target);
     if (query->memory && (inquiry->recalled = recall_answer(s, query->memory, inquiry->argv.items)))
         return WHEELFIT_OK;
     wf_command command = {
         .argv = inquiry->argv.items, .output = WF_OUTPUT_SEPARATE, .timeout = QUERY_SECONDS};
     return wf_process_start(s, &inquiry->child, &command);
-}
-
-const cJSON *wf_python_answer(wf_scope *s, const wf_process *helper)
-{
-    const char *answer = wf_after(wf_buffer_text(&helper->output), "\nwheelfit:");
-    if (!answer || helper->status != 0)
-        return NULL;
-    return wf_json_peek_text(s, wf_copy_until(s, answer, "\n"));
 }
 
 static int read_paths(wf_scope *s, wf_python *python, const cJSON *answer)
@@ -240,7 +229,7 @@ int wf_python_finish(wf_scope *s, wf_host *host, const wf_python_inquiry *inquir
     wf_process *child = inquiry->child;
     if (child)
         WF_TRY(wf_process_wait(child));
-    const cJSON *answer = child ? wf_python_answer(s, child) : inquiry->recalled;
+    const cJSON *answer = child ? wf_module_answer(s, child) : inquiry->recalled;
     if (child && query->memory)
         remember_answer(s, query->memory, inquiry->argv.items, answer);
     wf_python *python = &host->python;

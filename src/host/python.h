@@ -28,9 +28,6 @@ int wf_python_start(wf_scope *s, wf_python_inquiry *inquiry, const wf_python_que
 int wf_python_finish(wf_scope *s, wf_host *host, const wf_python_inquiry *inquiry,
                      const wf_python_query *query);
 
-/* The JSON that one of our Python helpers printed after "wheelfit:"; or NULL. */
-const cJSON *wf_python_answer(wf_scope *s, const wf_process *helper);
-
 /* Reads torch's facts from its files, without importing it. `folder` is NULL if there is none. */
 wf_torch wf_torch_read(wf_scope *s, const char *folder);
 /* The NGC release that a version such as 2.8.0a0+5228986c39.nv25.06 names; or NULL. */

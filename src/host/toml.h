@@ -1,4 +1,4 @@
-/* TOML, by Python's own parser. */
+/* TOML, which the module toml.py reads. */
 #ifndef WF_HOST_TOML_H
 #define WF_HOST_TOML_H
 
@@ -7,7 +7,7 @@
 /* A "coding:" comment means nothing in TOML. NULL if it is not text. */
 const char *wf_toml_decode(wf_scope *s, wf_bytes content);
 /*
- * `python` is tried first, and may be NULL. Dates, inf, nan and huge numbers become text, and a NUL
+ * A NULL `python` means python3. Dates, inf, nan and huge numbers become text, and a NUL
  * becomes U+FFFD. A bad text is WHEELFIT_USAGE.
  */
 int wf_toml_parse(wf_scope *s, const cJSON **document, const char *text, const char *python);

@@ -1,8 +1,7 @@
 #include "install/import.h"
 
-#include "base/embedded.h"
 #include "base/file.h"
-#include "host/python.h"
+#include "base/module.h"
 #include "os/process.h"
 
 /* A first import from a cold network disk, and a driver compiling PTX, both take minutes. */
@@ -24,17 +23,12 @@ static const char *exception_in(wf_scope *s, const char *errors)
     return wf_format(s, "%.400s", wf_last_lines(s, errors, 1));
 }
 
-/* Runs an embedded script, with `staged` in the place of the environment's site unless it is NULL.
- */
+/* `staged` takes the place of the environment's site, unless it is NULL. */
 static int run_on_staged(wf_scope *s, wf_process **child, const wf_python *python,
-                         const char *staged, const char *script, const char *const *arguments)
+                         const char *staged, const char *module, const char *const *arguments)
 {
-    wf_strings argv = {0}, path = {0};
-    const char *prelude = staged ? wf_embedded_text("src/install/use_staged.py") : "";
-    WF_ADD(s, &argv, python->executable, "-B", "-c",
-           wf_format(s, "%s%s", prelude, wf_embedded_text(script)));
-    if (staged)
-        WF_ADD(s, &argv, staged, python->scheme.purelib, python->scheme.platlib);
+    wf_strings argv = wf_module_command(s, python->executable, "-B", module), path = {0};
+    WF_ADD(s, &argv, staged ? staged : "", python->scheme.purelib, python->scheme.platlib);
     wf_strings_extend(s, &argv, arguments);
     /* Its dependencies have gone there. */
     if (python->destination == WF_TARGET_FOLDER)
@@ -59,7 +53,7 @@ int wf_smoke_run(wf_scope *s, wf_smoke *smoke, const wf_python *python, const ch
         if (library->links_torch && library->loads == WF_YES)
             WF_PUSH(s, &arguments, wf_path_join(s, site, library->name));
     wf_process *child;
-    WF_TRY(run_on_staged(s, &child, python, site, "src/install/smoke_test.py", arguments.items));
+    WF_TRY(run_on_staged(s, &child, python, site, "smoke_test", arguments.items));
 
     const char *errors = wf_buffer_text(&child->errors);
     if (child->status == 0)
@@ -115,9 +109,9 @@ int wf_import_run(wf_scope *s, wf_import *import, const wf_python *python,
                   const wf_import_request *request)
 {
     wf_process *child;
-    WF_TRY(run_on_staged(s, &child, python, request->staged, "src/install/import_test.py",
+    WF_TRY(run_on_staged(s, &child, python, request->staged, "import_test",
                          (const char *[]){request_text(s, request), NULL}));
-    const cJSON *answer = wf_python_answer(s, child);
+    const cJSON *answer = wf_module_answer(s, child);
     if (!answer) {
         *import = read_death(s, child);
         return WHEELFIT_OK;

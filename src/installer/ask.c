@@ -1,7 +1,7 @@
 #include "installer/ask.h"
 
-#include "base/embedded.h"
 #include "base/file.h"
+#include "base/module.h"
 #include "host/toml.h"
 #include "installer/installer.h"
 #include "installer/pip_output.h"
@@ -93,22 +93,22 @@ static int find_pip(wf_scope *s, const char **python, const char **folder, const
 static int ask_pip_for_files(wf_scope *s, wf_strings *filenames, const wf_pip *pip,
                              const char *name)
 {
-    wf_strings argv = {0};
     wf_handover handover;
     wf_process *process;
     const char *python, *folder;
     WF_TRY(find_pip(s, &python, &folder, &pip->environment->host->python));
     WF_TRY(wf_handover_prepare(s, &handover, pip, &(wf_strings){0}));
-    WF_ADD(s, &argv, python, "-Ic", wf_embedded_text("src/installer/pip_files.py"), folder, name);
+    wf_strings argv = wf_module_command(s, python, "-I", "pip_private");
+    WF_ADD(s, &argv, folder, name);
     wf_strings_extend(s, &argv, handover.flags.items);
     wf_detail(s, "Asking pip which files of %s it would consider", name);
     WF_TRY(
         wf_process_run(s, &process, &(wf_command){argv.items, .environment = handover.variables}));
-    const char *answer = wf_after(wf_buffer_text(&process->output), "\nwheelfit:");
-    if (process->status != 0 || !answer)
+    const cJSON *answer = wf_module_answer(s, process);
+    if (!answer)
         return wf_fail(s, WHEELFIT_FAILED, "pip cannot say which files %s allows: %s",
                        pip->policy->restriction, wf_pip_reason(s, process));
-    *filenames = wf_toml_values(s, wf_json_peek_text(s, wf_copy_until(s, answer, "\n")));
+    *filenames = wf_toml_values(s, answer);
     return WHEELFIT_OK;
 }
 

@@ -1,7 +1,7 @@
 #include "installer/run_hooks.h"
 
-#include "base/embedded.h"
 #include "base/file.h"
+#include "base/module.h"
 #include "base/process.h"
 
 #define UV_FUNCTION "BASH_FUNC_uv%%"
@@ -92,21 +92,6 @@ static int write_settings(wf_scope *s, const char *folder, const wf_hook_setting
     return wf_json_save(document, wf_path_join(s, folder, "settings.json"));
 }
 
-static int write_python(wf_scope *s, const char *folder)
-{
-    static const char *const modules[] = {"src/installer/run_*.py", "src/installer/uv_project*.py",
-                                          "src/python/wheelfit/_placeholder.py", NULL};
-    for (const wf_embedded_file *file = wf_embedded_files; file->path; file++) {
-        const char *name = wf_path_name(file->path);
-        if (!wf_matches_any(file->path, modules))
-            continue;
-        const char *place =
-            wf_equal(name, "run_hook.py") ? WF_HOOKS_SCRIPT : wf_path_join(s, "modules", name);
-        WF_TRY(wf_file_write(s, wf_path_join(s, folder, place), file->content, 0600));
-    }
-    return WHEELFIT_OK;
-}
-
 /* A link works where the folder is mounted noexec, and a script would not. */
 static int write_uv(wf_scope *s, const char *folder, const char *program)
 {
@@ -136,7 +121,9 @@ int wf_hooks_write(wf_scope *s, const char **folder, wf_strings *environment,
             "PATH cannot name %s, as it has a colon; set XDG_STATE_HOME to another folder",
             *folder);
     WF_TRY(write_settings(s, *folder, settings));
-    WF_TRY(write_python(s, *folder));
+    WF_TRY(wf_module_write_hook(s, wf_path_join(s, *folder, "site"), "_wheelfit_run", "run_hook"));
+    WF_TRY(wf_module_write_hook(s, wf_path_join(s, *folder, "plain"), "_wheelfit_first_use",
+                                "first_use"));
     WF_TRY(write_uv(s, *folder, settings->program));
     WF_TRY(write_installs(s, *folder, outer));
     WF_ADD(s, environment, wf_format(s, WF_HOOKS_VARIABLE "=%s", *folder),

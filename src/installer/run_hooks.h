@@ -2,12 +2,12 @@
  * The hooks by which `wheelfit run` learns of its command's installs. They live in a private
  * temporary folder, which WF_HOOKS_VARIABLE names:
  *
- *   site/sitecustomize.py  run_hook.py, on PYTHONPATH. It sees pip, `python -m uv`, setup.py
- *                          and the builds of torch's `load`
- *   bin/uv                 a link to the wheelfit program, on PATH; see helper/stand_in.c
- *   modules/               the Python modules that do the work
- *   settings.json          wf_hook_settings. The flags may hold passwords
- *   installs, pythons      when wheelfit was installing, and where; see run_audit.h
+ *   site/              run_hook.py as a start-up hook, on PYTHONPATH. It sees pip, `python -m uv`,
+ *                      setup.py and the builds of torch's `load`
+ *   plain/             first_use.py as one, for run_load_plain.py to copy into an environment
+ *   bin/uv             a link to the wheelfit program, on PATH; see helper/stand_in.c
+ *   settings.json      wf_hook_settings. The flags may hold passwords
+ *   installs, pythons  when wheelfit was installing, and where; see run_audit.h
  *
  * Without the variable, or once the folder has gone, every hook does nothing.
  */

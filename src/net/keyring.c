@@ -1,7 +1,6 @@
 #include "net/keyring.h"
 
-#include "base/embedded.h"
-#include "base/process.h"
+#include "base/module.h"
 #include "net/url.h"
 
 /* Time to unlock it. */
@@ -42,15 +41,14 @@ static const char *look_up(wf_scope *s, const wf_keyring_settings *settings, con
 {
     wf_strings argv = {0};
     wf_process *child;
-    if (settings->python)
-        WF_ADD(s, &argv, settings->python, "-Bc", wf_embedded_text("src/net/keyring_login.py"),
-               service, user);
-    else
+    if (settings->python) {
+        argv = wf_module_command(s, settings->python, "-B", "keyring_login");
+        WF_ADD(s, &argv, service, user);
+    } else {
         WF_ADD(s, &argv, settings->program, "get", service, user ? user : "--mode",
                user ? NULL : "creds");
-    /* From the root, so that a project's own keyring.py is not the one imported. */
-    wf_command command = {argv.items, .folder = settings->python ? "/" : NULL,
-                          .output = WF_OUTPUT_SEPARATE, .timeout = KEYRING_SECONDS};
+    }
+    wf_command command = {argv.items, .output = WF_OUTPUT_SEPARATE, .timeout = KEYRING_SECONDS};
     WF_ADD(s, &command.environment, "PYTHONIOENCODING=utf-8");
     wf_detail(s, "Asking the keyring about %s", service);
     if (wf_process_run(s, &child, &command) != WHEELFIT_OK || child->status != 0)

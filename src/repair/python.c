@@ -1,8 +1,7 @@
 #include "repair/python.h"
 
-#include "base/embedded.h"
 #include "base/file.h"
-#include "base/process.h"
+#include "base/module.h"
 
 /* `only` is NULL for all of them. */
 static const char *names_text(wf_scope *s, const wf_rules *rules, const wf_strings *only)
@@ -22,14 +21,11 @@ static wf_new_files hook_for(wf_scope *s, const char *name, const char *project,
     wf_json arguments = wf_json_new(s);
     wf_json_add_path(arguments, "folder", project);
     wf_json_add_text(arguments, "names", names);
-    const char *hook = wf_format(s, "%s\n\ninstall(**%s, is_build=%s)\n",
-                                 wf_embedded_text("src/repair/repair_imports.py"),
-                                 wf_json_print_line(arguments), is_build ? "True" : "False");
+    const char *call = wf_format(s, "**%s, is_build=%s", wf_json_print_line(arguments),
+                                 is_build ? "True" : "False");
     wf_new_files files = {0};
-    WF_PUSH(s, &files, (wf_new_file){wf_format(s, "%s/__init__.py", name), wf_bytes_of(hook)});
-    WF_PUSH(s, &files,
-            (wf_new_file){wf_format(s, "%s/old_names.py", name),
-                          wf_bytes_of(wf_embedded_text("src/repair/old_names.py"))});
+    WF_EACH (file, wf_module_package(s, name, "repair_imports", call))
+        WF_PUSH(s, &files, (wf_new_file){file->path, file->content});
     return files;
 }
 
@@ -55,29 +51,22 @@ int wf_repair_python(wf_scope *s, wf_new_files *files, wf_rules *used, const cha
                      const char *project, const wf_host *host)
 {
     const char *folder;
-    const cJSON *answer;
     wf_process *process;
     wf_strings names = {0}, left = {0}, changed = {0};
     *files = (wf_new_files){0};
     *used = wf_rules_load(s);
     WF_KEEP_IF(rule, *used, rule->names && wf_rule_is_due(s, rule, host));
     WF_TRY(wf_folder_temporary(s, &folder, wf_path_parent(s, wheel)));
-    const char *const argv[] = {host->python.executable,
-                                "-ISB",
-                                "-c",
-                                wf_embedded_text("src/repair/old_names.py"),
-                                project ? "folder" : "wheel",
-                                project ? project : wheel,
-                                names_text(s, used, NULL),
-                                folder,
-                                NULL};
-    WF_TRY(wf_process_run(s, &process, &(wf_command){.argv = argv, .output = WF_OUTPUT_MERGED}));
-    if (process->status != 0) {
+    wf_strings argv = wf_module_command(s, host->python.executable, "-ISB", "old_names");
+    WF_ADD(s, &argv, project ? "folder" : "wheel", project ? project : wheel,
+           names_text(s, used, NULL), folder);
+    WF_TRY(wf_process_run(s, &process, &(wf_command){argv.items, .output = WF_OUTPUT_MERGED}));
+    const cJSON *answer = wf_module_answer(s, process);
+    if (!answer) {
         wf_set_error(s, "cannot look for what its Python needs repaired: %s",
                      wf_last_lines(s, wf_buffer_text(&process->output), 1));
         return wf_hint(s, WHEELFIT_FAILED, "--no-repair goes on without that");
     }
-    WF_TRY(wf_json_load(s, &answer, wf_path_join(s, folder, "answer.json")));
     WF_TRY(wf_json_read_texts(s, &names, answer, "used"));
     WF_TRY(wf_json_read_texts(s, &left, answer, "left"));
     WF_TRY(wf_json_read_texts(s, &changed, answer, "files"));

@@ -64,7 +64,8 @@ const char *wf_rules_digest(wf_scope *s)
     wf_strings fields = {0};
     for (const wf_embedded_file *file = wf_embedded_files; file->path; file++)
         if (wf_starts_with(file->path, "index/repairs") ||
-            wf_starts_with(file->path, "src/repair/"))
+            wf_ends_with(file->path, "/old_names.py") ||
+            wf_ends_with(file->path, "/repair_imports.py"))
             WF_ADD(s, &fields, file->path, file->content.data);
     return wf_key(s, &fields);
 }

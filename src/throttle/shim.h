@@ -25,7 +25,7 @@ int wf_unit_compile(wf_scope *s, wf_unit_result *result, const char *compiler,
                     const wf_invocation *call, const wf_shim_config *config, int channel,
                     wf_unit_delegate *delegate);
 
-/* Set for a ninja whose units parallel_setuptools.py has announced already. */
+/* Set for a ninja whose units parallel_compile.py has announced already. */
 #define WF_ANNOUNCED_VARIABLE "_WHEELFIT_ANNOUNCED"
 
 /* Says that the unit is to come. Returns its expected milliseconds, or 0. */

@@ -1,8 +1,8 @@
 #include "toolchain/overlay.h"
 
-#include "base/embedded.h"
 #include "base/file.h"
 #include "base/hash.h"
+#include "base/module.h"
 #include "fit/needs.h"
 #include "host/probe.h"
 #include "repair/stand_ins.h"
@@ -157,8 +157,7 @@ static int overlay_python(wf_scope *s, wf_strings *environment, const overlay *s
     wf_strings path = {0}, gpus = wf_targets_names(s, &settings->gpus);
     if (settings->toolchain->toolkit && gpus.count && !settings->are_visible) {
         WF_PUSH(s, &path, wf_path_join(s, self->folder, "python"));
-        WF_TRY(wf_file_write_text(s, wf_path_join(s, *path.items, "sitecustomize.py"),
-                                  wf_embedded_text("src/toolchain/target_gpu.py")));
+        WF_TRY(wf_module_write_hook(s, *path.items, "_wheelfit_gpu", "target_gpu"));
         WF_PUSHF(s, environment, "_WHEELFIT_GPUS=%s", wf_join(s, &gpus, " "));
     }
     wf_strings_extend(s, &path, settings->python_folders.items);

@@ -1,22 +1,15 @@
 """How the hooks of `wheelfit run` read pip's and uv's command lines."""
 
-import importlib
 import re
 import shutil
 import subprocess
-import sys
 
 import pytest
+from _wheelfit import run_pip, run_process, run_uv, run_uv_arguments
+from _wheelfit import uv_project_options as classes
 from support import native
-from support.environment import ROOT
 
 pytestmark = native.needs("uv")
-
-sys.path.append(str(ROOT / "src/installer"))
-run_pip, run_process, run_uv, run_uv_arguments, classes = map(
-    importlib.import_module,
-    ["run_pip", "run_process", "run_uv", "run_uv_arguments", "uv_project_options"],
-)
 
 # Every step inherits these, and wheelfit's own uv settings take in the ones that bear on it.
 INHERITED_VARIABLES = classes.words("""

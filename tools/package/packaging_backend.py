@@ -26,7 +26,6 @@ Version: {VERSION}
 Summary: Installs compiled PyTorch extensions that fit this machine
 License-Expression: Apache-2.0
 Requires-Python: >=3.8
-Requires-Dist: tomli; python_version < "3.11"
 Description-Content-Type: text/markdown
 
 {(ROOT / "README.md").read_text(encoding="utf-8")}"""
@@ -42,10 +41,10 @@ def record_row(name: str, content: bytes) -> str:
 
 def pack(program: str, platform: str, folder: str, notices: Sequence[str] = ()) -> str:
     info, script = f"{STEM}.dist-info", f"{STEM}.data/scripts/wheelfit"
-    package = sorted(each for each in (ROOT / "src/python/wheelfit").iterdir() if each.is_file())
+    package = sorted(each for each in ROOT.glob("src/python/*/*") if each.is_file())
     tags = "".join(f"Tag: py3-none-{each}\n" for each in platform.split("."))
     files: Dict[str, bytes] = {
-        **{f"wheelfit/{each.name}": each.read_bytes() for each in package},
+        **{f"{each.parent.name}/{each.name}": each.read_bytes() for each in package},
         script: Path(program).read_bytes(),
         **{
             f"{info}/licenses/{each.name}": each.read_bytes()

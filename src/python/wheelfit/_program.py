@@ -5,7 +5,7 @@ import json
 import os
 import subprocess
 import sys
-from typing import IO, Any, Collection, Dict, Iterator, List, NoReturn, Optional
+from typing import Any, Collection, Dict, List, NoReturn
 
 from wheelfit import find_program
 from wheelfit._installer import users_folder
@@ -19,17 +19,6 @@ def stop(message: str, status: int) -> NoReturn:
     sys.exit(status)
 
 
-@contextlib.contextmanager
-def _terminal() -> Iterator[Optional[IO[str]]]:
-    """pip and uv hide a backend's output until it fails, and a compile can take an hour."""
-    with contextlib.ExitStack() as files:
-        try:
-            terminal = files.enter_context(open("/dev/tty", "w"))
-        except OSError:
-            terminal = None
-        yield terminal
-
-
 class Program:
     """It runs in the user's folder, where relative paths start and uv's settings are found."""
 
@@ -37,17 +26,17 @@ class Program:
         self.variables = {**variables, "WHEELFIT_BRIEF": "1"}
         self.folder = users_folder()
 
+    def _call(self, arguments: List[str], **options: Any) -> "subprocess.CompletedProcess[bytes]":
+        """pip and uv hide a backend's output until it fails, so messages go to the terminal."""
+        with contextlib.ExitStack() as files:
+            with contextlib.suppress(OSError):
+                options["stderr"] = files.enter_context(open("/dev/tty", "w"))
+            command = [find_program(), *arguments]
+            return subprocess.run(command, env=self.variables, cwd=self.folder, **options)
+
     def run(self, arguments: List[str], tolerated: Collection[int] = ()) -> Dict[str, Any]:
-        """Its JSON document. Any other failure ends the hook with its message."""
-        with _terminal() as terminal:
-            command = [find_program(), *arguments, "--json"]
-            done = subprocess.run(
-                command,
-                env=self.variables,
-                cwd=self.folder,
-                stdout=subprocess.PIPE,
-                stderr=terminal,
-            )
+        """Returns its JSON document. Any other failure ends the hook with its message."""
+        done = self._call([*arguments, "--json"], stdout=subprocess.PIPE)
         result: Dict[str, Any] = json.loads(done.stdout or "{}")
         if done.returncode not in (0, *tolerated):
             message = result.get("error", {}).get("message", f"exit status {done.returncode}")
@@ -57,11 +46,7 @@ class Program:
     def throttle(self, command: List[str]) -> None:
         """Progress goes to the terminal, and the build's own output to the installer's log."""
         quieted = ["sh", "-c", 'cd "$0" && exec "$@" 2>&1', os.getcwd(), *command]
-        with _terminal() as terminal:
-            arguments = [find_program(), "throttle", "--", *quieted]
-            status = subprocess.run(
-                arguments, env=self.variables, cwd=self.folder, stderr=terminal
-            ).returncode
+        status = self._call(["throttle", "--", *quieted]).returncode
         if status:
             kind = RESOURCES if status == RESOURCES else COMPILE_FAILED
             stop(f"the build failed with exit status {status}", kind)

@@ -27,11 +27,11 @@ def _give_up(reason: str) -> NoReturn:
     )
 
 
-def _uvs_python(uv: Process) -> Optional[Path]:
-    """Flags, variables and files all steer uv's choice, but it holds a lock on what it chose."""
-    if not uv.is_pip_like:
-        return None
-    for lock in uv.open_files():
+def _installers_python(installer: Process) -> Optional[Path]:
+    if not installer.is_uv:
+        return _as_typed(installer.arguments[0], installer)
+    # Flags, variables and files all steer uv's choice, but it holds a lock on what it chose.
+    for lock in installer.open_files() if installer.is_pip_like else ():
         is_venv = lock.name == ".lock" and lock.with_name("pyvenv.cfg").is_file()
         if is_venv and not TEMPORARY.search(str(lock)):
             return lock.parent / "bin/python"
@@ -45,12 +45,6 @@ def _as_typed(name: str, installer: Process) -> Path:
     """A program, by the user's PATH and folder: a build has others."""
     path = installer.variables.get("PATH")
     return installer.folder / (("/" not in name and shutil.which(name, path=path)) or name)
-
-
-def _installers_python(installer: Process) -> Optional[Path]:
-    return (
-        _uvs_python(installer) if installer.is_uv else _as_typed(installer.arguments[0], installer)
-    )
 
 
 def _was_given_torch() -> bool:

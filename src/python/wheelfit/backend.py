@@ -87,11 +87,6 @@ def _check_may_compile(program: Program) -> None:
         stop("this is not a released sdist, so it must be compiled; build is `never`", MISFIT)
 
 
-def _compile(program: Program, flags: List[str]) -> str:
-    _check_may_compile(program)
-    return str(program.run(["build", os.getcwd(), *flags])["wheels"][0])
-
-
 def build_wheel(
     wheel_directory: str, config_settings: Settings = None, metadata_directory: Optional[str] = None
 ) -> str:
@@ -102,14 +97,14 @@ def build_wheel(
     os.makedirs(wheel_directory, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=wheel_directory) as folder:
         # pip and uv refuse any other version, and so does pip's cache.
-        flags = [
-            "-o",
-            os.path.abspath(folder),
-            *(["--as-version", _header(metadata, "Version")] if metadata else []),
-        ]
+        version = ["--as-version", _header(metadata, "Version")] if metadata else []
+        flags = ["-o", os.path.abspath(folder), *version]
         wheel = _fetch_published(program, released, flags) if released else None
+        if not wheel:
+            _check_may_compile(program)
+            wheel = str(program.run(["build", os.getcwd(), *flags])["wheels"][0])
         # A result cannot spell a folder whose name is not UTF-8.
-        name = os.path.basename(wheel or _compile(program, flags))
+        name = os.path.basename(wheel)
         shutil.move(os.path.join(folder, name), os.path.join(wheel_directory, name))
     return name
 
