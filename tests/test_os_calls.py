@@ -25,7 +25,7 @@ ISO_FUNCTIONS = """_Exit abort abs bsearch calloc ceil difftime exit ferror fflu
     putchar puts qsort realloc setjmp setvbuf sscanf std(err|in|out) str(cat|chr|cmp|cpy|cspn|error)
     str(ftime|len|ncmp|pbrk|rchr|spn|str) strto(d|k|l|ll|ul|ull) time to(lower|upper) v?snprintf"""
 LIBRARY_FUNCTIONS = """wf_.* wheelfit_.* archive_.* cJSON_.* crc32.* curl_.* EVP_.* isal_.* zip.*
-    getopt_long opt(arg|ind|opt) iconv.* reg(comp|exec|free)"""
+    getopt_long opt(arg|ind|opt) iconv.* inflate.* reg(comp|exec|free)"""
 # What compilers, sanitizers and glibc's own headers put in.
 COMPILERS_SYMBOLS = """_GLOBAL_OFFSET_TABLE_ bcmp stpcpy errno_location ctype_.* stack_chk_.*
     (a|ub|t)san_.* sanitizer_.* gcov_.* gcc_personality_.* _Unwind_.* aarch64_.* tls_get_addr"""
