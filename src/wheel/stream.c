@@ -5,6 +5,8 @@
 
 #include <archive.h>
 #include <archive_entry.h>
+#define ZLIB_CONST
+#include <zlib.h>
 
 enum { BLOCK = 256 * 1024 };
 
@@ -60,6 +62,29 @@ int wf_stream_open_tar(wf_scope *s, wf_stream **stream, const char *path)
     return open_file(s, *stream = start(s), path);
 }
 
+/* libarchive skips a gzip's checksums, so zlib goes through each of its members beforehand. */
+static int check_gzip(wf_scope *s, wf_stream *stream, wf_bytes rest)
+{
+    while (wf_bytes_start_with(rest, "\x1f\x8b")) {
+        z_stream zlib = {0};
+        int result = inflateInit2(&zlib, 16 + MAX_WBITS);
+        while (result == Z_OK && wf_check_cancel(s) == WHEELFIT_OK) {
+            zlib.next_in = (const Bytef *)rest.data + zlib.total_in;
+            zlib.avail_in = (uInt)WF_MIN(rest.size - zlib.total_in, BLOCK);
+            zlib.next_out = (Bytef *)stream->block;
+            zlib.avail_out = BLOCK;
+            result = inflate(&zlib, Z_NO_FLUSH);
+        }
+        const char *cause = zlib.msg ? zlib.msg : "it ends too soon";
+        rest = (wf_bytes){rest.data + zlib.total_in, rest.size - zlib.total_in};
+        inflateEnd(&zlib);
+        WF_TRY(wf_check_cancel(s));
+        if (result != Z_STREAM_END)
+            return wf_fail(s, WHEELFIT_INVALID, "it is damaged: %s", cause);
+    }
+    return WHEELFIT_OK;
+}
+
 int wf_stream_open_source(wf_scope *s, wf_stream **stream, const char *path)
 {
     struct archive *archive = (*stream = start(s))->archive;
@@ -72,6 +97,7 @@ int wf_stream_open_source(wf_scope *s, wf_stream **stream, const char *path)
     /* libarchive drops a zip's name that the locale cannot spell, and gives a tar's as it is. */
     wf_bytes content;
     WF_TRY(wf_file_map(s, &content, path));
+    WF_TRY(check_gzip(s, *stream, content));
     if (wf_bytes_start_with(content, "PK"))
         wf_defer(s, wf_os_utf8_end, wf_os_utf8_begin());
     return open_file(s, *stream, path);

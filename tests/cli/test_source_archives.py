@@ -116,3 +116,16 @@ def test_a_bad_archive_is_refused_and_touches_nothing_outside(builder, case):
     content = HOSTILE[case](outside)
     build(builder, content, ".zip" if content.startswith(b"PK") else ".tar.gz", 5)
     assert {path.name: path.read_text() for path in outside.iterdir()} == {"kept": "kept"}
+
+
+def test_a_changed_byte_that_only_gzips_checksum_shows_is_refused(builder):
+    """A stored block inflates whatever it holds, and the checksum lies beyond the tar's end."""
+    content = gzip.compress(tar_of(("demo-1.0/a", "wholesome")) + bytes(1 << 20), compresslevel=0)
+    errors = build(builder, content.replace(b"wholesome", b"wholesame"), ".tar.gz", 5)
+    assert "it is damaged: incorrect data check" in errors
+
+
+def test_a_gzip_may_have_several_members_and_padding(builder):
+    tar = tar_of(("demo-1.0/data/a", "text"))
+    content = gzip.compress(tar[:700]) + gzip.compress(tar[700:]) + bytes(100)
+    assert found_by_build(builder, content, ".tar.gz")["data/a"][0] == "text"
