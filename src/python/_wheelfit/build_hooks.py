@@ -39,10 +39,7 @@ def review(extensions: List[Any], needs_gpu_code: bool) -> None:
     links_more = any(
         extension.extra_objects
         or any(not name.startswith(("c10", "torch")) for name in extension.libraries)
-        or any(
-            flag.endswith((".a", ".o")) or flag.startswith("-L")
-            for flag in extension.extra_link_args
-        )
+        or any(re.search(r"^-L|\.[ao]$", flag) for flag in extension.extra_link_args)
         for extension in extensions
     )
     has_gpu_code = any(source.endswith((".cu", ".hip")) for source in sources)
@@ -59,16 +56,15 @@ def lists_the_same_for_every_command(system: Dict[str, Any]) -> bool:
 
 
 def config_settings(text: str) -> Optional[Dict[str, Any]]:
-    """As pip passes them: a key that is given twice has a list."""
+    """As in pip, a key that is given twice has a list."""
     lists: Dict[str, List[str]] = {}
-    for setting in json.loads(text)["settings"]:
-        key, _, value = setting.partition("=")
+    for key, _, value in (each.partition("=") for each in json.loads(text)["settings"]):
         lists.setdefault(key, []).append(value)
     return {key: values if values[1:] else values[0] for key, values in lists.items()} or None
 
 
 def drop_pythons_debug_flag() -> None:
-    """setuptools passes on the flags that Python was built with. The user's and the package's stay."""
+    """setuptools passes on the flags that Python was built with. Anyone else's -g stays."""
     variables = sysconfig.get_config_vars()
     for name in ("CFLAGS", "OPT"):
         variables[name] = re.sub(r"(?<!\S)-g(?!\S)", "", variables.get(name) or "")

@@ -82,7 +82,7 @@ def open_files() -> Set[str]:
 
 
 def targets(event: str, arguments: Tuple[Any, ...]) -> List[Tuple[Any, Optional[int]]]:
-    """The names that the event changes, each with the descriptor of the folder that it is in."""
+    """Lists the names that the event changes, each with the descriptor of its folder."""
     if event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR):
         return [(arguments[0], None)]
     if event == "os.remove":

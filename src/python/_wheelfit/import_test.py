@@ -38,7 +38,7 @@ class WouldWait(WouldCompile):
 
 
 def use_staged(staged: str, *replaced: str) -> None:
-    """It takes the site's own place, since at the front an old backport would hide Python's module."""
+    """It takes the site's place, since at the front an old backport would hide Python's module."""
     if staged:
         sys.path[:] = [staged if os.path.realpath(each) in replaced else each for each in sys.path]
         site.addsitedir(staged)
@@ -119,14 +119,14 @@ def describe(wanted: str, error: BaseException) -> str:
     name, _, attribute = wanted.partition(":")
     statement = f"from {name} import {attribute}" if attribute else f"import {name}"
     if isinstance(error, WouldWait):
-        text = f"`{statement}` waits for {error}; delete that file if no compile is running"
-        return text.encode(errors="replace").decode()
-    if isinstance(error, WouldCompile):
-        return f"`{statement}` starts a compile, which was stopped"
-    chain = list(causes(error))
-    texts = [f"{type(each).__name__}: {each}" for each in (chain[0], *chain[1:][-1:])]
-    text = ", from ".join(" ".join(each.split())[:400] for each in texts)
-    return f"`{statement}` raises {text}".encode(errors="replace").decode()
+        outcome = f"waits for {error}; delete that file if no compile is running"
+    elif isinstance(error, WouldCompile):
+        outcome = "starts a compile, which was stopped"
+    else:
+        chain = list(causes(error))
+        texts = [f"{type(each).__name__}: {each}" for each in (chain[0], *chain[1:][-1:])]
+        outcome = "raises " + ", from ".join(" ".join(each.split())[:400] for each in texts)
+    return f"`{statement}` {outcome}".encode(errors="replace").decode()
 
 
 def used_entries(roots: List[str]) -> List[str]:

@@ -169,7 +169,7 @@ class Module:
         return f"({new}{breaks})" if breaks else new
 
     def brought_by(self, node: Import, names: Names) -> Dict[str, str]:
-        """The old names that it binds, each by the module's own word for it."""
+        """Maps each variable that this import binds to the old name that it stands for."""
         found = {alias.asname or alias.name: imported(node, alias) for alias in node.names}
         if "*" in found:
             words = {each.id for each in self.meanings if isinstance(each, ast.Name)} - self.bound

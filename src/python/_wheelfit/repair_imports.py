@@ -5,7 +5,6 @@ An editable carries a copy that is imported whenever Python starts, so this impo
 
 from __future__ import annotations
 
-import importlib
 import io
 import os
 from importlib.machinery import SourceFileLoader
@@ -32,7 +31,8 @@ def repaired(path: str, names: str) -> bytes | None:
 
 def repair_texts(folder: str, names: str) -> None:
     """setuptools reads a setup.py by this function, and TorchScript a function's source."""
-    tokenize = importlib.import_module("tokenize")
+    import tokenize
+
     plain = tokenize.open
 
     def open_repaired(path: str) -> object:

@@ -117,7 +117,7 @@ def make(request: Request) -> Optional[Record]:
 
 
 def is_ready(request: Request) -> bool:
-    """Whether the folder has a current build. If ninja doubts ours, building again ends the doubt."""
+    """Whether the folder has a current build. If ninja doubts ours, it is made again."""
     # A Python outside `run` may have left one.
     if not os.path.exists(request.record_path) and not deciding_options():
         has_log = os.path.exists(os.path.join(request.folder, ".ninja_log"))
@@ -134,9 +134,6 @@ def is_ready(request: Request) -> bool:
 
 
 class Hooks(run_load_record.Hooks):
-    def __init__(self) -> None:
-        self.repairs = "no-repair" not in deciding_options()
-
     def attach(self, module: Any) -> None:
         super().attach(module)
         torch_private.replace_lock(module, Lock)
@@ -155,13 +152,11 @@ class Hooks(run_load_record.Hooks):
 
     def loaded(self, name: str, folder: str, module: types.ModuleType) -> None:
         def announce() -> None:
-            print(
-                f"Repairing {name}: `load` no longer leaves its module in sys.modules",
-                file=sys.stderr,
-            )
+            cause = "`load` no longer leaves its module in sys.modules"
+            print(f"Repairing {name}: {cause}", file=sys.stderr)
             with contextlib.suppress(OSError):
                 write_text(run_load_record.import_mark(name, folder), "")
             run_load_plain.add_startup_module(name, "leaves its builds out of sys.modules")
 
-        if self.repairs:
+        if is_present() and "no-repair" not in deciding_options():
             sys.meta_path.append(run_load_record.LoadedModule(name, module, announce))

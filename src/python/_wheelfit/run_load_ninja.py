@@ -1,11 +1,10 @@
 """Carries out a build for run_load.py, as the command of `wheelfit throttle`.
 
-Usage: SCRATCH PLACEHOLDER shown|kept. SCRATCH holds the open build file, in which PLACEHOLDER stands
+Usage: SCRATCH PLACEHOLDER shown|kept. SCRATCH holds the open build file, where PLACEHOLDER stands
 for the toolkit. It gets a result, and the output of ninja unless that is shown.
 api/throttle.c sets the variables that name the build's folder, the toolkit and the cache.
 """
 
-import contextlib
 import json
 import os
 import re
@@ -14,6 +13,7 @@ import shutil
 import subprocess
 import sys
 import threading
+from pathlib import Path
 from typing import List
 
 
@@ -22,7 +22,7 @@ def for_ninja(path: str) -> str:
 
 
 def fill_in(text: str, placeholder: str) -> str:
-    """The compilers are shims. The toolkit's own folders are named, since they outlast the cache."""
+    """The compilers are shims. The toolkit is named directly, since it outlasts the cache."""
     toolkit = os.environ.get("_WHEELFIT_TOOLKIT_HOME", "")
     gpu_compiler = shutil.which("hipcc" if "-DWITH_HIP" in text else "nvcc") or ""
     text = text.replace("\ncxx =\n", f"\ncxx = {for_ninja(os.environ['CXX'])}\n")
@@ -44,22 +44,14 @@ def headers() -> List[str]:
     return sorted(path for path in paths if not path.startswith(roots))
 
 
-def end_with_script() -> None:
-    """Our standard input is a pipe from the script. Once we exit, the throttle ends the rest."""
-    os.read(0, 1)
-    os._exit(1)
-
-
 def main(scratch: str, placeholder: str, output: str) -> int:
-    threading.Thread(target=end_with_script, daemon=True).start()
-    with open(os.path.join(scratch, "build.ninja"), "rb") as draft:
-        text = fill_in(os.fsdecode(draft.read()), placeholder)
+    # Our standard input ends with the user's script. Once we exit, the throttle ends the rest.
+    threading.Thread(target=lambda: os.read(0, 1) or os._exit(1), daemon=True).start()
+    text = fill_in(os.fsdecode(Path(scratch, "build.ninja").read_bytes()), placeholder)
     os.chdir(os.environ["_WHEELFIT_LOAD_FOLDER"])
-    with open("build.ninja", "wb") as file:
-        file.write(os.fsencode(text))
+    Path("build.ninja").write_bytes(os.fsencode(text))
     # The log may call an object current that was made otherwise. The object cache knows better.
-    with contextlib.suppress(FileNotFoundError):
-        os.remove(".ninja_log")
+    Path(".ninja_log").unlink(missing_ok=True)
     with open(os.path.join(scratch, "output"), "wb") as log:
         status = subprocess.call(
             ["ninja", "-v", "-j", os.environ["MAX_JOBS"]],

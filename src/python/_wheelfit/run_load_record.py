@@ -5,13 +5,14 @@ Environments get a copy of this file and of all that it imports, so it imports l
 
 import functools
 import hashlib
+import importlib.abc
 import importlib.machinery
 import json
 import os
 import re
 import sys
 import types
-from typing import Any, Callable, Dict, List, Optional
+from typing import Any, Callable, Dict, Optional
 
 from . import torch_private
 from .files import read_text, stamp
@@ -55,17 +56,11 @@ class Request(torch_private.Build):
         text = os.environ.get(name, "")
         return "" if text == "native" else text
 
-    def visible_gpus(self) -> List[str]:
-        cuda = self.torch.cuda
-        count = cuda.device_count() if cuda.is_available() else 0
-        return [
-            each.gcnArchName if self.torch.version.hip else f"{each.major}.{each.minor}"
-            for each in map(cuda.get_device_properties, range(count))
-        ]
-
     def is_served_by(self, record: Record) -> bool:
         """Machines with different GPUs may share one build folder."""
-        wanted = self.visible_gpus()
+        cuda, is_rocm = self.torch.cuda, self.torch.version.hip
+        gpus = map(cuda.get_device_properties, range(cuda.is_available() and cuda.device_count()))
+        wanted = [gpu.gcnArchName if is_rocm else f"{gpu.major}.{gpu.minor}" for gpu in gpus]
         if self.gpu_list() != record["gpu_list"]:
             wanted += self.gpu_list().replace(";", " ").split()
         return all(any(runs_on(code, gpu) for code in record["gpus"]) for gpu in wanted)
@@ -88,18 +83,14 @@ class Request(torch_private.Build):
         return record if is_current else None
 
 
-class LoadedModule:
-    """The last finder of all. It offers a module that `load` has left out of sys.modules."""
+class LoadedModule(importlib.abc.Loader):
+    """As the last finder of all, it offers a module that `load` has left out of sys.modules."""
 
     def __init__(self, name: str, module: types.ModuleType, on_use: Callable[[], None]) -> None:
         self.name, self.module, self.on_use = name, module, on_use
 
     def find_spec(self, name: str, *_: object) -> Optional[importlib.machinery.ModuleSpec]:
-        loader: Any = self
-        return importlib.machinery.ModuleSpec(name, loader) if name == self.name else None
-
-    def create_module(self, spec: object) -> None:
-        """Python makes an empty one, whose place the real one then takes."""
+        return importlib.machinery.ModuleSpec(name, self) if name == self.name else None
 
     def exec_module(self, empty: types.ModuleType) -> None:
         sys.modules[self.name] = self.module

@@ -20,9 +20,7 @@ class Request(NamedTuple):
 
 def parse(command: Any, arguments: List[str]) -> Request:
     """Listens to pip's own parser, which knows the abbreviations and which options take values.
-
-    As in pip, this exits after --help or a mistake.
-    """
+    As in pip, this exits after --help or a mistake."""
     options = []
     process = optparse.Option.process
 

@@ -173,10 +173,6 @@ def remember(subject: object, note: object) -> None:
         files.write_text(note_path(subject), json.dumps(note))
 
 
-def stamp(path: str) -> List[object]:
-    return [path, *(files.stamp(path) or [])]
-
-
 def redirect_uv_module() -> None:
     """`python -m uv` runs whichever program its package finds, so have it find our stand-in."""
     package: Any = sys.modules["uv"]

@@ -4,6 +4,7 @@ import re
 from typing import Dict, Iterable, Iterator, List, NamedTuple, Optional, Tuple
 
 from . import run_process
+from .files import stamp
 from .run_process import Option
 
 # For each command, such as "pip install", each spelling's long name and whether it takes a value.
@@ -63,7 +64,7 @@ class Uv:
 
     @classmethod
     def at(cls, program: str) -> "Uv":
-        subject = ["uv's options", run_process.stamp(program)]
+        subject = ["uv's options", [program, *(stamp(program) or [])]]
         grammar = run_process.recall(subject)
         if grammar is None:
             grammar = read_grammar(program)
@@ -108,7 +109,7 @@ class Uv:
             word = word and f"-{word}"
 
     def parse(self, arguments: List[str], commands: Iterable[str]) -> Optional[CommandLine]:
-        """None if it is none of these commands."""
+        """Returns None if it is none of these commands."""
         command, end, wanted = "", 0, list(commands)
         options: List[Option] = []
         operands: List[str] = []

@@ -27,7 +27,7 @@ def ask(command: List[str], variables: Variables) -> "subprocess.CompletedProces
 
 
 def locating(uv: Uv, options: List[Option]) -> List[str]:
-    """The flags that say where to install: those that an uninstall shares, but for its files."""
+    """Picks the flags that say where to install, which are those that an uninstall takes too."""
     return flags(without(only(options, uv.names("pip uninstall")), ["requirements"]))
 
 
@@ -71,12 +71,12 @@ def with_streams_saved(line: CommandLine) -> Iterator[CommandLine]:
 
 
 def names_with(action: str, changes: Iterable[Any]) -> List[str]:
-    """From the "changes" of uv's JSON."""
+    """Picks names from the "changes" of uv's JSON."""
     return [each["name"] for each in changes if each["action"] == action]
 
 
 def removed_by(changes: List[Any]) -> List[str]:
-    """Those that go and are not replaced."""
+    """Names the packages that go and are not replaced."""
     return sorted(set(names_with("uninstalled", changes)) - set(names_with("installed", changes)))
 
 
@@ -100,7 +100,7 @@ def is_exact(options: List[Option], by_default: bool) -> bool:
 
 
 def request_for(uv: Uv, line: CommandLine) -> List[str]:
-    """The arguments of the `wheelfit install` that installs the same."""
+    """Returns the arguments of the `wheelfit install` that installs the same."""
     options, operands = line.options, line.operands
     if line.command == "pip sync":
         files = [Option("requirements", each) for each in operands]

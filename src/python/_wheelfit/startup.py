@@ -15,7 +15,7 @@ def run_hidden_sitecustomize(folder: str) -> None:
 
 
 def start(package: str) -> None:
-    """Importing the package starts its hook. As a script, this file also calls the hook's `main`."""
+    """Importing the package starts its hook. As a script, this also calls the hook's `main`."""
     folder = os.path.dirname(os.path.abspath(__file__))
     if __name__ == "__main__":
         sys.path.append(folder)

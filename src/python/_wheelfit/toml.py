@@ -12,6 +12,7 @@ CONTROL = r"\x00-\x08\x0a-\x1f\x7f"
 COMMENT = rf"[ \t]*(?:#[^{CONTROL}]*)?"
 GAP = re.compile(rf"(?:{COMMENT}\n)*[ \t]*")
 LINE_END = re.compile(rf"{COMMENT}\n")
+SPACE = re.compile(r"[ \t]*")
 BARE_KEY = re.compile(r"[A-Za-z0-9_-]+")
 ESCAPE = r'\\(?:[btnfre"\\]|x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8})'
 STRING = re.compile(rf"""'[^'{CONTROL}]*'|"[^"\\{CONTROL}]*(?:{ESCAPE}[^"\\{CONTROL}]*)*["]""")
@@ -50,8 +51,7 @@ class Parser:
         return match[0] if match else ""
 
     def skip(self, sign: str, is_needed: bool = False) -> bool:
-        while self.text[self.at : self.at + 1] in (" ", "\t"):
-            self.at += 1
+        self.take(SPACE)
         if self.text.startswith(sign, self.at):
             self.at += len(sign)
             return True
@@ -68,7 +68,8 @@ class Parser:
 
     def key(self) -> List[str]:
         parts: List[str] = []
-        while self.skip("." if parts else "") and self.skip(""):
+        while not parts or self.skip("."):
+            self.take(SPACE)
             part = self.take(BARE_KEY) or self.string(STRING, 1)
             if part is None:
                 raise ValueError("expected a key")
@@ -114,13 +115,13 @@ class Parser:
         return not self.skip(closer, is_needed=not is_open)
 
     def value(self) -> Any:
-        table: Table = {}
-        items: List[Any] = []
         if self.skip("["):
+            items: List[Any] = []
             while self.has_item("]", not items):
                 items.append(self.value())
             return items
         if self.skip("{"):
+            table: Table = {}
             while self.has_item("}", not table):
                 self.pair(table)
             return table

@@ -51,7 +51,7 @@ class Build:
         self.builder(**self.arguments)
 
     def build_file(self, **answers: Callable[..., object]) -> str:
-        """Returns the build.ninja that torch would write, if these functions answered for its own."""
+        """Returns the build.ninja that torch would write if these functions replaced its own."""
         write = self.module._write_ninja_file_to_build_library
 
         def write_and_stop(*arguments: object, **options: object) -> None:

@@ -1,6 +1,6 @@
 """A start-up hook that notes what a build's Python processes read, for trace.c.
 
-Each line of the file _WHEELFIT_TRACE is a kind, a space and a name. throttle/trace.h lists the kinds.
+Each line of the file _WHEELFIT_TRACE is a kind from throttle/trace.h, a space and a name.
 The project's own code is that in _WHEELFIT_PROJECT or beside the trace.
 """
 
@@ -135,7 +135,7 @@ def watch_variables() -> None:
 
 @functools.lru_cache(maxsize=None)
 def project_files() -> Dict[str, List[str]]:
-    """The paths that have each file name."""
+    """Maps each file name in the project to the paths that have it."""
     paths: Dict[str, List[str]] = {}
     for folder, inner, names in os.walk(PROJECT):
         inner[:] = [each for each in inner if each != ".git" and "-packages" not in each]
@@ -158,7 +158,7 @@ def scripts_named(word: str, folder: str) -> Iterator[str]:
 
 
 def note_command(command: str, folder: str) -> None:
-    """Other programs cannot be watched, so what counts is every variable that their scripts name."""
+    """Other programs cannot be watched, so every variable that their scripts name counts."""
     texts = [command]
     while texts:
         text = texts.pop()

@@ -16,7 +16,7 @@ EDITING_COMMANDS = ("add", "remove", "version")
 
 
 def is_script_with_metadata(line: CommandLine) -> bool:
-    """PEP 723. uv gives such a script an environment of its own."""
+    """uv gives a script with PEP 723's metadata an environment of its own."""
     if line.command != "run" or not line.operands or line.has("module"):
         return False
     target = line.operands[0]
@@ -27,7 +27,7 @@ def is_script_with_metadata(line: CommandLine) -> bool:
 
 
 def own_environment(line: CommandLine) -> Optional[str]:
-    """What makes uv use another environment than the project's, if anything does."""
+    """Names what makes uv use another environment than the project's, if anything does."""
     if is_script_with_metadata(line):
         return line.operands[0]
     if line.command in ("sync", "check") and line.has("script"):
@@ -49,7 +49,7 @@ def syncs(line: CommandLine) -> bool:
 
 
 def project_files(uv: Uv, line: CommandLine) -> List[Path]:
-    """All that an edit can change."""
+    """Lists all the files that an edit can change."""
     command = [uv.program, "workspace", "list", "--paths", *flags(only(line.options, ["project"]))]
     members = [Path(each) for each in capture(command, unhooked()).stdout.splitlines()]
     start = Path(line.value("project") or os.environ.get("UV_PROJECT") or ".").absolute()

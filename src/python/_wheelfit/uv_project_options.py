@@ -84,7 +84,7 @@ def variable_for(name: str) -> str:
 
 
 def is_on(line: CommandLine, name: str) -> bool:
-    """A switch, as a flag or as its variable."""
+    """A switch may be given as a flag or by its variable."""
     value = os.environ.get(variable_for(name), "").lower()
     return line.has(name) or value in ("1", "true", "t", "yes", "y", "on")
 
@@ -95,7 +95,7 @@ def unknown(line: CommandLine) -> List[str]:
 
 
 def for_sync(line: CommandLine) -> List[Option]:
-    """The options of the `uv sync` that leaves the environment as this command would."""
+    """Returns the options of the `uv sync` that leaves the environment as this command would."""
     options = only(line.options, FOR_SYNC - OWN[line.command])
     if line.command == "add":
         options += [Option("extra", each.value) for each in only(line.options, ["optional"])]
@@ -107,7 +107,7 @@ def for_sync(line: CommandLine) -> List[Option]:
 
 
 def for_wheelfit(line: CommandLine) -> List[str]:
-    """In the words of `uv pip install`, whose options wheelfit takes."""
+    """Puts the options in the words of `uv pip install`, which are those that wheelfit takes."""
     options = []
     for name, value in only(line.options, INSTALLING):
         if name in PATH_OPTIONS and value:

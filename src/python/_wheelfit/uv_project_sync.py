@@ -11,7 +11,7 @@ from typing import Any, Dict, Iterable, List, Set
 
 from . import run_process
 from . import uv_project_options as classes
-from .files import read_text
+from .files import read_text, stamp
 from .run_process import Option, Variables, capture, check, unhooked
 from .run_uv_arguments import CommandLine, Uv, flags, only, without
 from .run_uv_pip import SHAPING_OUTPUT, ask, is_exact, names_with, removed_by, uninstall
@@ -31,7 +31,7 @@ def leaving_out(variables: Variables, names: Set[str]) -> Variables:
 
 
 def installed(prefix: str) -> List[str]:
-    """The .dist-info folders of an environment."""
+    """Lists the .dist-info folders of an environment."""
     pattern = os.path.join(glob.escape(prefix), "lib", "*", "site-packages", "*.dist-info")
     return sorted(glob.glob(pattern))
 
@@ -80,13 +80,13 @@ class Sync:
                 sys.stderr.write(message)
 
     def foresee(self, options: List[Option]) -> List[Any]:
-        """The changes that uv would make by itself."""
+        """Asks for the changes that uv would make by itself."""
         command = [self.uv.program, "sync", *flags(without(options, SHAPING_OUTPUT)), "--dry-run"]
         report = json.loads(check(ask([*command, AS_JSON], self.variables)))
         return list(report["sync"]["changes"])
 
     def selected(self) -> List[str]:
-        """Every package that is to be there, whether it is already or not."""
+        """Names every package that is to be there, whether it is already or not."""
         options = without(self.frozen, ["reinstall", "no-reinstall"])
         return names_with("installed", self.foresee([*options, Option("reinstall")]))
 
@@ -134,16 +134,12 @@ class Sync:
         return [each["name"] for each in plan["packages"] if each.get("extension", True)]
 
     def state(self, lock_text: str) -> List[object]:
-        """All that decides whether the extensions in place are the right ones."""
-        packages = [run_process.stamp(each) for each in installed(self.prefix)]
-        if self.outside_torch:
-            packages.append(run_process.stamp(self.outside_torch))
+        """Gathers all that decides whether the extensions in place are the right ones."""
         own = run_process.settings()
+        paths = [*installed(self.prefix), self.outside_torch, own["program"]]
         options = [own["install"], classes.for_wheelfit(self.line)]
-        variables = sorted(
-            each for each in unhooked().items() if re.match("UV_N|WHEELFIT_", each[0])
-        )
-        return [lock_text, packages, options, variables, run_process.stamp(own["program"])]
+        variables = sorted(x for x in unhooked().items() if re.match("UV_N|WHEELFIT_", x[0]))
+        return [lock_text, options, variables, {path: stamp(path) for path in paths}]
 
     def let_uv_install(
         self, selected: List[str], extensions: List[str], changes: List[Any]

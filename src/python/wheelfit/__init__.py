@@ -6,7 +6,7 @@ from importlib import metadata
 
 
 def find_program() -> str:
-    """The wheelfit program that was installed with this package, else the one on PATH."""
+    """Finds the wheelfit program that was installed with this package, or else the one on PATH."""
     try:
         files = metadata.files("wheelfit") or []
     except metadata.PackageNotFoundError:

@@ -24,7 +24,7 @@ class Process(NamedTuple):
 
     @property
     def is_pip_like(self) -> bool:
-        """pip or `uv pip`, as against uv's project commands."""
+        """Whether it is pip or `uv pip`, and not one of uv's project commands."""
         return not self.is_uv or bool({"install", "sync"} & set(self.after("pip")))
 
     def after(self, word: str) -> List[str]:
@@ -57,5 +57,5 @@ def find_installer() -> Optional[Process]:
 
 
 def users_folder() -> Path:
-    """Where the user gave the command. The hook itself runs in the source's folder."""
+    """Finds where the user gave the command. The hook itself runs in the source's folder."""
     return next((each.folder for each in _ancestors()), Path.cwd())

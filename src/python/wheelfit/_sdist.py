@@ -47,7 +47,7 @@ def _sealed_hashes() -> Dict[str, str]:
 
 
 def unchanged_metadata() -> Optional[str]:
-    """PKG-INFO, if the working folder is an sdist as it was released."""
+    """Returns PKG-INFO if the working folder is an sdist as it was released."""
     if not Path("PKG-INFO").is_file() or Path(".git").exists():
         return None
     hashes = _sealed_hashes() if Path(SEAL).exists() else {}
@@ -58,7 +58,7 @@ def unchanged_metadata() -> Optional[str]:
 
 
 def complete_metadata() -> Optional[str]:
-    """The same, unless it is from a setuptools so old that it left the dependencies out."""
+    """Returns the same, unless an old setuptools has left the dependencies out of it."""
     metadata = unchanged_metadata() or ""
     is_old = metadata.startswith(("Metadata-Version: 1.", "Metadata-Version: 2.1"))
     omits = is_old and "\nRequires-Dist:" not in metadata and any(Path().rglob("requires.txt"))

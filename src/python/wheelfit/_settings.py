@@ -12,17 +12,13 @@ Settings = Optional[Dict[str, Any]]
 INSTALLER_FLAGS = ("--offline", "--no-index", "--require-hashes")
 
 
-def _from_installer() -> Dict[str, str]:
-    """It has chosen this version, and what it was told of the network and of hashes still holds."""
+def variables_for(settings: Settings) -> Dict[str, str]:
+    """The installer has chosen this version, and its rules for the network and hashes hold."""
     installer, variables = find_installer(), {"WHEELFIT_RESOLVED": "1"}
     if installer and installer.is_uv and shutil.which("uv"):
         variables["WHEELFIT_INSTALLER"] = "uv"
     flags = [each for each in installer.arguments if each in INSTALLER_FLAGS] if installer else []
-    return {**variables, "WHEELFIT_INSTALLER_OPTION": " ".join(flags)}
-
-
-def variables_for(settings: Settings) -> Dict[str, str]:
-    variables = {**_from_installer(), **os.environ}
+    variables = {**variables, "WHEELFIT_INSTALLER_OPTION": " ".join(flags), **os.environ}
     for key, value in (settings or {}).items():
         name = re.sub(r"^(--|wheelfit\.)", "", key).replace("-", "_").upper()
         variables[f"WHEELFIT_{name}"] = " ".join(value) if isinstance(value, list) else value or "1"

@@ -42,13 +42,13 @@ def _installers_python(installer: Process) -> Optional[Path]:
 
 
 def _as_typed(name: str, installer: Process) -> Path:
-    """A program, by the user's PATH and folder: a build has others."""
+    """Finds a program by the user's PATH and folder, since a build has others."""
     path = installer.variables.get("PATH")
     return installer.folder / (("/" not in name and shutil.which(name, path=path)) or name)
 
 
 def _was_given_torch() -> bool:
-    """By the user, as uv's `match-runtime` does; one that the project lists could be any torch."""
+    """uv's `match-runtime` gives a build the user's torch. A listed one could be any torch."""
     listed = any(map(TORCH.match, _fallback.project()["build-system"]["requires"]))
     return not listed and importlib.util.find_spec("torch") is not None
 
@@ -60,7 +60,7 @@ def _torch_version(python: str, variables: Dict[str, str]) -> str:
 
 
 def find_target(variables: Dict[str, str]) -> Dict[str, str]:
-    """The variables to run the program with, WHEELFIT_PYTHON among them."""
+    """Returns the variables to run the program with, WHEELFIT_PYTHON among them."""
     installer = find_installer()
     is_temporary = TEMPORARY.search(sys.prefix)
     if is_temporary or TEMPORARY.search(variables.get("PYTHONPATH", "")):

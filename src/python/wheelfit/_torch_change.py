@@ -16,7 +16,7 @@ SHORT = {"U": "upgrade", "I": "ignore-installed", "t": "target", "P": "upgrade-p
 
 
 def _spelt_out(arguments: List[str]) -> Iterator[str]:
-    """Those options in their long form, and each value apart from its option."""
+    """Yields those options in their long form, and each value apart from its option."""
     for argument in arguments:
         cluster = re.fullmatch(r"-(?=\w)([qvnUI]*[tP]?)(.*)", argument)
         if cluster:
@@ -39,7 +39,7 @@ def _pip_options(words: List[str], pip: Process) -> Set[str]:
 
 
 def _renewal(words: List[str], options: Set[str], installer: Process) -> Optional[str]:
-    """The option that makes it choose torch afresh."""
+    """Finds the option that makes it choose torch afresh."""
     pairs = list(zip(words, words[1:]))
     if installer.is_uv:
         named = (flag for flag, value in pairs if flag in UV_RENEWALS_OF_ONE and TORCH.match(value))
@@ -53,7 +53,7 @@ def _renewal(words: List[str], options: Set[str], installer: Process) -> Optiona
 
 
 def risk_to_torch(installer: Process, ask_version: Callable[[], str]) -> Optional[str]:
-    """What to tell the user, or None. `ask_version` gives the installed torch's, or nothing."""
+    """Returns any warning for the user. `ask_version` gives the installed torch's, or nothing."""
     # `uv sync` and `uv pip sync` keep to a file, and `pip wheel` installs nothing.
     words = list(_spelt_out(installer.after("install"))) if installer.is_pip_like else []
     typed = {each[2:] for each in words if each.startswith("--")}

@@ -28,7 +28,7 @@ def _in_project(value: str) -> str:
 
 
 def _sources() -> List[str]:
-    """The project's own index, which comes with its own key. Else the built-in publishers."""
+    """A project's own index comes with its own key, and replaces the built-in publishers."""
     own = _fallback.project().get("tool", {}).get("wheelfit", {})
     if "index" not in own:
         return []
@@ -42,7 +42,7 @@ def _requires(kind: str, settings: Settings) -> List[str]:
 
 
 def get_requires_for_build_wheel(config_settings: Settings = None) -> List[str]:
-    """Only what metadata takes. The compile runs in the target's Python, with tools of its own."""
+    """This is only for metadata. The compile runs in the target's Python, with tools of its own."""
     return [] if _sdist.complete_metadata() else _fallback.missing_requirements()
 
 
@@ -72,7 +72,7 @@ prepare_metadata_for_build_editable = prepare_metadata_for_build_wheel
 
 
 def _fetch_published(program: Program, metadata: str, flags: List[str]) -> Optional[str]:
-    """None if none fits. A network error ends the build, and never turns into a compile."""
+    """Returns None if none fits. A network error ends the build, and never turns into a compile."""
     policy = program.variables.get("WHEELFIT_BUILD")
     if policy == "always":
         return None
