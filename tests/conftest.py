@@ -2,11 +2,10 @@ import collections
 import gc
 import shutil
 import signal
-import subprocess
 
 import pytest
 from support import native
-from support.environment import Environment
+from support.environment import Environment, version_line
 from support.server import Server
 
 # A shell's background job ignores SIGINT, and wheelfit would inherit that.
@@ -104,7 +103,7 @@ def server(bare):
 def current_pip():
     """Debian's pip is older than pylock.toml, and than what users run."""
     pip = shutil.which("pip")
-    version = subprocess.check_output([pip, "--version"], text=True).split()[1] if pip else "0"
+    version = version_line(pip).split()[1] if pip else "0"
     if int(version.partition(".")[0]) < 26:
         pytest.skip("needs pip 26 on PATH")
     return pip

@@ -1,6 +1,7 @@
 """Bad links and hostile servers. Each test also looks at what is left on the disk."""
 
 import base64
+import functools
 import hashlib
 import itertools
 import json
@@ -15,14 +16,20 @@ from support.server import Server, make_certificate
 MIB = 1 << 20
 PASSWORD = "s3cret-word"
 LOGIN = "Basic " + base64.b64encode(f"ann:{PASSWORD}".encode()).decode()
+LARGE_WHEELS = {}
 
 
+@functools.lru_cache(maxsize=None)
 def payload(seed):
     return random.Random(seed).randbytes(13 * MIB)
 
 
 def large_wheel(env, seed=1):
-    return wheels.make_wheel(env.files, files={"demo/data": payload(seed)})
+    if seed not in LARGE_WHEELS:
+        made = wheels.make_wheel(env.files, files={"demo/data": payload(seed)})
+        LARGE_WHEELS[seed] = made.name, made.read_bytes()
+    name, content = LARGE_WHEELS[seed]
+    return wheels.write_tree(env.files, {name: content}) / name
 
 
 def install(env, url, *flags, status=0, hashed=True):

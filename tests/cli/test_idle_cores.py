@@ -85,9 +85,7 @@ COSTS = {
 )
 def test_plan_estimates_the_compile(builder, flags, seconds, text):
     projects.sdist(builder.files, UNITS)
-    profile = builder.folder / "host.json"
-    host = json.loads(builder.run("probe", "--json").stdout)
-    profile.write_text(json.dumps({**host, "cpus": 16, "memory": 128 << 30}))
+    profile = builder.profile(cpus=16, memory=128 << 30)
     index = wheels.make_index(builder.files, recipes=[{"name": "demo", "build": COSTS}])
     command = ["plan", "demo", "--index", index, "--host", profile, "--no-deps", *flags.split()]
     (package,) = json.loads(builder.run(*command, "--json").stdout)["packages"]

@@ -51,6 +51,11 @@ def tools_path():
     return ":".join(each for each in os.environ["PATH"].split(":") if each.rstrip("/") in used)
 
 
+@functools.lru_cache(maxsize=None)
+def version_line(program):
+    return subprocess.check_output([program, "--version"], text=True)
+
+
 class Result(subprocess.CompletedProcess):
     @property
     def json(self):
@@ -117,8 +122,7 @@ class Environment:
 
     def lend_pip(self, program):
         """The pip of that program, in place of the one that the tests' Python has."""
-        said = subprocess.check_output([program, "--version"], text=True)
-        folder = Path(said.partition(" from ")[2].rpartition(" (")[0])
+        folder = Path(version_line(program).partition(" from ")[2].rpartition(" (")[0])
         for path in [folder, *folder.parent.glob("pip-*-info")]:
             (self.site / path.name).symlink_to(path)
 

@@ -1,6 +1,7 @@
 """Small real binaries: a torch in miniature, and extensions that link against it."""
 
 import fcntl
+import functools
 import hashlib
 import os
 import re
@@ -47,6 +48,7 @@ def shared(name):
     return folder
 
 
+@functools.lru_cache(maxsize=None)
 def compiled(name, source, *flags, compiler="g++", suffix=".cpp"):
     """The path of the compiler's output. Each distinct one is made once in a run."""
     command = [compiler, f"source{suffix}", "-o", name, *map(str, flags)]

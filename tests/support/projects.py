@@ -58,10 +58,13 @@ HIPCC = 'os.environ["ROCM_HOME"] + "/bin/hipcc"'
 
 def project(
     units, name="demo", version="1.0", requires=(), flags=GENCODES, hook="pass",
-    compiler=NVCC, linker='os.environ["CXX"]', setuptools=False,
+    compiler=NVCC, linker=None, setuptools=False,
 ):  # fmt: skip
     """It brings its own small backend, unless `setuptools` asks for the real one."""
     imports = SETUPTOOLS if setuptools else "from backend import Extension, build_ext, setup"
+    # Reading libstdc++'s symbols is most of a link, and the stand-in's objects use none.
+    is_bare = all(each.endswith(".cu") for each in units)
+    linker = linker or 'os.environ["CXX"]' + ', "-nostdlib"' * is_bare
     module = name.replace("-", "_")
     values = {**locals(), "requires": list(requires)}
     return {

@@ -3,6 +3,7 @@
 import collections
 import hashlib
 import http.server
+import os
 import re
 import ssl
 import subprocess
@@ -44,20 +45,23 @@ class Handler(http.server.BaseHTTPRequestHandler):
         path = path / "index.html" if path.is_dir() else path
         if not path.is_file():
             return self.answer(404)
-        body, stamp = path.read_bytes(), repr((path.stat().st_mtime_ns, path.stat().st_size))
+        size = path.stat().st_size
+        stamp = repr((path.stat().st_mtime_ns, size))
         etag = f'"{hashlib.sha256(stamp.encode()).hexdigest()[:12]}"'
         headers = [("ETag", etag)] if server.has_etags else []
         span = re.fullmatch(r"bytes=(\d+)-(\d*)", self.headers.get("Range", ""))
         if server.has_etags and self.headers.get("If-None-Match") == etag:
             return self.answer(304, headers=headers)
         if span and server.has_ranges and self.headers.get("If-Range", etag) == etag:
-            first, last = int(span[1]), min(int(span[2] or len(body)), len(body) - 1)
-            if first >= len(body):
+            first, last = int(span[1]), min(int(span[2] or size), size - 1)
+            if first >= size:
                 return self.answer(416)
-            headers.append(("Content-Range", f"bytes {first}-{last}/{len(body)}"))
-            return self.answer(206, body[first : last + 1], headers, cut_at)
+            headers.append(("Content-Range", f"bytes {first}-{last}/{size}"))
+            with open(path, "rb") as file:
+                body = os.pread(file.fileno(), last + 1 - first, first)
+            return self.answer(206, body, headers, cut_at)
         kind = "text/html" if path.suffix == ".html" else "application/octet-stream"
-        return self.answer(200, body, [*headers, ("Content-Type", kind)], cut_at)
+        return self.answer(200, path.read_bytes(), [*headers, ("Content-Type", kind)], cut_at)
 
     def do_HEAD(self):
         self.do_GET()
