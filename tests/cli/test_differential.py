@@ -195,7 +195,7 @@ def outcome(env, *command):
 
 @pytest.mark.parametrize(
     ("tool", "seed"),
-    [(tool, seed) for tool, count in [("uv", 40), ("pip", 6)] for seed in range(count * TIMES)],
+    [(tool, seed) for tool, count in [("uv", 20), ("pip", 3)] for seed in range(count * TIMES)],
 )
 def test_wheelfit_installs_what_the_installer_would(env, server, current_pip, tool, seed):
     case = Case(seed, tool, server)

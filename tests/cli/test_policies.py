@@ -168,6 +168,26 @@ def test_an_eager_upgrade_moves_dependencies(env, public):
     assert versions(env) == {"demo": "3.0", "plain": "3.0"}
 
 
+def test_an_excluded_name_is_left_out_though_it_is_asked_for(env, public):
+    write(env, x_txt="demo")
+    env.variables["UV_EXCLUDE"] = "x.txt"
+    assert "Ignoring demo" in env.run("install", "demo", "plain").stderr
+    assert versions(env) == {"plain": "3.0"}
+
+
+def test_no_sources_takes_a_pinned_name_from_the_main_index(env, server, public):
+    private = indexes.Index(server, "private")
+    private.add("demo", "1.5")
+    more = f"""[tool.uv]
+sources = {{demo = {{index = "own"}}}}
+index = [{{name = "own", url = "{private.url}", explicit = true}}]
+"""
+    wheels.write_tree(env.folder, indexes.project("app", dependencies=["demo"], more=more))
+    env.variables["UV_NO_SOURCES"] = "1"
+    env.run("install", "-r", "pyproject.toml")
+    assert installed(env)["demo"] == "3.0 from public"
+
+
 def test_an_override_takes_the_place_of_a_pin(env, server, public):
     private = indexes.Index(server, "private")
     private.add("demo", "1.5")
