@@ -8,7 +8,7 @@
 #include "toolchain/overlay.h"
 
 /*
- * installer/run_load.py sets these for a build of torch's `load`. The build needs a "compiler" for
+ * _wheelfit/run_load.py sets these for a build of torch's `load`. The build needs a "compiler" for
  * the host alone, a "toolkit" for targets that it names itself, or a toolkit and a "gpu" too.
  */
 #define LOAD_FOLDER "_WHEELFIT_LOAD_FOLDER"
@@ -73,7 +73,7 @@ static int equip_load(wf_scope *s, wf_toolchain *toolchain, wf_strings *tool_fol
     return WHEELFIT_OK;
 }
 
-/* For installer/run_load_ninja.py. */
+/* For _wheelfit/run_load_ninja.py. */
 static void describe_load(wf_scope *s, wf_strings *environment, const wf_job *job,
                           const wf_toolchain *toolchain, const wf_targets *gpus)
 {
