@@ -1,13 +1,13 @@
-"""A folder of src/ includes only those below it."""
+"""A folder of src/ includes only those below it, and no files call one another in a circle."""
 
 import re
 
 from support.environment import ROOT
 
 LAYERS = [
-    "cli", "helper", "api", "execute", "plan", "lock", "builder", "slurm", "throttle", "toolchain",
-    "repair", "installer", "commit", "install", "catalog", "host", "binary", "wheel", "net", "store", "fit",
-    "pep", "base", "os",
+    "cli", "helper", "api", "driver", "request", "artifact", "job", "plan", "lock", "builder", "slurm",
+    "throttle", "toolchain", "repair", "installer", "commit", "install", "catalog", "host", "binary",
+    "wheel", "net", "store", "fit", "pep", "base", "os",
 ]  # fmt: skip
 SOURCES = sorted(ROOT.glob("src/*/*.[ch]"))
 

@@ -5,12 +5,10 @@ import subprocess
 
 from support.environment import BUILD, ROOT
 
-NOT_YET_CONVERTED = ["execute", "driver", "artifact", "request", "plan", "api"]
-
 SOURCES = [
     path
     for path in sorted(ROOT.glob("src/*/*.[ch]"))
-    if path.parent.name not in ["os", *NOT_YET_CONVERTED]
+    if path.parent.name != "os"
 ]
 
 ISO_HEADERS = """ctype errno inttypes limits math setjmp signal stdalign stdarg stdatomic stdbool

@@ -1,5 +1,4 @@
-#include <stdio.h>
-#include <time.h>
+#include "os/system.h"
 
 #include "api/context.h"
 #include "base/file.h"
@@ -51,7 +50,7 @@ static int remove_entry(wf_scope *s, const wf_store *store, const wf_cache_entry
     WF_SCOPE(scratch, s);
     const char *path = entry->path,
                *aside = wf_store_path(scratch, store, entry->area, ".draft-pruned");
-    if (!entry->is_litter && wf_remove(aside) && rename(path, aside) == 0)
+    if (!entry->is_litter && wf_remove(aside) && wf_os_rename(aside, path))
         path = aside;
     return wf_remove(path) ? wf_check_cancel(s) : wf_fail_errno(s, "cannot remove %s", entry->path);
 }
@@ -64,11 +63,11 @@ static int prune(wf_scope *s, const wf_call *call)
     if (wf_is_folder(store.root))
         WF_TRY(wf_store_lock_out_others(s, &store));
     wf_inventory inventory = wf_store_inventory(s, &store);
-    uint64_t days = options->older_than ? options->older_than : options->max_size ? 0 : USUAL_DAYS;
+    uint64_t days = options->older_than || options->max_size ? options->older_than : USUAL_DAYS;
     uint64_t before = total_size(&inventory), size = before, removed = 0;
     for (int is_litter = 1; is_litter >= 0; is_litter--)
         WF_EACH (entry, inventory) {
-            bool is_old = days && entry->used + days * DAY < (uint64_t)time(NULL);
+            bool is_old = days && entry->used + days * DAY < wf_os_time() / WF_SECOND;
             bool is_due = is_litter || options->all || is_old ||
                           (options->max_size && size > options->max_size);
             if (entry->is_litter != is_litter || !is_due)

@@ -1,12 +1,13 @@
 #include "api/check_fix.h"
 #include "api/check_locks.h"
 #include "api/context.h"
+#include "artifact/testing.h"
 #include "commit/lock.h"
-#include "execute/commit.h"
-#include "execute/trial.h"
 #include "host/profile.h"
 #include "install/damage.h"
 #include "install/overlap.h"
+#include "job/commands.h"
+#include "request/request.h"
 
 /* The environment as it was last read. */
 typedef struct {
@@ -20,7 +21,7 @@ static void read_survey(wf_scope *s, survey *self)
 {
     wf_dists *dists = WF_NEW(s, wf_dists);
     *dists = self->job->environment.dists;
-    self->graph = wf_graph_of(s, self->job, dists);
+    self->graph = wf_graph_of(s, &self->job->environment, &self->job->policy, dists);
     self->clashes = wf_find_clashes(s, dists);
 }
 
@@ -90,7 +91,7 @@ static void judge_requirements(wf_scope *s, wf_verdict *verdict, const survey *s
             continue;
         if (subject->relation == WF_EXTENSION || subject->relation == WF_DEPENDENCY ||
             (subject->relation == WF_BYSTANDER &&
-             wf_names_extension(&self->subjects, self->job, name)))
+             wf_names_extension(&self->subjects, self->job->catalog, self->graph.dists, name)))
             wf_verdict_refuse(s, verdict, WF_CODE_DEPENDENCY, wf_edge_text(s, edge));
         else
             wf_findings_add(s, &verdict->warnings, WF_CODE_DEPENDENCY, wf_edge_text(s, edge));
@@ -266,13 +267,13 @@ static int check(wf_scope *s, const wf_call *call)
     survey self = {0};
     misfits found = {0};
     wf_probe_settings how = {.sees_to_journal = true};
-    WF_TRY(call->options->fix ? wf_planner_open_job(s, &self.job, call, how)
+    WF_TRY(call->options->fix ? wf_open_constrained_job(s, &self.job, call, how)
                               : wf_job_open(s, &self.job, call, how));
     wf_profile_write(wf_json_add_object(call->document, "host"), &self.job->host);
     wf_json packages = wf_json_add_array(call->document, "packages");
     WF_TRY(see_to_journal(s, self.job));
     read_survey(s, &self);
-    WF_TRY(wf_find_subjects(s, &self.subjects, &self.graph, &call->arguments));
+    WF_TRY(wf_find_subjects(s, &self.subjects, self.job->catalog, &self.graph, &call->arguments));
     report_build_locks(s, call->document, &self.job->host);
     WF_EACH (subject, self.subjects)
         WF_TRY(report(s, &found, packages, &self, subject));

@@ -1,9 +1,10 @@
 #include "api/check_fix.h"
 
 #include "api/context.h"
-#include "execute/commit.h"
-#include "execute/gate.h"
-#include "execute/mend.h"
+#include "driver/install.h"
+#include "artifact/gate.h"
+#include "job/commands.h"
+#include "request/repeat.h"
 
 /* Its own files are in order, and it is the packages around it that must change. */
 static bool lacks_only_requirements(const wf_findings *problems)
@@ -75,27 +76,10 @@ wf_strings wf_remedies(wf_scope *s, const wf_job *job, const wf_subject *subject
     return hints;
 }
 
-/* So that mending one package breaks no other. Those on `replaced`, which may be NULL, come with
- * its root. */
-static void keep_met_requirements(wf_scope *s, wf_planner *planner, const wf_graph *graph,
-                                  const char *replaced)
-{
-    const wf_environment *environment = &graph->job->environment;
-    WF_EACH (edge, graph->edges) {
-        const wf_requirement *required = &edge->requirement;
-        if (edge->is_met && required->specifier && required->specifier->clauses.count &&
-            !wf_equal(edge->from->name, replaced) && !wf_equal(required->name, replaced) &&
-            !wf_environment_holds(environment, required->name) &&
-            !wf_environment_holds(environment, edge->from->name))
-            WF_PUSH(s, &planner->request.constraints,
-                    (wf_requirement){required->name, .specifier = required->specifier});
-    }
-}
-
 /* As if it were a line of a requirements file. */
-static int request_requirement(wf_scope *s, wf_planner *planner, const wf_edge *edge)
+static int request_requirement(wf_scope *s, wf_draft *draft, const wf_edge *edge)
 {
-    const wf_job *job = planner->job;
+    const wf_job *job = draft->job;
     const char *name = edge->requirement.name, *text = wf_requirement_text(s, &edge->requirement);
     if (wf_environment_holds(&job->environment, name))
         return wf_fail(s, WHEELFIT_MISFIT, "%s %s, and --fix never changes torch or its parts",
@@ -109,36 +93,35 @@ static int request_requirement(wf_scope *s, wf_planner *planner, const wf_edge *
     wf_root root = {edge->requirement, .is_dependency = true};
     if (!root.requirement.url && (wf_strings_have(wf_catalog_names(job->catalog), name) ||
                                   (edge->to && wf_dist_info(s, edge->to, WF_RECEIPT)))) {
-        WF_PUSH(s, &planner->request.roots, root);
+        WF_PUSH(s, &draft->request->roots, root);
         return WHEELFIT_OK;
     }
-    WF_PUSH(s, &planner->request.lines, text);
-    WF_PUSH(s, &planner->pip_lines, (wf_pip_line){text, root});
+    WF_PUSH(s, &draft->request->lines, (wf_line){text, .root = root});
     return WHEELFIT_OK;
 }
 
-static int request_requirements(wf_scope *s, wf_planner *planner, const wf_graph *graph,
+static int request_requirements(wf_scope *s, wf_draft *draft, const wf_graph *graph,
                                 const wf_dist *dist, const wf_findings *problems)
 {
-    keep_met_requirements(s, planner, graph, NULL);
+    wf_hold_installed(s, draft, graph);
     WF_EACH (edge, graph->edges)
         if (!edge->is_met && wf_equal(edge->from->name, dist->name) &&
             WF_ANY(problem, *problems, wf_equal(problem->message, wf_edge_text(s, edge))))
-            WF_TRY(request_requirement(s, planner, edge));
+            WF_TRY(request_requirement(s, draft, edge));
     return WHEELFIT_OK;
 }
 
-static int request_fix(wf_scope *s, wf_planner *planner, const wf_graph *graph,
+static int request_fix(wf_scope *s, wf_draft *draft, const wf_graph *graph,
                        const wf_subject *subject, wf_findings problems)
 {
-    const wf_job *job = planner->job;
+    const wf_job *job = draft->job;
     const wf_dist *dist = &subject->dist;
     if (wf_environment_holds(&job->environment, dist->name)) {
         wf_set_error(s, "%s is damaged, and --fix never changes torch or its parts", dist->name);
         return wf_hint(s, WHEELFIT_MISFIT, "%s", advice_for_torch(s, dist));
     }
     if (lacks_only_requirements(&problems))
-        return request_requirements(s, planner, graph, dist, &problems);
+        return request_requirements(s, draft, graph, dist, &problems);
     if (wf_findings_have(&problems, WF_CODE_OVERWRITTEN) && !is_named(s, job, dist)) {
         wf_set_error(s, "%s cannot be mended without overwriting another package", dist->name);
         return wf_hint(s, WHEELFIT_MISFIT, "%s", advice_for_overwritten(s, job, dist));
@@ -148,19 +131,21 @@ static int request_fix(wf_scope *s, wf_planner *planner, const wf_graph *graph,
     WF_EACH (problem, problems)
         if (problem->code != WF_CODE_DEPENDENCY)
             WF_PUSH(s, &own, *problem);
-    keep_met_requirements(s, planner, graph, dist->name);
-    WF_PUSH(s, &planner->request.policy.reinstall, dist->name);
-    return wf_request_replacement(s, planner, dist, &own, subject->is_incidental);
+    WF_PUSH(s, &draft->request->policy.reinstall, dist->name);
+    WF_TRY(wf_request_again(s, draft, dist, &own, subject->is_incidental));
+    /* Mending one package must break no other. */
+    wf_hold_installed(s, draft, graph);
+    return WHEELFIT_OK;
 }
 
 int wf_fix(wf_scope *s, wf_json object, wf_job *job, const wf_graph *graph,
            const wf_subject *subject, const wf_findings *problems)
 {
-    wf_planner planner = wf_planner_new(job);
+    wf_draft draft = wf_draft_new(job);
+    wf_planner planner = {job, .request = draft.request};
     wf_strings added = {0};
-    WF_TRY(request_fix(s, &planner, graph, subject, *problems));
-    job->pip.constraints = planner.request.constraints;
-    int status = wf_install(s, &added, &planner);
+    WF_TRY(request_fix(s, &draft, graph, subject, *problems));
+    int status = wf_install(s, &added, &planner, &draft);
     wf_json document = wf_json_add_object(object, "fix");
     wf_plan_write(document, &planner);
     wf_json_add_texts(document, "dependencies", &added);

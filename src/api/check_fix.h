@@ -3,6 +3,7 @@
 #define WF_API_CHECK_FIX_H
 
 #include "api/check_subjects.h"
+#include "job/job.h"
 
 /* The next steps, the best first. */
 wf_strings wf_remedies(wf_scope *s, const wf_job *job, const wf_subject *subject,

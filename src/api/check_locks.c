@@ -4,8 +4,6 @@
 #include "base/process.h"
 
 #include <inttypes.h>
-#include <limits.h>
-#include <unistd.h>
 
 /* Some packages keep each build in a folder of its own, below the one that torch gives them. */
 enum { DEEPEST_BUILD = 2 };
@@ -53,8 +51,8 @@ static wf_strings open_locks(wf_scope *s)
 {
     wf_strings paths = {0};
     WF_EACH (link, wf_glob(s, "/proc/[0-9]*/fd/*")) {
-        char path[PATH_MAX] = "";
-        if (readlink(*link, path, sizeof path - 1) > 0 && wf_ends_with(path, "/lock"))
+        char path[WF_PATH_SIZE];
+        if (wf_os_read_link(path, *link) && wf_ends_with(path, "/lock"))
             WF_PUSH(s, &paths, wf_copy(s, path));
     }
     return paths;

@@ -1,6 +1,6 @@
 #include "api/check_subjects.h"
 
-#include "execute/gate.h"
+#include "artifact/gate.h"
 #include "install/damage.h"
 
 static const wf_subject *find(const wf_subjects *subjects, const char *name)
@@ -15,12 +15,12 @@ static void add(wf_scope *s, wf_subjects *subjects, const wf_dist *dist, wf_rela
         WF_PUSH(s, subjects, (wf_subject){*dist, relation, .is_incidental = true});
 }
 
-static void add_extension(wf_scope *s, wf_subjects *subjects, const wf_job *job,
+static void add_extension(wf_scope *s, wf_subjects *subjects, const wf_catalog *catalog,
                           const wf_dist *dist)
 {
     /* It is judged as its install judged it. */
     bool is_incidental = wf_dist_info(s, dist, WF_RECEIPT) && !wf_dist_info(s, dist, "REQUESTED") &&
-                         !wf_catalog_recipe(job->catalog, dist->name);
+                         !wf_catalog_recipe(catalog, dist->name);
     if (!find(subjects, dist->name))
         WF_PUSH(s, subjects, (wf_subject){*dist, WF_EXTENSION, is_incidental});
 }
@@ -45,11 +45,11 @@ static bool was_installed_as_extension(wf_scope *s, const wf_dist *dist)
 }
 
 /* Unknown for a package that is too damaged to show it. */
-static wf_maybe is_extension(wf_scope *s, const wf_graph *graph, const wf_dist *dist)
+static wf_maybe is_extension(wf_scope *s, const wf_catalog *catalog, const wf_graph *graph,
+                             const wf_dist *dist)
 {
     WF_SCOPE(scratch, s);
-    if (wf_catalog_recipe(graph->job->catalog, dist->name) ||
-        was_installed_as_extension(scratch, dist))
+    if (wf_catalog_recipe(catalog, dist->name) || was_installed_as_extension(scratch, dist))
         return WF_YES;
     if (wf_dist_info_is_damaged(scratch, dist))
         return WF_UNKNOWN;
@@ -72,21 +72,22 @@ static wf_maybe is_extension(wf_scope *s, const wf_graph *graph, const wf_dist *
 }
 
 static void add_all_extensions(wf_scope *s, wf_subjects *subjects, wf_dists *doubtful,
-                               const wf_graph *graph)
+                               const wf_catalog *catalog, const wf_graph *graph)
 {
     WF_EACH (dist, *graph->dists) {
-        if (wf_environment_holds(&graph->job->environment, dist->name) ||
+        if (wf_environment_holds(graph->environment, dist->name) ||
             wf_dists_find(graph->dists, dist->name) != dist)
             continue;
-        wf_maybe answer = is_extension(s, graph, dist);
+        wf_maybe answer = is_extension(s, catalog, graph, dist);
         if (answer == WF_YES)
-            add_extension(s, subjects, graph->job, dist);
+            add_extension(s, subjects, catalog, dist);
         else if (answer == WF_UNKNOWN)
             WF_PUSH(s, doubtful, *dist);
     }
 }
 
-static int add_named(wf_scope *s, wf_subjects *subjects, const wf_graph *graph, const char *typed)
+static int add_named(wf_scope *s, wf_subjects *subjects, const wf_catalog *catalog,
+                     const wf_graph *graph, const char *typed)
 {
     const char *name = wf_name_normalize(s, typed);
     const wf_dist *dist = wf_dists_find(graph->dists, name);
@@ -96,16 +97,17 @@ static int add_named(wf_scope *s, wf_subjects *subjects, const wf_graph *graph, 
         wf_set_error(s, "%s is not installed", typed);
         return nearest ? wf_hint(s, WHEELFIT_USAGE, "did you mean %s?", nearest) : WHEELFIT_USAGE;
     }
-    if (wf_environment_holds(&graph->job->environment, name))
+    if (wf_environment_holds(graph->environment, name))
         return wf_fail(s, WHEELFIT_USAGE, "%s is part of torch, not an extension of it", name);
-    add_extension(s, subjects, graph->job, dist);
+    add_extension(s, subjects, catalog, dist);
     return WHEELFIT_OK;
 }
 
 static void add_reached(wf_scope *s, wf_subjects *subjects, const wf_graph *whole,
                         wf_relation relation)
 {
-    wf_graph graph = {whole->job, whole->dists, .stops_at_torch = relation != WF_OF_TORCH};
+    wf_graph graph = {whole->environment, whole->policy, whole->dists,
+                      .stops_at_torch = relation != WF_OF_TORCH};
     WF_EACH (subject, *subjects)
         wf_graph_add(s, &graph, &(wf_requirement){.name = subject->dist.name});
     /* Many extensions do not say that they require it. */
@@ -115,45 +117,45 @@ static void add_reached(wf_scope *s, wf_subjects *subjects, const wf_graph *whol
         add(s, subjects, dist, relation);
 }
 
-bool wf_names_extension(const wf_subjects *subjects, const wf_job *job, const char *name)
+bool wf_names_extension(const wf_subjects *subjects, const wf_catalog *catalog,
+                        const wf_dists *dists, const char *name)
 {
     const wf_subject *subject = find(subjects, name);
     if (subject)
         return subject->relation == WF_EXTENSION;
-    return !wf_dists_find(&job->environment.dists, name) &&
-           wf_strings_have(wf_catalog_names(job->catalog), name);
+    return !wf_dists_find(dists, name) && wf_strings_have(wf_catalog_names(catalog), name);
 }
 
 /* Those that require an extension, and those that require them in turn. */
-static void add_dependents(wf_scope *s, wf_subjects *subjects, const wf_graph *graph,
-                           bool wants_all)
+static void add_dependents(wf_scope *s, wf_subjects *subjects, const wf_catalog *catalog,
+                           const wf_graph *graph, bool wants_all)
 {
     wf_strings wanted = {0};
     WF_EACH (edge, graph->edges)
         if ((wants_all || edge->to) &&
-            wf_names_extension(subjects, graph->job, edge->requirement.name))
+            wf_names_extension(subjects, catalog, graph->dists, edge->requirement.name))
             wf_strings_add_once(s, &wanted, edge->requirement.name);
     for (size_t i = 0; i < wanted.count; i++)
         WF_EACH (edge, graph->edges)
             if (wf_equal(edge->requirement.name, wanted.items[i]) &&
-                !wf_environment_holds(&graph->job->environment, edge->from->name)) {
+                !wf_environment_holds(graph->environment, edge->from->name)) {
                 add(s, subjects, edge->from, WF_BYSTANDER);
                 wf_strings_add_once(s, &wanted, edge->from->name);
             }
 }
 
-int wf_find_subjects(wf_scope *s, wf_subjects *subjects, const wf_graph *graph,
-                     const wf_strings *names)
+int wf_find_subjects(wf_scope *s, wf_subjects *subjects, const wf_catalog *catalog,
+                     const wf_graph *graph, const wf_strings *names)
 {
     wf_dists doubtful = {0};
     *subjects = (wf_subjects){0};
     if (!names->count)
-        add_all_extensions(s, subjects, &doubtful, graph);
+        add_all_extensions(s, subjects, &doubtful, catalog, graph);
     WF_EACH (name, *names)
-        WF_TRY(add_named(s, subjects, graph, *name));
+        WF_TRY(add_named(s, subjects, catalog, graph, *name));
     add_reached(s, subjects, graph, WF_DEPENDENCY);
     add_reached(s, subjects, graph, WF_OF_TORCH);
-    add_dependents(s, subjects, graph, !names->count);
+    add_dependents(s, subjects, catalog, graph, !names->count);
     WF_EACH (dist, doubtful)
         add(s, subjects, dist, WF_BYSTANDER);
     return WHEELFIT_OK;

@@ -2,7 +2,8 @@
 #ifndef WF_API_CHECK_SUBJECTS_H
 #define WF_API_CHECK_SUBJECTS_H
 
-#include "execute/dependencies.h"
+#include "catalog/catalog.h"
+#include "job/dependencies.h"
 
 typedef enum {
     WF_EXTENSION,  /* or any package that the user has named */
@@ -20,10 +21,11 @@ typedef struct {
 typedef WF_LIST(wf_subject) wf_subjects;
 
 /* Around the named packages, or else around all the extensions. Those come first. */
-int wf_find_subjects(wf_scope *s, wf_subjects *subjects, const wf_graph *graph,
-                     const wf_strings *names);
+int wf_find_subjects(wf_scope *s, wf_subjects *subjects, const wf_catalog *catalog,
+                     const wf_graph *graph, const wf_strings *names);
 
 /* Whether the name is that of an extension, installed or not. */
-bool wf_names_extension(const wf_subjects *subjects, const wf_job *job, const char *name);
+bool wf_names_extension(const wf_subjects *subjects, const wf_catalog *catalog,
+                        const wf_dists *dists, const char *name);
 
 #endif

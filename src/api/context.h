@@ -2,7 +2,8 @@
 #ifndef WF_API_CONTEXT_H
 #define WF_API_CONTEXT_H
 
-#include "execute/planner.h"
+#include "driver/planner.h"
+#include "job/open.h"
 
 typedef int wf_operation(wf_scope *s, const wf_call *call);
 

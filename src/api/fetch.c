@@ -3,7 +3,10 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "catalog/json_index.h"
-#include "execute/learn.h"
+#include "artifact/artifact.h"
+#include "driver/planning.h"
+#include "driver/reach.h"
+#include "request/request.h"
 #include "net/url.h"
 #include "wheel/rewrite.h"
 
@@ -118,15 +121,15 @@ static int export_wheel(wf_scope *s, wf_strings *paths, wf_index_draft *index,
     return WHEELFIT_OK;
 }
 
-static int export_all(wf_scope *s, wf_strings *paths, wf_planner *planner)
+static int export_all(wf_scope *s, wf_strings *paths, wf_planner *planner, wf_draft *draft)
 {
     const char *folder = planner->job->options.output,
                *index_path = wf_path_join(s, folder, "index.json");
     wf_index_draft index;
     WF_TRY(wf_folder_make(s, folder));
     WF_TRY(wf_index_draft_open(s, &index, index_path));
-    WF_TRY(wf_discover_reachable(s, planner));
-    WF_TRY(wf_planner_run(s, planner));
+    WF_TRY(wf_discover_reachable(s, planner, draft));
+    WF_TRY(wf_make_plan(s, planner, draft));
     /* Another fetch may have added to it meanwhile. */
     WF_TRY(wf_file_lock(s, folder, folder));
     WF_TRY(wf_index_draft_open(s, &index, index_path));
@@ -137,16 +140,17 @@ static int export_all(wf_scope *s, wf_strings *paths, wf_planner *planner)
 
 static int fetch_with(wf_scope *s, wf_call call, const wf_options *options)
 {
-    wf_planner planner;
+    wf_draft draft;
     wf_strings paths = {0};
     if (!options->output)
         return wf_fail(s, WHEELFIT_USAGE, "name the folder for the wheels with -o DIR");
     call.options = options;
     bool is_elsewhere = options->build == WF_BUILD_NEVER && !options->local_torch;
-    WF_TRY(wf_planner_open(s, &planner, &call,
+    WF_TRY(wf_open_request(s, &draft, &call,
                            (wf_probe_settings){.profile_is_whole = is_elsewhere},
                            (wf_goal){.others = WF_OTHERS_PLANNED}));
-    int status = export_all(s, &paths, &planner);
+    wf_planner planner = {draft.job, .request = draft.request};
+    int status = export_all(s, &paths, &planner, &draft);
     wf_plan_write(call.document, &planner);
     wf_json_add_texts(call.document, "wheels", &paths);
     return status;

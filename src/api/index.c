@@ -1,13 +1,12 @@
 #include "api/context.h"
+#include "artifact/gate.h"
 #include "base/file.h"
 #include "base/hash.h"
 #include "catalog/json_index.h"
-#include "execute/gate.h"
 #include "fit/judge.h"
 #include "net/url.h"
+#include "os/system.h"
 #include "wheel/cache.h"
-
-#include <time.h>
 
 /* A listed file, read with no host in mind. */
 typedef struct {
@@ -186,7 +185,7 @@ static int build(wf_scope *s, const wf_call *call)
 
     int status = add_files(s, &self, &files);
     cJSON_DeleteItemFromObjectCaseSensitive(self.draft.document.node, "generated");
-    wf_json_add_count(self.draft.document, "generated", (uint64_t)time(NULL));
+    wf_json_add_count(self.draft.document, "generated", wf_os_time() / WF_SECOND);
     /* Also after a failure, so that hours of reading are not lost. */
     const wf_error *error = wf_error_save(s);
     if (status == WHEELFIT_OK || self.read)

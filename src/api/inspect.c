@@ -1,7 +1,8 @@
 /* `probe` and `inspect`: what a host offers, and what a file needs of it. */
 #include "api/context.h"
 #include "base/file.h"
-#include "execute/learn.h"
+#include "artifact/artifact.h"
+#include "request/location.h"
 #include "host/audit.h"
 #include "host/profile.h"
 #include "net/url.h"
@@ -48,7 +49,7 @@ static int inspect_wheel(wf_scope *s, wf_inspection *inspection, wf_job *job, co
     wf_verdict package = wf_job_verdict(job);
     wf_criteria criteria = {.recipe = wf_catalog_recipe(job->catalog, file->file.name)};
     criteria.gpus = wf_judge_package(s, &package, criteria.recipe, &job->host);
-    WF_TRY(file->is_conda ? wf_bring_conda(s, &artifact, job)
+    WF_TRY(file->is_conda ? wf_bring_conda(s, &artifact, job->net, &job->store)
                           : wf_fetch_wheel(s, &artifact.wheel, job->net, &job->store, file));
     WF_TRY(wf_gate_wheel(s, inspection, job, &criteria, artifact.wheel_file, &artifact.wheel));
     wf_judge_known_bad(s, &package, criteria.recipe, file, &criteria.gpus);

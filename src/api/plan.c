@@ -1,15 +1,19 @@
 /* `plan`, `install` and `lock`, and a plan as JSON. */
 
 #include "api/context.h"
+#include "artifact/artifact.h"
+#include "artifact/duration.h"
+#include "artifact/toolkit_supply.h"
 #include "base/file.h"
 #include "base/units.h"
-#include "execute/commit.h"
-#include "execute/duration.h"
-#include "execute/toolkit_supply.h"
+#include "driver/install.h"
+#include "driver/planning.h"
+#include "driver/reach.h"
 #include "lock/lock.h"
 #include "net/git.h"
 #include "net/url.h"
 #include "repair/scan.h"
+#include "request/request.h"
 
 static void write_targets(wf_json object, const wf_choice *choice, const wf_inspection *inspection)
 {
@@ -40,7 +44,8 @@ static void write_outcome(wf_json object, const wf_artifact *artifact)
     wf_json_add_known(object, "import", wf_smoke_outcome_name(artifact->import.outcome));
     wf_json_add_known(object, "smoke_test", wf_smoke_outcome_name(artifact->smoke.outcome));
     if (artifact->evidence.was_compiled)
-        wf_build_summary_write(wf_json_add_object(object, "compile"), &artifact->build.summary);
+        wf_build_summary_write(wf_json_add_object(object, "compile"),
+                               &artifact->build->result.summary);
 }
 
 /* Files count under the problem that no other change would get round. */
@@ -88,40 +93,25 @@ static void write_misses(wf_json object, const wf_choice *choice)
     }
 }
 
-/* As it stands between the quotes of a JSON string. */
-static const char *escaped(wf_scope *s, const char *text)
-{
-    const char *c = text;
-    while (*c >= ' ' && *c <= '~' && *c != '"' && *c != '\\')
-        c++;
-    if (!*c)
-        return text;
-    wf_json holder = wf_json_new(s);
-    wf_json_add_text(holder, "", text);
-    const char *printed = wf_json_print_line((wf_json){s, holder.node->child});
-    return wf_copy_bytes(s, printed + 1, strlen(printed) - 2);
-}
-
-/* There may be a hundred thousand, and a tree of them would take a gigabyte. */
+/* There may be a hundred thousand files, so those with the same problems share one list of them. */
 static void write_rejected(wf_json object, const wf_choice *choice)
 {
     WF_SCOPE(scratch, object.scope);
-    wf_table printed = {0};
-    wf_strings pieces = {0};
+    wf_table written = {0};
+    wf_json all = wf_json_add_array(object, "rejected");
     WF_EACH (rejection, choice->rejected) {
-        bool is_new;
-        const char **problems = wf_table_at(
-            scratch, &is_new, &printed, WF_BYTES_OF(rejection->problems.items), sizeof *problems);
-        if (is_new) {
-            wf_json holder = wf_json_new(scratch);
-            wf_findings_write(holder, "problems", &rejection->problems);
-            *problems = wf_format(scratch, "\",%s", wf_json_print_line(holder) + 1);
+        wf_json item = wf_json_add_object(all, NULL);
+        cJSON **problems = wf_table_at(scratch, &(bool){false}, &written,
+                                       WF_BYTES_OF(rejection->problems.items), sizeof(cJSON *));
+        wf_json_add_text(item, "url", rejection->file->url);
+        if (*problems) {
+            bool is_added = cJSON_AddItemReferenceToObject(item.node, "problems", *problems);
+            wf_require(scratch, is_added ? item.node : NULL);
+            continue;
         }
-        WF_ADD(scratch, &pieces, pieces.count ? ",\n{\"url\":\"" : "[{\"url\":\"",
-               escaped(scratch, rejection->file->url), *problems);
+        wf_findings_write(item, "problems", &rejection->problems);
+        *problems = cJSON_GetObjectItemCaseSensitive(item.node, "problems");
     }
-    WF_PUSH(scratch, &pieces, pieces.count ? "]" : "[]");
-    wf_json_add_printed(object, "rejected", wf_join(object.scope, &pieces, ""));
 }
 
 static void write_estimate(wf_json object, const wf_choice *choice, const wf_job *job)
@@ -139,8 +129,8 @@ static void write_estimate(wf_json object, const wf_choice *choice, const wf_job
 static wf_sightings foresee_repairs(wf_scope *s, const wf_artifact *artifact, const wf_job *job)
 {
     const char *project;
-    if (!artifact->source.path || artifact->file->is_plain ||
-        wf_source_open(s, &project, &artifact->source, &job->store) != WHEELFIT_OK)
+    if (!artifact->build->source.path || artifact->file->is_plain ||
+        wf_source_open(s, &project, &artifact->build->source, &job->store) != WHEELFIT_OK)
         return (wf_sightings){0};
     return wf_scan_source(s, project, &job->host);
 }
@@ -152,7 +142,7 @@ static void write_repairs(wf_json object, const wf_choice *choice, const wf_arti
     wf_sightings all = {0};
     WF_EACH (rule, wf_rules_named(scratch, &artifact->evidence.inspection.build.repairs))
         WF_PUSH(scratch, &all, (wf_sighting){*rule, NULL});
-    if (foresees && choice->action == WF_BUILD && !artifact->build.wheel)
+    if (foresees && choice->action == WF_BUILD && !artifact->build->result.wheel)
         all = foresee_repairs(scratch, artifact, job);
     wf_json list = all.count ? wf_json_add_array(object, "repairs") : object;
     WF_EACH (each, all) {
@@ -176,6 +166,8 @@ static void write_choice(wf_json object, const wf_choice *choice, const wf_plann
     wf_json_add_text(object, "name", choice->package->name);
     wf_json_add_text(object, "version", wf_version_text(choice->version));
     wf_json_add_text(object, "action", actions[choice->action]);
+    if (choice->action == WF_WHEEL)
+        wf_json_add_bool(object, "confirmed", choice->evidence->is_gated);
     wf_json_add_text(object, "url", file ? file->url : NULL);
     wf_json_add_text(object, "sha256", file ? file->sha256 : NULL);
     if (choice->direct && choice->direct->is_plain)
@@ -194,7 +186,7 @@ static void write_choice(wf_json object, const wf_choice *choice, const wf_plann
     if (choice->compilers && choice->compilers->supply->version)
         write_toolkit(wf_json_add_object(object, "toolkit"), choice->compilers->supply);
     write_estimate(object, choice, job);
-    write_repairs(object, choice, artifact, job, !wf_planner_downloads(planner));
+    write_repairs(object, choice, artifact, job, !wf_downloads(planner->request));
     write_outcome(object, artifact);
 
     write_misses(object, choice);
@@ -207,34 +199,35 @@ void wf_plan_write(wf_json document, const wf_planner *planner)
     wf_json_add_text(document, "gpu_source", planner->job->host.gpu_source);
     if (planner->job->options.dry_run)
         wf_json_add_bool(document, "dry_run", true);
-    if (planner->torch.file) {
+    if (planner->torch && planner->torch->file) {
         wf_json torch = wf_json_add_object(document, "torch");
-        const wf_stack *stack = &planner->torch.torch.stack;
-        wf_json_add_text(torch, "version", planner->torch.torch.version->text);
+        const wf_stack *stack = &planner->torch->torch.stack;
+        wf_json_add_text(torch, "version", planner->torch->torch.version->text);
         wf_json_add_known(torch, "cuda",
                           stack->kind == WF_STACK_CUDA ? wf_version_text(stack->version) : NULL);
-        wf_json_add_text(torch, "reason", planner->torch.reason);
+        wf_json_add_text(torch, "reason", planner->torch->reason);
     }
     wf_json packages = wf_json_add_array(document, "packages");
-    WF_EACH (choice, planner->plan.choices)
+    WF_EACH (choice, planner->reported)
         write_choice(wf_json_add_object(packages, NULL), *choice, planner);
 }
 
 static int plan(wf_scope *s, const wf_call *call)
 {
-    wf_planner planner;
-    wf_goal goal = {WF_OTHERS_TO_PIP,
-                    .left_open = WF_TOPIC(WF_ASK_DOWNLOAD) | WF_TOPIC(WF_ASK_CONFIGURE)};
+    wf_draft draft;
+    wf_goal goal = {.left_open = WF_WITHOUT_DOWNLOADS};
     /* A profile has no pip to ask, and its files may be out of this machine's reach. */
     if (call->options->host)
         goal.left_open |= WF_TOPIC(WF_ASK_DRY_RUN);
-    WF_TRY(wf_planner_open(s, &planner, call, (wf_probe_settings){.profile_is_whole = true}, goal));
-    int status = wf_foresee_install(s, &planner);
+    WF_TRY(wf_open_request(s, &draft, call, (wf_probe_settings){.profile_is_whole = true}, goal));
+    wf_planner planner = {draft.job, .request = draft.request};
+    int status = wf_foresee_install(s, &planner, &draft);
     const wf_dry_run *dry_run = planner.plan.dry_run;
     wf_plan_write(call->document, &planner);
     if (dry_run && dry_run->failure) {
-        wf_warn(s, "the plan lacks what pip or uv would add: %s", dry_run->failure);
-    } else if (status == WHEELFIT_OK && !planner.only_lists) {
+        wf_warn(s, "the plan lacks what pip or uv would add: %s",
+                wf_error_format(wf_alloc(s, WF_ERROR_TEXT_SIZE), planner.dry_run_error));
+    } else if (status == WHEELFIT_OK && !draft.request->only_lists) {
         wf_strings added = wf_dry_run_additions(s, dry_run ? dry_run : &(wf_dry_run){0});
         wf_json_add_texts(call->document, "dependencies", &added);
     }
@@ -243,14 +236,15 @@ static int plan(wf_scope *s, const wf_call *call)
 
 static int install(wf_scope *s, const wf_call *call)
 {
-    wf_planner planner;
+    wf_draft draft;
     wf_strings added = {0};
     if (call->options->dry_run)
         return plan(s, call);
-    WF_TRY(wf_planner_open(s, &planner, call,
+    WF_TRY(wf_open_request(s, &draft, call,
                            (wf_probe_settings){.may_recall_python = true, .sees_to_journal = true},
                            (wf_goal){.commits = true}));
-    int status = wf_install(s, &added, &planner);
+    wf_planner planner = {draft.job, .request = draft.request};
+    int status = wf_install(s, &added, &planner, &draft);
     wf_plan_write(call->document, &planner);
     wf_json_add_texts(call->document, "dependencies", &added);
     return status;
@@ -289,7 +283,8 @@ static int find_writer(wf_scope *s, wf_lock_writer **write, const char *format)
 static int pin(wf_scope *s, wf_choice *choice, wf_lock_writer *write)
 {
     wf_candidate *file = memcpy(WF_NEW(s, wf_candidate), choice->file, sizeof *file);
-    const wf_source *source = &wf_artifact_of(choice)->source;
+    const wf_compilation *build = wf_artifact_of(choice)->build;
+    const wf_source *source = build ? &build->source : NULL;
     choice->file = file;
     if (file->is_conda && write != wf_lock_text) {
         wf_set_error(s, "%s is a conda package, which pip and uv cannot install", file->filename);
@@ -298,7 +293,7 @@ static int pin(wf_scope *s, wf_choice *choice, wf_lock_writer *write)
                        "DIR/index.json",
                        choice->package->name);
     }
-    if (choice->action == WF_WHEEL) {
+    if (!source) {
         file->sha256 = choice->evidence->sha256;
     } else if (write != wf_lock_text) {
         wf_set_error(s,
@@ -327,13 +322,14 @@ static int pin(wf_scope *s, wf_choice *choice, wf_lock_writer *write)
     return WHEELFIT_OK;
 }
 
-static int save_lock(wf_scope *s, wf_planner *planner, wf_lock_writer *write, const char *path)
+static int save_lock(wf_scope *s, wf_planner *planner, wf_draft *draft, wf_lock_writer *write,
+                     const char *path)
 {
     wf_lock lock = {.host = planner->job->host};
-    WF_TRY(wf_discover_reachable(s, planner));
-    WF_TRY(wf_planner_run(s, planner));
+    WF_TRY(wf_discover_reachable(s, planner, draft));
+    WF_TRY(wf_make_plan(s, planner, draft));
     WF_EACH (item, planner->plan.choices) {
-        wf_choice *choice = *item;
+        wf_choice *choice = wf_choices_renew(s, &planner->reported, (*item)->package->name);
         WF_TRY(pin(s, choice, write));
         WF_PUSH(s, &lock.packages,
                 (wf_locked){
@@ -357,7 +353,7 @@ static int lock(wf_scope *s, const wf_call *call)
 {
     const char *path = call->options->output;
     wf_lock_writer *write;
-    wf_planner planner;
+    wf_draft draft;
     WF_TRY(find_writer(s, &write, call->options->format));
     if (!path)
         return wf_fail(s, WHEELFIT_USAGE, "name the lock to write with -o FILE");
@@ -366,10 +362,11 @@ static int lock(wf_scope *s, const wf_call *call)
         return wf_hint(s, WHEELFIT_USAGE,
                        "write another file, and add its table to pyproject.toml");
     }
-    WF_TRY(wf_planner_open(s, &planner, call, (wf_probe_settings){.profile_is_whole = true},
+    WF_TRY(wf_open_request(s, &draft, call, (wf_probe_settings){.profile_is_whole = true},
                            (wf_goal){WF_OTHERS_IGNORED, .left_open = WF_TOPIC(WF_ASK_CONFIGURE)}));
-    planner.request.only_pins = true;
-    int status = save_lock(s, &planner, write, path);
+    draft.request->only_pins = true;
+    wf_planner planner = {draft.job, .request = draft.request};
+    int status = save_lock(s, &planner, &draft, write, path);
     wf_plan_write(call->document, &planner);
     if (status == WHEELFIT_OK)
         wf_json_add_text(call->document, "lock", path);

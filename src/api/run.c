@@ -4,6 +4,7 @@
 #include "installer/run_audit.h"
 #include "installer/run_hooks.h"
 #include "net/url.h"
+#include "os/system.h"
 
 static void anchor(wf_scope *s, const char **path)
 {
@@ -52,7 +53,7 @@ static int run(wf_scope *s, const wf_call *call)
                                  .install_flags = wf_options_flags(s, &options, "install"),
                                  .throttle_flags = wf_options_flags(s, &options, "throttle")};
     WF_TRY(wf_hooks_write(s, &folder, &command.environment, &settings));
-    uint64_t started = wf_run_clock();
+    uint64_t started = wf_os_time();
     WF_TRY(wf_process_run(s, &process, &command));
     wf_run_audit(s, &job->host.python, folder, started);
     wf_json_add_count(call->document, "status", (uint64_t)process->status);

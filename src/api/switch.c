@@ -1,7 +1,7 @@
-#include "execute/switch.h"
+#include "driver/switch.h"
 #include "api/context.h"
 #include "base/units.h"
-#include "execute/duration.h"
+#include "artifact/duration.h"
 
 /* The compiles share the cores, so their times add up. */
 static void write_estimate(wf_json document, const wf_planner *planner)
@@ -28,7 +28,7 @@ static int switch_torch(wf_scope *s, const wf_call *call)
     const wf_plan *plan = &self.planner.plan;
     WF_TRY(wf_switch_open(s, &self, call));
     int status = wf_switch_run(s, &self);
-    const wf_torch *old = &self.planner.job->before_switch->host->torch;
+    const wf_torch *old = &self.draft.job->before_switch->host->torch;
     wf_json_add_text(call->document, "previous_torch", old->version->text);
     wf_plan_write(call->document, &self.planner);
     if (status != WHEELFIT_OK)

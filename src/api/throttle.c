@@ -2,7 +2,7 @@
 #include "base/path.h"
 #include "builder/source.h"
 #include "builder/tools.h"
-#include "execute/toolkit_supply.h"
+#include "artifact/toolkit_supply.h"
 #include "fit/judge.h"
 #include "store/plain_path.h"
 #include "toolchain/overlay.h"

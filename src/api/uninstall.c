@@ -1,7 +1,8 @@
 #include "api/context.h"
 #include "commit/eggs.h"
-#include "execute/commit.h"
-#include "execute/dependencies.h"
+#include "driver/commit.h"
+#include "job/dependencies.h"
+#include "request/inputs.h"
 
 static int add_name(wf_scope *s, wf_strings *names, const wf_job *job, const wf_input *input)
 {
@@ -82,10 +83,10 @@ static int remove_all(wf_scope *s, const wf_job *job, const wf_dists *selected)
     if (status == WHEELFIT_RESOURCES && !wf_journal_exists(s, &job->host.python))
         status = wf_remove_outright(s, &job->host, selected);
     WF_TRY(status);
-    wf_dists after = wf_dists_list(s, &job->host.python);
+    wf_environment after = {&job->host, .dists = wf_dists_list(s, &job->host.python)};
     /* An editable's folder has left the path, which Python was asked for before. */
-    WF_KEEP_IF(dist, after, !(wf_dist_is_egg(dist) && wf_dists_find(selected, dist->name)));
-    wf_warn_of_broken_requirements(s, job, before, &after);
+    WF_KEEP_IF(dist, after.dists, !(wf_dist_is_egg(dist) && wf_dists_find(selected, dist->name)));
+    wf_warn_of_broken_requirements(s, &after, &job->policy, before);
     return WHEELFIT_OK;
 }
 

@@ -27,8 +27,6 @@ void wf_close_with(wf_scope *s, int fd);
 int wf_file_open(wf_scope *s, int *fd, const char *path, wf_open_mode how);
 /* Fails if the file exists. The umask applies to `mode`. */
 int wf_file_create(wf_scope *s, int *fd, const char *path, unsigned mode);
-/* The old spelling of wf_file_create, which only execute/convert.c still uses. */
-#define wf_open(s, fd, path, flags, mode) wf_file_create(s, fd, path, mode)
 
 int wf_file_read(wf_scope *s, wf_bytes *content, const char *path, size_t limit);
 

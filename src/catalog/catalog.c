@@ -228,3 +228,10 @@ wf_pip_sources wf_catalog_pip_sources(wf_scope *s, const wf_catalog *catalog, bo
         sources.index_url = NULL;
     return sources;
 }
+
+wf_catalog *wf_catalog_for_host(wf_scope *s, const wf_catalog *catalog, const wf_host *host)
+{
+    wf_catalog *copy = memcpy(WF_NEW(s, wf_catalog), catalog, sizeof *copy);
+    copy->settings.host = host;
+    return copy;
+}

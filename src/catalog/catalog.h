@@ -34,6 +34,9 @@ typedef struct {
 int wf_catalog_open(wf_scope *s, wf_catalog **catalog, wf_net *net,
                     const wf_catalog_settings *settings);
 
+/* The catalog for another host. The two share what either has read. */
+wf_catalog *wf_catalog_for_host(wf_scope *s, const wf_catalog *catalog, const wf_host *host);
+
 const wf_recipe *wf_catalog_recipe(const wf_catalog *catalog, const char *name);
 wf_strings wf_catalog_recipe_names(wf_scope *s, const wf_catalog *catalog);
 /* The packages that have a recipe or are in a JSON index: those that pip cannot be left to find. */
@@ -59,7 +62,7 @@ const char *wf_catalog_unasked_publisher(const wf_catalog *catalog, const char *
 /* Adds the files of the community publishers that have not been trusted. */
 int wf_catalog_find_untrusted(wf_scope *s, wf_lookup *lookup, const wf_catalog *catalog,
                               const char *name);
-/* Adds the files of conda channels: the trusted ones, or the others if the offer has turned to
+/* Adds the files of conda channels: the trusted ones, or the others if the lookup has turned to
  * them. */
 int wf_catalog_find_conda(wf_scope *s, wf_lookup *lookup, const wf_catalog *catalog,
                           const char *name);

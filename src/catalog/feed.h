@@ -31,7 +31,7 @@ typedef struct {
     const char *url;
     wf_listing listing;
     const wf_publisher *publisher; /* NULL for a source that the user named */
-    bool is_github, may_be_missing, is_optional;
+    bool is_github, is_links, may_be_missing, is_optional;
     bool may_be_recalled; /* a fresh copy spares the request */
     wf_index index;       /* of the user's, if it has a URL */
     bool is_pinned, may_be_forbidden;

@@ -80,6 +80,7 @@ static wf_feeds add_pip_feeds(wf_scope *s, wf_feeds *feeds, const wf_catalog *ca
         WF_PUSH(s, feeds,
                 (wf_feed){.url = path ? wf_url_from_location(s, path) : *url,
                           .listing = listing,
+                          .is_links = true,
                           .may_be_missing = path});
     }
     return indexes;
@@ -177,28 +178,52 @@ static int add_recipe_index(wf_scope *s, wf_lookup *lookup, const wf_catalog *ca
     return status == WHEELFIT_NETWORK ? WHEELFIT_OK : status;
 }
 
+static wf_candidates files_of(wf_scope *s, const wf_candidates *all, const char *name)
+{
+    wf_candidates files = {0};
+    WF_EACH (file, *all)
+        if (wf_equal((*file)->file.name, name))
+            WF_PUSH(s, &files, *file);
+    return files;
+}
+
+/* A folder or a page of links has every project's files, and is read once for them all. */
+static bool is_flat(const wf_feed *feed)
+{
+    return feed->index.is_flat || feed->is_links;
+}
+
 static int read_once(wf_scope *s, wf_feeds *feeds, const wf_catalog *catalog)
 {
     wf_scope *lasting = catalog->scope;
     wf_feeds fresh = {0};
-    WF_LIST(wf_feed *) known = {0};
+    WF_LIST(wf_feed *) known = {0}, places = {0};
     WF_EACH (feed, *feeds) {
-        const char *key =
-            wf_format(s, "%s %s %s", feed->listing.name, feed->listing.publisher, feed->url);
+        const char *name = is_flat(feed) ? NULL : feed->listing.name;
+        const char *key = wf_format(s, "%s %d %s %s", name ? name : "", feed->is_pinned,
+                                    feed->listing.publisher, feed->url);
         wf_feed *place =
             wf_table_at(lasting, &(bool){false}, catalog->feeds, wf_bytes_of(key), sizeof *place);
         WF_PUSH(s, &known, place);
-        feed->url = wf_copy(lasting, feed->url);
-        feed->listing.name = wf_copy(lasting, feed->listing.name);
-        if (!place->url)
-            WF_PUSH(s, &fresh, *feed);
+        if (place->url)
+            continue;
+        wf_feed unread = *feed;
+        unread.url = wf_copy(lasting, feed->url);
+        unread.listing.name = name ? wf_copy(lasting, name) : NULL;
+        WF_PUSH(s, &fresh, unread);
+        WF_PUSH(s, &places, place);
     }
     WF_TRY(wf_feeds_read(lasting, &fresh, catalog->net, catalog->settings.store));
+    for (size_t i = 0; i < fresh.count; i++)
+        *places.items[i] = fresh.items[i];
     for (size_t i = 0; i < feeds->count; i++) {
-        WF_EACH (feed, fresh)
-            if (feed->url == feeds->items[i].url)
-                *known.items[i] = *feed;
-        feeds->items[i] = *known.items[i];
+        wf_feed *feed = &feeds->items[i];
+        const char *name = feed->listing.name;
+        *feed = *known.items[i];
+        if (feed->listing.name)
+            continue;
+        feed->listing.name = name;
+        feed->listing.found = files_of(s, &feed->listing.found, name);
     }
     return WHEELFIT_OK;
 }
@@ -253,15 +278,6 @@ static void show_refusals(wf_scope *s, wf_lookup *lookup, const wf_feeds *feeds)
             WF_PUSH(s, &lookup->unreachable, feed->refusal);
         else if (feed->refusal)
             wf_warn(s, "%s", feed->refusal->message);
-}
-
-static wf_candidates files_of(wf_scope *s, const wf_candidates *all, const char *name)
-{
-    wf_candidates files = {0};
-    WF_EACH (file, *all)
-        if (wf_equal((*file)->file.name, name))
-            WF_PUSH(s, &files, *file);
-    return files;
 }
 
 wf_candidates wf_catalog_locked(wf_scope *s, const wf_catalog *catalog, const char *name)
@@ -324,7 +340,7 @@ static int is_public(wf_scope *s, bool *result, const wf_catalog *catalog,
     return WHEELFIT_OK;
 }
 
-/* The user's own JSON indexes, which are in the offer, may stand in for a private sdist too. */
+/* The user's own JSON indexes, which are in the lookup, may stand in for a private sdist too. */
 static int find_locked(wf_scope *s, wf_lookup *lookup, const wf_catalog *catalog,
                        const wf_candidates *locked)
 {

@@ -50,8 +50,9 @@ static void show_rejected(const cJSON *package)
 static void show_package(const cJSON *package, const char *gpu_source)
 {
     const char *version = text_or(package, "version", NULL), *url = text_or(package, "url", NULL);
-    print("%s %s%s%s\n", text_or(package, "action", ""), text_or(package, "name", ""),
-          version ? " " : "", version ? version : "");
+    print("%s %s%s%s%s\n", text_or(package, "action", ""), text_or(package, "name", ""),
+          version ? " " : "", version ? version : "",
+          cJSON_IsFalse(member(package, "confirmed")) ? " (unconfirmed)" : "");
     if (url)
         print("  from %s\n", url);
     bool is_build = has_text(package, "action", "build");
@@ -154,16 +155,15 @@ static void show_torch(const cJSON *torch)
     }
     const char *cuda = text_or(torch, "cuda", NULL), *hip = text_or(torch, "hip", NULL);
     const cJSON *abi = member(torch, "cxx11_abi");
-    print("torch    %s for %s%s, %s\n", text_or(torch, "version", "of an unknown version"),
-          cuda  ? "CUDA "
-          : hip ? "ROCm "
-                : "the CPU only",
-          cuda  ? cuda
-          : hip ? hip
-                : "",
-          !abi                ? "unknown C++ ABI"
-          : cJSON_IsTrue(abi) ? "C++11 ABI"
-                              : "old C++ ABI");
+    print("torch    %s for ", text_or(torch, "version", "of an unknown version"));
+    if (cuda || hip)
+        print("%s %s", cuda ? "CUDA" : "ROCm", cuda ? cuda : hip);
+    else
+        print("the CPU only");
+    if (abi)
+        print(", %s ABI\n", cJSON_IsTrue(abi) ? "C++11" : "old C++");
+    else
+        print(", unknown C++ ABI\n");
     if (cJSON_IsTrue(member(torch, "snapshot")))
         print("         a snapshot%s%s, not the release of that number\n",
               member(torch, "ngc") ? " from NGC " : "", text_or(torch, "ngc", ""));
@@ -245,9 +245,10 @@ static bool show_inspect(const cJSON *result, int status)
 {
     if (!member(result, "needs"))
         return false;
-    print("%s\n", status != WHEELFIT_OK         ? "It does not fit."
-                  : first_of(result, "skipped") ? "It fits, as far as could be checked."
-                                                : "It fits.");
+    if (status != WHEELFIT_OK)
+        print("It does not fit.\n");
+    else
+        print("It fits%s.\n", first_of(result, "skipped") ? ", as far as could be checked" : "");
     print_findings(result);
     print_skipped(result, true);
     print("\n");
@@ -275,10 +276,11 @@ static bool show_check(const cJSON *result, int status)
         print("\n");
     EACH (package, result, "packages") {
         has_imported |= member(package, "import") != NULL;
+        bool fits = cJSON_IsTrue(member(package, "fits"));
         print("%s %s %s", text_or(package, "name", ""), text_or(package, "version", ""),
-              !cJSON_IsTrue(member(package, "fits"))          ? "does not fit"
-              : has_warning(package, "compiles-at-first-use") ? "fits, with no GPU code"
-                                                              : "fits");
+              fits ? "fits" : "does not fit");
+        if (fits && has_warning(package, "compiles-at-first-use"))
+            print(", with no GPU code");
         print(" (installed by %s)\n", text_or(package, "installer", "an unknown tool"));
         if (has_text(package, "import", "passed"))
             print("  it imports\n");

@@ -6,11 +6,6 @@
 #include "installer/run_hooks.h"
 #include "os/system.h"
 
-uint64_t wf_run_clock(void)
-{
-    return wf_os_time();
-}
-
 static bool is_recorded(const char *installs, uint64_t time)
 {
     uint64_t start, end;

@@ -8,9 +8,6 @@
 
 #include "fit/host.h"
 
-/* The time of day in nanoseconds, to compare with the dates of files. */
-uint64_t wf_run_clock(void);
-
 /*
  * Warns of such a torch or extension, in the environment of `python`, in those that the hooks have
  * installed into, and in the virtual environments that are in the working folder.

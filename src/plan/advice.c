@@ -31,18 +31,24 @@ static void advise_trust(wf_scope *s, wf_choice *choice)
     }
 }
 
-/* Trusted ones first; then those just above the versions asked for, and those just below. */
-static int by_nearness(const void *left, const void *right, void *context)
+/* A wheel of a version other than those that were asked for. */
+typedef struct {
+    const wf_candidate *file;
+    bool is_newer;
+} alternative;
+
+/* Trusted ones come first; then those just above the versions asked for, and those just below. */
+static int by_nearness(const void *left, const void *right)
 {
-    const wf_candidate *a = *(wf_candidate *const *)left, *b = *(wf_candidate *const *)right;
-    const wf_version *asked = context;
-    bool a_above = asked && wf_version_compare_public(a->file.version, asked) > 0;
-    bool b_above = asked && wf_version_compare_public(b->file.version, asked) > 0;
-    int order = wf_version_compare_public(a->file.version, b->file.version);
-    if (a->is_untrusted != b->is_untrusted || a_above != b_above)
-        return a->is_untrusted != b->is_untrusted ? WF_ORDER(a->is_untrusted, b->is_untrusted)
-                                                  : WF_ORDER(b_above, a_above);
-    return order ? (a_above ? order : -order) : strcmp(a->url, b->url);
+    const alternative *a = left, *b = right;
+    int order = wf_version_compare_public(a->file->file.version, b->file->file.version);
+    if (a->file->is_untrusted != b->file->is_untrusted)
+        return WF_ORDER(a->file->is_untrusted, b->file->is_untrusted);
+    if (a->is_newer != b->is_newer)
+        return WF_ORDER(b->is_newer, a->is_newer);
+    if (!order)
+        return strcmp(a->file->url, b->file->url);
+    return a->is_newer ? order : -order;
 }
 
 /* The user can change only their own request. */
@@ -78,22 +84,24 @@ static int advise_version(wf_scope *s, wf_choice *choice, const wf_solver *solve
 {
     const wf_specifier *specifier = choice->requirement.specifier;
     const wf_recipe *recipe = choice->package->criteria.recipe;
-    wf_candidates others = {0};
+    WF_LIST(alternative) others = {0};
     WF_EACH (item, choice->lookup->files) {
         const wf_version *version = (*item)->file.version;
         if ((*item)->file.is_wheel && !wf_specifier_allows(specifier, version) &&
             !wf_version_is_prerelease(version) && suits_dependents(choice, version) &&
             !(recipe && recipe->oldest && wf_version_compare(version, recipe->oldest) < 0))
-            WF_PUSH(s, &others, *item);
+            WF_PUSH(s, &others,
+                    (alternative){*item, specifier->clauses.items->version &&
+                                             wf_version_compare_public(
+                                                 version, specifier->clauses.items->version) > 0});
     }
-    if (others.count)
-        qsort_r(others.items, others.count, sizeof(wf_candidate *), by_nearness,
-                (void *)specifier->clauses.items[0].version);
-    WF_EACH (file, others) {
+    WF_SORT(others, by_nearness);
+    WF_EACH (other, others) {
+        const wf_candidate *file = other->file;
         wf_verdict verdict;
         const wf_evidence *evidence;
         bool is_doubtful;
-        WF_TRY(wf_judge_wheel(s, &verdict, &evidence, solver, choice, *file, true));
+        WF_TRY(wf_judge_wheel(s, &verdict, &evidence, solver, choice, file, true));
         if (!evidence || !wf_fits(&verdict))
             continue;
         if (evidence->is_unreadable)
@@ -102,7 +110,7 @@ static int advise_version(wf_scope *s, wf_choice *choice, const wf_solver *solve
         if (is_doubtful)
             continue;
         WF_PUSHF(s, &choice->hints, "a wheel would fit with %s==%s%s", choice->package->name,
-                 wf_version_public_text(s, (*file)->file.version), if_trusted(s, *file));
+                 wf_version_public_text(s, file->file.version), if_trusted(s, file));
         break;
     }
     return WHEELFIT_OK;
@@ -137,9 +145,9 @@ static change change_of_torch(wf_scope *s, const wf_rejection *rejection, const 
     if (codes & ~(BIT(TORCH) | BIT(TORCH_ABI) | BIT(CUDA)) || !version || !host->torch.version ||
         is_other_vendor)
         return (change){0};
-    const char *abi = !(codes & BIT(TORCH_ABI))    ? ""
-                      : needs->cxx11_abi == WF_YES ? " and the C++11 ABI"
-                                                   : " and the old C++ ABI";
+    const char *abi = "";
+    if (codes & BIT(TORCH_ABI))
+        abi = needs->cxx11_abi == WF_YES ? " and the C++11 ABI" : " and the old C++ ABI";
     const char *stack =
         codes & BIT(CUDA) ? wf_format(s, " for %s", wf_stack_text(s, &needs->stack)) : "";
     return (change){wf_format(s, "torch%s%s%s", torch->text, stack, abi),
@@ -157,10 +165,10 @@ static change change_of_python(wf_scope *s, const wf_rejection *rejection, const
     const wf_version *version = wf_version_of(s, 3, minor);
     bool is_free = wf_ends_with(tags->abis.items[0], "t"),
          differs = is_free != wf_ends_with(host->python.abi, "t");
-    return (change){wf_format(s, "Python %s%s", version->text,
-                              is_free   ? ", free-threaded"
-                              : differs ? ", not free-threaded"
-                                        : ""),
+    const char *threads = "";
+    if (is_free || differs)
+        threads = is_free ? ", free-threaded" : ", not free-threaded";
+    return (change){wf_format(s, "Python %s%s", version->text, threads),
                     minors_apart(version, host->python.version) + (is_free && differs ? 100 : 0)};
 }
 
@@ -293,6 +301,8 @@ int wf_advise(wf_scope *s, const wf_solver *solver, wf_choice *choice)
 {
     const wf_plan_request *request = solver->request;
     const wf_conflict *conflict = choice->conflicts.items;
+    if (request->is_hypothetical)
+        return WHEELFIT_OK;
     /* A compile's hints are for before it starts. */
     if (choice->action == WF_BUILD && choice->evidence->next > WF_ASK_CONFIGURE) {
         choice->hints = (wf_strings){0};
@@ -314,7 +324,9 @@ int wf_advise(wf_scope *s, const wf_solver *solver, wf_choice *choice)
     advise_publisher(s, choice, choice, request);
     if (choice->action != WF_WHEEL && choice->package->build != WF_BUILD_ALWAYS) {
         advise_trust(s, choice);
-        WF_TRY(advise_version(s, choice, solver));
+        /* Where the dependencies are at fault, it takes a search to find a better version. */
+        if (!conflict)
+            WF_TRY(advise_version(s, choice, solver));
         advise_torch(s, choice, request);
         advise_change(s, choice, request->host, change_of_python);
         advise_change(s, choice, request->host, change_of_system);

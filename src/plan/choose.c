@@ -1,157 +1,5 @@
 /* One package's options: keep what is installed, take a wheel, turn to a source, or refuse. */
-#include "fit/judge.h"
 #include "plan/solver.h"
-
-static const wf_variant *variant_of(const wf_choice *choice, const wf_candidate *file,
-                                    const wf_host *host, const wf_targets *gpus)
-{
-    return wf_recipe_variant(choice->package->criteria.recipe, file->file.version,
-                             host->torch.stack.kind, gpus);
-}
-
-static wf_verdict judge_claims(wf_scope *s, const wf_needs *needs, const wf_plan_request *request,
-                               const wf_choice *choice, const wf_candidate *file)
-{
-    static const wf_code unread[] = {WF_CODE_LIBRARY, WF_CODE_LIBSTDCXX, WF_CODE_SYMBOL};
-    const wf_targets *gpus = &choice->package->criteria.gpus;
-    wf_verdict verdict = {.allowed = request->allowed};
-    wf_judge(s, &verdict, needs, request->host, gpus);
-    if (!needs->gpu_code_known && !variant_of(choice, file, request->host, gpus) &&
-        variant_of(choice, file, request->host, &(wf_targets){0}))
-        wf_refuse(s, &verdict, WF_CODE_GPU, "this version does not support %s",
-                  wf_targets_text(s, gpus));
-    for (size_t i = 0; i < WF_COUNT(unread); i++)
-        wf_verdict_skip(s, &verdict, unread[i], "the wheel has not been downloaded");
-    return verdict;
-}
-
-int wf_judge_wheel(wf_scope *s, wf_verdict *verdict, const wf_evidence **evidence,
-                   const wf_solver *solver, const wf_choice *choice, const wf_candidate *file,
-                   bool is_for_advice)
-{
-    *evidence = NULL;
-    *verdict = judge_claims(s, &file->needs, solver->request, choice, file);
-    wf_judge_provenance(s, verdict, solver->request, choice, file);
-    WF_TRY(wf_judge_permission(s, verdict, solver, choice, file));
-    if (!wf_fits(verdict))
-        return WHEELFIT_OK;
-    const wf_evidence *found = *evidence =
-        WF_ASK(s, solver, WF_ASK_DESCRIPTION, choice, .file = file, .is_for_advice = is_for_advice);
-    if (!found)
-        return WF_UNANSWERED;
-    *verdict = found->is_gated
-                   ? found->inspection.verdict
-                   : judge_claims(s, &found->inspection.needs, solver->request, choice, file);
-    if (!found->is_gated)
-        wf_verdict_merge(s, verdict, &found->inspection.verdict);
-    wf_judge_provenance(s, verdict, solver->request, choice, file);
-    return WHEELFIT_OK;
-}
-
-/* Most listed wheels are for other hosts, and claim the same as many others. */
-static bool reject_by_claims(wf_scope *s, wf_chooser *self, const wf_candidate *file)
-{
-    const wf_plan_request *request = self->solver->request;
-    bool is_new;
-    wf_findings *problems =
-        wf_table_at(s, &is_new, &self->judged, WF_BYTES_OF(file->needs), sizeof *problems);
-    if (is_new) {
-        WF_SCOPE(scratch, s);
-        wf_verdict verdict = {.allowed = request->allowed};
-        wf_judge(scratch, &verdict, &file->needs, request->host,
-                 &self->choice->package->criteria.gpus);
-        WF_EACH (problem, verdict.problems)
-            WF_PUSH(s, problems, (wf_finding){problem->code, wf_copy(s, problem->message)});
-    }
-    if (problems->count)
-        wf_reject(s, self->choice, file, *problems);
-    return problems->count;
-}
-
-static int judge_trust(wf_scope *s, wf_verdict *verdict, const wf_chooser *self,
-                       const wf_candidate *file)
-{
-    const bool *is_trusted =
-        verdict->allowed & 1u << WF_CODE_UNTRUSTED
-            ? &(bool){false}
-            : WF_ASK(s, self->solver, WF_ASK_TRUST, self->choice, .file = file);
-    if (!is_trusted)
-        return WF_UNANSWERED;
-    if (!*is_trusted)
-        wf_refuse(s, verdict, WF_CODE_UNTRUSTED, "is from %s, which is not trusted",
-                  file->publisher);
-    return WHEELFIT_OK;
-}
-
-/* Any number of wheels may claim to fit. Those that name their torch have a count of their own. */
-static void count_misfit(wf_scope *s, wf_verdict *verdict, wf_chooser *self,
-                         const wf_candidate *file, const wf_evidence *evidence)
-{
-    enum { MOST_MISFITS = 10 };
-    const wf_specifier *torch = evidence->inspection.needs.torch;
-    const wf_findings *problems = &evidence->inspection.verdict.problems;
-    size_t *count = &self->misfits[file->needs.torch || (torch && wf_specifier_pin(torch))];
-    /* A cached wheel is gated even where its metadata would have done. */
-    if (evidence->is_gated && problems->count && !wf_findings_have(problems, WF_CODE_TORCH) &&
-        !wf_findings_have(problems, WF_CODE_NO_HASH))
-        ++*count;
-    if (evidence->is_gated || !wf_fits(verdict) || *count < MOST_MISFITS)
-        return;
-    wf_refuse(s, verdict, WF_CODE_UNREAD, "was not read, since %d before it were and do not fit",
-              MOST_MISFITS);
-    wf_strings_add_once(s, &self->choice->hints,
-                        "to have older wheels read, ask for an older version");
-}
-
-static int try_wheel(wf_scope *s, wf_chooser *self, const wf_candidate *file)
-{
-    wf_choice *choice = self->choice;
-    const wf_host *host = self->solver->request->host;
-    wf_verdict verdict;
-    const wf_evidence *evidence;
-    if (reject_by_claims(s, self, file) || wf_reject_for_conflict(s, choice, file))
-        return WHEELFIT_OK;
-    WF_TRY(wf_judge_wheel(s, &verdict, &evidence, self->solver, choice, file, false));
-    if (evidence)
-        count_misfit(s, &verdict, self, file, evidence);
-    if (wf_is_installed(self, file->sha256) && self->installed->fails_import)
-        wf_verdict_merge(s, &verdict, &self->installed->inspection.verdict);
-    if (wf_fits(&verdict) && file->is_untrusted)
-        WF_TRY(judge_trust(s, &verdict, self, file));
-    if (!evidence || !wf_fits(&verdict)) {
-        WF_PUSH(s, &choice->rejected,
-                (wf_rejection){file, evidence ? &evidence->inspection.needs : &file->needs,
-                               verdict.problems});
-        return WHEELFIT_OK;
-    }
-    wf_verdict_merge(s, &verdict, &choice->verdict);
-    if (choice->lookup && choice->lookup->is_locked && !file->is_locked)
-        WF_PUSHF(s, &choice->hints,
-                 "this build from %s stands in for a compile of the locked sdist", file->publisher);
-    choice->action = WF_WHEEL;
-    choice->follows_misfit = self->misfits[0] || self->misfits[1];
-    choice->file = file;
-    choice->evidence = evidence;
-    choice->version = choice->release = file->file.version;
-    choice->variant = evidence->is_gated
-                          ? evidence->inspection.variant
-                          : variant_of(choice, file, host, &choice->package->criteria.gpus);
-    choice->verdict = verdict;
-    return WHEELFIT_OK;
-}
-
-/* It stops on the wheel that it takes, which the next walk finds to have had a conflict. */
-static int walk_wheels(wf_scope *s, wf_chooser *self, wf_walk *walk, bool are_untrusted)
-{
-    for (; walk->next < walk->files.count; walk->next++) {
-        const wf_candidate *file = walk->files.items[walk->next];
-        if (file->file.is_wheel && file->is_untrusted == are_untrusted)
-            WF_TRY(try_wheel(s, self, file));
-        if (self->choice->action == WF_WHEEL)
-            break;
-    }
-    return WHEELFIT_OK;
-}
 
 static bool is_recent(const wf_candidate *file, const wf_recipe *recipe)
 {
@@ -241,17 +89,14 @@ static int list_files(wf_scope *s, wf_chooser *self)
 {
     wf_choice *choice = self->choice;
     const wf_candidate *direct = choice->direct;
-    if (choice->lookup || self->wheels.files.count)
-        return WHEELFIT_OK;
     if (!direct &&
         !(choice->lookup = WF_ASK(s, self->solver, WF_ASK_LISTING, choice, .file = NULL)))
         return WF_UNANSWERED;
     if (!direct)
-        self->wheels.files = offered(s, self);
+        self->files = offered(s, self);
     else if (!direct->file.version ||
              wf_specifier_allows(choice->requirement.specifier, direct->file.version))
-        WF_PUSH(s, &self->wheels.files, (wf_candidate *)direct);
-    self->sources.files = self->wheels.files;
+        WF_PUSH(s, &self->files, (wf_candidate *)direct);
     return WHEELFIT_OK;
 }
 
@@ -259,8 +104,8 @@ static int list_files(wf_scope *s, wf_chooser *self)
 static int choose_wheel(wf_scope *s, wf_chooser *self)
 {
     wf_choice *choice = self->choice;
-    WF_TRY(walk_wheels(s, self, &self->wheels, false));
-    if (choice->action == WF_WHEEL || !choice->lookup)
+    WF_TRY(wf_try_wheels(s, self, &self->files, false));
+    if (choice->action == WF_WHEEL || !choice->lookup || self->solver->request->is_hypothetical)
         return WHEELFIT_OK;
     if (!choice->lookup->has_untrusted) {
         const wf_lookup *wider = WF_ASK(s, self->solver, WF_ASK_COMMUNITY, choice, .file = NULL);
@@ -269,9 +114,9 @@ static int choose_wheel(wf_scope *s, wf_chooser *self)
         bool has_more = wider->files.count > choice->lookup->files.count;
         choice->lookup = wider;
         if (has_more)
-            self->community.files = offered(s, self);
+            self->community = offered(s, self);
     }
-    return walk_wheels(s, self, &self->community, true);
+    return wf_try_wheels(s, self, &self->community, true);
 }
 
 static int choose_file(wf_scope *s, wf_chooser *self)
@@ -335,7 +180,7 @@ static void judge_name(wf_scope *s, wf_choice *choice, const wf_solver *solver)
             solver->request->torch_lines.count
                 ? "`install -r` would install torch first; until then there is none to choose for"
                 : "install torch first, or name another environment with --python");
-    if (choice->direct || wf_strings_have(&solver->facts->extensions, name))
+    if (choice->direct || wf_is_extension(solver->request, solver->facts, name))
         return;
     WF_EACH (meant, solver->facts->recipes)
         if (wf_strings_have(&(*meant)->lookalikes, name)) {
@@ -387,50 +232,23 @@ static int choose_option(wf_scope *s, wf_chooser *self)
     return WHEELFIT_OK;
 }
 
-/* The conflicts come first, since those versions did fit. */
-static void add_conflicts(wf_scope *s, wf_choice *choice)
+int wf_choose(wf_scope *s, wf_choice *choice, const wf_solver *solver, wf_domain *domain,
+              wf_bitset allowed)
 {
-    enum { MOST_SHOWN = 4 };
-    wf_findings all = {0};
-    const wf_conflict *at = choice->conflicts.items, *end = at ? at + choice->conflicts.count : at;
-    while (at != end && all.count < MOST_SHOWN) {
-        const wf_conflict *first = at;
-        while (at != end && wf_equal(at->reason, first->reason))
-            at++;
-        size_t alike = (size_t)(at - first) - 1;
-        wf_findings_add(s, &all, WF_CODE_DEPENDENCY,
-                        alike && first->version
-                            ? wf_format(s, "version %s, like %zu more, %s",
-                                        wf_version_public_text(s, first->version), alike,
-                                        first->reason)
-                            : wf_conflict_text(s, first));
-    }
-    if (at != end)
-        wf_findings_add(s, &all, WF_CODE_DEPENDENCY,
-                        wf_format(s, "older versions have such conflicts too (%td)", end - at));
-    WF_EACH (problem, choice->verdict.problems)
-        wf_findings_add(s, &all, problem->code, problem->message);
-    choice->verdict.problems = all;
-}
-
-int wf_choose(wf_scope *s, wf_chooser *chooser)
-{
-    wf_choice *choice = chooser->choice;
+    const wf_chooser fresh = {solver, choice, domain, .allowed = allowed};
+    wf_chooser self = fresh;
     reset(choice);
-    judge_name(s, choice, chooser->solver);
-    if (wf_fits(&choice->verdict) && !chooser->is_spent)
-        WF_TRY(choose_option(s, chooser));
-    if (choice->action != WF_REFUSE)
-        return WHEELFIT_OK;
-    if (chooser->was_built && choice->lookup && !chooser->may_change_release) {
-        *chooser = (wf_chooser){chooser->solver, choice, .is_spent = chooser->is_spent,
-                                .may_change_release = true};
-        choice->lookup = NULL;
-        choice->rejected.count = 0;
-        return wf_choose(s, chooser);
+    judge_name(s, choice, solver);
+    if (wf_fits(&choice->verdict))
+        WF_TRY(choose_option(s, &self));
+    if (choice->action == WF_REFUSE && self.was_built && choice->lookup) {
+        self = fresh;
+        self.may_change_release = true;
+        choice->rejected.count = choice->conflicts.count = 0;
+        reset(choice);
+        WF_TRY(choose_option(s, &self));
     }
-    add_conflicts(s, choice);
-    if (choice->package->repeat)
+    if (choice->action == WF_REFUSE && choice->package->repeat)
         wf_explain_repeat(s, choice);
     return WHEELFIT_OK;
 }

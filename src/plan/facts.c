@@ -1,18 +1,20 @@
 #include "plan/facts.h"
-#include "pep/metadata.h"
 
+#include "fit/judge.h"
 #include "plan/plan.h"
 
 static const char *dry_run_key(wf_scope *s, const wf_question *question)
 {
     wf_strings parts =
         WF_TEXTS(s, requirement, question->requirements, wf_requirement_text(s, requirement));
+    wf_strings_extend(s, &parts, question->lines.items);
+    WF_ADD(s, &parts, question->is_alone ? "alone" : NULL);
     WF_EACH (choice, question->planned)
         WF_ADD(s, &parts, "\n", (*choice)->package->name, wf_version_text((*choice)->release));
     return wf_join(s, &parts, " ");
 }
 
-static const char *key_of(wf_scope *s, const wf_question *question)
+static const char *subject_of(wf_scope *s, const wf_question *question)
 {
     switch (question->topic) {
     case WF_ASK_PACKAGE:
@@ -25,11 +27,18 @@ static const char *key_of(wf_scope *s, const wf_question *question)
         return wf_format(s, "%s %s", question->name, question->version->text);
     case WF_ASK_TOOLKITS:
         return wf_format(s, "%s %p", question->name, (const void *)question->variant);
+    case WF_ASK_TORCH_BUILD:
+    case WF_ASK_TORCH_CONTENTS:
+        return wf_format(s, "%p %s", (const void *)question->file, question->version->text);
+    case WF_ASK_TORCHES:
+        return wf_format(s, "%s %s", question->name, dry_run_key(s, question));
+    case WF_ASK_SOURCE_NEEDS:
     case WF_ASK_PERMISSION:
     case WF_ASK_SHARED:
     case WF_ASK_DESCRIPTION:
         /* Two indexes may say different things of one URL. */
         return wf_format(s, "%p", (const void *)question->file);
+    case WF_ASK_TORCH_DRY_RUN:
     case WF_ASK_DRY_RUN:
         return dry_run_key(s, question);
     default:
@@ -37,18 +46,33 @@ static const char *key_of(wf_scope *s, const wf_question *question)
     }
 }
 
-void wf_facts_record(wf_scope *s, wf_facts *facts, const wf_question *question, const void *answer)
+static wf_bytes key_of(wf_scope *s, const wf_question *question)
 {
-    const void **place =
-        wf_table_at(s, &(bool){false}, &facts->answers, wf_bytes_of(question->key), sizeof *place);
+    return wf_bytes_of(wf_format(s, "%u %s", question->topic, subject_of(s, question)));
+}
+
+void wf_facts_record(wf_scope *s, const wf_question *question, const void *answer)
+{
+    WF_SCOPE(scratch, s);
+    const void **place = wf_table_at(s, &(bool){false}, &question->facts->answers,
+                                     key_of(scratch, question), sizeof *place);
     *place = answer;
 }
 
-const void *wf_facts_recall(wf_scope *s, const wf_facts *facts, wf_question *question)
+const void *wf_facts_recall(wf_scope *s, const wf_facts *facts, const wf_question *question)
 {
-    question->key = wf_format(s, "%u %s", question->topic, key_of(s, question));
-    const void *const *place = wf_table_find(&facts->answers, wf_bytes_of(question->key));
+    const void *const *place = wf_table_find(&facts->answers, key_of(s, question));
     return place ? *place : NULL;
+}
+
+const wf_evidence *wf_facts_evidence(wf_scope *s, const wf_facts *facts, const wf_candidate *file)
+{
+    return wf_facts_recall(s, facts, &(wf_question){WF_ASK_DESCRIPTION, .file = file});
+}
+
+bool wf_is_extension(const wf_plan_request *request, const wf_facts *facts, const char *name)
+{
+    return wf_strings_have(&facts->extensions, name) || wf_strings_have(&request->extensions, name);
 }
 
 const wf_recipe *wf_facts_recipe(const wf_facts *facts, const char *name)
@@ -61,10 +85,7 @@ const wf_recipe *wf_facts_recipe(const wf_facts *facts, const char *name)
 
 const char *wf_root_name(wf_scope *s, const wf_facts *facts, const wf_root *root)
 {
-    const wf_evidence *evidence =
-        root->file
-            ? wf_facts_recall(s, facts, &(wf_question){WF_ASK_DESCRIPTION, .file = root->file})
-            : NULL;
+    const wf_evidence *evidence = root->file ? wf_facts_evidence(s, facts, root->file) : NULL;
     return evidence && evidence->name ? evidence->name : root->requirement.name;
 }
 

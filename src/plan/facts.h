@@ -9,7 +9,8 @@
 #include "wheel/wheel.h"
 
 typedef struct wf_choice wf_choice;
-typedef WF_LIST(wf_choice *) wf_choices;
+typedef WF_LIST(const wf_choice *) wf_choices;
+typedef struct wf_facts wf_facts;
 
 /* Each with the type of its answer. */
 typedef enum {
@@ -26,8 +27,17 @@ typedef enum {
     WF_ASK_TOOLKITS,    /* wf_build_means */
     WF_ASK_DESCRIPTION, /* wf_evidence, from what is cheap to read */
 
-    /* It hopes for the best of these, which are in the order of their cost. All but the dry run
-     * add to a file's description. */
+    /* The choice of torch waits for these. Each has a wf_torch_fact. */
+    WF_ASK_TORCHES,        /* the files in the place that the name gives */
+    WF_ASK_TORCH_BUILD,    /* what a file or a version is for, by its label and its metadata */
+    WF_ASK_TORCH_CONTENTS, /* the same, from a download if need be */
+    WF_ASK_SOURCE_NEEDS,   /* the metadata of a named source */
+    WF_ASK_EXTENSIONS,     /* nothing, once the extensions among the lines have been taken over */
+    WF_ASK_TORCH_DRY_RUN,  /* what pip or uv makes of torch's lines beside the others */
+
+    /* The search hopes for the best of these, which are in the order of their cost. All but the dry
+     * run add to a file's description. */
+    WF_ASK_BINARIES, /* of a wheel, where they can be read without a download */
     WF_ASK_DOWNLOAD,
     WF_ASK_DRY_RUN, /* wf_dry_run */
     WF_ASK_CONFIGURE,
@@ -39,20 +49,41 @@ typedef enum {
 typedef unsigned wf_topics;
 #define WF_TOPIC(topic) (1u << (topic))
 
+/* What is left open by a dry run of a command, and by a plan that goes by the listings alone. */
+#define WF_WITHOUT_DOWNLOADS (WF_TOPIC(WF_ASK_DOWNLOAD) | WF_TOPIC(WF_ASK_CONFIGURE))
+#define WF_FROM_LISTINGS                                                                           \
+    (WF_WITHOUT_DOWNLOADS | WF_TOPIC(WF_ASK_BINARIES) | WF_TOPIC(WF_ASK_DRY_RUN))
+
 typedef struct {
     wf_topic topic;
-    const char *key; /* to record the answer under */
     const char *name;
     const wf_choice *choice;
     const wf_candidate *file;
     const wf_version *version;
     const wf_variant *variant;
-    wf_requirements requirements; /* for a location or a dry run */
-    wf_choices planned;           /* beside a dry run */
+    wf_requirements requirements; /* for a location, a dry run or a listing of torch */
+    wf_choices planned;           /* beside a dry run or a costly step */
+    wf_strings lines;             /* that bring in torch */
+    bool is_alone;                /* those lines are to be tried without the others */
     bool is_root;                 /* of a package */
     bool is_urgent;               /* any refusal is in doubt until it is answered */
     bool is_for_advice;           /* so a failure to find out is no failure */
+
+    /* The solver fills these in. They are not the command's own if the request is hypothetical. */
+    const wf_plan_request *request;
+    wf_facts *facts;
 } wf_question;
+
+static inline bool wf_downloads(const wf_plan_request *request)
+{
+    return !(request->left_open & WF_TOPIC(WF_ASK_DOWNLOAD));
+}
+
+/* Whether a file may be opened before the plan has chosen it. */
+static inline bool wf_may_open(const wf_plan_request *request, const wf_candidate *file)
+{
+    return !request->only_lists || wf_starts_with(file->url, "file:");
+}
 
 /* What a package is judged as. */
 typedef struct {
@@ -91,8 +122,9 @@ typedef struct {
     wf_topic next;
     wf_inspection inspection; /* until it is gated: only its metadata, needs and problems, so far */
     bool is_gated, was_compiled;
-    bool is_unreadable; /* its metadata was sought in vain */
-    bool fails_import;  /* as installed, and by its own fault */
+    bool is_out_of_reach; /* its binaries were sought in vain */
+    bool is_unreadable;   /* its metadata was sought in vain */
+    bool fails_import;    /* as installed, and by its own fault */
     bool is_stale; /* it is installed, and a build would now read something else than its own did */
     const char *name;          /* of a source, once that has said */
     const wf_version *version; /* likewise, and of an installed package */
@@ -100,6 +132,7 @@ typedef struct {
     const char *origin;        /* of a named source: equal if a build would give the same */
     wf_strings hints;          /* for its problems */
     wf_verdict tested;         /* by its import and its smoke test, once it has been staged */
+    bool may_be_replaced;      /* its import has failed, and another version's may not */
     wf_strings advice;         /* that those have led to, or else for its use */
 } wf_evidence;
 
@@ -124,17 +157,48 @@ typedef struct {
     struct wf_toolkit_supply *supply; /* for when none of those suits */
 } wf_compilers;
 
+/* One build of torch, before it is installed. */
 typedef struct {
+    const wf_candidate *file; /* NULL if only its version is known */
+    wf_torch torch;
+    bool is_custom; /* PyTorch did not build it, so it may have code for any GPU */
+} wf_torch_build;
+
+#define WF_TORCH_FACTS "index/torch.json"
+
+/* The places of WF_ASK_TORCHES, beside the channels that uv's torch backend can name. */
+#define WF_USERS_INDEXES "the indexes"
+#define WF_PYTORCHS_INDEX "PyTorch's index"
+
+/* A failure is an answer too, since there may be another way to a torch. */
+typedef struct {
+    int status;
+    const wf_error *error; /* of the failure, or of the dry run's conflict */
+    wf_lookup lookup;
+    wf_torch_build build;
+    const char *metadata;
+    wf_dry_run dry_run;
+} wf_torch_fact;
+
+struct wf_facts {
     WF_LIST(const wf_recipe *) recipes;
     wf_strings extensions;  /* the names that pip cannot be left to find */
     wf_strings torch_parts; /* patterns for the names that come with torch */
     wf_table answers;
-} wf_facts;
+    /* A question of a hypothetical request that could not be answered ends that request alone. */
+    int status;
+    const wf_error *error;
+};
 
 /* The answer must last as long as `s`. */
-void wf_facts_record(wf_scope *s, wf_facts *facts, const wf_question *question, const void *answer);
-/* Sets the question's key. NULL if it has not been answered. */
-const void *wf_facts_recall(wf_scope *s, const wf_facts *facts, wf_question *question);
+void wf_facts_record(wf_scope *s, const wf_question *question, const void *answer);
+/* NULL if the question has not been answered. */
+const void *wf_facts_recall(wf_scope *s, const wf_facts *facts, const wf_question *question);
+/* What has been found out of the file, or NULL. */
+const wf_evidence *wf_facts_evidence(wf_scope *s, const wf_facts *facts, const wf_candidate *file);
+
+/* Whether wheelfit plans the package wherever it is required. */
+bool wf_is_extension(const wf_plan_request *request, const wf_facts *facts, const char *name);
 
 const wf_recipe *wf_facts_recipe(const wf_facts *facts, const char *name);
 /* A folder's or a repository's is a guess, until its build has said. */

@@ -40,7 +40,7 @@ static bool is_built_as_asked(wf_scope *s, const wf_evidence *installed, const w
             wf_equal(wf_join(s, &build->without, " "), wf_join(s, &package->without, " ")));
 }
 
-bool wf_can_keep(wf_scope *s, const wf_chooser *self)
+bool wf_can_keep(wf_scope *s, wf_chooser *self)
 {
     wf_choice *choice = self->choice;
     const wf_evidence *installed = self->installed;
@@ -48,13 +48,10 @@ bool wf_can_keep(wf_scope *s, const wf_chooser *self)
         (choice->direct && !wf_is_installed(self, choice->direct->sha256) && !self->is_unchanged) ||
         !wf_specifier_allows(choice->requirement.specifier, installed->version))
         return false;
-    WF_EACH (conflict, choice->conflicts)
-        if (!conflict->version ||
-            wf_version_compare_public(conflict->version, installed->version) == 0)
-            return false;
     const wf_verdict *verdict = &installed->inspection.verdict;
     if (wf_fits(verdict))
-        return is_built_as_asked(s, installed, choice->package, self->solver->request);
+        return is_built_as_asked(s, installed, choice->package, self->solver->request) &&
+               !wf_conflict_of(s, self, installed->version);
     WF_PUSH(s, &choice->hints,
             wf_format(s, "the installed %s does not fit: %s", installed->version->text,
                       verdict->problems.items->message));

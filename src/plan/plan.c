@@ -5,9 +5,14 @@ const void *wf_ask(wf_scope *s, const wf_solver *solver, wf_question question)
     const void *answer = wf_facts_recall(s, solver->facts, &question);
     if (!answer) {
         *solver->plan = (wf_plan){.is_waiting = true};
-        WF_PUSH(s, &solver->plan->questions, question);
+        wf_leave_open(s, solver, question);
     }
     return answer;
+}
+
+static bool comes_before(const wf_question *a, const wf_question *b)
+{
+    return a->is_urgent != b->is_urgent ? a->is_urgent : a->topic < b->topic;
 }
 
 const wf_question *wf_plan_next_question(const wf_plan *plan, wf_topics left_open)
@@ -15,14 +20,37 @@ const wf_question *wf_plan_next_question(const wf_plan *plan, wf_topics left_ope
     const wf_question *best = NULL;
     WF_EACH (question, plan->questions)
         if (!(left_open & WF_TOPIC(question->topic)) &&
-            (!plan->is_refused || question->is_urgent) &&
-            (!best || (question->is_urgent != best->is_urgent ? question->is_urgent
-                                                              : question->topic < best->topic)))
+            (!plan->is_refused || question->is_urgent) && (!best || comes_before(question, best)))
             best = question;
     return best;
 }
 
-wf_choice *wf_choices_find(const wf_choices *choices, const char *name)
+void wf_leave_open(wf_scope *s, const wf_solver *solver, wf_question question)
+{
+    question.request = solver->request;
+    question.facts = solver->facts;
+    WF_PUSH(s, &solver->plan->questions, question);
+}
+
+bool wf_plan_lacks_torch(const wf_plan *plan, const wf_plan_request *request)
+{
+    return request->torch_lines.count ||
+           (!request->no_deps &&
+            WF_ANY(choice, plan->choices,
+                   wf_findings_have(&(*choice)->verdict.problems, WF_CODE_NO_TORCH)));
+}
+
+wf_choice *wf_choices_renew(wf_scope *s, wf_choices *choices, const char *name)
+{
+    wf_choice *copy = memcpy(WF_NEW(s, wf_choice), wf_choices_find(choices, name), sizeof *copy);
+    wf_choices old = *choices;
+    *choices = (wf_choices){0};
+    WF_EACH (choice, old)
+        WF_PUSH(s, choices, wf_equal((*choice)->package->name, name) ? copy : *choice);
+    return copy;
+}
+
+const wf_choice *wf_choices_find(const wf_choices *choices, const char *name)
 {
     WF_EACH (choice, *choices)
         if (wf_equal((*choice)->package->name, name))
@@ -32,20 +60,7 @@ wf_choice *wf_choices_find(const wf_choices *choices, const char *name)
 
 void wf_reject(wf_scope *s, wf_choice *choice, const wf_candidate *file, wf_findings problems)
 {
-    WF_PUSH(s, &choice->rejected, (wf_rejection){file, &file->needs, problems});
-}
-
-bool wf_reject_for_conflict(wf_scope *s, wf_choice *choice, const wf_candidate *file)
-{
-    WF_EACH (conflict, choice->conflicts) {
-        if (file != choice->direct && !wf_candidate_is_of(file, conflict->version))
-            continue;
-        wf_findings problems = {0};
-        wf_findings_add(s, &problems, WF_CODE_DEPENDENCY, conflict->reason);
-        wf_reject(s, choice, file, problems);
-        return true;
-    }
-    return false;
+    WF_PUSH(s, &choice->rejected, (wf_rejection){file, &file->needs, .problems = problems});
 }
 
 /* A wheel for another CPU or Python is a poor example, however few its problems. */
@@ -106,30 +121,4 @@ int wf_choice_refuse(wf_scope *s, const wf_choice *choice)
         WF_EACH (hint, choice->hints)
             wf_add_hint(s, "%s", *hint);
     return WHEELFIT_MISFIT;
-}
-
-/*
- * A package that fails its import or its smoke test is refused, and not replaced by an older
- * version or a compile, since the cause is often not the file's. Its advice names those ways.
- */
-int wf_heed_tests(wf_scope *s, const wf_solver *solver)
-{
-    wf_plan *plan = solver->plan;
-    WF_EACH (item, plan->choices) {
-        wf_choice *choice = *item;
-        wf_verdict_merge(s, &choice->verdict, &choice->evidence->tested);
-        if (wf_fits(&choice->evidence->tested)) {
-            wf_strings_extend(s, &choice->hints, choice->evidence->advice.items);
-            continue;
-        }
-        choice->action = WF_REFUSE;
-        choice->conflicts.count = 0;
-        choice->hints = choice->evidence->advice;
-        plan->is_refused = true;
-        return wf_choice_refuse(s, choice);
-    }
-    wf_question staging = {WF_ASK_STAGING, .name = ""};
-    if (solver->request->installs && !wf_facts_recall(s, solver->facts, &staging))
-        WF_PUSH(s, &plan->questions, staging);
-    return WHEELFIT_OK;
 }

@@ -41,13 +41,11 @@ void wf_judge_provenance(wf_scope *s, wf_verdict *verdict, const wf_plan_request
     const wf_package *package = choice->package;
     const wf_specifier *specifier = choice->requirement.specifier;
     const wf_clause *pin = specifier ? wf_specifier_pin(specifier) : NULL;
-    const char *yanked =
-        file->yanked ? wf_format(s, "was yanked%s%s", *file->yanked ? ": " : "", file->yanked)
-                     : NULL;
-    if (yanked && pin && !pin->wildcard)
-        wf_doubt(s, verdict, WF_CODE_YANKED, "%s", yanked);
-    else if (yanked)
-        wf_refuse(s, verdict, WF_CODE_YANKED, "%s", yanked);
+    const char *colon = file->yanked && *file->yanked ? ": " : "";
+    if (file->yanked && pin && !pin->wildcard)
+        wf_doubt(s, verdict, WF_CODE_YANKED, "was yanked%s%s", colon, file->yanked);
+    else if (file->yanked)
+        wf_refuse(s, verdict, WF_CODE_YANKED, "was yanked%s%s", colon, file->yanked);
 
     if (file->file.is_wheel)
         wf_judge_known_bad(s, verdict, package->criteria.recipe, file, &package->criteria.gpus);

@@ -1,4 +1,7 @@
-/* What is asked for. Commands differ in these fields, and in how far they let the driver go. */
+/*
+ * What is asked for. Commands differ only in these fields. request/ makes one, and nothing changes it
+ * after that: when more is to be asked, a copy is made.
+ */
 #ifndef WF_PLAN_REQUEST_H
 #define WF_PLAN_REQUEST_H
 
@@ -48,14 +51,43 @@ typedef struct {
 
 typedef WF_LIST(wf_root) wf_roots;
 
+/* A line of a requirements file that is left to pip or uv. */
+typedef struct {
+    const char *text;
+    wf_root root; /* as it would be taken over; it has no name if wheelfit cannot read the line */
+    bool is_option;
+} wf_line;
+
+typedef WF_LIST(wf_line) wf_lines;
+
+/* What to tell someone who asks for a package whose name a project's folder here has too. */
+typedef struct {
+    const char *name, *hint;
+} wf_namesake;
+
+/* When the solver is to choose a torch. It does so only for a host that has none. */
+typedef enum {
+    WF_TORCH_NEVER,
+    WF_TORCH_IF_NEEDED,
+    WF_TORCH_FOR_SWITCH,
+    WF_TORCH_AS_INSTALLER, /* pip or uv has refused an earlier choice, so its own is taken */
+} wf_torch_policy;
+
 typedef struct {
     const wf_host *host;
     wf_roots roots;
+    wf_lines lines;
     wf_requirements constraints;
     wf_roots hashed_constraints; /* those of them that list hashes */
     wf_requirements locations;   /* the URLs of packages, should they be wanted */
-    wf_strings lines;            /* of requirements files, for pip or uv */
-    wf_strings torch_lines;      /* those that decide which torch a bare environment gets */
+    wf_strings editable_urls;    /* those of them that a project wants used in place */
+    wf_strings extensions;       /* packages that have proved to be, though no index says so */
+    WF_LIST(wf_namesake) namesakes;
+
+    wf_torch_policy torch;
+    wf_strings torch_lines; /* the lines that decide which torch a bare environment gets */
+    wf_strings followers;   /* the installed extensions that should have wheels for a new torch */
+    bool replaces_torch, newest_torch, for_packages, names_index;
 
     wf_build_policy build;
     wf_policy policy; /* the installer's */
@@ -66,16 +98,26 @@ typedef struct {
     wf_strings ignored_pins; /* the packages on which a source's upper bounds do not count */
     bool pre, upgrade, reinstall, no_deps, require_hashes, no_default_index;
     bool is_hashed, is_locked; /* a requirements file with hashes, or a lock, lists everything */
-    const char
-        *switch_command; /* with the flags for this environment; NULL if it could not be used */
     bool has_shared_cache;
-    bool installs;  /* so the plan is staged, and its packages are imported */
-    bool only_pins; /* the files are to be hashed now, and used elsewhere */
+    const char *switch_command; /* with this environment's flags; NULL if it could not be used */
+
+    /* How far the command goes. */
+    unsigned left_open;   /* the wf_topics whose questions are not to be answered */
+    bool installs;        /* so the plan is staged, and its packages are imported */
+    bool only_pins;       /* the files are to be hashed now, and used elsewhere */
+    bool only_lists;      /* a remote file is opened only when its fit depends on that */
+    bool is_hypothetical; /* it is part of an advice or of the choice of torch */
 } wf_plan_request;
 
 static inline bool wf_is_root(const wf_plan_request *request, const char *name)
 {
     return WF_ANY(root, request->roots, wf_equal(root->requirement.name, name));
+}
+
+/* The first line that asks for the package, or NULL. */
+static inline const wf_line *wf_line_for(const wf_plan_request *request, const char *name)
+{
+    return WF_FIRST(line, request->lines, wf_equal(line->root.requirement.name, name));
 }
 
 #endif

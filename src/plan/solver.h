@@ -2,15 +2,24 @@
 #ifndef WF_PLAN_SOLVER_H
 #define WF_PLAN_SOLVER_H
 
-#include "plan/plan.h"
+#include "plan/domain.h"
 
 /* A status like any other, which ends the search. The plan has the question. */
 enum { WF_UNANSWERED = -1 };
 
-typedef struct {
+typedef struct wf_search wf_search;
+
+typedef struct wf_solver {
     const wf_plan_request *request;
-    const wf_facts *facts;
+    wf_facts *facts;
     wf_plan *plan;
+    wf_scope *scope, *plans;
+    wf_search *search;
+
+    /* These last from the end of the search until the plan is returned. */
+    wf_plan draft;
+    wf_scope *step_scope;
+    wf_table what_ifs;
 } wf_solver;
 
 /* The answer; or NULL, and then the caller returns WF_UNANSWERED. */
@@ -19,8 +28,21 @@ const void *wf_ask(wf_scope *s, const wf_solver *solver, wf_question question);
     wf_ask(s, solver,                                                                              \
            (wf_question){topic, .name = (about)->package->name, .choice = about, __VA_ARGS__})
 
-/* For a whole plan: adds what its imports and smoke tests have shown, or asks for those. */
-int wf_heed_tests(wf_scope *s, const wf_solver *solver);
+/* Adds a question that the plan does not wait for. */
+void wf_leave_open(wf_scope *s, const wf_solver *solver, wf_question question);
+
+/*
+ * Searches for the extensions' versions (search.c). It ends with WF_UNANSWERED, with a failure, or
+ * with a plan, which may have refusals.
+ */
+int wf_search_run(wf_solver *solver);
+
+/*
+ * What another request would give, with no download and no compile (what_if.c). The request must
+ * last as long as the solver, and `key` stands for it. It may end with WF_UNANSWERED, and it
+ * gives up once it has asked more than `most_facts` questions.
+ */
+int wf_what_if(const wf_plan **plan, wf_solver *solver, const char *key, wf_plan_request request, size_t most_facts);
 
 /* To uv, the dependencies of a folder that the user names are direct ones. It may be NULL. */
 static inline bool wf_is_users_project(const wf_choice *choice)
@@ -28,37 +50,40 @@ static inline bool wf_is_users_project(const wf_choice *choice)
     return choice && choice->package->is_requested && choice->direct && choice->direct->is_folder;
 }
 
-/* Files in order of preference, and how far a walk through them has come. */
-typedef struct {
-    wf_candidates files;
-    size_t next;
-} wf_walk;
-
-/* Gives one package's options in turn: what is installed, each wheel, then each source. */
+/* Looks for one package's best option: what is installed, then each wheel, then each source. */
 typedef struct {
     const wf_solver *solver;
     wf_choice *choice;
+    wf_domain *domain;
+    wf_bitset allowed;                /* the releases that the rest of the plan has not ruled out */
+    WF_LIST(size_t) conflict_numbers; /* the number of each release's conflict, by its value */
     const wf_evidence *installed;
-    wf_walk wheels, community, sources;
-    wf_table judged;   /* the problems of each set of claims */
+    wf_candidates files, community; /* in order of preference */
+    wf_table judged;                /* the problems of each set of claims */
+    const wf_needs *fitting;        /* the latest claims that had none */
     size_t misfits[2]; /* wheels that their binaries ruled out: unlabelled, and labelled */
-    const wf_version *incomplete; /* whose sdist has proved to be */
+    const wf_version *incomplete; /* the release whose sdist has proved to lack files */
     bool is_unchanged;            /* the named source is the one that is installed */
     const wf_version *preferred;  /* the installed release, if it is only to be made again */
     bool was_built;               /* so its source comes before other releases' wheels */
     bool may_change_release;      /* none of its files would do */
-    bool is_spent;                /* no more options are to be tried */
 } wf_chooser;
 
-/* Sets the action to the best option whose version has had no conflict, or to refuse. */
-int wf_choose(wf_scope *s, wf_chooser *chooser);
-/* The same, once no wheel is left. */
+/*
+ * Sets the action to the best option among the allowed releases, or to refuse. Each better release
+ * becomes a conflict, which plan/explain.c gives its reason.
+ */
+int wf_choose(wf_scope *s, wf_choice *choice, const wf_solver *solver, wf_domain *domain,
+              wf_bitset allowed);
+/* Takes the first of the trusted wheels, or of the untrusted ones, that fits. */
+int wf_try_wheels(wf_scope *s, wf_chooser *self, const wf_candidates *files, bool are_untrusted);
+/* Takes a source or refuses, once no wheel is left. */
 int wf_choose_source(wf_scope *s, wf_chooser *chooser);
 
 /* Whether the installed package came from the wheel with that hash, which may be NULL. */
 bool wf_is_installed(const wf_chooser *self, const char *sha256);
 /* For a chooser that has asked what is installed. */
-bool wf_can_keep(wf_scope *s, const wf_chooser *self);
+bool wf_can_keep(wf_scope *s, wf_chooser *self);
 /* Sets `preferred` and `was_built`, since to build a package again is not to upgrade it. */
 void wf_prefer_installed_release(wf_scope *s, wf_chooser *self, bool upgrades);
 
@@ -75,8 +100,10 @@ int wf_judge_permission(wf_scope *s, wf_verdict *verdict, const wf_solver *solve
                         const wf_choice *choice, const wf_candidate *file);
 
 void wf_reject(wf_scope *s, wf_choice *choice, const wf_candidate *file, wf_findings problems);
-/* The files of a version all require the same, so one's conflict is that of all. */
-bool wf_reject_for_conflict(wf_scope *s, wf_choice *choice, const wf_candidate *file);
+/* The number of the release's conflict, which is recorded if it is new; 0 if it is allowed. */
+size_t wf_conflict_of(wf_scope *s, wf_chooser *self, const wf_version *release);
+/* Returns whether the file's release has a conflict. */
+bool wf_reject_for_conflict(wf_scope *s, wf_chooser *self, const wf_candidate *file);
 /* The wheel that came closest to fitting the host, or NULL. */
 const wf_rejection *wf_nearest_miss(const wf_choice *choice);
 const char *wf_findings_text(wf_scope *s, const wf_findings *findings, const char *separator);

@@ -82,10 +82,11 @@ static int judge_compile(wf_scope *s, wf_choice *choice, const wf_solver *solver
                          const wf_candidate *file)
 {
     const wf_host *host = solver->request->host;
-    if (!file->is_plain &&
-        (solver->request->has_shared_cache || may_compile(choice, solver->request)))
+    bool may_share =
+        solver->request->has_shared_cache && host->torch.folder && !solver->request->only_pins;
+    if (!file->is_plain && (may_share || may_compile(choice, solver->request)))
         choose_features(s, choice, file->file.version);
-    if (!file->is_plain && solver->request->has_shared_cache) {
+    if (!file->is_plain && may_share) {
         const wf_shared_wheel *shared = WF_ASK(s, solver, WF_ASK_SHARED, choice, .file = file);
         if (!shared)
             return WF_UNANSWERED;
@@ -178,8 +179,12 @@ static int try_source(wf_scope *s, bool *is_decided, wf_chooser *self, const wf_
     const wf_plan_request *request = self->solver->request;
     wf_choice *choice = self->choice, before = *choice;
     *is_decided = false;
-    if (wf_reject_for_conflict(s, choice, file))
+    if (wf_reject_for_conflict(s, self, file)) {
+        /* Another compile would most likely meet the same conflict, an hour later. */
+        const wf_evidence *known = wf_facts_evidence(s, self->solver->facts, file);
+        *is_decided = known && known->was_compiled;
         return WHEELFIT_OK;
+    }
     wf_verdict claims = judge_claims(s, &choice->variant, self, file);
     WF_TRY(wf_judge_permission(s, &claims, self->solver, choice, file));
     if (!wf_fits(&claims)) {
@@ -237,7 +242,7 @@ static bool had_problem(const wf_choice *choice, const wf_version *version, wf_c
 static const wf_version *wanted_release(const wf_chooser *self)
 {
     const wf_choice *choice = self->choice;
-    const wf_candidates *files = &self->sources.files;
+    const wf_candidates *files = &self->files;
     const wf_specifier *specifier = choice->requirement.specifier;
     const wf_clause *pin = specifier ? wf_specifier_pin(specifier) : NULL;
     const wf_criteria *criteria = &choice->package->criteria;
@@ -325,10 +330,9 @@ static void refuse_unlisted(wf_scope *s, wf_choice *choice, const wf_solver *sol
 {
     const wf_specifier *specifier = choice->requirement.specifier;
     const wf_recipe *recipe = choice->package->criteria.recipe;
-    const wf_version *newest = choice->direct ? choice->direct->file.version
-                               : choice->lookup->files.count
-                                   ? choice->lookup->files.items[0]->file.version
-                                   : NULL;
+    const wf_version *newest = choice->direct ? choice->direct->file.version : NULL;
+    if (!choice->direct && choice->lookup->files.count)
+        newest = choice->lookup->files.items[0]->file.version;
     const char *nearest = wf_nearest(&solver->facts->extensions, choice->package->name);
     bool is_bare = !specifier || !specifier->clauses.count;
     if (choice->lookup && choice->lookup->was_recalled)
@@ -387,10 +391,9 @@ void wf_explain_repeat(wf_scope *s, wf_choice *choice)
 int wf_choose_source(wf_scope *s, wf_chooser *chooser)
 {
     wf_choice *choice = chooser->choice;
-    wf_walk *walk = &chooser->sources;
     bool is_decided = false;
-    for (; walk->next < walk->files.count; walk->next++) {
-        const wf_candidate *file = walk->files.items[walk->next];
+    WF_EACH (item, chooser->files) {
+        const wf_candidate *file = *item;
         /* An older sdist is no answer to an incomplete one: it was most likely packed alike. */
         if (!file->file.is_wheel &&
             (!chooser->incomplete || wf_candidate_is_of(file, chooser->incomplete)))
@@ -399,7 +402,7 @@ int wf_choose_source(wf_scope *s, wf_chooser *chooser)
             return WHEELFIT_OK;
     }
 
-    bool is_listed = walk->files.count || choice->rejected.count || choice->conflicts.count;
+    bool is_listed = chooser->files.count || choice->rejected.count || choice->conflicts.count;
     const wf_version *release = chooser->incomplete;
     if (!choice->direct && !choice->conflicts.count) {
         release = release ? release : wanted_release(chooser);

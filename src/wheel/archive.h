@@ -54,9 +54,10 @@ int wf_wheel_fetch_metadata(wf_scope *s, const char **metadata, wf_net *net,
 
 /*
  * Unpacks a remote wheel's .dist-info and the members that `is_wanted`, by ranged reads. `part`
- * lists all its files. It has no folder if the server has no ranges, or if they would save little.
+ * lists all its files. It has no folder if the server has no ranges, or if they would take more
+ * than `most` bytes. 0 stands for half of the wheel, since a download is faster and is kept.
  */
 int wf_wheel_fetch_part(wf_scope *s, wf_wheel *part, wf_net *net, const wf_candidate *wheel,
-                        const char *folder, bool (*is_wanted)(const char *name));
+                        const char *folder, bool (*is_wanted)(const char *name), uint64_t most);
 
 #endif

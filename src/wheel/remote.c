@@ -120,7 +120,7 @@ static int fetch_member(wf_scope *s, const wf_zip *zip, const wf_zip_member *mem
 }
 
 int wf_wheel_fetch_part(wf_scope *s, wf_wheel *part, wf_net *net, const wf_candidate *wheel,
-                        const char *folder, bool (*is_wanted)(const char *name))
+                        const char *folder, bool (*is_wanted)(const char *name), uint64_t most)
 {
     wf_zip zip = {0};
     WF_LIST(const wf_zip_member *) wanted = {0};
@@ -140,8 +140,7 @@ int wf_wheel_fetch_part(wf_scope *s, wf_wheel *part, wf_net *net, const wf_candi
             cost += member->packed_size;
         }
     }
-    /* A download has several connections, and is kept. */
-    if (cost > zip.source.size / 2)
+    if (cost > (most ? most : zip.source.size / 2))
         return WHEELFIT_OK;
     wf_note(s, "Reading %s of %s", wf_size_text(s, cost), wheel->filename);
     WF_EACH (member, wanted)

@@ -4,7 +4,7 @@ import sysconfig
 import urllib.parse
 
 import pytest
-from support import projects, wheels
+from support import native, projects, wheels
 from support.environment import codes
 
 LABEL = "cu12torch2.8cxx11abiTRUE"
@@ -263,3 +263,21 @@ def test_a_radeon_gets_the_variant_that_its_version_supports(env, version, varia
         "toolkits": [{"kind": "hipcc", "version": "6.4"}],
     }
     assert plan(env, [f"flash_attn-{version}.tar.gz"], "flash-attn", **host)["variant"] == variant
+
+
+@pytest.mark.parametrize("way", ["local", "ranges", "whole"])
+def test_a_wheel_is_confirmed_by_its_binaries_or_marked(env, server, way):
+    """The newest wheel's name and metadata fit, and its library does not."""
+    env.add_torch("2.7.1")
+    for version, source in [("1.0", native.USES_TORCH), ("2.0", native.USES_TORCH_2_8)]:
+        files = {"demo/_C.so": native.extension(source)}
+        wheels.make_wheel(env.files, version=version, files=files)
+    index = wheels.make_index(env.files)
+    server.has_ranges = way == "ranges"
+    flags = ["demo", "--no-deps", "--index", index if way == "local" else f"{server.url}/index.json"]
+    planned = env.run("plan", *flags).stdout.splitlines()[0]
+    if way == "whole":
+        assert planned == "wheel demo 2.0 (unconfirmed)"
+    else:
+        assert planned == "wheel demo 1.0"
+    assert env.run("install", *flags, "--json").package["version"] == "1.0"

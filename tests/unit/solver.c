@@ -2,6 +2,8 @@
 #include "harness.h"
 #include "universe.h"
 
+#include <stdio.h>
+
 /* "wheel demo 1.0, build dep 2.0", or "refuse demo (torch, no-source)". */
 static const char *outcome_of(wf_scope *s, const universe *world)
 {
@@ -53,7 +55,7 @@ static const char *questions_of(wf_scope *s, const universe *world, const char *
     return wf_join(s, &asked, ", ");
 }
 
-static void run_case(wf_scope *parent, const char *text)
+static bool run_case(wf_scope *parent, const char *text)
 {
     WF_SCOPE(s, parent);
     wf_strings lines = wf_split(s, text, "\n");
@@ -76,31 +78,37 @@ static void run_case(wf_scope *parent, const char *text)
         bool holds;
         if (wf_skip(&line, "says: "))
             holds = strstr(actual = words, line);
+        else if (wf_skip(&line, "says not: "))
+            holds = !strstr(actual = words, line);
         else if (wf_skip(&line, "never: "))
             holds = !*(actual = questions_of(s, world, line));
         else if (wf_skip(&line, "steps: "))
             holds = wf_equal(actual = questions_of(s, world, NULL), line);
         else
             is_checked = holds = wf_equal(actual = outcome, line);
-        CHECK_THAT(holds, "%s\n\nexpected `%s`\ngot `%s`\n%s", text, *item, actual, words);
+        if (!holds) {
+            fprintf(stderr, "%s\n\nexpected `%s`\ngot `%s`\n%s\n\n", text, *item, actual, words);
+            return false;
+        }
     }
     CHECK_THAT(is_checked, "%s\n\nexpects no outcome", text);
+    return true;
 }
 
 TEST(the_solver_gives_what_its_cases_say)
 {
     wf_strings paths = wf_glob(s, "tests/solver/*.txt");
-    size_t count = 0;
+    size_t count = 0, failed = 0;
     WF_EACH (path, paths) {
         wf_strings cases = wf_split(s, wf_replace(s, wf_file_peek(s, *path), "\n\n", "\f"), "\f");
         WF_EACH (text, cases)
-            run_case(s, *text);
+            failed += !run_case(s, *text);
         count += cases.count;
     }
-    CHECK(count >= 100);
+    CHECK(count >= 100 && !failed);
 }
 
-enum { PACKAGES = 5, VERSIONS = 3, MOST_EDGES = 3 };
+enum { PACKAGES = 6, VERSIONS = 4, MOST_EDGES = 3 };
 
 typedef struct {
     unsigned package, versions; /* a set */
@@ -119,20 +127,19 @@ typedef struct {
 
 static const char *add_edge(wf_scope *s, node *from, bool is_request)
 {
-    static const struct {
-        const char *text;
-        unsigned versions;
-    } bounds[] = {{"", 7},   {"", 7},    {"==1", 1}, {"==2", 2},
-                  {"<3", 3}, {"==3", 4}, {"!=2", 5}, {">=2", 6}};
-    size_t bound = random_below(WF_COUNT(bounds));
+    static const char *const operators[] = {"==", "!=", "<", ">=", "", ""};
+    /* The last version is one that does not exist. */
+    unsigned op = (unsigned)random_below(WF_COUNT(operators)),
+             version = (unsigned)random_below(VERSIONS + 1), bit = 1u << version;
+    const unsigned allowed[] = {bit, ~bit, bit - 1, ~(bit - 1), ~0u, ~0u};
+    const char *field = "";
     edge *next = &from->edges[from->count++];
-    *next = (edge){(unsigned)random_below(PACKAGES), bounds[bound].versions, !random_below(4),
+    *next = (edge){(unsigned)random_below(PACKAGES), allowed[op], !random_below(4),
                    !is_request && !random_below(4)};
-    return wf_format(s, " %s%c%s%s",
-                     is_request          ? ""
-                     : next->is_of_extra ? "requires[x]:"
-                                         : "requires:",
-                     'a' + next->package, next->asks_extra ? "[x]" : "", bounds[bound].text);
+    if (!is_request)
+        field = next->is_of_extra ? "requires[x]:" : "requires:";
+    return wf_format(s, " %s%c%s%s", field, 'a' + next->package, next->asks_extra ? "[x]" : "",
+                     *operators[op] ? wf_format(s, "%s%u", operators[op], version + 1) : "");
 }
 
 static wf_strings invent(wf_scope *s, graph *g)
@@ -218,7 +225,7 @@ static bool is_sound(const graph *g, const wf_plan *plan)
 
 TEST(the_solver_finds_a_plan_whenever_brute_force_does_and_never_an_unfit_one)
 {
-    enum { ROUNDS = 2000 };
+    enum { ROUNDS = 3000 };
     size_t solved = 0, gone_back = 0;
     for (int round = 0; round < ROUNDS; round++) {
         WF_SCOPE(scratch, s);
@@ -234,6 +241,9 @@ TEST(the_solver_finds_a_plan_whenever_brute_force_does_and_never_an_unfit_one)
                        (has_plan(&g, (unsigned[PACKAGES]){0}, 0) ? WHEELFIT_OK : WHEELFIT_MISFIT),
                    "%s", explanation);
         CHECK_THAT(world->status || is_sound(&g, &world->plan), "unfit:\n%s", explanation);
+        CHECK_THAT(!strstr(explanation, "does not go with the rest ") &&
+                       !wf_ends_with(explanation, "does not go with the rest"),
+                   "no cause is given:\n%s", explanation);
         WF_EACH (question, world->asked) {
             wf_strings words = wf_split(scratch, *question, " ");
             CHECK_THAT(

@@ -1,11 +1,12 @@
 #include "universe.h"
 
 #include "harness.h"
+#include "plan/solve.h"
 
-static const char *const topics[] = {"package",   "installed",  "location",    "listing",
-                                     "community", "permission", "trust",       "repository",
-                                     "shared",    "toolkits",   "description", "download",
-                                     "dry-run",   "configure",  "compile"};
+static const char *const topics[] = {
+    "package", "installed",  "location", "listing",  "community",   "permission",
+    "trust",   "repository", "shared",   "toolkits", "description", [WF_ASK_DOWNLOAD] = "download",
+    "dry-run", "configure",  "compile"};
 
 static const char *trait(const release *each, const char *name)
 {
@@ -138,7 +139,7 @@ static void add_argument(wf_scope *s, universe *world, const char *word)
         CHECK_OK(wf_requirement_parse(s, &root.requirement, word));
         WF_PUSH(s, &request->constraints, root.requirement);
     } else if (wf_skip(&word, "--line=")) {
-        WF_PUSH(s, &request->lines, word);
+        WF_PUSH(s, &request->lines, (wf_line){.text = word});
     } else if (wf_skip(&word, "./")) {
         root.file = file_named(world, word);
         root.requirement.name = root.file->file.name;
@@ -164,9 +165,10 @@ void universe_read_line(wf_scope *s, universe *world, const char *line)
         world->request.others = wf_equal(command, "fetch") ? WF_OTHERS_PLANNED
                                 : world->request.only_pins ? WF_OTHERS_IGNORED
                                                            : WF_OTHERS_TO_PIP;
-        world->left_open = wf_equal(command, "plan")  ? WF_TOPIC(WF_ASK_DOWNLOAD)
-                           : world->request.only_pins ? WF_TOPIC(WF_ASK_CONFIGURE)
-                                                      : 0;
+        world->request.left_open = wf_equal(command, "plan")
+                                       ? WF_TOPIC(WF_ASK_DOWNLOAD) | WF_TOPIC(WF_ASK_BINARIES)
+                                   : world->request.only_pins ? WF_TOPIC(WF_ASK_CONFIGURE)
+                                                              : 0;
         for (size_t i = 2; i < words.count; i++)
             add_argument(s, world, words.items[i]);
     } else if (wf_equal(line, "no gpu")) {
@@ -226,9 +228,10 @@ static void examine(wf_scope *s, wf_evidence *evidence, const universe *world, c
     evidence->sha256 = step != last          ? NULL
                        : trait(each, "hash") ? trait(each, "hash")
                                              : each->file.filename;
-    evidence->next = step == last              ? WF_ASK_NOTHING
-                     : step == WF_ASK_DOWNLOAD ? WF_ASK_CONFIGURE
-                                               : step + 1;
+    static const wf_topic next[] = {[WF_ASK_DESCRIPTION] = WF_ASK_DOWNLOAD,
+                                    [WF_ASK_DOWNLOAD] = WF_ASK_CONFIGURE,
+                                    [WF_ASK_CONFIGURE] = WF_ASK_COMPILE};
+    evidence->next = step == last ? WF_ASK_NOTHING : next[step];
 }
 
 static const release *find(const universe *world, const char *kind, const char *name,
@@ -261,7 +264,7 @@ static const wf_lookup *list(wf_scope *s, const universe *world, const wf_questi
 static const wf_dry_run *run_pip(wf_scope *s, const universe *world, const wf_question *question)
 {
     wf_dry_run *answer = WF_NEW(s, wf_dry_run);
-    wf_strings present = world->request.lines;
+    wf_strings present = WF_TEXTS(s, line, world->request.lines, line->text);
     WF_EACH (requirement, question->requirements)
         WF_PUSH(s, &present, wf_requirement_text(s, requirement));
     answer->pins = present;
@@ -293,7 +296,7 @@ static const void *answer(wf_scope *s, universe *world, const wf_question *quest
     const release *found;
     switch (question->topic) {
     case WF_ASK_PACKAGE:
-        return wf_package_new(s, &world->request, &world->facts, question->name);
+        return wf_package_new(s, question->request, question->facts, question->name);
     case WF_ASK_INSTALLED:
         if ((found = find(world, "installed", question->name, NULL)))
             examine(s, evidence, world, found, WF_ASK_INSTALLED);
@@ -330,13 +333,18 @@ static const void *answer(wf_scope *s, universe *world, const wf_question *quest
 void universe_solve(wf_scope *s, universe *world)
 {
     const wf_question *question;
+    wf_solver *solver = NULL;
     for (;;) {
-        world->status = wf_solve(s, &world->plan, &world->request, &world->facts);
+        if (!solver)
+            solver = wf_solver_new(s, s, &world->request, &world->facts);
+        world->status = wf_solve(&world->plan, solver);
         question = world->status && !world->plan.is_refused
                        ? NULL
-                       : wf_plan_next_question(&world->plan, world->left_open);
+                       : wf_plan_next_question(&world->plan, world->request.left_open);
         if (!question)
             return;
+        if (!wf_solver_survives(question))
+            solver = NULL;
         wf_strings words = {0};
         WF_ADD(s, &words, topics[question->topic], question->name,
                question->file ? wf_version_text(question->file->file.version) : NULL);
@@ -345,6 +353,6 @@ void universe_solve(wf_scope *s, universe *world)
                    wf_join(s, &words, " "));
         const void *fact = answer(s, world, question);
         if (fact)
-            wf_facts_record(s, &world->facts, question, fact);
+            wf_facts_record(s, question, fact);
     }
 }

@@ -16,7 +16,6 @@ typedef struct {
     wf_host host;
     wf_plan_request request;
     wf_facts facts;
-    wf_topics left_open;
 
     int status;
     wf_plan plan;

@@ -1,0 +1,77 @@
+#include "driver/loop.h"
+
+#include "driver/answers.h"
+#include "plan/solve.h"
+
+static wf_facts first_facts(wf_scope *s, const wf_job *job)
+{
+    wf_facts facts = {.extensions = *wf_catalog_names(job->catalog),
+                      .torch_parts = wf_torch_parts(s, &job->environment)};
+    wf_strings names = wf_catalog_recipe_names(s, job->catalog);
+    WF_EACH (name, names)
+        WF_PUSH(s, &facts.recipes, wf_catalog_recipe(job->catalog, *name));
+    return facts;
+}
+
+static void note_changes(wf_scope *s, const wf_plan *old, const wf_plan *plan)
+{
+    WF_EACH (before, old->choices) {
+        const wf_choice *choice = wf_choices_find(&plan->choices, (*before)->package->name);
+        if (choice && choice->file != (*before)->file &&
+            !(choice->action == WF_REFUSE && choice->conflicts.count))
+            WF_EACH (rejection, choice->rejected)
+                if (rejection->file == (*before)->file)
+                    wf_note(s, "Passing over %s", wf_rejection_text(s, rejection));
+    }
+}
+
+static void adopt_plan(wf_planner *planner, const wf_plan *plan)
+{
+    if (wf_downloads(planner->request))
+        note_changes(plan->scope, &planner->plan, plan);
+    wf_scope_close(planner->plan.scope);
+    planner->plan = *plan;
+    planner->reported = plan->choices;
+}
+
+static int answer(wf_scope *s, wf_planner *planner, const wf_question *question)
+{
+    int status = wf_answer(s, planner, question);
+    if (status == WHEELFIT_OK || question->facts == &planner->facts)
+        return status;
+    /* It was about a request that the solver has only supposed. */
+    question->facts->status = status;
+    question->facts->error = wf_error_save(s);
+    return WHEELFIT_OK;
+}
+
+int wf_run_loop(wf_scope *s, wf_planner *planner)
+{
+    wf_scope *solving = NULL;
+    wf_solver *solver = NULL;
+    planner->facts = first_facts(s, planner->job);
+    planner->plan = (wf_plan){0};
+    planner->reported = (wf_choices){0};
+    planner->supposed = NULL;
+    for (;;) {
+        const wf_plan_request *request = planner->request;
+        wf_plan plan;
+        WF_TRY(wf_check_cancel(s));
+        if (!solver) {
+            wf_scope_close(solving);
+            solving = wf_scope_open(s);
+            solver = wf_solver_new(solving, s, request, &planner->facts);
+        }
+        int status = wf_solve(&plan, solver);
+        if (plan.scope)
+            adopt_plan(planner, &plan);
+        else
+            WF_TRY(status);
+        const wf_question *question = wf_plan_next_question(&plan, request->left_open);
+        if (!question)
+            return status;
+        WF_TRY(answer(s, planner, question));
+        if (planner->request != request || !wf_solver_survives(question))
+            solver = NULL;
+    }
+}
