@@ -110,10 +110,10 @@ static int read_names(wf_scope *s, wf_elf *elf, wf_bytes dynamic)
             return damaged(s, "a library name lies outside its string table");
         if (tag == DT_NEEDED)
             WF_PUSH(s, &elf->needed, name);
+        else if (tag == DT_SONAME)
+            elf->soname = name;
         else
-            *(tag == DT_SONAME  ? &elf->soname
-              : tag == DT_RPATH ? &elf->rpath
-                                : &elf->runpath) = name;
+            *(tag == DT_RPATH ? &elf->rpath : &elf->runpath) = name;
     }
     return WHEELFIT_OK;
 }

@@ -46,10 +46,13 @@ static void read_versions(wf_scope *s, wf_needs *needs, const wf_elf *elf)
         /* The marker of packed relocations, which came with that release. */
         const char *name =
             wf_equal(version->name, "GLIBC_ABI_DT_RELR") ? "GLIBC_2.36" : version->name;
-        const wf_version **newest = wf_skip(&name, "GLIBC_")     ? &needs->glibc
-                                    : wf_skip(&name, "GLIBCXX_") ? &needs->glibcxx
-                                    : wf_skip(&name, "CXXABI_")  ? &needs->cxxabi
-                                                                 : NULL;
+        const wf_version **newest = NULL;
+        if (wf_skip(&name, "GLIBC_"))
+            newest = &needs->glibc;
+        else if (wf_skip(&name, "GLIBCXX_"))
+            newest = &needs->glibcxx;
+        else if (wf_skip(&name, "CXXABI_"))
+            newest = &needs->cxxabi;
         if (newest && version->library && !version->weak)
             *newest = wf_version_newer(*newest, wf_version_parse(s, name));
     }
@@ -210,7 +213,9 @@ static void add_entry(wf_scope *s, wf_targets *targets, wf_bytes header)
     uint64_t flags = wf_u64_at(header, 40);
     if (kind != KIND_PTX && kind != KIND_CUBIN)
         return;
-    char suffix = (char)(flags & FLAG_ARCH_SPECIFIC ? 'a' : flags & FLAG_FAMILY ? 'f' : 0);
+    char suffix = flags & FLAG_FAMILY ? 'f' : '\0';
+    if (flags & FLAG_ARCH_SPECIFIC)
+        suffix = 'a';
     wf_target target =
         wf_target_cuda(s, kind == KIND_PTX ? WF_PTX : WF_CUBIN, wf_u32_at(header, 28), suffix);
     if (kind == KIND_PTX)

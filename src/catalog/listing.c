@@ -227,7 +227,7 @@ static const char *skip_value(wf_scope *s, const char **cursor)
     if (!wf_skip(cursor, "="))
         return "";
     *cursor += strspn(*cursor, WF_SPACES);
-    const char *quote = wf_skip(cursor, "\"") ? "\"" : wf_skip(cursor, "'") ? "'" : NULL;
+    const char *quote = wf_is_one_of(**cursor, "\"'") ? wf_copy_bytes(s, (*cursor)++, 1) : NULL;
     const char *value = wf_copy_until(s, *cursor, quote ? quote : WF_SPACES ">");
     *cursor += strlen(value);
     if (quote)

@@ -92,12 +92,10 @@ static void read_targets(wf_scope *s, wf_needs *needs, const char *label)
     wf_gpu_code code = {.units = 1};
     const char *at = wf_after(label, ".sm");
     for (uint64_t sm; at && wf_skip_number(&at, &sm) && sm >= 30 && sm < 1000;
-         at = wf_skip(&at, "sm") ? at : NULL)
-        wf_targets_add(s, &code.targets,
-                       wf_target_cuda(s, WF_CUBIN, (unsigned)sm,
-                                      (char)(wf_skip(&at, "a")   ? 'a'
-                                             : wf_skip(&at, "f") ? 'f'
-                                                                 : 0)));
+         at = wf_skip(&at, "sm") ? at : NULL) {
+        char suffix = (char)(wf_is_one_of(*at, "af") ? *at++ : 0);
+        wf_targets_add(s, &code.targets, wf_target_cuda(s, WF_CUBIN, (unsigned)sm, suffix));
+    }
     needs->gpu_code_known = code.targets.count;
     wf_needs_add_code(s, needs, &code);
 }

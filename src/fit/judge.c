@@ -233,9 +233,9 @@ static struct platform parse_platform(wf_scope *s, const char *tag)
     if (wf_skip(&tag, "win_"))
         return (struct platform){.os = "windows", .arch = wf_equal(tag, "amd64") ? "x86_64" : tag};
 
-    const char *libc = wf_skip(&tag, "manylinux_")   ? "glibc"
-                       : wf_skip(&tag, "musllinux_") ? "musl"
-                                                     : NULL;
+    const char *libc = wf_skip(&tag, "manylinux_") ? "glibc" : NULL;
+    if (!libc && wf_skip(&tag, "musllinux_"))
+        libc = "musl";
     uint64_t major, minor;
     if (libc && wf_skip_number(&tag, &major) && wf_skip(&tag, "_") &&
         wf_skip_number(&tag, &minor) && wf_skip(&tag, "_"))

@@ -38,7 +38,10 @@ static const char suffixes[] = {'\0', 'a', 'f'};
 
 static unsigned bits_of(char suffix, bool has_ptx)
 {
-    return (has_ptx ? 3u : 1u) << 2 * (suffix == 'a' ? 1 : suffix == 'f' ? 2 : 0);
+    unsigned place = 0;
+    while (place < WF_COUNT(suffixes) - 1 && suffixes[place] != suffix)
+        place++;
+    return (has_ptx ? 3u : 1u) << 2 * place;
 }
 
 wf_code_orders wf_gpu_orders(wf_scope *s, const wf_target *gpu)

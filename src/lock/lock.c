@@ -99,10 +99,9 @@ static void list_traits(wf_scope *s, trait traits[TRAITS], const wf_host *host)
     static const char *const abis[] = {[WF_NO] = "the old", [WF_YES] = "the C++11"};
     const wf_torch *torch = &host->torch;
     wf_targets gpus = wf_host_targets(s, host);
-    const char *series = !torch->version ? NULL
-                         : wf_version_is_prerelease(torch->version)
-                             ? torch->version->text
-                             : wf_version_minor_text(s, torch->version);
+    const char *series = wf_version_text(torch->version);
+    if (series && !wf_version_is_prerelease(torch->version))
+        series = wf_version_minor_text(s, torch->version);
     const trait all[TRAITS] = {
         {"", host->os && host->arch ? wf_format(s, "%s on %s", host->os, host->arch) : NULL,
          WF_CODE_PLATFORM, true},

@@ -43,15 +43,14 @@ static bool skip_release(wf_scope *s, wf_version *version, const char **cursor)
 
 static void skip_suffixes(wf_version *version, const char **cursor)
 {
+    /* The first two words are for WF_ALPHA, the next two for WF_BETA, and the rest for a candidate.
+     */
     static const char *const pre[] = {"alpha", "a", "beta", "b", "preview", "pre", "rc", "c", NULL};
     static const char *const post[] = {"post", "rev", "r", NULL};
     static const char *const dev[] = {"dev", NULL};
 
     int word = skip_suffix(cursor, &version->pre, pre);
-    version->phase = word < 0   ? WF_FINAL
-                     : word < 2 ? WF_ALPHA
-                     : word < 4 ? WF_BETA
-                                : WF_RELEASE_CANDIDATE;
+    version->phase = word < 0 ? WF_FINAL : (wf_phase)WF_MIN(word / 2, WF_RELEASE_CANDIDATE);
     if (**cursor == '-' && wf_is_digit((*cursor)[1])) {
         ++*cursor;
         version->is_post = wf_skip_number(cursor, &version->post);
@@ -101,12 +100,9 @@ static const char *normal_text(wf_scope *s, const wf_version *version)
     wf_buffer text = {0};
     if (version->epoch)
         append_number(scratch, &text, "", version->epoch);
-    WF_EACH (number, version->release)
-        append_number(scratch, &text,
-                      number != version->release.items ? "."
-                      : version->epoch                 ? "!"
-                                                       : "",
-                      *number);
+    append_number(scratch, &text, version->epoch ? "!" : "", version->release.items[0]);
+    for (size_t i = 1; i < version->release.count; i++)
+        append_number(scratch, &text, ".", version->release.items[i]);
     if (version->phase != WF_FINAL)
         append_number(scratch, &text, phases[version->phase], version->pre);
     if (version->is_post)
