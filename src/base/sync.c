@@ -1,6 +1,6 @@
 #include "base/sync.h"
 
-#include "base/file.h"
+#include "os/file.h"
 
 /*
  * Each fsync waits for the disk by itself, so torch's 20,000 files could take minutes. One syncfs
@@ -10,12 +10,12 @@ enum { MOST_SYNCED_APART = 100 };
 
 static int sync_one(wf_scope *s, const char *path, bool whole_disk)
 {
-    WF_SCOPE(scratch, s);
-    int fd;
-    WF_TRY(wf_file_open(scratch, &fd, path, WF_OPEN_READ));
-    if (!wf_os_sync(fd, whole_disk))
-        return wf_fail_errno(s, "cannot write %s", path);
-    return WHEELFIT_OK;
+    int fd = wf_os_open(path, WF_OPEN_READ, 0);
+    int status = WHEELFIT_OK;
+    if (fd < 0 || !wf_os_sync(fd, whole_disk))
+        status = wf_fail_errno(s, "cannot write %s", path);
+    wf_os_close(&fd);
+    return status;
 }
 
 int wf_sync(wf_scope *s, const wf_strings *paths)

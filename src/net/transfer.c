@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/units.h"
+#include "net/session.h"
 #include "net/url.h"
 #include "os/thread.h"
 

@@ -33,9 +33,6 @@ int wf_pool_open(wf_scope *s, wf_pool **pool, const wf_net_settings *settings);
 /* Moves every transfer on, waiting at most `seconds` for one to have news. */
 void wf_pool_step(wf_pool *pool, double seconds);
 
-/* Looks in the keyring for the login that this request lacks. */
-void wf_net_sign_in(wf_scope *s, const wf_net *net, const wf_request *request);
-
 /* Closing the scope hangs up. With no `receiver`, the body goes into the response. */
 wf_transfer *wf_transfer_start(wf_scope *s, wf_pool *pool, const wf_net *net,
                                const wf_request *request, wf_receiver *receiver, void *context);
