@@ -26,8 +26,8 @@ KERNEL_FILES := $(wildcard kernels/*.cu kernels/sample/csrc/*) $(filter %.h,$(ST
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 LIBRARY_OBJECTS := $(call objects,$(LIBRARY_SOURCES)) $(BUILD)/embedded.o
 
-.PHONY: all install dist demo test test-sanitized test-threads test-real test-packages \
-	bench fuzz conformance lint format ptx clean
+.PHONY: all install dist demo test test-sanitized test-allocations test-threads test-real \
+	test-packages bench fuzz conformance lint format ptx clean
 .DELETE_ON_ERROR:
 
 MANUALS := $(addprefix $(BUILD)/manual.,man bash zsh)
@@ -35,12 +35,16 @@ MANUALS := $(addprefix $(BUILD)/manual.,man bash zsh)
 all: $(BUILD)/wheelfit $(BUILD)/libwheelfit.a $(BUILD)/libwheelfit.so.0 $(MANUALS)
 
 $(BUILD)/wheelfit: $(call objects,$(PROGRAM_SOURCES)) $(BUILD)/libwheelfit.a
+$(BUILD)/failing-wheelfit: $(call objects,$(PROGRAM_SOURCES) tests/standins/allocations.c) \
+	$(BUILD)/libwheelfit.a
+$(BUILD)/failing-wheelfit: LIBS += -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc
 $(BUILD)/unit-tests: $(call objects,$(wildcard tests/unit/*.c)) $(BUILD)/libwheelfit.a
 $(BUILD)/packaging-cases: $(BUILD)/tests/conformance/packaging.o $(BUILD)/libwheelfit.a
 $(BUILD)/guess-cases: $(BUILD)/tests/conformance/guesses.o $(BUILD)/libwheelfit.a
 $(BUILD)/fuzzer: $(BUILD)/tests/fuzz/fuzz.o $(BUILD)/libwheelfit.a
 $(BUILD)/inflate-bench: $(BUILD)/tests/bench/inflate.o $(BUILD)/libwheelfit.a
-$(addprefix $(BUILD)/,wheelfit unit-tests packaging-cases guess-cases fuzzer inflate-bench):
+$(addprefix $(BUILD)/,wheelfit failing-wheelfit unit-tests packaging-cases guess-cases fuzzer \
+	inflate-bench):
 	$(LINK) -o $@ $^ $(LIBS)
 
 $(BUILD)/libwheelfit.a: $(LIBRARY_OBJECTS)
@@ -103,6 +107,7 @@ SUBMAKE_FLAGS = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell 
 TEST_PYTHON = WHEELFIT_TEST_BUILD=$(abspath $(BUILD)) PYTHONPATH=$(CURDIR)/tests $(PYTHON)
 # Many of the tests wait, so there are more of them at once than a small machine has cores.
 TEST_JOBS ?= 4
+TESTS ?= tests --ignore=tests/real
 PYTEST = $(TEST_PYTHON) -m pytest $(PYTEST_FLAGS)
 
 demo:
@@ -112,12 +117,16 @@ demo:
 
 test:
 	@tools/need build python test
-	@$(MAKE) $(SUBMAKE_FLAGS) -s all $(BUILD)/unit-tests
-	$(PYTEST) -n $(TEST_JOBS) tests --ignore=tests/real
+	@$(MAKE) $(SUBMAKE_FLAGS) -s all $(BUILD)/unit-tests $(BUILD)/failing-wheelfit
+	$(PYTEST) -n $(TEST_JOBS) $(TESTS)
 
 test-sanitized:
 	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/sanitized \
 		CFLAGS="-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all"
+
+test-allocations:
+	@WHEELFIT_TEST_ALLOCATIONS=all $(MAKE) --no-print-directory test-sanitized \
+		TESTS=tests/cli/test_allocations.py
 
 # The tests in which a download, its hash and its unpacking run side by side.
 THREADED_TESTS := $(addprefix tests/cli/test_,threads.py downloads.py bad_wheels.py cache.py)

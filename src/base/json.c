@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 
+#include <errno.h>
 #include <inttypes.h>
 
 static void delete_tree(void *tree)
@@ -91,7 +92,12 @@ int wf_json_parse(wf_scope *s, const cJSON **value, wf_bytes content)
     const char *stop = find_cutting_escape(text);
     if (!stop)
         text = unescape_bytes(s, text);
+    errno = 0;
     cJSON *tree = stop ? NULL : cJSON_ParseWithLengthOpts(text, strlen(text) + 1, &stop, true);
+    /* cJSON reports a lack of memory as it does a mistake, and a file that is only peeked at would
+     * pass for absent. */
+    if (!tree && errno == ENOMEM)
+        wf_require(s, NULL);
     if (!tree && stop && depth_at(text, stop) >= CJSON_NESTING_LIMIT)
         return wf_fail(s, WHEELFIT_USAGE, "it is nested deeper than the limit of %d",
                        CJSON_NESTING_LIMIT);

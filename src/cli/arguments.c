@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "cli/cli.h"
+#include "cli/terminal.h"
 
 #include <ctype.h>
 #include <getopt.h>
@@ -112,12 +113,13 @@ static bool set_color(parser *p, const char *value)
 static bool set(parser *p, const char *name, const char *value)
 {
     command_line *line = p->line;
-    bool *on = strcmp(name, "json") == 0      ? &line->json
-               : strcmp(name, "quiet") == 0   ? &line->quiet
-               : strcmp(name, "verbose") == 0 ? &line->verbose
-               : strcmp(name, "help") == 0    ? &line->help
-               : strcmp(name, "version") == 0 ? &line->version
-                                              : NULL;
+    const char *const names[] = {"json", "quiet", "verbose", "help", "version"};
+    bool *const switches[] = {&line->json, &line->quiet, &line->verbose, &line->help,
+                              &line->version};
+    bool *on = NULL;
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        if (strcmp(name, names[i]) == 0)
+            on = switches[i];
     if (on) {
         *on = is_any(value, (const char *[]){"1", "true", "yes", "on", NULL});
         return *on || is_any(value, (const char *[]){"0", "false", "no", "off", NULL}) ||
@@ -125,7 +127,10 @@ static bool set(parser *p, const char *name, const char *value)
     }
     if (strcmp(name, "color") == 0)
         return set_color(p, value);
-    return wheelfit_set(p->wf, name, value) == WHEELFIT_OK || fail(p, "%s", wheelfit_error(p->wf));
+    int status = wheelfit_set(p->wf, name, value);
+    if (status == WHEELFIT_RESOURCES)
+        run_out_of_memory();
+    return status == WHEELFIT_OK || fail(p, "%s", wheelfit_error(p->wf));
 }
 
 /* A switch may be given a value, as in --offline=0, and --color may go without. */
@@ -246,9 +251,11 @@ static bool set_from_variable(parser *p, const wheelfit_option *option, const ch
     if (!option->repeatable)
         return set(p, option->name, text);
     char *copy = malloc(strlen(text) + 1);
-    bool is_set = copy || fail(p, "out of memory");
-    for (char *word = copy ? strtok(memcpy(copy, text, strlen(text) + 1), " \t\n") : NULL;
-         is_set && word; word = strtok(NULL, " \t\n"))
+    bool is_set = true;
+    if (!copy)
+        run_out_of_memory();
+    for (char *word = strtok(memcpy(copy, text, strlen(text) + 1), " \t\n"); is_set && word;
+         word = strtok(NULL, " \t\n"))
         is_set = set(p, option->name, word);
     free(copy);
     return is_set;

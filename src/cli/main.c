@@ -67,8 +67,9 @@ static int perform(wheelfit *wf, const command_line *line)
 static int run(wheelfit *wf, const command_line *line)
 {
     char self[WF_PATH_SIZE];
-    if (wf_os_real_path(self, wf_os_own_program()))
-        wheelfit_set_helper(wf, self);
+    if (wf_os_real_path(self, wf_os_own_program()) &&
+        wheelfit_set_helper(wf, self) == WHEELFIT_RESOURCES)
+        run_out_of_memory();
     wheelfit_on_event(wf, terminal_event, NULL);
     if (terminal_can_ask())
         wheelfit_on_question(wf, terminal_ask, NULL);
@@ -76,8 +77,8 @@ static int run(wheelfit *wf, const command_line *line)
     wf_os_disregard(WF_SIGPIPE);
     wf_relay_allow();
     wf_os_on_interrupt(cancel);
-    if (!line->json && !line->verbose)
-        wheelfit_set(wf, "brief", "1");
+    if (!line->json && !line->verbose && wheelfit_set(wf, "brief", "1") != WHEELFIT_OK)
+        run_out_of_memory();
     if (line->command->run != wheelfit_run)
         wf_helper_begin_work(line->command->runs_command);
     int status = perform(wf, line);
@@ -87,6 +88,8 @@ static int run(wheelfit *wf, const command_line *line)
 
     cJSON *result =
         line->json && !line->command->runs_command ? NULL : cJSON_Parse(wheelfit_result(wf));
+    if (!result && (!line->json || line->command->runs_command))
+        run_out_of_memory();
     bool is_explained = false;
     if (line->json)
         puts(wheelfit_result(wf));
@@ -140,7 +143,9 @@ int main(int argc, char **argv)
     /* So that a write past the limit on a file's size fails, and can be reported. */
     wf_os_disregard(WF_SIGXFSZ);
     wheelfit *wf = wheelfit_new();
-    int status = wf ? dispatch(wf, argc, argv) : WHEELFIT_RESOURCES;
+    if (!wf)
+        run_out_of_memory();
+    int status = dispatch(wf, argc, argv);
     wheelfit_free(wf);
     if ((fflush(stdout) != 0 || ferror(stdout)) && status == WHEELFIT_OK) {
         complain("error", "cannot write the result");

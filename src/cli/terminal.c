@@ -45,18 +45,27 @@ static void put_clean(FILE *stream, const char *text, size_t most)
     }
 }
 
+void run_out_of_memory(void)
+{
+    fputs("error: out of memory\n", stderr);
+    fflush(stdout);
+    _Exit(WHEELFIT_RESOURCES);
+}
+
 __attribute__((format(printf, 2, 0))) static void put_formatted(FILE *stream, const char *format,
                                                                 va_list arguments)
 {
+    char line[512];
     va_list again;
     va_copy(again, arguments);
-    int length = vsnprintf(NULL, 0, format, again);
+    int length = vsnprintf(line, sizeof line, format, again);
     va_end(again);
-    char *text = length < 0 ? NULL : malloc((size_t)length + 1);
-    if (!text)
-        return;
-    vsnprintf(text, (size_t)length + 1, format, arguments);
-    put_clean(stream, text, SIZE_MAX);
+    /* This may run in the middle of an install, so without memory a long text is only cut short. */
+    char *text = length < (int)sizeof line ? NULL : malloc((size_t)length + 1);
+    if (text)
+        vsnprintf(text, (size_t)length + 1, format, arguments);
+    if (length >= 0)
+        put_clean(stream, text ? text : line, SIZE_MAX);
     free(text);
 }
 
