@@ -1,8 +1,10 @@
 """A folder of src/ includes only those below it, and no files call one another in a circle."""
 
+import graphlib
 import re
+import subprocess
 
-from support.environment import ROOT
+from support.environment import BUILD, ROOT
 
 LAYERS = [
     "cli", "helper", "api", "driver", "request", "artifact", "job", "plan", "lock", "builder", "slurm",
@@ -27,3 +29,20 @@ def test_no_folder_includes_one_above_it():
             if folder not in allowed:
                 upward.append(f"{own}/{path.name} includes {folder}/{header}")
     assert SOURCES and not upward, "\n".join(upward)
+
+
+def symbols(source, kind):
+    built = BUILD / source.relative_to(ROOT).with_suffix(".o")
+    return subprocess.check_output(["nm", "-gj", kind, built], text=True).split()
+
+
+def test_no_files_call_one_another_in_a_circle():
+    files = [path for path in SOURCES if path.suffix == ".c"]
+    homes = {name: path for path in files for name in symbols(path, "--defined-only")}
+    calls = {
+        path: {homes[name] for name in symbols(path, "--undefined-only") if name in homes}
+        for path in files
+    }
+    assert homes["wf_solve"] in calls[homes["wf_run_loop"]]
+    # It raises an error that lists the files of a circle.
+    assert len(list(graphlib.TopologicalSorter(calls).static_order())) == len(files)

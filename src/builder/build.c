@@ -93,12 +93,6 @@ static const char *record_text(wf_scope *s, const wf_builder *b, wf_strings repa
     return wf_json_print(document);
 }
 
-wf_build_context wf_build_context_of(const wf_build_request *request)
-{
-    return (wf_build_context){request->name, request->pip->environment, request->store,
-                              request->variables, request->destination->prefix};
-}
-
 static const char *wheel_key(wf_scope *s, const wf_builder *b, const char *compilers)
 {
     const wf_torch *torch = &b->host->torch;

@@ -65,7 +65,11 @@ static inline bool wf_build_repairs(const wf_build_request *request)
     return request->toolchain && !request->no_repair;
 }
 
-wf_build_context wf_build_context_of(const wf_build_request *request);
+static inline wf_build_context wf_build_context_of(const wf_build_request *request)
+{
+    return (wf_build_context){request->name, request->pip->environment, request->store,
+                              request->variables, request->destination->prefix};
+}
 
 /* Stands for all that decides the wheel on any machine, but the toolchain and the build's reads. */
 const char *wf_build_key(wf_scope *s, const wf_build_request *request);

@@ -2,8 +2,6 @@
 
 #include "base/file.h"
 #include "base/path.h"
-#include "builder/source.h"
-#include "builder/stamp.h"
 #include "host/toml.h"
 #include "pep/metadata.h"
 
@@ -71,6 +69,52 @@ bool wf_has_build_file(wf_scope *s, const char *folder)
 {
     return wf_is_file(wf_path_join(s, folder, "pyproject.toml")) ||
            wf_is_file(wf_path_join(s, folder, "setup.py"));
+}
+
+static bool has(wf_scope *s, const char *folder, const char *name)
+{
+    return wf_exists(wf_path_join(s, folder, name));
+}
+
+bool wf_is_leftover(wf_scope *s, const char *path)
+{
+    const char *parent = wf_path_parent(s, path);
+    if (has(s, path, "pyvenv.cfg") || has(s, path, "conda-meta"))
+        return true;
+    return wf_equal(wf_path_name(path), "build") && !has(s, path, "__init__.py") &&
+           (has(s, parent, "setup.py") || has(s, parent, "pyproject.toml"));
+}
+
+const char *wf_repository_around(wf_scope *s, const char *folder, size_t most_levels)
+{
+    const char *top = folder;
+    for (size_t level = 0; level <= most_levels; level++, top = wf_path_parent(s, top))
+        if (wf_exists(wf_path_join(s, top, ".git")))
+            return top;
+    return folder;
+}
+
+static void add_gpu_sources(wf_scope *s, wf_strings *found, const char *folder, int depth)
+{
+    enum { DEEPEST_FOLDER = 8 };
+    WF_EACH (name, wf_folder_list(s, folder)) {
+        if (wf_is_side_folder(s, *name))
+            continue;
+        const char *path = wf_path_join(s, folder, *name);
+        if (wf_is_gpu_source(path))
+            WF_PUSH(s, found, path);
+        else if (depth < DEEPEST_FOLDER)
+            add_gpu_sources(s, found, path, depth + 1);
+    }
+}
+
+wf_strings wf_find_gpu_sources(wf_scope *s, const char *project)
+{
+    wf_strings found = {0};
+    add_gpu_sources(s, &found, project, 0);
+    WF_EACH (path, found)
+        *path = wf_path_relative(s, *path, project);
+    return found;
 }
 
 /* Past the string or the comment that starts here, or else past one character. */

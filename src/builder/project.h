@@ -17,6 +17,12 @@ typedef struct {
 } wf_project;
 
 bool wf_has_build_file(wf_scope *s, const char *folder);
+/* Whether the path is a project's `build` folder or an environment, and so no part of a source. */
+bool wf_is_leftover(wf_scope *s, const char *path);
+/* The top of the git repository that is at most that far above the folder, or else the folder. */
+const char *wf_repository_around(wf_scope *s, const char *folder, size_t most_levels);
+/* Returns relative paths, and leaves out the sources of tests and of bundled code. */
+wf_strings wf_find_gpu_sources(wf_scope *s, const char *project);
 
 /* These three only glance at the text of its files. */
 

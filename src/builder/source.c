@@ -7,7 +7,6 @@
 #include "builder/git_copy.h"
 #include "builder/project.h"
 #include "builder/reads.h"
-#include "builder/stamp.h"
 #include "net/git.h"
 #include "net/url.h"
 #include "wheel/extract.h"
@@ -138,21 +137,6 @@ static int copy_tree(wf_scope *s, const char *folder, const char *original, bool
                    wf_copy_until(s, errors, "\n"));
 }
 
-static const char *repository_within(wf_scope *s, const char *folder, size_t most_levels)
-{
-    const char *top = folder;
-    for (size_t level = 0; level <= most_levels; level++, top = wf_path_parent(s, top))
-        if (wf_exists(wf_path_join(s, top, ".git")))
-            return top;
-    return folder;
-}
-
-const char *wf_repository_around(wf_scope *s, const char *folder)
-{
-    enum { MOST_LEVELS = 3 };
-    return repository_within(s, folder, MOST_LEVELS);
-}
-
 /* A relative link that leads out of the project leads nowhere from its copy. */
 static int mend_links(wf_scope *s, const char *copy, const char *original)
 {
@@ -183,7 +167,7 @@ static const char *top_outside_git(wf_scope *s, const char *project)
 static int copy_in_context(wf_scope *s, const char **project, const char *folder,
                            const char *original)
 {
-    const char *repository = repository_within(s, original, wf_split(s, original, "/").count);
+    const char *repository = wf_repository_around(s, original, wf_split(s, original, "/").count);
     bool is_in_git = wf_exists(wf_path_join(s, repository, ".git"));
     const char *top = is_in_git ? repository : top_outside_git(s, original), *copy = folder;
     WF_EACH (step, wf_split(s, original + strlen(top), "/")) {
@@ -288,31 +272,7 @@ int wf_source_unpack(wf_scope *s, const char **project, const wf_source *source,
     return WHEELFIT_OK;
 }
 
-enum { DEEPEST_FOLDER = 8 };
-
 #define VARIABLE_CHARACTERS WF_LETTERS WF_DIGITS "_"
-
-static void search(wf_scope *s, wf_strings *found, const char *folder, int depth)
-{
-    WF_EACH (name, wf_folder_list(s, folder)) {
-        if (wf_is_side_folder(s, *name))
-            continue;
-        const char *path = wf_path_join(s, folder, *name);
-        if (wf_is_gpu_source(path))
-            WF_PUSH(s, found, path);
-        else if (depth < DEEPEST_FOLDER)
-            search(s, found, path, depth + 1);
-    }
-}
-
-wf_strings wf_find_gpu_sources(wf_scope *s, const char *project)
-{
-    wf_strings found = {0};
-    search(s, &found, project, 0);
-    WF_EACH (path, found)
-        *path = wf_path_relative(s, *path, project);
-    return found;
-}
 
 /* The quoted words of the project's top-level scripts that could name a variable. */
 static wf_strings quoted_names(wf_scope *s, const char *project)

@@ -2,6 +2,7 @@
 #ifndef WF_BUILDER_SOURCE_H
 #define WF_BUILDER_SOURCE_H
 
+#include "builder/project.h"
 #include "wheel/archive.h"
 
 typedef enum { WF_SDIST, WF_GIT, WF_FOLDER } wf_source_kind;
@@ -29,21 +30,12 @@ int wf_sdist_read_metadata(wf_scope *s, const char **metadata, const wf_store *s
 int wf_sdist_find_missing(wf_scope *s, const char **missing, const wf_store *store,
                           const char *archive);
 
-/* The top of the repository that a folder lies a little way inside; else the folder itself. */
-const char *wf_repository_around(wf_scope *s, const char *folder);
-
 /* Its folder, only to be read, and only while the scope is open. */
 int wf_source_open(wf_scope *s, const char **project, const wf_source *source,
                    const wf_store *store);
 /* A fresh copy at `folder`, so that no earlier build's output can be taken for this one's. */
 int wf_source_unpack(wf_scope *s, const char **project, const wf_source *source,
                      const char *folder);
-
-/* What a source tree says of its GPU code, and the variables by which packages are made to build
- * it. */
-
-/* Its own .cu files, from the project's folder. Those of tests and bundled code are left out. */
-wf_strings wf_find_gpu_sources(wf_scope *s, const char *project);
 
 /*
  * Both give "NAME=value" for the variables that the build scripts read and the user has not set.

@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/table.h"
-#include "builder/source.h"
+#include "builder/project.h"
 #include "net/git.h"
 
 #define BUILT_FILES                                                                                \
@@ -14,7 +14,7 @@
     ".git .hg .svn .idea .vscode .tox .nox .eggs .cache .*_cache .coverage .*.sw? __pycache__ "    \
     "*.egg-info node_modules"
 
-enum { MOST_FILES = 200000 };
+enum { MOST_FILES = 200000, MOST_LEVELS_UP = 3 };
 
 typedef struct {
     wf_scope *scope;
@@ -23,20 +23,6 @@ typedef struct {
     wf_table entered; /* the folders, by device and inode, since links can lead in a circle */
     size_t seen;
 } stamper;
-
-static bool has(wf_scope *s, const char *folder, const char *name)
-{
-    return wf_exists(wf_path_join(s, folder, name));
-}
-
-bool wf_is_leftover(wf_scope *s, const char *path)
-{
-    const char *parent = wf_path_parent(s, path);
-    if (has(s, path, "pyvenv.cfg") || has(s, path, "conda-meta"))
-        return true;
-    return wf_equal(wf_path_name(path), "build") && !has(s, path, "__init__.py") &&
-           (has(s, parent, "setup.py") || has(s, parent, "pyproject.toml"));
-}
 
 static bool enters(stamper *self, wf_file_info folder)
 {
@@ -90,7 +76,8 @@ const char *wf_project_stamp(wf_scope *s, const char *folder, bool is_editable,
 {
     stamper self = {.hash = wf_sha256_start(s)};
     /* A build may reach for "../csrc". */
-    add_tree(s, &self, wf_repository_around(s, folder), BUILT_FILES, ".* " TOOLS_FILES, store);
+    add_tree(s, &self, wf_repository_around(s, folder, MOST_LEVELS_UP), BUILT_FILES,
+             ".* " TOOLS_FILES, store);
     if (!is_editable) {
         add_tree(s, &self, folder, "*", TOOLS_FILES, store);
         /* A new tag may be a new version of the same files. */

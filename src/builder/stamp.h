@@ -13,7 +13,4 @@ const char *wf_project_stamp(wf_scope *s, const char *folder, bool is_editable,
 /* The same for the files in a folder that a compiler could include. */
 const char *wf_headers_stamp(wf_scope *s, const char *folder, const wf_store *store);
 
-/* Whether it is a project's `build` folder or an environment, and so no part of its source. */
-bool wf_is_leftover(wf_scope *s, const char *path);
-
 #endif

@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 #include "builder/git_copy.h"
-#include "builder/stamp.h"
 
 enum { DEEPEST_FOLDER = 8, MOST_ENTRIES = 1000 };
 

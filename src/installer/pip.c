@@ -8,12 +8,6 @@
 #include "pep/metadata.h"
 #include "wheel/rewrite.h"
 
-const char *wf_line_subject(wf_scope *s, const char *line)
-{
-    const char *options = strstr(line, " --");
-    return options ? wf_copy_bytes(s, line, (size_t)(options - line)) : line;
-}
-
 /* The project that a line is about; NULL for a path, a URL or an option. */
 static const char *project_of(wf_scope *s, const char *line)
 {

@@ -62,9 +62,6 @@ typedef struct {
 
 } wf_dry_run;
 
-/* A line of a requirements file, without its --hash and other options. */
-const char *wf_line_subject(wf_scope *s, const char *line);
-
 /* Whether these, and all that they require in turn, are installed. Asks no program. */
 bool wf_requirements_met(wf_scope *s, const wf_environment *environment,
                          const wf_requirements *requirements);

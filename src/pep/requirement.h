@@ -78,5 +78,7 @@ typedef WF_LIST(wf_requirement_line) wf_requirement_lines;
 
 /* Blank lines are dropped. An error names its line. */
 int wf_requirement_lines_parse(wf_scope *s, wf_requirement_lines *lines, const char *text);
+/* A line of a requirements file, without its --hash and other options. */
+const char *wf_line_subject(wf_scope *s, const char *line);
 
 #endif

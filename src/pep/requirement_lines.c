@@ -155,3 +155,9 @@ int wf_requirement_lines_parse(wf_scope *s, wf_requirement_lines *lines, const c
     }
     return WHEELFIT_OK;
 }
+
+const char *wf_line_subject(wf_scope *s, const char *line)
+{
+    const char *options = strstr(line, " --");
+    return options ? wf_copy_bytes(s, line, (size_t)(options - line)) : line;
+}
