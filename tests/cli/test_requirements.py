@@ -34,7 +34,7 @@ def install(env, text, *flags, status=0):
 
 
 def versions(env):
-    return dict(line.split("==") for line in env.pip("freeze").splitlines() if "==" in line)
+    return dict(each.stem.split("-") for each in env.site.glob("*.dist-info"))
 
 
 def hashed(folder, pattern):
@@ -45,6 +45,10 @@ def hashed(folder, pattern):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_one_command_fills_a_fresh_environment(project, encoding):
+    # wheelfit decodes the file itself, so once with pip is enough.
+    if encoding != "utf-8":
+        (project.site / "lent.pth").unlink()
+        project.add_installer()
     more = {
         "sub/more.txt": "-f ../files\n-c pins.txt\nmodels\n",
         "sub/pins.txt": "helper<2\ndemo<2\n",
