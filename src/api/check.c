@@ -198,7 +198,7 @@ static int fix_one(wf_scope *s, misfit *package, survey *self, bool is_first)
                    package->problems.items->message);
 }
 
-/* Each by itself, so that one with no replacement does not hold back the others. */
+/* Mends each package by itself, so that one with no replacement does not hold back the rest. */
 static int fix_all(wf_scope *s, const misfits *found, survey *self)
 {
     WF_LIST(const wf_error *) failures = {0};

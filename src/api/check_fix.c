@@ -1,12 +1,12 @@
 #include "api/check_fix.h"
 
 #include "api/context.h"
-#include "driver/install.h"
 #include "artifact/gate.h"
+#include "driver/install.h"
 #include "job/commands.h"
 #include "request/repeat.h"
 
-/* Its own files are in order, and it is the packages around it that must change. */
+/* Whether the package's own files are in order, and only the packages around it must change. */
 static bool lacks_only_requirements(const wf_findings *problems)
 {
     return WF_ALL(problem, *problems, problem->code == WF_CODE_DEPENDENCY);
@@ -76,7 +76,7 @@ wf_strings wf_remedies(wf_scope *s, const wf_job *job, const wf_subject *subject
     return hints;
 }
 
-/* As if it were a line of a requirements file. */
+/* Asks for the unmet requirement as if it were a line of a requirements file. */
 static int request_requirement(wf_scope *s, wf_draft *draft, const wf_edge *edge)
 {
     const wf_job *job = draft->job;

@@ -5,7 +5,7 @@
 #include "api/check_subjects.h"
 #include "job/job.h"
 
-/* The next steps, the best first. */
+/* Returns the next steps for a package with these problems, the best first. */
 wf_strings wf_remedies(wf_scope *s, const wf_job *job, const wf_subject *subject,
                        const wf_findings *problems);
 

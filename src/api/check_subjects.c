@@ -18,7 +18,7 @@ static void add(wf_scope *s, wf_subjects *subjects, const wf_dist *dist, wf_rela
 static void add_extension(wf_scope *s, wf_subjects *subjects, const wf_catalog *catalog,
                           const wf_dist *dist)
 {
-    /* It is judged as its install judged it. */
+    /* A package that was installed as a plain dependency is judged as one here too. */
     bool is_incidental = wf_dist_info(s, dist, WF_RECEIPT) && !wf_dist_info(s, dist, "REQUESTED") &&
                          !wf_catalog_recipe(catalog, dist->name);
     if (!find(subjects, dist->name))
@@ -44,7 +44,7 @@ static bool was_installed_as_extension(wf_scope *s, const wf_dist *dist)
            (needs.torch || needs.gpu_code.count);
 }
 
-/* Unknown for a package that is too damaged to show it. */
+/* The answer is unknown for a package that is too damaged to show what it is. */
 static wf_maybe is_extension(wf_scope *s, const wf_catalog *catalog, const wf_graph *graph,
                              const wf_dist *dist)
 {
@@ -126,7 +126,7 @@ bool wf_names_extension(const wf_subjects *subjects, const wf_catalog *catalog,
     return !wf_dists_find(dists, name) && wf_strings_have(wf_catalog_names(catalog), name);
 }
 
-/* Those that require an extension, and those that require them in turn. */
+/* Adds the packages that require an extension, and those that require them in turn. */
 static void add_dependents(wf_scope *s, wf_subjects *subjects, const wf_catalog *catalog,
                            const wf_graph *graph, bool wants_all)
 {

@@ -186,7 +186,7 @@ static int build(wf_scope *s, const wf_call *call)
     int status = add_files(s, &self, &files);
     cJSON_DeleteItemFromObjectCaseSensitive(self.draft.document.node, "generated");
     wf_json_add_count(self.draft.document, "generated", wf_os_time() / WF_SECOND);
-    /* Also after a failure, so that hours of reading are not lost. */
+    /* The index is saved even after a failure, so that hours of reading are not lost. */
     const wf_error *error = wf_error_save(s);
     if (status == WHEELFIT_OK || self.read)
         WF_TRY(wf_json_save(self.draft.document, path));

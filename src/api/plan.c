@@ -279,7 +279,7 @@ static int find_writer(wf_scope *s, wf_lock_writer **write, const char *format)
                    "--format: expected wheelfit, requirements, pylock or uv, not `%s`", format);
 }
 
-/* The plan's document shows the pinned file too. */
+/* Gives the choice a file with its hash or commit, which the lock and the document both show. */
 static int pin(wf_scope *s, wf_choice *choice, wf_lock_writer *write)
 {
     wf_candidate *file = memcpy(WF_NEW(s, wf_candidate), choice->file, sizeof *file);

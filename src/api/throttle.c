@@ -1,8 +1,8 @@
 #include "api/context.h"
+#include "artifact/toolkit_supply.h"
 #include "base/path.h"
 #include "builder/source.h"
 #include "builder/tools.h"
-#include "artifact/toolkit_supply.h"
 #include "fit/judge.h"
 #include "store/plain_path.h"
 #include "toolchain/overlay.h"
@@ -73,7 +73,7 @@ static int equip_load(wf_scope *s, wf_toolchain *toolchain, wf_strings *tool_fol
     return WHEELFIT_OK;
 }
 
-/* For _wheelfit/run_load_ninja.py. */
+/* Sets the variables that _wheelfit/run_load_ninja.py reads. */
 static void describe_load(wf_scope *s, wf_strings *environment, const wf_job *job,
                           const wf_toolchain *toolchain, const wf_targets *gpus)
 {

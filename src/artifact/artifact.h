@@ -8,7 +8,7 @@
 #include "install/import.h"
 #include "plan/plan.h"
 
-/* What only a source has. */
+/* The state of a source's build. */
 typedef struct {
     wf_source source;
     const char *stamp;      /* of a folder, from before it was copied */
@@ -21,7 +21,7 @@ typedef struct {
     wf_build_result result;
 } wf_compilation;
 
-/* A file, or an installed package. */
+/* All that is known of a file or of an installed package. */
 typedef struct {
     wf_evidence evidence; /* the solver's view */
     const wf_candidate *file;
@@ -47,7 +47,7 @@ static inline wf_artifact *wf_artifact_of(const wf_choice *choice)
 typedef int wf_artifact_step(wf_scope *s, wf_artifact *artifact, wf_job *job,
                              const wf_question *question);
 
-/* Kinds of file differ only in these. */
+/* Wheels, conda packages and sources differ only in these functions. */
 typedef struct {
     /* Adds the files that a package has; may be NULL. The lookup says if it is the community's. */
     int (*list)(wf_scope *s, wf_lookup *lookup, const wf_catalog *catalog, const wf_choice *choice);

@@ -1,9 +1,9 @@
 /* A conda package, which is made into a wheel. */
 #include "catalog/conda.h"
+#include "artifact/artifact.h"
+#include "artifact/convert.h"
 #include "base/hash.h"
 #include "base/path.h"
-#include "artifact/convert.h"
-#include "artifact/artifact.h"
 #include "pep/metadata.h"
 #include "wheel/cache.h"
 
@@ -29,7 +29,7 @@ static int convert(wf_scope *s, wf_artifact *artifact, wf_net *net, const wf_sto
     const char *workspace;
     WF_TRY(wf_archive_claim(claimed, store, &file));
     WF_TRY(wf_archive_fetch_claimed(s, &archive, NULL, net, store, &file));
-    /* The process that we waited for may have done it. */
+    /* The process that we waited for may have converted the package meanwhile. */
     if (recall(s, artifact, store, archive.sha256))
         return WHEELFIT_OK;
     artifact->evidence.sha256 = file.sha256 = archive.sha256;
@@ -68,8 +68,7 @@ int wf_bring_conda(wf_scope *s, wf_artifact *artifact, wf_net *net, const wf_sto
     return name_wheel(s, artifact);
 }
 
-static int download(wf_scope *s, wf_artifact *artifact, wf_job *job,
-                    const wf_question *question)
+static int download(wf_scope *s, wf_artifact *artifact, wf_job *job, const wf_question *question)
 {
     wf_evidence *evidence = &artifact->evidence;
     int status = wf_bring_conda(s, artifact, job->net, &job->store);
@@ -81,14 +80,12 @@ static int download(wf_scope *s, wf_artifact *artifact, wf_job *job,
     WF_TRY(status);
     WF_TRY(wf_check_listed_hash(s, job->net, &job->store, question, evidence->sha256));
     evidence->is_gated = true;
-    return wf_gate_candidate(s, &evidence->inspection, job,
-                             &question->choice->package->criteria, artifact->wheel_file,
-                             &artifact->wheel);
+    return wf_gate_candidate(s, &evidence->inspection, job, &question->choice->package->criteria,
+                             artifact->wheel_file, &artifact->wheel);
 }
 
 /* Its record gives its dependencies only by conda's names, so they are known once it is here. */
-static int describe(wf_scope *s, wf_artifact *artifact, wf_job *job,
-                    const wf_question *question)
+static int describe(wf_scope *s, wf_artifact *artifact, wf_job *job, const wf_question *question)
 {
     const wf_candidate *file = artifact->file;
     bool is_at_hand =

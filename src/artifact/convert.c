@@ -11,7 +11,7 @@
 
 enum { MOST_LINK_STEPS = 16, INFO_LIMIT = 32 << 20 };
 
-/* Its path comes first, for wf_by_string. */
+/* A member of the package. Its path comes first, so that wf_by_string can sort them. */
 typedef struct {
     const char *name;
     const char *target; /* of a link, from the top; else NULL */
@@ -57,7 +57,7 @@ static int save_content(wf_scope *s, const char *path, const wf_tar_member *entr
     return wf_flush(fd) ? WHEELFIT_OK : wf_fail_errno(s, "cannot write %s", path);
 }
 
-/* Empty, and so no member's name, if it leaves the package. */
+/* Returns the member that a link points to, or "" if it points out of the package. */
 static const char *link_target(wf_scope *s, const wf_tar_member *link)
 {
     if (link->kind == WF_TAR_HARD_LINK)
@@ -184,7 +184,7 @@ static int find_project(wf_scope *s, converter *c, const wf_filename *claimed)
         return wf_fail(s, WHEELFIT_MISFIT, "has no .dist-info folder to make a wheel from");
     const char *text = wf_file_peek(s, metadata->file), *name = wf_metadata_get(s, text, "Name");
     const wf_version *version = wf_version_parse(s, wf_metadata_get(s, text, "Version"));
-    /* conda's names are its own, so this need be no forgery. */
+    /* conda names its packages in its own way, so another name is a misfit and no forgery. */
     if (!name || !version || !wf_equal(wf_name_normalize(s, name), claimed->name) ||
         wf_version_compare_public(version, claimed->version) != 0)
         return wf_fail(s, WHEELFIT_MISFIT, "holds %s, and not %s %s", c->wheel->dist_info,

@@ -4,7 +4,7 @@
 #include "net/git.h"
 #include "net/url.h"
 
-/* Of logins, only ssh's "git" is known to be no secret. */
+/* A login is left out of the URL, except for ssh's "git", which is known to be no secret. */
 static void add_url(wf_scope *s, wf_json origin, const char *url)
 {
     const char *login;

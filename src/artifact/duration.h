@@ -8,7 +8,7 @@
 /* In seconds, by its recipe, or for a repeated build by the last time; 0 if neither can tell. */
 uint64_t wf_compile_estimate(wf_scope *s, const wf_job *job, const wf_choice *choice);
 
-/* Once the question's choice has been compiled. */
+/* Records how long the question's choice took to compile, for later estimates. */
 void wf_remember_duration(wf_scope *s, const wf_job *job, const wf_question *question);
 
 #endif

@@ -66,7 +66,7 @@ static void judge_contents(wf_scope *s, wf_inspection *inspection, const wf_job 
                  wf_join(s, &inspection->build.gpus, ", "));
 }
 
-/* `reading` comes with the claimed needs, the metadata and the libraries' names. */
+/* `inspection` comes with the claimed needs, the metadata and the libraries' names. */
 static int judge(wf_scope *s, wf_inspection *inspection, wf_job *job, const wf_criteria *criteria,
                  const wf_version *version, const char *build_record, const wf_contents *contents)
 {
@@ -195,7 +195,7 @@ wf_inspection wf_gate_dist(wf_scope *s, wf_job *job, const wf_criteria *criteria
     return inspection;
 }
 
-/* The one that compiles the kernels for this torch, or NULL. */
+/* Returns the variant that compiles the kernels for this torch, or NULL. */
 static const wf_variant *compiling_variant(const wf_recipe *recipe, const wf_host *host,
                                            const wf_version *version)
 {

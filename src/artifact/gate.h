@@ -8,7 +8,7 @@
 /* Narrows `needs` by Requires-Python and the requirement on torch. */
 int wf_needs_add_metadata(wf_scope *s, wf_needs *needs, const char *metadata, const wf_host *host);
 
-/* A damaged library is WHEELFIT_INVALID. */
+/* Reads and judges an unpacked wheel. A damaged library is WHEELFIT_INVALID. */
 int wf_gate_wheel(wf_scope *s, wf_inspection *inspection, wf_job *job, const wf_criteria *criteria,
                   const wf_candidate *file, const wf_wheel *wheel);
 
@@ -24,7 +24,7 @@ wf_inspection wf_gate_dist(wf_scope *s, wf_job *job, const wf_criteria *criteria
 wf_inspection wf_gate_dist_as_it_is(wf_scope *s, wf_job *job, const wf_criteria *criteria,
                                     const wf_dist *dist);
 
-/* For a package that compiles at first use: how to have that done now. */
+/* Tells how to compile now what a package would otherwise compile at its first use. */
 const char *wf_first_use_hint(wf_scope *s, const wf_inspection *inspection, const wf_job *job,
                               const char *name, const wf_version *version);
 

@@ -1,11 +1,11 @@
 #include "artifact/receipt.h"
 
+#include "artifact/built.h"
 #include "base/hash.h"
 #include "builder/secret.h"
-#include "artifact/built.h"
 #include "install/editable.h"
 
-/* Of one that may be a secret, only the name is written. */
+/* Writes "NAME=value" pairs, but only the name where the value may be a secret. */
 static void add_assignments(wf_json object, const char *key, const wf_strings *assignments)
 {
     wf_scope *s = object.scope;
@@ -42,7 +42,8 @@ static void add_build(wf_json object, const wf_choice *choice)
     wf_json_add_texts(object, "tools", &tools);
     if (request->no_repair)
         wf_json_add_bool(object, "no_repair", true);
-    if (wf_artifact_of(choice)->build->lifted_pins.count || wf_artifact_of(choice)->build->tool_pins.lifted.count)
+    if (wf_artifact_of(choice)->build->lifted_pins.count ||
+        wf_artifact_of(choice)->build->tool_pins.lifted.count)
         wf_json_add_texts(object, "ignored_pins", &choice->package->criteria.ignored_pins);
     wf_json_add_bool(object, "always",
                      choice->package->build == WF_BUILD_ALWAYS ||

@@ -126,7 +126,7 @@ static unsigned tag_score(wf_scope *s, const char *tag, const char *name, const 
     return 0;
 }
 
-/* Such as v1.2.3, 1.2.3 or NAME-1.2.3; NULL if there is none. */
+/* Finds the release's tag, such as v1.2.3, 1.2.3 or NAME-1.2.3. Returns NULL if there is none. */
 static const wf_git_tag *release_tag(wf_scope *s, const wf_git_tags *tags, const char *name,
                                      const wf_version *version)
 {
@@ -141,7 +141,7 @@ static const wf_git_tag *release_tag(wf_scope *s, const wf_git_tags *tags, const
     return best;
 }
 
-/* Each may cost a timeout. */
+/* Metadata may name many URLs, and asking each may cost a timeout. */
 enum { MOST_REPOSITORIES = 3 };
 
 typedef struct {
@@ -158,7 +158,7 @@ static int as_refusal(wf_scope *s, const char *subject, int status)
                                                                           : WHEELFIT_MISFIT);
 }
 
-/* Of that version, else of the newest. A wheel need not be downloaded to be read. */
+/* Prefers a file of that version, and then a wheel, whose metadata needs no whole download. */
 static bool is_better_witness(const wf_candidate *file, const wf_candidate *other,
                               const wf_version *version)
 {
@@ -260,7 +260,7 @@ static int find_release(wf_scope *s, release *found, wf_net *net, const wf_store
 static int find(wf_scope *s, wf_repository *repository, wf_net *net, const wf_store *store,
                 const wf_question *question)
 {
-    /* A wheel's label says how that wheel was built. */
+    /* The label is dropped, since it says how one wheel was built and is no part of a tag. */
     wf_filename wanted = {.name = question->choice->package->name,
                           .version =
                               wf_version_parse(s, wf_version_public_text(s, question->version))};

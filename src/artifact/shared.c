@@ -1,10 +1,10 @@
 #include "artifact/shared.h"
 
+#include "artifact/built.h"
+#include "artifact/unpack.h"
 #include "base/file.h"
 #include "base/hash.h"
 #include "builder/built.h"
-#include "artifact/built.h"
-#include "artifact/unpack.h"
 
 enum { MOST_BUILDS = 32 };
 
@@ -57,12 +57,13 @@ static bool add_to_list(wf_scope *s, const wf_job *job, const char *key, const w
            wf_shared_cache_put(s, job->shared, list_name(s, key), path);
 }
 
-/* One that was built on a newer system may well misfit. */
+/* A wheel from the shared cache may well misfit, if it was built on a newer system. */
 static bool is_usable(wf_scope *s, wf_job *job, const wf_question *question, const char *path)
 {
     wf_artifact fetched = {.file = question->file, .build = WF_NEW(s, wf_compilation)};
     const wf_inspection *inspection = &fetched.evidence.inspection;
-    int status = wf_artifact_gate_built(s, &fetched, job, &question->choice->package->criteria, path);
+    int status =
+        wf_artifact_gate_built(s, &fetched, job, &question->choice->package->criteria, path);
     if (status == WHEELFIT_OK && wf_fits(&inspection->verdict))
         return true;
     wf_note(s, "Passing over the shared cache's %s: %s", wf_path_name(path),
@@ -70,7 +71,7 @@ static bool is_usable(wf_scope *s, wf_job *job, const wf_question *question, con
     return false;
 }
 
-/* NULL unless it has arrived and fits. */
+/* Returns the wheel's path, or NULL unless it has arrived and fits. */
 static const char *download(wf_scope *s, wf_job *job, const wf_question *question,
                             const wf_shared_entry *entry)
 {
@@ -114,7 +115,7 @@ static wf_shared_wheel find(wf_scope *s, wf_job *job, const wf_question *questio
 }
 
 int wf_find_shared_wheel(wf_scope *s, wf_shared_wheel *wheel, wf_job *job,
-                    const wf_question *question)
+                         const wf_question *question)
 {
     const wf_candidate *file = question->file;
     wf_unpacked_source *unpacked;
@@ -134,8 +135,9 @@ void wf_share_wheel(wf_scope *s, const wf_artifact *artifact, const wf_job *job,
 {
     const wf_inspection *inspection = &artifact->evidence.inspection;
     const wf_reads *reads = wf_reads_portable(s, artifact->build->result.reads);
-    if (!wf_shared_cache_is_written(job->shared) || choice->shared || !artifact->build->source.identity ||
-        !reads || artifact->file->is_plain || job->allowed || !wf_fits(&inspection->verdict))
+    if (!wf_shared_cache_is_written(job->shared) || choice->shared ||
+        !artifact->build->source.identity || !reads || artifact->file->is_plain || job->allowed ||
+        !wf_fits(&inspection->verdict))
         return;
     const char *key = wf_build_key(s, &artifact->build->request);
     if (inspection->build.is_native)

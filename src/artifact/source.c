@@ -160,7 +160,7 @@ static int describe(wf_scope *s, wf_artifact *artifact, wf_job *job, const wf_qu
     return wf_check_cancel(s);
 }
 
-/* The name of a folder or a repository was a guess. */
+/* Takes the name and version that the build states, since a folder's name was only a guess. */
 static int identify(wf_scope *s, wf_artifact *artifact, const wf_job *job, const wf_choice *choice,
                     const char *name, const wf_version *version)
 {
@@ -205,7 +205,7 @@ static void note_lifted_pins(wf_scope *s, const wf_artifact *artifact, const cha
                 wf_join(s, &pins, " and "));
 }
 
-/* `status` is that of a step of the build. */
+/* Gates the wheel, if the step of the build that ended with `status` has given one. */
 static int conclude(wf_scope *s, wf_artifact *artifact, wf_job *job, const wf_choice *choice,
                     int status)
 {
@@ -235,7 +235,7 @@ static int conclude(wf_scope *s, wf_artifact *artifact, wf_job *job, const wf_ch
     if (artifact->build->result.was_cached)
         WF_EACH (rule, wf_rules_named(s, &evidence->inspection.build.repairs))
             wf_note(s, "That wheel has a repair for %s", rule->text);
-    /* Its build may have written sources of its own there. */
+    /* An editable's build may have written sources into its folder, so that is stamped again. */
     if (artifact->file->editable)
         note_origin(s, artifact, job, choice->package);
     if (artifact->file->is_from_metadata)

@@ -66,7 +66,7 @@ static wf_requirements declared(wf_scope *s, const wf_choice *choice, const wf_j
     return all;
 }
 
-/* Whether the user has accepted the cause. */
+/* Whether the user has accepted what made the import fail, by --allow or --no-deps. */
 static bool is_excused(wf_scope *s, const wf_choice *choice, const wf_job *job,
                        const wf_host *preview)
 {

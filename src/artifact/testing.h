@@ -4,7 +4,7 @@
 
 #include "artifact/artifact.h"
 
-/* Whether the wheel's claims leave it in doubt. */
+/* Whether the wheel must be imported, because its claims leave its fit in doubt. */
 bool wf_needs_import(const wf_choice *choice, const wf_job *job);
 
 /* Whether it is to be imported or smoke-tested before it is installed. */
@@ -18,8 +18,7 @@ typedef struct {
 } wf_staged;
 
 /* What the tests show is added to the choice's evidence, for the solver to heed. */
-int wf_try_staged(wf_scope *s, const wf_choice *choice, wf_job *job,
-                  const wf_staged *staged);
+int wf_try_staged(wf_scope *s, const wf_choice *choice, wf_job *job, const wf_staged *staged);
 
 /*
  * Imports an installed package, unless it is known good for this torch. A failure of its own

@@ -1,11 +1,11 @@
 /* What one build of torch is for. */
+#include "artifact/artifact.h"
+#include "artifact/torch.h"
 #include "base/embedded.h"
 #include "base/path.h"
 #include "catalog/publisher.h"
-#include "artifact/artifact.h"
-#include "artifact/torch.h"
-#include "wheel/archive.h"
 #include "net/url.h"
+#include "wheel/archive.h"
 
 /* A wheel with no label shows its CUDA version by the runtime that it requires here. */
 static int read_runtime(wf_scope *s, wf_stack *stack, const wf_host *host, const char *metadata)
@@ -32,7 +32,7 @@ int wf_torch_describe(wf_scope *s, wf_torch_build *build, const wf_job *job,
     const char *metadata;
     const wf_version *since =
         wf_version_parse(s, wf_embedded_json(s, WF_TORCH_FACTS, "cxx11_abi_since")->valuestring);
-    /* It is not installed, so nothing may take it for one that is. */
+    /* This torch is not installed, so `installed` must not say that it is. */
     *build = (wf_torch_build){.file = file, .torch = {.installed = WF_UNKNOWN, .version = version}};
     wf_torch *torch = &build->torch;
     torch->cxx11_abi = wf_version_compare_public(version, since) >= 0 ? WF_YES : WF_UNKNOWN;
@@ -66,7 +66,7 @@ int wf_torch_look_inside(wf_scope *s, wf_torch_build *build, const wf_job *job)
     if (!archive.path)
         WF_TRY(wf_fetch_archive(s, &archive, job->net, &job->store, build->file));
     WF_TRY(wf_zip_open_file(s, &zip, archive.path));
-    /* A server with no ranges has not shown the metadata before. */
+    /* The metadata is read again here, since a server with no ranges has not shown it before. */
     WF_TRY(wf_wheel_find_dist_info(s, &dist_info, &zip));
     WF_TRY(wf_zip_read_text(s, &metadata, &zip, wf_path_join(s, dist_info, "METADATA")));
     WF_TRY(read_runtime(s, stack, &job->host, metadata));

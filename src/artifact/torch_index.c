@@ -29,7 +29,7 @@ static int list_channel(wf_scope *s, wf_candidates *files, wf_net *net, const ch
     const char *index = wf_embedded_json(s, WF_TORCH_FACTS, "index")->valuestring;
     wf_listing listing = {.net = net, .name = "torch", .publisher = "pytorch"};
     wf_response page;
-    /* Its server says 403 of a page that is not there. */
+    /* PyTorch's server answers 403 for a page that is not there. */
     wf_request request = {.url = wf_format(s, "%s/%s/torch/", index, channel),
                           .limit = WF_JSON_LIMIT,
                           .may_be_missing = true,

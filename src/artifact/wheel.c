@@ -140,7 +140,7 @@ static int download(wf_scope *s, wf_artifact *artifact, wf_job *job, const wf_qu
         return judge_listed_hash(s, evidence, job, question);
     }
     const wf_criteria *criteria = &question->choice->package->criteria;
-    /* The first choice mostly fits, and is not worth the detour. */
+    /* The first choice mostly fits, so a part is read ahead of the download only after a misfit. */
     if (question->choice->follows_misfit && !evidence->is_gated &&
         misfits_in_part(s, artifact, job, question))
         return WHEELFIT_OK;
@@ -191,7 +191,7 @@ static int describe(wf_scope *s, wf_artifact *artifact, wf_job *job, const wf_qu
     if (!decides_fit && !shows_dependencies)
         return WHEELFIT_OK;
     int status = wf_find_metadata(s, &inspection->metadata, job->net, &job->store, file);
-    /* The download will say what is wrong, if it comes to that. */
+    /* Metadata that cannot be read is mostly no error yet, since the download will meet it too. */
     artifact->evidence.is_unreadable =
         status != WHEELFIT_OK && !job->options.offline && !file->is_untrusted;
     if (status != WHEELFIT_OK)
@@ -215,7 +215,7 @@ static bool includes(const wf_candidate *file)
     return file->file.is_wheel && !file->is_conda;
 }
 
-/* The same pages list the sdists. */
+/* Lists a package's wheels, and with them its sdists, which are on the same pages. */
 static int list(wf_scope *s, wf_lookup *lookup, const wf_catalog *catalog, const wf_choice *choice)
 {
     const char *name = choice->package->name;

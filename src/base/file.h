@@ -11,17 +11,17 @@ bool wf_is_file(const char *path);
 bool wf_is_folder(const char *path);
 /* False for a link to a folder. */
 bool wf_is_real_folder(const char *path);
-/* By its owner. */
+/* Whether the file's owner may run it. */
 bool wf_is_executable(const char *path);
 
-/* 0 if it is not there. */
+/* Returns 0 if the file is not there. */
 uint64_t wf_file_size(const char *path);
-/* Its size and time as one string, which changes when the file does. */
+/* Returns the file's size and time as one string, which changes when the file does. */
 const char *wf_file_stamp(wf_scope *s, const char *path);
 /* With its path and the time of its last change too, which a copy or an archive cannot imitate. */
 const char *wf_file_strict_stamp(wf_scope *s, const char *path);
 
-/* Does nothing for -1. */
+/* Closes the descriptor when the scope closes. It does nothing for -1. */
 void wf_close_with(wf_scope *s, int fd);
 /* A mode that creates the file makes its missing folders too. */
 int wf_file_open(wf_scope *s, int *fd, const char *path, wf_open_mode how);
@@ -44,10 +44,10 @@ int wf_file_write(wf_scope *s, const char *path, wf_bytes content, unsigned mode
 int wf_file_write_text(wf_scope *s, const char *path, const char *text);
 int wf_file_copy(wf_scope *s, const char *path, const char *source);
 int wf_file_move(wf_scope *s, const char *path, const char *source);
-/* A symbolic link. Whatever has that name already keeps it. */
+/* Makes a symbolic link, unless something has that name already. */
 int wf_file_link(wf_scope *s, const char *folder, const char *name, const char *target);
 
-/* Into an open, empty file, whose `path` is for messages. */
+/* Copies into an open, empty file, whose `path` is only for messages. */
 int wf_file_copy_into(wf_scope *s, int fd, const char *path, const char *source);
 
 /* What has proved impossible between two places, so that it is not tried for every file. */
@@ -70,10 +70,10 @@ int wf_file_lock(wf_scope *s, const char *path, const char *what);
 int wf_file_lock_shared(wf_scope *s, const char *path, const char *what);
 /* The byte need not exist, so one empty file holds any number of locks. */
 int wf_file_lock_byte(wf_scope *s, const char *path, uint64_t offset, const char *what);
-/* False if another has it, or if the file is not there. */
+/* Returns false if another process has the lock, or if the file is not there. */
 bool wf_file_try_lock(wf_scope *s, const char *path);
 
-/* With its parents. An existing folder is fine. */
+/* Makes the folder with its parents. One that exists already is no error. */
 int wf_folder_make(wf_scope *s, const char *path);
 
 /* A new folder in `parent` (NULL: TMPDIR) that is removed with the scope unless renamed. */
@@ -82,10 +82,10 @@ int wf_folder_temporary(wf_scope *s, const char **path, const char *parent);
 int wf_folder_temporary_in_home(wf_scope *s, const char **path);
 /* A file of this name in a new such folder in TMPDIR, which only this user can read. */
 int wf_write_private(wf_scope *s, const char **path, const char *name, const char *text);
-/* Removes those that killed processes have left in TMPDIR. */
+/* Removes the temporary folders that killed processes have left in TMPDIR. */
 void wf_sweep_temporary(wf_scope *s);
 
-/* Sorted names; none if it cannot be read. */
+/* Returns the sorted names in the folder, or none if it cannot be read. */
 wf_strings wf_folder_list(wf_scope *s, const char *path);
 /* Only its folders, and no links. None if it has more than `most` entries of any kind. */
 wf_strings wf_subfolder_list(wf_scope *s, const char *path, size_t most);

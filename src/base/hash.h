@@ -29,7 +29,7 @@ int wf_sha256_file(wf_scope *s, const char **hex, const char *path);
 const char *wf_key(wf_scope *s, const wf_strings *fields);
 const char *wf_key_of(wf_scope *s, const char *field);
 
-/* In lower case, or NULL if the text is not 64 hex digits. */
+/* Returns the hash in lower case, or NULL if the text is not 64 hexadecimal digits. */
 const char *wf_sha256_parse(wf_scope *s, const char *text);
 
 /* A digest is a hash that names its algorithm as Python's hashlib does: "sha512:0f3a...". */

@@ -38,7 +38,9 @@ static const char *unescape_bytes(wf_scope *s, const char *text)
         long unit = at[1] == 'u' ? strtol(wf_copy_bytes(s, at + 2, 4), NULL, 16) : 0;
         bool is_byte = unit >= 0xDC80 && unit <= 0xDCFF,
              is_pair = unit >= 0xD800 && unit < 0xDC00 && wf_starts_with(at + 6, "\\u");
-        const char *end = at + (is_pair ? 12 : is_byte ? 6 : 2);
+        const char *end = at + (is_byte ? 6 : 2);
+        if (is_pair)
+            end = at + 12;
         wf_append_bytes(s, &plain, text, (size_t)((is_byte ? at : end) - text));
         if (is_byte)
             wf_append_bytes(s, &plain, &(unsigned char){(unsigned char)unit}, 1);
@@ -65,7 +67,7 @@ static const char *escape_bytes(wf_scope *s, const char *text, bool is_exact)
     return escaped.data;
 }
 
-/* Near enough for a message: brackets in strings count too. */
+/* Counts the open brackets. Those in strings count too, which is near enough for a message. */
 static long depth_at(const char *text, const char *place)
 {
     long depth = 0;

@@ -9,10 +9,10 @@ const char *wf_path_join(wf_scope *s, const char *folder, const char *name);
 const char *wf_path_parent(wf_scope *s, const char *path);
 const char *wf_path_name(const char *path);
 
-/* From the working folder, with "." and ".." folded away. Links stay as they are. */
+/* Makes a path absolute and folds away "." and "..". Links are not resolved. */
 const char *wf_path_absolute(wf_scope *s, const char *path);
 
-/* With links resolved, or NULL if it does not exist. */
+/* Returns the path with its links resolved, or NULL if it does not exist. */
 const char *wf_path_real(wf_scope *s, const char *path);
 
 /* These two take absolute, folded paths. A folder is not inside itself. */
@@ -22,11 +22,11 @@ const char *wf_path_relative(wf_scope *s, const char *path, const char *folder);
 /* Whether a name from an archive stays below the folder it is joined to, in its only spelling. */
 bool wf_path_is_confined(const char *name);
 
-/* As a shell would find it, made absolute; or NULL. */
+/* Finds a program as a shell would, and returns its absolute path or NULL. */
 const char *wf_path_find_program(wf_scope *s, const char *name);
 
 bool wf_is_gpu_source(const char *path);
-/* A source or a header in C, C++, CUDA or HIP. */
+/* Whether the path is that of a source or a header in C, C++, CUDA or HIP. */
 bool wf_is_native_source(const char *path);
 /* Whether a folder of this name is hidden, or has a project's tests, docs or other people's code.
  */

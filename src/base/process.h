@@ -51,7 +51,7 @@ bool wf_process_await_end(wf_process *process, int milliseconds);
 /* Does not wait, and collects no output. */
 bool wf_process_has_ended(wf_process *process);
 
-/* Until it ends or times out. Fails only if the caller cancels. */
+/* Waits until the process ends or times out. It fails only if the caller cancels. */
 int wf_process_wait(wf_process *process);
 
 int wf_process_run(wf_scope *s, wf_process **process, const wf_command *command);

@@ -57,7 +57,7 @@ void wf_set_message(wf_scope *s, const char *format, ...)
     va_end(arguments);
 }
 
-/* One that does not fit is dropped, since half a command is worse than none. */
+/* A hint that does not fit is dropped whole, since half a command is worse than none. */
 void wf_add_hint(wf_scope *s, const char *format, ...)
 {
     wf_error *error = error_of(s);

@@ -40,7 +40,7 @@ void wf_set_subject(wf_scope *s, const char *subject);
 /* `problem` must be a constant. */
 void wf_set_problem(wf_scope *s, const char *problem);
 
-/* Without its hints. */
+/* Returns the latest error's message, without its hints. */
 const char *wf_error_message(const wf_scope *s);
 
 #define WF_EACH_HINT(hint, error)                                                                  \
@@ -50,7 +50,7 @@ const char *wf_error_message(const wf_scope *s);
 enum { WF_ERROR_TEXT_SIZE = sizeof(wf_error) + 256 };
 const char *wf_error_format(char text[WF_ERROR_TEXT_SIZE], const wf_error *error);
 
-/* A copy, to fail with once other things have been tried. */
+/* Returns a copy of the latest error, to fail with once other things have been tried. */
 const wf_error *wf_error_save(wf_scope *s);
 
 static inline int wf_fail_with(wf_scope *s, int status, const wf_error *error)

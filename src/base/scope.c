@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* One block an allocation lets AddressSanitizer see overflows. */
+/* With one block for each allocation, AddressSanitizer can see overflows. */
 #if defined(__SANITIZE_ADDRESS__) || defined(WF_EXACT_ALLOCATIONS)
 enum { BLOCK_SIZE = 0, FIRST_SIZE = 0 };
 #else

@@ -30,7 +30,7 @@ static int make(wf_scope *s, const char **path, const char *parent, const char *
 
 static int make_locked(wf_scope *s, const char **path, const char *parent)
 {
-    /* A sweep may take it before we have locked it. */
+    /* Another process's sweep may remove the folder before we have locked it, so we try again. */
     do {
         int fd;
         WF_TRY(make(s, path, parent, locked_prefix(s)));

@@ -104,10 +104,10 @@ const char *wf_counted(wf_scope *s, uint64_t count, const char *one, const char 
 const char *wf_url_without_tokens(wf_scope *s, const char *url);
 /* The same for every URL in a message or in printed JSON, in place. */
 char *wf_drop_tokens(char *text);
-/* That, and takes out "user:password@" too. An ssh user is no secret. */
+/* Drops the tokens, and "user:password@" too. An ssh user stays, since it is no secret. */
 char *wf_drop_passwords(char *text);
 
-/* Quoted for /bin/sh, if it needs to be. */
+/* Quotes the word for /bin/sh, if it needs that. */
 const char *wf_shell_quote(wf_scope *s, const char *word);
 /* A command for the user to paste: each word is quoted, and has no password. */
 const char *wf_command_text(wf_scope *s, const wf_strings *words);

@@ -22,7 +22,7 @@ int wf_work_side_by_side(wf_scope *s, size_t most, wf_thread_work *work, void *c
 
 /* It lasts as long as the scope. */
 void wf_monitor_open(wf_scope *s, wf_monitor *monitor);
-/* For a change, or a moment. False once this thread has been cancelled. */
+/* Waits for a change, or for a moment. Returns false once this thread has been cancelled. */
 bool wf_monitor_wait(wf_scope *s, wf_monitor *monitor);
 
 #endif

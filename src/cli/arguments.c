@@ -321,7 +321,7 @@ bool parse_command_line(command_line *line, wheelfit *wf, int argc, char **argv)
     line->operands = (const char **)argv;
     list_flags(&p);
     if (!take_arguments(&p, argc, argv)) {
-        /* So that the error, too, comes as JSON. */
+        /* A later --json still counts, so that the error comes as JSON too. */
         for (; optind < argc && strcmp(argv[optind], "--") != 0; optind++)
             line->json |= strcmp(argv[optind], "--json") == 0;
         return false;

@@ -22,7 +22,7 @@ typedef struct {
     bool runs_command; /* options end at its first operand, and its output shares our terminal */
 } command;
 
-/* In the order of the help. One with no name ends them. */
+/* The commands, in the order of the help. An entry with no name ends them. */
 extern const command commands[];
 
 typedef enum { COLOR_AUTO, COLOR_ALWAYS, COLOR_NEVER } color_choice;

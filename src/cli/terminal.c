@@ -273,7 +273,7 @@ void print_failure(const cJSON *error)
     const char *message = text_or(error, "message", "");
     const cJSON *step = first_of(error, "hints");
     char first[256];
-    /* The message ends with a line for each. */
+    /* The message ends with a line for each hint, and those are printed apart. */
     snprintf(first, sizeof first, "\nhint: %s", step ? step->valuestring : "");
     const char *end = step ? strstr(message, first) : NULL;
     complain("error", "%.*s", (int)(end ? (size_t)(end - message) : strlen(message)), message);

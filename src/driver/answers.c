@@ -118,7 +118,8 @@ static int compile_together(wf_scope *s, const wf_question **next, const wf_plan
         if (question->topic == WF_ASK_COMPILE)
             WF_PUSH(s, &builders, wf_artifact_of(question->choice)->build->builder);
     WF_TRY(wf_build_together(s, &failed, builders));
-    /* Its error should not wait for the others. */
+    /* A build that has failed is concluded first, so that its error does not wait for the others.
+     */
     WF_EACH (question, plan->questions)
         if (question->topic == WF_ASK_COMPILE &&
             wf_artifact_of(question->choice)->build->builder == failed)
@@ -203,7 +204,7 @@ static int find_answer(wf_scope *s, const void **answer, wf_planner *self,
         return take_step(s, self, question);
     case WF_ASK_STAGING:
         WF_TRY(wf_stage_plan(s, self));
-        /* A wider request has yet to be staged. */
+        /* If staging has widened the request, the question is asked again for the new one. */
         *answer = self->request == question->request ? self : NULL;
         return WHEELFIT_OK;
     default:

@@ -16,7 +16,7 @@ static int examine(wf_scope *s, bool *is_extension, wf_planner *planner,
     if (file->file.is_wheel)
         return wf_file_is_extension(s, is_extension, job, planner->request, file);
     WF_TRY(wf_unpack_source(&unpacked, job, file));
-    /* Its backend knows of wheels that we do not. */
+    /* A package that uses our backend is left to that, which knows of its publisher's wheels. */
     *is_extension = unpacked->project.is_extension && !unpacked->project.has_our_backend;
     return WHEELFIT_OK;
 }
@@ -59,7 +59,7 @@ void wf_discover_named(wf_scope *s, wf_planner *planner, const wf_requirements *
         if (line->root.requirement.name && !line->root.file)
             WF_PUSH(s, &named, line->root.requirement);
     WF_EACH (requirement, named)
-        /* The solver has left a known one to pip on purpose. */
+        /* A known extension is here only if the solver has left it to pip on purpose. */
         if (is_missing(planner, requirement) &&
             !wf_strings_have(wf_catalog_names(planner->job->catalog), requirement->name) &&
             is_new_extension(s, planner, requirement))
@@ -83,9 +83,9 @@ void wf_discover_in_dry_run(wf_scope *s, wf_planner *planner, const wf_dry_run *
              !wf_catalog_recipe(planner->job->catalog, exact.name)) ||
             !is_new_extension(s, planner, &exact))
             continue;
-        /* pip took the newest that its dependents allow. */
+        /* pip has taken the newest version that the dependents allow, so none above it will do. */
         const char *version = wf_copy_until(s, wf_after(*pin, "=="), "+");
         wf_widen_request(s, planner, exact.name, wf_format(s, "<=%s", version),
-                                &question->requirements);
+                         &question->requirements);
     }
 }

@@ -19,7 +19,8 @@ static int check_reachable(wf_scope *s, const wf_job *job, const char *name)
                : WHEELFIT_OK;
 }
 
-int wf_try_installer(wf_scope *s, const void **answer, wf_planner *self, const wf_question *question)
+int wf_try_installer(wf_scope *s, const void **answer, wf_planner *self,
+                     const wf_question *question)
 {
     const wf_plan_request *request = self->request;
     wf_discover_named(s, self, &question->requirements);
@@ -28,7 +29,8 @@ int wf_try_installer(wf_scope *s, const void **answer, wf_planner *self, const w
     if (self->request != request)
         return WHEELFIT_OK;
     wf_dry_run *dry_run = WF_NEW(s, wf_dry_run);
-    wf_pip_task task = wf_pip_task_for(s, self->job, request, &question->planned, &question->requirements);
+    wf_pip_task task =
+        wf_pip_task_for(s, self->job, request, &question->planned, &question->requirements);
     int status = wf_pip_try(s, dry_run, &self->job->pip, &task);
     const wf_error *error = wf_error_save(s);
     wf_discover_in_dry_run(s, self, dry_run, question);
@@ -45,7 +47,7 @@ int wf_try_installer(wf_scope *s, const void **answer, wf_planner *self, const w
         status = wf_fail(s, WHEELFIT_MISFIT, "%s", dry_run->conflict);
     if (status == WHEELFIT_OK || wf_downloads(request))
         return status;
-    /* The plan is of use without it. */
+    /* A plan that installs nothing is still of use without its dry run. */
     char text[WF_ERROR_TEXT_SIZE];
     self->dry_run_status = status;
     self->dry_run_error = wf_error_save(s);
@@ -65,7 +67,8 @@ static wf_pip_task without_requirements(wf_scope *s, const wf_pip_task *whole, b
     return task;
 }
 
-void wf_try_torch_lines(wf_scope *s, wf_dry_run *dry_run, const wf_job *job, const wf_question *question)
+void wf_try_torch_lines(wf_scope *s, wf_dry_run *dry_run, const wf_job *job,
+                        const wf_question *question)
 {
     wf_pip_task task = wf_torch_task_for(s, job, question->request, &question->requirements);
     wf_strings first = wf_torch_lines(s, job->net, &task, &question->lines, question->file);

@@ -4,9 +4,9 @@
 
 #include "plan/plan.h"
 
-/* For the packages of the plan whose metadata has been read. */
+/* Warns of the planned packages' unknown extras, as far as their metadata has been read. */
 void wf_warn_of_planned_extras(wf_scope *s, const wf_choices *choices, const wf_policy *policy);
-/* For the lines that were left to pip or uv, once those are installed. */
+/* Warns of those in the lines that were left to pip or uv, once these are installed. */
 void wf_warn_of_installed_extras(wf_scope *s, const wf_plan *plan, const wf_plan_request *request);
 
 #endif

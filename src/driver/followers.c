@@ -1,7 +1,7 @@
 #include "driver/followers.h"
 
-#include "job/dependencies.h"
 #include "artifact/gate.h"
+#include "job/dependencies.h"
 #include "request/repeat.h"
 
 static bool may_follow(const wf_environment *old, const wf_dist *dist)
@@ -51,7 +51,7 @@ int wf_request_followers(wf_scope *s, wf_draft *draft, wf_dists *followers)
         WF_PUSH(s, &draft->request->policy.reinstall, dist->name);
         if (!wf_is_root(draft->request, dist->name))
             WF_TRY(wf_request_again(s, draft, dist, &(wf_findings){0},
-                                          !wf_dist_info(s, dist, "REQUESTED")));
+                                    !wf_dist_info(s, dist, "REQUESTED")));
     }
     return WHEELFIT_OK;
 }
@@ -71,7 +71,7 @@ static bool requires_other(const wf_graph *installed, const wf_choice *choice,
                                           wf_equal(edge->requirement.name, other->package->name)));
 }
 
-/* `depth` ends a circle of requirements. */
+/* Returns the round in which the choice can be staged. `depth` ends a circle of requirements. */
 static size_t round_of(const wf_plan *plan, const wf_graph *installed, const wf_choice *choice,
                        size_t depth)
 {
@@ -89,7 +89,8 @@ static size_t round_of(const wf_plan *plan, const wf_graph *installed, const wf_
 wf_follower_order wf_order_followers(wf_scope *s, const wf_planner *planner)
 {
     const wf_job *job = planner->job;
-    wf_graph installed = wf_graph_of(s, &job->environment, &job->policy, &job->before_switch->dists);
+    wf_graph installed =
+        wf_graph_of(s, &job->environment, &job->policy, &job->before_switch->dists);
     wf_follower_order order = {0};
     WF_PUSH(s, &order, (wf_roots){0});
     WF_EACH (root, planner->request->roots) {
@@ -105,7 +106,7 @@ wf_follower_order wf_order_followers(wf_scope *s, const wf_planner *planner)
     return order;
 }
 
-/* The same command, with these packages named too. */
+/* Returns the user's command again, with these packages named too. */
 static const char *naming(wf_scope *s, const wf_job *job, const wf_strings *names)
 {
     wf_options options = *job->given;
@@ -122,7 +123,8 @@ static void advise(wf_scope *s, const wf_planner *planner, const wf_dists *follo
 {
     const wf_job *job = planner->job;
     wf_strings holders = {0};
-    WF_EACH (edge, wf_graph_of(s, &job->environment, &job->policy, &job->before_switch->dists).edges)
+    WF_EACH (edge,
+             wf_graph_of(s, &job->environment, &job->policy, &job->before_switch->dists).edges)
         if (wf_strings_have(stuck, edge->requirement.name) && has_bounds(&edge->requirement) &&
             !wf_dists_find(followers, edge->from->name) && wf_dist_is_from_index(s, edge->from) &&
             !wf_strings_have(&job->arguments, edge->from->name))

@@ -29,7 +29,7 @@ static bool departs_from_lock(wf_scope *s, const wf_job *job, const wf_dist *dis
     const char *sha256 = wf_json_text(wf_json_get(receipt, "source"), "sha256");
     if (!locked.count || wf_dist_info(s, dist, "direct_url.json"))
         return locked.count;
-    /* It may be a build that has stood in for the sdist. */
+    /* A lock with only an sdist is also met by a prebuilt wheel that has stood in for it. */
     if (receipt && !WF_ANY(file, locked, (*file)->file.is_wheel))
         return false;
     return !WF_ANY(file, locked,
@@ -38,7 +38,8 @@ static bool departs_from_lock(wf_scope *s, const wf_job *job, const wf_dist *dis
                        : wf_version_compare(dist->version, (*file)->file.version) == 0);
 }
 
-int wf_examine_installed(wf_scope *s, wf_artifact *artifact, wf_job *job, const wf_question *question)
+int wf_examine_installed(wf_scope *s, wf_artifact *artifact, wf_job *job,
+                         const wf_question *question)
 {
     const wf_package *package = question->choice->package;
     wf_evidence *installed = &artifact->evidence;

@@ -39,7 +39,7 @@ static int answer(wf_scope *s, wf_planner *planner, const wf_question *question)
     int status = wf_answer(s, planner, question);
     if (status == WHEELFIT_OK || question->facts == &planner->facts)
         return status;
-    /* It was about a request that the solver has only supposed. */
+    /* The question was about a request that the solver has only supposed, so that alone fails. */
     question->facts->status = status;
     question->facts->error = wf_error_save(s);
     return WHEELFIT_OK;

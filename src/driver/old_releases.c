@@ -49,7 +49,7 @@ static int try_pin(wf_scope *s, wf_planner *planner, const wf_requirement *pin)
     WF_TRY(wf_store_workspace(scratch, &folder, &job->store));
     int status =
         wf_pip_install_apart(s, &job->pip, &(wf_requirements){.items = &exact, .count = 1}, folder);
-    /* Any other failure may come of its being tried alone. */
+    /* Only its own build counts, since any other failure may come of installing it alone. */
     return status == WHEELFIT_FAILED && wf_equal(wf_error_save(s)->subject, pin->name)
                ? status
                : wf_check_cancel(s);

@@ -77,7 +77,7 @@ static const char *objection(wf_scope *s, const inquiry *self, const wf_requirem
     return is_blamed ? "which does not go with the rest" : NULL;
 }
 
-/* Those that its metadata has, and those of its build. */
+/* Returns the source's upper bounds, from its metadata and from its build's requirements. */
 static wf_requirements pins_of(wf_scope *s, const wf_artifact *artifact, const wf_choice *choice,
                                const wf_planner *planner)
 {
@@ -119,7 +119,7 @@ static bool may_be_to_blame(const inquiry *self, const wf_choice *choice, const 
                   rejection->file == file && is_stopped_by_requirements(&rejection->problems));
 }
 
-/* Returns whether it has a pin that is in the way. */
+/* Notes the source's pins that are in the way, and returns whether it has any. */
 static bool examine(wf_scope *s, inquiry *self, const wf_choice *choice, const wf_candidate *file)
 {
     const wf_artifact *artifact =

@@ -6,7 +6,7 @@
 #include "job/job.h"
 #include "plan/plan.h"
 
-/* It starts with its job and its request. */
+/* A planner starts with its job and its request, and is otherwise zeroed. */
 typedef struct {
     wf_job *job;
     const wf_plan_request *request; /* is replaced by a wider one when an extension turns up */
@@ -16,9 +16,9 @@ typedef struct {
     const wf_torch_choice *torch; /* the one that was chosen; or NULL */
     wf_change *staged;            /* once the plan is, unless it changes nothing */
 
-    wf_job *supposed;     /* the job for the torch that the solver has last asked about */
-    wf_strings examined;  /* the names that have been looked at for being extensions */
-    wf_strings undamaged; /* the installed packages that need not be looked at again */
+    wf_job *supposed;      /* the job for the torch that the solver has last asked about */
+    wf_strings examined;   /* the names that have been looked at for being extensions */
+    wf_strings undamaged;  /* the installed packages that need not be looked at again */
     wf_strings tried_pins; /* "name==version" */
 
     /* What the dry runs have failed on. */

@@ -43,8 +43,8 @@ static void announce_torch(wf_scope *s, const wf_torch_choice *choice)
     if (choice->passed_over)
         wf_detail(s, "Passing over %s", choice->passed_over);
     if (choice->is_ours)
-        wf_note(s, "Choosing torch %s%s%s: %s", choice->torch.version->text, has_stack ? " for " : "",
-                has_stack ? wf_stack_text(s, stack) : "", choice->reason);
+        wf_note(s, "Choosing torch %s%s%s: %s", choice->torch.version->text,
+                has_stack ? " for " : "", has_stack ? wf_stack_text(s, stack) : "", choice->reason);
 }
 
 int wf_make_plan(wf_scope *s, wf_planner *planner, const wf_draft *draft)
@@ -61,7 +61,7 @@ int wf_make_plan(wf_scope *s, wf_planner *planner, const wf_draft *draft)
         wf_blame_pins(s, wf_fail_with(s, planner->dry_run_status, planner->dry_run_error), planner);
         planner->dry_run_error = wf_error_save(s);
     }
-    /* Which torch the pins allow cannot be told where none is chosen. */
+    /* Where torch is missing and none is being chosen, no pin can be blamed yet. */
     if (planner->request->torch || !wf_plan_lacks_torch(plan, planner->request))
         wf_blame_pins(s, status, planner);
     WF_EACH (each, planner->request->namesakes)

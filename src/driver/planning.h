@@ -8,10 +8,11 @@
 /* Runs the loop on the drafted request. A failure gets the hints that take a look around. */
 int wf_make_plan(wf_scope *s, wf_planner *planner, const wf_draft *draft);
 
-/* The same for the torch that the planner has chosen, which is not installed. */
+/* Makes the plan as if the torch that the planner has chosen were installed. */
 int wf_plan_for_chosen_torch(wf_scope *s, wf_planner *planner, const wf_draft *draft);
 
-/* Plans as far as the request allows, for the torch that an install would choose if there is none. */
+/* Plans as far as the request allows, for the torch that an install would choose if there is none.
+ */
 int wf_foresee_install(wf_scope *s, wf_planner *planner, const wf_draft *draft);
 
 /* For a plan that stands: warns of unknown extras, and names the extensions that it leaves out. */

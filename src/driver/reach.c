@@ -69,7 +69,7 @@ static int visit_source(wf_scope *s, search *self, const wf_requirement *require
     return WHEELFIT_OK;
 }
 
-/* `is_planned` if the solver is to plan the package. */
+/* Looks at a package that is not known yet, and sets `is_planned` if the solver is to plan it. */
 static int examine(wf_scope *s, bool *is_planned, search *self, const wf_requirement *requirement,
                    const wf_candidate *file)
 {
@@ -96,7 +96,7 @@ static int examine(wf_scope *s, bool *is_planned, search *self, const wf_require
     return WHEELFIT_OK;
 }
 
-/* `needs_root` unless a line or a planned package asks for it. */
+/* Follows one requirement. `needs_root` is set if no line or planned package asks for it. */
 static int visit(wf_scope *s, search *self, wf_requirement requirement, const wf_candidate *named,
                  bool needs_root)
 {
@@ -124,7 +124,7 @@ static int visit_lines(wf_scope *s, search *self, const wf_plan_request *request
     WF_EACH (line, request->lines)
         if (line->root.requirement.name)
             WF_TRY(visit(s, self, line->root.requirement, line->root.file, false));
-    /* Options such as --build always are not meant for these. */
+    /* Options such as --build always are meant for extensions, and not for plain packages. */
     WF_EACH (root, self->whole.request->roots)
         root->is_dependency |= wf_strings_have(&self->plain, root->requirement.name);
     return WHEELFIT_OK;

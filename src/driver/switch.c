@@ -102,7 +102,7 @@ static bool is_installed_already(const wf_torch *chosen, const wf_torch *old,
                        wf_specifier_allows(line->root.requirement.specifier, old->version)));
 }
 
-/* The request once torch has been seen to. */
+/* Returns the request for what comes after torch has been staged or kept. */
 static wf_draft without_torch_lines(const wf_draft *draft)
 {
     wf_draft rest = wf_draft_from(draft->job, draft->request);
@@ -167,7 +167,7 @@ static int settle_parts(wf_scope *s, wf_strings *pins, wf_switch *self, wf_chang
     return WHEELFIT_OK;
 }
 
-/* Whatever is installed. */
+/* Has pip or uv stage exactly these pins, even where it would take them for installed. */
 static int stage_pins(wf_scope *s, const wf_job *job, wf_change *change, wf_strings pins)
 {
     wf_pip_stage stage = {&change->host->python,

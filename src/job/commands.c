@@ -7,10 +7,10 @@ const char *wf_fix_command(wf_scope *s, const wf_job *job)
     const wf_options *given = &job->options;
     wf_options options = {
         .target = given->target, .user = given->user, .system = given->system, .fix = true};
-    /* The variable will still be set. */
+    /* --python is not repeated if it came from the variable, which will still be set. */
     if (!wf_equal(given->python, wf_getenv("WHEELFIT_PYTHON")))
         options.python = given->python;
-    /* Without these it would not find the same faults. */
+    /* Without these options, `check` would not find the same faults again. */
     if (wf_equal(job->command, "check")) {
         options.deep = given->deep;
         options.test = given->test;
@@ -28,7 +28,7 @@ const char *wf_switch_command(wf_scope *s, const wf_job *job)
     if (!job->host.python.executable || job->options.target || job->options.host ||
         job->before_switch)
         return NULL;
-    /* These were meant for the packages that this command names. */
+    /* These options were meant for the packages that this command names, and not for a switch. */
     wf_options options = *job->given;
     options.dry_run = options.no_deps = options.brief = false;
     options.build = WF_BUILD_UNSTATED;

@@ -30,11 +30,10 @@ static void add_edges(wf_scope *s, wf_graph *graph, const wf_dist *dist, const c
     wf_strings texts =
         stated ? wf_metadata_all(s, stated, "Requires-Dist") : wf_dist_requires(s, dist);
     wf_requirements requirements = {0};
-    /* One at a time, so that a malformed one does not hide the rest. */
+    /* They are parsed one at a time, so that a malformed requirement does not hide the rest. */
     WF_EACH (text, texts)
         wf_requirements_select(s, &requirements, &(wf_strings){.items = text, .count = 1},
-                               &host->python.markers,
-                               &(wf_strings){.items = &extra, .count = 1});
+                               &host->python.markers, &(wf_strings){.items = &extra, .count = 1});
     WF_EACH (requirement, requirements) {
         if (!wf_policy_amend(graph->policy, requirement) ||
             !is_first_sight(s, graph,
@@ -49,15 +48,15 @@ static void add_edges(wf_scope *s, wf_graph *graph, const wf_dist *dist, const c
 void wf_graph_add(wf_scope *s, wf_graph *graph, const wf_requirement *requirement)
 {
     const wf_dist *dist = wf_dists_find(graph->dists, requirement->name);
-    if (!dist ||
-        (graph->stops_at_torch && wf_environment_holds(graph->environment, dist->name)))
+    if (!dist || (graph->stops_at_torch && wf_environment_holds(graph->environment, dist->name)))
         return;
     add_edges(s, graph, dist, "");
     WF_EACH (extra, requirement->extras)
         add_edges(s, graph, dist, *extra);
 }
 
-wf_graph wf_graph_of(wf_scope *s, const wf_environment *environment, const wf_policy *policy, const wf_dists *dists)
+wf_graph wf_graph_of(wf_scope *s, const wf_environment *environment, const wf_policy *policy,
+                     const wf_dists *dists)
 {
     wf_graph graph = {environment, policy, .dists = dists};
     WF_EACH (dist, *dists)
@@ -80,7 +79,8 @@ static bool has_changed(const wf_dists *before, const wf_dists *after, const cha
     return old && now ? wf_version_compare(old->version, now->version) != 0 : old != now;
 }
 
-void wf_warn_of_broken_requirements(wf_scope *s, const wf_environment *environment, const wf_policy *policy, const wf_dists *before)
+void wf_warn_of_broken_requirements(wf_scope *s, const wf_environment *environment,
+                                    const wf_policy *policy, const wf_dists *before)
 {
     const wf_dists *after = &environment->dists;
     WF_SCOPE(scratch, s);

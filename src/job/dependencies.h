@@ -29,9 +29,9 @@ typedef struct {
  * are followed, and the installer's overrides and exclusions are obeyed.
  */
 void wf_graph_add(wf_scope *s, wf_graph *graph, const wf_requirement *requirement);
-/* Of all the packages. */
+/* Makes the graph of all the packages. */
 wf_graph wf_graph_of(wf_scope *s, const wf_environment *environment, const wf_policy *policy,
- const wf_dists *dists);
+                     const wf_dists *dists);
 
 /* "requires core==1.0, but core 2.0 is installed", for one that is not met. */
 const char *wf_edge_text(wf_scope *s, const wf_edge *edge);
@@ -40,6 +40,7 @@ const char *wf_edge_text(wf_scope *s, const wf_edge *edge);
  * Warns, as pip does, of each unmet requirement on a package that was added, removed or given
  * another version. Only the names and versions of `before` are read, so its files may be gone.
  */
-void wf_warn_of_broken_requirements(wf_scope *s, const wf_environment *environment, const wf_policy *policy, const wf_dists *before);
+void wf_warn_of_broken_requirements(wf_scope *s, const wf_environment *environment,
+                                    const wf_policy *policy, const wf_dists *before);
 
 #endif

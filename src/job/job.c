@@ -46,7 +46,7 @@ int wf_job_in_preview(wf_job **copy, const wf_job *job, const wf_environment *re
     return WHEELFIT_OK;
 }
 
-/* The driver has not been asked if the options named the GPUs. */
+/* If the options named the GPUs, the probe did not ask the driver, so that is done now. */
 int wf_job_has_own_gpu(wf_scope *s, bool *is_present, const wf_job *job)
 {
     wf_host own = job->host;

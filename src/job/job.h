@@ -4,9 +4,9 @@
 
 #include "binary/loader.h"
 #include "catalog/catalog.h"
-#include "job/options.h"
 #include "host/probe.h"
 #include "installer/pip.h"
+#include "job/options.h"
 #include "net/shared_cache.h"
 #include "throttle/supervisor.h"
 #include "toolchain/toolchain.h"
@@ -52,7 +52,7 @@ typedef struct {
     const wf_environment *previewed;     /* the real one, if the job is in a preview; or NULL */
     const wf_environment *before_switch; /* the real one, if its torch is to go; or NULL */
 
-    /* Found when first asked for. */
+    /* These are filled in when they are first needed, and live in `scope`. */
     wf_scope *scope;
     bool has_toolkits, has_compared_libstdcxx;
     wf_table *permitted; /* the names of the files that the installer would consider */
@@ -68,9 +68,9 @@ wf_job *wf_job_without_torch(const wf_job *job);
 int wf_job_in_preview(wf_job **copy, const wf_job *job, const wf_environment *real,
                       const char *python);
 
-/* After the environment has changed, maybe by gaining a torch. */
+/* Reads the Python and its packages again, after the environment has changed. */
 int wf_job_look_again(wf_job *job);
-/* On this machine, whichever ones the options name. */
+/* Whether this very machine has a GPU, whichever ones the options name. */
 int wf_job_has_own_gpu(wf_scope *s, bool *is_present, const wf_job *job);
 int wf_job_find_toolkits(wf_job *job);
 const wf_loader *wf_job_runtime(wf_job *job);

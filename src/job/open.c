@@ -160,7 +160,7 @@ int wf_job_connect(wf_scope *s, wf_job *self)
     };
     WF_TRY(wf_catalog_open(s, &self->catalog, self->net, &sources));
     self->environment = wf_environment_read(s, &self->host);
-    /* A backend runs in another folder. */
+    /* A build backend runs in another folder, so the paths that it gets must be absolute. */
     wf_options for_backend = *options;
     for_backend.cert = options->cert ? connection.network.ca_bundle : NULL;
     for_backend.client_cert = options->client_cert ? connection.network.client_cert : NULL;
@@ -184,7 +184,7 @@ int wf_job_connect(wf_scope *s, wf_job *self)
         .break_system_packages = options->break_system_packages,
         .backend_variables = wf_options_for_backend(s, &for_backend),
     };
-    /* It does not get --key, and must not read what nobody has signed. */
+    /* A backend does not get --key, so it must not use a shared cache that needs signatures. */
     if (options->key.count)
         WF_ADD(s, &self->pip.backend_variables, "WHEELFIT_SHARED_CACHE", "WHEELFIT_SHARE");
     if (options->installer)

@@ -11,7 +11,7 @@ int wf_job_probe(wf_scope *s, wf_job **job, const wf_call *call, wf_probe_settin
 int wf_job_configure(wf_scope *s, wf_job *job);
 /* Opens everything else, by the job's options as they now are. */
 int wf_job_connect(wf_scope *s, wf_job *job);
-/* For what must be fetched before that. */
+/* Opens the network alone, for a requirements file that must be fetched before connecting. */
 int wf_job_open_net(wf_scope *s, wf_net **net, const wf_job *job);
 
 /* Probes, configures and connects. */

@@ -319,7 +319,7 @@ wf_strings wf_options_for_backend(wf_scope *s, const wf_options *given)
                  "no-repair cache-dir no-cache shared-cache share sign-key",
                  " ");
     wf_strings variables = {0};
-    /* As URLs, since a space would split a path in two. */
+    /* Paths are passed as URLs, since a space would split a variable's value in two. */
     wf_options options = *given;
     options.find_links = (wf_strings){0};
     WF_EACH (location, given->find_links)
@@ -404,7 +404,7 @@ int wf_options_set(wf_scope *s, wf_options *options, const char *name, const cha
         WF_PUSH(s, &names, table[i].shown.name);
     }
     const char *nearest = wf_nearest(&names, name);
-    /* No hint, as setting an option leaves no document to have it. */
+    /* The suggestion is in the message, since setting an option gives no document with hints. */
     return wf_fail(s, WHEELFIT_USAGE, "there is no option --%s%s", name,
                    nearest ? wf_format(s, "; did you mean --%s?", nearest) : "");
 }

@@ -29,7 +29,7 @@ typedef struct {
 const wheelfit_option *wf_option_named(const char *name);
 bool wf_option_is_set(wf_scope *s, const wf_options *options, const char *name);
 bool wf_option_applies(const char *name, const char *command);
-/* The flags that would set them again, for one command. */
+/* Returns the flags that would set these options again, for one command. */
 wf_strings wf_options_flags(wf_scope *s, const wf_options *options, const char *command);
 /* The same for a command that the user will paste, without those that their variables set. */
 wf_strings wf_options_typed_flags(wf_scope *s, const wf_options *options, const char *command);

@@ -64,7 +64,9 @@ void wf_download_discard(wf_scope *s, const char *path)
 /* A weak ETag promises the same meaning, not the same bytes. */
 static const char *validator_of(const wf_head *head)
 {
-    return *head->etag == '"' ? head->etag : *head->modified ? head->modified : NULL;
+    if (*head->etag == '"')
+        return head->etag;
+    return *head->modified ? head->modified : NULL;
 }
 
 /* Pieces may be joined only if something would show that the file has changed between them. */
@@ -127,13 +129,14 @@ static bool accept_answer(download *d, lane *l, const wf_head *head)
         return false;
     d->head = *head;
     d->is_known = true;
-    /* If it was not asked, it may. */
+    /* A server that was not asked for a range may still support them. */
     d->has_ranges = head->is_part || (l->end == NO_END && head->total_size);
     if (head->is_part && head->total_size > l->end && !may_piece(d))
         return !(d->result->must_restart = true);
-    l->end = head->is_part      ? WF_MIN(l->end, head->total_size)
-             : head->total_size ? head->total_size
-                                : NO_END;
+    if (head->is_part)
+        l->end = WF_MIN(l->end, head->total_size);
+    else
+        l->end = head->total_size ? head->total_size : NO_END;
     wf_partial_file_set_size(d->partial, head->total_size);
     return true;
 }
@@ -306,7 +309,7 @@ static int end_try(wf_scope *s, download *d, lane *l)
         give_way(s, d, l, pause);
         return WHEELFIT_OK;
     }
-    /* A signed URL expires, and is not for messages. */
+    /* A signed URL expires, and must not be shown in messages. */
     if (l->is_shortcut) {
         d->place = NULL;
         l->attempts--;

@@ -42,7 +42,7 @@ bool wf_git_is_commit(const char *revision)
     return strlen(revision) == 40 && wf_made_of(revision, WF_DIGITS "abcdef");
 }
 
-/* As -c would, but out of sight of `ps`. */
+/* Sets git's configuration as -c would, but through variables, which `ps` does not show. */
 static void configure(wf_scope *s, wf_strings *settings, const char *section, const char *url,
                       const char *setting)
 {
@@ -151,7 +151,7 @@ static int run(wf_scope *s, git_reply *reply, int failure, const wf_command *com
                    cause_in(s, errors));
 }
 
-/* Lines of a hash, a tab and a name. */
+/* Lists the remote's references, as lines of a hash, a tab and a name. */
 static int list_references(wf_scope *s, wf_strings *lines, const wf_git_remote *remote,
                            const char *const *arguments)
 {
@@ -167,7 +167,7 @@ static int list_references(wf_scope *s, wf_strings *lines, const wf_git_remote *
 int wf_git_resolve(wf_scope *s, const char **commit, const wf_git_remote *remote,
                    const char *revision)
 {
-    /* As git ranks them. An annotated tag's commit is listed under its name with ^{}. */
+    /* These are in git's own order. An annotated tag's commit is listed under its name with ^{}. */
     const char *names[] = {revision, wf_format(s, "refs/tags/%s^{}", revision),
                            wf_format(s, "refs/tags/%s", revision),
                            wf_format(s, "refs/heads/%s", revision)};
@@ -212,7 +212,7 @@ static int run_in(wf_scope *s, git_reply *reply, int failure, const wf_git_remot
 #define GIT(reply, failure, ...)                                                                   \
     run_in(s, reply, failure, remote, folder, (const char *[]){__VA_ARGS__, NULL})
 
-/* As --unshallow, which refuses a history that is whole already. */
+/* This does what --unshallow does, but that flag refuses a history that is whole already. */
 #define WHOLE_DEPTH "--depth=2147483647"
 
 /*
@@ -293,7 +293,7 @@ static int find_own_work(wf_scope *s, const char **work, const char *folder,
     return WHEELFIT_OK;
 }
 
-/* By the URL, since the user may have pointed "origin" elsewhere. */
+/* Fetches from the URL, since the user may have pointed "origin" elsewhere. */
 static int fetch_commit(wf_scope *s, const char *folder, const wf_git_remote *remote,
                         const char *revision, const char *commit)
 {

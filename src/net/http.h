@@ -8,7 +8,7 @@ enum { WF_USUAL_TIMEOUT = 30 };
 
 typedef struct wf_net wf_net;
 
-/* With neither a program nor a Python, there is none. */
+/* How to ask a keyring. With neither a program nor a Python, no keyring is asked. */
 typedef struct {
     const char *program, *python;
     bool is_eager; /* a user with no password is looked up before any server refuses */
@@ -101,7 +101,7 @@ const wf_net_settings *wf_net_settings_of(const wf_net *net);
 int wf_net_locate(wf_scope *s, const char **path, const wf_net *net, const char *url);
 
 int wf_net_get(wf_scope *s, wf_response *response, wf_net *net, const wf_request *request);
-/* From a server. If it may be missing and is, there is no file at `path`. */
+/* Downloads from a server. If the file may be missing and is, nothing is left at `path`. */
 int wf_net_get_file(wf_scope *s, wf_net *net, const wf_request *request, const char *path);
 /* Fails only if the caller cancels. */
 int wf_net_get_all(wf_scope *s, wf_exchange *exchanges, size_t count, wf_net *net);

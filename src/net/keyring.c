@@ -3,10 +3,10 @@
 #include "base/module.h"
 #include "net/url.h"
 
-/* Time to unlock it. */
+/* The user may need this long to unlock the keyring. */
 static const double KEYRING_SECONDS = 120;
 
-/* Not in a scope, since a download's thread may add one. */
+/* An answer is not kept in a scope, since a download's thread may add one. */
 typedef struct answer {
     struct answer *next;
     size_t origin_length;

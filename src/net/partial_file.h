@@ -29,7 +29,7 @@ void wf_partial_file_end(wf_partial_file *partial);
 /* The first offset from this one on that has not been written. */
 uint64_t wf_partial_file_first_missing(const wf_partial_file *partial, uint64_t offset);
 
-/* For readers. Both wait, and fail if the download ends short of what they need. */
+/* Readers call these two. Both wait, and fail if the download ends short of what they need. */
 int wf_partial_file_size(wf_scope *s, uint64_t *size, wf_partial_file *partial);
 int wf_partial_file_read(wf_scope *s, void *bytes, void *partial, uint64_t offset, size_t size);
 

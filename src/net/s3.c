@@ -22,7 +22,7 @@ const char *wf_s3_endpoint(void)
     return first_set("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL");
 }
 
-/* Each of AWS's partitions has its own, as its SDKs' partitions.json lists them. */
+/* Each of AWS's partitions has its own domain, as its SDKs' partitions.json lists them. */
 static const char *domain_of(const char *region)
 {
     static const struct {

@@ -41,9 +41,10 @@ static const char *mirrored(wf_scope *s, const wf_net *net, const char *url)
         return url;
     /* A mirror's query, such as a token, goes at the end. */
     const char *rest = url + strlen(best->from), *query = wf_after(best->to, "?");
-    return query ? wf_format(s, "%s%s%c%s", wf_copy_until(s, best->to, "?"), rest,
-                             strchr(rest, '?') ? '&' : '?', query)
-                 : wf_format(s, "%s%s", best->to, rest);
+    if (!query)
+        return wf_format(s, "%s%s", best->to, rest);
+    return wf_format(s, "%s%s%c%s", wf_copy_until(s, best->to, "?"), rest,
+                     strchr(rest, '?') ? '&' : '?', query);
 }
 
 /* One server may hold several projects' indexes, each with its own token. */

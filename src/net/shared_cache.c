@@ -56,7 +56,7 @@ static const char *settings_path(wf_scope *s, const wf_shared_settings *settings
     return wf_path_join(s, settings->notes, "settings.json");
 }
 
-/* For the shims. In a variable, a password would end up in build logs. */
+/* The shims read the settings from a file, since a password in a variable would reach logs. */
 static int save(wf_scope *s, const wf_shared_settings *settings)
 {
     wf_json document = wf_json_new_document(s);
@@ -135,7 +135,7 @@ static bool is_noted(wf_scope *s, const wf_shared_cache *cache, const char *faul
     return wf_exists(wf_path_join(s, cache->settings.notes, fault));
 }
 
-/* True for the first of all processes to note it. */
+/* Records a fault, and returns true only in the first of all the processes to do so. */
 static bool note(wf_scope *s, const wf_shared_cache *cache, const char *fault)
 {
     return wf_os_make_folder(wf_path_join(s, cache->settings.notes, fault), 0777);

@@ -174,7 +174,7 @@ static void follow_trust(wf_transfer *t, wf_bytes line)
     bool names_host = location[strcspn(location, ":/?#")] == ':' || strspn(location, "/\\") > 1;
     if (hosts->count && names_host && status_of(t) / 100 == 3 && !t->has_location)
         set_trust(t, wf_url_is_on(location, hosts));
-    /* libcurl follows the first of an answer. */
+    /* libcurl follows the first Location header of an answer, so only that one counts. */
     t->has_location = *location || (t->has_location && !wf_bytes_start_with(line, "HTTP/"));
 }
 
@@ -253,7 +253,7 @@ static void set_s3(wf_scope *s, wf_transfer *t, const wf_aws_login *login)
     curl_easy_setopt(t->curl, CURLOPT_USERNAME, login->id);
     curl_easy_setopt(t->curl, CURLOPT_PASSWORD, login->secret);
 #endif
-    /* The token would go along. */
+    /* No redirect is followed, since the token would go along to the other server. */
     curl_easy_setopt(t->curl, CURLOPT_MAXREDIRS, 0L);
 }
 
@@ -465,10 +465,9 @@ static bool has_failed(const wf_transfer *t)
 
 static wf_response respond(wf_scope *s, const wf_transfer *t)
 {
+    wf_outcome outcome = t->head.is_part ? WF_PART : WF_WHOLE;
     return (wf_response){
-        .outcome = t->head.is_part       ? WF_PART
-                   : status_of(t) == 304 ? WF_UNCHANGED
-                                         : WF_WHOLE,
+        .outcome = status_of(t) == 304 ? WF_UNCHANGED : outcome,
         .body = {wf_copy_bytes(s, t->body ? t->body : "", t->body_size), t->body_size},
         .total_size = t->head.is_part ? t->head.total_size : t->received,
         .url = wf_transfer_place(s, t),

@@ -28,7 +28,7 @@ typedef struct wf_transfer wf_transfer;
 /* Takes a body piece by piece; false hangs up. It runs inside libcurl, so it must not allocate. */
 typedef bool wf_receiver(void *context, const wf_head *head, const char *bytes, size_t size);
 
-/* For one thread. It keeps connections open between requests. */
+/* A pool serves one thread, and keeps its connections open between requests. */
 int wf_pool_open(wf_scope *s, wf_pool **pool, const wf_net_settings *settings);
 /* Moves every transfer on, waiting at most `seconds` for one to have news. */
 void wf_pool_step(wf_pool *pool, double seconds);

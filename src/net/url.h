@@ -36,7 +36,7 @@ const char *wf_url_strip_credentials(wf_scope *s, const char **credentials, cons
 
 /* "user:password", escaped for a URL. `password` may be NULL. */
 const char *wf_url_credentials(wf_scope *s, const char *user, const char *password);
-/* In place of any that it has. */
+/* Puts the credentials into the URL, in place of any that it has. */
 const char *wf_url_with_credentials(wf_scope *s, const char *url, const char *credentials);
 /* Escapes all but letters, digits, "-._~" and the `kept` characters. */
 const char *wf_url_encode(wf_scope *s, const char *text, const char *kept);

@@ -51,7 +51,8 @@ static int by_nearness(const void *left, const void *right)
     return a->is_newer ? order : -order;
 }
 
-/* The user can change only their own request. */
+/* A version is worth advising only if the other packages allow it, since the user cannot change
+ * those. */
 static bool suits_dependents(const wf_choice *choice, const wf_version *version)
 {
     return WF_ALL(dependency, choice->wanted_by,
@@ -124,7 +125,7 @@ typedef struct {
 
 typedef change change_finder(wf_scope *s, const wf_rejection *rejection, const wf_host *host);
 
-/* Of two equally far, the newer is better. */
+/* Ranks versions by their distance from the present one. Of two equally far, the newer wins. */
 static uint64_t minors_apart(const wf_version *wanted, const wf_version *present)
 {
     uint64_t a = wf_version_part(wanted, 0) * 14 + wf_version_part(wanted, 1);
@@ -191,7 +192,7 @@ static bool has_unfit_relatives(const wf_choice *choice, const wf_rejection *whe
                           (BIT(TORCH) | BIT(TORCH_ABI) | BIT(CUDA) | BIT(SYMBOL) | BIT(GPU)));
 }
 
-/* Returns the wheel that it speaks of, or NULL. */
+/* Advises the smallest change that would make a wheel fit. Returns that wheel, or NULL. */
 static const wf_candidate *advise_change(wf_scope *s, wf_choice *choice, const wf_host *host,
                                          change_finder *find)
 {
@@ -303,7 +304,7 @@ int wf_advise(wf_scope *s, const wf_solver *solver, wf_choice *choice)
     const wf_conflict *conflict = choice->conflicts.items;
     if (request->is_hypothetical)
         return WHEELFIT_OK;
-    /* A compile's hints are for before it starts. */
+    /* A compile's hints are shown before it starts, and would only be noise afterwards. */
     if (choice->action == WF_BUILD && choice->evidence->next > WF_ASK_CONFIGURE) {
         choice->hints = (wf_strings){0};
         return WHEELFIT_OK;
@@ -331,7 +332,7 @@ int wf_advise(wf_scope *s, const wf_solver *solver, wf_choice *choice)
         advise_change(s, choice, request->host, change_of_python);
         advise_change(s, choice, request->host, change_of_system);
     }
-    /* The first is the next step, and these seldom help. */
+    /* The first hint is shown as the next step, so the two that seldom help go last. */
     wf_strings hints = choice->hints;
     choice->hints = (wf_strings){0};
     for (int is_late = 0; is_late < 2; is_late++)

@@ -13,7 +13,7 @@ typedef struct {
 
 #define WF_EVERYTHING ((wf_bitset){.has_rest = true})
 
-/* It has none of the numbers below `size`, and the others if `has_rest`. */
+/* Makes a set with none of the numbers below `size`, and with all others if `has_rest`. */
 wf_bitset wf_bitset_new(wf_scope *s, size_t size, bool has_rest);
 wf_bitset wf_bitset_of(wf_scope *s, size_t number);
 wf_bitset wf_bitset_both(wf_scope *s, wf_bitset a, wf_bitset b);

@@ -13,7 +13,7 @@ static bool is_direct(const wf_choice *choice)
            WF_ANY(each, choice->wanted_by, wf_is_users_project((*each)->by));
 }
 
-/* The files of one release keep their order. */
+/* Reverses the order of the releases. The files of one release keep their order. */
 static wf_candidates oldest_first(wf_scope *s, const wf_candidates *files)
 {
     wf_candidates turned = {0};
@@ -155,7 +155,7 @@ static void reset(wf_choice *choice)
                           choice->requirement, choice->direct,
                           choice->lookup,      choice->rejected,
                           choice->conflicts,   .verdict = choice->package->verdict};
-    /* It needs a torch only if it says so. */
+    /* A project that is no extension needs a torch only if its metadata says so. */
     if (choice->direct && choice->direct->is_plain)
         choice->verdict.problems = (wf_findings){0};
 }
@@ -170,7 +170,7 @@ static void keep(wf_scope *s, wf_choice *choice, const wf_evidence *installed)
     wf_verdict_merge(s, &choice->verdict, &installed->inspection.verdict);
 }
 
-/* What no version could mend. */
+/* Refuses for the causes that no version could mend: a missing torch, or a mistaken name. */
 static void judge_name(wf_scope *s, wf_choice *choice, const wf_solver *solver)
 {
     const char *name = choice->package->name;

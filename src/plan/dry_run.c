@@ -7,7 +7,7 @@ typedef struct {
     wf_links links;
 } part;
 
-/* Those of one package, or of all if `by` is NULL. */
+/* Gathers what one package leaves to pip or uv, or what all do if `by` is NULL. */
 static part part_of(wf_scope *s, const wf_search *self, const wf_choices *planned,
                     const wf_domain *by)
 {
@@ -27,7 +27,7 @@ static const char *text_of(wf_scope *s, const part *tried)
     return wf_join(s, &texts, "\n");
 }
 
-/* No choice of versions is at fault. */
+/* The request's own lines are at fault, so no choice of versions would help. */
 static int refuse_request(wf_scope *s, const wf_dry_run *answer)
 {
     wf_set_error(s, "%s", answer->conflict);

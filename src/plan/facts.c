@@ -36,7 +36,8 @@ static const char *subject_of(wf_scope *s, const wf_question *question)
     case WF_ASK_PERMISSION:
     case WF_ASK_SHARED:
     case WF_ASK_DESCRIPTION:
-        /* Two indexes may say different things of one URL. */
+        /* The key is the listed file itself, since two indexes may say different things of one URL.
+         */
         return wf_format(s, "%p", (const void *)question->file);
     case WF_ASK_TORCH_DRY_RUN:
     case WF_ASK_DRY_RUN:
@@ -89,7 +90,7 @@ const char *wf_root_name(wf_scope *s, const wf_facts *facts, const wf_root *root
     return evidence && evidence->name ? evidence->name : root->requirement.name;
 }
 
-/* With only the variants of that name, if it has any. */
+/* Returns the recipe with only the variants of that name, or whole if it has none. */
 static const wf_recipe *narrowed(wf_scope *s, const wf_recipe *recipe, const char *name)
 {
     if (!recipe || !name)

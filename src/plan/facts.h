@@ -12,7 +12,7 @@ typedef struct wf_choice wf_choice;
 typedef WF_LIST(const wf_choice *) wf_choices;
 typedef struct wf_facts wf_facts;
 
-/* Each with the type of its answer. */
+/* What the solver can ask. Beside each topic stands the type of its answer. */
 typedef enum {
     /* The search waits for these. */
     WF_ASK_PACKAGE,     /* wf_package */
@@ -85,7 +85,7 @@ static inline bool wf_may_open(const wf_plan_request *request, const wf_candidat
     return !request->only_lists || wf_starts_with(file->url, "file:");
 }
 
-/* What a package is judged as. */
+/* What a package's files are judged against, besides the host. */
 typedef struct {
     const wf_recipe *recipe; /* or NULL */
     wf_targets gpus;
@@ -93,7 +93,7 @@ typedef struct {
     wf_strings ignored_pins; /* the packages on which its source's upper bounds do not count */
 } wf_criteria;
 
-/* What holds for every version. */
+/* What is known of a package, whichever version is taken. */
 typedef struct {
     const char *name;
     wf_criteria criteria;
@@ -142,7 +142,7 @@ typedef struct {
     const char *explanation;    /* how it was found, or why not */
 } wf_repository;
 
-/* What another machine has made of a source. */
+/* The wheel that another machine has compiled from a source, in the shared cache. */
 typedef struct {
     bool exists;
     const char *path; /* once it is here, and has passed the gate */
@@ -204,7 +204,7 @@ const wf_recipe *wf_facts_recipe(const wf_facts *facts, const char *name);
 /* A folder's or a repository's is a guess, until its build has said. */
 const char *wf_root_name(wf_scope *s, const wf_facts *facts, const wf_root *root);
 
-/* The answer to WF_ASK_PACKAGE, but for its publisher. */
+/* Makes the answer to WF_ASK_PACKAGE. The caller fills in `unasked_publisher`. */
 wf_package *wf_package_new(wf_scope *s, const wf_plan_request *request, const wf_facts *facts,
                            const char *name);
 

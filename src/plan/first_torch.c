@@ -1,6 +1,6 @@
 /*
- * Settling on a torch. An installed torch is never changed, so one that cannot run is refused before
- * it goes in. Unless wheelfit has chosen it, a dry run of pip or uv tells which it would be.
+ * Settling on a torch. An installed torch is never changed, so one that cannot run is refused
+ * before it goes in. Unless wheelfit has chosen it, a dry run of pip or uv tells which it would be.
  */
 #include "fit/judge.h"
 #include "plan/torch.h"
@@ -64,7 +64,7 @@ static int suggest(wf_scope *s, const char **hint, const settling *self, const w
     return status == WF_UNANSWERED ? status : WHEELFIT_OK;
 }
 
-/* Fails if it cannot run, unless the user allows that. */
+/* Fails if the build cannot run on this machine, unless the user allows that. */
 static int admit(wf_scope *s, settling *self, const wf_torch_build *build)
 {
     const wf_version *version = build->torch.version;
@@ -140,7 +140,8 @@ static int examine_pin(wf_scope *s, wf_torch_build *build, const settling *self,
         const wf_candidate *file = wf_ask(s, solver, where);
         if (!file)
             return WF_UNANSWERED;
-        return file->file.is_wheel ? examine(s, build, self, file->file.version, file) : WHEELFIT_OK;
+        return file->file.is_wheel ? examine(s, build, self, file->file.version, file)
+                                   : WHEELFIT_OK;
     }
     const wf_clause *clause = pin ? wf_specifier_pin(pin->specifier) : NULL;
     const wf_lookup *lookup;
@@ -168,7 +169,8 @@ static int try_lines(wf_scope *s, const wf_torch_fact **fact, const settling *se
                      const wf_torch_search *found, bool is_alone)
 {
     return wf_ask_of_torch(s, fact, self->wish.solver,
-                           (wf_question){WF_ASK_TORCH_DRY_RUN, .file = found ? found->best.file : NULL,
+                           (wf_question){WF_ASK_TORCH_DRY_RUN,
+                                         .file = found ? found->best.file : NULL,
                                          .requirements = self->choice->others,
                                          .lines = first_lines(s, self, found ? found->line : NULL),
                                          .is_alone = is_alone});
@@ -201,7 +203,7 @@ static int ask_installer(wf_scope *s, const wf_requirement **pin, const settling
     const wf_torch_fact *fact;
     if (!self->request->is_hashed) {
         WF_TRY(try_lines(s, &fact, self, NULL, false));
-        /* No choice of torch would mend that. */
+        /* The other lines conflict among themselves, which no choice of torch would mend. */
         if (conflict_of(fact))
             return wf_fail_with(s, WHEELFIT_MISFIT, fact->error);
         if ((*pin = torch_pin(s, &fact->dry_run)))
@@ -265,7 +267,7 @@ static int take_installers(wf_scope *s, settling *self, const wf_torch_build *li
                 "the one that pip or uv takes for the request");
 }
 
-/* None of the listed ones suits the machine. */
+/* Decides what to do when none of the listed builds suits the machine. */
 static int take_unsuitable(wf_scope *s, settling *self, const wf_torch_search *found, int status,
                            const wf_error *refusal)
 {
@@ -293,8 +295,8 @@ static int take_unsuitable(wf_scope *s, settling *self, const wf_torch_search *f
 
 static const wf_candidate *named_torch(const wf_plan_request *request)
 {
-    const wf_line *named = WF_FIRST(line, request->lines,
-                                    line->root.file && wf_equal(line->root.requirement.name, "torch"));
+    const wf_line *named = WF_FIRST(
+        line, request->lines, line->root.file && wf_equal(line->root.requirement.name, "torch"));
     return named ? named->root.file : NULL;
 }
 
@@ -345,8 +347,9 @@ static int refuse_without_wheels(wf_scope *s, const wf_torch_search *found)
 }
 
 /*
- * A switch takes the newest release that is asked for, or with --for the newest that needs no compile.
- * Of that release's builds, it then takes the one for which the fewest extensions must be compiled.
+ * A switch takes the newest release that is asked for, or with --for the newest that needs no
+ * compile. Of that release's builds, it then takes the one for which the fewest extensions must be
+ * compiled.
  */
 static int narrow_for_switch(wf_scope *s, settling *self)
 {

@@ -77,7 +77,7 @@ const wf_rejection *wf_nearest_miss(const wf_choice *choice)
 {
     const wf_rejection *nearest = NULL;
     WF_EACH (rejection, choice->rejected) {
-        /* That one did fit, so the misses after it explain nothing. */
+        /* This wheel did fit the host, so the misfits after it do not explain the refusal. */
         if (rejection->file->file.is_wheel && rejection->problems.items->code == WF_CODE_DEPENDENCY)
             break;
         if (rejection->file->file.is_wheel &&
@@ -95,7 +95,7 @@ const char *wf_findings_text(wf_scope *s, const wf_findings *findings, const cha
 
 const char *wf_rejection_text(wf_scope *s, const wf_rejection *rejection)
 {
-    /* The later ones mostly follow from these. */
+    /* Two problems are enough, since the later ones mostly follow from them. */
     wf_findings first = rejection->problems;
     first.count = WF_MIN(first.count, 2);
     return wf_format(s, "%s: %s", rejection->file->filename, wf_findings_text(s, &first, "; "));

@@ -36,7 +36,7 @@ typedef struct {
     const wf_version *version; /* NULL for a source that has yet to say */
     size_t value;              /* the release's number in the search */
     const char *reason;        /* "requires ...", on several lines */
-    const wf_choice *refused;        /* the package that it left with no fit; or NULL */
+    const wf_choice *refused;  /* the package that it left with no fit; or NULL */
 } wf_conflict;
 
 typedef WF_LIST(wf_conflict) wf_conflicts;
@@ -81,10 +81,10 @@ typedef struct {
 } wf_torch_choice;
 
 typedef struct {
-    wf_scope *scope;           /* a whole plan's own, for the caller to close; else NULL */
-    wf_choices choices;        /* the roots first; none while the search waits for an answer */
-    wf_requirements for_pip;   /* those of all the choices */
-    const wf_dry_run *dry_run; /* of these and the request's lines; or NULL */
+    wf_scope *scope;              /* a whole plan's own, for the caller to close; else NULL */
+    wf_choices choices;           /* the roots first; none while the search waits for an answer */
+    wf_requirements for_pip;      /* those of all the choices */
+    const wf_dry_run *dry_run;    /* of these and the request's lines; or NULL */
     const wf_torch_choice *torch; /* or NULL. The rest is to be planned anew, for that torch */
     wf_strings warnings;          /* about the torch that is to be installed */
     WF_LIST(wf_question) questions;
@@ -92,7 +92,7 @@ typedef struct {
     bool is_waiting; /* on its one question. Otherwise they are what it only hopes for */
 } wf_plan;
 
-/* The cheapest that can still change the outcome, or NULL. */
+/* Returns the cheapest question that can still change the outcome, or NULL. */
 const wf_question *wf_plan_next_question(const wf_plan *plan, wf_topics left_open);
 /* Whether the plan, or else the request's lines, want a torch that is not there. */
 bool wf_plan_lacks_torch(const wf_plan *plan, const wf_plan_request *request);
@@ -107,9 +107,9 @@ wf_choice *wf_choices_renew(wf_scope *s, wf_choices *choices, const char *name);
 /* Fails with WHEELFIT_MISFIT, the choice's problems and its hints. */
 int wf_choice_refuse(wf_scope *s, const wf_choice *choice);
 
-/* How far it is from fitting; lower is nearer. */
+/* Says how far a file is from fitting. A lower number is nearer. */
 size_t wf_rejection_distance(const wf_rejection *rejection);
-/* "FILE: needs this; needs that". */
+/* Gives a text such as "FILE: needs this; needs that". */
 const char *wf_rejection_text(wf_scope *s, const wf_rejection *rejection);
 
 #endif

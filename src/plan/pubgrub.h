@@ -32,7 +32,7 @@ struct wf_incompatibility {
     size_t proof;                  /* the latest proof that it is a part of */
 };
 
-/* It starts with a scope and is otherwise zeroed. */
+/* The state of the reasoning. It starts with a scope and is otherwise zeroed. */
 typedef struct {
     wf_scope *scope;
     size_t level; /* the number of decisions in force */

@@ -16,7 +16,7 @@ static wf_scope *withdraw(wf_search *self)
     return last->scope;
 }
 
-/* The logic may have taken decisions back. */
+/* Withdraws the choices whose decisions the logic has taken back. */
 static void follow_logic(wf_search *self)
 {
     while (self->count > self->logic.level + 1)
@@ -69,7 +69,7 @@ static bool is_open(const wf_domain *domain)
     return link && !domain->state.choice;
 }
 
-/* NULL once every package that is required has been decided. */
+/* Returns the package to decide next, or NULL once every required one has been decided. */
 static wf_domain *next_package(const wf_search *self)
 {
     wf_domain *first = NULL;

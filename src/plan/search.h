@@ -62,7 +62,7 @@ int wf_link_requirements(wf_search *self, wf_domain *by);
  * it may bring back a release that has been ruled out, and then the search must start afresh.
  */
 bool wf_add_premise(wf_scope *s, wf_search *self, wf_link *link);
-/* Returns false if it waits for that package already. */
+/* Has the package decided after the other. Returns false if that was arranged already. */
 bool wf_postpone(wf_domain *domain, wf_domain *after);
 
 /* The term that a decided package has the release that it has, under any label. */

@@ -42,7 +42,7 @@ static wf_plan_request asking_for(wf_scope *s, const wf_plan_request *own, const
 /* The version of a wheel that would do in the refused one's place, or NULL. */
 static int find_other_version(const wf_version **version, wf_solver *self, const wf_choice *refused)
 {
-    /* Each may cost a request to a server, and this is only advice. */
+    /* Each fact may cost a request to a server, and this search is only for a hint. */
     enum { MOST_FACTS = 200 };
     wf_scope *s = self->scope;
     const char *name = refused->package->name;
@@ -55,9 +55,11 @@ static int find_other_version(const wf_version **version, wf_solver *self, const
     if (!refused->lookup || (!has_failed_import && !is_too_narrow))
         return WHEELFIT_OK;
     if (has_failed_import)
-        other = wf_specifier_parse(s, wf_format(s, "!=%s", wf_version_public_text(s, refused->version)));
-    int status = wf_what_if(&plan, self, wf_format(s, "%s %s", name, other ? other->text : ""),
-                            asking_for(s, self->request, name, other, has_failed_import), MOST_FACTS);
+        other = wf_specifier_parse(
+            s, wf_format(s, "!=%s", wf_version_public_text(s, refused->version)));
+    int status =
+        wf_what_if(&plan, self, wf_format(s, "%s %s", name, other ? other->text : ""),
+                   asking_for(s, self->request, name, other, has_failed_import), MOST_FACTS);
     if (status != WHEELFIT_OK)
         return status == WF_UNANSWERED ? status : wf_check_cancel(s);
     if (!plan->is_refused &&

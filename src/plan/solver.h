@@ -42,7 +42,8 @@ int wf_search_run(wf_solver *solver);
  * last as long as the solver, and `key` stands for it. It may end with WF_UNANSWERED, and it
  * gives up once it has asked more than `most_facts` questions.
  */
-int wf_what_if(const wf_plan **plan, wf_solver *solver, const char *key, wf_plan_request request, size_t most_facts);
+int wf_what_if(const wf_plan **plan, wf_solver *solver, const char *key, wf_plan_request request,
+               size_t most_facts);
 
 /* To uv, the dependencies of a folder that the user names are direct ones. It may be NULL. */
 static inline bool wf_is_users_project(const wf_choice *choice)
@@ -82,12 +83,12 @@ int wf_choose_source(wf_scope *s, wf_chooser *chooser);
 
 /* Whether the installed package came from the wheel with that hash, which may be NULL. */
 bool wf_is_installed(const wf_chooser *self, const char *sha256);
-/* For a chooser that has asked what is installed. */
+/* Whether the installed package may stay. The chooser must have asked what is installed. */
 bool wf_can_keep(wf_scope *s, wf_chooser *self);
 /* Sets `preferred` and `was_built`, since to build a package again is not to upgrade it. */
 void wf_prefer_installed_release(wf_scope *s, wf_chooser *self, bool upgrades);
 
-/* From the best evidence that there is. Trust is left aside. */
+/* Judges a wheel by the best evidence so far, but does not ask whether it is trusted. */
 int wf_judge_wheel(wf_scope *s, wf_verdict *verdict, const wf_evidence **evidence,
                    const wf_solver *solver, const wf_choice *choice, const wf_candidate *file,
                    bool is_for_advice);
@@ -107,7 +108,7 @@ bool wf_reject_for_conflict(wf_scope *s, wf_chooser *self, const wf_candidate *f
 /* The wheel that came closest to fitting the host, or NULL. */
 const wf_rejection *wf_nearest_miss(const wf_choice *choice);
 const char *wf_findings_text(wf_scope *s, const wf_findings *findings, const char *separator);
-/* "version 2.0 requires ...". */
+/* Gives a text such as "version 2.0 requires ...". */
 const char *wf_conflict_text(wf_scope *s, const wf_conflict *conflict);
 
 /* Adds to a refusal what has narrowed the search for a package that was to be made again. */

@@ -279,7 +279,7 @@ static int try_repository(wf_scope *s, bool *is_decided, wf_chooser *self,
 {
     const wf_plan_request *request = self->solver->request;
     wf_choice *choice = self->choice;
-    /* The repository would have these too. */
+    /* The repository's tag would have the same problems as the sdist. */
     if (had_problem(choice, release, WF_CODE_PYTHON) || had_problem(choice, release, WF_CODE_GPU) ||
         had_problem(choice, release, WF_CODE_TORCH) ||
         had_problem(choice, release, WF_CODE_PLACEHOLDER) ||

@@ -60,7 +60,8 @@ int wf_torch_wish_of(wf_scope *s, wf_torch_wish *wish, wf_solver *solver)
             continue;
         WF_TRY(wf_ask_of_torch(s, &fact, solver,
                                (wf_question){WF_ASK_SOURCE_NEEDS, .file = root->file}));
-        const char *metadata = wf_metadata_unpinned(s, NULL, fact->metadata, &request->ignored_pins);
+        const char *metadata =
+            wf_metadata_unpinned(s, NULL, fact->metadata, &request->ignored_pins);
         WF_TRY(wf_metadata_requirements(solver->scope, &required, metadata,
                                         &request->host->python.markers, &root->requirement.extras));
         WF_EACH (requirement, required)
@@ -96,7 +97,8 @@ static int find_compiled(wf_scope *s, wf_strings *compiled, const wf_torch_wish 
     request.others = WF_OTHERS_IGNORED;
     request.policy.no_binary = (wf_strings){0};
     WF_TRY(wf_what_if(&plan, solver,
-                      wf_format(s, "%s %zu", build->file->url, wish->extensions.count), request, SIZE_MAX));
+                      wf_format(s, "%s %zu", build->file->url, wish->extensions.count), request,
+                      SIZE_MAX));
     WF_EACH (root, wish->extensions) {
         const wf_choice *choice = wf_choices_find(&plan->choices, root->requirement.name);
         if (choice && choice->action == WF_REFUSE)
@@ -200,8 +202,7 @@ const char *wf_torch_url_line(wf_scope *s, const wf_candidate *file)
 }
 
 /* By its version, unless the installer lacks its source or would take a build with a label. */
-static const char *line_for(wf_scope *s, const wf_candidate *chosen,
-                            const wf_candidates *files)
+static const char *line_for(wf_scope *s, const wf_candidate *chosen, const wf_candidates *files)
 {
     const wf_version *version = chosen->file.version;
     bool is_ambiguous = !version->local && WF_ANY(other, *files,
@@ -285,7 +286,7 @@ int wf_choose_torch(wf_scope *s, wf_torch_search *found, const wf_torch_wish *wi
     const char *backend = request->policy.torch_backend;
     chooser self = {wish, request, .found = found};
     *found = (wf_torch_search){0};
-    /* Someone who names an index has chosen a build. */
+    /* Someone who names an index has chosen a build, so PyTorch's own index is not searched. */
     WF_TRY(backend ? search_backend(s, &self) : search_indexes(s, &self, !request->names_index));
     found->reason = found->best.file ? reason_for(s, &self) : self.unfit;
     if (backend && found->best.file)

@@ -70,7 +70,7 @@ const char *wf_torch_objection(wf_scope *s, const wf_torch_build *build, const w
     wf_judge_torch_build(s, &verdict, build, host);
     if (!wf_fits(&verdict))
         return verdict.problems.items->message;
-    /* With these, no extension could be compiled for the GPU. */
+    /* These builds would run, but no extension could be compiled for the GPU beside them. */
     WF_EACH (gpu, gpus_for(s, build, host))
         if (stack->kind == WF_STACK_CPU || (stack->kind == WF_STACK_CUDA && stack->version &&
                                             !wf_nvcc_spelling(stack->version, gpu)))

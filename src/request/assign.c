@@ -1,12 +1,12 @@
 #include "request/assign.h"
 
-#include "base/file.h"
-#include "request/inner.h"
 #include "artifact/extension.h"
+#include "base/file.h"
 #include "job/commands.h"
+#include "net/url.h"
+#include "request/inner.h"
 #include "request/location.h"
 #include "request/project_sources.h"
-#include "net/url.h"
 
 /* As in pip, a bare word is a name even if a folder has it too. */
 static bool is_location(wf_scope *s, const wf_input *input)
@@ -88,9 +88,8 @@ static int check_hashed(wf_scope *s, const wf_root *root, const wf_plan_request 
                    "%s needs an exact version with ==, since hashes are required", name);
 }
 
-/* Its wheels are tried as an index's would be, and then its sdist. */
-static int take_locked(wf_scope *s, wf_draft *draft, wf_root root,
-                       const wf_pylock_package *package)
+/* Takes a lock's entry. Its wheels are tried as an index's would be, and then its sdist. */
+static int take_locked(wf_scope *s, wf_draft *draft, wf_root root, const wf_pylock_package *package)
 {
     wf_strings urls = WF_TEXTS(s, wheel, package->wheels, wheel->url);
     const wf_version *version =
@@ -266,8 +265,7 @@ static int take_inner(wf_scope *s, wf_draft *draft, wf_root root, const wf_strin
     return WHEELFIT_OK;
 }
 
-static void warn_of_namesake(wf_scope *s, wf_draft *draft, const wf_input *input,
-                             const char *name)
+static void warn_of_namesake(wf_scope *s, wf_draft *draft, const wf_input *input, const char *name)
 {
     const char *hint =
         input->locked || WF_ANY(each, draft->request->namesakes, wf_equal(each->name, name))

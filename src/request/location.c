@@ -1,9 +1,9 @@
 #include "request/location.h"
 
+#include "artifact/unpack.h"
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/path.h"
-#include "artifact/unpack.h"
 #include "net/git.h"
 #include "net/url.h"
 #include "pep/metadata.h"
@@ -32,7 +32,7 @@ static const char *name_of_folder(wf_scope *s, const wf_job *job, const char *fo
     return name;
 }
 
-/* From "#egg=name[extra]"; or NULL. */
+/* Returns the name in a URL's "#egg=name[extra]", or NULL. */
 static const char *egg_name(wf_scope *s, const char *url)
 {
     const char *egg = wf_url_fragment_value(s, url, "egg");
@@ -208,8 +208,8 @@ static void tell_apart(wf_scope *s, wf_candidate *file, const wf_source *source,
     }
 }
 
-int wf_look_into(wf_scope *s, const wf_job *job, const wf_plan_request *request, wf_candidate *file, bool is_named,
-                 bool is_editable)
+int wf_look_into(wf_scope *s, const wf_job *job, const wf_plan_request *request, wf_candidate *file,
+                 bool is_named, bool is_editable)
 {
     wf_unpacked_source *unpacked;
     is_editable &= !wf_names_cover(&job->policy.not_editable, file->file.name);
@@ -218,7 +218,7 @@ int wf_look_into(wf_scope *s, const wf_job *job, const wf_plan_request *request,
                        "%s cannot be editable: only a folder or a repository can", file->filename);
     if (file->file.is_wheel || !wf_may_open(request, file))
         return WHEELFIT_OK;
-    /* The step that needs it will say what is wrong. */
+    /* A source that cannot be read is reported later, by the step that needs it. */
     if (wf_unpack_source(&unpacked, job, file) != WHEELFIT_OK)
         return wf_check_cancel(s);
     const wf_project *project = &unpacked->project;

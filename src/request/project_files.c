@@ -1,11 +1,11 @@
 /* Requirements from a pyproject.toml (PEP 621 and 735) and from a pylock.toml (PEP 751). */
 #include "base/file.h"
 #include "builder/project.h"
-#include "request/inputs.h"
 #include "fit/judge.h"
 #include "host/toml.h"
 #include "net/url.h"
 #include "pep/metadata.h"
+#include "request/inputs.h"
 
 static int add_project(wf_scope *s, wf_inputs *inputs, wf_project_use use, const cJSON *document,
                        const char *path)
@@ -172,7 +172,7 @@ int wf_inputs_add_pylock(wf_scope *s, wf_inputs *inputs, wf_job *job, const cJSO
         WF_PUSH(s, &inputs->all,
                 (wf_input){.is_editable = package->is_editable, .place = path, .locked = package});
     }
-    /* It lists everything. */
+    /* A lock lists every package, so no dependency is to be added. */
     inputs->has_lock = job->options.no_deps = true;
     return WHEELFIT_OK;
 }

@@ -1,13 +1,13 @@
 #include "request/project_sources.h"
 
-#include "base/path.h"
 #include "artifact/unpack.h"
-#include "request/inputs.h"
-#include "request/location.h"
+#include "base/path.h"
 #include "net/git.h"
 #include "net/url.h"
 #include "pep/metadata.h"
 #include "pep/pin.h"
+#include "request/inputs.h"
+#include "request/location.h"
 
 /* A folder of a repository's checkout is that repository, at the same commit. */
 static const char *url_for(wf_scope *s, const wf_location *location, const wf_source *within)
@@ -36,8 +36,7 @@ static int add_location(wf_scope *s, wf_draft *draft, const wf_location *locatio
 }
 
 /* `within` is the source that the project is in; or NULL. */
-static int follow(wf_scope *s, wf_draft *draft, const wf_project_use *use,
-                  const wf_source *within)
+static int follow(wf_scope *s, wf_draft *draft, const wf_project_use *use, const wf_source *within)
 {
     wf_job *job = draft->job;
     wf_project_sources sources = {0};
@@ -79,7 +78,8 @@ int wf_follow_source(wf_scope *s, wf_draft *draft, const wf_candidate *file,
     const char *key =
         wf_format(s, "%s %s [%s]", file->url, file->subdirectory ? file->subdirectory : "",
                   wf_join(s, extras, ","));
-    bool is_tree = file->is_folder || (wf_starts_with(file->url, "git+") && !draft->request->only_lists);
+    bool is_tree =
+        file->is_folder || (wf_starts_with(file->url, "git+") && !draft->request->only_lists);
     wf_unpacked_source *unpacked;
     if (!is_tree || draft->request->no_deps || wf_strings_have(&draft->followed, key))
         return WHEELFIT_OK;
@@ -94,10 +94,10 @@ int wf_follow_source(wf_scope *s, wf_draft *draft, const wf_candidate *file,
                           .is_dynamic = !project->metadata,
                           .is_extension = project->is_extension};
     wf_strings_extend(s, &use.extras, extras->items);
-    /* uv reads the table only beside a [project]. */
+    /* uv reads [tool.uv.sources] only beside a [project] table. */
     if (wf_json_get(project->pyproject, "project"))
         use.folder = wf_path_absolute(s, wf_path_join(s, source->path, source->subdirectory));
-    /* uv believes that table, whatever the build says later. */
+    /* uv believes the [project] table, whatever the build says later. */
     if (use.folder && project->metadata && draft->job->pip.is_uv)
         WF_PUSH(s, &draft->job->policy.stated,
                 (wf_stated_metadata){project->name, NULL,

@@ -1,18 +1,18 @@
 #include "request/repeat.h"
 
+#include "artifact/gate.h"
 #include "base/file.h"
 #include "base/hash.h"
+#include "builder/build.h"
 #include "builder/secret.h"
 #include "job/dependencies.h"
-#include "artifact/gate.h"
-#include "builder/build.h"
-#include "request/location.h"
-#include "request/project_sources.h"
 #include "net/git.h"
 #include "net/url.h"
+#include "request/location.h"
+#include "request/project_sources.h"
 #include "wheel/cache.h"
 
-/* For an error that has been set. */
+/* Adds the ways to install the package again to the error that has been set. */
 static int advise_install(wf_scope *s, const wf_dist *dist)
 {
     wf_add_hint(s, "run `wheelfit install` on its source folder or its repository's URL");
@@ -44,7 +44,7 @@ static const char *archive_hash(wf_scope *s, const cJSON *direct)
     return wf_sha256_parse(s, hex);
 }
 
-/* From direct_url.json (PEP 610) to what `wheelfit install` takes. */
+/* Turns a direct_url.json (PEP 610) into a location that `wheelfit install` takes. */
 static int location_of(wf_scope *s, const char **location, const wf_dist *dist, const cJSON *direct)
 {
     const cJSON *vcs = wf_json_get(direct, "vcs_info");
@@ -190,7 +190,7 @@ static int restore_build(wf_scope *s, wf_root *root, wf_repeat *repeat, wf_job *
     const wf_listing_address *recipe = wf_listing_address_read(s, wf_json_get(build, "recipe"));
     wf_strings withheld = {0};
     wf_build_record record;
-    /* A damaged one is only a reason to replace the package. */
+    /* A damaged build record is no error here, since it is only a reason to replace the package. */
     wf_build_record_parse(s, &record, wf_dist_info(s, dist, WF_BUILD_RECORD));
     repeat->was_built = wf_json_flag(receipt, "built");
     root->variant = job->options.variant ? NULL : wf_json_text(receipt, "variant");
@@ -234,15 +234,18 @@ static void add_dependents(wf_scope *s, wf_repeat *repeat, const wf_job *job, co
     }
 }
 
-static int request_again(wf_scope *s, wf_draft *draft, const wf_dist *dist, const wf_findings *problems, bool is_dependency)
+static int request_again(wf_scope *s, wf_draft *draft, const wf_dist *dist,
+                         const wf_findings *problems, bool is_dependency)
 {
     wf_job *job = draft->job;
     const cJSON *receipt = wf_json_peek(s, wf_path_join(s, dist->info, WF_RECEIPT)),
                 *source = wf_json_get(receipt, "source");
     const char *wheel = wf_sha256_parse(s, wf_json_text(receipt, "sha256"));
     wf_repeat *repeat = WF_NEW(s, wf_repeat);
-    wf_root root = {
-        .requirement.name = dist->name, .without = job->options.without, .is_dependency = is_dependency, .repeat = repeat};
+    wf_root root = {.requirement.name = dist->name,
+                    .without = job->options.without,
+                    .is_dependency = is_dependency,
+                    .repeat = repeat};
     if (wf_dist_is_egg(dist))
         return refuse_egg(s, dist);
     /* Through a hard link the damage is the cache's too, and its stamps may not show it. */
@@ -258,8 +261,8 @@ static int request_again(wf_scope *s, wf_draft *draft, const wf_dist *dist, cons
     return WHEELFIT_OK;
 }
 
-int wf_request_again(wf_scope *s, wf_draft *draft, const wf_dist *dist,
-                     const wf_findings *problems, bool is_dependency)
+int wf_request_again(wf_scope *s, wf_draft *draft, const wf_dist *dist, const wf_findings *problems,
+                     bool is_dependency)
 {
     int status = wf_about(s, dist->name, request_again(s, draft, dist, problems, is_dependency));
     if (status == WHEELFIT_MISFIT)

@@ -1,11 +1,11 @@
 #include "request/request.h"
 
+#include "fit/judge.h"
 #include "job/open.h"
+#include "lock/lock.h"
 #include "request/assign.h"
 #include "request/location.h"
 #include "request/project_sources.h"
-#include "fit/judge.h"
-#include "lock/lock.h"
 
 static int add_locked(wf_scope *s, wf_draft *draft, const wf_locked *package)
 {
@@ -36,7 +36,7 @@ static int read_lock(wf_scope *s, wf_draft *draft, const char *path)
         host->gpus = lock.host.gpus;
         host->gpu_source = "the lock";
     }
-    /* If one is to be chosen, it is the lock's. */
+    /* If a torch has to be chosen, it must be of the series that the lock was made for. */
     if (host->torch.installed == WF_NO && lock.host.torch.version)
         WF_PUSH(
             s, &draft->request->constraints,

@@ -25,7 +25,7 @@ int wf_archive_claim(wf_scope *s, const wf_store *store, const wf_candidate *can
 int wf_archive_fetch_claimed(wf_scope *s, wf_archive *archive, wf_follower *follower,
                              const wf_net *net, const wf_store *store,
                              const wf_candidate *candidate);
-/* Both steps, for a wheel's or an sdist's archive. */
+/* Claims and then fetches a wheel's or an sdist's archive. */
 int wf_fetch_archive(wf_scope *s, wf_archive *archive, const wf_net *net, const wf_store *store,
                      const wf_candidate *candidate);
 

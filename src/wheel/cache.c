@@ -22,7 +22,8 @@ static int save_entry(wf_scope *s, const char *entry, const wf_wheel *wheel)
         wf_json_add_text(item, "hash", file->hash);
         const char *path = wf_path_join(s, wheel->folder, file->path);
         wf_json_add_text(item, "stamp", wf_file_stamp(s, path));
-        /* A chmod of an installed link would change the file's own. */
+        /* The mode is recorded, since a chmod of an installed link would change the cached file
+         * too. */
         if (wf_is_executable(path))
             wf_json_add_bool(item, "executable", true);
     }

@@ -13,7 +13,7 @@ int wf_admit_wheel(wf_scope *s, wf_wheel *wheel, const wf_store *store, const wf
 /* Brings several into the cache side by side. */
 int wf_prefetch_wheels(wf_scope *s, const wf_net *net, const wf_store *store,
                        const wf_candidates *candidates);
-/* Has it unpacked again when it is next wanted. */
+/* Has the wheel unpacked again when it is next wanted. */
 void wf_distrust_wheel(wf_scope *s, const wf_store *store, const char *sha256);
 /* The unpacked wheel if an earlier run left it in the cache. Never downloads. */
 bool wf_recall_wheel(wf_scope *s, wf_wheel *wheel, const wf_store *store,

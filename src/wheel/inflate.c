@@ -30,7 +30,7 @@ wf_inflate_state wf_inflate(wf_inflater *inflater, wf_bytes *input, void *output
         return WF_INFLATE_DAMAGED;
     if (state->block_state != ISAL_BLOCK_FINISH)
         return WF_INFLATE_MORE;
-    /* It reads ahead, and keeps those bits. */
+    /* ISA-L reads ahead and keeps those bits, so input may be left even when none is. */
     return input->size || state->read_in_length >= 8 ? WF_INFLATE_DAMAGED : WF_INFLATE_ENDED;
 }
 

@@ -22,7 +22,7 @@ typedef struct {
 int wf_wheel_rewrite(wf_scope *s, const char *path, const char *original,
                      const wf_wheel_changes *changes);
 
-/* The archive of one that exists only unpacked. */
+/* Makes the archive of a wheel that exists only unpacked. */
 int wf_wheel_pack(wf_scope *s, const char *path, const wf_wheel *wheel);
 
 /* A new one in `folder` with only its .dist-info. `headers` are more lines for METADATA. */

@@ -189,7 +189,7 @@ static int check_room(wf_scope *s, const unpack_tasks *tasks, const char *folder
                    "run `wheelfit cache prune`, or choose another cache with --cache-dir");
 }
 
-/* The order in which they are downloaded. */
+/* Sorts members into the order in which they are downloaded. */
 static int by_offset(const void *a, const void *b)
 {
     return WF_ORDER(((const unpack_task *)a)->member->offset,
@@ -327,7 +327,7 @@ static int check_row(wf_scope *s, const wf_record_row *row, const wf_zip_member 
     return WHEELFIT_OK;
 }
 
-/* wf_wheel_info would take a larger one for absent. */
+/* An oversized file is refused here, since wf_wheel_info would take it for absent. */
 static int check_info_sizes(wf_scope *s, const wf_wheel *wheel)
 {
     static const char *const read[] = {"METADATA", "WHEEL", "entry_points.txt", WF_BUILD_RECORD};

@@ -13,7 +13,7 @@ typedef struct {
 
 typedef WF_LIST(wf_record_row) wf_record;
 
-/* Sorted by path. */
+/* Parses a RECORD, and sorts its rows by path. */
 int wf_record_parse(wf_scope *s, wf_record *record, const char *text);
 const char *wf_record_text(wf_scope *s, const wf_record *record);
 
