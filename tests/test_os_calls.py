@@ -5,11 +5,7 @@ import subprocess
 
 from support.environment import BUILD, ROOT
 
-SOURCES = [
-    path
-    for path in sorted(ROOT.glob("src/*/*.[ch]"))
-    if path.parent.name != "os"
-]
+SOURCES = [path for path in sorted(ROOT.glob("src/*/*.[ch]")) if path.parent.name != "os"]
 
 ISO_HEADERS = """ctype errno inttypes limits math setjmp signal stdalign stdarg stdatomic stdbool
     stddef stdint stdio stdlib string time"""

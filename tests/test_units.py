@@ -4,6 +4,7 @@ import pytest
 from support.environment import BUILD, ROOT
 
 PROGRAM = BUILD / "unit-tests"
+JSON_READERS = "peek_text get first text count read_texts"
 PURE_BASE = ["list", "report", "scope", "table", "text"]
 
 
@@ -24,4 +25,8 @@ def test_the_solver_calls_nothing_that_does_io():
         return [BUILD / path.relative_to(ROOT).with_suffix(".o") for path in paths]
 
     pure = ["plan/*", "fit/*", "pep/*", "installer/policy", *(f"base/{each}" for each in PURE_BASE)]
-    assert symbols("-u", *objects("plan/*")) <= symbols("--defined-only", *objects(*pure))
+    # These read the facts about torch that are compiled in.
+    embedded = {"wf_embedded_files", *(f"wf_json_{each}" for each in JSON_READERS.split())}
+    assert symbols("-u", *objects("plan/*")) - embedded <= symbols(
+        "--defined-only", *objects(*pure)
+    )

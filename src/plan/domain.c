@@ -21,6 +21,13 @@ size_t wf_domain_value(wf_domain *domain, const wf_candidate *named, const wf_ve
     return domain->last_value = *value;
 }
 
+size_t wf_value_of_choice(wf_domain *domain, const wf_choice *choice)
+{
+    /* A package that is kept for having a wheel's bytes may lack the label of that wheel's name. */
+    const wf_version *version = choice->file ? choice->file->file.version : choice->release;
+    return wf_domain_value(domain, choice->direct, version);
+}
+
 static void add_listed(wf_domain *domain, const wf_lookup *lookup, const wf_recipe *recipe)
 {
     WF_EACH (file, lookup->files) {

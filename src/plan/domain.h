@@ -70,6 +70,7 @@ static inline const wf_release *wf_release_at(const wf_domain *domain, size_t va
 
 /* The value of the named file, or else of the version. It is added if it is new. */
 size_t wf_domain_value(wf_domain *domain, const wf_candidate *named, const wf_version *version);
+size_t wf_value_of_choice(wf_domain *domain, const wf_choice *choice);
 
 /* Adds the releases that the facts have come to show. `named` may be NULL. */
 void wf_domain_update(wf_scope *s, wf_domain *domain, const wf_facts *facts,

@@ -140,7 +140,7 @@ static int refuse(wf_scope *s, wf_choice **choice, wf_search *self, wf_domain *d
         WF_TRY(wf_choose(s, *choice, self->solver, domain, judged));
         if ((*choice)->action == WF_REFUSE)
             return WHEELFIT_OK;
-        size_t value = wf_domain_value(domain, (*choice)->direct, (*choice)->release);
+        size_t value = wf_value_of_choice(domain, *choice);
         judged = wf_bitset_without(s, judged, wf_bitset_of(s, value));
     }
 }

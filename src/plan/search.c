@@ -225,7 +225,7 @@ static int decide(wf_scope *s, wf_search *self, wf_domain *domain)
         rule_out_rest(s, self, domain, choice);
         return WHEELFIT_OK;
     }
-    size_t value = wf_domain_value(domain, choice->direct, choice->release);
+    size_t value = wf_value_of_choice(domain, choice);
     if (wf_bitset_has(left, value))
         return try_choice(self, domain, choice, value);
     state->unfit = wf_bitset_without(self->logic.scope, state->unfit, wf_bitset_of(s, value));

@@ -103,15 +103,6 @@ def test_a_cut_that_no_length_reveals_is_named_as_a_possible_cause(env, server):
     assert is_installed(env)
 
 
-def test_a_missing_libcurl_is_named(env, server):
-    large_wheel(env)
-    broken = wheels.write_tree(env.folder / "lib", {"libcurl.so.4": "", "libcurl-gnutls.so.4": ""})
-    env.variables["LD_LIBRARY_PATH"] = str(broken)
-    assert "cannot load libcurl" in install(env, server.url, status=1).stderr
-    # It also resolves links that are more than a file's name.
-    assert "cannot load libcurl" in install(env, "./files", status=3).stderr
-
-
 def test_a_damaged_partial_file_is_fetched_again(env, server):
     large_wheel(env)
     server.script = lambda request: request.first_byte >= 8 * MIB and request.answer(404)

@@ -274,7 +274,12 @@ def test_a_wheel_is_confirmed_by_its_binaries_or_marked(env, server, way):
         wheels.make_wheel(env.files, version=version, files=files)
     index = wheels.make_index(env.files)
     server.has_ranges = way == "ranges"
-    flags = ["demo", "--no-deps", "--index", index if way == "local" else f"{server.url}/index.json"]
+    flags = [
+        "demo",
+        "--no-deps",
+        "--index",
+        index if way == "local" else f"{server.url}/index.json",
+    ]
     planned = env.run("plan", *flags).stdout.splitlines()[0]
     if way == "whole":
         assert planned == "wheel demo 2.0 (unconfirmed)"

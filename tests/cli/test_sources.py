@@ -25,7 +25,11 @@ def test_reads_the_torch_requirement_by_ranges_and_remembers_it(env, server):
     assert sum(request.size for request in server.requests) < 1 << 20
     server.requests.clear()
     env.run(*arguments)
-    assert [request.path for request in server.requests] == ["/simple/demo/"]
+    # Only the wheel that is chosen is opened again, for its binaries.
+    assert {request.path for request in server.requests} == {
+        "/simple/demo/",
+        f"/demo-1.0-{wheels.TAG}.whl",
+    }
 
 
 def test_prefers_a_pep_658_file(env, server):

@@ -223,6 +223,68 @@ static bool is_sound(const graph *g, const wf_plan *plan)
            memcmp(planned, reached, sizeof planned) == 0;
 }
 
+/* Brute force cannot say what is right with these, but the search must end, and with a fit. */
+TEST(the_solver_ends_with_labels_prereleases_and_named_files)
+{
+    static const char *const versions[] = {"1", "1+x", "1.0", "2rc1", "2", "2+x"},
+                             *const kinds[] = {"wheel", "wheel",     "wheel",
+                                               "sdist", "installed", "tag"},
+                             *const traits[] = {"",
+                                                "",
+                                                "",
+                                                " yanked",
+                                                " misfit",
+                                                " hash:same",
+                                                " community",
+                                                " incomplete",
+                                                " tells:download"},
+                             *const operators[] = {"==", "==", ">=", "<", "!="};
+#define ANY_OF(words) (words)[random_below(WF_COUNT(words))]
+    enum { ROUNDS = 2000, NAMES = 4 };
+    size_t solved = 0;
+    for (int round = 0; round < ROUNDS; round++) {
+        WF_SCOPE(scratch, s);
+        wf_strings lines = {0}, wanted = {0};
+        for (char name = 'a'; name < 'a' + NAMES; name++) {
+            WF_PUSHF(scratch, &lines, "wheel %c 9 unlisted", name);
+            WF_PUSHF(scratch, &wanted, "%c", name);
+            WF_PUSHF(scratch, &wanted, "%c@%c-9.whl", name, name);
+            for (int i = 0; i < 4; i++) {
+                const char *version = ANY_OF(versions);
+                WF_PUSHF(scratch, &wanted, "%c%s%s", name,
+                         strchr(version, '+') ? "==" : ANY_OF(operators), version);
+            }
+        }
+        for (int i = 0; i < 4 * NAMES; i++) {
+            const char *line = wf_format(scratch, "%s %c %s%s", ANY_OF(kinds), 'a' + i % NAMES,
+                                         ANY_OF(versions), ANY_OF(traits));
+            for (size_t count = random_below(3); count; count--)
+                line = wf_format(scratch, "%s requires:%s", line,
+                                 wanted.items[random_below(wanted.count)]);
+            WF_PUSH(scratch, &lines, line);
+        }
+        const char *root = wanted.items[random_below(wanted.count)];
+        WF_PUSHF(scratch, &lines, "$ install %s a", strchr(root, '@') ? "--upgrade" : root);
+        universe *world = universe_new(scratch);
+        WF_EACH (line, lines)
+            universe_read_line(scratch, world, *line);
+        universe_solve(scratch, world);
+        const char *text = wf_format(scratch, "%s\n%s", wf_join(scratch, &lines, "\n"),
+                                     outcome_of(scratch, world));
+        CHECK_THAT(world->status == WHEELFIT_OK || world->plan.is_refused, "%s", text);
+        WF_EACH (choice, world->plan.choices)
+            WF_EACH (each, (*choice)->wanted_by) {
+                const wf_candidate *file = (*choice)->file;
+                CHECK_THAT(world->status ||
+                               wf_specifier_allows((*each)->requirement.specifier,
+                                                   file ? file->file.version : (*choice)->version),
+                           "%s", text);
+            }
+        solved += !world->status;
+    }
+    CHECK_THAT(solved > ROUNDS / 5 && solved < ROUNDS * 9 / 10, "%zu solved", solved);
+}
+
 TEST(the_solver_finds_a_plan_whenever_brute_force_does_and_never_an_unfit_one)
 {
     enum { ROUNDS = 3000 };
