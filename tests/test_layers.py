@@ -1,9 +1,9 @@
 """A folder of src/ includes only those below it, and no files call one another in a circle."""
 
-import graphlib
 import re
 import subprocess
 
+import graphlib
 from support.environment import BUILD, ROOT
 
 LAYERS = [

@@ -172,7 +172,7 @@ static bool is_worth_reading(const wf_question *question)
         return false;
     return !wf_downloads(question->request) ||
            (!choice->direct &&
-            (file->has_metadata_file || file->size > SMALL || choice->conflicts.count));
+            (file->has_metadata_file || file->size > SMALL || question->follows_conflict));
 }
 
 static int describe(wf_scope *s, wf_artifact *artifact, wf_job *job, const wf_question *question)
@@ -204,7 +204,7 @@ static int describe(wf_scope *s, wf_artifact *artifact, wf_job *job, const wf_qu
         return download(s, artifact, job, question);
     status = wf_needs_add_metadata(s, &inspection->needs, inspection->metadata, &job->host);
     /* A search that has gone back this far should not end at one old wheel's slip. */
-    if (status == WHEELFIT_OK || !question->choice->conflicts.count)
+    if (status == WHEELFIT_OK || !question->follows_conflict)
         return wf_about(s, file->filename, status);
     wf_refuse(s, &inspection->verdict, WF_CODE_DAMAGED, "has a Requires-Dist that is not valid");
     return WHEELFIT_OK;

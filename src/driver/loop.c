@@ -45,6 +45,32 @@ static int answer(wf_scope *s, wf_planner *planner, const wf_question *question)
     return WHEELFIT_OK;
 }
 
+static bool reads_wheel(const wf_question *question)
+{
+    return (question->topic == WF_ASK_BINARIES || question->topic == WF_ASK_DOWNLOAD) &&
+           question->file->file.is_wheel;
+}
+
+/*
+ * Reading a wheel changes no other choice if it fits and its requirements were known. So the plan's
+ * next wheel is read at once, and a long plan is not solved again for each.
+ */
+static int read_wheels(wf_scope *s, wf_planner *planner, const wf_question *first)
+{
+    const wf_plan *plan = &planner->plan;
+    for (const wf_question *next = first; next < plan->questions.items + plan->questions.count;
+         next++) {
+        if (next->topic != first->topic || !reads_wheel(next))
+            continue;
+        const wf_inspection *inspection = &next->choice->evidence->inspection;
+        bool was_known = inspection->metadata || planner->request->no_deps;
+        WF_TRY(wf_answer(s, planner, next));
+        if (!was_known || !wf_fits(&inspection->verdict))
+            break;
+    }
+    return WHEELFIT_OK;
+}
+
 int wf_run_loop(wf_scope *s, wf_planner *planner)
 {
     wf_scope *solving = NULL;
@@ -70,7 +96,8 @@ int wf_run_loop(wf_scope *s, wf_planner *planner)
         const wf_question *question = wf_plan_next_question(&plan, request->left_open);
         if (!question)
             return status;
-        WF_TRY(answer(s, planner, question));
+        WF_TRY(reads_wheel(question) ? read_wheels(s, planner, question)
+                                     : answer(s, planner, question));
         if (planner->request != request || !wf_solver_survives(question))
             solver = NULL;
     }

@@ -1,6 +1,6 @@
 /*
  * From the decisions of a search to a plan. It may have to wait for an answer and begin again, so
- * it works on copies of the choices.
+ * it works on copies of the choices. Their conflicts get their reasons anew each time.
  */
 #include "plan/search.h"
 

@@ -224,17 +224,12 @@ static int tell(wf_scope *s, wf_conflict *conflict, wf_search *self, const wf_pr
 /* Each file of a release that has a conflict gets its reason. */
 static void give_files_reasons(wf_scope *s, wf_choice *choice)
 {
-    wf_rejections all = choice->rejected;
-    choice->rejected = (wf_rejections){0};
-    WF_EACH (each, all) {
-        wf_rejection rejection = *each;
-        if (rejection.conflict) {
-            rejection.problems = (wf_findings){0};
-            wf_findings_add(s, &rejection.problems, WF_CODE_DEPENDENCY,
-                            choice->conflicts.items[rejection.conflict - 1].reason);
-        }
-        WF_PUSH(s, &choice->rejected, rejection);
-    }
+    wf_finding *reasons = wf_alloc(s, choice->conflicts.count * sizeof *reasons);
+    for (size_t i = 0; i < choice->conflicts.count; i++)
+        reasons[i] = (wf_finding){WF_CODE_DEPENDENCY, choice->conflicts.items[i].reason};
+    WF_EACH (rejection, choice->rejected)
+        if (rejection->conflict)
+            rejection->problems = (wf_findings){&reasons[rejection->conflict - 1], 1, 0};
 }
 
 /* A refusal names its conflicts first, since those versions did fit the host. */
@@ -266,22 +261,18 @@ static int give_reasons(wf_scope *s, wf_choice *choice, wf_search *self, const w
 {
     /* Only a refused root tells several reasons in full, or the text would grow with each level. */
     size_t in_full = choice->action == WF_REFUSE && !outer ? MOST_SHOWN : 1;
-    const wf_conflicts bare = choice->conflicts;
     const wf_premise *previous = NULL;
-    if (!bare.count)
+    if (!choice->conflicts.count)
         return WHEELFIT_OK;
-    choice->conflicts = (wf_conflicts){0};
-    WF_EACH (each, bare) {
-        wf_conflict conflict = *each;
-        const supposition *path = suppose(s, outer, domain, each->value);
-        const wf_premise *fault = fault_of(self, path);
+    WF_EACH (conflict, choice->conflicts) {
+        const supposition path = {outer, domain, conflict->value, outer ? outer->depth + 1 : 1};
+        const wf_premise *fault = fault_of(self, &path);
         if (fault && previous && wf_equal(fault->text, previous->text)) {
-            conflict.reason = choice->conflicts.items[choice->conflicts.count - 1].reason;
+            conflict->reason = conflict[-1].reason;
         } else {
-            WF_TRY(tell(s, &conflict, self, fault, path, in_full > 0));
+            WF_TRY(tell(s, conflict, self, fault, &path, in_full > 0));
             in_full -= in_full > 0;
         }
-        WF_PUSH(s, &choice->conflicts, conflict);
         previous = fault;
     }
     give_files_reasons(s, choice);

@@ -67,6 +67,7 @@ typedef struct {
     bool is_alone;                /* those lines are to be tried without the others */
     bool is_root;                 /* of a package */
     bool is_urgent;               /* any refusal is in doubt until it is answered */
+    bool follows_conflict;        /* the search has had to go back, so a hope may well be vain */
     bool is_for_advice;           /* so a failure to find out is no failure */
 
     /* The solver fills these in. They are not the command's own if the request is hypothetical. */

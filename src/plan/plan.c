@@ -29,6 +29,7 @@ void wf_leave_open(wf_scope *s, const wf_solver *solver, wf_question question)
 {
     question.request = solver->request;
     question.facts = solver->facts;
+    question.follows_conflict = solver->has_gone_back;
     WF_PUSH(s, &solver->plan->questions, question);
 }
 

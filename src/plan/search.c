@@ -19,8 +19,10 @@ static wf_scope *withdraw(wf_search *self)
 /* Withdraws the choices whose decisions the logic has taken back. */
 static void follow_logic(wf_search *self)
 {
-    while (self->count > self->logic.level + 1)
+    while (self->count > self->logic.level + 1) {
         wf_scope_close(withdraw(self));
+        self->solver->has_gone_back = true;
+    }
 }
 
 static void forget(wf_search *self)
@@ -115,6 +117,7 @@ static void rule_out_rest(wf_scope *s, wf_search *self, wf_domain *domain, const
     wf_variable *variable = &domain->state.variable;
     wf_bitset left = wf_variable_values(variable);
     wf_terms terms = {0};
+    self->solver->has_gone_back = true;
     if (domain->has_reserved_wanted && !were_reserved_judged(s, domain, choice)) {
         wf_bitset ordinary = wf_bitset_without(s, left, wf_domain_reserved(s, domain));
         if (wf_bitset_meets(ordinary, WF_EVERYTHING))

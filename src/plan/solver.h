@@ -15,6 +15,7 @@ typedef struct wf_solver {
     wf_plan *plan;
     wf_scope *scope, *plans;
     wf_search *search;
+    bool has_gone_back;
 
     /* These last from the end of the search until the plan is returned. */
     wf_plan draft;
