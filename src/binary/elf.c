@@ -112,8 +112,10 @@ static int read_names(wf_scope *s, wf_elf *elf, wf_bytes dynamic)
             WF_PUSH(s, &elf->needed, name);
         else if (tag == DT_SONAME)
             elf->soname = name;
+        else if (tag == DT_RPATH)
+            elf->rpath = name;
         else
-            *(tag == DT_RPATH ? &elf->rpath : &elf->runpath) = name;
+            elf->runpath = name;
     }
     return WHEELFIT_OK;
 }

@@ -265,7 +265,8 @@ static bool judge_libraries(wf_scope *s, linker *self, const wf_object *object)
 }
 
 /* Whether it defines the version, or none at all. Sets the newest that it has of that family. */
-static bool offers(wf_scope *s, const char **newest, const wf_elf *provider, const char *wanted)
+static bool defines_version(wf_scope *s, const char **newest, const wf_elf *provider,
+                            const char *wanted)
 {
     size_t family = strcspn(wanted, WF_DIGITS);
     bool is_versioned = false;
@@ -288,19 +289,18 @@ static bool judge_versions(wf_scope *s, linker *self, const wf_object *object)
 {
     bool all_found = true;
     WF_EACH (version, object->elf.versions) {
-        const wf_object *provider = version->library && !version->weak
-                                        ? wf_loader_find(&self->process, version->library)
-                                        : NULL;
+        if (!version->library || version->weak)
+            continue;
+        const wf_object *provider = wf_loader_find(&self->process, version->library);
         const char *newest;
-        if (!provider || offers(s, &newest, &provider->elf, version->name))
+        if (!provider || defines_version(s, &newest, &provider->elf, version->name))
             continue;
         all_found = false;
         /* That is judged against the host's glibc, which may be a profile's. */
         if (wf_starts_with(version->name, "GLIBC_"))
             continue;
-        wf_refuse(s, &self->result->verdict,
-                  wf_starts_with(version->library, "libstdc++") ? WF_CODE_LIBSTDCXX
-                                                                : WF_CODE_LIBRARY,
+        bool is_cxx = wf_starts_with(version->library, "libstdc++");
+        wf_refuse(s, &self->result->verdict, is_cxx ? WF_CODE_LIBSTDCXX : WF_CODE_LIBRARY,
                   "%s needs %s, and %s has %s%s", name_of(object), version->name, provider->path,
                   newest ? "only up to " : "none", newest ? newest : "");
     }
@@ -362,14 +362,13 @@ static void judge_symbols(wf_scope *s, linker *self, const wf_object *object)
     }
     drop_defined(&missing, &self->closure);
     drop_defined(&missing, &self->process.global);
-    size_t count = missing.count;
     WF_EACH (symbol, missing)
         if (!shown || (is_of_other_abi(self, symbol->name) && !is_of_other_abi(self, shown)))
             shown = symbol->name;
     if (shown)
         wf_refuse(s, &self->result->verdict, WF_CODE_SYMBOL, "%s needs the symbol `%.300s`%s: %s",
                   name_of(object), demangled(s, shown),
-                  count > 1 ? wf_format(s, " and %zu more", count - 1) : "",
+                  missing.count > 1 ? wf_format(s, " and %zu more", missing.count - 1) : "",
                   likely_cause(s, self, shown));
 }
 

@@ -17,14 +17,15 @@ typedef struct {
     wf_elf elf;
     const char *path;
     int fd;
-} patient;
+} open_library;
 
 /* `at` points into the file's mapping. */
-static int overwrite(wf_scope *s, const patient *p, const char *at, const void *bytes, size_t size)
+static int overwrite(wf_scope *s, const open_library *library, const char *at, const void *bytes,
+                     size_t size)
 {
-    return wf_os_write_at(p->fd, bytes, size, (uint64_t)(at - p->elf.file.data))
-               ? WHEELFIT_OK
-               : wf_fail_errno(s, "cannot write %s", p->path);
+    if (!wf_os_write_at(library->fd, bytes, size, (uint64_t)(at - library->elf.file.data)))
+        return wf_fail_errno(s, "cannot write %s", library->path);
+    return WHEELFIT_OK;
 }
 
 static bool lies_in(const char *name, const char *text)
@@ -61,20 +62,22 @@ static bool find_sole_need(wf_elf_symbol *found, const wf_elf *elf)
            wf_equal(found->version->library, "libstdc++.so.6");
 }
 
-static int rebind_terminate(wf_scope *s, wf_strings *changes, const patient *p)
+static int rebind_terminate(wf_scope *s, wf_strings *changes, const open_library *library)
 {
     static const unsigned char hash[] = {OLD_VERSION_HASH & 0xff, OLD_VERSION_HASH >> 8 & 0xff,
                                          OLD_VERSION_HASH >> 16 & 0xff, OLD_VERSION_HASH >> 24};
     wf_elf_symbol symbol = {0};
-    if (!find_sole_need(&symbol, &p->elf) || symbol.version->entry.size < sizeof(Elf64_Vernaux) ||
-        !is_unshared(&p->elf, symbol.name) || !is_unshared(&p->elf, symbol.version->name))
+    if (!find_sole_need(&symbol, &library->elf) ||
+        symbol.version->entry.size < sizeof(Elf64_Vernaux) ||
+        !is_unshared(&library->elf, symbol.name) ||
+        !is_unshared(&library->elf, symbol.version->name))
         return WHEELFIT_OK;
     /* No lookup finds an undefined symbol, so the hash tables need no change. */
-    WF_TRY(overwrite(s, p, symbol.name, old_symbol, sizeof old_symbol));
-    WF_TRY(overwrite(s, p, symbol.version->name, old_version, sizeof old_version));
+    WF_TRY(overwrite(s, library, symbol.name, old_symbol, sizeof old_symbol));
+    WF_TRY(overwrite(s, library, symbol.version->name, old_version, sizeof old_version));
     WF_PUSHF(s, changes, "%s@%s is bound to std::terminate", new_symbol, new_version);
-    return overwrite(s, p, symbol.version->entry.data + offsetof(Elf64_Vernaux, vna_hash), hash,
-                     sizeof hash);
+    return overwrite(s, library, symbol.version->entry.data + offsetof(Elf64_Vernaux, vna_hash),
+                     hash, sizeof hash);
 }
 
 /* The interpreter that loads it has those symbols. A second copy of them would be a fault. */
@@ -84,28 +87,30 @@ static bool is_libpython(const wf_elf *elf, const char *name)
            !WF_ANY(version, elf->versions, wf_equal(version->library, name));
 }
 
-static int drop_libpython(wf_scope *s, wf_strings *changes, const patient *p)
+static int drop_libpython(wf_scope *s, wf_strings *changes, const open_library *library)
 {
-    wf_bytes table = p->elf.dynamic;
+    wf_bytes table = library->elf.dynamic;
     char *kept = wf_alloc(s, table.size + 1);
     size_t size = 0, before = changes->count;
     for (size_t at = 0; wf_u64_at(table, at) != DT_NULL; at += sizeof(Elf64_Dyn)) {
         wf_bytes entry = wf_bytes_slice(table, at, sizeof(Elf64_Dyn));
-        const char *name = wf_string_at(p->elf.strings, wf_u64_at(entry, sizeof(Elf64_Sxword)));
-        if (wf_u64_at(entry, 0) == DT_NEEDED && is_libpython(&p->elf, name)) {
+        const char *name =
+            wf_string_at(library->elf.strings, wf_u64_at(entry, sizeof(Elf64_Sxword)));
+        if (wf_u64_at(entry, 0) == DT_NEEDED && is_libpython(&library->elf, name)) {
             WF_PUSHF(s, changes, "%s is no longer named", name);
         } else {
             memcpy(kept + size, entry.data, entry.size);
             size += entry.size;
         }
     }
-    return changes->count > before ? overwrite(s, p, table.data, kept, table.size) : WHEELFIT_OK;
+    return changes->count > before ? overwrite(s, library, table.data, kept, table.size)
+                                   : WHEELFIT_OK;
 }
 
 int wf_repair_library(wf_scope *s, wf_strings *changes, const char *path)
 {
     WF_SCOPE(scratch, s);
-    patient p = {.path = path};
+    open_library library = {.path = path};
     wf_strings made = {0};
     wf_bytes file;
     /* A program does need its libpython. */
@@ -113,14 +118,14 @@ int wf_repair_library(wf_scope *s, wf_strings *changes, const char *path)
         return WHEELFIT_OK;
     WF_TRY(wf_file_map(scratch, &file, path));
     /* The gate will say what is wrong with a damaged one. */
-    if (wf_elf_parse(scratch, &p.elf, file) != WHEELFIT_OK)
+    if (wf_elf_parse(scratch, &library.elf, file) != WHEELFIT_OK)
         return WHEELFIT_OK;
-    WF_TRY(wf_file_open(scratch, &p.fd, path, WF_OPEN_UPDATE));
-    WF_TRY(drop_libpython(scratch, &made, &p));
-    WF_TRY(rebind_terminate(scratch, &made, &p));
+    WF_TRY(wf_file_open(scratch, &library.fd, path, WF_OPEN_UPDATE));
+    WF_TRY(drop_libpython(scratch, &made, &library));
+    WF_TRY(rebind_terminate(scratch, &made, &library));
     WF_EACH (change, made)
         WF_PUSH(s, changes, wf_copy(s, *change));
-    return wf_flush(p.fd) ? WHEELFIT_OK : wf_fail_errno(s, "cannot write %s", path);
+    return wf_flush(library.fd) ? WHEELFIT_OK : wf_fail_errno(s, "cannot write %s", path);
 }
 
 /* How much of the string comes before another that shares its end. */
@@ -143,13 +148,13 @@ int wf_replace_dynamic_string(wf_scope *s, const char *path, const wf_elf *elf, 
                               const char *text)
 {
     WF_SCOPE(scratch, s);
-    patient p = {*elf, .path = path};
+    open_library library = {*elf, .path = path};
     size_t room = room_in(scratch, elf, old);
     if (strlen(text) >= room)
         return wf_fail(s, WHEELFIT_COMPILE, "%s names %s, and has no room for %s in its place",
                        wf_path_name(path), old, text);
     char *padded = memcpy(wf_alloc(scratch, room), text, strlen(text) + 1);
-    WF_TRY(wf_file_open(scratch, &p.fd, path, WF_OPEN_UPDATE));
-    WF_TRY(overwrite(s, &p, old, padded, room));
-    return wf_flush(p.fd) ? WHEELFIT_OK : wf_fail_errno(s, "cannot write %s", path);
+    WF_TRY(wf_file_open(scratch, &library.fd, path, WF_OPEN_UPDATE));
+    WF_TRY(overwrite(s, &library, old, padded, room));
+    return wf_flush(library.fd) ? WHEELFIT_OK : wf_fail_errno(s, "cannot write %s", path);
 }

@@ -31,20 +31,16 @@ struct wf_builder {
     bool names_environment; /* its wheel has paths that lead into this one */
 };
 
-static bool allows(const wf_build_request *request, wf_code code)
-{
-    return request->allowed & 1u << code;
-}
-
 /* The package's own name for the newest of its targets that is not newer than the GPU. */
 static const char *spelling_of(wf_scope *s, const wf_variant *variant, const wf_target *gpu)
 {
     const wf_arch_value *best = NULL;
-    WF_EACH (value, variant->arch_values)
-        if (gpu->kind == WF_GFX ? wf_equal(value->target.name, gpu->name)
-                                : value->target.sm <= wf_target_level(gpu) &&
-                                      (!best || value->target.sm > best->target.sm))
+    WF_EACH (value, variant->arch_values) {
+        bool is_better = value->target.sm <= wf_target_level(gpu) &&
+                         (!best || value->target.sm > best->target.sm);
+        if (gpu->kind == WF_GFX ? wf_equal(value->target.name, gpu->name) : is_better)
             best = value;
+    }
     return best ? best->spelling : wf_target_dotted(s, gpu);
 }
 
@@ -58,8 +54,8 @@ static void apply_recipe(wf_scope *s, wf_builder *b)
     WF_EACH (gpu, b->request->gpus)
         wf_strings_add_once(s, &spellings, spelling_of(s, variant, gpu));
     if (variant->arch_variable)
-        WF_PUSH(s, &b->hooks.settings,
-                wf_format(s, "%s=%s", variant->arch_variable, wf_join(s, &spellings, ";")));
+        WF_PUSHF(s, &b->hooks.settings, "%s=%s", variant->arch_variable,
+                 wf_join(s, &spellings, ";"));
     WF_EACH (feature, variant->features) {
         bool is_left_out = wf_strings_have(&b->request->without, feature->name);
         if (is_left_out)
@@ -97,15 +93,14 @@ static const char *wheel_key(wf_scope *s, const wf_builder *b, const char *compi
 {
     const wf_torch *torch = &b->host->torch;
     const wf_source *source = b->request->source;
+    const char *identity = source->identity;
     wf_strings fields = {0};
     /* pip unpacks an sdist into a new folder each time, and its build must still resume. */
-    const char *release = wf_file_peek(s, wf_path_join(s, source->path, "PKG-INFO"));
-    WF_ADD(s, &fields,
-           source->identity ? source->identity
-           : release        ? release
-                            : source->path,
-           record_text(s, b, (wf_strings){0}), compilers, b->host->python.abi, b->host->arch,
-           wf_join(s, &b->hooks.settings, "\n"), wf_join(s, &b->hooks.defines, "\n"));
+    if (!identity)
+        identity = wf_file_peek(s, wf_path_join(s, source->path, "PKG-INFO"));
+    WF_ADD(s, &fields, identity ? identity : source->path, record_text(s, b, (wf_strings){0}),
+           compilers, b->host->python.abi, b->host->arch, wf_join(s, &b->hooks.settings, "\n"),
+           wf_join(s, &b->hooks.defines, "\n"));
     /* version.py names torch's commit. */
     if (torch->folder)
         WF_PUSH(s, &fields, wf_file_peek(s, wf_path_join(s, torch->folder, "version.py")));
@@ -166,7 +161,7 @@ static int build_wheel(wf_scope *s, wf_builder *b)
     return status;
 }
 
-static bool adds_repairs(wf_scope *s, wf_hooks *hooks)
+static bool add_wanted_repairs(wf_scope *s, wf_hooks *hooks)
 {
     wf_rules wanted = hooks->wanted;
     WF_EACH (rule, wanted) {
@@ -185,7 +180,7 @@ static int run_with_tools(wf_scope *s, wf_builder *b, hook_step *step)
         b->hooks.failure = (wf_failure){0};
         int status = step(s, b);
         WF_TRY(wf_build_dir_check_claim(s, b->claim));
-        if (adds_repairs(s, &b->hooks)) {
+        if (add_wanted_repairs(s, &b->hooks)) {
             WF_TRY(unpack(s, b));
             continue;
         }
@@ -208,7 +203,7 @@ static int run_with_tools(wf_scope *s, wf_builder *b, hook_step *step)
 }
 
 /* Repairs its Python, and adds the record of its build. */
-static int finish_wheel(wf_scope *s, const wf_builder *b, const char *wheel)
+static int repair_and_record(wf_scope *s, const wf_builder *b, const char *wheel)
 {
     const wf_hooks *hooks = &b->hooks;
     wf_wheel_changes changes = {.added_name = WF_BUILD_RECORD};
@@ -227,27 +222,25 @@ static int finish_wheel(wf_scope *s, const wf_builder *b, const char *wheel)
     return wf_wheel_rewrite(s, wheel, wheel, &changes);
 }
 
-/* Leaves `review` zeroed if the build was stopped before it made a wheel. */
-static int try_wheel(wf_scope *s, wf_review *review, wf_builder *b)
+static int finish_and_review(wf_scope *s, wf_review *review, wf_builder *b)
 {
-    *review = (wf_review){0};
-    WF_TRY(run_with_tools(s, b, build_wheel));
-    const char *wheel = b->result->wheel;
-    if (!wheel)
-        return WHEELFIT_OK;
-    const char *name = wf_path_name(wheel);
+    const char *wheel = b->result->wheel, *name = wf_path_name(wheel);
     if (b->request->toolchain)
-        WF_TRY(wf_about(s, name, finish_wheel(s, b, wheel)));
+        WF_TRY(wf_about(s, name, repair_and_record(s, b, wheel)));
     WF_TRY(wf_about(s, name, wf_relocate_wheel(s, &b->names_environment, wheel, &b->hooks)));
     return b->request->review(s, review, b->request->context, wheel);
 }
 
+/* Leaves `review` zeroed if the build was stopped before it made a wheel. */
 static int make_wheel(wf_scope *s, wf_review *review, wf_builder *b)
 {
     for (;;) {
-        WF_TRY(try_wheel(s, review, b));
+        *review = (wf_review){0};
+        WF_TRY(run_with_tools(s, b, build_wheel));
+        if (b->result->wheel)
+            WF_TRY(finish_and_review(s, review, b));
         b->hooks.wanted = wf_build_repairs_for_wheel(s, &b->hooks, review);
-        if (!adds_repairs(s, &b->hooks))
+        if (!add_wanted_repairs(s, &b->hooks))
             return WHEELFIT_OK;
         WF_TRY(unpack(s, b));
     }
@@ -300,6 +293,15 @@ static int keep(wf_scope *s, const wf_builder *b, bool fits)
                          b->request->store);
 }
 
+static const char *build_folder(wf_scope *s, const wf_build_request *request, const char *name)
+{
+    if (request->build_dir)
+        return wf_path_join(s, wf_path_absolute(s, request->build_dir), name);
+    if (request->limits.cluster)
+        return wf_store_path(s, request->store, "builds", name);
+    return wf_store_plain_build_folder(s, request->store, name);
+}
+
 wf_builder *wf_builder_new(wf_scope *s, wf_build_result *result, const wf_build_request *given)
 {
     const wf_build_request *request = memcpy(WF_NEW(s, wf_build_request), given, sizeof *given);
@@ -312,16 +314,13 @@ wf_builder *wf_builder_new(wf_scope *s, wf_build_result *result, const wf_build_
         .host = request->pip->environment->host,
         .hooks = {request, .tools = {request->pip, request->store, .pins = request->tool_pins}},
         .needs_gpu_code = request->toolchain && request->toolchain->toolkit &&
-                          request->gpus.count && !allows(request, WF_CODE_GPU) &&
+                          request->gpus.count && !(request->allowed & 1u << WF_CODE_GPU) &&
                           (!variant || variant->stack != WF_STACK_CPU)};
     apply_recipe(s, b);
     const wf_toolchain *toolchain = request->toolchain;
     b->key = wheel_key(s, b, toolchain ? toolchain->digest : "");
     const char *name = wf_format(s, "%s-%.12s", request->name, b->key);
-    b->hooks.folder =
-        request->build_dir        ? wf_path_join(s, wf_path_absolute(s, request->build_dir), name)
-        : request->limits.cluster ? wf_store_path(s, request->store, "builds", name)
-                                  : wf_store_plain_build_folder(s, request->store, name);
+    b->hooks.folder = build_folder(s, request, name);
     b->hooks.log_path = wf_store_log_path(s, request->store, name);
     if (request->limits.cluster)
         WF_PUSH(s, &request->limits.cluster->folders, b->hooks.folder);
@@ -395,7 +394,8 @@ int wf_build_compile(wf_scope *s, wf_builder *b)
     wf_review review;
     if (!b->held) {
         WF_TRY(open_folder(step, b));
-        WF_TRY(b->result->wheel ? WHEELFIT_OK : wf_build_recall(s, b));
+        if (!b->result->wheel)
+            WF_TRY(wf_build_recall(s, b));
         if (b->result->wheel)
             return WHEELFIT_OK;
         announce(s, b);
@@ -431,7 +431,8 @@ int wf_build_together(wf_scope *s, const wf_builder **failed, wf_builders builde
             WF_PUSH(s, &all, &b->hooks);
         }
     }
-    WF_TRY(all.count ? wf_hooks_build_together(s, &all) : WHEELFIT_OK);
+    if (all.count)
+        WF_TRY(wf_hooks_build_together(s, &all));
     WF_EACH (item, builders) {
         wf_builder *b = *item;
         if (b->hooks.has_built)

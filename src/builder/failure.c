@@ -17,10 +17,10 @@ enum { ERROR_LINES = 12 };
 
 typedef struct {
     const char *log, *excerpt, *error; /* the last is the excerpt's first line */
-    const char *lead_up;               /* as much of the log as may have led to that error */
+    const char *context;               /* as much of the log as may have led to that error */
     const char *project;
     const wf_host *host;
-} evidence;
+} failed_build;
 
 static const char *empty_submodule(wf_scope *s, const char *project)
 {
@@ -43,13 +43,13 @@ wf_failure wf_failure_of_missing_file(wf_scope *s, const char *path, const char 
     return failure;
 }
 
-static void blame_source(wf_scope *s, wf_failure *failure, const char *path, const evidence *e)
+static void blame_source(wf_scope *s, wf_failure *failure, const char *path, const failed_build *e)
 {
     *failure = wf_failure_of_missing_file(s, path, e->project);
     failure->excerpt = e->excerpt;
 }
 
-static bool lacks_source_file(wf_scope *s, wf_failure *failure, const evidence *e)
+static bool lacks_source_file(wf_scope *s, wf_failure *failure, const failed_build *e)
 {
     const char *path = wf_capture(s, e->error, "^ninja: error: '([^']+)', needed by");
     if (!path)
@@ -70,7 +70,7 @@ static bool lacks_source_file(wf_scope *s, wf_failure *failure, const evidence *
     return true;
 }
 
-static bool is_for_other_torch(wf_scope *s, wf_failure *failure, const evidence *e)
+static bool is_for_other_torch(wf_scope *s, wf_failure *failure, const failed_build *e)
 {
     bool is_torchs =
         wf_capture(s, e->error, "(error: (ATen|c10|caffe2|THC?|torch)/[^ ]+: No such file)") ||
@@ -91,7 +91,7 @@ static bool is_for_other_torch(wf_scope *s, wf_failure *failure, const evidence 
     return true;
 }
 
-static bool is_for_other_cuda(wf_scope *s, wf_failure *failure, const evidence *e)
+static bool is_for_other_cuda(wf_scope *s, wf_failure *failure, const failed_build *e)
 {
     if (!wf_capture(s, e->error, LACKS) ||
         !wf_capture(s, e->error, "error.*[^[:alnum:]_/](cub|thrust|cudaDeviceProp)[^[:alnum:]_/]"))
@@ -103,7 +103,7 @@ static bool is_for_other_cuda(wf_scope *s, wf_failure *failure, const evidence *
 }
 
 /* A build that searches a folder which the source lacks expects a bundled library there. */
-static bool searches_missing_folder(wf_scope *s, const evidence *e)
+static bool searches_missing_folder(wf_scope *s, const failed_build *e)
 {
     const char *flag = wf_format(s, "-I%s/", e->project);
     for (const char *at = e->log; (at = wf_after(at, flag));)
@@ -112,7 +112,7 @@ static bool searches_missing_folder(wf_scope *s, const evidence *e)
     return false;
 }
 
-static bool lacks_header(wf_scope *s, wf_failure *failure, const evidence *e)
+static bool lacks_header(wf_scope *s, wf_failure *failure, const failed_build *e)
 {
     const char *header =
         wf_capture(s, e->error, "error: '?([^ :']+)(: No such file|' file not found)");
@@ -138,7 +138,7 @@ static bool lacks_header(wf_scope *s, wf_failure *failure, const evidence *e)
     return true;
 }
 
-static bool lacks_library(wf_scope *s, wf_failure *failure, const evidence *e)
+static bool lacks_library(wf_scope *s, wf_failure *failure, const failed_build *e)
 {
     const char *name = wf_capture(s, e->error, "ld: cannot find -l([^ :]+)");
     if (!name)
@@ -148,7 +148,7 @@ static bool lacks_library(wf_scope *s, wf_failure *failure, const evidence *e)
     return true;
 }
 
-static bool needs_other_cmake(wf_scope *s, wf_failure *failure, const evidence *e)
+static bool needs_other_cmake(wf_scope *s, wf_failure *failure, const failed_build *e)
 {
     /* Every CMake from 3.26 knows C++20 for CUDA, and CMake 4 refuses projects that are older
      * than 3.5. */
@@ -164,7 +164,7 @@ static bool needs_other_cmake(wf_scope *s, wf_failure *failure, const evidence *
         failure->cause = "this CMake is too old for the C++ standard that torch asks for";
     } else if (wf_capture(s, e->excerpt, "(Compatibility with CMake < 3.5 has been removed)")) {
         failure->cause = "this CMake is too new for it";
-    } else if (wf_capture(s, e->lead_up,
+    } else if (wf_capture(s, e->context,
                           "(cmake: (command )?not found|No such file or directory: 'cmake')")) {
         failure->cause = "it needs CMake";
     } else {
@@ -179,7 +179,7 @@ static bool needs_other_cmake(wf_scope *s, wf_failure *failure, const evidence *
  * Only a well-known package, or one that the source itself requires. Anyone can register another
  * name, such as that of a private helper, and it would run here.
  */
-static const char *package_with(wf_scope *s, const char *module, const evidence *e)
+static const char *package_with(wf_scope *s, const char *module, const failed_build *e)
 {
     const char *project = wf_project_of_module(s, module);
     WF_JSON_EACH (known, wf_embedded_json(s, "index/modules.json", "build_tools"))
@@ -192,10 +192,10 @@ static const char *package_with(wf_scope *s, const char *module, const evidence 
     return requirement ? wf_requirement_text(s, requirement) : NULL;
 }
 
-static bool lacks_module(wf_scope *s, wf_failure *failure, const evidence *e)
+static bool lacks_module(wf_scope *s, wf_failure *failure, const failed_build *e)
 {
     const char *module =
-        wf_capture(s, e->lead_up, "^ModuleNotFoundError: No module named '([[:alnum:]_]+)");
+        wf_capture(s, e->context, "^ModuleNotFoundError: No module named '([[:alnum:]_]+)");
     if (!module)
         return false;
     failure->tool = package_with(s, module, e);
@@ -206,11 +206,11 @@ static bool lacks_module(wf_scope *s, wf_failure *failure, const evidence *e)
     return true;
 }
 
-static bool wants_network(wf_scope *s, wf_failure *failure, const evidence *e)
+static bool wants_network(wf_scope *s, wf_failure *failure, const failed_build *e)
 {
     if (!wf_capture(s, e->error,
                     "(urlopen error|URLError|HTTP Error|ConnectionError|ProxyError|gaierror)") &&
-        !wf_capture(s, e->lead_up,
+        !wf_capture(s, e->context,
                     "(Could not resolve host|fatal: unable to access|Each download failed|Retrying "
                     "\\(Retry\\(total=0)"))
         return false;
@@ -231,7 +231,7 @@ static bool points_back(wf_scope *s, const char *error, const char *log)
             strstr(log, "he above exception"));
 }
 
-typedef bool explainer(wf_scope *s, wf_failure *failure, const evidence *e);
+typedef bool explainer(wf_scope *s, wf_failure *failure, const failed_build *e);
 
 wf_failure wf_failure_read(wf_scope *s, const char *log, const char *project, const wf_host *host)
 {
@@ -242,11 +242,12 @@ wf_failure wf_failure_read(wf_scope *s, const char *log, const char *project, co
         lacks_source_file,  lacks_library,     NULL};
     const char *excerpt = wf_first_error(s, log, ERROR_LINES);
     const char *error = wf_copy_until(s, excerpt, "\n");
-    evidence e = {log, excerpt, error, points_back(s, error, log) ? log : excerpt, project, host};
+    failed_build e = {log,     excerpt, error, points_back(s, error, log) ? log : excerpt,
+                      project, host};
+    wf_failure failure = {WHEELFIT_COMPILE, .excerpt = excerpt};
     const char *own = wf_own_line_behind(s, log);
-    wf_failure failure = {WHEELFIT_COMPILE,
-                          .excerpt =
-                              own ? wf_format(s, "%s leads to:\n%s", own, excerpt) : excerpt};
+    if (own)
+        failure.excerpt = wf_format(s, "%s leads to:\n%s", own, excerpt);
     if (strstr(excerpt, "No space left"))
         return (wf_failure){WHEELFIT_RESOURCES, "the disk is full", excerpt,
                             "choose another folder with --build-dir", NULL};

@@ -6,8 +6,7 @@
 /* With links resolved; NULL unless the file names a place that is there. */
 static const char *pointed_to(wf_scope *s, const char *folder, const char *name)
 {
-    const char *path = wf_path_join(s, folder, name);
-    const char *text = wf_is_file(path) ? wf_file_peek(s, path) : NULL;
+    const char *text = wf_file_peek_in(s, folder, name);
     if (!text)
         return NULL;
     wf_skip(&text, "gitdir: ");
@@ -21,7 +20,7 @@ static const char *repository_of(wf_scope *s, const char *tree)
 }
 
 /* A build that never asks git must not fail for git's sake. */
-static void attempt(wf_scope *s, const char *folder, const char *const *argv)
+static void run_ignoring_failure(wf_scope *s, const char *folder, const char *const *argv)
 {
     wf_process *process;
     wf_command command = {.argv = argv, .folder = folder};
@@ -40,7 +39,7 @@ static void copy_state(wf_scope *s, const char *folder, const char *repository)
     WF_EACH (name, wf_folder_list(s, repository))
         if (wf_matches_any(*name, parts))
             WF_PUSH(s, &argv, wf_path_join(s, repository, *name));
-    attempt(s, folder, argv.items);
+    run_ignoring_failure(s, folder, argv.items);
 }
 
 static int borrow(wf_scope *s, const char *copy, const char *repository)
@@ -57,9 +56,10 @@ static int borrow(wf_scope *s, const char *copy, const char *repository)
         copy_state(s, own, common);
     copy_state(s, own, repository);
     const char *config = wf_path_join(s, own, "config");
-    attempt(s, "/",
-            (const char *[]){"git", "config", "-f", config, "--unset", "core.worktree", NULL});
-    attempt(s, "/", (const char *[]){"git", "config", "-f", config, "core.bare", "false", NULL});
+    run_ignoring_failure(
+        s, "/", (const char *[]){"git", "config", "-f", config, "--unset", "core.worktree", NULL});
+    run_ignoring_failure(
+        s, "/", (const char *[]){"git", "config", "-f", config, "core.bare", "false", NULL});
     return WHEELFIT_OK;
 }
 
@@ -103,5 +103,5 @@ void wf_git_copy_hide_gaps(wf_scope *s, const char *copy, const char *original)
         "(git -C \"$1\" ls-files -zm; git -C \"$1\" diff-index -z --cached --name-only "
         "--diff-filter=d HEAD) | git update-index -z --no-assume-unchanged --stdin";
     if (wf_is_folder(wf_path_join(s, copy, ".git")))
-        attempt(s, copy, (const char *[]){"sh", "-c", script, "sh", original, NULL});
+        run_ignoring_failure(s, copy, (const char *[]){"sh", "-c", script, "sh", original, NULL});
 }

@@ -41,25 +41,14 @@ static void add_variables(wf_scope *s, wf_strings *environment, const wf_hooks *
         WF_PUSH(s, environment, wf_replace(s, *setting, "{build_dir}", hooks->folder));
 }
 
-static int hook_command(wf_scope *s, wf_command *command, const wf_hooks *hooks,
-                        const char *const *arguments)
+static int add_toolchain_variables(wf_scope *s, wf_strings *environment, const wf_hooks *hooks)
 {
     const wf_build_request *request = hooks->request;
-    const wf_host *host = request->pip->environment->host;
-    wf_strings argv = wf_module_command(s, host->python.executable, NULL, "build_hooks");
-    wf_json settings = wf_json_new(s);
-    wf_json_add_paths(settings, "settings", &request->settings);
-    WF_ADD(s, &argv, arguments[0], answer_path(s, hooks),
-           request->is_editable ? "editable" : "wheel", wf_json_print_line(settings));
-    wf_strings_extend(s, &argv, arguments + 1);
-    *command = (wf_command){
-        .argv = argv.items, .folder = hooks->project, .output = WF_OUTPUT_LOG, .log = hooks->log};
-
     wf_overlay_settings overlay = {
         .helper = request->helper,
         .toolchain = request->toolchain,
         .gpus = request->gpus,
-        .are_visible = wf_equal(host->gpu_source, WF_VISIBLE_GPUS),
+        .are_visible = wf_equal(wf_hooks_host(hooks)->gpu_source, WF_VISIBLE_GPUS),
         .is_copy = !request->is_editable,
         .splits_whole = request->variant && request->variant->splits_whole,
         .repairs = wf_build_repairs(request),
@@ -67,32 +56,56 @@ static int hook_command(wf_scope *s, wf_command *command, const wf_hooks *hooks,
         .defines = hooks->defines,
         .tool_folders = wf_build_tools_path(s, &hooks->tools),
         .library_path = wf_variable_after(&request->variables, "LIBRARY_PATH")};
-    WF_TRY(wf_trace_start(s, &command->environment, &overlay.python_folders, hooks));
+    WF_TRY(wf_trace_start(s, environment, &overlay.python_folders, hooks));
     wf_strings_extend(s, &overlay.python_folders, hooks->tools.folders.items);
     if (overlay.library_path)
-        WF_PUSHF(s, &command->environment, "LIBRARY_PATH=%s", overlay.library_path);
+        WF_PUSHF(s, environment, "LIBRARY_PATH=%s", overlay.library_path);
     if (request->toolchain)
-        WF_TRY(wf_overlay_make(s, &command->environment, request->store, &overlay));
-    else
-        WF_ADD(s, &command->environment, wf_search_ahead_of(s, "PATH", overlay.tool_folders),
-               wf_search_ahead_of(s, "PYTHONPATH", overlay.python_folders));
+        return wf_overlay_make(s, environment, request->store, &overlay);
+
+    WF_ADD(s, environment, wf_search_ahead_of(s, "PATH", overlay.tool_folders),
+           wf_search_ahead_of(s, "PYTHONPATH", overlay.python_folders));
+    return WHEELFIT_OK;
+}
+
+static void add_isolating_variables(wf_scope *s, wf_strings *environment, const wf_hooks *hooks)
+{
+    const wf_build_request *request = hooks->request;
+    const wf_host *host = wf_hooks_host(hooks);
     /* Some builds run pip, which must not reach the user's environment. */
-    WF_ADD(s, &command->environment, bytecode_variable(s, host, request->store),
-           "PYTHONUNBUFFERED=1", wf_format(s, "PIP_TARGET=%s/pip", hooks->folder),
+    WF_ADD(s, environment, bytecode_variable(s, host, request->store), "PYTHONUNBUFFERED=1",
+           wf_format(s, "PIP_TARGET=%s/pip", hooks->folder),
            wf_format(s, "TMPDIR=%s/tmp", hooks->folder), "LANGUAGE=C");
-    WF_PUSH(s, &command->environment,
-            request->limits.cluster
-                ? WF_HEADERS_VARIABLE
-                : wf_format(s, WF_HEADERS_VARIABLE "=%s/tmp/headers", hooks->folder));
+    if (request->limits.cluster)
+        WF_PUSH(s, environment, WF_HEADERS_VARIABLE);
+    else
+        WF_PUSHF(s, environment, WF_HEADERS_VARIABLE "=%s/tmp/headers", hooks->folder);
     /* A repository around the cache, such as a home folder's, is not the source's. */
-    WF_PUSH(s, &command->environment,
+    WF_PUSH(s, environment,
             wf_search_ahead_of(s, "GIT_CEILING_DIRECTORIES", wf_split(s, hooks->folder, "")));
     /* For find_package(Torch), wherever torch is installed. */
     wf_strings prefixes =
         wf_split(s, wf_variable_after(&request->variables, "CMAKE_PREFIX_PATH"), ":");
     WF_ADD(s, &prefixes, host->torch.folder);
-    WF_PUSH(s, &command->environment,
-            wf_format(s, "CMAKE_PREFIX_PATH=%s", wf_join(s, &prefixes, ":")));
+    WF_PUSHF(s, environment, "CMAKE_PREFIX_PATH=%s", wf_join(s, &prefixes, ":"));
+}
+
+static int hook_command(wf_scope *s, wf_command *command, const wf_hooks *hooks,
+                        const char *const *arguments)
+{
+    const wf_build_request *request = hooks->request;
+    wf_strings argv =
+        wf_module_command(s, wf_hooks_host(hooks)->python.executable, NULL, "build_hooks");
+    wf_json settings = wf_json_new(s);
+    wf_json_add_paths(settings, "settings", &request->settings);
+    WF_ADD(s, &argv, arguments[0], answer_path(s, hooks),
+           request->is_editable ? "editable" : "wheel", wf_json_print_line(settings));
+    wf_strings_extend(s, &argv, arguments + 1);
+
+    *command = (wf_command){
+        .argv = argv.items, .folder = hooks->project, .output = WF_OUTPUT_LOG, .log = hooks->log};
+    WF_TRY(add_toolchain_variables(s, &command->environment, hooks));
+    add_isolating_variables(s, &command->environment, hooks);
     add_variables(s, &command->environment, hooks);
     return wf_build_repairs_apply(s, &command->environment, hooks);
 }
@@ -104,9 +117,9 @@ static int fail(wf_scope *s, wf_hooks *hooks, wf_failure failure)
         wf_set_error(s, "%s%s", failure.cause,
                      *failure.excerpt ? wf_format(s, " (see %s)", hooks->log_path) : "");
     else
-        wf_set_error(
-            s, "%s%s%s\n%s\nThe full log is %s", hooks->request->name, failure.cause ? ": " : " ",
-            failure.cause ? failure.cause : "did not compile:", failure.excerpt, hooks->log_path);
+        wf_set_error(s, "%s%s%s\n%s\nThe full log is %s", hooks->request->name,
+                     failure.cause ? ": " : " did not compile:", failure.cause ? failure.cause : "",
+                     failure.excerpt, hooks->log_path);
     return failure.hint ? wf_hint(s, failure.status, "%s", failure.hint) : failure.status;
 }
 
@@ -117,8 +130,7 @@ static int explain(wf_scope *s, wf_hooks *hooks, uint64_t start)
     wf_file_read(s, &log, hooks->log_path, WF_GIB);
     const wf_source *source = hooks->request->source;
     const char *part = wf_without_colours(s, log.data + WF_MIN(start, log.size));
-    wf_failure failure =
-        wf_failure_read(s, part, hooks->project, hooks->request->pip->environment->host);
+    wf_failure failure = wf_failure_read(s, part, hooks->project, wf_hooks_host(hooks));
     /* A folder is the user's to edit, and our copy of it is gone by then. */
     if (source->kind == WF_FOLDER) {
         failure.excerpt = wf_replace(s, failure.excerpt, hooks->project, source->path);
@@ -133,8 +145,9 @@ static int read_answer(wf_scope *s, const cJSON **answer, wf_hooks *hooks)
 {
     WF_TRY(wf_json_load(s, answer, answer_path(s, hooks)));
     const char *missing = wf_json_text(*answer, "missing");
-    return missing ? fail(s, hooks, wf_failure_of_missing_file(s, missing, hooks->project))
-                   : WHEELFIT_OK;
+    if (missing)
+        return fail(s, hooks, wf_failure_of_missing_file(s, missing, hooks->project));
+    return WHEELFIT_OK;
 }
 
 /* For the hooks that compile nothing. */
@@ -145,7 +158,8 @@ static int ask(wf_scope *s, const cJSON **answer, wf_hooks *hooks, const char *h
     uint64_t start = wf_file_size(hooks->log_path);
     WF_TRY(hook_command(s, &command, hooks, (const char *[]){hook, NULL}));
     WF_TRY(wf_process_run(s, &process, &command));
-    WF_TRY(process->status == 0 ? WHEELFIT_OK : explain(s, hooks, start));
+    if (process->status != 0)
+        return explain(s, hooks, start);
     return read_answer(s, answer, hooks);
 }
 
@@ -230,7 +244,8 @@ int wf_hooks_build(wf_scope *s, const char **wheel, wf_hooks *hooks)
     uint64_t start = wf_file_size(hooks->log_path);
     size_t failed_units = 0;
     const cJSON *answer;
-    WF_TRY(hooks->has_built ? WHEELFIT_OK : build_alone(s, &failed_units, hooks));
+    if (!hooks->has_built)
+        WF_TRY(build_alone(s, &failed_units, hooks));
     hooks->has_built = false;
     if (hooks->summary.status != 0)
         return explain(s, hooks, start);
@@ -246,11 +261,10 @@ int wf_hooks_build(wf_scope *s, const char **wheel, wf_hooks *hooks)
 static const char *in_background(wf_scope *s, const wf_command *command, const wf_hooks *hooks)
 {
     wf_strings steps = {0}, words = {0};
-    WF_PUSH(s, &steps, wf_format(s, "cd %s", wf_shell_quote(s, command->folder)));
+    WF_PUSHF(s, &steps, "cd %s", wf_shell_quote(s, command->folder));
     WF_EACH (change, command->environment)
-        WF_PUSH(s, &steps,
-                wf_format(s, "%s %s", strchr(*change, '=') ? "export" : "unset",
-                          wf_shell_quote(s, *change)));
+        WF_PUSHF(s, &steps, "%s %s", strchr(*change, '=') ? "export" : "unset",
+                 wf_shell_quote(s, *change));
     for (const char *const *word = command->argv; *word; word++)
         WF_PUSH(s, &words, wf_shell_quote(s, *word));
     return wf_format(s, "(%s && exec %s) >>%s 2>&1 &\n", wf_join(s, &steps, " && "),

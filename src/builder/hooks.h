@@ -27,6 +27,11 @@ typedef struct {
 
 typedef WF_LIST(wf_hooks *) wf_hooks_list;
 
+static inline const wf_host *wf_hooks_host(const wf_hooks *hooks)
+{
+    return hooks->request->pip->environment->host;
+}
+
 /* Those that the project and its recipe ask for. */
 int wf_hooks_supply_tools(wf_scope *s, wf_hooks *hooks);
 

@@ -18,7 +18,7 @@ static int add_requirements(wf_scope *s, wf_buffer *text, const cJSON *table, co
                extra ? wf_format(s, "extra == '%s'", extra) : NULL);
         const char *line = wf_format(s, "%s%s%s", wf_requirement_text(s, &requirement),
                                      markers.count ? " ; " : "", wf_join(s, &markers, " and "));
-        wf_append(s, text, wf_format(s, "Requires-Dist: %s\n", wf_replace(s, line, "\n", " ")));
+        wf_appendf(s, text, "Requires-Dist: %s\n", wf_replace(s, line, "\n", " "));
     }
     return WHEELFIT_OK;
 }
@@ -41,7 +41,7 @@ int wf_pyproject_metadata(wf_scope *s, const char **metadata, const cJSON *pypro
             return wf_fail(s, WHEELFIT_USAGE, "`%s` is not a valid name for an extra",
                            extra->string);
         const char *name = wf_name_normalize(s, extra->string);
-        wf_append(s, &text, wf_format(s, "Provides-Extra: %s\n", name));
+        wf_appendf(s, &text, "Provides-Extra: %s\n", name);
         WF_TRY(add_requirements(s, &text, extras, extra->string, name));
     }
     *metadata = wf_buffer_text(&text);
@@ -140,8 +140,8 @@ static const char *name_in_call(wf_scope *s, const char *at)
                 return NULL;
             const char *name = wf_copy_while(s, at + 1, WF_NAME_CHARACTERS),
                        *end = at + 1 + strlen(name);
-            return *end == *at && wf_is_one_of(end[1 + strspn(end + 1, WF_SPACES)], ",)") ? name
-                                                                                          : NULL;
+            bool is_whole = *end == *at && wf_is_one_of(end[1 + strspn(end + 1, WF_SPACES)], ",)");
+            return is_whole ? name : NULL;
         }
         depth += wf_is_one_of(*at, "([{") - wf_is_one_of(*at, ")]}");
         if (!wf_is_one_of(*at, "#" WF_SPACES))
@@ -254,7 +254,7 @@ static bool is_only_settings(wf_scope *s, const cJSON *pyproject, const char *fo
 static bool uses_torch(wf_scope *s, const cJSON *system, const char *folder, const char *script)
 {
     static const char *const signs[] = {"import torch", "from torch", "cpp_extension", "nvcc",
-                                        "hipcc",        ".cu\"",      ".cu'"};
+                                        "hipcc",        ".cu\"",      ".cu'",          NULL};
     WF_JSON_EACH (item, wf_json_get(system, "requires")) {
         wf_requirement tool;
         if (cJSON_IsString(item) &&
@@ -262,9 +262,8 @@ static bool uses_torch(wf_scope *s, const cJSON *system, const char *folder, con
             wf_equal(tool.name, "torch"))
             return true;
     }
-    for (size_t i = 0; i < WF_COUNT(signs); i++)
-        if (strstr(script, signs[i]))
-            return true;
+    if (wf_contains_any(script, signs))
+        return true;
     /* The script may leave it to a module of its own, or to another build system. */
     return compiles(s, folder, script) && (strstr(text_of(s, folder, "CMakeLists.txt"), "Torch") ||
                                            wf_find_gpu_sources(s, folder).count);

@@ -6,15 +6,13 @@
 #include "base/process.h"
 #include "base/units.h"
 #include "builder/stamp.h"
+#include "installer/setting.h"
 
 #define VARIABLE_LISTS "src/builder/variables.json"
 
 static wf_strings compilers_variables(wf_scope *s)
 {
-    wf_strings names = {0};
-    WF_JSON_EACH (name, wf_embedded_json(s, VARIABLE_LISTS, "read_by_compilers"))
-        WF_PUSH(s, &names, name->valuestring);
-    return names;
+    return wf_toml_values(s, wf_embedded_json(s, VARIABLE_LISTS, "read_by_compilers"));
 }
 
 /* They differ from shell to shell and leave the wheel the same, or else wheelfit sets them. */
@@ -127,9 +125,10 @@ static const char *files_digest(wf_scope *s, const wf_strings *names,
             path = find_in(scratch, &python->path, path);
         else if (wf_skip(&path, WF_IN_PREFIX))
             path = wf_path_join(scratch, context->prefix, path);
-        wf_hash_add_field(hash, path && wf_ends_with(*name, "/")
-                                    ? wf_headers_stamp(scratch, path, context->store)
-                                    : content_of(scratch, context->store, path));
+        if (path && wf_ends_with(*name, "/"))
+            wf_hash_add_field(hash, wf_headers_stamp(scratch, path, context->store));
+        else
+            wf_hash_add_field(hash, content_of(scratch, context->store, path));
     }
     return wf_hash_hex(s, hash);
 }
@@ -181,7 +180,7 @@ void wf_reads_measure(wf_scope *s, wf_reads *reads, const wf_build_context *cont
     }
 }
 
-static bool differs(wf_scope *s, const char *what, const wf_build_context *context)
+static bool reject(wf_scope *s, const char *what, const wf_build_context *context)
 {
     wf_detail(s, "An earlier build of %s does not serve, since %s has changed", context->name,
               what);
@@ -194,19 +193,19 @@ bool wf_reads_hold(wf_scope *s, const wf_reads *reads, const wf_build_context *c
     if (!reads)
         return false;
     if (!wf_equal(reads->variables.digest, variables_digest(scratch, reads, context)))
-        return differs(s, "a variable that it read", context);
+        return reject(s, "a variable that it read", context);
     if (reads->site && !wf_equal(reads->site, context->prefix))
-        return differs(s, "the environment that it names", context);
+        return reject(s, "the environment that it names", context);
     WF_EACH (module, reads->modules) {
         const char *state = installed_state(scratch, module->name, context);
         if (!wf_equal(state, module->installed) && !wf_equal(state, module->used))
-            return differs(s, module->name, context);
+            return reject(s, module->name, context);
     }
     const wf_read_group *groups[] = {&reads->files, &reads->system_files};
     for (size_t i = 0; i < WF_COUNT(groups); i++)
         if (groups[i]->names.count &&
             !wf_equal(groups[i]->digest, files_digest(scratch, &groups[i]->names, context)))
-            return differs(s, "a file that it read", context);
+            return reject(s, "a file that it read", context);
     return true;
 }
 

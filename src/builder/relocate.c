@@ -13,36 +13,36 @@ typedef struct {
 } move;
 
 typedef struct {
-    wf_strings passing; /* the folders that an installed package cannot count on */
+    wf_strings temporary; /* the folders that an installed package cannot count on */
     const wf_python *destination;
     WF_LIST(move) moves; /* the first that applies holds */
     bool names_environment;
 } relocator;
 
-static bool is_passing(wf_scope *s, const relocator *self, const char *path)
+static bool is_temporary(wf_scope *s, const relocator *self, const char *path)
 {
     return *path == '/' &&
-           WF_ANY(folder, self->passing, wf_path_is_inside(wf_path_absolute(s, path), *folder));
+           WF_ANY(folder, self->temporary, wf_path_is_inside(wf_path_absolute(s, path), *folder));
 }
 
 /* Where the links of the cache lead, if that is out of it; else NULL. */
-static const char *lasting_place(wf_scope *s, const relocator *self, const char *path)
+static const char *permanent_path(wf_scope *s, const relocator *self, const char *path)
 {
     const char *real = wf_path_real(s, path);
-    return real && !is_passing(s, self, real) ? real : NULL;
+    return real && !is_temporary(s, self, real) ? real : NULL;
 }
 
 /* If a library is then nowhere to be found, the gate refuses the wheel and names it. */
-static void add_lasting_folders(wf_scope *s, wf_strings *folders, const relocator *self,
-                                const char *folder, const wf_elf *elf)
+static void add_permanent_folders(wf_scope *s, wf_strings *folders, const relocator *self,
+                                  const char *folder, const wf_elf *elf)
 {
-    const char *whole = lasting_place(s, self, folder);
+    const char *whole = permanent_path(s, self, folder);
     if (whole) {
         wf_strings_add_once(s, folders, whole);
         return;
     }
     WF_EACH (name, elf->needed) {
-        const char *library = lasting_place(s, self, wf_path_join(s, folder, *name));
+        const char *library = permanent_path(s, self, wf_path_join(s, folder, *name));
         if (library)
             wf_strings_add_once(s, folders, wf_path_parent(s, library));
     }
@@ -51,11 +51,11 @@ static void add_lasting_folders(wf_scope *s, wf_strings *folders, const relocato
 static void note_folder(relocator *self, const char *folder)
 {
     const wf_python *python = self->destination;
-    static const char *const torchs[] = {"*/torch/lib*", "*/nvidia/*", NULL};
+    static const char *const of_torch[] = {"*/torch/lib*", "*/nvidia/*", NULL};
     bool is_inside =
         wf_path_is_inside(folder, python->scheme.platlib) ||
         ((python->is_virtual || python->is_conda) && wf_path_is_inside(folder, python->prefix));
-    self->names_environment |= is_inside && !wf_matches_any(folder, torchs);
+    self->names_environment |= is_inside && !wf_matches_any(folder, of_torch);
 }
 
 /* During a switch the build runs in a preview of the environment, which goes afterwards. */
@@ -83,8 +83,8 @@ static const char *search_path_for(wf_scope *s, relocator *self, const char *old
     wf_strings folders = {0};
     bool has_changed = false;
     WF_EACH (folder, wf_split(s, old, ":"))
-        if (is_passing(s, self, *folder)) {
-            add_lasting_folders(s, &folders, self, *folder, elf);
+        if (is_temporary(s, self, *folder)) {
+            add_permanent_folders(s, &folders, self, *folder, elf);
             has_changed = true;
         } else {
             WF_PUSH(s, &folders, *folder);
@@ -100,7 +100,7 @@ static const char *search_path_for(wf_scope *s, relocator *self, const char *old
 /* A library with no SONAME is needed by the path that it was linked by. */
 static const char *library_path_for(wf_scope *s, relocator *self, const char *old)
 {
-    const char *path = is_passing(s, self, old) ? lasting_place(s, self, old) : old;
+    const char *path = is_temporary(s, self, old) ? permanent_path(s, self, old) : old;
     if (!path)
         return wf_copy(s, wf_path_name(old));
     path = in_destination(s, self, path);
@@ -116,17 +116,12 @@ static int relocate_library(wf_scope *s, bool *has_changed, relocator *self, con
     /* The gate will say what is wrong with a damaged library. */
     if (wf_elf_open(scratch, &elf, path) != WHEELFIT_OK)
         return WHEELFIT_OK;
-    WF_EACH (old, elf.needed) {
-        const char *text = library_path_for(scratch, self, *old);
-        if (text == *old)
-            continue;
-        WF_TRY(wf_replace_dynamic_string(scratch, path, &elf, *old, text));
-        *has_changed = true;
-    }
-    wf_strings search_paths = {0};
-    WF_ADD(scratch, &search_paths, elf.rpath, elf.runpath != elf.rpath ? elf.runpath : NULL);
-    WF_EACH (old, search_paths) {
-        const char *text = search_path_for(scratch, self, *old, &elf);
+    wf_strings strings = elf.needed;
+    WF_ADD(scratch, &strings, elf.rpath, elf.runpath != elf.rpath ? elf.runpath : NULL);
+    WF_EACH (old, strings) {
+        bool is_library = old < strings.items + elf.needed.count;
+        const char *text = is_library ? library_path_for(scratch, self, *old)
+                                      : search_path_for(scratch, self, *old, &elf);
         if (text == *old)
             continue;
         WF_TRY(wf_replace_dynamic_string(scratch, path, &elf, *old, text));
@@ -163,18 +158,11 @@ static int relocate_text(wf_scope *s, bool *has_changed, relocator *self, const 
     return *has_changed ? wf_file_write(s, path, wf_bytes_of(text), file.mode & 0777) : WHEELFIT_OK;
 }
 
-static int relocate_file(wf_scope *s, bool *has_changed, relocator *self, const char *path)
-{
-    WF_TRY(relocate_library(s, has_changed, self, path));
-    return *has_changed || wf_is_library_name(path) ? WHEELFIT_OK
-                                                    : relocate_text(s, has_changed, self, path);
-}
-
 static int relocate_in_place(wf_scope *s, relocator *self, const wf_wheel *wheel,
                              const wf_hooks *hooks)
 {
     const char *project = hooks->project, *guard = hooks->request->guard;
-    const char *builder = hooks->request->pip->environment->host->python.prefix;
+    const char *builder = wf_hooks_host(hooks)->python.prefix;
     wf_dist dist = {.site = wheel->folder,
                     .info = wf_path_join(s, wheel->folder, wheel->dist_info)};
     WF_EACH (library, wf_editable_libraries(s, &dist, project))
@@ -202,8 +190,8 @@ int wf_relocate_wheel(wf_scope *s, bool *names_environment, const char *path, co
     bool has_changed = false;
     wf_zip zip;
     wf_wheel wheel;
-    plan_moves(scratch, &self, &hooks->request->pip->environment->host->python);
-    WF_ADD(scratch, &self.passing, store->root, wf_path_real(scratch, store->root),
+    plan_moves(scratch, &self, &wf_hooks_host(hooks)->python);
+    WF_ADD(scratch, &self.temporary, store->root, wf_path_real(scratch, store->root),
            wf_store_by_plain_path(scratch, store).root, hooks->folder,
            wf_path_real(scratch, hooks->folder));
     WF_TRY(wf_folder_temporary(scratch, &folder, hooks->folder));
@@ -213,7 +201,9 @@ int wf_relocate_wheel(wf_scope *s, bool *names_environment, const char *path, co
         const char *unpacked = wf_path_join(scratch, wheel.folder, file->path);
         wf_bytes content;
         bool is_changed;
-        WF_TRY(relocate_file(scratch, &is_changed, &self, unpacked));
+        WF_TRY(relocate_library(scratch, &is_changed, &self, unpacked));
+        if (!is_changed && !wf_is_library_name(unpacked))
+            WF_TRY(relocate_text(scratch, &is_changed, &self, unpacked));
         if (!is_changed)
             continue;
         WF_TRY(wf_file_map(scratch, &content, unpacked));

@@ -8,12 +8,7 @@
 #include "repair/scan.h"
 #include "repair/stand_ins.h"
 
-static const wf_host *host_of(const wf_hooks *hooks)
-{
-    return hooks->request->pip->environment->host;
-}
-
-static bool is_sighted(const wf_sightings *all, const wf_rule *rule)
+static bool is_in_source(const wf_sightings *all, const wf_rule *rule)
 {
     return WF_ANY(each, *all, wf_equal(each->rule.name, rule->name));
 }
@@ -23,7 +18,7 @@ static wf_rules untried(wf_scope *s, wf_rules rules, const wf_hooks *hooks)
     WF_KEEP_IF(rule, rules,
                wf_build_repairs(hooks->request) &&
                    (rule->mends == WF_MENDS_BUILD || rule->mends == WF_MENDS_PYTHON) &&
-                   wf_rule_is_due(s, rule, host_of(hooks)) &&
+                   wf_rule_is_due(s, rule, wf_hooks_host(hooks)) &&
                    !wf_rules_have(&hooks->repairs, rule));
     return rules;
 }
@@ -68,10 +63,11 @@ int wf_build_repairs_apply(wf_scope *s, wf_strings *environment, const wf_hooks 
     wf_strings names = WF_TEXTS(s, rule, hooks->repairs, rule->name), modules = {0};
     wf_strings told = wf_trace_repairs(s, hooks);
     wf_new_files files = {0};
-    WF_TRY(names.count ? wf_stand_ins_write(s, folder) : WHEELFIT_OK);
+    if (names.count)
+        WF_TRY(wf_stand_ins_write(s, folder));
     WF_EACH (rule, hooks->repairs) {
         const char *script = wf_stand_in_script(s, rule);
-        set_variables(s, environment, rule, folder, host_of(hooks));
+        set_variables(s, environment, rule, folder, wf_hooks_host(hooks));
         if (script)
             WF_PUSH(s, &files,
                     (wf_new_file){wf_format(s, "_wheelfit_%s/__init__.py", rule->name),
@@ -94,7 +90,7 @@ int wf_build_repairs_apply(wf_scope *s, wf_strings *environment, const wf_hooks 
 /* What keeps that release of torch from running here; or NULL. */
 static const char *obstacle_to(wf_scope *s, const char *torch, const wf_hooks *hooks)
 {
-    const wf_host *host = host_of(hooks);
+    const wf_host *host = wf_hooks_host(hooks);
     const cJSON *release = wf_json_get(wf_embedded_json(s, "index/torch.json", "releases"), torch);
     const wf_version *cuda = wf_version_parse(s, wf_json_text(release, "cuda"));
     if (!wf_specifier_allows(wf_specifier_parse(s, wf_json_text(release, "python")),
@@ -110,7 +106,7 @@ static const char *obstacle_to(wf_scope *s, const char *torch, const wf_hooks *h
     return is_too_new ? "this driver" : NULL;
 }
 
-static const char *way_out(wf_scope *s, const wf_sightings *causes, const wf_hooks *hooks)
+static const char *advice_for(wf_scope *s, const wf_sightings *causes, const wf_hooks *hooks)
 {
     const wf_version *last = NULL;
     WF_EACH (cause, *causes) {
@@ -123,13 +119,14 @@ static const char *way_out(wf_scope *s, const wf_sightings *causes, const wf_hoo
     if (!last)
         return "leave out --no-repair, and wheelfit repairs that";
     const char *obstacle = obstacle_to(s, last->text, hooks);
-    return obstacle ? wf_format(s, "the last torch that has that does not run with %s, so %s",
-                                obstacle, WF_NEWER_SOURCE)
-                    : wf_format(s, "install it in an environment with torch %s, or %s", last->text,
-                                WF_NEWER_SOURCE);
+    if (obstacle)
+        return wf_format(s, "the last torch that has that does not run with %s, so %s", obstacle,
+                         WF_NEWER_SOURCE);
+    return wf_format(s, "install it in an environment with torch %s, or %s", last->text,
+                     WF_NEWER_SOURCE);
 }
 
-static bool stays(const wf_rule *rule, const wf_hooks *hooks)
+static bool is_unrepaired(const wf_rule *rule, const wf_hooks *hooks)
 {
     return rule->mends == WF_MENDS_NOTHING || hooks->request->no_repair;
 }
@@ -137,18 +134,18 @@ static bool stays(const wf_rule *rule, const wf_hooks *hooks)
 void wf_build_repairs_for_log(wf_scope *s, wf_failure *failure, wf_hooks *hooks, const char *log)
 {
     wf_rules shown = wf_rules_shown_by(s, log), all = {0};
-    wf_sightings causes = wf_scan_source(s, hooks->project, host_of(hooks));
-    WF_KEEP_IF(rule, shown, !rule->needs_sighting || is_sighted(&causes, rule));
+    wf_sightings causes = wf_scan_source(s, hooks->project, wf_hooks_host(hooks));
+    WF_KEEP_IF(rule, shown, !rule->needs_sighting || is_in_source(&causes, rule));
     WF_EACH (rule, shown)
         WF_PUSH(s, &all, *rule);
     hooks->wanted = untried(s, all, hooks);
     if (!hooks->request->toolchain || failure->status == WHEELFIT_RESOURCES)
         return;
     /* A name that wants a standard header may as well be a slip, and the compiler says enough. */
-    WF_KEEP_IF(rule, shown, stays(rule, hooks) && !rule->implied);
-    WF_KEEP_IF(cause, causes, stays(&cause->rule, hooks));
+    WF_KEEP_IF(rule, shown, is_unrepaired(rule, hooks) && !rule->implied);
+    WF_KEEP_IF(cause, causes, is_unrepaired(&cause->rule, hooks));
     WF_EACH (rule, shown)
-        if (!is_sighted(&causes, rule))
+        if (!is_in_source(&causes, rule))
             WF_PUSH(s, &causes, (wf_sighting){*rule, NULL});
     wf_buffer list = {0};
     WF_EACH (cause, causes)
@@ -159,7 +156,7 @@ void wf_build_repairs_for_log(wf_scope *s, wf_failure *failure, wf_hooks *hooks,
         *failure = (wf_failure){
             WHEELFIT_COMPILE,
             wf_format(s, "its source is too old for this environment. It has:%s", list.data),
-            failure->excerpt, way_out(s, &causes, hooks), NULL};
+            failure->excerpt, advice_for(s, &causes, hooks), NULL};
     else if (causes.count)
         failure->hint = wf_format(s, "%s\nIts source also seems to have:%s",
                                   failure->hint ? failure->hint : "mend that first", list.data);

@@ -172,9 +172,8 @@ static int copy_in_context(wf_scope *s, const char **project, const char *folder
     const char *top = is_in_git ? repository : top_outside_git(s, original), *copy = folder;
     WF_EACH (step, wf_split(s, original + strlen(top), "/")) {
         WF_EACH (name, wf_folder_list(s, top))
-            if (!wf_equal(*name, *step) && !wf_equal(*name, ".git") &&
-                !wf_os_symlink(wf_path_join(s, folder, *name), wf_path_join(s, top, *name)))
-                return wf_fail_errno(s, "cannot make a link in %s", folder);
+            if (!wf_equal(*name, *step) && !wf_equal(*name, ".git"))
+                WF_TRY(wf_file_link(s, folder, *name, wf_path_join(s, top, *name)));
         top = wf_path_join(s, top, *step);
         folder = wf_path_join(s, folder, *step);
         WF_TRY(wf_folder_make(s, folder));
@@ -272,18 +271,14 @@ int wf_source_unpack(wf_scope *s, const char **project, const wf_source *source,
     return WHEELFIT_OK;
 }
 
-#define VARIABLE_CHARACTERS WF_LETTERS WF_DIGITS "_"
-
 /* The quoted words of the project's top-level scripts that could name a variable. */
 static wf_strings quoted_names(wf_scope *s, const char *project)
 {
-    wf_strings names = {0}, files = wf_folder_list(s, project);
-    WF_EACH (file, files) {
-        bool is_script = wf_ends_with(*file, ".py");
-        wf_strings pieces =
-            wf_split(s, is_script ? wf_file_peek_in(s, project, *file) : NULL, "'\"");
-        WF_EACH (piece, pieces)
-            if (wf_made_of(*piece, VARIABLE_CHARACTERS))
+    wf_strings names = {0};
+    WF_EACH (file, wf_folder_list(s, project)) {
+        const char *script = wf_ends_with(*file, ".py") ? wf_file_peek_in(s, project, *file) : NULL;
+        WF_EACH (piece, wf_split(s, script, "'\""))
+            if (wf_made_of(*piece, WF_LETTERS WF_DIGITS "_"))
                 wf_strings_add_once(s, &names, *piece);
     }
     return names;

@@ -28,8 +28,7 @@ static int fetch(wf_scope *s, wf_build_tools *tools, const wf_requirements *miss
     const wf_python *python = &tools->pip->environment->host->python;
     wf_strings names = WF_TEXTS(s, requirement, *missing, wf_requirement_text(s, requirement));
     const char *list = wf_join(s, &names, ", ");
-    WF_PUSH(s, &names, python->executable);
-    WF_PUSH(s, &names, python->abi);
+    WF_ADD(s, &names, python->executable, python->abi);
     wf_store plain = wf_store_by_plain_path(s, tools->store);
     const char *folder = wf_store_path(s, &plain, "tools", wf_key(s, &names));
     if (!wf_store_has_tree(s, tools->store, folder)) {
@@ -51,7 +50,8 @@ static int fetch(wf_scope *s, wf_build_tools *tools, const wf_requirements *miss
 }
 
 /* A pin is often only the version that its author had. The user's own constraint is meant. */
-static bool makes_do(wf_scope *s, wf_build_tools *tools, const wf_requirement *requirement)
+static bool use_installed_version(wf_scope *s, wf_build_tools *tools,
+                                  const wf_requirement *requirement)
 {
     const wf_dist *dist = wf_dists_find(&tools->dists, requirement->name);
     dist = dist ? dist : wf_dists_find(&tools->pip->environment->dists, requirement->name);
@@ -121,7 +121,7 @@ int wf_build_tools_supply(wf_scope *s, wf_build_tools *tools, const wf_strings *
     int status = fetch(s, tools, &missing);
     if (status == WHEELFIT_NETWORK || status == WHEELFIT_MISFIT) {
         wf_detail(s, "%s", wf_error_message(s));
-        WF_KEEP_IF(requirement, missing, !makes_do(s, tools, requirement));
+        WF_KEEP_IF(requirement, missing, !use_installed_version(s, tools, requirement));
         status = missing.count < count ? fetch(s, tools, &missing) : status;
     }
     if (status != WHEELFIT_OK)

@@ -10,6 +10,13 @@ static const char *trace_path(wf_scope *s, const wf_hooks *hooks)
     return wf_path_join(s, hooks->folder, "trace");
 }
 
+static const char *read_trace(wf_scope *s, const wf_hooks *hooks)
+{
+    wf_bytes trace = {"", 0};
+    wf_file_read(s, &trace, trace_path(s, hooks), 2 * WF_GIB);
+    return trace.data;
+}
+
 const char *wf_trace_python_folder(wf_scope *s, const wf_hooks *hooks)
 {
     return wf_path_join(s, hooks->folder, "python");
@@ -36,9 +43,7 @@ wf_strings wf_trace_repairs(wf_scope *s, const wf_hooks *hooks)
 {
     WF_SCOPE(scratch, s);
     wf_strings names = {0};
-    wf_bytes trace = {"", 0};
-    wf_file_read(scratch, &trace, trace_path(scratch, hooks), 2 * WF_GIB);
-    for (const char *at = trace.data; (at = wf_after(at, "\nrepair "));)
+    for (const char *at = read_trace(scratch, hooks); (at = wf_after(at, "\nrepair "));)
         wf_strings_add_once(s, &names, wf_copy_until(s, at, "\n"));
     return names;
 }
@@ -53,7 +58,7 @@ typedef struct {
     bool has_changed;
     wf_strings modules;
     wf_reads reads;
-} sorter;
+} classifier;
 
 static void add_folder(wf_scope *s, wf_strings *folders, const char *folder)
 {
@@ -76,42 +81,34 @@ static const char *relative_to_any(const char *path, const wf_strings *folders)
     return longest ? path + longest + 1 : NULL;
 }
 
-static bool has_changed_since(const char *path, uint64_t moment)
-{
-    wf_file_info file = wf_stat(path);
-    return file.kind == WF_REGULAR_FILE && file.changed > moment;
-}
-
-static bool comes_with_torch(const char *module)
-{
-    return wf_matches_any(module, (const char *[]){"torch", "nvidia", "triton", NULL});
-}
-
 /* `suffix` is "/" for a folder. */
-static void sort_path(wf_scope *s, sorter *self, const char *path, const char *suffix)
+static void classify_path(wf_scope *s, classifier *self, const char *path, const char *suffix)
 {
-    static const char *const passing[] = {"/proc/*", "/sys/*", "/dev/*", "/run/*", NULL};
+    static const char *const with_torch[] = {"torch", "nvidia", "triton", NULL};
+    static const char *const volatile_files[] = {"/proc/*", "/sys/*", "/dev/*", "/run/*", NULL};
     static const char *const compilers[] = {"/lib/gcc/", "/include/c++/", "/lib/clang/",
                                             "/sysroot/usr/", NULL};
     static const char *const system[] = {"/usr/include", "/usr/include/*", "/usr/lib*", "/lib*",
                                          "/usr/share/*", "/usr/bin/*",     "/etc/*",    NULL};
     const char *tool = relative_to_any(path, &self->hooks->tools.folders),
                *installed = relative_to_any(path, &self->sites), *real = wf_path_real(s, path);
-    const char *module = tool || installed ? wf_copy_until(s, tool ? tool : installed, "/.") : "";
-    bool is_editables = self->hooks->request->is_editable && is_within(path, self->hooks->project);
+    const char *in_site = tool ? tool : installed,
+               *module = in_site ? wf_copy_until(s, in_site, "/.") : "";
+    bool is_in_editable =
+        self->hooks->request->is_editable && is_within(path, self->hooks->project);
     real = real ? real : path;
-    if (comes_with_torch(module) || (is_editables && *suffix))
+    if (wf_matches_any(module, with_torch) || (is_in_editable && *suffix))
         return;
     if (tool || (installed && *suffix && strstr(path, "-packages/"))) {
         WF_PUSH(s, &self->modules, module);
         return;
     }
-    if (WF_ANY(folder, self->keyed, is_within(real, *folder)) || wf_matches_any(real, passing) ||
-        wf_contains_any(real, compilers))
+    if (WF_ANY(folder, self->keyed, is_within(real, *folder)) ||
+        wf_matches_any(real, volatile_files) || wf_contains_any(real, compilers))
         return;
     wf_read_group *group = &self->reads.files;
     const char *name = real;
-    if (installed && !is_editables)
+    if (installed && !is_in_editable)
         name = wf_format(s, WF_IN_SITE "%s", installed);
     else if (wf_matches_any(real, system))
         group = &self->reads.system_files;
@@ -122,15 +119,17 @@ static void sort_path(wf_scope *s, sorter *self, const char *path, const char *s
     if (*suffix && group == &self->reads.system_files)
         return;
     /* An editable's build writes into its own folder. */
-    self->has_changed |= !is_editables && has_changed_since(real, self->began);
+    wf_file_info file = wf_stat(real);
+    self->has_changed |=
+        !is_in_editable && file.kind == WF_REGULAR_FILE && file.changed > self->began;
     WF_PUSHF(s, &group->names, "%s%s", name, suffix);
 }
 
-static sorter new_sorter(wf_scope *s, const wf_hooks *hooks)
+static classifier new_classifier(wf_scope *s, const wf_hooks *hooks)
 {
     const wf_build_request *request = hooks->request;
     const wf_host *host = request->pip->environment->host;
-    sorter self = {hooks, .prefix = request->destination->prefix};
+    classifier self = {hooks, .prefix = request->destination->prefix};
     /* The hook is written once, before the first try. */
     self.began =
         wf_stat(wf_path_join(s, wf_trace_python_folder(s, hooks), "sitecustomize.py")).changed;
@@ -168,10 +167,9 @@ static wf_strings fixed_variables(wf_scope *s, const wf_hooks *hooks)
 wf_reads *wf_trace_finish(wf_scope *s, const wf_hooks *hooks)
 {
     WF_SCOPE(scratch, s);
-    sorter self = new_sorter(scratch, hooks);
-    wf_bytes trace = {"", 0};
-    wf_file_read(scratch, &trace, trace_path(scratch, hooks), 2 * WF_GIB);
-    wf_strings lines = wf_strings_distinct(scratch, wf_split(scratch, trace.data, "\n")),
+    classifier self = new_classifier(scratch, hooks);
+    wf_strings lines = wf_strings_distinct(scratch,
+                                           wf_split(scratch, read_trace(scratch, hooks), "\n")),
                fixed = fixed_variables(scratch, hooks);
     bool was_watched = false;
     WF_EACH (line, lines) {
@@ -185,9 +183,9 @@ wf_reads *wf_trace_finish(wf_scope *s, const wf_hooks *hooks)
         else if (wf_equal(kind, "module"))
             WF_PUSH(s, &self.modules, wf_copy(s, name));
         else if (wf_equal(kind, "folder"))
-            sort_path(s, &self, name, "/");
+            classify_path(s, &self, name, "/");
         else if (wf_equal(kind, "file") && !WF_FIND(lines, &written, wf_by_string))
-            sort_path(s, &self, name, "");
+            classify_path(s, &self, name, "");
     }
     if (!was_watched || self.has_changed)
         return NULL;

@@ -14,9 +14,10 @@ static int load_built_in(wf_scope *s, wf_catalog *catalog)
         if (!is_recipe && !wf_starts_with(file->path, "index/publishers/"))
             continue;
         WF_TRY(wf_about(s, file->path, wf_json_parse_document(s, &document, file->content)));
-        WF_TRY(wf_about(s, file->path,
-                        is_recipe ? wf_recipes_add(s, &catalog->recipes, document)
-                                  : wf_publishers_add(s, &catalog->publishers, document)));
+        if (is_recipe)
+            WF_TRY(wf_about(s, file->path, wf_recipes_add(s, &catalog->recipes, document)));
+        else
+            WF_TRY(wf_about(s, file->path, wf_publishers_add(s, &catalog->publishers, document)));
     }
     WF_EACH (publisher, catalog->publishers)
         if (publisher->kind == WF_LISTING_PIP)
@@ -76,7 +77,7 @@ static void order_sources(wf_scope *s, wf_catalog *catalog)
 {
     wf_strings ordered = {0};
     WF_EACH (location, catalog->settings.priority) {
-        const char *url = wf_url_strip_credentials(s, NULL, wf_url_from_location(s, *location));
+        const char *url = wf_bare_url(s, *location);
         if (wf_strings_have(&catalog->sources.extra_index_urls, url))
             wf_strings_add_once(s, &ordered, url);
     }
@@ -84,9 +85,8 @@ static void order_sources(wf_scope *s, wf_catalog *catalog)
     WF_EACH (index, catalog->settings.configured.described) {
         wf_index bare = *index;
         /* A lock may name the files of an index that is not searched, and they need its login. */
-        bare.url = index->is_explicit
-                       ? adopt_location(s, catalog->net, index->url)
-                       : wf_url_strip_credentials(s, NULL, wf_url_from_location(s, index->url));
+        bare.url = index->is_explicit ? adopt_location(s, catalog->net, index->url)
+                                      : wf_bare_url(s, index->url);
         WF_PUSH(s, &catalog->sources.described, bare);
     }
 }

@@ -186,25 +186,24 @@ int wf_conda_list(wf_scope *s, wf_listing *listing, bool *is_uncached, const wf_
                   const wf_publisher *publisher, const wf_host *host, bool is_trusted, bool refresh)
 {
     const char *platform = translate(host->arch, 1);
-    wf_strings channels = wf_publisher_listings(s, publisher, host);
     if (!platform)
         return WHEELFIT_OK;
-    WF_EACH (channel, channels) {
+    WF_EACH (channel, wf_publisher_listings(s, publisher, host)) {
         WF_SCOPE(scratch, s);
-        const char *folder = wf_format(s, "%s/%s", *channel, platform), *digest;
+        const char *folder = wf_format(s, "%s/%s", *channel, platform), *extract;
         uint64_t fresh_for = is_trusted ? TRUSTED_FRESH : UNTRUSTED_FRESH;
-        wf_repodata_order order = {wf_format(s, "%s/repodata.json.zst", folder),
-                                   refresh ? 0 : fresh_for, !is_trusted};
+        wf_repodata_request request = {wf_format(s, "%s/repodata.json.zst", folder),
+                                       refresh ? 0 : fresh_for, !is_trusted};
         wf_conda_records records = {0};
-        WF_TRY(wf_repodata_fetch(scratch, &digest, listing->net, store, &order));
-        *is_uncached |= !digest;
-        wf_repodata_find(scratch, &records, digest, listing->name);
+        WF_TRY(wf_repodata_fetch(scratch, &extract, listing->net, store, &request));
+        *is_uncached |= !extract;
+        wf_repodata_find(scratch, &records, extract, listing->name);
         WF_JSON_EACH (alias, publisher->aliases)
             if (wf_equal(cJSON_GetStringValue(alias), listing->name))
-                wf_repodata_find(scratch, &records, digest, alias->string);
+                wf_repodata_find(scratch, &records, extract, alias->string);
         WF_EACH (record, records)
             add_record(s, listing, folder, *record);
-        wf_listing_warn(s, listing, order.url);
+        wf_listing_warn(s, listing, request.url);
     }
     mark_cpu_builds(&listing->found);
     return WHEELFIT_OK;

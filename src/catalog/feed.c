@@ -110,7 +110,7 @@ static wf_request request_for(wf_scope *s, const wf_feed *feed)
 }
 
 /* A publisher's listing that is down, as the error says, need not stop an install. */
-static void do_without(wf_scope *s, wf_feed *feed, const wf_response *old, bool has_answered)
+static void plan_fallback(wf_scope *s, wf_feed *feed, const wf_response *old, bool has_answered)
 {
     feed->may_guess = !old && has_answered && feed->publisher && feed->publisher->guess;
     if (old && !feed->page)
@@ -119,48 +119,60 @@ static void do_without(wf_scope *s, wf_feed *feed, const wf_response *old, bool 
         wf_warn(s, "%s; trying the URLs that its files usually have", wf_error_message(s));
 }
 
-/* The page to read, fresh or cached; or NULL. */
-static const wf_response *settle(wf_scope *s, wf_feed *feed, const wf_exchange *exchange,
-                                 const wf_cached_page *cached)
+static void note_failure(wf_scope *s, wf_feed *feed, const wf_exchange *exchange,
+                         const wf_response *old)
+{
+    /* The error is copied, since the exchange is freed at the end of its round. */
+    wf_fail_with(s, exchange->status, exchange->error);
+    if (exchange->response.code == 403 && feed->index.url && !feed->index.is_default &&
+        !feed->is_pinned)
+        wf_add_hint(s, "uv's first-index rule stops at a 403; if this index says that of what "
+                       "it lacks, give it ignore-error-codes = [403] in uv.toml");
+    feed->failure = wf_error_save(s);
+    if (feed->publisher)
+        plan_fallback(s, feed, old, exchange->response.code);
+}
+
+static void note_missing(wf_scope *s, wf_feed *feed, const wf_response *answer,
+                         const wf_cached_page *cached)
+{
+    wf_remove(cached->path);
+    if (feed->publisher && !feed->is_github)
+        remember_page(s, cached, &(wf_response){.body = {"", 0}, .url = feed->url});
+    if (answer->code == 403 && feed->may_be_forbidden && !feed->index.ignores_403) {
+        feed->had_login = answer->had_login;
+        wf_set_error(s, "%s answered 403: it lacks %s, or %s", feed->index.url, feed->listing.name,
+                     feed->had_login ? "refuses your login" : "wants a login");
+        feed->refusal = wf_error_save(s);
+        if (feed->had_login)
+            wf_warn(s, "%s", feed->refusal->message);
+    }
+}
+
+/* Returns the server's page, the cached one, or NULL if there is none to read. */
+static const wf_response *choose_page(wf_scope *s, wf_feed *feed, const wf_exchange *exchange,
+                                      const wf_cached_page *cached)
 {
     const wf_response *answer = &exchange->response,
                       *old = cached->exists ? &cached->response : NULL;
     if (exchange->status != WHEELFIT_OK && wf_net_settings_of(feed->listing.net)->offline) {
         feed->is_uncached = !old;
     } else if (exchange->status != WHEELFIT_OK) {
-        /* The exchange goes with its round. */
-        wf_fail_with(s, exchange->status, exchange->error);
-        if (answer->code == 403 && feed->index.url && !feed->index.is_default && !feed->is_pinned)
-            wf_add_hint(s, "uv's first-index rule stops at a 403; if this index says that of what "
-                           "it lacks, give it ignore-error-codes = [403] in uv.toml");
-        feed->failure = wf_error_save(s);
-        if (feed->publisher)
-            do_without(s, feed, old, answer->code);
+        note_failure(s, feed, exchange, old);
         /* The user's own index may have withdrawn a file, or our login. */
         return feed->publisher ? old : NULL;
     } else if (answer->outcome == WF_RATE_LIMITED) {
         wf_set_error(s, "%s is rate-limited for %s%s", feed->url,
                      wf_duration_text(s, answer->retry_after),
                      exchange->request.token ? "" : " (set GITHUB_TOKEN for a higher limit)");
-        do_without(s, feed, old, true);
+        plan_fallback(s, feed, old, true);
         feed->failure = old ? NULL : wf_error_save(s);
     } else if (answer->code == 403 && feed->publisher && old && old->body.size) {
         /* A page that was there is more likely refused than gone. */
         wf_set_error(s, "%s answered 403", feed->url);
-        do_without(s, feed, old, true);
+        plan_fallback(s, feed, old, true);
     } else if (answer->outcome == WF_MISSING) {
-        wf_remove(cached->path);
-        if (feed->publisher && !feed->is_github)
-            remember_page(s, cached, &(wf_response){.body = {"", 0}, .url = feed->url});
-        if (answer->code == 403 && feed->may_be_forbidden && !feed->index.ignores_403) {
-            feed->had_login = answer->had_login;
-            wf_set_error(s, "%s answered 403: it lacks %s, or %s", feed->index.url,
-                         feed->listing.name,
-                         feed->had_login ? "refuses your login" : "wants a login");
-            feed->refusal = wf_error_save(s);
-            if (feed->had_login)
-                wf_warn(s, "%s", feed->refusal->message);
-        }
+        note_missing(s, feed, answer, cached);
         return NULL;
     } else if (answer->outcome != WF_UNCHANGED) {
         return answer;
@@ -180,7 +192,7 @@ static int take_page(wf_scope *s, wf_feed *feed, const wf_exchange *exchange,
         feed->is_anonymous = true;
         return WHEELFIT_OK;
     }
-    const wf_response *page = settle(s, feed, exchange, cached);
+    const wf_response *page = choose_page(s, feed, exchange, cached);
     feed->is_done = !page || !feed->is_github || ++feed->page == MOST_PAGES ||
                     !wf_after(page->link, "rel=\"next\"");
     if (!page)

@@ -11,13 +11,13 @@
 enum { MOST_GUESSES = 6 };
 
 /* The label, then the publisher's rules, then the recipe's, then what the listing stated. */
-static void complete_needs(wf_scope *s, wf_label_memory *memory, const wf_catalog *catalog,
+static void complete_needs(wf_scope *s, wf_label_cache *labels, const wf_catalog *catalog,
                            wf_candidate *file)
 {
     if (!file->file.is_wheel || file->needs.tags)
         return;
     wf_needs stated = file->needs;
-    file->needs = wf_publishers_needs(s, memory, &catalog->publishers, file);
+    file->needs = wf_publishers_needs(s, labels, &catalog->publishers, file);
     wf_recipe_widen(s, &file->needs, wf_catalog_recipe(catalog, file->file.name),
                     file->file.version);
     wf_needs_overlay(&file->needs, &stated);
@@ -26,9 +26,9 @@ static void complete_needs(wf_scope *s, wf_label_memory *memory, const wf_catalo
 static void add_files(wf_scope *s, wf_candidates *all, const wf_catalog *catalog,
                       const wf_candidates *more)
 {
-    wf_label_memory memory = {0};
+    wf_label_cache labels = {0};
     WF_EACH (file, *more) {
-        complete_needs(s, &memory, catalog, *file);
+        complete_needs(s, &labels, catalog, *file);
         WF_PUSH(s, all, *file);
     }
 }
@@ -86,16 +86,21 @@ static wf_feeds add_pip_feeds(wf_scope *s, wf_feeds *feeds, const wf_catalog *ca
     return indexes;
 }
 
+static bool has_named(const wf_catalog *catalog, const char *publisher)
+{
+    return wf_strings_have(&catalog->settings.trust, publisher) ||
+           wf_strings_have(&catalog->settings.only, publisher);
+}
+
 /* Only a publisher that the user has named hears of packages that it is not known for. */
 static bool is_asked(const wf_catalog *catalog, const wf_publisher *publisher, const char *name,
                      bool trusted)
 {
     const wf_catalog_settings *settings = &catalog->settings;
     bool is_trusted = wf_strings_have(&settings->trust, publisher->name);
-    bool is_named = is_trusted || wf_strings_have(&settings->only, publisher->name);
     return !settings->no_default_index && (is_trusted || !publisher->is_community) == trusted &&
-           (is_named || (!settings->only.count && !settings->no_index &&
-                         wf_strings_have(&publisher->packages, name)));
+           (has_named(catalog, publisher->name) || (!settings->only.count && !settings->no_index &&
+                                                    wf_strings_have(&publisher->packages, name)));
 }
 
 static void add_publisher_feeds(wf_scope *s, wf_feeds *feeds, const wf_catalog *catalog,
@@ -128,9 +133,7 @@ const char *wf_catalog_unasked_publisher(const wf_catalog *catalog, const char *
 {
     const wf_catalog_settings *settings = &catalog->settings;
     WF_EACH (publisher, catalog->publishers) {
-        bool is_left_out = settings->only.count &&
-                           !wf_strings_have(&settings->only, publisher->name) &&
-                           !wf_strings_have(&settings->trust, publisher->name);
+        bool is_left_out = settings->only.count && !has_named(catalog, publisher->name);
         if (!publisher->is_community && wf_strings_have(&publisher->packages, name) &&
             (is_left_out || settings->no_default_index))
             return publisher->name;
@@ -248,12 +251,6 @@ static int search_indexes(wf_scope *s, wf_feeds *feeds, wf_feed *owner, const wf
         }
     }
     return WHEELFIT_OK;
-}
-
-static bool has_named(const wf_catalog *catalog, const char *publisher)
-{
-    return wf_strings_have(&catalog->settings.trust, publisher) ||
-           wf_strings_have(&catalog->settings.only, publisher);
 }
 
 /* The files from `first` on are not the user's own. A publisher that they have named competes. */
@@ -452,7 +449,7 @@ int wf_catalog_find_conda(wf_scope *s, wf_lookup *lookup, const wf_catalog *cata
         lookup->lacks_cached |= trusted && is_uncached;
         WF_EACH (file, listing.found) {
             wf_needs ruled =
-                wf_publishers_needs(s, &(wf_label_memory){0}, &catalog->publishers, *file);
+                wf_publishers_needs(s, &(wf_label_cache){0}, &catalog->publishers, *file);
             wf_needs_overlay(&ruled, &(*file)->needs);
             (*file)->needs = ruled;
             (*file)->is_untrusted = !trusted;
@@ -501,6 +498,6 @@ wf_candidate *wf_catalog_adopt(wf_scope *s, const wf_catalog *catalog, const cha
     wf_listing listing = {.net = catalog->net, .publisher = "direct"};
     wf_candidate *file = wf_listing_add(s, &listing, url, url);
     if (file)
-        complete_needs(s, &(wf_label_memory){0}, catalog, file);
+        complete_needs(s, &(wf_label_cache){0}, catalog, file);
     return file ? file : wf_conda_adopt(s, &catalog->publishers, wf_net_adopt(catalog->net, url));
 }

@@ -190,34 +190,38 @@ struct attribute {
 
 typedef WF_LIST(struct attribute) attributes;
 
-static const char *unescape(wf_scope *s, const char *text)
+/* Decodes the character reference at the cursor and moves past it, or returns NULL. */
+static const char *skip_entity(wf_scope *s, const char **cursor)
 {
     static const char *const entities[][2] = {
         {"&lt;", "<"}, {"&gt;", ">"}, {"&quot;", "\""}, {"&apos;", "'"}, {"&amp;", "&"}};
+    const char *at = *cursor;
+    for (size_t i = 0; i < WF_COUNT(entities); i++)
+        if (wf_skip(cursor, entities[i][0]))
+            return entities[i][1];
+    if (!wf_skip(&at, "&#"))
+        return NULL;
+    char *end;
+    bool is_hex = wf_is_one_of(*at, "xX");
+    unsigned long number = strtoul(at + is_hex, &end, is_hex ? 16 : 10);
+    if (!number || number >= 0xD800 || *end != ';')
+        return NULL;
+    const wchar_t wide[] = {(wchar_t)number, 0};
+    const char *character = wf_decode(s, (wf_bytes){(const char *)wide, sizeof *wide}, "WCHAR_T");
+    *cursor = end + 1;
+    return character ? character : "?";
+}
+
+static const char *unescape(wf_scope *s, const char *text)
+{
     wf_buffer plain = {0};
-    while (*text) {
-        size_t named = 0;
-        while (*text == '&' && named < WF_COUNT(entities) &&
-               !wf_starts_with(text, entities[named][0]))
-            named++;
-        char *end = NULL;
-        bool numeric = wf_starts_with(text, "&#"), hex = numeric && wf_is_one_of(text[2], "xX");
-        unsigned long number = numeric ? strtoul(text + 2 + hex, &end, hex ? 16 : 10) : 0;
-        if (*text == '&' && named < WF_COUNT(entities)) {
-            wf_append(s, &plain, entities[named][1]);
-            text += strlen(entities[named][0]);
-        } else if (number > 0 && number < 0xD800 && *end == ';') {
-            const wchar_t character[] = {(wchar_t)number, 0};
-            const char *own =
-                wf_decode(s, (wf_bytes){(const char *)character, sizeof *character}, "WCHAR_T");
-            wf_append(s, &plain, own ? own : "?");
-            text = end + 1;
-        } else {
-            size_t length = 1 + strcspn(text + 1, "&");
-            wf_append_bytes(s, &plain, text, length);
-            text += length;
-        }
+    for (const char *at; (at = strchr(text, '&'));) {
+        wf_append_bytes(s, &plain, text, (size_t)(at - text));
+        const char *character = skip_entity(s, &at);
+        wf_append(s, &plain, character ? character : "&");
+        text = character ? at : at + 1;
     }
+    wf_append(s, &plain, text);
     return wf_buffer_text(&plain);
 }
 
@@ -336,8 +340,9 @@ static void list_pep691(wf_scope *s, wf_listing *listing, const char *base, cons
 
 static void list_release(wf_scope *s, wf_listing *listing, const char *base, const cJSON *release)
 {
-    WF_JSON_EACH (
-        asset, is_truthy(wf_json_get(release, "draft")) ? NULL : wf_json_get(release, "assets")) {
+    if (is_truthy(wf_json_get(release, "draft")))
+        return;
+    WF_JSON_EACH (asset, wf_json_get(release, "assets")) {
         wf_candidate *file = add_entry(s, listing, base, asset, "browser_download_url");
         if (file)
             add_hash(s, listing, file, "sha256",
@@ -364,8 +369,8 @@ static int list_json(wf_scope *s, wf_listing *listing, const wf_response *page)
 
 static const char *charset_of(wf_scope *s, const wf_response *page)
 {
-    const char *marked = wf_marked_charset(page->body),
-               *declared = wf_after(page->type ? wf_lower(s, page->type) : NULL, "charset=");
+    const char *marked = wf_marked_charset(page->body), *type = page->type ? page->type : "";
+    const char *declared = wf_after(wf_lower(s, type), "charset=");
     if (marked || !declared)
         return marked ? marked : "UTF-8";
     return wf_copy_while(s, declared + (*declared == '"'), WF_LETTERS WF_DIGITS "-_.");
@@ -396,9 +401,9 @@ static int list_page(wf_scope *s, wf_listing *listing, const wf_response *page, 
         return list_json(s, listing, page);
     size_t before = listing->seen;
     list_html(s, listing, page->url, text);
-    return listing->seen > before || !page->code || is_empty_listing(scratch, text)
-               ? WHEELFIT_OK
-               : wf_fail(s, WHEELFIT_NETWORK, "it is no list of files");
+    if (listing->seen == before && page->code && !is_empty_listing(scratch, text))
+        return wf_fail(s, WHEELFIT_NETWORK, "it is no list of files");
+    return WHEELFIT_OK;
 }
 
 int wf_list_page(wf_scope *s, wf_listing *listing, const char *url, const wf_response *page,

@@ -120,8 +120,7 @@ static int ask_address(wf_scope *s, wf_lookup *lookup, const wf_catalog *catalog
         WF_PUSH(s, &only.sources.find_links, address->url);
     if (address->kind == WF_BY_JSON_INDEX &&
         !WF_ANY(url, catalog->settings.indexes,
-                is_same_url(s, wf_url_strip_credentials(s, NULL, wf_url_from_location(s, *url)),
-                            address->url))) {
+                is_same_url(s, wf_bare_url(s, *url), address->url))) {
         wf_listing listing = {.net = catalog->net, .name = name, .publisher = "--index"};
         if (read_json_index(s, &listing, NULL, catalog, address) != WHEELFIT_OK)
             wf_warn(s, "%s", wf_error_message(s));
@@ -138,9 +137,7 @@ static bool is_named(wf_scope *s, const wf_catalog *catalog, const wf_candidate 
     wf_strings urls = named->find_links;
     wf_strings_extend(s, &urls, named->extra_index_urls.items);
     WF_ADD(s, &urls, named->index_url);
-    return WF_ANY(url, urls,
-                  is_same_url(s, wf_url_strip_credentials(s, NULL, wf_url_from_location(s, *url)),
-                              file->listed_at->url));
+    return WF_ANY(url, urls, is_same_url(s, wf_bare_url(s, *url), file->listed_at->url));
 }
 
 /* Whether this file shows that its listing has the project that the origin belongs to. */
@@ -165,6 +162,14 @@ static bool identifies_listing(wf_scope *s, const wf_catalog *catalog, const wf_
            wf_equal(wf_path_parent(s, file->url), wf_path_parent(s, origin->url));
 }
 
+static bool is_of_project(const wf_catalog *catalog, const wf_listing_address *address,
+                          const wf_strings *urls, bool has_publishers)
+{
+    if (!address || address->kind == WF_BY_PUBLISHER)
+        return has_publishers;
+    return wf_strings_have(urls, address->url) || (has_publishers && is_pypi(catalog, address));
+}
+
 static void keep_same_project(wf_scope *s, wf_lookup *lookup, const wf_catalog *catalog,
                               const wf_origin *origin)
 {
@@ -180,10 +185,7 @@ static void keep_same_project(wf_scope *s, wf_lookup *lookup, const wf_catalog *
         has_publishers |= address->kind == WF_BY_MAIN_INDEX || address->kind == WF_BY_PUBLISHER;
     }
     WF_KEEP_IF(file, lookup->files,
-               (*file)->listed_at && (*file)->listed_at->kind != WF_BY_PUBLISHER
-                   ? wf_strings_have(&urls, (*file)->listed_at->url) ||
-                         (has_publishers && is_pypi(catalog, (*file)->listed_at))
-                   : has_publishers);
+               is_of_project(catalog, (*file)->listed_at, &urls, has_publishers));
     lookup->is_private |= !has_publishers;
 }
 

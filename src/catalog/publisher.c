@@ -119,10 +119,10 @@ static wf_stack read_channel(wf_scope *s, wf_table *known, const char *url)
 {
     wf_stack stack = {0};
     /* A local folder's name is no publisher's claim. */
-    const char *host = wf_starts_with(url, "file:") ? NULL : wf_after(url, "://");
-    for (const char *slash = host ? strchr(host, '/') : NULL, *next;
-         slash && (next = strchr(slash + 1, '/')); slash = next) {
-        const char *folder = slash + 1, *version = folder;
+    const char *path = wf_starts_with(url, "file:") ? NULL : wf_after(wf_after(url, "://"), "/");
+    for (const char *folder = path, *next; folder && (next = strchr(folder, '/'));
+         folder = next + 1) {
+        const char *version = folder;
         bool is_new;
         if (!wf_is_one_of(*folder, "rc") ||
             (!wf_skip(&version, "rocm") && !wf_skip(&version, "cu")))
@@ -140,23 +140,23 @@ static wf_stack read_channel(wf_scope *s, wf_table *known, const char *url)
     return stack;
 }
 
-wf_needs wf_label_read_file(wf_scope *s, wf_label_memory *memory, const wf_filename *file,
+wf_needs wf_label_read_file(wf_scope *s, wf_label_cache *cache, const wf_filename *file,
                             const char *url, wf_undotted undotted)
 {
     const char *local = file->version->local ? file->version->local : "";
     bool is_new;
     wf_needs *label =
-        wf_table_at(s, &is_new, &memory->labels[undotted], wf_bytes_of(local), sizeof *label);
+        wf_table_at(s, &is_new, &cache->labels[undotted], wf_bytes_of(local), sizeof *label);
     if (is_new)
         *label = wf_label_read(s, local, undotted);
     const wf_version **glibc =
-        wf_table_at(s, &is_new, &memory->glibcs, WF_BYTES_OF(file->tags), sizeof(void *));
+        wf_table_at(s, &is_new, &cache->glibcs, WF_BYTES_OF(file->tags), sizeof(void *));
     if (is_new && file->tags)
         *glibc = wf_tags_glibc(s, file->tags);
 
     wf_needs needs = *label;
     if (needs.stack.kind == WF_STACK_UNKNOWN && url)
-        needs.stack = read_channel(s, &memory->channels, url);
+        needs.stack = read_channel(s, &cache->channels, url);
     /* The two ABIs are libstdc++'s; Windows builds only copy the name. */
     if (file->tags && wf_strings_have(&file->tags->platforms, "win_amd64"))
         needs.cxx11_abi = WF_UNKNOWN;
@@ -253,11 +253,11 @@ static bool applies(const wf_publisher_rule *rule, const wf_candidate *wheel, co
            (!rule->url_pattern || wf_wildcard_match(rule->url_pattern, wheel->url));
 }
 
-wf_needs wf_publishers_needs(wf_scope *s, wf_label_memory *memory, const wf_publishers *publishers,
+wf_needs wf_publishers_needs(wf_scope *s, wf_label_cache *cache, const wf_publishers *publishers,
                              const wf_candidate *wheel)
 {
     const wf_publisher *publisher = publisher_of(publishers, wheel->url);
-    wf_needs label = wf_label_read_file(s, memory, &wheel->file, wheel->url,
+    wf_needs label = wf_label_read_file(s, cache, &wheel->file, wheel->url,
                                         publisher ? publisher->undotted : WF_UNDOTTED_UNKNOWN);
     if (publisher && publisher->is_rocm && label.stack.kind == WF_STACK_UNKNOWN)
         label.stack.kind = WF_STACK_ROCM;

@@ -12,10 +12,10 @@ wf_needs wf_label_read(wf_scope *s, const char *local, wf_undotted undotted);
 /* What has been read so far. Files that are read with it share what they need. */
 typedef struct {
     wf_table labels[WF_UNDOTTED_PATCH + 1], channels, glibcs;
-} wf_label_memory;
+} wf_label_cache;
 
 /* From the tags, the local version and the channel. */
-wf_needs wf_label_read_file(wf_scope *s, wf_label_memory *memory, const wf_filename *file,
+wf_needs wf_label_read_file(wf_scope *s, wf_label_cache *cache, const wf_filename *file,
                             const char *url, wf_undotted undotted);
 
 typedef enum {
@@ -58,7 +58,7 @@ int wf_publishers_add(wf_scope *s, wf_publishers *publishers, const cJSON *objec
 const char *wf_listing_kind_name(wf_listing_kind kind);
 
 /* What a wheel's label and its publisher's rules say. Both go by its URL, not its listing. */
-wf_needs wf_publishers_needs(wf_scope *s, wf_label_memory *memory, const wf_publishers *publishers,
+wf_needs wf_publishers_needs(wf_scope *s, wf_label_cache *cache, const wf_publishers *publishers,
                              const wf_candidate *wheel);
 
 /* Its listings that could hold something for this host. */

@@ -6,6 +6,13 @@
 #include "net/url.h"
 #include "pep/metadata.h"
 
+static int refuse_spaces(wf_scope *s, const char *url)
+{
+    if (strpbrk(url, WF_SPACES))
+        return wf_fail(s, WHEELFIT_USAGE, "a URL has a space in it");
+    return WHEELFIT_OK;
+}
+
 static int locate(wf_scope *s, const char **url, const cJSON *table, const char *lock)
 {
     const char *path = wf_json_text(table, "path");
@@ -16,13 +23,13 @@ static int locate(wf_scope *s, const char **url, const cJSON *table, const char 
         *url = wf_url_from_location(s, wf_path_join(s, wf_path_parent(s, lock), path));
     if (!*url)
         return wf_fail(s, WHEELFIT_USAGE, "an entry has neither a url nor a path");
-    return strpbrk(*url, WF_SPACES) ? wf_fail(s, WHEELFIT_USAGE, "a URL has a space in it")
-                                    : WHEELFIT_OK;
+    return refuse_spaces(s, *url);
 }
 
 static const char *with_field(wf_scope *s, const char *url, const char *key, const char *value)
 {
-    return value ? wf_format(s, "%s%c%s=%s", url, strchr(url, '#') ? '&' : '#', key, value) : url;
+    char separator = strchr(url, '#') ? '&' : '#';
+    return value ? wf_format(s, "%s%c%s=%s", url, separator, key, value) : url;
 }
 
 /* An installer checks only the first, and so gets a file only if that is enough. */
@@ -105,9 +112,7 @@ static int read_source(wf_scope *s, wf_pylock_package *package, const cJSON *tab
     if (archive)
         package->archive.url = with_field(s, package->archive.url, "subdirectory", inner);
     package->is_editable = wf_json_flag(folder, "editable");
-    return direct && strpbrk(package->url, WF_SPACES)
-               ? wf_fail(s, WHEELFIT_USAGE, "a URL has a space in it")
-               : WHEELFIT_OK;
+    return direct ? refuse_spaces(s, package->url) : WHEELFIT_OK;
 }
 
 static int check_python(wf_scope *s, const cJSON *table, const wf_python *python)

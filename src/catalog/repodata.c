@@ -3,10 +3,9 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/units.h"
+#include "os/system.h"
 #include "pep/metadata.h"
 #include "wheel/stream.h"
-
-#include <time.h>
 
 #define PACKED_LIMIT (512 * WF_MIB)
 #define UNPACKED_LIMIT (8192 * WF_MIB)
@@ -19,7 +18,7 @@
  */
 typedef struct {
     wf_buffer key, text; /* the record's, or in between records the text since the last mark */
-    wf_buffer digest;    /* for each, a line break, its package's name, a tab and {"FILE": {...}} */
+    wf_buffer extract;   /* for each, a line break, its package's name, a tab and {"FILE": {...}} */
     size_t depth, list_depth; /* the latter is that of the list that we are in, or 0 */
     bool in_string, is_escaped, in_v3, has_ended;
 } splitter;
@@ -44,7 +43,7 @@ static void keep_if_wanted(wf_scope *s, splitter *self)
     wf_json_add_printed(line, self->in_v3 ? wf_format(scratch, "%s.conda", file) : file,
                         wf_replace(scratch, text, "\n", " "));
     wf_append(
-        s, &self->digest,
+        s, &self->extract,
         wf_format(scratch, "\n%s\t%s", wf_name_normalize(scratch, name), wf_json_print_line(line)));
 }
 
@@ -62,7 +61,7 @@ static void enter(wf_scope *s, splitter *self)
 }
 
 /* Takes a bracket or a comma that is neither in a string nor inside a record. */
-static void take_mark(wf_scope *s, splitter *self, char mark)
+static void take_punctuation(wf_scope *s, splitter *self, char mark)
 {
     if (mark == '{' || mark == '[') {
         enter(s, self);
@@ -100,16 +99,17 @@ static int split(wf_scope *s, splitter *self, wf_bytes block)
                 continue;
             }
             wf_append_bytes(s, &self->text, start, (size_t)(at - start));
-            take_mark(s, self, c);
+            take_punctuation(s, self, c);
             start = at + 1;
         }
     }
     wf_append_bytes(s, &self->text, start, (size_t)(end - start));
-    return self->text.size > RECORD_LIMIT ? wf_fail(s, WHEELFIT_INVALID, "a record is too long")
-                                          : WHEELFIT_OK;
+    if (self->text.size > RECORD_LIMIT)
+        return wf_fail(s, WHEELFIT_INVALID, "a record is too long");
+    return WHEELFIT_OK;
 }
 
-static int condense(wf_scope *s, const char **digest, wf_bytes packed)
+static int condense(wf_scope *s, const char **extract, wf_bytes packed)
 {
     WF_SCOPE(scratch, s);
     splitter self = {0};
@@ -125,87 +125,88 @@ static int condense(wf_scope *s, const char **digest, wf_bytes packed)
     } while (block.size);
     if (!self.has_ended)
         return wf_fail(s, WHEELFIT_INVALID, "it is truncated");
-    *digest = wf_copy(s, wf_buffer_text(&self.digest));
+    *extract = wf_copy(s, wf_buffer_text(&self.extract));
     return WHEELFIT_OK;
 }
 
 /* In the cache, a line of JSON about the digest comes before it. */
 typedef struct {
-    const char *digest, *etag;
+    const char *extract, *etag;
     uint64_t time;
-} copy;
+} cached_extract;
 
-static copy recall(wf_scope *s, const char *path)
+static cached_extract recall(wf_scope *s, const char *path)
 {
     wf_bytes content;
     if (!wf_is_file(path) || wf_file_read(s, &content, path, WF_JSON_LIMIT) != WHEELFIT_OK)
-        return (copy){0};
-    const char *line = wf_copy_until(s, content.data, "\n"), *digest = content.data + strlen(line);
+        return (cached_extract){0};
+    const char *line = wf_copy_until(s, content.data, "\n"), *extract = content.data + strlen(line);
     const cJSON *head = wf_json_peek_text(s, line);
-    if (!head || wf_json_count(head, "size") != strlen(digest))
-        return (copy){0};
-    return (copy){digest, wf_json_text(head, "etag"), wf_json_count(head, "time")};
+    if (!head || wf_json_count(head, "size") != strlen(extract))
+        return (cached_extract){0};
+    return (cached_extract){extract, wf_json_text(head, "etag"), wf_json_count(head, "time")};
 }
 
-static void remember(wf_scope *s, const char *path, const copy *latest)
+static void remember(wf_scope *s, const char *path, const cached_extract *latest)
 {
     WF_SCOPE(scratch, s);
     wf_json head = wf_json_new_document(scratch);
     wf_json_add_known(head, "etag", latest->etag);
     wf_json_add_count(head, "time", latest->time);
-    wf_json_add_count(head, "size", strlen(latest->digest));
-    const char *text = wf_format(scratch, "%s%s", wf_json_print_line(head), latest->digest);
+    wf_json_add_count(head, "size", strlen(latest->extract));
+    const char *text = wf_format(scratch, "%s%s", wf_json_print_line(head), latest->extract);
     if (wf_file_write_text(scratch, path, text) != WHEELFIT_OK)
         wf_detail(s, "Not cached: %s", wf_error_message(s));
 }
 
-static int renew(wf_scope *s, copy *known, wf_net *net, const wf_repodata_order *order)
+static int renew(wf_scope *s, cached_extract *known, wf_net *net,
+                 const wf_repodata_request *request)
 {
     WF_SCOPE(scratch, s);
     wf_response response;
-    wf_emit(s, order->is_optional ? WHEELFIT_EVENT_DETAIL : WHEELFIT_EVENT_NOTE, "Reading %s",
-            order->url);
+    wf_emit(s, request->is_optional ? WHEELFIT_EVENT_DETAIL : WHEELFIT_EVENT_NOTE, "Reading %s",
+            request->url);
     WF_TRY(wf_net_get(scratch, &response, net,
-                      &(wf_request){.url = order->url,
+                      &(wf_request){.url = request->url,
                                     .etag = known->etag,
                                     .limit = PACKED_LIMIT,
-                                    .is_optional = order->is_optional}));
-    if (response.outcome == WF_UNCHANGED && known->digest)
+                                    .is_optional = request->is_optional}));
+    if (response.outcome == WF_UNCHANGED && known->extract)
         return WHEELFIT_OK;
-    int status = condense(s, &known->digest, response.body);
+    int status = condense(s, &known->extract, response.body);
     if (status == WHEELFIT_INVALID)
-        return wf_about(s, order->url, wf_response_blame(s, &response, WHEELFIT_NETWORK));
+        return wf_about(s, request->url, wf_response_blame(s, &response, WHEELFIT_NETWORK));
     known->etag = response.etag ? wf_copy(s, response.etag) : NULL;
     return status;
 }
 
-int wf_repodata_fetch(wf_scope *s, const char **digest, wf_net *net, const wf_store *store,
-                      const wf_repodata_order *order)
+int wf_repodata_fetch(wf_scope *s, const char **extract, wf_net *net, const wf_store *store,
+                      const wf_repodata_request *request)
 {
-    const char *path = wf_store_path(s, store, "channels", wf_key_of(s, order->url)), *local;
-    copy known = recall(s, path);
-    uint64_t now = (uint64_t)time(NULL);
-    *digest = known.digest;
-    if (wf_net_locate(s, &local, net, order->url) != WHEELFIT_OK ||
-        (!local && known.digest && now - known.time < order->fresh_for))
+    const char *path = wf_store_path(s, store, "channels", wf_key_of(s, request->url)), *local;
+    cached_extract known = recall(s, path);
+    uint64_t now = wf_os_time() / WF_SECOND;
+    *extract = known.extract;
+    if (wf_net_locate(s, &local, net, request->url) != WHEELFIT_OK ||
+        (!local && known.extract && now - known.time < request->fresh_for))
         return WHEELFIT_OK;
-    int status = renew(s, &known, net, order);
-    if (status == WHEELFIT_NETWORK && known.digest) {
-        wf_emit(s, order->is_optional ? WHEELFIT_EVENT_DETAIL : WHEELFIT_EVENT_WARNING,
+    int status = renew(s, &known, net, request);
+    if (status == WHEELFIT_NETWORK && known.extract) {
+        wf_emit(s, request->is_optional ? WHEELFIT_EVENT_DETAIL : WHEELFIT_EVENT_WARNING,
                 "%s; using the cached listing", wf_error_message(s));
         return WHEELFIT_OK;
     }
     WF_TRY(status);
     known.time = now;
     remember(s, path, &known);
-    *digest = known.digest;
+    *extract = known.extract;
     return WHEELFIT_OK;
 }
 
-void wf_repodata_find(wf_scope *s, wf_conda_records *records, const char *digest, const char *name)
+void wf_repodata_find(wf_scope *s, wf_conda_records *records, const char *extract, const char *name)
 {
     const char *mark = wf_format(s, "\n%s\t", name);
-    for (const char *at = digest; (at = wf_after(at, mark));) {
+    for (const char *at = extract; (at = wf_after(at, mark));) {
         const cJSON *line;
         if (wf_json_parse(s, &line, wf_bytes_of(wf_copy_until(s, at, "\n"))) == WHEELFIT_OK &&
             cJSON_IsObject(line) && line->child)

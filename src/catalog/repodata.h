@@ -12,16 +12,17 @@ typedef struct {
     const char *url;
     uint64_t fresh_for; /* seconds for which the server is not asked again */
     bool is_optional;
-} wf_repodata_order;
+} wf_repodata_request;
 
 /* NULL if we are offline with no copy. An old copy stands in for a server that fails. */
-int wf_repodata_fetch(wf_scope *s, const char **digest, wf_net *net, const wf_store *store,
-                      const wf_repodata_order *order);
+int wf_repodata_fetch(wf_scope *s, const char **extract, wf_net *net, const wf_store *store,
+                      const wf_repodata_request *request);
 
 /* Each record's `string` is its file's name. */
 typedef WF_LIST(const cJSON *) wf_conda_records;
 
 /* Adds those of a package, by its normalised name. */
-void wf_repodata_find(wf_scope *s, wf_conda_records *records, const char *digest, const char *name);
+void wf_repodata_find(wf_scope *s, wf_conda_records *records, const char *extract,
+                      const char *name);
 
 #endif

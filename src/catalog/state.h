@@ -5,6 +5,7 @@
 #include "catalog/catalog.h"
 #include "catalog/feed.h"
 #include "catalog/json_index.h"
+#include "net/url.h"
 
 struct wf_catalog {
     wf_net *net;
@@ -19,5 +20,11 @@ struct wf_catalog {
     wf_scope *scope;
     wf_table *feeds; /* as they were read, so that no server is asked twice */
 };
+
+/* Turns a path or a URL into a URL without credentials, which is how sources are compared. */
+static inline const char *wf_bare_url(wf_scope *s, const char *location)
+{
+    return wf_url_strip_credentials(s, NULL, wf_url_from_location(s, location));
+}
 
 #endif

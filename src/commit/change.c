@@ -138,9 +138,8 @@ static int plan_removals(wf_scope *s, wf_moves *moves, const wf_change *change,
     WF_EACH (package, change->packages) {
         wf_strings paths;
         wf_environment others = with_survivors(s, change, *environment, package->name);
-        WF_TRY(
-            wf_concerning(s, package->name,
-                          wf_find_displaced(s, &paths, &search, package->name, &package->files)));
+        int status = wf_find_displaced(s, &paths, &search, package->name, &package->files);
+        WF_TRY(wf_concerning(s, package->name, status));
         if (package->name)
             wf_spare_others(s, &paths, &others, package->name, &package->files);
         WF_EACH (path, paths) {

@@ -62,7 +62,7 @@ static bool is_held(wf_scope *s, wf_displacement *search, const char *path)
 
 /* A --target may be any folder, such as a project's. In an environment, such a file is a leftover.
  */
-static bool is_users(wf_scope *s, wf_displacement *search, const char *path)
+static bool is_users_own_file(wf_scope *s, wf_displacement *search, const char *path)
 {
     const wf_python *python = &search->environment->host->python;
     if (python->destination != WF_TARGET_FOLDER || !wf_exists(path) || strstr(path, ".dist-info/"))
@@ -83,12 +83,13 @@ static bool is_in_scheme(const wf_scheme *scheme, const char *path)
 static const char *real_as_far_as_it_exists(wf_scope *s, const char *path)
 {
     const char *real = wf_equal(path, "/") ? path : wf_path_real(s, path);
-    return real ? real
-                : wf_path_join(s, real_as_far_as_it_exists(s, wf_path_parent(s, path)),
-                               wf_path_name(path));
+    if (real)
+        return real;
+    return wf_path_join(s, real_as_far_as_it_exists(s, wf_path_parent(s, path)),
+                        wf_path_name(path));
 }
 
-static const char *respell(wf_scope *s, const wf_host *host, const char *folder)
+static const char *resolve_folder(wf_scope *s, const wf_host *host, const char *folder)
 {
     const wf_scheme *scheme = &host->python.scheme;
     const char *const roots[] = {host->torch.folder, scheme->purelib, scheme->platlib,
@@ -108,9 +109,9 @@ static const char *destination_of(wf_scope *s, wf_displacement *search, const ch
     const char *folder = wf_path_parent(s, path);
     if (!wf_equal(folder, search->folder)) {
         search->folder = folder;
-        search->respelt = respell(s, search->environment->host, folder);
+        search->resolved = resolve_folder(s, search->environment->host, folder);
     }
-    return wf_path_join(s, search->respelt, wf_path_name(path));
+    return wf_path_join(s, search->resolved, wf_path_name(path));
 }
 
 static void add_file(wf_scope *s, wf_strings *paths, const char *path)
@@ -192,7 +193,7 @@ static int check_overwrite(wf_scope *s, wf_displacement *search, const wf_placem
     if ((is_held(s, search, path) || is_held(s, search, destination_of(s, search, path))) &&
         !is_expendable(s, file))
         return wf_fail(s, WHEELFIT_INVALID, "it would change %s, which belongs to torch", path);
-    if (!is_users(s, search, path) || is_expendable(s, file))
+    if (!is_users_own_file(s, search, path) || is_expendable(s, file))
         return WHEELFIT_OK;
     wf_set_error(s, "it would overwrite %s, which no package has installed", path);
     return wf_hint(s, WHEELFIT_FAILED, "move that file away, or name another --target");

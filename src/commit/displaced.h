@@ -12,7 +12,7 @@ typedef struct {
 
     wf_record held, listed; /* torch's files, and anyone's; each is read when it is first needed */
     bool has_held, has_listed;
-    const char *folder, *respelt; /* the last one that was looked up */
+    const char *folder, *resolved; /* the last one that was looked up */
 } wf_displacement;
 
 /*

@@ -18,22 +18,13 @@ static const char *place_of(wf_scope *s, const char *guard, const char *part, co
     return wf_format(s, "%s/%s%s", guard, part, path);
 }
 
-static void add_paths_in(wf_scope *s, wf_strings *paths, const char *guard, const char *part,
-                         const char *path)
-{
-    const char *place = place_of(s, guard, part, path);
-    /* A name that ends so is a copy that was never finished. */
-    if (wf_is_file(place) && !wf_ends_with(path, "~"))
-        WF_PUSH(s, paths, path);
-    WF_EACH (name, wf_folder_list(s, place))
-        add_paths_in(s, paths, guard, part, wf_format(s, "%s/%s", path, *name));
-}
-
 /* The project's files that have a place in that part of the guard. */
 static wf_strings paths_in(wf_scope *s, const char *guard, const char *part)
 {
-    wf_strings paths = {0};
-    add_paths_in(s, &paths, guard, part, "");
+    const char *top = place_of(s, guard, part, "");
+    wf_strings paths = WF_TEXTS(s, place, wf_tree_list(s, top), *place + strlen(top));
+    /* A name that ends in a tilde is a copy that was never finished. */
+    WF_KEEP_IF(path, paths, !wf_ends_with(*path, "~"));
     return paths;
 }
 
@@ -58,8 +49,10 @@ static int fill(wf_scope *s, const char *guard, const wf_dist *dist)
     WF_TRY(wf_folder_make(scratch, guard));
     WF_EACH (path, files_of(scratch, dist)) {
         const char *copy = place_of(scratch, guard, "old", *path);
-        WF_TRY(wf_is_library_name(*path) ? keep_copy(scratch, copy, *path)
-                                         : wf_folder_make(scratch, wf_path_parent(scratch, copy)));
+        if (wf_is_library_name(*path))
+            WF_TRY(keep_copy(scratch, copy, *path));
+        else
+            WF_TRY(wf_folder_make(scratch, wf_path_parent(scratch, copy)));
     }
     return WHEELFIT_OK;
 }

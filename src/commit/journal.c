@@ -126,29 +126,30 @@ static wf_strings known_records(wf_scope *s, const wf_python *python, const wf_j
     return keys;
 }
 
-static bool is_outdated(const wf_move *move, const wf_strings *repaired)
+static bool is_outdated(const wf_move *move, const wf_strings *reinstalled)
 {
     /* What a guard has kept of an editable was built for the torch of that time. */
-    return wf_strings_have(repaired, move->package) ||
-           (strstr(move->kept, "/guards/") && wf_strings_have(repaired, "torch"));
+    return wf_strings_have(reinstalled, move->package) ||
+           (strstr(move->kept, "/guards/") && wf_strings_have(reinstalled, "torch"));
 }
 
 /* Putting a package's old files back would mix them with those that the user has put there since.
  */
-static void spare_repairs(wf_scope *s, wf_journal *journal, const wf_python *python,
-                          const wf_strings *known)
+static void spare_reinstalled(wf_scope *s, wf_journal *journal, const wf_python *python,
+                              const wf_strings *known)
 {
-    wf_strings repaired = {0};
+    wf_strings reinstalled = {0};
     WF_EACH (dist, concerned_dists(s, python, journal)) {
         const char *record = wf_dist_info(s, dist, "RECORD");
         if (record && *record && !wf_strings_have(known, wf_key_of(s, record)))
-            WF_PUSH(s, &repaired, dist->name);
+            WF_PUSH(s, &reinstalled, dist->name);
     }
-    if (!repaired.count)
+    if (!reinstalled.count)
         return;
-    wf_warn(s, "leaving %s, which another tool has installed since", wf_join(s, &repaired, ", "));
-    WF_KEEP_IF(move, journal->removed, !is_outdated(move, &repaired));
-    WF_KEEP_IF(move, journal->added, !is_outdated(move, &repaired));
+    wf_warn(s, "leaving %s, which another tool has installed since",
+            wf_join(s, &reinstalled, ", "));
+    WF_KEEP_IF(move, journal->removed, !is_outdated(move, &reinstalled));
+    WF_KEEP_IF(move, journal->added, !is_outdated(move, &reinstalled));
 }
 
 int wf_journal_write(wf_scope *s, const wf_python *python, const wf_journal *journal,
@@ -185,13 +186,13 @@ static int delete_journal(wf_scope *s, const wf_python *python)
 }
 
 /* The only copy of an old file must not go into a folder that the disk may not have yet. */
-static int make_room(wf_scope *s, const wf_python *python, const wf_moves *moves, bool is_way_back)
+static int make_room(wf_scope *s, const wf_python *python, const wf_moves *moves, bool is_undo)
 {
     WF_EACH (move, *moves) {
         WF_SCOPE(scratch, s);
-        if (wf_exists(is_way_back ? move->kept : move->file))
+        if (wf_exists(is_undo ? move->kept : move->file))
             WF_TRY(wf_folder_make(scratch,
-                                  wf_path_parent(scratch, is_way_back ? move->file : move->kept)));
+                                  wf_path_parent(scratch, is_undo ? move->file : move->kept)));
     }
     return sync_moves(s, python, moves);
 }
@@ -200,9 +201,10 @@ static int undo(wf_scope *s, const wf_python *python, const wf_journal *journal)
 {
     /* Something must be kept, or a second try would take the restored file for the new one. */
     WF_EACH (move, journal->added)
-        if (!wf_exists(move->kept))
-            WF_TRY(wf_exists(move->file) ? wf_file_move(s, move->kept, move->file)
-                                         : wf_file_write_text(s, move->kept, ""));
+        if (!wf_exists(move->kept) && wf_exists(move->file))
+            WF_TRY(wf_file_move(s, move->kept, move->file));
+        else if (!wf_exists(move->kept))
+            WF_TRY(wf_file_write_text(s, move->kept, ""));
     WF_TRY(prune(s, python, &journal->added));
     WF_TRY(make_room(s, python, &journal->removed, true));
     WF_EACH (move, journal->removed)
@@ -254,7 +256,7 @@ int wf_journal_undo(wf_scope *s, const wf_python *python)
     wf_strings records = {0};
     WF_TRY(wf_json_read_texts(scratch, &records, document, "records"));
     if (wf_json_get(document, "records"))
-        spare_repairs(scratch, &journal, python, &records);
+        spare_reinstalled(scratch, &journal, python, &records);
     return undo(scratch, python, &journal);
 }
 

@@ -7,7 +7,7 @@
 typedef struct {
     wf_table leaving; /* files, and folders of metadata */
     wf_table entered; /* folders that cannot be linked as a whole */
-} survey;
+} removals;
 
 static bool mark(wf_scope *s, wf_table *table, const char *path)
 {
@@ -21,9 +21,9 @@ static bool is_marked(const wf_table *table, const char *path)
     return wf_table_find(table, wf_bytes_of(path));
 }
 
-static survey survey_of(wf_scope *s, const wf_change *change, const wf_environment *environment)
+static removals removals_of(wf_scope *s, const wf_change *change, const wf_environment *environment)
 {
-    survey self = {0};
+    removals self = {0};
     mark(s, &self.leaving, wf_journal_folder(s, &change->host->python));
     WF_EACH (dist, environment->dists) {
         wf_record files = {0};
@@ -41,7 +41,7 @@ static survey survey_of(wf_scope *s, const wf_change *change, const wf_environme
     return self;
 }
 
-static int fill(wf_scope *s, const survey *self, const char *staged, const char *installed)
+static int fill(wf_scope *s, const removals *self, const char *staged, const char *installed)
 {
     WF_EACH (name, wf_folder_list(s, installed)) {
         const char *source = wf_path_join(s, installed, *name),
@@ -60,21 +60,22 @@ static int fill(wf_scope *s, const survey *self, const char *staged, const char 
     return WHEELFIT_OK;
 }
 
-static int fill_site(wf_scope *s, const char **site, const survey *self, const wf_change *change,
+static int fill_site(wf_scope *s, const char **site, const removals *self, const wf_change *change,
                      const wf_scheme *scheme)
 {
     *site = wf_path_join(s, change->folder, "site");
     WF_TRY(wf_folder_make(s, *site));
     WF_TRY(fill(s, self, *site, scheme->platlib));
-    return wf_equal(scheme->purelib, scheme->platlib) ? WHEELFIT_OK
-                                                      : fill(s, self, *site, scheme->purelib);
+    if (!wf_equal(scheme->purelib, scheme->platlib))
+        WF_TRY(fill(s, self, *site, scheme->purelib));
+    return WHEELFIT_OK;
 }
 
 int wf_preview_site(wf_scope *s, wf_host *preview, const wf_change *change,
                     const wf_environment *environment)
 {
     const wf_python *python = &environment->host->python;
-    survey self = survey_of(s, change, environment);
+    removals self = removals_of(s, change, environment);
     const char *site;
     WF_TRY(fill_site(s, &site, &self, change, &python->scheme));
     *preview = *environment->host;
@@ -104,7 +105,7 @@ int wf_preview_environment(wf_scope *s, const char **python, const wf_change *ch
 {
     const wf_python *real = &environment->host->python;
     const char *prefix = wf_path_join(s, change->folder, "env"), *site, *own_site;
-    survey self = survey_of(s, change, environment);
+    removals self = removals_of(s, change, environment);
     /* uv does not take a link for a package's metadata. */
     WF_EACH (dist, environment->dists)
         mark(s, &self.entered, dist->info);
@@ -116,7 +117,7 @@ int wf_preview_environment(wf_scope *s, const char **python, const wf_change *ch
 
     /* A build may want the environment's programs, and pip has a file of settings there. */
     const char *scripts = wf_path_join(s, prefix, "bin");
-    WF_TRY(fill(s, &(survey){0}, scripts, wf_path_join(s, change->folder, "scripts")));
+    WF_TRY(fill(s, &(removals){0}, scripts, wf_path_join(s, change->folder, "scripts")));
     WF_TRY(fill(s, &self, scripts, real->scheme.scripts));
     WF_TRY(wf_file_link(s, prefix, "pip.conf", wf_path_join(s, real->prefix, "pip.conf")));
 

@@ -34,8 +34,9 @@ static int torch_distance(const wf_needs *needs, const wf_version *torch)
         return needs->ngc ? EXACT : UNKNOWN;
     if (built_for ? !wf_version_shares(built_for, torch, 2) : !wf_specifier_pin(needs->torch))
         return RANGE;
-    return built_for && !wf_version_shares(built_for, torch, built_for->release.count) ? OTHER_PATCH
-                                                                                       : EXACT;
+    if (built_for && !wf_version_shares(built_for, torch, built_for->release.count))
+        return OTHER_PATCH;
+    return EXACT;
 }
 
 /* Between two minors equally far away the older wins, since it asks less of torch's libcudart. */
@@ -51,16 +52,17 @@ static uint64_t cuda_distance(const wf_stack *built, const wf_stack *torch)
 
 static unsigned generality(const wf_tags *tags)
 {
-    return tags ? wf_tags_are_pure(tags) + wf_strings_have(&tags->abis, "abi3") +
-                      2u * wf_strings_have(&tags->abis, "none")
-                : 0;
+    if (!tags)
+        return 0;
+    return wf_tags_are_pure(tags) + wf_strings_have(&tags->abis, "abi3") +
+           2u * wf_strings_have(&tags->abis, "none");
 }
 
 /* What a comparison needs of a file, worked out once. */
 typedef struct {
     uint64_t release; /* its first numbers, if they fit; else 0 */
     const wf_version *version;
-    uint64_t faults; /* the graver ones in the higher bits */
+    uint64_t penalties; /* the graver ones in the higher bits */
     wf_candidate *file;
 } rank;
 
@@ -79,7 +81,7 @@ static rank rank_of(const wf_candidate *file, const wf_torch *torch)
 {
     const struct {
         uint64_t value, limit;
-    } faults[] = {
+    } penalties[] = {
         {file->yanked != NULL, 1},
         /* A build with no GPU code fits any torch, but is not what a GPU torch is for. */
         {file->needs.stack.kind == WF_STACK_CPU, 1},
@@ -90,8 +92,9 @@ static rank rank_of(const wf_candidate *file, const wf_torch *torch)
         {generality(file->file.tags), 7},
     };
     rank r = {packed_release(file->file.version), file->file.version, 0, (wf_candidate *)file};
-    for (size_t i = 0; i < WF_COUNT(faults); i++)
-        r.faults = r.faults * (faults[i].limit + 1) + WF_MIN(faults[i].value, faults[i].limit);
+    for (size_t i = 0; i < WF_COUNT(penalties); i++)
+        r.penalties =
+            r.penalties * (penalties[i].limit + 1) + WF_MIN(penalties[i].value, penalties[i].limit);
     return r;
 }
 
@@ -102,7 +105,7 @@ static int by_rank(const void *left, const void *right)
         return WF_ORDER(b->release, a->release);
     int order = a->version == b->version ? 0 : wf_version_compare_public(b->version, a->version);
     if (!order)
-        order = WF_ORDER(a->faults, b->faults);
+        order = WF_ORDER(a->penalties, b->penalties);
     if (!order)
         order = wf_build_tag_compare(b->file->file.build, a->file->file.build);
     return order ? order : strcmp(b->file->url, a->file->url);

@@ -56,8 +56,8 @@ uint64_t wf_estimate(const wf_variant *variant, const wf_strings *without, size_
         longest = WF_MAX(longest, count > 0 ? seconds * shortened : 0);
     }
     /* With staggered peaks, nearly twice as many run as fit. */
-    double fitting =
-               variant->unit_memory ? 2 * (double)memory / (double)variant->unit_memory - 1 : cores,
-           at_once = WF_MAX(WF_MIN(cores, fitting), 1.0);
+    double at_once = cores;
+    if (variant->unit_memory)
+        at_once = WF_MAX(WF_MIN(cores, 2 * (double)memory / (double)variant->unit_memory - 1), 1.0);
     return total > 0 ? (uint64_t)(SECONDS_AROUND_UNITS + WF_MAX(longest, total / at_once)) : 0;
 }

@@ -266,7 +266,8 @@ static bool python_suits(const char *python, const char *abi, const wf_python *h
     bool generic = wf_skip(&python, "py3");
     if (!generic && !wf_skip(&python, wf_starts_with(host->abi, "pypy") ? "pp3" : "cp3"))
         return false;
-    if ((wf_skip_number(&python, &wanted) ? *python : !generic || *python) || wanted > minor)
+    bool has_minor = wf_skip_number(&python, &wanted);
+    if (*python || (!has_minor && !generic) || wanted > minor)
         return false;
     if (wf_equal(abi, "none"))
         return generic || wanted == minor;
@@ -417,12 +418,11 @@ wf_toolkits wf_judge_toolkits(wf_scope *s, wf_verdict *verdict, const wf_host *h
     }
     if (suitable.count)
         return suitable;
-    const char *message =
-        objections.count ? wf_format(s, "cannot be compiled: %s", wf_join(s, &objections, "; "))
-                         : wf_format(s, "needs %s to be compiled, and none was found", compiler);
     if (others.count)
-        wf_verdict_refuse(s, verdict, WF_CODE_TOOLKIT, message);
+        wf_refuse(s, verdict, WF_CODE_TOOLKIT, "cannot be compiled: %s",
+                  wf_join(s, &objections, "; "));
     else
-        wf_findings_add(s, &verdict->problems, WF_CODE_TOOLKIT, message);
+        wf_findings_add(s, &verdict->problems, WF_CODE_TOOLKIT,
+                        wf_format(s, "needs %s to be compiled, and none was found", compiler));
     return verdict->allowed & 1u << WF_CODE_TOOLKIT ? others : suitable;
 }

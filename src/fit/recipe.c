@@ -137,9 +137,9 @@ void wf_recipe_widen(wf_scope *s, wf_needs *needs, const wf_recipe *recipe,
         if (wf_specifier_allows(range->versions, version) &&
             wf_specifier_allows(range->built_for, pin->version)) {
             needs->built_for_torch = needs->built_for_torch ? needs->built_for_torch : pin->version;
-            needs->torch = range->torch
-                               ? range->torch
-                               : wf_specifier_parse(s, wf_format(s, ">=%s", pin->version->text));
+            needs->torch = range->torch;
+            if (!range->torch)
+                needs->torch = wf_specifier_parse(s, wf_format(s, ">=%s", pin->version->text));
             return;
         }
 }

@@ -44,14 +44,14 @@ static unsigned bits_of(char suffix, bool has_ptx)
     return (has_ptx ? 3u : 1u) << 2 * place;
 }
 
-wf_code_orders wf_gpu_orders(wf_scope *s, const wf_target *gpu)
+wf_code_forms wf_gpu_code_forms(wf_scope *s, const wf_target *gpu)
 {
-    wf_code_orders orders = {0};
+    wf_code_forms forms = {0};
     unsigned asked = gpu->asked ? gpu->asked : bits_of(0, false);
     for (size_t i = 0; i < WF_COUNT(suffixes); i++, asked >>= 2)
         if (asked & 1)
-            WF_PUSH(s, &orders, (wf_code_order){suffixes[i], asked & 2});
-    return orders;
+            WF_PUSH(s, &forms, (wf_code_form){suffixes[i], asked & 2});
+    return forms;
 }
 
 static const char *spelled(wf_scope *s, const char *gpu, char suffix, bool has_ptx)
@@ -63,8 +63,8 @@ wf_strings wf_gpus_spelled(wf_scope *s, const wf_targets *gpus)
 {
     wf_strings words = {0};
     WF_EACH (gpu, *gpus)
-        WF_EACH (order, wf_gpu_orders(s, gpu))
-            WF_PUSH(s, &words, spelled(s, gpu->name, order->suffix, order->has_ptx));
+        WF_EACH (form, wf_gpu_code_forms(s, gpu))
+            WF_PUSH(s, &words, spelled(s, gpu->name, form->suffix, form->has_ptx));
     return words;
 }
 
@@ -79,10 +79,10 @@ const char *wf_gpus_for_torch(wf_scope *s, const wf_targets *gpus)
     wf_strings words = {0};
     /* Torch refuses a family's suffix, so the shim puts that back. */
     WF_EACH (gpu, *gpus)
-        WF_EACH (order, wf_gpu_orders(s, gpu))
+        WF_EACH (form, wf_gpu_code_forms(s, gpu))
             wf_strings_add_once(s, &words,
                                 spelled(s, wf_target_dotted(s, gpu),
-                                        order->suffix == 'a' ? 'a' : '\0', order->has_ptx));
+                                        form->suffix == 'a' ? 'a' : '\0', form->has_ptx));
     return wf_join(s, &words, ";");
 }
 
@@ -90,12 +90,11 @@ wf_targets wf_gpus_code(wf_scope *s, const wf_targets *gpus)
 {
     wf_targets code = {0};
     WF_EACH (gpu, *gpus)
-        WF_EACH (order, wf_gpu_orders(s, gpu)) {
-            wf_targets_add(s, &code,
-                           order->suffix ? wf_target_cuda(s, WF_CUBIN, gpu->sm, order->suffix)
-                                         : *gpu);
-            if (order->has_ptx)
-                wf_targets_add(s, &code, wf_target_cuda(s, WF_PTX, gpu->sm, order->suffix));
+        WF_EACH (form, wf_gpu_code_forms(s, gpu)) {
+            wf_targets_add(
+                s, &code, form->suffix ? wf_target_cuda(s, WF_CUBIN, gpu->sm, form->suffix) : *gpu);
+            if (form->has_ptx)
+                wf_targets_add(s, &code, wf_target_cuda(s, WF_PTX, gpu->sm, form->suffix));
         }
     return code;
 }

@@ -31,12 +31,12 @@ int wf_gpus_parse(wf_scope *s, wf_targets *gpus, const char *text);
 typedef struct {
     char suffix;
     bool has_ptx;
-} wf_code_order;
+} wf_code_form;
 
-typedef WF_LIST(wf_code_order) wf_code_orders;
+typedef WF_LIST(wf_code_form) wf_code_forms;
 
 /* At least one. */
-wf_code_orders wf_gpu_orders(wf_scope *s, const wf_target *gpu);
+wf_code_forms wf_gpu_code_forms(wf_scope *s, const wf_target *gpu);
 /* As wf_gpus_parse reads them back: "sm_80", "sm_90a+PTX". */
 wf_strings wf_gpus_spelled(wf_scope *s, const wf_targets *gpus);
 const char *wf_gpus_text(wf_scope *s, const wf_targets *gpus);

@@ -123,9 +123,9 @@ static void ask(wf_scope *s, wf_host *host, bool test)
         host->driver.cuda =
             wf_version_of(s, (unsigned)version / 1000, (unsigned)version % 1000 / 10);
     if (!works) {
-        host->driver.status = api.result == STUB_LIBRARY ? "stub"
-                              : api.result == NO_DEVICE  ? "no-device"
-                                                         : "error";
+        host->driver.status = api.result == NO_DEVICE ? "no-device" : "error";
+        if (api.result == STUB_LIBRARY)
+            host->driver.status = "stub";
         host->driver.message = failure_text(s, &api);
     }
 }

@@ -14,7 +14,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-static int become(wf_scope *s, const char *program, const char *const *arguments)
+static int exec_program(wf_scope *s, const char *program, const char *const *arguments)
 {
     wf_strings argv = {0};
     WF_PUSH(s, &argv, program);
@@ -24,11 +24,11 @@ static int become(wf_scope *s, const char *program, const char *const *arguments
 }
 
 /* A parsed command has these variables' flags among its arguments already. */
-static int become_with_expanded(wf_scope *s, const char *program, const wf_strings *arguments)
+static int exec_expanded(wf_scope *s, const char *program, const wf_strings *arguments)
 {
     wf_os_set_variable("NVCC_PREPEND_FLAGS", NULL);
     wf_os_set_variable("NVCC_APPEND_FLAGS", NULL);
-    return become(s, program, arguments->items);
+    return exec_program(s, program, arguments->items);
 }
 
 /* nvcc refuses a dropped target even where it only lists a source's headers. */
@@ -40,13 +40,13 @@ static int query_nvcc(wf_scope *s, const char *program, const wf_invocation *cal
     WF_TRY(wf_shim_config_load(s, &config, config_path));
     if (config.gpus.count && config.toolkit && wf_equal(program, config.toolkit_compiler))
         arguments = wf_nvcc_replace_dropped(s, &arguments, config.toolkit);
-    return become_with_expanded(s, program, &arguments);
+    return exec_expanded(s, program, &arguments);
 }
 
 static void pass_on_warning(const wheelfit_event *event, void *channel)
 {
     if (event->kind == WHEELFIT_EVENT_WARNING)
-        wf_channel_send(*(int *)channel, WF_SAY_WARNING, 0, event->message);
+        wf_channel_send(*(int *)channel, WF_MSG_WARNING, 0, event->message);
 }
 
 static int compile(wf_scope *s, int *status, const char *program, wf_invocation *call,
@@ -58,7 +58,7 @@ static int compile(wf_scope *s, int *status, const char *program, wf_invocation 
         return wf_link_with_stubs(s, status, program, call, config->host_compiler);
     wf_unit_adapt(s, call, config, channel);
     if (call->work == WF_LINK)
-        return become_with_expanded(s, program, &call->arguments);
+        return exec_expanded(s, program, &call->arguments);
     wf_unit_result result;
     wf_scope_caller(s)->user = memcpy(WF_NEW(s, int), &channel, sizeof channel);
     wf_scope_caller(s)->on_event = pass_on_warning;
@@ -81,61 +81,80 @@ static void hide_shims(wf_scope *s, const char *config_path)
 static int announce(wf_scope *s, const char *const *sources)
 {
     int channel = wf_channel_connect(s, WF_SUPERVISOR_VARIABLE);
-    wf_channel_send(channel, WF_SAY_GOING_ON, 0, NULL);
+    wf_channel_send(channel, WF_MSG_GOING_ON, 0, NULL);
     for (; *sources; sources++)
         printf("%" PRIu64 "\n", wf_unit_announce(s, channel, *sources));
     return WHEELFIT_OK;
 }
 
-/* Stands in for nvcc, hipcc, the host compiler and ninja: CONFIG KIND PROGRAM ARGUMENT... */
-static int shim_main(wf_scope *s, int *status, const char *const *arguments)
+static wf_dialect dialect_of(const char *kind)
 {
-    if (!arguments[0] || !arguments[1] || !arguments[2])
-        return wf_fail(s, WHEELFIT_USAGE, "this command is for wheelfit's own scripts");
-    const char *const *own_arguments = arguments;
-    const char *config_path = arguments[0], *kind = arguments[1], *program = arguments[2];
-    arguments += 3;
-    bool is_ninja = wf_equal(kind, "ninja");
-    if (!is_ninja)
-        hide_shims(s, config_path);
-    /* CMake remembers our scripts, and may run them long after the build that made them. */
-    if (!wf_getenv(WF_SUPERVISOR_VARIABLE) || wf_getenv(WF_NESTED_VARIABLE))
-        return become(s, program, arguments);
-    if (wf_equal(kind, "announce"))
-        return announce(s, arguments);
+    if (wf_equal(kind, "nvcc"))
+        return WF_NVCC;
+    return wf_equal(kind, "hipcc") ? WF_HIPCC : WF_HOST_COMPILER;
+}
 
-    wf_dialect dialect = wf_equal(kind, "nvcc")    ? WF_NVCC
-                         : wf_equal(kind, "hipcc") ? WF_HIPCC
-                                                   : WF_HOST_COMPILER;
+/* `shim` has the shim's own arguments, which another node needs in order to repeat it. */
+static int connect_shim(wf_scope *s, int *channel, wf_shim_config *config, const char *const *shim)
+{
+    WF_TRY(wf_shim_config_load(s, config, shim[0]));
+    WF_ADD(s, &config->command, config->helper, WF_SHIM_COMMAND);
+    wf_strings_extend(s, &config->command, shim);
+    if ((*channel = wf_channel_connect(s, WF_SUPERVISOR_VARIABLE)) < 0)
+        return wf_fail(s, WF_UNIT_ABANDONED, "the wheelfit that throttles this build has gone");
+    return WHEELFIT_OK;
+}
+
+static int ninja_shim(wf_scope *s, const char *const *shim)
+{
+    wf_shim_config config;
+    wf_strings adapted = {0};
+    int channel;
+    WF_TRY(connect_shim(s, &channel, &config, shim));
+    WF_TRY(wf_ninja_adapt(s, &adapted, shim + 3, &config, shim[0], channel));
+    return exec_program(s, shim[2], adapted.items);
+}
+
+static int compiler_shim(wf_scope *s, int *status, const char *const *shim)
+{
+    const char *config_path = shim[0], *program = shim[2], *const *arguments = shim + 3;
+    wf_dialect dialect = dialect_of(shim[1]);
     wf_invocation call = wf_invocation_parse(s, dialect, arguments);
-    /* A build that is traced is wheelfit's own, and its wheel is mended afterwards. */
-    if (!is_ninja && call.work == WF_LINK && !wf_getenv(WF_TRACE_VARIABLE)) {
+    /* A traced build is wheelfit's own, and builder/relocate.c corrects its paths afterwards. */
+    if (call.work == WF_LINK && !wf_getenv(WF_TRACE_VARIABLE)) {
         wf_strings direct = {0};
         wf_strings_extend(s, &direct, arguments);
         WF_TRY(wf_overlay_bypass(s, &direct, config_path));
         arguments = direct.items ? direct.items : arguments;
         call = wf_invocation_parse(s, dialect, arguments);
     }
-    if (!is_ninja && (call.work == WF_LINK || call.work == WF_OPAQUE))
+    if (call.work == WF_LINK || call.work == WF_OPAQUE)
         WF_TRY(wf_trace_command(s, &call));
     bool is_plain_link = call.work == WF_LINK && dialect == WF_HOST_COMPILER && !wf_has_omissions();
     if (call.work == WF_QUERY && dialect == WF_NVCC)
         return query_nvcc(s, program, &call, config_path);
-    if (!is_ninja && (call.work == WF_QUERY || is_plain_link))
-        return become(s, program, arguments);
-
+    if (call.work == WF_QUERY || is_plain_link)
+        return exec_program(s, program, arguments);
     wf_shim_config config;
-    wf_strings adapted = {0};
-    WF_TRY(wf_shim_config_load(s, &config, config_path));
-    WF_ADD(s, &config.command, config.helper, WF_SHIM_COMMAND);
-    wf_strings_extend(s, &config.command, own_arguments);
-    int channel = wf_channel_connect(s, WF_SUPERVISOR_VARIABLE);
-    if (channel < 0)
-        return wf_fail(s, WF_UNIT_ABANDONED, "the wheelfit that throttles this build has gone");
+    int channel;
+    WF_TRY(connect_shim(s, &channel, &config, shim));
+    return compile(s, status, program, &call, &config, channel);
+}
+
+/* Runs in place of nvcc, hipcc, the host compiler or ninja: CONFIG KIND PROGRAM ARGUMENT... */
+static int shim_main(wf_scope *s, int *status, const char *const *shim)
+{
+    if (!shim[0] || !shim[1] || !shim[2])
+        return wf_fail(s, WHEELFIT_USAGE, "this command is for wheelfit's own scripts");
+    bool is_ninja = wf_equal(shim[1], "ninja");
     if (!is_ninja)
-        return compile(s, status, program, &call, &config, channel);
-    WF_TRY(wf_ninja_adapt(s, &adapted, arguments, &config, config_path, channel));
-    return become(s, program, adapted.items);
+        hide_shims(s, shim[0]);
+    /* CMake remembers our scripts, and may run them long after the build that made them. */
+    if (!wf_getenv(WF_SUPERVISOR_VARIABLE) || wf_getenv(WF_NESTED_VARIABLE))
+        return exec_program(s, shim[2], shim + 3);
+    if (wf_equal(shim[1], "announce"))
+        return announce(s, shim + 3);
+    return is_ninja ? ninja_shim(s, shim) : compiler_shim(s, status, shim);
 }
 
 static int precompiled_main(wf_scope *s, int *status, const char *const *arguments)
@@ -144,10 +163,10 @@ static int precompiled_main(wf_scope *s, int *status, const char *const *argumen
         return wf_fail(s, WHEELFIT_USAGE, "this command is for wheelfit's own scripts");
     wf_invocation call = wf_invocation_parse(s, WF_HOST_COMPILER, arguments + 2);
     *status = 0;
-    return call.depfile &&
-                   wf_compile_precompiled(s, arguments[1], &call, wf_equal(arguments[0], "make"))
-               ? WHEELFIT_OK
-               : become(s, arguments[1], arguments + 2);
+    bool may_make = wf_equal(arguments[0], "make");
+    if (call.depfile && wf_compile_precompiled(s, arguments[1], &call, may_make))
+        return WHEELFIT_OK;
+    return exec_program(s, arguments[1], arguments + 2);
 }
 
 typedef int helper_main(wf_scope *s, int *status, const char *const *arguments);

@@ -48,8 +48,8 @@ static const char *find_python(wf_scope *s, const char *hooks, const char *uv)
     const char *known = wf_json_text(wf_hooks_settings(s, hooks), "python");
     if (known && wf_is_file(known))
         return known;
-    if (wf_path_find_program(s, "python3"))
-        return wf_path_find_program(s, "python3");
+    if ((known = wf_path_find_program(s, "python3")))
+        return known;
     const char *managed = wf_process_ask(
         s, (const char *[]){uv, "--quiet", "python", "find", "--no-project", "--system", NULL});
     return managed ? wf_trim(s, managed) : NULL;

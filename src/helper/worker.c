@@ -11,31 +11,31 @@
 enum { TICK_MS = 10 };
 static const double PULSE_SECONDS = 1, VISIBLE_SECONDS = 3;
 
-static void tell(int fd, wf_json object)
+static void send_json(int fd, wf_json object)
 {
     const char *line = wf_format(object.scope, "%s\n", wf_json_print_line(object));
     wf_write_all(fd, line, strlen(line));
 }
 
-static void tell_text(wf_scope *s, int fd, const char *key, const char *text)
+static void send_text(wf_scope *s, int fd, const char *key, const char *text)
 {
     WF_SCOPE(scratch, s);
     wf_json object = wf_json_new(scratch);
     wf_json_add_path(object, key, text);
-    tell(fd, object);
+    send_json(fd, object);
 }
 
 static void pass_warning_on(const wheelfit_event *event, void *s)
 {
     if (event->kind == WHEELFIT_EVENT_WARNING)
-        tell_text(s, WF_STDERR, "warning", event->message);
+        send_text(s, WF_STDERR, "warning", event->message);
 }
 
 static void pass_report_on(wf_scope *s, const wf_build_report *report)
 {
     wf_json object = wf_json_new(s);
     wf_build_report_write(wf_json_add_object(object, "report"), report);
-    tell(WF_STDERR, object);
+    send_json(WF_STDERR, object);
 }
 
 /* Arguments: HELPER TERMS. */
@@ -59,7 +59,7 @@ int wf_worker_main(wf_scope *s, int *status, const char *const *arguments)
     wf_build_summary summary;
     *status = wf_supervise(s, &summary, &runner, &limits, &stats);
     if (*status != WHEELFIT_OK)
-        tell_text(s, WF_STDERR, "error",
+        send_text(s, WF_STDERR, "error",
                   wf_error_format((char[WF_ERROR_TEXT_SIZE]){0}, wf_error_save(s)));
     else
         *status = summary.status;
@@ -75,28 +75,28 @@ typedef struct {
 typedef WF_LIST(task) tasks;
 
 /* The first of the briefing's paths that is not here as it is at the head; or NULL. */
-static const char *first_unseen(wf_scope *s, const cJSON *briefing)
+static const char *first_unseen(wf_scope *s, const cJSON *path_checks)
 {
-    WF_JSON_EACH (mark, wf_json_get(briefing, "marks"))
+    WF_JSON_EACH (mark, wf_json_get(path_checks, "marks"))
         if (!wf_await_file(s, mark->valuestring, VISIBLE_SECONDS))
             return wf_path_parent(s, mark->valuestring);
-    WF_JSON_EACH (file, wf_json_get(briefing, "files"))
+    WF_JSON_EACH (file, wf_json_get(path_checks, "files"))
         if (!wf_await_file(s, file->string, VISIBLE_SECONDS) ||
             (double)wf_file_size(file->string) != file->valuedouble)
             return file->string;
     return NULL;
 }
 
-static int start_task(wf_scope *s, tasks *running, const cJSON *order)
+static int start_task(wf_scope *s, tasks *running, const cJSON *request)
 {
-    task next = {.scope = wf_scope_open(s), .id = wf_json_count(order, "id")};
+    task next = {.scope = wf_scope_open(s), .id = wf_json_count(request, "id")};
     wf_command command = {.output = WF_OUTPUT_SEPARATE};
     wf_strings argv = {0};
     const char *source;
-    WF_TRY(wf_json_need_text(s, &command.folder, order, "folder"));
-    WF_TRY(wf_json_need_text(s, &source, order, "source"));
-    WF_TRY(wf_json_read_texts(next.scope, &argv, order, "argv"));
-    WF_TRY(wf_json_read_texts(next.scope, &command.environment, order, "environment"));
+    WF_TRY(wf_json_need_text(s, &command.folder, request, "folder"));
+    WF_TRY(wf_json_need_text(s, &source, request, "source"));
+    WF_TRY(wf_json_read_texts(next.scope, &argv, request, "argv"));
+    WF_TRY(wf_json_read_texts(next.scope, &command.environment, request, "environment"));
     command.argv = argv.items;
     if (wf_await_file(s, command.folder, VISIBLE_SECONDS) &&
         wf_await_file(s, source, VISIBLE_SECONDS))
@@ -133,24 +133,24 @@ static bool report_ended(tasks *running)
         } else {
             wf_json_add_bool(result, "elsewhere", true);
         }
-        tell(WF_STDOUT, result);
+        send_json(WF_STDOUT, result);
         wf_scope_close(each->scope);
     }
     running->count = kept;
     return true;
 }
 
-static int obey(wf_scope *s, tasks *running, wf_buffer *input)
+static int take_requests(wf_scope *s, tasks *running, wf_buffer *input)
 {
     WF_SCOPE(scratch, s);
     for (const char *line; (line = wf_take_line(scratch, input));) {
-        const cJSON *order = wf_line_parse(scratch, line);
-        if (wf_json_get(order, "id")) {
-            WF_TRY(start_task(s, running, order));
+        const cJSON *request = wf_line_parse(scratch, line);
+        if (wf_json_get(request, "id")) {
+            WF_TRY(start_task(s, running, request));
             continue;
         }
-        const char *unseen = first_unseen(scratch, order);
-        tell_text(scratch, WF_STDOUT, unseen ? "unseen" : "ready", unseen);
+        const char *unseen = first_unseen(scratch, request);
+        send_text(scratch, WF_STDOUT, unseen ? "unseen" : "ready", unseen);
     }
     return WHEELFIT_OK;
 }
@@ -168,7 +168,7 @@ int wf_runner_main(wf_scope *s, int *status, const char *const *arguments)
             if (size <= 0)
                 return WHEELFIT_OK;
             wf_append_bytes(s, &input, chunk, (size_t)size);
-            WF_TRY(obey(s, &running, &input));
+            WF_TRY(take_requests(s, &running, &input));
         }
         if (!report_ended(&running))
             return wf_fail(s, WHEELFIT_FAILED, "a unit was ended from outside");

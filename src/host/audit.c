@@ -65,8 +65,8 @@ static void judge_modules(wf_scope *s, wf_verdict *verdict, const wf_libraries *
 }
 
 /* A build that finds no GPU or toolkit often succeeds, and leaves the kernels out. */
-static void judge_presence(wf_scope *s, wf_verdict *verdict, const wf_needs *read,
-                           const wf_audit_setting *setting)
+static void judge_gpu_code_presence(wf_scope *s, wf_verdict *verdict, const wf_needs *read,
+                                    const wf_audit_setting *setting)
 {
     const wf_variant *variant = setting->variant;
     if (variant && variant->stack != WF_STACK_CPU && variant->modules.count &&
@@ -120,14 +120,6 @@ static void judge_loading(wf_scope *s, wf_verdict *verdict, wf_libraries *librar
             wf_verdict_merge(s, verdict, &results[i].verdict);
 }
 
-static void skip_loading(wf_scope *s, wf_verdict *verdict)
-{
-    static const wf_code codes[] = {WF_CODE_LIBRARY, WF_CODE_LIBSTDCXX, WF_CODE_SYMBOL};
-    for (size_t i = 0; i < WF_COUNT(codes); i++)
-        wf_verdict_skip(s, verdict, codes[i],
-                        "there is no torch on this machine to resolve against");
-}
-
 void wf_audit(wf_scope *s, wf_verdict *verdict, wf_needs *needs, wf_libraries *libraries,
               const wf_audit_setting *setting)
 {
@@ -142,10 +134,13 @@ void wf_audit(wf_scope *s, wf_verdict *verdict, wf_needs *needs, wf_libraries *l
     wf_judge(s, verdict, needs, setting->host, setting->gpus);
     if (setting->variant)
         judge_modules(s, verdict, libraries, setting->variant);
-    judge_presence(s, verdict, &read, setting);
+    judge_gpu_code_presence(s, verdict, &read, setting);
     judge_loading(s, verdict, libraries, setting);
+    static const wf_code unresolved[] = {WF_CODE_LIBRARY, WF_CODE_LIBSTDCXX, WF_CODE_SYMBOL};
     if (libraries->count && !setting->runtime)
-        skip_loading(s, verdict);
+        for (size_t i = 0; i < WF_COUNT(unresolved); i++)
+            wf_verdict_skip(s, verdict, unresolved[i],
+                            "there is no torch on this machine to resolve against");
 }
 
 static wf_strings spare_folders(wf_scope *s, const wf_host *host)

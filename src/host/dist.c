@@ -10,9 +10,9 @@ static bool read_dist(wf_scope *s, wf_dist *dist, const char *site, const char *
     bool is_egg = is_whole_egg || wf_ends_with(entry, ".egg-info");
     if (!is_egg && !wf_ends_with(entry, ".dist-info"))
         return false;
-    const char *stem = is_whole_egg
-                           ? wf_path_name(site)
-                           : wf_copy_bytes(s, entry, (size_t)(strrchr(entry, '.') - entry));
+    const char *stem = wf_path_name(site);
+    if (!is_whole_egg)
+        stem = wf_copy_bytes(s, entry, (size_t)(strrchr(entry, '.') - entry));
     const char *name = wf_copy_until(s, stem, "-"), *version = wf_after(stem, "-");
     *dist = (wf_dist){
         .name = wf_name_normalize(s, name),
@@ -29,12 +29,16 @@ static bool read_dist(wf_scope *s, wf_dist *dist, const char *site, const char *
     return dist->version && wf_name_is_valid(name);
 }
 
+static bool is_zipped_egg(const char *site)
+{
+    return wf_ends_with(site, ".egg") && wf_is_file(site);
+}
+
 static void add_site(wf_scope *s, wf_dists *dists, const char *site)
 {
     wf_strings entries = wf_folder_list(s, site);
-    wf_dists torn = {0};
-    /* An egg may be a zip file. */
-    if (wf_ends_with(site, ".egg") && wf_is_file(site))
+    wf_dists incomplete = {0};
+    if (is_zipped_egg(site))
         WF_PUSH(s, &entries, "EGG-INFO");
     WF_EACH (entry, entries) {
         wf_dist dist;
@@ -43,10 +47,10 @@ static void add_site(wf_scope *s, wf_dists *dists, const char *site)
         if (wf_dist_is_egg(&dist) || wf_is_file(wf_path_join(s, dist.info, "METADATA")))
             WF_PUSH(s, dists, dist);
         else if (wf_is_file(wf_path_join(s, dist.info, "RECORD")))
-            WF_PUSH(s, &torn, dist);
+            WF_PUSH(s, &incomplete, dist);
     }
     /* An installer that was killed leaves these. One beside a whole copy is only a leftover. */
-    WF_EACH (dist, torn)
+    WF_EACH (dist, incomplete)
         if (!wf_dists_find(dists, dist->name))
             WF_PUSH(s, dists, *dist);
 }
@@ -72,14 +76,9 @@ const wf_dist *wf_dists_find(const wf_dists *dists, const char *name)
     return WF_FIRST(dist, *dists, wf_equal(dist->name, name));
 }
 
-static bool is_zipped(const wf_dist *dist)
-{
-    return wf_ends_with(dist->site, ".egg") && wf_is_file(dist->site);
-}
-
 const char *wf_dist_info(wf_scope *s, const wf_dist *dist, const char *name)
 {
-    if (!is_zipped(dist))
+    if (!is_zipped_egg(dist->site))
         return wf_file_peek_in(s, dist->info, name);
     WF_SCOPE(scratch, s);
     wf_zip zip;
@@ -209,10 +208,8 @@ static bool names_compiler(wf_scope *s, const char *folder, const char *name)
 /* Many wheels carry their sources, and even a setup.py, for no purpose. */
 bool wf_contents_can_compile(wf_scope *s, const wf_contents *contents)
 {
-    bool has_sources = WF_ANY(name, contents->names, wf_is_gpu_source(*name));
-    if (!has_sources)
-        return false;
-    return WF_ANY(name, contents->names,
+    return WF_ANY(name, contents->names, wf_is_gpu_source(*name)) &&
+           WF_ANY(name, contents->names,
                   wf_ends_with(*name, ".py") && !wf_equal(wf_path_name(*name), "setup.py") &&
                       names_compiler(s, contents->folder, *name));
 }
@@ -303,17 +300,16 @@ static void add_top_level(wf_scope *s, search *found, const char *root, const wf
 static void add_editable_roots(wf_scope *s, search *found, const char *path)
 {
     const char *text = wf_file_peek(s, path), *mapping = wf_after(text, "\nMAPPING");
-    bool is_pth = wf_ends_with(path, ".pth");
-    wf_strings pieces = is_pth
-                            ? wf_split(s, text, "\r\n")
-                            : wf_split(s, mapping ? wf_copy_until(s, mapping, "\n") : NULL, "'\"");
-    WF_EACH (piece, pieces) {
-        const char *name = wf_path_name(*piece);
-        if (**piece == '/' && is_pth)
-            add_top_level(s, found, *piece, NULL);
-        else if (**piece == '/')
-            add_top_level(s, found, wf_path_parent(s, *piece),
-                          &(wf_strings){.items = &name, .count = 1});
+    if (wf_ends_with(path, ".pth")) {
+        WF_EACH (line, wf_split(s, text, "\r\n"))
+            if (**line == '/')
+                add_top_level(s, found, *line, NULL);
+    } else if (mapping) {
+        WF_EACH (piece, wf_split(s, wf_copy_until(s, mapping, "\n"), "'\"")) {
+            wf_strings name = wf_split(s, wf_path_name(*piece), "");
+            if (**piece == '/')
+                add_top_level(s, found, wf_path_parent(s, *piece), &name);
+        }
     }
 }
 
@@ -383,7 +379,7 @@ static wf_libraries zipped_libraries(wf_scope *s, const char *egg)
 
 wf_libraries wf_dist_libraries(wf_scope *s, const wf_dist *dist)
 {
-    if (is_zipped(dist))
+    if (is_zipped_egg(dist->site))
         return zipped_libraries(s, dist->site);
     WF_SCOPE(scratch, s);
     search found = {0};

@@ -67,10 +67,14 @@ int wf_driver_finish(wf_scope *s, wf_host *host, wf_process *child, const wf_dri
     if (wf_json_parse_document(s, &answer, wf_bytes_of(line)) == WHEELFIT_OK)
         return wf_profile_read_gpus(s, host, answer);
 
-    host->driver = (wf_driver){.usable = WF_NO, .status = child->timed_out ? "timeout" : "crashed"};
-    host->driver.message =
-        child->timed_out ? wf_format(s, "the driver did not answer within %g s", query->timeout)
-                         : wf_format(s, "the driver ended the probe with status %d", child->status);
+    if (child->timed_out)
+        host->driver =
+            (wf_driver){WF_NO, NULL, "timeout",
+                        wf_format(s, "the driver did not answer within %g s", query->timeout)};
+    else
+        host->driver =
+            (wf_driver){WF_NO, NULL, "crashed",
+                        wf_format(s, "the driver ended the probe with status %d", child->status)};
     return WHEELFIT_OK;
 }
 
@@ -118,7 +122,7 @@ static int apply_profile(wf_scope *s, wf_host *host, const wf_probe_settings *se
 }
 
 /* A name such as "Blackwell" grows from release to release, so the installed torch is asked. */
-static const char *meaning_of(wf_scope *s, const wf_torch *torch, const char *word)
+static const char *expand_architecture(wf_scope *s, const wf_torch *torch, const char *word)
 {
     WF_JSON_EACH (name, wf_embedded_json(s, "index/torch.json", "architectures")) {
         if (!wf_equal(wf_lower(s, name->string), wf_lower(s, word)))
@@ -135,11 +139,11 @@ static int parse_gpus(wf_scope *s, wf_targets *targets, const wf_host *host, con
 {
     wf_strings words = wf_split(s, list, ",;" WF_SPACES);
     WF_EACH (word, words)
-        *word = meaning_of(s, &host->torch, *word);
+        *word = expand_architecture(s, &host->torch, *word);
     return wf_gpus_parse(s, targets, wf_join(s, &words, ";"));
 }
 
-static int state_gpus(wf_scope *s, wf_host *host, const char *list, const char *source)
+static int set_stated_gpus(wf_scope *s, wf_host *host, const char *list, const char *source)
 {
     wf_targets targets = {0};
     WF_TRY(wf_about(s, source, parse_gpus(s, &targets, host, list)));
@@ -159,7 +163,7 @@ static void take_gpus_from_variable(wf_scope *s, wf_host *host)
     if (!list || wf_equal(list, "native"))
         return;
     if (!host->gpus.count) {
-        if (state_gpus(s, host, list, name) != WHEELFIT_OK)
+        if (set_stated_gpus(s, host, list, name) != WHEELFIT_OK)
             wf_warn(s, "ignoring %s", wf_error_message(s));
         return;
     }
@@ -180,7 +184,7 @@ int wf_host_probe(wf_scope *s, wf_host *host, const wf_probe_settings *settings)
     if (settings->host)
         WF_TRY(apply_profile(s, host, settings));
     if (settings->gpu)
-        WF_TRY(state_gpus(s, host, settings->gpu, "--gpu"));
+        WF_TRY(set_stated_gpus(s, host, settings->gpu, "--gpu"));
     else if (!from_profile_alone)
         take_gpus_from_variable(s, host);
 
@@ -251,10 +255,10 @@ void wf_rocm_gpus_read(wf_scope *s, wf_host *host, const char *root)
             WF_PUSH(s, &gpus, gpu);
     }
     gpus = visible(s, gpus, "ROCR_VISIBLE_DEVICES");
-    if (getenv("HIP_VISIBLE_DEVICES") || host->torch.stack.kind == WF_STACK_ROCM)
-        gpus =
-            visible(s, gpus,
-                    getenv("HIP_VISIBLE_DEVICES") ? "HIP_VISIBLE_DEVICES" : "CUDA_VISIBLE_DEVICES");
+    if (getenv("HIP_VISIBLE_DEVICES"))
+        gpus = visible(s, gpus, "HIP_VISIBLE_DEVICES");
+    else if (host->torch.stack.kind == WF_STACK_ROCM)
+        gpus = visible(s, gpus, "CUDA_VISIBLE_DEVICES");
     WF_EACH (gpu, gpus)
         WF_PUSH(s, &host->gpus, *gpu);
 }
@@ -336,10 +340,9 @@ static void search_everywhere(wf_scope *s, struct search *search, size_t vendor)
     wf_strings_extend(s, &patterns, vendors[vendor].places);
     if (python->scheme.platlib)
         WF_PUSH(s, &patterns, wf_path_join(s, python->scheme.platlib, "nvidia/cu[0-9]*"));
-    WF_EACH (pattern, patterns) {
+    WF_EACH (pattern, patterns)
         WF_EACH (root, wf_glob(s, *pattern))
             consider_root(s, search, vendor, *root);
-    }
 }
 
 int wf_toolkits_find(wf_scope *s, wf_host *host, const char *chosen)

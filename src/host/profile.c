@@ -212,7 +212,7 @@ static void write_torch(wf_json object, const wf_torch *torch, bool with_path)
     wf_json_add_known(object, "path", with_path ? torch->folder : NULL);
 }
 
-static void write_offers(wf_json document, const wf_host *host, bool with_paths)
+static void write_capabilities(wf_json document, const wf_host *host, bool with_paths)
 {
     wf_json_add_known(document, "os", host->os);
     wf_json_add_known(document, "arch", host->arch);
@@ -233,7 +233,7 @@ static void write_offers(wf_json document, const wf_host *host, bool with_paths)
 
 void wf_profile_write_portable(wf_json object, const wf_host *host)
 {
-    write_offers(object, host, false);
+    write_capabilities(object, host, false);
 }
 
 void wf_profile_write(wf_json document, const wf_host *host)
@@ -244,7 +244,7 @@ void wf_profile_write(wf_json document, const wf_host *host)
     wf_json_add_known(document, "model", host->model);
     wf_json_add_bool(document, "wsl", host->is_wsl);
     wf_json_add_bool(document, "jetson", host->is_jetson);
-    write_offers(document, host, true);
+    write_capabilities(document, host, true);
     wf_json_add_known(document, "gpu_source", host->gpu_source);
     wf_json toolkits = wf_json_add_array(document, "toolkits");
     WF_EACH (toolkit, host->toolkits) {

@@ -68,35 +68,26 @@ wf_torch wf_torch_read(wf_scope *s, const char *folder)
     return torch;
 }
 
-static const char *subject_of(wf_scope *s, const char *const *argv)
-{
-    wf_strings fields = {0};
-    wf_strings_extend(s, &fields, argv);
-    return wf_key(s, &fields);
-}
-
 /* Of a folder on sys.path, only what decides sys.path itself and where torch and pip are. */
 static void add_site(wf_scope *s, wf_strings *fields, const char *site)
 {
     static const char *const patterns[] = {
         "*.pth", "*customize*", "__editable__*", "torch", "torch.*", "pip", NULL};
-    wf_strings names = wf_folder_list(s, site);
     WF_ADD(s, fields, site, wf_exists(site) ? "there" : "absent");
-    WF_EACH (name, names) {
+    WF_EACH (name, wf_folder_list(s, site)) {
         if (!wf_matches_any(*name, patterns))
             continue;
         const char *path = wf_path_join(s, site, *name);
         WF_ADD(s, fields, wf_file_stamp(s, path), *name);
         WF_PUSH(s, fields, wf_path_real(s, path));
-        wf_strings lines =
-            wf_split(s, wf_ends_with(path, ".pth") ? wf_file_peek(s, path) : NULL, "\r\n");
-        WF_EACH (line, lines)
-            WF_PUSH(s, fields, wf_path_real(s, wf_path_join(s, site, *line)));
+        if (wf_ends_with(path, ".pth"))
+            WF_EACH (line, wf_split(s, wf_file_peek(s, path), "\r\n"))
+                WF_PUSH(s, fields, wf_path_real(s, wf_path_join(s, site, *line)));
     }
 }
 
 /* A .pth file can run code that reads any variable, so all count but those a shell keeps moving. */
-static const char *circumstances_of(wf_scope *s, const char *python, const cJSON *answer)
+static const char *state_key(wf_scope *s, const char *python, const cJSON *answer)
 {
     WF_SCOPE(scratch, s);
     wf_strings fields = {0};
@@ -117,34 +108,32 @@ static const char *circumstances_of(wf_scope *s, const char *python, const cJSON
 }
 
 /* The last answer to the command `argv`, if nothing that shapes it has changed; else NULL. */
-static const cJSON *recall_answer(wf_scope *s, const wf_store *store, const char *const *argv)
+static const cJSON *recall_answer(wf_scope *s, const wf_store *store, const wf_strings *argv)
 {
-    const cJSON *note = wf_store_recall(s, store, "pythons", subject_of(s, argv)),
+    const cJSON *note = wf_store_recall(s, store, "pythons", wf_key(s, argv)),
                 *answer = wf_json_get(note, "answer");
-    return answer && wf_equal(wf_json_text(note, "circumstances"),
-                              circumstances_of(s, argv[0], answer))
-               ? answer
-               : NULL;
+    const char *state = wf_json_text(note, "circumstances");
+    return answer && wf_equal(state, state_key(s, *argv->items, answer)) ? answer : NULL;
 }
 
-static void remember_answer(wf_scope *s, const wf_store *store, const char *const *argv,
+static void remember_answer(wf_scope *s, const wf_store *store, const wf_strings *argv,
                             const cJSON *answer)
 {
+    const char *python = *argv->items;
     /* A wrapper, such as pyenv's, may run another interpreter next time. */
-    if (!wf_json_text(answer, "torch") || !wf_equal(wf_json_text(answer, "executable"), argv[0]))
+    if (!wf_json_text(answer, "torch") || !wf_equal(wf_json_text(answer, "executable"), python))
         return;
     wf_json note = wf_json_new_document(s);
-    wf_json_add_text(note, "circumstances", circumstances_of(s, argv[0], answer));
+    wf_json_add_text(note, "circumstances", state_key(s, python, answer));
     wf_json_add_printed(note, "answer", wf_json_print_line((wf_json){s, (cJSON *)answer}));
-    wf_store_remember(note, store, "pythons", subject_of(s, argv));
+    wf_store_remember(note, store, "pythons", wf_key(s, argv));
 }
 
 enum { QUERY_SECONDS = 120, OLDEST_MINOR = 8 };
 
 static const char *system_python(wf_scope *s)
 {
-    wf_strings folders = wf_split(s, getenv("PATH"), ":");
-    WF_EACH (folder, folders) {
+    WF_EACH (folder, wf_split(s, getenv("PATH"), ":")) {
         const char *python = wf_path_find_program(s, wf_path_join(s, *folder, "python3"));
         if (python && !wf_is_file(wf_path_join(s, *folder, "../pyvenv.cfg")))
             return python;
@@ -164,9 +153,9 @@ static const char *default_python(void)
 
 int wf_python_start(wf_scope *s, wf_python_inquiry *inquiry, const wf_python_query *query)
 {
-    const char *chosen = query->chosen   ? query->chosen
-                         : query->system ? system_python(s)
-                                         : default_python();
+    const char *chosen = query->chosen;
+    if (!chosen)
+        chosen = query->system ? system_python(s) : default_python();
     if (query->user && query->target)
         return wf_fail(s, WHEELFIT_USAGE, "--user and --target exclude each other");
     /* Links are not resolved: a venv's python is one, and its target is another environment. */
@@ -183,7 +172,7 @@ int wf_python_start(wf_scope *s, wf_python_inquiry *inquiry, const wf_python_que
     *inquiry = (wf_python_inquiry){.argv = wf_module_command(s, python, "-B", "describe_python")};
     WF_ADD(s, &inquiry->argv, query->user ? "user" : NULL, query->target ? "target" : NULL,
            query->target);
-    if (query->memory && (inquiry->recalled = recall_answer(s, query->memory, inquiry->argv.items)))
+    if (query->memory && (inquiry->recalled = recall_answer(s, query->memory, &inquiry->argv)))
         return WHEELFIT_OK;
     wf_command command = {
         .argv = inquiry->argv.items, .output = WF_OUTPUT_SEPARATE, .timeout = QUERY_SECONDS};
@@ -231,16 +220,16 @@ int wf_python_finish(wf_scope *s, wf_host *host, const wf_python_inquiry *inquir
         WF_TRY(wf_process_wait(child));
     const cJSON *answer = child ? wf_module_answer(s, child) : inquiry->recalled;
     if (child && query->memory)
-        remember_answer(s, query->memory, inquiry->argv.items, answer);
+        remember_answer(s, query->memory, &inquiry->argv, answer);
     wf_python *python = &host->python;
     *python = (wf_python){
         .abi = wf_json_text(answer, "abi"),
         .is_virtual = wf_json_flag(answer, "virtual"),
         .has_pip = wf_json_text(answer, "pip"),
-        .destination = query->user     ? WF_USER_SITE
-                       : query->target ? WF_TARGET_FOLDER
-                                       : WF_OWN_SITE,
+        .destination = query->target ? WF_TARGET_FOLDER : WF_OWN_SITE,
     };
+    if (query->user)
+        python->destination = WF_USER_SITE;
     for (size_t i = 0; i < WF_MARKER_VARIABLES; i++)
         python->markers.values[i] =
             wf_json_text(wf_json_get(answer, "markers"), wf_marker_names[i]);

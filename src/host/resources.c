@@ -36,9 +36,7 @@ static bool lists(wf_scope *s, const char *commas, const char *controller)
 static const char *own_path(wf_scope *s, bool *is_v2, const char *root, const char *controller)
 {
     const char *unified = NULL;
-    wf_strings lines =
-        wf_split(s, wf_file_peek(s, wf_format(s, "%s/proc/self/cgroup", root)), "\n");
-    WF_EACH (line, lines) {
+    WF_EACH (line, wf_split(s, wf_file_peek(s, wf_format(s, "%s/proc/self/cgroup", root)), "\n")) {
         const char *controllers = wf_after(*line, ":"), *path = wf_after(controllers, ":");
         *is_v2 = false;
         if (path && lists(s, wf_copy_until(s, controllers, ":"), controller))

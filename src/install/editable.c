@@ -29,29 +29,6 @@ void wf_editable_record(wf_json receipt, const wf_wheel *wheel, const char *proj
     }
 }
 
-typedef bool library_test(wf_scope *s, const char *path, const cJSON *record);
-
-static wf_strings libraries_where(wf_scope *s, const wf_dist *dist, library_test *holds)
-{
-    WF_SCOPE(scratch, s);
-    wf_strings paths = {0};
-    if (!wf_dist_editable_folder(scratch, dist))
-        return paths;
-    const cJSON *receipt = wf_json_peek(scratch, wf_path_join(scratch, dist->info, WF_RECEIPT));
-    WF_JSON_EACH (record, wf_json_get(receipt, "libraries")) {
-        const char *path = wf_json_text(record, "path");
-        if (path && holds(scratch, path, record))
-            WF_PUSH(s, &paths, wf_copy(s, path));
-    }
-    return paths;
-}
-
-static bool is_missing(wf_scope *s, const char *path, const cJSON *record)
-{
-    (void)s, (void)record;
-    return !wf_is_file(path);
-}
-
 /* A library may take a gigabyte, so it is read only once its size or its time has changed. */
 static bool is_replaced(wf_scope *s, const char *path, const cJSON *record)
 {
@@ -61,12 +38,27 @@ static bool is_replaced(wf_scope *s, const char *path, const cJSON *record)
            !wf_equal(sha256, wf_json_text(record, "sha256"));
 }
 
+static wf_strings damaged_libraries(wf_scope *s, const wf_dist *dist, bool wants_missing)
+{
+    WF_SCOPE(scratch, s);
+    wf_strings paths = {0};
+    if (!wf_dist_editable_folder(scratch, dist))
+        return paths;
+    const cJSON *receipt = wf_json_peek(scratch, wf_path_join(scratch, dist->info, WF_RECEIPT));
+    WF_JSON_EACH (record, wf_json_get(receipt, "libraries")) {
+        const char *path = wf_json_text(record, "path");
+        if (path && (wants_missing ? !wf_is_file(path) : is_replaced(scratch, path, record)))
+            WF_PUSH(s, &paths, wf_copy(s, path));
+    }
+    return paths;
+}
+
 wf_strings wf_editable_missing(wf_scope *s, const wf_dist *dist)
 {
-    return libraries_where(s, dist, is_missing);
+    return damaged_libraries(s, dist, true);
 }
 
 wf_strings wf_editable_replaced(wf_scope *s, const wf_dist *dist)
 {
-    return libraries_where(s, dist, is_replaced);
+    return damaged_libraries(s, dist, false);
 }

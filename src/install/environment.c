@@ -12,12 +12,12 @@ static void hold(wf_scope *s, wf_environment *environment, const wf_requirement 
     if (!dist || wf_dists_find(&environment->held, dist->name))
         return;
     WF_PUSH(s, &environment->held, *dist);
-    wf_requirements requires = {0};
-    wf_metadata_requirements(s, &requires, wf_dist_info(s, dist, "METADATA"),
+    wf_requirements required = {0};
+    wf_metadata_requirements(s, &required, wf_dist_info(s, dist, "METADATA"),
                              &environment->host->python.markers, &requirement->extras);
     if (wf_equal(dist->name, "torch"))
-    environment->torch_requires = requires;
-    WF_EACH (next, requires)
+        environment->torch_requires = required;
+    WF_EACH (next, required)
         if (wf_strings_match(patterns, next->name))
             hold(s, environment, next, patterns);
 }

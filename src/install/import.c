@@ -33,8 +33,7 @@ static int run_on_staged(wf_scope *s, wf_process **child, const wf_python *pytho
     /* Its dependencies have gone there. */
     if (python->destination == WF_TARGET_FOLDER)
         WF_PUSH(s, &path, python->scheme.platlib);
-    if (wf_getenv("PYTHONPATH"))
-        WF_PUSH(s, &path, wf_getenv("PYTHONPATH"));
+    WF_ADD(s, &path, wf_getenv("PYTHONPATH"));
     wf_command command = {
         .argv = argv.items, .output = WF_OUTPUT_SEPARATE, .timeout = SMOKE_SECONDS};
     WF_PUSHF(s, &command.environment, "PYTHONPATH=%s", wf_join(s, &path, ":"));
@@ -89,7 +88,7 @@ static const char *request_text(wf_scope *s, const wf_import_request *request)
 }
 
 /* For a child that gave no answer. It names each module before it imports it. */
-static wf_import read_death(wf_scope *s, const wf_process *child)
+static wf_import explain_no_answer(wf_scope *s, const wf_process *child)
 {
     const char *module = NULL, *next = wf_buffer_text(&child->output);
     while ((next = wf_after(next, "\nwheelfit imports ")))
@@ -113,14 +112,14 @@ int wf_import_run(wf_scope *s, wf_import *import, const wf_python *python,
                          (const char *[]){request_text(s, request), NULL}));
     const cJSON *answer = wf_module_answer(s, child);
     if (!answer) {
-        *import = read_death(s, child);
+        *import = explain_no_answer(s, child);
         return WHEELFIT_OK;
     }
     const char *message = wf_json_text(answer, "message");
+    wf_smoke_outcome failure =
+        wf_json_flag(answer, "is_own") ? WF_SMOKE_FAILED : WF_SMOKE_INCONCLUSIVE;
     *import = (wf_import){
-        .outcome = !message                         ? WF_SMOKE_PASSED
-                   : wf_json_flag(answer, "is_own") ? WF_SMOKE_FAILED
-                                                    : WF_SMOKE_INCONCLUSIVE,
+        .outcome = message ? failure : WF_SMOKE_PASSED,
         .message = message,
         .is_unusable = wf_json_get(answer, "is_own"),
         .missing = wf_json_text(answer, "missing"),

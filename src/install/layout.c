@@ -72,8 +72,7 @@ int wf_launchers_make(wf_scope *s, wf_launchers *launchers, const char *entry_po
                       const char *python)
 {
     *launchers = (wf_launchers){0};
-    wf_ini ini = wf_ini_parse(s, entry_points, "=");
-    WF_EACH (entry, ini) {
+    WF_EACH (entry, wf_ini_parse(s, entry_points, "=")) {
         wf_launcher launcher;
         if (!wf_equal(entry->section, "console_scripts") &&
             !wf_equal(entry->section, "gui_scripts"))
@@ -150,9 +149,8 @@ static int add_data(wf_scope *s, const struct planner *p, const wf_wheel_file *m
     } else if (wf_skip(&name, "headers/")) {
         add_member(s, p, place(s, p->headers, "headers", name), member);
     } else if (wf_skip(&name, "scripts/")) {
-        WF_EACH (launcher, p->launchers)
-            if (wf_equal(launcher->name, name))
-                return WHEELFIT_OK;
+        if (WF_ANY(launcher, p->launchers, wf_equal(launcher->name, name)))
+            return WHEELFIT_OK;
         WF_TRY(wf_file_map(s, &script, wf_path_join(s, p->wheel->folder, member->path)));
         add_script(s, p, name, wf_script_rewrite(s, script, p->python->executable));
     } else {

@@ -11,10 +11,10 @@ typedef struct {
     wf_record arriving; /* sorted, with absolute paths */
     wf_strings displaced, words;
     wf_table spared;
-} change;
+} overlap_search;
 
 /* What any RECORD that lists the path must have in it, so that most need not be parsed. */
-static const char *telling_word(wf_scope *s, const wf_scheme *scheme, const char *path)
+static const char *search_word(wf_scope *s, const wf_scheme *scheme, const char *path)
 {
     const char *rest = path;
     if (!wf_skip(&rest, scheme->purelib) && !wf_skip(&rest, scheme->platlib))
@@ -22,7 +22,7 @@ static const char *telling_word(wf_scope *s, const wf_scheme *scheme, const char
     return *rest == '/' ? wf_copy_until(s, rest + 1, "/\"") : wf_path_name(path);
 }
 
-static bool may_overlap(wf_scope *s, const change *c, const wf_dist *other)
+static bool may_overlap(wf_scope *s, const overlap_search *c, const wf_dist *other)
 {
     const char *text = wf_dist_info(s, other, "RECORD");
     return text && WF_ANY(word, c->words, strstr(text, *word));
@@ -36,15 +36,15 @@ const char *wf_paths_text(wf_scope *s, const wf_strings *paths)
                      wf_counted(s, paths->count - 1, "more file", "more files"));
 }
 
-static void warn(wf_scope *s, const change *c, const wf_dist *other, const wf_strings *paths,
-                 const char *verb)
+static void warn(wf_scope *s, const overlap_search *c, const wf_dist *other,
+                 const wf_strings *paths, const char *verb)
 {
     if (paths->count)
         wf_warn(s, "%s %s %s of %s %s; to restore that: %s", c->name, verb, wf_paths_text(s, paths),
                 other->name, other->version->text, wf_dist_reinstall_advice(s, other));
 }
 
-static void compare(wf_scope *s, change *c, const wf_dist *other)
+static void compare(wf_scope *s, overlap_search *c, const wf_dist *other)
 {
     WF_SCOPE(scratch, s);
     wf_record files;
@@ -76,13 +76,13 @@ void wf_spare_others(wf_scope *s, wf_strings *displaced, const wf_environment *e
 {
     WF_SCOPE(scratch, s);
     const wf_python *python = &environment->host->python;
-    change c = {.name = name};
+    overlap_search c = {.name = name};
     WF_EACH (path, *displaced) {
         /* Python makes bytecode again. */
         if (strstr(*path, "/__pycache__/"))
             continue;
         WF_PUSH(scratch, &c.displaced, *path);
-        wf_strings_add_once(scratch, &c.words, telling_word(scratch, &python->scheme, *path));
+        wf_strings_add_once(scratch, &c.words, search_word(scratch, &python->scheme, *path));
     }
     if (!c.displaced.count)
         return;

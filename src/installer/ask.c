@@ -117,8 +117,10 @@ int wf_ask_files(wf_scope *s, wf_strings *filenames, const wf_pip *pip, const ch
 {
     WF_SCOPE(scratch, s);
     wf_strings found = {0};
-    WF_TRY(pip->is_uv ? ask_uv_for_files(scratch, &found, pip, name, version)
-                      : ask_pip_for_files(scratch, &found, pip, name));
+    if (pip->is_uv)
+        WF_TRY(ask_uv_for_files(scratch, &found, pip, name, version));
+    else
+        WF_TRY(ask_pip_for_files(scratch, &found, pip, name));
     *filenames = WF_TEXTS(s, filename, found, wf_copy(s, *filename));
     return WHEELFIT_OK;
 }

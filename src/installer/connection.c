@@ -117,9 +117,9 @@ static int choose_file(wf_scope *s, const char **path, const char *flag, const c
         *path = wf_path_join(s, home, *path);
     if (*path)
         *path = wf_path_absolute(s, *path);
-    return named && !wf_exists(*path)
-               ? wf_fail(s, WHEELFIT_USAGE, "%s: there is no file %s", flag, named)
-               : WHEELFIT_OK;
+    if (named && !wf_exists(*path))
+        return wf_fail(s, WHEELFIT_USAGE, "%s: there is no file %s", flag, named);
+    return WHEELFIT_OK;
 }
 
 static const char *text_of(const wf_settings *own, const wf_settings *pip, const char *name)

@@ -51,8 +51,9 @@ const char *wf_pip_folder(wf_scope *s, const wf_python *python)
 const char *wf_installer_stamp(wf_scope *s, bool is_uv, const wf_python *python)
 {
     const char *folder = is_uv ? NULL : wf_pip_folder(s, python);
-    const char *path = folder ? wf_path_join(s, folder, "__init__.py")
-                              : wf_path_find_program(s, is_uv ? "uv" : "pip3");
+    const char *program = is_uv ? "uv" : "pip3";
+    const char *path =
+        folder ? wf_path_join(s, folder, "__init__.py") : wf_path_find_program(s, program);
     return path ? wf_format(s, "%s %s", path, wf_file_stamp(s, path)) : NULL;
 }
 

@@ -77,31 +77,31 @@ static bool is_given(const wf_pip_task *task, const char *name)
 }
 
 /* With hashes, the lines must have all that the requirements ask for. */
-static wf_pip_order order_for(wf_scope *s, const wf_pip *pip, const wf_pip_task *task)
+static wf_pip_call call_for(wf_scope *s, const wf_pip *pip, const wf_pip_task *task)
 {
-    wf_pip_order order = {
+    wf_pip_call call = {
         .lines = task->lines, .options = task->options, .reinstalls = task->reinstalls};
     WF_EACH (requirement, task->requirements)
         if (!pip->requires_hashes && !wf_is_met_by_torchs_label(pip->environment, requirement))
-            WF_PUSH(s, &order.lines, wf_requirement_text(s, requirement));
+            WF_PUSH(s, &call.lines, wf_requirement_text(s, requirement));
     WF_EACH (given, task->given)
         if (given->is_installed)
-            WF_PUSHF(s, &order.pins, "%s==%s", given->name, given->version->text);
+            WF_PUSHF(s, &call.pins, "%s==%s", given->name, given->version->text);
     /* wheelfit has held its own packages to them, and a stand-in could not meet them. */
     WF_EACH (line, pip->constraint_lines)
         if (!is_given(task, project_of(s, *line)))
-            WF_PUSH(s, &order.pins, *line);
-    return order;
+            WF_PUSH(s, &call.pins, *line);
+    return call;
 }
 
 /* For a line, pip would compile an extension with no throttle, and without torch. */
-static wf_pip_order guarded_order_for(wf_scope *s, const wf_pip *pip, const wf_pip_task *task)
+static wf_pip_call guarded_call_for(wf_scope *s, const wf_pip *pip, const wf_pip_task *task)
 {
-    wf_pip_order order = order_for(s, pip, task);
+    wf_pip_call call = call_for(s, pip, task);
     WF_EACH (name, task->extensions)
         if (task->lines.count && wf_policy_allows_source(pip->policy, *name))
-            WF_PUSH(s, &order.options, wf_format(s, "--only-binary=%s", *name));
-    return order;
+            WF_PUSHF(s, &call.options, "--only-binary=%s", *name);
+    return call;
 }
 
 static bool is_option(const char *line)
@@ -115,74 +115,69 @@ static bool is_held(const wf_pip *pip, const char *name)
            wf_environment_holds(pip->environment, name);
 }
 
-static int refuse_old_pip(wf_scope *s, const wf_pip *pip)
-{
-    wf_set_error(s, "wheelfit needs pip 22.2 or later, which can say what it would install");
-    return wf_hint(s, WHEELFIT_FAILED, "run %s -m pip install --upgrade pip",
-                   wf_shell_quote(s, pip->environment->host->python.executable));
-}
-
 /* `process` is set if the tool itself has failed. */
 static int dry_run(wf_scope *s, wf_dry_run *answer, wf_process **process, const wf_pip *pip,
-                   wf_pip_order order)
+                   wf_pip_call call)
 {
     wf_process *run;
     const char *folder;
     *process = NULL;
     WF_TRY(wf_folder_temporary(s, &folder, NULL));
-    order.report = wf_path_join(s, folder, "report.json");
-    order.withholds_torch = true;
-    WF_TRY(wf_pip_run(s, &run, pip, &order));
+    call.report = wf_path_join(s, folder, "report.json");
+    call.withholds_torch = true;
+    WF_TRY(wf_pip_run(s, &run, pip, &call));
     if (wf_pip_has_no_isolation(run)) {
-        order.withholds_torch = false;
-        WF_TRY(wf_pip_run(s, &run, pip, &order));
+        call.withholds_torch = false;
+        WF_TRY(wf_pip_run(s, &run, pip, &call));
     }
-    if (wf_pip_lacks_dry_run(run))
-        return refuse_old_pip(s, pip);
+    if (wf_pip_lacks_dry_run(run)) {
+        wf_set_error(s, "wheelfit needs pip 22.2 or later, which can say what it would install");
+        return wf_hint(s, WHEELFIT_FAILED, "run %s -m pip install --upgrade pip",
+                       wf_shell_quote(s, pip->environment->host->python.executable));
+    }
     if (run->status != 0)
         return wf_pip_explain(s, *process = run);
-    WF_TRY(wf_pip_planned(s, answer, run, &order));
+    WF_TRY(wf_pip_planned(s, answer, run, &call));
     WF_EACH (pin, answer->pins) {
         const char *name = project_of(s, *pin);
-        if (is_held(pip, name) && !wf_strings_have(&order.stand_ins, name))
+        if (is_held(pip, name) && !wf_strings_have(&call.stand_ins, name))
             return wf_fail(s, WHEELFIT_MISFIT, "the dependencies would install another %s", name);
     }
     return WHEELFIT_OK;
 }
 
 /* A stand-in could not have the hashes of the real package. */
-static void drop_hashed_lines(wf_scope *s, wf_pip_order *order, const char *name)
+static void drop_hashed_lines(wf_scope *s, wf_pip_call *call, const char *name)
 {
     wf_strings others = {0};
-    WF_EACH (line, order->lines)
+    WF_EACH (line, call->lines)
         if (!strstr(*line, "--hash") || !wf_equal(project_of(s, *line), name))
             WF_PUSH(s, &others, *line);
-    order->lines = others;
+    call->lines = others;
 }
 
 /* An empty wheel stands for a given package. It keeps the extras, which others may ask for. */
-static int add_stand_in(wf_scope *s, wf_pip_order *order, const wf_pip *pip,
+static int add_stand_in(wf_scope *s, wf_pip_call *call, const wf_pip *pip,
                         const wf_pip_given *given, const char *folder)
 {
-    wf_strings headers = {0}, extras = wf_metadata_all(s, given->metadata, "Provides-Extra"),
-               required = wf_metadata_all(s, given->metadata, "Requires-Dist");
+    wf_buffer headers = {0};
     const char *path, *sha256;
-    WF_EACH (extra, extras)
-        WF_PUSH(s, &headers, wf_format(s, "Provides-Extra: %s\n", *extra));
-    WF_EACH (text, required)
+    WF_EACH (extra, wf_metadata_all(s, given->metadata, "Provides-Extra"))
+        wf_appendf(s, &headers, "Provides-Extra: %s\n", *extra);
+    WF_EACH (text, wf_metadata_all(s, given->metadata, "Requires-Dist"))
         if (wf_after(wf_after(*text, ";"), "extra"))
-            WF_PUSH(s, &headers, wf_format(s, "Requires-Dist: %s\n", *text));
+            wf_appendf(s, &headers, "Requires-Dist: %s\n", *text);
     WF_TRY(wf_wheel_write_empty(s, &path, folder, given->name, given->version,
-                                wf_join(s, &headers, "")));
+                                wf_buffer_text(&headers)));
     WF_TRY(wf_sha256_file(s, &sha256, path));
     const char *line = wf_format(s, "%s @ %s", given->name, wf_url_from_location(s, path));
-    WF_PUSH(s, &order->stand_ins, given->name);
-    drop_hashed_lines(s, order, given->name);
+    WF_PUSH(s, &call->stand_ins, given->name);
+    drop_hashed_lines(s, call, given->name);
     /* A constraint can have no hash. */
     if (pip->requires_hashes)
-        WF_PUSH(s, &order->lines, wf_format(s, "%s --hash=sha256:%s", line, sha256));
+        WF_PUSHF(s, &call->lines, "%s --hash=sha256:%s", line, sha256);
     else
-        WF_PUSH(s, &order->pins, line);
+        WF_PUSH(s, &call->pins, line);
     return WHEELFIT_OK;
 }
 
@@ -197,33 +192,26 @@ static bool will_be_met(wf_scope *s, const wf_pip *pip, const wf_strings *pins,
                                &(wf_requirements){.items = requirement, .count = 1});
 }
 
-static bool is_done(wf_scope *s, const wf_pip *pip, const wf_pip_task *task)
-{
-    return !task->has_unread_lines && !task->reinstalls &&
-           are_met(s, pip, task, &task->read_lines) && are_met(s, pip, task, &task->requirements);
-}
-
 static int try_task(wf_scope *s, wf_dry_run *answer, wf_process **process, const wf_pip *pip,
                     const wf_pip_task *task)
 {
-    wf_pip_order order = order_for(s, pip, task);
+    wf_pip_call call = call_for(s, pip, task);
     const char *folder;
-    if (!WF_ALL(line, order.lines, is_option(*line))) {
+    if (!WF_ALL(line, call.lines, is_option(*line))) {
         WF_TRY(wf_folder_temporary(s, &folder, NULL));
         WF_EACH (given, task->given)
             if (!given->is_installed || task->reinstalls)
-                WF_TRY(add_stand_in(s, &order, pip, given, folder));
+                WF_TRY(add_stand_in(s, &call, pip, given, folder));
         if (task->reinstalls)
             WF_EACH (dist, pip->environment->held)
-                WF_TRY(add_stand_in(s, &order, pip,
-                                    &(wf_pip_given){dist->name, dist->version, NULL, true},
-                                    folder));
-        WF_TRY(dry_run(s, answer, process, pip, order));
+                WF_TRY(add_stand_in(
+                    s, &call, pip, &(wf_pip_given){dist->name, dist->version, NULL, true}, folder));
+        WF_TRY(dry_run(s, answer, process, pip, call));
     }
 
     WF_KEEP_IF(pin, answer->pins,
                !is_given(task, project_of(s, *pin)) &&
-                   !wf_strings_have(&order.stand_ins, project_of(s, *pin)));
+                   !wf_strings_have(&call.stand_ins, project_of(s, *pin)));
 
     WF_EACH (requirement, task->requirements)
         if (pip->requires_hashes && !will_be_met(s, pip, &answer->pins, requirement))
@@ -233,30 +221,40 @@ static int try_task(wf_scope *s, wf_dry_run *answer, wf_process **process, const
     return WHEELFIT_OK;
 }
 
+static void assign_blame(wf_scope *s, wf_dry_run *dry_run, const wf_process *process,
+                         const wf_pip_task *task)
+{
+    dry_run->unfound = wf_pip_unfound(s, process);
+    WF_EACH (name, task->extensions)
+        if (wf_pip_blames(s, process, *name))
+            WF_PUSH(s, &dry_run->needs_torch, *name);
+    WF_EACH (given, task->given)
+        if (wf_pip_blames(s, process, given->name))
+            WF_PUSH(s, &dry_run->blamed, wf_copy(s, given->name));
+    WF_EACH (line, task->read_lines)
+        if (wf_pip_blames(s, process, line->name))
+            WF_PUSH(s, &dry_run->blamed_lines, wf_copy(s, line->name));
+    WF_EACH (requirement, task->requirements)
+        if (wf_pip_blames(s, process, requirement->name))
+            WF_PUSH(s, &dry_run->blamed_requirements, wf_copy(s, requirement->name));
+}
+
 int wf_pip_try(wf_scope *s, wf_dry_run *dry_run, const wf_pip *pip, const wf_pip_task *task)
 {
     wf_process *process = NULL;
     *dry_run = (wf_dry_run){0};
-    int status = is_done(s, pip, task) ? WHEELFIT_OK : try_task(s, dry_run, &process, pip, task);
+    if (!task->has_unread_lines && !task->reinstalls && are_met(s, pip, task, &task->read_lines) &&
+        are_met(s, pip, task, &task->requirements))
+        return WHEELFIT_OK;
+    int status = try_task(s, dry_run, &process, pip, task);
     if (process && wf_pip_blames_backend(s, process))
         return status;
     WF_ADD(s, &dry_run->needs_torch, process ? wf_pip_wants_torch(s, process) : NULL);
     if (status != WHEELFIT_MISFIT)
         return status;
-    WF_EACH (name, task->extensions)
-        if (process && wf_pip_blames(s, process, *name))
-            WF_PUSH(s, &dry_run->needs_torch, *name);
     dry_run->conflict = wf_copy(s, wf_error_message(s));
-    dry_run->unfound = process ? wf_pip_unfound(s, process) : NULL;
-    WF_EACH (given, task->given)
-        if (process && wf_pip_blames(s, process, given->name))
-            WF_PUSH(s, &dry_run->blamed, wf_copy(s, given->name));
-    WF_EACH (line, task->read_lines)
-        if (process && wf_pip_blames(s, process, line->name))
-            WF_PUSH(s, &dry_run->blamed_lines, wf_copy(s, line->name));
-    WF_EACH (requirement, task->requirements)
-        if (process && wf_pip_blames(s, process, requirement->name))
-            WF_PUSH(s, &dry_run->blamed_requirements, wf_copy(s, requirement->name));
+    if (process)
+        assign_blame(s, dry_run, process, task);
     return WHEELFIT_OK;
 }
 
@@ -286,12 +284,10 @@ static bool gives_url_of(wf_scope *s, const wf_strings *lines, const char *pin)
 }
 
 /* Makes it an order for the dry run's pins and nothing else. */
-static void pin_down(wf_scope *s, wf_pip_order *order, wf_strings pins)
+static void pin_down(wf_scope *s, wf_pip_call *call, wf_strings pins)
 {
-    wf_strings planned = {0}, listed = {0}, lines = {0};
-    WF_EACH (pin, pins)
-        WF_PUSH(s, &planned, project_of(s, *pin));
-    WF_EACH (line, order->lines) {
+    wf_strings planned = WF_TEXTS(s, pin, pins, project_of(s, *pin)), listed = {0}, lines = {0};
+    WF_EACH (line, call->lines) {
         const char *name = project_of(s, *line);
         if (!name || wf_strings_have(&planned, name))
             WF_PUSH(s, &lines, *line);
@@ -303,13 +299,13 @@ static void pin_down(wf_scope *s, wf_pip_order *order, wf_strings pins)
         bool has_url = strchr(*pin, '@'), has_version = !has_url && strchr(*pin, '=');
         /* Without its dependencies, a line alone might get another version than the dry run's. */
         if (has_version)
-            WF_PUSH(s, &order->pins, *pin);
-        if (has_url ? !gives_url_of(s, &order->lines, *pin)
-                    : has_version && !wf_strings_have(&listed, project_of(s, *pin)))
+            WF_PUSH(s, &call->pins, *pin);
+        if ((has_url && !gives_url_of(s, &call->lines, *pin)) ||
+            (has_version && !wf_strings_have(&listed, project_of(s, *pin))))
             WF_PUSH(s, &lines, *pin);
     }
-    order->lines = pins.count ? lines : pins;
-    wf_strings_add_once(s, &order->options, "--no-deps");
+    call->lines = pins.count ? lines : pins;
+    wf_strings_add_once(s, &call->options, "--no-deps");
 }
 
 /* pip takes each pin for the user's own request, and each locked wheel for a URL of theirs. */
@@ -328,15 +324,15 @@ static wf_strings unwanted_marks(wf_scope *s, const wf_pip *pip, const wf_string
 }
 
 /* In a folder of its own, pip or uv cannot see what is installed, so it must not resolve again. */
-static int install(wf_scope *s, const wf_pip *pip, wf_pip_order order, const wf_dry_run *dry_run,
+static int install(wf_scope *s, const wf_pip *pip, wf_pip_call call, const wf_dry_run *dry_run,
                    wf_pip_stage *stage)
 {
     wf_process *process;
-    pin_down(s, &order, dry_run->pins);
-    if (WF_ALL(line, order.lines, is_option(*line)))
+    pin_down(s, &call, dry_run->pins);
+    if (WF_ALL(line, call.lines, is_option(*line)))
         return WHEELFIT_OK;
-    order.stage = stage;
-    WF_TRY(wf_pip_run(s, &process, pip, &order));
+    call.stage = stage;
+    WF_TRY(wf_pip_run(s, &process, pip, &call));
     return process->status == 0 ? WHEELFIT_OK : wf_pip_explain(s, process);
 }
 
@@ -348,17 +344,17 @@ int wf_pip_install(wf_scope *s, const wf_pip *pip, const wf_pip_task *task,
     wf_note(s, "Installing %s%s", task->lines.count ? "the other requirements" : "dependencies",
             pip->environment->held.count ? ", with torch held fixed" : "");
     stage->unwanted = unwanted_marks(s, pip, &task->lines, dry_run);
-    return install(s, pip, guarded_order_for(s, pip, task), dry_run, stage);
+    return install(s, pip, guarded_call_for(s, pip, task), dry_run, stage);
 }
 
 /* With hashes, pip installs no dependency that lacks a line. */
-static int add_dependency_lines(wf_scope *s, wf_pip_order *order, const wf_pip *pip,
+static int add_dependency_lines(wf_scope *s, wf_pip_call *call, const wf_pip *pip,
                                 const wf_strings *lines)
 {
     wf_strings needed = {0};
     wf_dry_run answer = {0};
-    wf_pip_order unhashed = {0};
-    WF_EACH (line, order->lines) {
+    wf_pip_call unhashed = {0};
+    WF_EACH (line, call->lines) {
         const char *hashes = strstr(*line, "--hash");
         const char *rest = hashes ? wf_copy_bytes(s, *line, (size_t)(hashes - *line)) : *line;
         WF_PUSH(s, &unhashed.lines, wf_replace(s, rest, "--require-hashes", ""));
@@ -370,20 +366,20 @@ static int add_dependency_lines(wf_scope *s, wf_pip_order *order, const wf_pip *
         WF_ADD(s, &needed, project_of(s, *pin));
     WF_EACH (line, *lines)
         if (wf_strings_have(&needed, project_of(s, *line)))
-            wf_strings_add_once(s, &order->lines, *line);
+            wf_strings_add_once(s, &call->lines, *line);
     return WHEELFIT_OK;
 }
 
-/* Until there is a torch, a line that needs an extension cannot be resolved. Then `order` alone
+/* Until there is a torch, a line that needs an extension cannot be resolved. Then `call` alone
  * must decide. */
-static int add_pins(wf_scope *s, wf_pip_order *order, const wf_pip *pip, const wf_pip_task *whole)
+static int add_pins(wf_scope *s, wf_pip_call *call, const wf_pip *pip, const wf_pip_task *whole)
 {
     wf_dry_run answer = {0};
     wf_process *process;
-    int status = dry_run(s, &answer, &process, pip, guarded_order_for(s, pip, whole));
+    int status = dry_run(s, &answer, &process, pip, guarded_call_for(s, pip, whole));
     WF_EACH (pin, answer.pins)
         if (strstr(*pin, "==") && !strchr(*pin, '@'))
-            WF_PUSH(s, &order->pins, *pin);
+            WF_PUSH(s, &call->pins, *pin);
     if (status != WHEELFIT_MISFIT || !process || wf_pip_blames_backend(s, process) ||
         wf_pip_wants_torch(s, process))
         return wf_check_cancel(s);
@@ -405,14 +401,14 @@ int wf_pip_install_ahead(wf_scope *s, const wf_pip *pip, const wf_strings *first
         wf_strings_add_once(s, &ahead.lines, *line);
         wf_strings_add_once(s, &whole.lines, *line);
     }
-    wf_pip_order order = guarded_order_for(s, pip, &ahead);
+    wf_pip_call call = guarded_call_for(s, pip, &ahead);
     if (pip->requires_hashes)
-        WF_TRY(add_dependency_lines(s, &order, pip, &task->lines));
+        WF_TRY(add_dependency_lines(s, &call, pip, &task->lines));
     else if (whole.lines.count > ahead.lines.count || whole.requirements.count)
-        WF_TRY(add_pins(s, &order, pip, &whole));
-    WF_TRY(dry_run(s, &answer, &(wf_process *){NULL}, pip, order));
+        WF_TRY(add_pins(s, &call, pip, &whole));
+    WF_TRY(dry_run(s, &answer, &(wf_process *){NULL}, pip, call));
     stage->unwanted = unwanted_marks(s, pip, &whole.lines, &answer);
-    return install(s, pip, order, &answer, stage);
+    return install(s, pip, call, &answer, stage);
 }
 
 int wf_pip_install_apart(wf_scope *s, const wf_pip *pip, const wf_requirements *requirements,
@@ -433,14 +429,13 @@ int wf_pip_install_apart(wf_scope *s, const wf_pip *pip, const wf_requirements *
     outside.environment = &apart;
     outside.constraints.count = outside.constraint_lines.count = outside.locked.count = 0;
     outside.requires_hashes = false;
-    wf_pip_order order =
-        order_for(scratch, &outside, &(wf_pip_task){.requirements = *requirements});
-    wf_strings_extend(scratch, &order.pins, pip->policy->build_constraints.items);
-    WF_ADD(scratch, &order.options, "--target", folder);
+    wf_pip_call call = call_for(scratch, &outside, &(wf_pip_task){.requirements = *requirements});
+    wf_strings_extend(scratch, &call.pins, pip->policy->build_constraints.items);
+    WF_ADD(scratch, &call.options, "--target", folder);
     /* uv does not apply these two settings to the tools of its own builds either. */
     if (pip->is_uv)
-        WF_ADD(scratch, &order.options, "--resolution=highest", "--deps");
-    WF_TRY(dry_run(scratch, &(wf_dry_run){0}, &process, &outside, order));
-    WF_TRY(wf_pip_run(scratch, &process, &outside, &order));
+        WF_ADD(scratch, &call.options, "--resolution=highest", "--deps");
+    WF_TRY(dry_run(scratch, &(wf_dry_run){0}, &process, &outside, call));
+    WF_TRY(wf_pip_run(scratch, &process, &outside, &call));
     return process->status == 0 ? WHEELFIT_OK : wf_pip_explain(scratch, process);
 }

@@ -5,8 +5,9 @@
 #include "pep/metadata.h"
 
 /* The lines that say why, without the download chatter before them and the advice after. */
-static const char *reason_in(wf_scope *s, const char *output)
+const char *wf_pip_reason(wf_scope *s, const wf_process *process)
 {
+    const char *output = wf_buffer_text(&process->output);
     static const char *const starts[] = {"The conflict is caused by:", "ERROR: ", "error: ", "× "};
     for (size_t i = 0; i < WF_COUNT(starts); i++) {
         const char *start = wf_after(output, starts[i]), *end;
@@ -55,11 +56,6 @@ static int explain_backend(wf_scope *s, const char *output)
                    wf_join(s, &said, "\n"));
 }
 
-const char *wf_pip_reason(wf_scope *s, const wf_process *process)
-{
-    return reason_in(s, wf_buffer_text(&process->output));
-}
-
 bool wf_pip_lacks_dry_run(const wf_process *process)
 {
     return strstr(wf_buffer_text(&process->output), "no such option: --dry-run");
@@ -72,8 +68,7 @@ bool wf_pip_blames_backend(wf_scope *s, const wf_process *process)
 
 bool wf_pip_blames(wf_scope *s, const wf_process *process, const char *name)
 {
-    wf_strings words =
-        wf_split(s, reason_in(s, wf_buffer_text(&process->output)), " ,;:()[]<>=!~`");
+    wf_strings words = wf_split(s, wf_pip_reason(s, process), " ,;:()[]<>=!~`");
     return WF_ANY(word, words, wf_equal(wf_name_normalize(s, *word), name));
 }
 
@@ -102,10 +97,10 @@ static const char *failed_package(wf_scope *s, const char *output)
         wf_filename file;
         if (wf_skip(&rest, "Collecting "))
             name = name_at(s, rest);
-        else if (wf_skip(&rest, "Processing "))
-            name = wf_filename_parse(s, &file, wf_path_name(wf_copy_until(s, rest, " ")))
-                       ? file.name
-                       : NULL;
+        else if (wf_skip(&rest, "Processing ")) {
+            const char *filename = wf_path_name(wf_copy_until(s, rest, " "));
+            name = wf_filename_parse(s, &file, filename) ? file.name : NULL;
+        }
     }
     return name;
 }
@@ -113,9 +108,8 @@ static const char *failed_package(wf_scope *s, const char *output)
 const char *wf_pip_wants_torch(wf_scope *s, const wf_process *process)
 {
     const char *output = wf_buffer_text(&process->output);
-    return wf_contains_any(output, (const char *[]){"No module named 'torch'", WF_NO_TORCH, NULL})
-               ? failed_package(s, output)
-               : NULL;
+    bool wants_torch = strstr(output, "No module named 'torch'") || strstr(output, WF_NO_TORCH);
+    return wants_torch ? failed_package(s, output) : NULL;
 }
 
 const char *wf_pip_unfound(wf_scope *s, const wf_process *process)
@@ -123,9 +117,9 @@ const char *wf_pip_unfound(wf_scope *s, const wf_process *process)
     const char *output = wf_buffer_text(&process->output);
     if (strstr(output, "(from versions: none)"))
         return name_at(s, wf_after(output, "No matching distribution found for "));
-    return strstr(reason_in(s, output), " was not found in ")
-               ? name_at(s, wf_after(output, "Because "))
-               : NULL;
+    if (strstr(wf_pip_reason(s, process), " was not found in "))
+        return name_at(s, wf_after(output, "Because "));
+    return NULL;
 }
 
 /*
@@ -159,7 +153,7 @@ int wf_pip_explain(wf_scope *s, const wf_process *process)
     static const char *const building[] = {" build `", "Failed building wheel",
                                            "subprocess-exited-with-error", "BackendUnavailable",
                                            NULL};
-    const char *output = wf_buffer_text(&process->output), *reason = reason_in(s, output),
+    const char *output = wf_buffer_text(&process->output), *reason = wf_pip_reason(s, process),
                *unfound = wf_pip_unfound(s, process);
     wf_detail(s, "%.4000s", output);
     WF_TRY(explain_backend(s, output));
@@ -200,9 +194,9 @@ static const char *reported_pin(wf_scope *s, const cJSON *item)
                *commit = wf_json_text(wf_json_get(origin, "vcs_info"), "commit_id");
     if (!name || !version || !url)
         return name;
-    if (!cJSON_IsTrue(wf_json_get(item, "is_direct")))
+    if (!wf_json_flag(item, "is_direct"))
         return wf_format(s, "%s==%s", name, version);
-    if (cJSON_IsTrue(wf_json_get(item, "requested")))
+    if (wf_json_flag(item, "requested"))
         return name;
     if (vcs && commit)
         url = wf_format(s, "%s+%s@%s", vcs, url, commit);
@@ -211,20 +205,19 @@ static const char *reported_pin(wf_scope *s, const cJSON *item)
 }
 
 int wf_pip_planned(wf_scope *s, wf_dry_run *answer, const wf_process *dry_run,
-                   const wf_pip_order *order)
+                   const wf_pip_call *call)
 {
     wf_strings *pins = &answer->pins;
-    if (!wf_is_file(order->report)) {
+    if (!wf_is_file(call->report)) {
         /* uv prints " + a==1" and " + b @ URL". */
-        wf_strings lines = wf_split(s, wf_buffer_text(&dry_run->output), "\r\n");
-        WF_EACH (line, lines)
+        WF_EACH (line, wf_split(s, wf_buffer_text(&dry_run->output), "\r\n"))
             if (wf_skip(line, " + "))
                 WF_PUSH(s, pins, *line);
         return WHEELFIT_OK;
     }
     const cJSON *report;
     wf_bytes content;
-    WF_TRY(wf_file_read(s, &content, order->report, WF_JSON_LIMIT));
+    WF_TRY(wf_file_read(s, &content, call->report, WF_JSON_LIMIT));
     WF_TRY(wf_about(s, "pip's report", wf_json_parse(s, &report, content)));
     WF_JSON_EACH (item, wf_json_get(report, "install")) {
         const char *url = wf_json_text(wf_json_get(item, "download_info"), "url");

@@ -22,6 +22,6 @@ bool wf_pip_blames(wf_scope *s, const wf_process *process, const char *name);
 const char *wf_pip_unfound(wf_scope *s, const wf_process *process);
 /* What a dry run would install, as wf_dry_run has it. */
 int wf_pip_planned(wf_scope *s, wf_dry_run *answer, const wf_process *dry_run,
-                   const wf_pip_order *order);
+                   const wf_pip_call *call);
 
 #endif

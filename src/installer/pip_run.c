@@ -69,7 +69,10 @@ int wf_handover_prepare(wf_scope *s, wf_handover *self, const wf_pip *pip, const
             WF_ADD(s, &self->flags, setting->flag);
     if (pip->sources.no_index)
         WF_ADD(s, &self->flags, "--no-index");
-    WF_TRY(pip->is_uv ? wf_hand_to_uv(s, self, pip, lines) : hand_to_pip(s, &self->variables, pip));
+    if (pip->is_uv)
+        WF_TRY(wf_hand_to_uv(s, self, pip, lines));
+    else
+        WF_TRY(hand_to_pip(s, &self->variables, pip));
     if (pip->cache)
         WF_PUSHF(s, &self->variables, "%s_CACHE_DIR=%s", pip->is_uv ? "UV" : "PIP", pip->cache);
     WF_ADD(s, &self->variables, "PYTHONDONTWRITEBYTECODE=1", "PYTHONSAFEPATH=1");
@@ -83,12 +86,12 @@ static wf_strings constraints_of(wf_scope *s, const wf_pip *pip)
     const wf_requirements *bounds[] = {&environment->torch_requires, &pip->constraints};
     wf_strings lines = {0};
     WF_EACH (dist, environment->held)
-        WF_PUSH(s, &lines, wf_format(s, "%s==%s", dist->name, dist->version->text));
+        WF_PUSHF(s, &lines, "%s==%s", dist->name, dist->version->text);
     for (size_t i = 0; i < WF_COUNT(bounds); i++)
         WF_EACH (bound, *bounds[i])
             if (bound->specifier && bound->specifier->clauses.count &&
                 !wf_environment_holds(environment, bound->name))
-                WF_PUSH(s, &lines, wf_format(s, "%s%s", bound->name, bound->specifier->text));
+                WF_PUSHF(s, &lines, "%s%s", bound->name, bound->specifier->text);
     return lines;
 }
 
@@ -102,9 +105,9 @@ static int give_file(wf_scope *s, wf_strings *argv, const char *flag, const wf_s
 }
 
 static int give_request(wf_scope *s, wf_strings *argv, wf_handover *handover, const wf_pip *pip,
-                        const wf_pip_order *order)
+                        const wf_pip_call *call)
 {
-    const char *lock = pip->is_uv ? wf_uv_lock_text(s, pip, &order->lines) : NULL, *path;
+    const char *lock = pip->is_uv ? wf_uv_lock_text(s, pip, &call->lines) : NULL, *path;
     if (lock) {
         /* uv takes nothing else beside a lock. */
         WF_TRY(wf_write_private(s, &path, "pylock.toml", lock));
@@ -113,11 +116,11 @@ static int give_request(wf_scope *s, wf_strings *argv, wf_handover *handover, co
         return WHEELFIT_OK;
     }
     wf_strings constraints = constraints_of(s, pip);
-    wf_strings_extend(s, &constraints, order->pins.items);
+    wf_strings_extend(s, &constraints, call->pins.items);
     WF_EACH (file, handover->files)
         WF_ADD(s, argv, "--requirement", *file);
     WF_TRY(give_file(s, argv, "constraint", &constraints));
-    return give_file(s, argv, "requirement", &order->lines);
+    return give_file(s, argv, "requirement", &call->lines);
 }
 
 /* By a variable, since pip before 25.3 would refuse the flag. */
@@ -137,43 +140,43 @@ static int constrain_builds(wf_scope *s, wf_strings *variables, const wf_pip *pi
 }
 
 /* These must overrule what the user's files say, since wheelfit has obeyed that already. */
-static void give_modes(wf_scope *s, wf_strings *argv, const wf_pip *pip, const wf_pip_order *order)
+static void give_modes(wf_scope *s, wf_strings *argv, const wf_pip *pip, const wf_pip_call *call)
 {
     const wf_settings *settings = pip->settings;
     if (pip->requires_hashes)
         WF_ADD(s, argv, "--require-hashes");
     else if (pip->is_uv && pip->policy->requires_hashes)
         WF_ADD(s, argv, "--no-require-hashes");
-    if (order->reinstalls)
-        WF_ADD(s, argv,
-               wf_settings_is_on(settings, "ignore-installed") ? "--ignore-installed"
-                                                               : "--force-reinstall");
+    if (call->reinstalls && wf_settings_is_on(settings, "ignore-installed"))
+        WF_ADD(s, argv, "--ignore-installed");
+    else if (call->reinstalls)
+        WF_ADD(s, argv, "--force-reinstall");
     else if (pip->is_uv && wf_settings_is_on(settings, "reinstall"))
         WF_ADD(s, argv, "--no-reinstall");
     if (!pip->is_uv && wf_settings_find(settings, "target"))
         WF_ADD(s, argv, "--target=");
 }
 
-int wf_pip_run(wf_scope *s, wf_process **process, const wf_pip *pip, const wf_pip_order *order)
+int wf_pip_run(wf_scope *s, wf_process **process, const wf_pip *pip, const wf_pip_call *call)
 {
     const wf_python *python = &pip->environment->host->python;
     wf_strings argv = {0};
     wf_handover handover;
     wf_strings *variables = &handover.variables;
     bool is_uv = pip->is_uv;
-    WF_TRY(wf_installer_command(s, &argv, is_uv, order->stage ? order->stage->python : python,
+    WF_TRY(wf_installer_command(s, &argv, is_uv, call->stage ? call->stage->python : python,
                                 "install"));
-    WF_TRY(wf_handover_prepare(s, &handover, pip, &order->lines));
+    WF_TRY(wf_handover_prepare(s, &handover, pip, &call->lines));
     wf_strings_extend(s, &argv, handover.flags.items);
-    WF_TRY(give_request(s, &argv, &handover, pip, order));
-    give_modes(s, &argv, pip, order);
-    wf_strings_extend(s, &argv, order->options.items);
-    if (order->report)
-        WF_ADD(s, &argv, "--dry-run", is_uv ? NULL : wf_format(s, "--report=%s", order->report));
+    WF_TRY(give_request(s, &argv, &handover, pip, call));
+    give_modes(s, &argv, pip, call);
+    wf_strings_extend(s, &argv, call->options.items);
+    if (call->report)
+        WF_ADD(s, &argv, "--dry-run", is_uv ? NULL : wf_format(s, "--report=%s", call->report));
     /* Even with a prefix, pip would uninstall the environment's own version. */
-    if (order->stage)
-        WF_ADD(s, &argv, "--prefix", order->stage->prefix, is_uv ? NULL : "--ignore-installed");
-    WF_TRY(constrain_builds(s, variables, pip, order->withholds_torch));
+    if (call->stage)
+        WF_ADD(s, &argv, "--prefix", call->stage->prefix, is_uv ? NULL : "--ignore-installed");
+    WF_TRY(constrain_builds(s, variables, pip, call->withholds_torch));
     /* A target folder's dry run is made against the environment, and writes nothing there. */
     if (pip->break_system_packages || python->destination == WF_TARGET_FOLDER)
         WF_PUSHF(s, variables, "%s_BREAK_SYSTEM_PACKAGES=1", is_uv ? "UV" : "PIP");

@@ -19,10 +19,10 @@ typedef struct {
     bool withholds_torch; /* from isolated builds, so that one fails before it downloads another */
     bool reinstalls;
     const wf_pip_stage *stage; /* or NULL */
-} wf_pip_order;
+} wf_pip_call;
 
 /* Runs `install`. The tool's own failure is in the process. */
-int wf_pip_run(wf_scope *s, wf_process **process, const wf_pip *pip, const wf_pip_order *order);
+int wf_pip_run(wf_scope *s, wf_process **process, const wf_pip *pip, const wf_pip_call *call);
 
 /* What any run of the tool needs beyond the files and variables that it reads by itself. */
 typedef struct {

@@ -20,7 +20,7 @@ typedef struct {
     /* Those of the first whose source may be an index, and those for which it may be a location. */
     wf_strings indexed, located;
     bool is_in_workspace;
-} question;
+} sources_query;
 
 bool wf_uv_has_sources(const cJSON *pyproject)
 {
@@ -33,13 +33,13 @@ const cJSON *wf_uv_group_additions(const cJSON *pyproject, const char *group)
     return wf_equal(group, "dev") ? wf_json_get(uv, "dev-dependencies") : NULL;
 }
 
-static wf_uv_sources sources_of(wf_scope *s, const question *self, const char *name)
+static wf_uv_sources sources_of(wf_scope *s, const sources_query *self, const char *name)
 {
     return wf_uv_sources_of(s, self->uv.settings, &self->project, name);
 }
 
 /* pip takes every name from its own indexes, so under pip a pin can only be told or refused. */
-static int pass_over_pin(wf_scope *s, const question *self, const char *name)
+static int pass_over_pin(wf_scope *s, const sources_query *self, const char *name)
 {
     wf_set_error(s, "%s pins %s to an index in [tool.uv.sources], which pip does not read",
                  self->project.items[0].path, name);
@@ -58,8 +58,8 @@ static bool is_same_index(wf_scope *s, const char *a, const char *b)
 
 /* `url` is where uv has found the package, if it was asked. That may be one of its usual indexes.
  */
-static int add_pin(wf_scope *s, wf_project_sources *sources, const question *self, const char *name,
-                   const char *url)
+static int add_pin(wf_scope *s, wf_project_sources *sources, const sources_query *self,
+                   const char *name, const char *url)
 {
     WF_EACH (source, sources_of(s, self, name)) {
         wf_index named;
@@ -80,7 +80,8 @@ static bool is_plain_pin(const wf_uv_sources *sources)
            cJSON_GetArraySize(sources->items[0]) == 1;
 }
 
-static int sort_names(wf_scope *s, wf_project_sources *found, question *self, const wf_pip *pip)
+static int classify_names(wf_scope *s, wf_project_sources *found, sources_query *self,
+                          const wf_pip *pip)
 {
     wf_strings names = WF_TEXTS(s, requirement, self->use->requirements, requirement->name);
     WF_EACH (file, self->project)
@@ -112,7 +113,7 @@ static int sort_names(wf_scope *s, wf_project_sources *found, question *self, co
 }
 
 /* All but the `names` are left out, as some of the rest may be on none of uv's indexes. */
-static int ask(wf_scope *s, const char **answer, const question *self, const wf_pip *uv,
+static int ask(wf_scope *s, const char **answer, const sources_query *self, const wf_pip *uv,
                const wf_strings *names, const char *output_name)
 {
     const wf_project_use *use = self->use;
@@ -135,7 +136,7 @@ static int ask(wf_scope *s, const char **answer, const question *self, const wf_
     return *answer ? WHEELFIT_OK : wf_about(s, file, wf_pip_explain(s, process));
 }
 
-static int ask_for_locations(wf_scope *s, wf_json answer, const question *self)
+static int ask_for_locations(wf_scope *s, wf_json answer, const sources_query *self)
 {
     const wf_python *python = &self->uv.environment->host->python;
     wf_pip uv = self->uv;
@@ -160,7 +161,7 @@ static int ask_for_locations(wf_scope *s, wf_json answer, const question *self)
 }
 
 /* A lock does not name indexes, but a requirements file has "# from URL" under each package. */
-static int ask_for_indexes(wf_scope *s, wf_json answer, const question *self)
+static int ask_for_indexes(wf_scope *s, wf_json answer, const sources_query *self)
 {
     const char *path, *name = "";
     wf_strings open = {0};
@@ -185,7 +186,7 @@ static int ask_for_indexes(wf_scope *s, wf_json answer, const question *self)
 }
 
 /* All that uv's answer depends on. */
-static const char *subject_of(wf_scope *s, const question *self)
+static const char *cache_key_of(wf_scope *s, const sources_query *self)
 {
     const wf_python *python = &self->uv.environment->host->python;
     const wf_project_use *use = self->use;
@@ -221,9 +222,9 @@ static bool still_holds(wf_scope *s, const cJSON *answer)
     return answer;
 }
 
-static int find_answer(wf_scope *s, const cJSON **answer, const question *self)
+static int find_answer(wf_scope *s, const cJSON **answer, const sources_query *self)
 {
-    const char *subject = subject_of(s, self);
+    const char *subject = cache_key_of(s, self);
     *answer = wf_json_get(wf_store_recall(s, self->uv.store, "answers", subject), "sources");
     if (!self->use->is_dynamic && still_holds(s, *answer))
         return WHEELFIT_OK;
@@ -256,9 +257,9 @@ int wf_ask_project_sources(wf_scope *s, wf_project_sources *sources, const wf_pi
                            const wf_project_use *use)
 {
     const wf_python *python = &pip->environment->host->python;
-    question self = {*pip, use,
-                     .project = wf_uv_project_files(s, use->folder, &pip->settings->project,
-                                                    python->executable)};
+    sources_query self = {*pip, use,
+                          .project = wf_uv_project_files(s, use->folder, &pip->settings->project,
+                                                         python->executable)};
     wf_settings settings;
     const cJSON *answer;
     *sources = (wf_project_sources){0};
@@ -266,7 +267,7 @@ int wf_ask_project_sources(wf_scope *s, wf_project_sources *sources, const wf_pi
      * about. */
     self.is_in_workspace = pip->is_uv && !wf_settings_is_on(pip->settings, "no-sources") &&
                            WF_ANY(file, self.project, wf_json_get(file->values, "workspace"));
-    WF_TRY(sort_names(s, sources, &self, pip));
+    WF_TRY(classify_names(s, sources, &self, pip));
     if (!self.asked.count && !self.is_in_workspace)
         return WHEELFIT_OK;
     if (!wf_path_find_program(s, "uv")) {

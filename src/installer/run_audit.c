@@ -16,16 +16,6 @@ static bool is_recorded(const char *installs, uint64_t time)
     return false;
 }
 
-static bool links_torch(wf_scope *s, const wf_dist *dist)
-{
-    WF_SCOPE(scratch, s);
-    wf_elf elf;
-    wf_libraries libraries = wf_dist_libraries(scratch, dist);
-    return WF_ANY(library, libraries,
-                  wf_elf_open(scratch, &elf, library->file) == WHEELFIT_OK &&
-                      wf_elf_links_torch(&elf));
-}
-
 static wf_dists watched_dists(wf_scope *s, const wf_python *python, const char *hooks)
 {
     wf_strings others = wf_split(s, wf_file_peek_in(s, hooks, "pythons"), "\n");
@@ -48,7 +38,7 @@ void wf_run_audit(wf_scope *s, const wf_python *python, const char *hooks, uint6
         uint64_t installed = wf_stat(dist->info).modified;
         if (installed < started || installed > ended || is_recorded(installs, installed))
             continue;
-        if (wf_equal(dist->name, "torch") || links_torch(s, dist))
+        if (wf_equal(dist->name, "torch") || wf_dist_links_torch(s, dist))
             wf_warn(s,
                     "%s %s was installed into %s by an installer that went round wheelfit, such as "
                     "uv run by its full path; run `wheelfit check` in that environment",

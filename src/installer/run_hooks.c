@@ -92,14 +92,6 @@ static int write_settings(wf_scope *s, const char *folder, const wf_hook_setting
     return wf_json_save(document, wf_path_join(s, folder, "settings.json"));
 }
 
-/* A link works where the folder is mounted noexec, and a script would not. */
-static int write_uv(wf_scope *s, const char *folder, const char *program)
-{
-    const char *bin = wf_path_join(s, folder, "bin");
-    WF_TRY(wf_folder_make(s, bin));
-    return wf_file_link(s, bin, "uv", program);
-}
-
 /* An outer `run` must hear of the installs under this one, so the two share one record. */
 static int write_installs(wf_scope *s, const char *folder, const char *outer)
 {
@@ -124,7 +116,8 @@ int wf_hooks_write(wf_scope *s, const char **folder, wf_strings *environment,
     WF_TRY(wf_module_write_hook(s, wf_path_join(s, *folder, "site"), "_wheelfit_run", "run_hook"));
     WF_TRY(wf_module_write_hook(s, wf_path_join(s, *folder, "plain"), "_wheelfit_first_use",
                                 "first_use"));
-    WF_TRY(write_uv(s, *folder, settings->program));
+    /* A link works where the folder is mounted noexec, and a script would not. */
+    WF_TRY(wf_file_link(s, wf_path_join(s, *folder, "bin"), "uv", settings->program));
     WF_TRY(write_installs(s, *folder, outer));
     WF_ADD(s, environment, wf_format(s, WF_HOOKS_VARIABLE "=%s", *folder),
            change_list(s, "PYTHONPATH", "site", outer, *folder));

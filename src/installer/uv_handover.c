@@ -8,15 +8,11 @@
 #include "net/url.h"
 #include "pep/metadata.h"
 
-static const char *revealed(wf_scope *s, const wf_pip *pip, const wf_index *index)
-{
-    return wf_net_reveal(s, pip->net, index->url);
-}
-
 static wf_index index_at(wf_scope *s, const wf_pip *pip, const char *url)
 {
-    const wf_index *known = WF_FIRST(each, pip->sources.described,
-                                     !each->is_explicit && wf_equal(revealed(s, pip, each), url));
+    const wf_index *known =
+        WF_FIRST(each, pip->sources.described,
+                 !each->is_explicit && wf_equal(wf_net_reveal(s, pip->net, each->url), url));
     wf_index index = known ? *known : (wf_index){0};
     index.is_in_file &= wf_equal(index.url, wf_url_strip_credentials(s, NULL, url));
     index.url = url;
@@ -28,7 +24,7 @@ static bool overrules_files(wf_scope *s, const wf_pip *pip)
 {
     const wf_pip_sources *sources = &pip->sources;
     WF_EACH (index, sources->described) {
-        const char *url = revealed(s, pip, index);
+        const char *url = wf_net_reveal(s, pip->net, index->url);
         bool is_used = wf_strings_have(&sources->extra_index_urls, url) ||
                        wf_strings_have(&sources->find_links, url);
         bool is_read =
@@ -118,9 +114,9 @@ static void give_main_index(wf_scope *s, wf_strings *variables, const wf_pip *pi
         return;
     wf_index main = index_at(s, pip, sources->index_url);
     /* An explicit default shuts PyPI out, so no extra index need stand in for it. */
-    bool is_known = wf_strings_have(&sources->extra_index_urls, main.url)
-                        ? WF_ANY(each, sources->described, each->is_default && each->is_explicit)
-                        : main.is_in_file && main.is_default;
+    bool is_known = main.is_in_file && main.is_default;
+    if (wf_strings_have(&sources->extra_index_urls, main.url))
+        is_known = WF_ANY(each, sources->described, each->is_default && each->is_explicit);
     if (reads_files && is_known)
         return;
     if (main.is_default && main.name)
@@ -189,7 +185,7 @@ static int give_pins(wf_scope *s, wf_handover *handover, const wf_pip *pip, cons
                 wf_equal(requirement.name, pin->package))
                 WF_PUSH(s, &wanted, quoted(s, *line));
         const char *name = wf_format(s, "wheelfit-pin-%zu", before),
-                   *url = revealed(s, pip, &pin->index);
+                   *url = wf_net_reveal(s, pip->net, pin->index.url);
         if (wanted.count == before)
             continue;
         wf_appendf(s, &tables,

@@ -90,11 +90,11 @@ typedef struct {
     const char *subject, *value;
     wf_code code;
     bool is_decisive; /* the others matter only if a file then does not fit */
-} trait;
+} host_property;
 
-enum { TRAITS = 8 };
+enum { PROPERTIES = 8 };
 
-static void list_traits(wf_scope *s, trait traits[TRAITS], const wf_host *host)
+static void list_properties(wf_scope *s, host_property properties[PROPERTIES], const wf_host *host)
 {
     static const char *const abis[] = {[WF_NO] = "the old", [WF_YES] = "the C++11"};
     const wf_torch *torch = &host->torch;
@@ -102,7 +102,7 @@ static void list_traits(wf_scope *s, trait traits[TRAITS], const wf_host *host)
     const char *series = wf_version_text(torch->version);
     if (series && !wf_version_is_prerelease(torch->version))
         series = wf_version_minor_text(s, torch->version);
-    const trait all[TRAITS] = {
+    const host_property all[PROPERTIES] = {
         {"", host->os && host->arch ? wf_format(s, "%s on %s", host->os, host->arch) : NULL,
          WF_CODE_PLATFORM, true},
         {"Python ", host->python.abi, WF_CODE_PYTHON, true},
@@ -115,17 +115,17 @@ static void list_traits(wf_scope *s, trait traits[TRAITS], const wf_host *host)
         {"a driver for CUDA ", wf_version_text(host->driver.cuda), WF_CODE_DRIVER, false},
         {"", gpus.count ? wf_targets_text(s, &gpus) : NULL, WF_CODE_GPU, false},
     };
-    memcpy(traits, all, sizeof all);
+    memcpy(properties, all, sizeof all);
 }
 
 int wf_lock_check_host(wf_scope *s, const wf_lock *lock, const wf_host *host, wf_code_set allowed)
 {
-    trait theirs[TRAITS], ours[TRAITS];
+    host_property theirs[PROPERTIES], ours[PROPERTIES];
     wf_strings differences = {0};
     bool is_refused = false;
-    list_traits(s, theirs, &lock->host);
-    list_traits(s, ours, host);
-    for (size_t i = 0; i < TRAITS; i++) {
+    list_properties(s, theirs, &lock->host);
+    list_properties(s, ours, host);
+    for (size_t i = 0; i < PROPERTIES; i++) {
         if (!theirs[i].value || !ours[i].value || wf_equal(theirs[i].value, ours[i].value))
             continue;
         WF_PUSHF(s, &differences, "it is for %s%s, this host has %s", theirs[i].subject,

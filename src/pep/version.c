@@ -116,27 +116,13 @@ static const char *normal_text(wf_scope *s, const wf_version *version)
     return wf_copy(s, wf_buffer_text(&text));
 }
 
-/* Python counts these as white space too, and a version pasted from a web page may carry them. */
-static const char *trim_unicode(wf_scope *s, const char *text)
-{
-    static const char *const spaces[] = {
-        "\x1c",   "\x1d",   "\x1e",   "\x1f",   "\xc2\x85", "\u00a0", "\u1680", "\u2000",
-        "\u2001", "\u2002", "\u2003", "\u2004", "\u2005",   "\u2006", "\u2007", "\u2008",
-        "\u2009", "\u200a", "\u2028", "\u2029", "\u202f",   "\u205f", "\u3000"};
-    bool is_plain = wf_made_of(text, WF_LETTERS WF_DIGITS ".+-_!");
-    for (size_t i = 0; !is_plain && i < WF_COUNT(spaces); i++)
-        if (strstr(text, spaces[i]))
-            text = wf_replace(s, text, spaces[i], " ");
-    return wf_trim(s, text);
-}
-
 const wf_version *wf_version_parse(wf_scope *s, const char *text)
 {
     if (!text)
         return NULL;
     WF_SCOPE(scratch, s);
     wf_version *version = WF_NEW(s, wf_version);
-    const char *cursor = wf_lower(scratch, trim_unicode(scratch, text));
+    const char *cursor = wf_lower(scratch, wf_trim_spaces(scratch, text));
     wf_skip(&cursor, "v");
     if (!skip_release(s, version, &cursor))
         return NULL;
@@ -373,9 +359,11 @@ bool wf_specifier_allows(const wf_specifier *specifier, const wf_version *versio
 bool wf_specifier_allows_text(wf_scope *s, const wf_specifier *specifier, const char *text)
 {
     const wf_version *version = wf_version_parse(s, text);
-    return WF_ALL(clause, specifier->clauses,
-                  clause->op == WF_IDENTICAL ? wf_equal_any_case(clause->operand, text)
-                                             : version && clause_allows(clause, version));
+    WF_EACH (clause, specifier->clauses)
+        if (clause->op == WF_IDENTICAL ? !wf_equal_any_case(clause->operand, text)
+                                       : !version || !clause_allows(clause, version))
+            return false;
+    return true;
 }
 
 const wf_specifier *wf_specifier_both(wf_scope *s, const wf_specifier *a, const wf_specifier *b)

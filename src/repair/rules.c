@@ -5,7 +5,7 @@
 #include "base/pattern.h"
 #include "repair/missing.h"
 
-static wf_mends mends_of(const char *word)
+static wf_repair_level mends_of(const char *word)
 {
     if (wf_equal(word, "unit"))
         return WF_MENDS_UNIT;

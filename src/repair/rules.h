@@ -11,11 +11,11 @@ typedef enum {
     WF_MENDS_UNIT,    /* the unit that failed is compiled again, with headers */
     WF_MENDS_BUILD,   /* the whole build starts again, since all its steps must agree */
     WF_MENDS_PYTHON,  /* names are replaced in the package's own modules */
-} wf_mends;
+} wf_repair_level;
 
 typedef struct {
     const char *name, *text;
-    wf_mends mends;
+    wf_repair_level mends;
     const cJSON *since;     /* the version of torch, CUDA or Python that broke it; or NULL */
     const char *last_torch; /* of a rule that mends nothing; or NULL */
 

@@ -6,11 +6,11 @@
 /* These keep a scan to about a second. A larger file has been generated, and not by hand. */
 enum { DEEPEST_FOLDER = 10, LARGEST_FILE = 1 << 20, MOST_BYTES = 64 << 20, MOST_ENTRIES = 50000 };
 /* How much of what follows a use is shown to the rule's `then`. */
-enum { SEQUEL = 300 };
+enum { FOLLOWING_BYTES = 300 };
 
 typedef struct {
     wf_sighting sighting;
-    bool has_way_round;
+    bool has_workaround;
 } watch;
 
 typedef struct {
@@ -60,7 +60,7 @@ static void blank_comments(char *at, bool is_python)
     }
 }
 
-static bool joins(char left, char right)
+static bool are_one_word(char left, char right)
 {
     static const char word[] = WF_LETTERS WF_DIGITS "_";
     return wf_is_one_of(left, word) && wf_is_one_of(right, word);
@@ -70,11 +70,11 @@ static const char *find_use(wf_scope *s, const char *text, const char *use, cons
 {
     for (const char *at = text; (at = strstr(at, use)); at++) {
         const char *end = at + strlen(use);
-        if (at != text && joins(at[-1], *at))
+        if (at != text && are_one_word(at[-1], *at))
             continue;
-        if (then ? wf_match(s, wf_replace(s, wf_format(s, "%.*s", SEQUEL, end), "\n", " "), then)
-                       .count
-                 : !joins(end[-1], *end))
+        const char *following = wf_format(s, "%.*s", FOLLOWING_BYTES, end);
+        if (then ? wf_match(s, wf_replace(s, following, "\n", " "), then).count
+                 : !are_one_word(end[-1], *end))
             return at;
     }
     return NULL;
@@ -98,7 +98,7 @@ static void scan_file(wf_scope *s, scanner *self, const char *path, bool is_pyth
     blank_comments(text, is_python);
     WF_EACH (each, self->watches) {
         const wf_rule *rule = &each->sighting.rule;
-        each->has_way_round |= WF_ANY(words, rule->unless, strstr(text, *words));
+        each->has_workaround |= WF_ANY(words, rule->unless, strstr(text, *words));
         WF_EACH (use, rule->uses) {
             const char *at = each->sighting.place ? NULL : find_use(s, text, *use, rule->then);
             if (at)
@@ -137,7 +137,7 @@ wf_sightings wf_scan_source(wf_scope *s, const char *project, const wf_host *hos
             WF_PUSH(s, &self.watches, (watch){.sighting.rule = *rule});
     scan_folder(s, &self, project, 0);
     WF_EACH (each, self.watches)
-        if (each->sighting.place && !each->has_way_round)
+        if (each->sighting.place && !each->has_workaround)
             WF_PUSH(s, &found, each->sighting);
     return found;
 }

@@ -57,12 +57,9 @@ static uint64_t cpus_of(const char *list, size_t index)
 static int read_allocation(wf_scope *s, wf_allocation *allocation)
 {
     const char *list = wf_getenv("SLURM_JOB_NODELIST");
-    const char *expanded =
-        list ? wf_process_ask(s, (const char *[]){"scontrol", "show", "hostnames", list, NULL})
-             : NULL;
-    wf_strings names = wf_split(s, expanded, WF_SPACES);
+    const char *const argv[] = {"scontrol", "show", "hostnames", list, NULL};
     *allocation = (wf_allocation){0};
-    WF_EACH (name, names) {
+    WF_EACH (name, wf_split(s, list ? wf_process_ask(s, argv) : NULL, WF_SPACES)) {
         uint64_t cpus = cpus_of(wf_getenv("SLURM_JOB_CPUS_PER_NODE"), allocation->count);
         uint64_t memory = number_in("SLURM_MEM_PER_NODE");
         WF_PUSH(s, allocation,
@@ -107,7 +104,7 @@ static void send_line(wf_node *node, const char *line)
 }
 
 /* A killed srun would leave its step running. The end of its input ends the worker. */
-static void dismiss(void *resource)
+static void stop_worker(void *resource)
 {
     enum { GRACE_MS = 1500 };
     wf_node *node = resource;
@@ -118,15 +115,14 @@ static void dismiss(void *resource)
     wf_process_await_end(node->srun, GRACE_MS);
 }
 
-/* `briefing` is the first line that its runner reads. */
+/* `path_checks` is the first line that its runner reads. */
 static int start_node(wf_scope *s, wf_node *node, const wf_node_settings *settings,
-                      const wf_stats *stats, const char *briefing)
+                      const wf_stats *stats, const char *path_checks)
 {
     const wf_allotment *allotment = &node->allotment;
-    uint64_t memory =
-        settings->memory && (!allotment->memory || settings->memory < allotment->memory)
-            ? settings->memory
-            : allotment->memory;
+    uint64_t memory = allotment->memory;
+    if (settings->memory && (!memory || settings->memory < memory))
+        memory = settings->memory;
     node->slots = settings->jobs ? settings->jobs : allotment->cpus;
     wf_json terms = wf_json_new(s);
     wf_json_add_count(terms, "memory", memory);
@@ -147,9 +143,9 @@ static int start_node(wf_scope *s, wf_node *node, const wf_node_settings *settin
            "SLURM_GPUS_PER_TASK", "SLURM_CPUS_PER_GPU", "SLURM_MEM_PER_GPU", "SLURM_NTASKS_PER_GPU",
            "SLURM_GPU_BIND", "SLURM_GPU_FREQ", "SLURM_GRES", "SLURM_GRES_FLAGS");
     WF_TRY(wf_process_start(s, &node->srun, &command));
-    wf_defer(s, dismiss, node);
+    wf_defer(s, stop_worker, node);
     node->heard = wf_now();
-    send_line(node, briefing);
+    send_line(node, path_checks);
     return WHEELFIT_OK;
 }
 
@@ -232,10 +228,10 @@ static void close_cluster(void *resource)
 }
 
 /* A folder of the same name may be another one on each node, so each gets a mark to find. */
-static int write_briefing(wf_scope *s, const char **text, const wf_cluster *shared)
+static int write_path_checks(wf_scope *s, const char **text, const wf_cluster *shared)
 {
-    wf_json briefing = wf_json_new(s), marks = wf_json_add_array(briefing, "marks"),
-            files = wf_json_add_object(briefing, "files");
+    wf_json path_checks = wf_json_new(s), marks = wf_json_add_array(path_checks, "marks"),
+            files = wf_json_add_object(path_checks, "files");
     WF_EACH (folder, shared->folders) {
         const char *mark;
         WF_TRY(wf_folder_temporary(s, &mark, *folder));
@@ -244,7 +240,7 @@ static int write_briefing(wf_scope *s, const char **text, const wf_cluster *shar
     WF_EACH (file, shared->files)
         if (wf_is_file(*file))
             wf_json_add_count(files, *file, wf_file_size(*file));
-    *text = wf_json_print_line(briefing);
+    *text = wf_json_print_line(path_checks);
     return WHEELFIT_OK;
 }
 
@@ -276,15 +272,15 @@ static int start(wf_scope *s, uint64_t *slots, wf_strings *environment, wf_clust
     WF_SCOPE(marks, s);
     slurm_cluster *self = (slurm_cluster *)interface;
     wf_allocation allocation;
-    const char *briefing, *socket;
+    const char *path_checks, *socket;
     *self = (slurm_cluster){*interface, self->settings, .scope = s, .stats = stats};
     *slots = 0;
     WF_TRY(read_allocation(s, &allocation));
-    WF_TRY(write_briefing(marks, &briefing, interface));
+    WF_TRY(write_path_checks(marks, &path_checks, interface));
     WF_EACH (allotment, allocation) {
         wf_node *node = WF_NEW(s, wf_node);
         node->allotment = *allotment;
-        WF_TRY(start_node(s, node, &self->settings, stats, briefing));
+        WF_TRY(start_node(s, node, &self->settings, stats, path_checks));
         *slots += node->slots;
         WF_PUSH(s, &self->nodes, node);
     }
@@ -301,7 +297,7 @@ static int start(wf_scope *s, uint64_t *slots, wf_strings *environment, wf_clust
     return WHEELFIT_OK;
 }
 
-static void hear_clients(wf_scope *s, slurm_cluster *cluster)
+static void poll_clients(wf_scope *s, slurm_cluster *cluster)
 {
     WF_KEEP_IF(c, cluster->clients, c->channel >= 0 || c->node);
     for (int channel; (channel = wf_os_accept(cluster->listener)) >= 0;)
@@ -312,9 +308,9 @@ static void hear_clients(wf_scope *s, slurm_cluster *cluster)
         wf_message message;
         if (c->channel < 0 || !wf_channel_has_news(c->channel))
             continue;
-        const char *name = !c->path && wf_channel_receive(c->channel, &message)
-                               ? wf_json_text(wf_json_peek(s, message.text), "name")
-                               : NULL;
+        const char *name = NULL;
+        if (!c->path && wf_channel_receive(c->channel, &message))
+            name = wf_json_text(wf_json_peek(s, message.text), "name");
         if (!name) {
             wf_os_close(&c->channel);
             continue;
@@ -371,7 +367,7 @@ static int take_result(wf_scope *s, slurm_cluster *cluster, client *c, const cJS
     if (c->channel < 0)
         return WHEELFIT_OK;
     WF_TRY(wf_json_save((wf_json){s, (cJSON *)result}, c->path));
-    wf_channel_send(c->channel, WF_SAY_GO, 0, NULL);
+    wf_channel_send(c->channel, WF_MSG_GO, 0, NULL);
     wf_os_close(&c->channel);
     /* So that the error shows now, and not after the longest unit has finished. */
     if (has_failed && c->entry->pending)
@@ -400,7 +396,7 @@ static int lose_node(wf_scope *s, slurm_cluster *cluster, wf_node *node)
     return WHEELFIT_OK;
 }
 
-static int hear_node(wf_scope *s, slurm_cluster *cluster, wf_node *node)
+static int take_answers(wf_scope *s, slurm_cluster *cluster, wf_node *node)
 {
     bool answers = poll_node(s, node);
     for (const cJSON *answer; (answer = next_answer(s, node));)
@@ -417,8 +413,8 @@ static int step(wf_scope *s, wf_cluster *interface)
     slurm_cluster *cluster = (slurm_cluster *)interface;
     WF_EACH (node, cluster->nodes)
         if (!(*node)->is_lost)
-            WF_TRY(hear_node(scratch, cluster, *node));
-    hear_clients(scratch, cluster);
+            WF_TRY(take_answers(scratch, cluster, *node));
+    poll_clients(scratch, cluster);
     hand_out(scratch, cluster);
     return WHEELFIT_OK;
 }

@@ -92,7 +92,7 @@ int wf_slurm_delegate(wf_scope *s, bool *is_done, wf_unit_result *result, const 
     WF_TRY(wf_json_save(order, path = wf_path_join(scratch, path, "unit.json")));
     /* Or the old object would pass for the new one while that is on its way. */
     wf_os_remove_file(call->output);
-    if (!wf_channel_send(head, WF_SAY_ASK, 0, path) || !wf_channel_receive(head, &message))
+    if (!wf_channel_send(head, WF_MSG_ASK, 0, path) || !wf_channel_receive(head, &message))
         return WHEELFIT_OK;
     const cJSON *answer = wf_json_peek(scratch, path);
     *is_done = !wf_json_get(answer, "elsewhere");

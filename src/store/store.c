@@ -178,9 +178,9 @@ static uint64_t size_of(wf_scope *s, const char *path)
     WF_SCOPE(scratch, s);
     wf_file_info file = wf_lstat(path);
     uint64_t size = file.size_on_disk;
-    wf_strings names = file.kind == WF_DIRECTORY ? wf_folder_list(scratch, path) : (wf_strings){0};
-    WF_EACH (name, names)
-        size += size_of(scratch, wf_path_join(scratch, path, *name));
+    if (file.kind == WF_DIRECTORY)
+        WF_EACH (name, wf_folder_list(scratch, path))
+            size += size_of(scratch, wf_path_join(scratch, path, *name));
     return size;
 }
 
@@ -189,9 +189,9 @@ static const char *label_of(wf_scope *s, const wf_store *store, const char *area
     bool is_built = wf_equal(area, "built");
     if (!is_built && !wf_equal(area, "wheels") && !wf_equal(area, "archives"))
         return NULL;
-    const char *folder = is_built
-                             ? wf_store_path(s, store, area, name)
-                             : wf_path_join(s, wf_store_path(s, store, "wheels", name), "files");
+    const char *folder = wf_store_path(s, store, is_built ? "built" : "wheels", name);
+    if (!is_built)
+        folder = wf_path_join(s, folder, "files");
     WF_EACH (found, wf_folder_list(s, folder))
         if (wf_ends_with(*found, is_built ? ".whl" : ".dist-info"))
             return wf_copy_bytes(s, *found, (size_t)(strrchr(*found, '.') - *found));

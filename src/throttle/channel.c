@@ -23,9 +23,9 @@ int wf_channel_connect(wf_scope *s, const char *variable)
     return channel;
 }
 
-bool wf_channel_send(int channel, wf_say say, uint64_t number, const char *text)
+bool wf_channel_send(int channel, wf_message_kind kind, uint64_t number, const char *text)
 {
-    wf_message message = {.say = say, .number = number};
+    wf_message message = {.kind = kind, .number = number};
     snprintf(message.text, sizeof message.text, "%s", text ? text : "");
     return wf_os_send(channel, &message, sizeof message, true) > 0;
 }

@@ -8,26 +8,26 @@
 #define WF_SUPERVISOR_VARIABLE "_WHEELFIT_SUPERVISOR"
 
 typedef enum {
-    WF_SAY_EXPECT,  /* `number` more of the unit `text` will run; answered by WF_SAY_DURATION */
-    WF_SAY_ASK,     /* may the unit `text` run? `number`: its wf_unit_sort; answered by WF_SAY_GO */
-    WF_SAY_STARTED, /* as the process group `number` */
-    WF_SAY_DONE,    /* a complete object exists */
-    WF_SAY_CACHED,  /* the unit `text` did not need to run */
-    WF_SAY_FAILED,  /* with the error `text`, which a retry would repeat */
-    WF_SAY_KILLED,  /* answered by WF_SAY_GO, or by hanging up */
-    WF_SAY_WARNING, /* `text` is for the user */
-    WF_SAY_NOTE,    /* the same, and no cause for worry */
-    WF_SAY_NATIVE,  /* a unit is for this very CPU */
-    WF_SAY_GOING_ON,         /* whatever has failed so far */
-    WF_SAY_DURATION,         /* `number` milliseconds, or 0 if unknown */
-    WF_SAY_GO,               /* on `number` threads at most */
-    WF_SAY_GO_AHEAD_OF_MANY, /* so many host units follow that a precompiled header pays */
-} wf_say;
+    WF_MSG_EXPECT,  /* `number` more of the unit `text` will run; answered by WF_MSG_DURATION */
+    WF_MSG_ASK,     /* may the unit `text` run? `number`: its wf_unit_type; answered by WF_MSG_GO */
+    WF_MSG_STARTED, /* as the process group `number` */
+    WF_MSG_DONE,    /* a complete object exists */
+    WF_MSG_CACHED,  /* the unit `text` did not need to run */
+    WF_MSG_FAILED,  /* with the error `text`, which a retry would repeat */
+    WF_MSG_KILLED,  /* answered by WF_MSG_GO, or by hanging up */
+    WF_MSG_WARNING, /* `text` is for the user */
+    WF_MSG_NOTE,    /* the same, and no cause for worry */
+    WF_MSG_NATIVE,  /* a unit is for this very CPU */
+    WF_MSG_GOING_ON,          /* whatever has failed so far */
+    WF_MSG_DURATION,          /* `number` milliseconds, or 0 if unknown */
+    WF_MSG_GO,                /* on `number` threads at most */
+    WF_MSG_GO_AND_PRECOMPILE, /* so many host units follow that a precompiled header pays */
+} wf_message_kind;
 
-typedef enum { WF_HOST_UNIT, WF_GPU_UNIT, WF_THREADED_GPU_UNIT } wf_unit_sort;
+typedef enum { WF_HOST_UNIT, WF_GPU_UNIT, WF_THREADED_GPU_UNIT } wf_unit_type;
 
 typedef struct {
-    uint64_t say, number;
+    uint64_t kind, number;
     char text[496];
 } wf_message;
 
@@ -37,7 +37,7 @@ int wf_channel_listen(wf_scope *s, int *listener, const char **name);
 int wf_channel_connect(wf_scope *s, const char *variable);
 
 /* Both are false once the other side has hung up. `text` may be NULL. */
-bool wf_channel_send(int channel, wf_say say, uint64_t number, const char *text);
+bool wf_channel_send(int channel, wf_message_kind kind, uint64_t number, const char *text);
 bool wf_channel_receive(int channel, wf_message *message);
 /* Whether a receive would return at once, with a message or a hang-up. */
 bool wf_channel_has_news(int channel);

@@ -60,10 +60,10 @@ int wf_ninja_adapt(wf_scope *s, wf_strings *adapted, const char *const *argument
         !strstr(text, "\npost_cflags ="))
         return WHEELFIT_OK;
 
-    wf_strings lines = wf_split(s, text, "\n"), before = {0}, after = {0};
+    wf_strings before = {0}, after = {0};
     WF_LIST(statement) units = {0};
     bool in_unit = false;
-    WF_EACH (line, lines) {
+    WF_EACH (line, wf_split(s, text, "\n")) {
         const char *source = source_of(s, *line);
         in_unit = source || (in_unit && **line == ' ');
         if (source)

@@ -9,13 +9,13 @@
 #include "binary/elf.h"
 #include "os/system.h"
 
-enum { MOST_LISTS = 6, SEAL_SIZE = 64 };
+enum { MOST_LISTS = 6, CHECKSUM_SIZE = 64 };
 
 wf_object_entry wf_object_entry_open(wf_scope *s, const wf_shim_config *config,
                                      const char *compiler, const wf_invocation *call)
 {
-    wf_object_entry entry = {.folder = config->objects, .shared = wf_shared_cache_inherit(s)};
-    entry.opened = wf_os_file_time();
+    wf_object_entry entry = {config->objects, wf_shared_cache_inherit(s),
+                             .opened = wf_os_file_time()};
     entry.command = wf_command_key_of(s, config, compiler, call);
     return entry;
 }
@@ -50,19 +50,19 @@ static int write_lists(wf_scope *s, const char *path, const char *latest, wf_str
     return wf_file_write_text(s, path, wf_buffer_text(&text));
 }
 
-static const char *seal_of(wf_scope *s, wf_bytes object)
+static const char *checksum_of(wf_scope *s, wf_bytes object)
 {
     wf_hash *hash = wf_sha256_start(s);
     wf_hash_add(hash, object.data, object.size);
     return wf_hash_hex(s, hash);
 }
 
-static bool read_sealed(wf_scope *s, wf_bytes *object, const char *path)
+static bool read_checked(wf_scope *s, wf_bytes *object, const char *path)
 {
-    if (wf_file_read(s, object, path, SIZE_MAX / 2) != WHEELFIT_OK || object->size < SEAL_SIZE)
+    if (wf_file_read(s, object, path, SIZE_MAX / 2) != WHEELFIT_OK || object->size < CHECKSUM_SIZE)
         return false;
-    object->size -= SEAL_SIZE;
-    return wf_equal(object->data + object->size, seal_of(s, *object));
+    object->size -= CHECKSUM_SIZE;
+    return wf_equal(object->data + object->size, checksum_of(s, *object));
 }
 
 static bool fetch(wf_scope *s, wf_shared_cache *shared, const char *path)
@@ -100,7 +100,7 @@ static const char *find_own(wf_scope *s, wf_bytes *object, const wf_object_entry
     const char *own = lists_path(s, entry);
     WF_EACH (list, read_lists(s, own)) {
         const char *path = object_path(s, entry, *list);
-        if (!path || !read_sealed(s, object, path))
+        if (!path || !read_checked(s, object, path))
             continue;
         wf_store_touch(path);
         wf_store_touch(own);
@@ -119,7 +119,7 @@ static const char *find_shared(wf_scope *s, wf_bytes *object, const wf_object_en
         const char *path = object_path(s, entry, *list);
         /* Not into our own cache, whose objects are trusted and may later be signed. */
         path = path ? wf_path_join(s, wf_path_parent(s, copy), wf_path_name(path)) : NULL;
-        if (path && fetch(s, entry->shared, path) && read_sealed(s, object, path))
+        if (path && fetch(s, entry->shared, path) && read_checked(s, object, path))
             return *list;
     }
     return NULL;
@@ -155,13 +155,13 @@ void wf_object_keep(wf_scope *s, const wf_object_entry *entry, const char *objec
     const char *list = wf_join(s, &names, "\n"), *own = lists_path(s, entry),
                *path = object_path(s, entry, list);
     wf_bytes content;
-    wf_buffer sealed = {0};
+    wf_buffer stored = {0};
     if (!path || WF_ANY(input, *inputs, has_changed_since(*input, entry->opened)) ||
         wf_file_map(s, &content, object) != WHEELFIT_OK)
         return;
-    wf_append_bytes(s, &sealed, content.data, content.size);
-    wf_append(s, &sealed, seal_of(s, content));
-    if (wf_file_write(s, path, (wf_bytes){sealed.data, sealed.size}, 0666) == WHEELFIT_OK &&
+    wf_append_bytes(s, &stored, content.data, content.size);
+    wf_append(s, &stored, checksum_of(s, content));
+    if (wf_file_write(s, path, (wf_bytes){stored.data, stored.size}, 0666) == WHEELFIT_OK &&
         write_lists(s, own, list, read_lists(s, own)) == WHEELFIT_OK)
         share(s, entry, path, list);
 }

@@ -48,7 +48,7 @@ static void hash_if_there(wf_scope *s, const hasher *self, const char *path)
 }
 
 /* A new header earlier on the search path changes the object, though no file that was read has. */
-static void hash_namesakes(wf_scope *s, const hasher *self, const char *folder,
+static void hash_shadowing(wf_scope *s, const hasher *self, const char *folder,
                            const wf_strings *inputs)
 {
     WF_SCOPE(scratch, s);
@@ -62,16 +62,16 @@ static void hash_namesakes(wf_scope *s, const hasher *self, const char *folder,
                 *end = '\0';
             if (!*part || *part == '.' || (lists && !WF_FIND(names, &part, wf_by_string)))
                 continue;
-            const char *namesake = wf_path_join(scratch, folder, *input + (part - path));
-            if (!wf_equal(namesake, *input))
-                hash_if_there(scratch, self, namesake);
+            const char *shadowing = wf_path_join(scratch, folder, *input + (part - path));
+            if (!wf_equal(shadowing, *input))
+                hash_if_there(scratch, self, shadowing);
         }
     }
 }
 
 /* The same for a name such as "../a.h", which could lead anywhere from each folder. */
-static void hash_dotted_namesakes(wf_scope *s, const hasher *self, const char *input,
-                                  const wf_strings *folders)
+static void hash_relative_shadowing(wf_scope *s, const hasher *self, const char *input,
+                                    const wf_strings *folders)
 {
     WF_EACH (folder, *folders) {
         const char *name = input;
@@ -84,8 +84,8 @@ static void hash_dotted_namesakes(wf_scope *s, const hasher *self, const char *i
 }
 
 /* A header that was asked after and not found is in no depfile. */
-static void hash_sought(wf_scope *s, const hasher *self, const char *text,
-                        const wf_strings *folders)
+static void hash_has_include(wf_scope *s, const hasher *self, const char *text,
+                             const wf_strings *folders)
 {
     while ((text = wf_after(text, "__has_include"))) {
         text += strspn(text, "_next( \t");
@@ -98,7 +98,7 @@ static void hash_sought(wf_scope *s, const hasher *self, const char *text,
 }
 
 /* The same command in other roots would not find this file, or what it includes, in those. */
-static bool pins_roots(const char *name, const char *text)
+static bool uses_absolute_paths(const char *name, const char *text)
 {
     return (*name == '/' && !wf_starts_with(name, "/usr/")) || strstr(text, "include \"/") ||
            strstr(text, "include </");
@@ -131,12 +131,12 @@ const char *wf_object_key(wf_scope *s, const wf_command_key *command, const wf_s
         wf_hash_add_field(
             self.hash, wf_format(scratch, "%s %zu", knows_its_place ? path : name, content.size));
         wf_hash_add(self.hash, content.data, content.size);
-        hash_sought(scratch, &self, content.data, &all);
-        hash_dotted_namesakes(scratch, &self, path, &command->search_path);
-        if (self.places->roots.count && pins_roots(name, content.data))
+        hash_has_include(scratch, &self, content.data, &all);
+        hash_relative_shadowing(scratch, &self, path, &command->search_path);
+        if (self.places->roots.count && uses_absolute_paths(name, content.data))
             wf_hash_add_field(self.hash, wf_join(scratch, &self.places->roots, "\n"));
     }
     WF_EACH (folder, folders)
-        hash_namesakes(s, &self, *folder, &paths);
+        hash_shadowing(s, &self, *folder, &paths);
     return wf_hash_hex(s, self.hash);
 }

@@ -105,9 +105,9 @@ static const char *stubs_for(wf_scope *s, const wf_elf *library)
     wf_buffer text = {0};
     for (size_t i = 0; i < library->symbol_count; i++) {
         wf_elf_symbol symbol = wf_elf_symbol_at(library, i);
-        wf_strings missing = symbol.defined || !symbol.name
-                                 ? (wf_strings){0}
-                                 : matching(s, omissions, "symbols", symbol.name);
+        if (symbol.defined)
+            continue;
+        wf_strings missing = matching(s, omissions, "symbols", symbol.name);
         if (missing.count)
             wf_appendf(s, &text,
                        "#include <stdexcept>\n"

@@ -88,10 +88,9 @@ wf_places wf_places_of(wf_scope *s, const char *compiler, const wf_invocation *c
     WF_EACH (each, all)
         if (may_be_root(each->folder, &all))
             wf_strings_add_once(s, &folders, each->folder);
-    WF_EACH (folder, folders) {
+    WF_EACH (folder, folders)
         if (!WF_ANY(other, folders, other != folder && rest_of(*folder, *other)))
             WF_PUSH(s, &places.roots, *folder);
-    }
     WF_EACH (each, all) {
         const char *name = each->folder ? name_by(s, &places.roots, each->text) : NULL;
         WF_PUSH(s, &places.command, name ? name : each->text);
@@ -102,15 +101,17 @@ wf_places wf_places_of(wf_scope *s, const char *compiler, const wf_invocation *c
 const char *wf_place_name(wf_scope *s, const wf_places *places, const char *path)
 {
     const char *name = name_by(s, &places->roots, path);
-    return name ? name : *path == '{' ? wf_format(s, "./%s", path) : path;
+    if (name)
+        return name;
+    return *path == '{' ? wf_format(s, "./%s", path) : path;
 }
 
 const char *wf_place_path(wf_scope *s, const wf_places *places, const char *name)
 {
     const char *rest = name;
     uint64_t number;
-    return wf_skip(&rest, "{") && wf_skip_number(&rest, &number) && wf_skip(&rest, "}") &&
-                   number < places->roots.count
-               ? wf_format(s, "%s%s", places->roots.items[number], rest)
-               : name;
+    if (wf_skip(&rest, "{") && wf_skip_number(&rest, &number) && wf_skip(&rest, "}") &&
+        number < places->roots.count)
+        return wf_format(s, "%s%s", places->roots.items[number], rest);
+    return name;
 }

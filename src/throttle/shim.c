@@ -44,13 +44,13 @@ static const char *host_compiler_for(const wf_invocation *call, const wf_shim_co
 static void report_coverage(wf_scope *s, const wf_narrowed *narrowed, int channel)
 {
     WF_EACH (gpu, narrowed->unlisted)
-        wf_channel_send(channel, WF_SAY_WARNING, 0,
+        wf_channel_send(channel, WF_MSG_WARNING, 0,
                         wf_format(s,
                                   "unlisted target: the package names no code for %s in some "
                                   "units, so their nearest older code is compiled for it",
                                   gpu->name));
     WF_EACH (gpu, narrowed->unserved)
-        wf_channel_send(channel, WF_SAY_WARNING, 0,
+        wf_channel_send(channel, WF_MSG_WARNING, 0,
                         wf_format(s, "some units have no code that can run on %s", gpu->name));
 }
 
@@ -70,11 +70,11 @@ void wf_unit_adapt(wf_scope *s, wf_invocation *call, const wf_shim_config *confi
         return;
     report_coverage(s, &narrowed, channel);
     if (wf_invocation_is_native(call))
-        wf_channel_send(channel, WF_SAY_NATIVE, 0, NULL);
+        wf_channel_send(channel, WF_MSG_NATIVE, 0, NULL);
     unsigned standard = wf_standard_raise(s, call);
     if (standard)
         wf_channel_send(
-            channel, WF_SAY_NOTE, 0,
+            channel, WF_MSG_NOTE, 0,
             wf_format(s, "Raising the build's C++ standard to C++%u, which torch needs", standard));
     WF_EACH (define, config->defines)
         WF_PUSHF(s, &call->arguments, "-D%s", *define);
@@ -97,9 +97,9 @@ typedef struct {
     wf_strings arguments; /* the call's, until a failure calls for others */
     wf_rules repairs;
     const char *draft, *depfile, *headers; /* in a folder beside the output; NULL if opaque */
-} job;
+} unit_run;
 
-static int make_draft_folder(wf_scope *s, job *work)
+static int make_draft_folder(wf_scope *s, unit_run *work)
 {
     const char *folder, *output = wf_path_absolute(s, work->call->output);
     WF_TRY(wf_folder_temporary(s, &folder, wf_path_parent(s, output)));
@@ -109,14 +109,14 @@ static int make_draft_folder(wf_scope *s, job *work)
     return WHEELFIT_OK;
 }
 
-static bool has_toolkit(wf_scope *s, const job *work, uint64_t major, uint64_t minor)
+static bool has_toolkit(wf_scope *s, const unit_run *work, uint64_t major, uint64_t minor)
 {
     const wf_version *own = work->config->toolkit;
     return own && wf_version_compare(own, wf_version_of(s, major, minor)) >= 0;
 }
 
 /* A package's own nvcc may be of any version. */
-static bool can_split(wf_scope *s, const job *work)
+static bool can_split(wf_scope *s, const unit_run *work)
 {
     static const char *const own_choices[] = {
         "*-split-compile*", "-*lto", "--dlink-time-opt", "*=lto_*", "*,lto_*", "-G", NULL};
@@ -126,21 +126,21 @@ static bool can_split(wf_scope *s, const job *work)
 }
 
 /* ptxas makes the same code on any number of threads. The optimiser may inline differently. */
-static const char *split_flag(wf_scope *s, const job *work)
+static const char *split_flag(wf_scope *s, const unit_run *work)
 {
     bool is_whole = wf_getenv(WF_SPLIT_WHOLE_VARIABLE) && has_toolkit(s, work, 13, 0);
     return wf_format(s, "%s--split-compile=%" PRIu64,
                      is_whole ? "" : "-Xptxas=", work->permit.number);
 }
 
-static wf_command command_for(wf_scope *s, const job *work, const char *temporary)
+static wf_command command_for(wf_scope *s, const unit_run *work, const char *temporary)
 {
     wf_strings argv = {0};
     wf_command command = {.output = WF_OUTPUT_SEPARATE};
     if (work->draft && work->config->has_gcc && work->call->dialect == WF_HOST_COMPILER &&
         !work->is_retry)
         argv = wf_precompiled_launcher(s, work->config->helper, work->call,
-                                       work->permit.say == WF_SAY_GO_AHEAD_OF_MANY);
+                                       work->permit.kind == WF_MSG_GO_AND_PRECOMPILE);
     WF_PUSH(s, &argv, work->compiler);
     wf_strings_extend(s, &argv, work->arguments.items);
     if (work->permit.number > 1)
@@ -163,16 +163,17 @@ static wf_command command_for(wf_scope *s, const job *work, const char *temporar
 }
 
 /* nvcc and hipcc report the death of a child in their own ways, some of them as success. */
-static bool was_killed(wf_scope *s, const job *work, const wf_process *compiler)
+static bool was_killed(wf_scope *s, const unit_run *work, const wf_process *compiler)
 {
     if (compiler->status == 0)
         return work->draft && !wf_object_is_complete(s, work->draft);
     return compiler->status == 128 + WF_SIGKILL || compiler->status == 128 + WF_SIGTERM ||
-           wf_tells_of_kill(s, wf_without_colours(s, wf_buffer_text(&compiler->errors)));
+           wf_reports_kill(s, wf_without_colours(s, wf_buffer_text(&compiler->errors)));
 }
 
 /* One try. `outcome` is left as it is if the supervisor hangs up. */
-static int attempt(wf_scope *s, wf_say *outcome, wf_unit_result *result, const job *work)
+static int attempt(wf_scope *s, wf_message_kind *outcome, wf_unit_result *result,
+                   const unit_run *work)
 {
     WF_SCOPE(scratch, s);
     const char *temporary;
@@ -180,7 +181,7 @@ static int attempt(wf_scope *s, wf_say *outcome, wf_unit_result *result, const j
     WF_TRY(wf_folder_temporary(scratch, &temporary, NULL));
     wf_command command = command_for(scratch, work, temporary);
     WF_TRY(wf_process_start(scratch, &compiler, &command));
-    wf_channel_send(work->channel, WF_SAY_STARTED, (uint64_t)compiler->pid, NULL);
+    wf_channel_send(work->channel, WF_MSG_STARTED, (uint64_t)compiler->pid, NULL);
     while (!compiler->ended) {
         WF_TRY(wf_check_cancel(s));
         if (wf_channel_has_news(work->channel))
@@ -190,10 +191,10 @@ static int attempt(wf_scope *s, wf_say *outcome, wf_unit_result *result, const j
     if (was_killed(scratch, work, compiler)) {
         /* What it started may have outlived it. */
         wf_os_kill(-compiler->pid, WF_SIGKILL);
-        *outcome = WF_SAY_KILLED;
+        *outcome = WF_MSG_KILLED;
         return WHEELFIT_OK;
     }
-    *outcome = compiler->status == 0 ? WF_SAY_DONE : WF_SAY_FAILED;
+    *outcome = compiler->status == 0 ? WF_MSG_DONE : WF_MSG_FAILED;
     result->status = compiler->status;
     wf_append_bytes(s, &result->output, wf_buffer_text(&compiler->output), compiler->output.size);
     wf_append_bytes(s, &result->errors, wf_buffer_text(&compiler->errors), compiler->errors.size);
@@ -205,14 +206,14 @@ static const char *errors_of(wf_scope *s, const wf_unit_result *result)
     return wf_without_colours(s, wf_buffer_text(&result->errors));
 }
 
-static bool adds_suffix(wf_scope *s, wf_unit_result *result, job *work)
+static bool retry_with_suffix(wf_scope *s, wf_unit_result *result, unit_run *work)
 {
     const wf_target *gpu =
         wf_add_needed_suffix(s, &work->arguments, &work->config->gpus, errors_of(s, result));
     if (!gpu)
         return false;
     wf_channel_send(
-        work->channel, WF_SAY_NOTE, 0,
+        work->channel, WF_MSG_NOTE, 0,
         wf_format(s, "Compiling some units for %sa, whose instructions they use", gpu->name));
     *result = (wf_unit_result){.status = WF_UNIT_ABANDONED};
     return true;
@@ -222,7 +223,7 @@ static bool adds_suffix(wf_scope *s, wf_unit_result *result, job *work)
  * Only a unit that has failed is repaired, so one that needs nothing is compiled as it would be
  * without us. A configure script's test must be free to fail, and no stand-in is written for C.
  */
-static bool adds_repairs(wf_scope *s, wf_unit_result *result, job *work)
+static bool retry_with_repairs(wf_scope *s, wf_unit_result *result, unit_run *work)
 {
     const char *source = wf_path_name(work->call->source);
     if (!work->config->repairs || wf_starts_with(source, "conftest.") || wf_ends_with(source, ".c"))
@@ -237,47 +238,47 @@ static bool adds_repairs(wf_scope *s, wf_unit_result *result, job *work)
     return wanted.count;
 }
 
-static int report_repairs(wf_scope *s, const job *work, wf_rules repairs)
+static int report_repairs(wf_scope *s, const unit_run *work, wf_rules repairs)
 {
     wf_strings told = wf_split(s, wf_getenv(WF_TOLD_REPAIRS_VARIABLE), " ");
     WF_KEEP_IF(rule, repairs, rule->mends == WF_MENDS_UNIT && !wf_strings_have(&told, rule->name));
     WF_EACH (rule, repairs) {
-        wf_channel_send(work->channel, WF_SAY_NOTE, 0, wf_rule_notice(s, rule));
+        wf_channel_send(work->channel, WF_MSG_NOTE, 0, wf_rule_notice(s, rule));
         WF_TRY(wf_trace_repair(s, rule->name));
     }
     return WHEELFIT_OK;
 }
 
-static int report_inputs(wf_scope *s, const job *work, const wf_strings *inputs)
+static int report_inputs(wf_scope *s, const unit_run *work, const wf_strings *inputs)
 {
     WF_TRY(report_repairs(s, work, wf_stand_ins_among(s, inputs, work->config->repairs)));
     return wf_trace_files(s, inputs);
 }
 
-static int run_when_allowed(wf_scope *s, wf_unit_result *result, job *work)
+static int run_when_allowed(wf_scope *s, wf_unit_result *result, unit_run *work)
 {
-    wf_say outcome = WF_SAY_KILLED;
-    wf_unit_sort sort = can_split(s, work)        ? WF_THREADED_GPU_UNIT
-                        : work->call->is_gpu_code ? WF_GPU_UNIT
-                                                  : WF_HOST_UNIT;
-    wf_channel_send(work->channel, WF_SAY_ASK, sort, wf_path_name(work->call->source));
-    while (outcome == WF_SAY_KILLED && wf_channel_receive(work->channel, &work->permit)) {
+    wf_message_kind outcome = WF_MSG_KILLED;
+    wf_unit_type type = work->call->is_gpu_code ? WF_GPU_UNIT : WF_HOST_UNIT;
+    if (can_split(s, work))
+        type = WF_THREADED_GPU_UNIT;
+    wf_channel_send(work->channel, WF_MSG_ASK, type, wf_path_name(work->call->source));
+    while (outcome == WF_MSG_KILLED && wf_channel_receive(work->channel, &work->permit)) {
         if (work->call->work == WF_OBJECT)
             WF_TRY(make_draft_folder(s, work));
         do {
-            outcome = WF_SAY_KILLED;
+            outcome = WF_MSG_KILLED;
             WF_TRY(attempt(s, &outcome, result, work));
-        } while (outcome == WF_SAY_FAILED &&
-                 (adds_suffix(s, result, work) || adds_repairs(s, result, work)));
+        } while (outcome == WF_MSG_FAILED &&
+                 (retry_with_suffix(s, result, work) || retry_with_repairs(s, result, work)));
         work->is_retry = true;
         /* A success is told only once it is safe in the cache. */
-        if (outcome != WF_SAY_DONE)
+        if (outcome != WF_MSG_DONE)
             wf_channel_send(work->channel, outcome, 0, wf_first_error(s, errors_of(s, result), 4));
     }
     return WHEELFIT_OK;
 }
 
-static wf_strings inputs_of(wf_scope *s, const job *work)
+static wf_strings inputs_of(wf_scope *s, const unit_run *work)
 {
     wf_strings inputs = wf_depfile_parse(s, wf_file_peek(s, work->depfile));
     WF_EACH (header, wf_split(s, wf_file_peek(s, work->headers), "\n"))
@@ -285,7 +286,7 @@ static wf_strings inputs_of(wf_scope *s, const job *work)
     return inputs;
 }
 
-static int make_object(wf_scope *s, wf_unit_result *result, job *work)
+static int make_object(wf_scope *s, wf_unit_result *result, unit_run *work)
 {
     const wf_shim_config *config = work->config;
     const wf_invocation *call = work->call;
@@ -296,7 +297,7 @@ static int make_object(wf_scope *s, wf_unit_result *result, job *work)
         WF_TRY(wf_depfile_write(s, call, &inputs));
         WF_TRY(report_inputs(s, work, &inputs));
         WF_TRY(wf_file_write(s, call->output, cached, 0666));
-        wf_channel_send(work->channel, WF_SAY_CACHED, 0, wf_path_name(call->source));
+        wf_channel_send(work->channel, WF_MSG_CACHED, 0, wf_path_name(call->source));
         result->status = 0;
         return WHEELFIT_OK;
     }
@@ -306,8 +307,9 @@ static int make_object(wf_scope *s, wf_unit_result *result, job *work)
     if (was_delegated) {
         wf_object_share(s, &entry);
         /* The node that compiled it has put its list of inputs in the cache, if it could. */
-        return wf_object_find(s, &cached, &inputs, &entry) ? report_inputs(s, work, &inputs)
-                                                           : wf_trace_command(s, call);
+        if (wf_object_find(s, &cached, &inputs, &entry))
+            return report_inputs(s, work, &inputs);
+        return wf_trace_command(s, call);
     }
     WF_TRY(run_when_allowed(s, result, work));
     if (result->status != 0)
@@ -317,7 +319,7 @@ static int make_object(wf_scope *s, wf_unit_result *result, job *work)
     WF_TRY(wf_depfile_write(s, call, &inputs));
     WF_TRY(report_inputs(s, work, &inputs));
     WF_TRY(wf_file_move(s, call->output, work->draft));
-    wf_channel_send(work->channel, WF_SAY_DONE, 0, NULL);
+    wf_channel_send(work->channel, WF_MSG_DONE, 0, NULL);
     return WHEELFIT_OK;
 }
 
@@ -325,12 +327,7 @@ int wf_unit_compile(wf_scope *s, wf_unit_result *result, const char *compiler,
                     const wf_invocation *call, const wf_shim_config *config, int channel,
                     wf_unit_delegate *delegate)
 {
-    job work = {.compiler = compiler,
-                .call = call,
-                .channel = channel,
-                .delegate = delegate,
-                .config = config,
-                .arguments = call->arguments};
+    unit_run work = {compiler, call, channel, delegate, config, .arguments = call->arguments};
     *result = (wf_unit_result){.status = WF_UNIT_ABANDONED};
     if (call->work == WF_OBJECT)
         return make_object(s, result, &work);
@@ -338,7 +335,7 @@ int wf_unit_compile(wf_scope *s, wf_unit_result *result, const char *compiler,
     if (result->status != 0)
         return WHEELFIT_OK;
     WF_TRY(report_repairs(s, &work, work.repairs));
-    wf_channel_send(channel, WF_SAY_DONE, 0, NULL);
+    wf_channel_send(channel, WF_MSG_DONE, 0, NULL);
     return WHEELFIT_OK;
 }
 
@@ -347,7 +344,7 @@ uint64_t wf_unit_announce(wf_scope *s, int channel, const char *source)
     wf_message answer;
     if (wf_unit_is_omitted(s, source))
         return 0;
-    wf_channel_send(channel, WF_SAY_EXPECT, !wf_getenv(WF_ANNOUNCED_VARIABLE),
+    wf_channel_send(channel, WF_MSG_EXPECT, !wf_getenv(WF_ANNOUNCED_VARIABLE),
                     wf_path_name(source));
     return wf_channel_receive(channel, &answer) ? answer.number : 0;
 }

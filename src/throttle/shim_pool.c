@@ -39,9 +39,9 @@ int wf_shim_pool_open(wf_scope *s, wf_shim_pool **pool, const char **name, wf_st
 static void enqueue(wf_shim_pool *pool, wf_shim *shim, const wf_message *request)
 {
     shim->entry = wf_stats_find(pool->stats, request->text);
-    shim->sort = (wf_unit_sort)request->number;
+    shim->type = (wf_unit_type)request->number;
     shim->unit =
-        (wf_unit){.curve = {.is_gpu_code = shim->sort != WF_HOST_UNIT, .past = shim->entry->shape}};
+        (wf_unit){.curve = {.is_gpu_code = shim->type != WF_HOST_UNIT, .past = shim->entry->shape}};
     shim->applied_state = WF_WAITING;
     WF_PUSH(pool->scope, &pool->scheduler.units, &shim->unit);
 }
@@ -53,7 +53,7 @@ static void retry(wf_shim_pool *pool, wf_shim *shim)
                *peak = wf_size_text(scratch, shim->unit.curve.shape.peak);
     bool was_shed = shim->unit.state == WF_DYING;
     *shim = (wf_shim){
-        .channel = shim->channel, .entry = shim->entry, .unit = shim->unit, .sort = shim->sort};
+        .channel = shim->channel, .entry = shim->entry, .unit = shim->unit, .type = shim->type};
     if (!wf_scheduler_requeue(&shim->unit)) {
         pool->lost_unit = name;
         return;
@@ -69,15 +69,15 @@ static void retry(wf_shim_pool *pool, wf_shim *shim)
 
 static void handle_unit_message(wf_shim_pool *pool, wf_shim *shim, const wf_message *message)
 {
-    if (message->say == WF_SAY_STARTED) {
+    if (message->kind == WF_MSG_STARTED) {
         shim->group = (wf_pid)message->number;
-    } else if (message->say == WF_SAY_KILLED) {
+    } else if (message->kind == WF_MSG_KILLED) {
         retry(pool, shim);
-    } else if (message->say == WF_SAY_DONE) {
+    } else if (message->kind == WF_MSG_DONE) {
         wf_forecast_learn(&pool->scheduler.forecast, &shim->unit.curve);
         wf_stats_note_compiled(pool->stats, shim->entry, shim->unit.curve.shape, shim->seconds);
         unschedule(pool, shim);
-    } else if (message->say == WF_SAY_FAILED) {
+    } else if (message->kind == WF_MSG_FAILED) {
         /* A unit that was not announced may be a feature test, which is allowed to fail. */
         if (!pool->has_failed_unit) {
             pool->stats->failed_unit = shim->entry->name;
@@ -100,27 +100,27 @@ static void handle_message(wf_shim_pool *pool, wf_shim *shim)
     wf_message message;
     if (!wf_channel_receive(shim->channel, &message)) {
         disconnect(pool, shim);
-    } else if (shim->entry && message.say != WF_SAY_WARNING && message.say != WF_SAY_NOTE) {
+    } else if (shim->entry && message.kind != WF_MSG_WARNING && message.kind != WF_MSG_NOTE) {
         handle_unit_message(pool, shim, &message);
-    } else if (message.say == WF_SAY_ASK) {
+    } else if (message.kind == WF_MSG_ASK) {
         enqueue(pool, shim, &message);
-    } else if (message.say == WF_SAY_CACHED) {
+    } else if (message.kind == WF_MSG_CACHED) {
         wf_stats_note_cached(pool->stats, wf_stats_find(pool->stats, message.text));
-    } else if (message.say == WF_SAY_NATIVE) {
+    } else if (message.kind == WF_MSG_NATIVE) {
         pool->stats->is_native = true;
-    } else if (message.say == WF_SAY_GOING_ON) {
+    } else if (message.kind == WF_MSG_GOING_ON) {
         forgive_failure(pool);
-    } else if (message.say == WF_SAY_EXPECT) {
+    } else if (message.kind == WF_MSG_EXPECT) {
         wf_stats_entry *entry = wf_stats_find(pool->stats, message.text);
         entry->pending += message.number;
         if (message.number)
             forgive_failure(pool);
-        wf_channel_send(shim->channel, WF_SAY_DURATION, (uint64_t)(entry->seconds * 1000), NULL);
-    } else if ((message.say == WF_SAY_WARNING || message.say == WF_SAY_NOTE) &&
+        wf_channel_send(shim->channel, WF_MSG_DURATION, (uint64_t)(entry->seconds * 1000), NULL);
+    } else if ((message.kind == WF_MSG_WARNING || message.kind == WF_MSG_NOTE) &&
                !wf_strings_have(&pool->shown_messages, message.text)) {
         WF_PUSH(pool->scope, &pool->shown_messages, wf_copy(pool->scope, message.text));
         wf_emit(pool->scope,
-                message.say == WF_SAY_NOTE ? WHEELFIT_EVENT_NOTE : WHEELFIT_EVENT_WARNING, "%s",
+                message.kind == WF_MSG_NOTE ? WHEELFIT_EVENT_NOTE : WHEELFIT_EVENT_WARNING, "%s",
                 message.text);
     }
 }
@@ -158,16 +158,16 @@ static void start(wf_shim_pool *pool, wf_shim *shim)
     WF_SCOPE(scratch, pool->scope);
     const wf_scheduler *scheduler = &pool->scheduler;
     uint64_t threads = 1;
-    if (shim->sort == WF_THREADED_GPU_UNIT) {
+    if (shim->type == WF_THREADED_GPU_UNIT) {
         wf_build_report report = wf_shim_pool_report(scratch, pool);
         threads = wf_scheduler_threads(scheduler, &shim->unit,
                                        wf_stats_share(pool->stats, shim->entry, &report));
     }
     bool is_ahead =
-        shim->sort == WF_HOST_UNIT && !shim->unit.is_retry &&
+        shim->type == WF_HOST_UNIT && !shim->unit.is_retry &&
         wf_stats_pending_host_units(pool->stats) >= ROUNDS_FOR_A_HEADER * scheduler->slots + 2;
     shim->unit.is_accelerated = threads > 1 || is_ahead;
-    wf_channel_send(shim->channel, is_ahead ? WF_SAY_GO_AHEAD_OF_MANY : WF_SAY_GO, threads, NULL);
+    wf_channel_send(shim->channel, is_ahead ? WF_MSG_GO_AND_PRECOMPILE : WF_MSG_GO, threads, NULL);
 }
 
 void wf_shim_pool_apply(wf_shim_pool *pool)

@@ -10,7 +10,7 @@ typedef struct {
     int channel;           /* -1 once disconnected */
     wf_stats_entry *entry; /* NULL unless its unit is with the scheduler */
     wf_unit unit;
-    wf_unit_sort sort;
+    wf_unit_type type;
     wf_unit_state applied_state; /* what its compiler was last told; may lag the unit's */
     wf_pid group;                /* of its compiler, or 0 */
     double seconds;              /* that the compiler has run for, pauses aside */

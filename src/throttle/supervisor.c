@@ -10,7 +10,7 @@
 
 /* Between samples: a compiler can touch a gigabyte of new memory in a second. */
 static const double TIGHT_SECONDS = 0.02, ROOMY_SECONDS = 0.05;
-static const double REVIEW_SECONDS = 0.5;
+static const double REFRESH_SECONDS = 0.5;
 
 typedef struct {
     wf_shim_pool *pool;
@@ -21,7 +21,7 @@ typedef struct {
     size_t compiling; /* other builds that have units */
     bool has_told_of_others;
     uint64_t other, anonymous, peak;
-    double sampled, reviewed, first_unit;
+    double sampled, refreshed, first_unit;
 } supervisor;
 
 static void sample(wf_scope *s, supervisor *self, double now)
@@ -128,10 +128,11 @@ static wf_build_report report_of(wf_scope *s, const supervisor *self)
     return all;
 }
 
-static void review(wf_scope *s, supervisor *self, const wf_other_builds *others, double now)
+static void refresh_and_report(wf_scope *s, supervisor *self, const wf_other_builds *others,
+                               double now)
 {
     WF_SCOPE(scratch, s);
-    self->reviewed = now;
+    self->refreshed = now;
     read_limits(scratch, self, others);
     wf_build_report report = report_of(scratch, self);
     wf_show_build_progress(scratch, self->pool->stats, &report, now - self->first_unit);
@@ -144,9 +145,8 @@ static int step(wf_scope *s, supervisor *self)
     WF_SCOPE(scratch, s);
     wf_shim_pool *pool = self->pool;
     wf_scheduler *scheduler = &pool->scheduler;
-    double interval = self->cluster || self->compiling || scheduler->used > scheduler->limit / 4
-                          ? TIGHT_SECONDS
-                          : ROOMY_SECONDS;
+    bool is_tight = self->cluster || self->compiling || scheduler->used > scheduler->limit / 4;
+    double interval = is_tight ? TIGHT_SECONDS : ROOMY_SECONDS;
     wf_shim_pool_poll(pool, self->sampled + interval - wf_now());
 
     double now = wf_now();
@@ -169,8 +169,8 @@ static int step(wf_scope *s, supervisor *self)
     /* At once, since the others decide by it. */
     wf_budget_exchange(scratch, self->budget, &scheduler->share);
     wf_shim_pool_apply(pool);
-    if (now >= self->reviewed + REVIEW_SECONDS)
-        review(s, self, &others, now);
+    if (now >= self->refreshed + REFRESH_SECONDS)
+        refresh_and_report(s, self, &others, now);
     return wf_check_cancel(s);
 }
 
@@ -209,7 +209,7 @@ static int run(wf_scope *s, supervisor *self, wf_command command, const char *so
     return WHEELFIT_OK;
 }
 
-static int join(wf_scope *s, wf_build_summary *summary, const wf_command *command)
+static int join_outer_supervisor(wf_scope *s, wf_build_summary *summary, const wf_command *command)
 {
     wf_process *build;
     wf_detail(s, "Joining the wheelfit that this one runs under; its limits apply");
@@ -224,12 +224,12 @@ int wf_supervise(wf_scope *s, wf_build_summary *summary, const wf_command *comma
     WF_SCOPE(scratch, s);
     *summary = (wf_build_summary){0};
     if (wf_channel_connect(scratch, WF_SUPERVISOR_VARIABLE) >= 0)
-        return join(scratch, summary, command);
+        return join_outer_supervisor(scratch, summary, command);
 
     double start = wf_now();
     supervisor *self = WF_NEW(scratch, supervisor);
     *self = (supervisor){
-        .cluster = limits->cluster, .limits = limits, .sampled = start, .reviewed = start};
+        .cluster = limits->cluster, .limits = limits, .sampled = start, .refreshed = start};
     const char *socket;
     WF_TRY(wf_shim_pool_open(scratch, &self->pool, &socket, stats));
     wf_scheduler *scheduler = &self->pool->scheduler;

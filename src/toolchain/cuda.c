@@ -8,9 +8,9 @@
 /* The folders of the NVIDIA packages beside torch, each with an include/ or a lib/. */
 static wf_strings nvidia_folders(wf_scope *s, const wf_torch *torch)
 {
-    return torch->folder
-               ? wf_glob(s, wf_format(s, "%s/nvidia/*/", wf_path_parent(s, torch->folder)))
-               : (wf_strings){0};
+    if (!torch->folder)
+        return (wf_strings){0};
+    return wf_glob(s, wf_format(s, "%s/nvidia/*/", wf_path_parent(s, torch->folder)));
 }
 
 wf_cuda_libraries wf_cuda_libraries_find(wf_scope *s, const wf_torch *torch)
@@ -85,9 +85,8 @@ int wf_cuda_home_from_wheels(wf_scope *s, const char **home, const wf_store *sto
     WF_TRY(wf_store_workspace(work, &draft, store));
     WF_EACH (wheel, *wheels)
         WF_EACH (file, wheel->files) {
-            const char *name = wf_starts_with(file->path, "nvidia/")
-                                   ? wf_after(file->path + strlen("nvidia/"), "/")
-                                   : NULL;
+            const char *name = file->path;
+            name = wf_skip(&name, "nvidia/") ? wf_after(name, "/") : NULL;
             if (name && !wf_exists(wf_path_join(work, draft, name)))
                 WF_TRY(wf_file_share(work, &sharing, wf_path_join(work, draft, name),
                                      wf_path_join(work, wheel->folder, file->path)));
@@ -104,9 +103,8 @@ static int create_prefix(wf_scope *s, const char *prefix, const wf_strings *crea
     const char *mark = wf_path_join(s, prefix, ".complete");
     if (wf_exists(mark))
         return WHEELFIT_OK;
-    wf_strings argv = {0};
+    wf_strings argv = *create;
     wf_process *conda;
-    wf_strings_extend(s, &argv, create->items);
     WF_ADD(s, &argv, "--prefix", prefix);
     wf_remove(prefix);
     wf_note(s, "Running %s", wf_join(s, &argv, " "));
@@ -115,12 +113,10 @@ static int create_prefix(wf_scope *s, const char *prefix, const wf_strings *crea
     if (conda->status == 0)
         return wf_file_write_text(s, mark, "");
     wf_remove(prefix);
-    bool is_network = strstr(output, "Download error") || strstr(output, "CondaHTTPError");
-    return wf_fail(s,
-                   is_network                        ? WHEELFIT_NETWORK
-                   : strstr(output, "No space left") ? WHEELFIT_RESOURCES
-                                                     : WHEELFIT_FAILED,
-                   "%s could not fetch the toolkit:\n%s", wf_path_name(*argv.items),
+    int status = strstr(output, "No space left") ? WHEELFIT_RESOURCES : WHEELFIT_FAILED;
+    if (strstr(output, "Download error") || strstr(output, "CondaHTTPError"))
+        status = WHEELFIT_NETWORK;
+    return wf_fail(s, status, "%s could not fetch the toolkit:\n%s", wf_path_name(*argv.items),
                    wf_last_lines(s, output, 6));
 }
 
@@ -128,9 +124,8 @@ int wf_cuda_home_from_conda(wf_scope *s, const char **home, const wf_store *stor
                             const wf_strings *create, const wf_host *host)
 {
     WF_SCOPE(work, s);
-    const char *name = wf_key(
-                   work, &(wf_strings){.items = create->items + 1, .count = create->count - 1}),
-               *draft;
+    wf_strings arguments = {.items = create->items + 1, .count = create->count - 1};
+    const char *name = wf_key(work, &arguments), *draft;
     const char *entry = wf_store_path(work, store, "toolkits", name),
                *prefix = wf_path_join(work, entry, "prefix");
     *home = wf_path_join(s, entry, home_key(work, (wf_strings){0}, host));

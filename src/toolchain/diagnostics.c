@@ -80,16 +80,14 @@ static const char *own_place(wf_scope *s, const char *line)
     static const char *const foreign[] = {
         "*-packages/*", "/usr/*",      "*/targets/*/include/*", "*/toolchains/*",
         "*/toolkits/*", "*/repairs/*", "*/include/c++/*",       NULL};
-    wf_strings parts = wf_match(s, line, " at line ([0-9]+) of (.+)$");
-    const char *file = parts.count ? parts.items[2] : NULL, *number = file ? parts.items[1] : NULL;
-    if (!file && (parts = wf_match(s, line,
-                                   "^(In file included from | +from )?([^ :(][^:(]*)[:(]"
-                                   "([0-9]+)[:,)]"))
-                     .count) {
-        file = parts.items[2];
-        number = parts.items[3];
-    }
-    return file && !wf_matches_any(file, foreign) ? wf_format(s, "%s:%s", file, number) : NULL;
+    wf_strings nvcc = wf_match(s, line, " at line ([0-9]+) of (.+)$"),
+               gcc = wf_match(s, line,
+                              "^(In file included from | +from )?([^ :(][^:(]*)[:(]([0-9]+)[:,)]");
+    if (!nvcc.count && !gcc.count)
+        return NULL;
+    const char *file = nvcc.count ? nvcc.items[2] : gcc.items[2],
+               *number = nvcc.count ? nvcc.items[1] : gcc.items[3];
+    return wf_matches_any(file, foreign) ? NULL : wf_format(s, "%s:%s", file, number);
 }
 
 /* gcc tells before an error how it got there, by instantiations and includes. */
@@ -125,15 +123,14 @@ bool wf_blames_source(const char *line)
     return sign && sign != line && (wf_is_digit(sign[-1]) || sign[-1] == ')');
 }
 
-bool wf_tells_of_kill(wf_scope *s, const char *errors)
+bool wf_reports_kill(wf_scope *s, const char *errors)
 {
     static const char *const signs[] = {
         "Killed signal",          "Killed\n", "died due to signal 9", "out of memory", "bad_alloc",
         "Cannot allocate memory", NULL};
     wf_strings lines = wf_split(s, errors, "\r\n");
     /* An error quotes its source, which may well hold such words. */
-    WF_EACH (line, lines)
-        if (wf_blames_source(*line))
-            return false;
+    if (WF_ANY(line, lines, wf_blames_source(*line)))
+        return false;
     return wf_contains_any(wf_format(s, "%s\n", wf_last_lines(s, errors, 4)), signs);
 }

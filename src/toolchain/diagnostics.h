@@ -18,6 +18,6 @@ const char *wf_own_line_behind(wf_scope *s, const char *output);
 bool wf_blames_source(const char *line);
 
 /* Whether a failed compiler says that it, or a child, was killed or ran out of memory. */
-bool wf_tells_of_kill(wf_scope *s, const char *errors);
+bool wf_reports_kill(wf_scope *s, const char *errors);
 
 #endif

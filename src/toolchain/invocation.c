@@ -4,65 +4,18 @@
 
 enum { DEEPEST_OPTION_FILE = 8 };
 
-static const char *const query_patterns[] = {"-E",
-                                             "--preprocess",
-                                             "-M",
-                                             "-MM",
-                                             "--generate-dependencies",
-                                             "--version",
-                                             "-V",
-                                             "-dryrun",
-                                             "--dryrun",
-                                             "-###",
-                                             "-dump*",
-                                             "-print-*",
-                                             "--list-gpu-*",
-                                             "-code-ls",
-                                             "-arch-ls",
-                                             "-clean",
-                                             "--clean-targets",
-                                             "--help",
-                                             "*CMake*CompilerId*",
-                                             "*cmTC_*",
-                                             NULL};
+static const char query_flags[] =
+    "-E --preprocess -M -MM --generate-dependencies --version -V -dryrun --dryrun -### -dump* "
+    "-print-* --list-gpu-* -code-ls -arch-ls -clean --clean-targets --help *CMake*CompilerId* "
+    "*cmTC_*";
 
 /* These read or write files that no dependency list names, or depend on the CPU or the GPU. */
-static const char *const opaque_patterns[] = {"*-gsplit-dwarf*",
-                                              "*-coverage*",
-                                              "*-fprofile*",
-                                              "*-fauto-profile*",
-                                              "*-save-temps*",
-                                              "-keep*",
-                                              "--keep*",
-                                              "*-Wp,-M*",
-                                              "*-pch*",
-                                              "*-fpch*",
-                                              "*-fplugin*",
-                                              "*-fmodule*",
-                                              "*-specs*",
-                                              "*-fsanitize-*list*",
-                                              "*-m*=native*",
-                                              "*-ftime-trace*",
-                                              "*-fstack-usage*",
-                                              "*-fdump-*",
-                                              "-MJ*",
-                                              "-S",
-                                              "-ptx",
-                                              "--ptx",
-                                              "-cubin",
-                                              "--cubin",
-                                              "-fatbin",
-                                              "--fatbin",
-                                              "-optix-ir",
-                                              "--optix-ir",
-                                              "-ltoir",
-                                              "--ltoir",
-                                              "-cuda",
-                                              "--cuda",
-                                              "*-fdevice-syntax-only",
-                                              "*-fdevice-time-trace*",
-                                              "@*",
-                                              NULL};
+static const char opaque_flags[] =
+    "*-gsplit-dwarf* *-coverage* *-fprofile* *-fauto-profile* *-save-temps* -keep* --keep* "
+    "*-Wp,-M* *-pch* *-fpch* *-fplugin* *-fmodule* *-specs* *-fsanitize-*list* *-m*=native* "
+    "*-ftime-trace* *-fstack-usage* *-fdump-* -MJ* -S -ptx --ptx -cubin --cubin -fatbin --fatbin "
+    "-optix-ir --optix-ir -ltoir --ltoir -cuda --cuda *-fdevice-syntax-only "
+    "*-fdevice-time-trace* @*";
 
 static const char *const source_patterns[] = {"*.cu",  "*.hip", "*.c", "*.cc", "*.cpp",
                                               "*.cxx", "*.c++", "*.C", NULL};
@@ -125,24 +78,25 @@ static void expand(wf_scope *s, wf_strings *expanded, wf_dialect dialect,
             WF_EACH (path, paths)
                 expand(s, expanded, dialect, wf_split_words(s, wf_file_peek(s, *path)).items,
                        depth + 1);
-        for (; !is_readable && start != at; start++)
-            WF_PUSH(s, expanded, *start);
+        else
+            wf_strings_add_all(s, expanded, start, (size_t)(at - start));
     }
 }
 
 static wf_work classify(wf_scope *s, wf_invocation *call)
 {
+    wf_strings queries = wf_split(s, query_flags, " "), opaque = wf_split(s, opaque_flags, " ");
     size_t sources = 0;
     bool compiles_only = false, is_opaque = false;
     for (const char *const *at = call->arguments.items; at && *at;) {
         const char *header = wf_equal(*at, "-include") ? at[1] : NULL;
         const char *value = wf_take_passed_value(&at);
         const char *argument = value ? value : *at++;
-        is_opaque |= wf_matches_any(argument, opaque_patterns) ||
+        is_opaque |= wf_strings_match(&opaque, argument) ||
                      (header && wf_exists(wf_format(s, "%s.gch", header)));
         if (value)
             continue;
-        if (wf_matches_any(argument, query_patterns))
+        if (wf_strings_match(&queries, argument))
             return WF_QUERY;
         compiles_only |=
             wf_matches_any(argument, (const char *[]){"-c", "--compile", "-dc", "--device-c", "-dw",
@@ -199,8 +153,7 @@ static void separate_outputs(wf_scope *s, wf_invocation *call)
             is_plain &=
                 !wf_matches_any(*at++, (const char *[]){"-o*", "--output-directory*", NULL});
         }
-        for (; start != at; start++)
-            WF_PUSH(s, &parted.arguments, *start);
+        wf_strings_add_all(s, &parted.arguments, start, (size_t)(at - start));
     }
     if (!parted.output)
         parted.output = with_suffix(s, wf_path_name(call->source), ".o");

@@ -80,8 +80,7 @@ static void copy_argument(wf_scope *s, wf_strings *copy, const char *const **cur
     const char *const *start = *cursor;
     if (!wf_take_passed_value(cursor) && !wf_take_flag(cursor, "-o --output-file"))
         ++*cursor;
-    for (; start != *cursor; start++)
-        WF_PUSH(s, copy, *start);
+    wf_strings_add_all(s, copy, start, (size_t)(*cursor - start));
 }
 
 bool wf_nvcc_line_read(wf_scope *s, wf_nvcc_line *line, const wf_strings *arguments)

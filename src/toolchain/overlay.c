@@ -168,16 +168,6 @@ static int overlay_python(wf_scope *s, wf_strings *environment, const overlay *s
     return WHEELFIT_OK;
 }
 
-static const char *find_ninja(wf_scope *s, const wf_strings *folders)
-{
-    WF_EACH (folder, *folders) {
-        const char *ninja = wf_path_find_program(s, wf_path_join(s, *folder, "ninja"));
-        if (ninja)
-            return ninja;
-    }
-    return NULL;
-}
-
 int wf_overlay_make(wf_scope *s, wf_strings *environment, const wf_store *store,
                     const wf_overlay_settings *settings)
 {
@@ -212,10 +202,12 @@ int wf_overlay_make(wf_scope *s, wf_strings *environment, const wf_store *store,
     WF_TRY(overlay_python(s, environment, &self));
     WF_TRY(write_shim(s, &self, "bin/wheelfit-announce", "announce", "/bin/true"));
 
-    wf_strings path = {0};
-    wf_strings_extend(s, &path, settings->tool_folders.items);
+    wf_strings path = settings->tool_folders;
     wf_strings_extend(s, &path, wf_split(s, getenv("PATH"), ":").items);
-    const char *ninja = find_ninja(s, &path), *folders = wf_path_join(s, self.folder, "bin");
+    const char *ninja = NULL, *folders = wf_path_join(s, self.folder, "bin");
+    WF_EACH (folder, path)
+        if ((ninja = wf_path_find_program(s, wf_path_join(s, *folder, "ninja"))))
+            break;
     if (ninja) {
         const char *folder = wf_key_of(s, ninja);
         WF_TRY(write_shim(s, &self, wf_format(s, "%s/ninja", folder), "ninja", ninja));

@@ -7,7 +7,7 @@ typedef struct {
     bool enters, returns;     /* the file, or to it */
     const char *system_flags; /* "" unless it is the system's */
     const char *code, *next;
-} stretch;
+} marked_block;
 
 static const char *next_marker(const char *text)
 {
@@ -18,7 +18,7 @@ static const char *next_marker(const char *text)
 }
 
 /* False at the end, and at a marker that is not well formed. */
-static bool read_stretch(wf_scope *s, stretch *found, const char *text)
+static bool read_block(wf_scope *s, marked_block *found, const char *text)
 {
     const char *line = wf_copy_until(s, text, "\n"), *quote = strrchr(line, '"');
     const char *code = text + strlen(line);
@@ -57,11 +57,11 @@ bool wf_cut_after_torch(wf_scope *s, wf_cut *cut, wf_bytes text)
 {
     wf_buffer start = {0}, markers = {0};
     size_t depth = 0; /* of the includes, from the outermost of torch's */
-    stretch each;
+    marked_block each;
     *cut = (wf_cut){0};
     if (strlen(text.data) != text.size)
         return false;
-    for (const char *at = text.data; read_stretch(s, &each, at); at = each.next) {
+    for (const char *at = text.data; read_block(s, &each, at); at = each.next) {
         bool has_code = each.code[strspn(each.code, WF_SPACES)];
         if (each.enters && (depth || strstr(each.place, "/torch/include/")))
             depth++;

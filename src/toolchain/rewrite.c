@@ -6,7 +6,7 @@
 
 enum { UNUSABLE, UNLISTED, FROM_PTX, SAME_MAJOR, RUNS_THERE, FAMILY, EXACT };
 
-static int merit(const wf_gencode *listed, const wf_target *gpu)
+static int suitability(const wf_gencode *listed, const wf_target *gpu)
 {
     const wf_target *code = &listed->code;
     unsigned built = wf_target_level(code), wanted = wf_target_level(gpu);
@@ -28,9 +28,9 @@ static const wf_gencode *best_for(const wf_gencodes *listed, const wf_target *gp
     const wf_gencode *best = NULL;
     unsigned best_score = 0;
     WF_EACH (candidate, *listed) {
-        unsigned score = (unsigned)merit(candidate, gpu) * 10000 + candidate->arch.sm * 2 +
+        unsigned score = (unsigned)suitability(candidate, gpu) * 10000 + candidate->arch.sm * 2 +
                          (candidate->code.suffix != 0);
-        if (merit(candidate, gpu) != UNUSABLE && score > best_score) {
+        if (suitability(candidate, gpu) != UNUSABLE && score > best_score) {
             best = candidate;
             best_score = score;
         }
@@ -72,18 +72,18 @@ static wf_gencode gencode_for(wf_scope *s, unsigned sm, char suffix)
 }
 
 /* A suffix only adds instructions, so it may go on the GPU's own `arch`, and on no other. */
-static void emit_orders(wf_scope *s, wf_strings *flags, wf_gencode best, const wf_gencodes *listed,
-                        const wf_target *gpu)
+static void emit_forms(wf_scope *s, wf_strings *flags, wf_gencode best, const wf_gencodes *listed,
+                       const wf_target *gpu)
 {
-    wf_code_orders orders = wf_gpu_orders(s, gpu);
+    wf_code_forms forms = wf_gpu_code_forms(s, gpu);
     bool is_own = best.code.kind == WF_CUBIN && wf_target_level(&best.arch) == wf_target_level(gpu);
-    WF_EACH (order, orders) {
-        wf_gencode exact = gencode_for(s, best.arch.sm, order->suffix);
+    WF_EACH (form, forms) {
+        wf_gencode exact = gencode_for(s, best.arch.sm, form->suffix);
         bool is_listed = WF_ANY(other, *listed, wf_equal(other->arch.name, exact.arch.name));
-        bool is_exact = !best.arch.suffix || (is_listed && (order->suffix || orders.count > 1));
+        bool is_exact = !best.arch.suffix || (is_listed && (form->suffix || forms.count > 1));
         wf_gencode chosen = is_own && is_exact ? exact : best;
         emit(s, flags, chosen);
-        if (order->has_ptx)
+        if (form->has_ptx)
             emit(s, flags, (wf_gencode){chosen.arch, chosen.arch});
     }
 }
@@ -100,7 +100,7 @@ static bool emit_newest_lto(wf_scope *s, wf_strings *flags, const wf_gencodes *l
 {
     const wf_gencode *best = best_for(listed, gpu);
     WF_EACH (each, *listed)
-        if (best && each->arch.sm == best->arch.sm && merit(each, gpu) != UNUSABLE)
+        if (best && each->arch.sm == best->arch.sm && suitability(each, gpu) != UNUSABLE)
             emit_lto(s, flags, *each);
     return best;
 }
@@ -113,12 +113,12 @@ static void emit_for_gpu(wf_scope *s, wf_strings *flags, wf_narrowed *result,
     bool has_lto = emit_newest_lto(s, flags, &line->lto, gpu);
     bool takes_any = line->arch_keyword || (!line->code.count && !line->lto.count);
     if (best)
-        emit_orders(s, flags, retargeted(s, best, line, gpu, nvcc), &line->code, gpu);
+        emit_forms(s, flags, retargeted(s, best, line, gpu, nvcc), &line->code, gpu);
     else if (takes_any && sm)
-        emit_orders(s, flags, gencode_for(s, sm, 0), &line->code, gpu);
+        emit_forms(s, flags, gencode_for(s, sm, 0), &line->code, gpu);
     else if (!has_lto)
         wf_targets_add(s, &result->unserved, *gpu);
-    if (best && merit(best, gpu) == UNLISTED)
+    if (best && suitability(best, gpu) == UNLISTED)
         wf_targets_add(s, &result->unlisted, *gpu);
 }
 
@@ -152,7 +152,7 @@ static wf_strings with_lto_arch(wf_scope *s, wf_nvcc_line *line, const wf_string
     bool wants_all = line->arch_keyword && !wf_equal(line->arch_keyword, "native");
     if (line->code.count || line->lto.count || !sm || (wants_all && gpus->count > 1))
         return *arguments;
-    char suffix = wf_gpu_orders(s, gpu).items->suffix;
+    char suffix = wf_gpu_code_forms(s, gpu).items->suffix;
     WF_PUSHF(s, &line->rest, "-arch=%s", wf_target_cuda(s, WF_CUBIN, sm, suffix).name);
     return line->rest;
 }

@@ -18,7 +18,7 @@ static const struct {
 } pairs[] = {{"clang++", "clang"}, {"g++", "gcc"}, {"nvc++", "nvc"}, {"c++", "cc"}};
 
 /* The C++ compiler beside a C one, or the other way round; or NULL. */
-static const char *partner(wf_scope *s, const char *path, bool wants_cxx)
+static const char *sibling_compiler(wf_scope *s, const char *path, bool wants_cxx)
 {
     const char *name = wf_path_name(path);
     for (size_t i = 0; i < WF_COUNT(pairs); i++) {
@@ -40,12 +40,6 @@ static const char *named_by(wf_scope *s, const char *variable)
     return NULL;
 }
 
-static void add(wf_scope *s, wf_strings *paths, const char *path)
-{
-    if (path)
-        wf_strings_add_once(s, paths, path);
-}
-
 static int newest_first(const void *a, const void *b)
 {
     return wf_natural_compare(wf_path_name(*(const char *const *)b),
@@ -59,7 +53,7 @@ static void add_matching(wf_scope *s, wf_strings *paths, const wf_strings *folde
         wf_strings found = wf_glob(s, wf_path_join(s, *folder, pattern));
         WF_SORT(found, newest_first);
         WF_EACH (path, found)
-            add(s, paths, wf_path_find_program(s, *path));
+            WF_ADD(s, paths, wf_path_find_program(s, *path));
     }
 }
 
@@ -70,10 +64,8 @@ static wf_strings list_host_compilers(wf_scope *s, const wf_host *host)
         "g++", "c++", "g++-[0-9]*", "*-conda-linux-gnu-g++", "clang++", "clang++-[0-9]*"};
     wf_strings paths = {0}, folders = wf_split(s, getenv("PATH"), ":");
     const char *cc = named_by(s, "CC");
-    add(s, &paths, named_by(s, "CXX"));
-    add(s, &paths, named_by(s, "CUDAHOSTCXX"));
-    add(s, &paths, named_by(s, "NVCC_CCBIN"));
-    add(s, &paths, cc ? partner(s, cc, true) : NULL);
+    WF_ADD(s, &paths, named_by(s, "CXX"), named_by(s, "CUDAHOSTCXX"), named_by(s, "NVCC_CCBIN"),
+           cc ? sibling_compiler(s, cc, true) : NULL);
     if (host->python.prefix)
         WF_PUSH(s, &folders, wf_path_join(s, host->python.prefix, "bin"));
     WF_PUSH(s, &folders, "/opt/rh/*toolset-*/root/usr/bin");
@@ -126,7 +118,7 @@ static int examine_host_compiler(wf_scope *s, wf_host_compiler *compiler, uint64
         return wf_fail(s, WHEELFIT_MISFIT, "%s is gcc %s, and torch needs gcc %s or later", cxx,
                        own->text, oldest->text);
     }
-    const char *cc = partner(s, cxx, false);
+    const char *cc = sibling_compiler(s, cxx, false);
     *compiler = (wf_host_compiler){
         .cxx = cxx,
         .cc = cc ? cc : cxx,

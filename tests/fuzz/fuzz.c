@@ -109,8 +109,8 @@ static void fuzz_name(wf_scope *s, wf_bytes input)
                     .libc_version = wf_version_of(s, 2, 35),
                     .python = {.version = wf_version_of(s, 3, 12), .abi = "cp312"}};
     if (wf_filename_parse(s, &file, wf_url_filename(s, text)) && file.is_wheel) {
-        wf_needs needs = wf_label_read_file(s, &(wf_label_memory){0}, &file, text,
-                                            (wf_undotted)(input.size % 3));
+        wf_needs needs =
+            wf_label_read_file(s, &(wf_label_cache){0}, &file, text, (wf_undotted)(input.size % 3));
         wf_judge(s, &(wf_verdict){0}, &needs, &host, &(wf_targets){0});
     }
     wf_url_resolve(s, "https://example.org/a/b", text);
@@ -185,7 +185,7 @@ static void fuzz_compiler(wf_scope *s, wf_bytes input)
     wf_depfile_parse(s, text);
     wf_cut_after_torch(s, &(wf_cut){0}, wf_bytes_of(text));
     wf_first_error(s, text, 12);
-    wf_tells_of_kill(s, text);
+    wf_reports_kill(s, text);
     /* An option file could be any file on this machine. */
     if (strchr(text, '/'))
         return;

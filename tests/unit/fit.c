@@ -100,7 +100,7 @@ static const wf_candidate *random_candidate(wf_scope *s)
     file->url = wf_format(s, "https://example.org/%u/%s", file->order, file->filename);
     CHECK(wf_filename_parse(s, &file->file, file->filename));
     file->needs =
-        wf_label_read_file(s, &(wf_label_memory){0}, &file->file, file->url, WF_UNDOTTED_UNKNOWN);
+        wf_label_read_file(s, &(wf_label_cache){0}, &file->file, file->url, WF_UNDOTTED_UNKNOWN);
     return file;
 }
 
