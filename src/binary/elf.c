@@ -37,7 +37,7 @@ static const char *arch_of(wf_scope *s, wf_bytes file)
     return wf_format(s, "ELF machine %u", machine);
 }
 
-/* The file's bytes from a virtual address to the end of its segment. */
+/* Returns the file's bytes from a virtual address to the end of its segment. */
 static wf_bytes at_address(const wf_elf *elf, uint64_t address)
 {
     for (size_t i = 0; address && i < elf->segments.size / sizeof(Elf64_Phdr); i++) {
@@ -174,7 +174,7 @@ static struct gnu_hash split_gnu_hash(wf_bytes table)
                              wf_bytes_from(rest, buckets.size)};
 }
 
-/* For files whose section headers were stripped: the end of the last chain. */
+/* Without section headers, the symbols can be counted only by the end of the last hash chain. */
 static size_t count_hashed_symbols(wf_bytes table)
 {
     struct gnu_hash hash = split_gnu_hash(table);

@@ -40,7 +40,7 @@ wf_elf_symbol wf_elf_symbol_at(const wf_elf *elf, size_t index);
 /* Whether a reference to the symbol would bind to this file. `version` may be NULL. */
 bool wf_elf_defines(const wf_elf *elf, const char *name, const char *version);
 
-/* False if there is none. A section that takes no room in the file has empty content. */
+/* Returns false if there is no such section. One that takes no room in the file is empty. */
 bool wf_elf_section(const wf_elf *elf, wf_bytes *content, const char *name);
 
 #endif

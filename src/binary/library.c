@@ -43,7 +43,7 @@ bool wf_elf_links_torch(const wf_elf *elf)
 static void read_versions(wf_scope *s, wf_needs *needs, const wf_elf *elf)
 {
     WF_EACH (version, elf->versions) {
-        /* The marker of packed relocations, which came with that release. */
+        /* This version marks packed relocations, which came with glibc 2.36. */
         const char *name =
             wf_equal(version->name, "GLIBC_ABI_DT_RELR") ? "GLIBC_2.36" : version->name;
         const wf_version **newest = NULL;
@@ -168,7 +168,7 @@ wf_needs wf_libraries_needs(wf_scope *s, const wf_libraries *libraries)
         WF_EACH (code, own->gpu_code)
             wf_needs_add_code(s, &all, code);
     }
-    /* What is hidden may serve the GPU, so what is not proves nothing. */
+    /* Hidden code may serve the GPU, so the code that is visible proves nothing. */
     if (!all.gpu_code_known)
         all.gpu_code.count = 0;
     return all;
@@ -225,7 +225,7 @@ static void add_entry(wf_scope *s, wf_targets *targets, wf_bytes header)
     wf_targets_add(s, targets, target);
 }
 
-/* The bytes from `offset`, up to `end` or as many as the room holds. */
+/* Reads the bytes from `offset`, up to `end` or as many as `room` holds. */
 static wf_bytes peek(char room[SHORTEST_ENTRY_HEADER], const wf_section *section, uint64_t offset,
                      uint64_t end)
 {
@@ -294,7 +294,7 @@ static int read_bundle(wf_scope *s, uint64_t *end, wf_needs *needs, wf_bytes bun
         if (!wf_bytes_hold(bundle, at + ENTRY_HEADER, id_size) ||
             !wf_bytes_hold(bundle, offset, size))
             return damaged(s, "HIP bundle", "an entry runs past its section");
-        /* Such as "hipv4-amdgcn-amd-amdhsa--gfx90a:xnack-". */
+        /* An id looks like "hipv4-amdgcn-amd-amdhsa--gfx90a:xnack-". */
         const char *id = wf_copy_bytes(s, bundle.data + at + ENTRY_HEADER, id_size);
         const char *processor = strstr(id, "-gfx");
         wf_target target;

@@ -26,7 +26,7 @@ bool wf_is_library_name(const char *path);
 /* Whether a mangled or C name is one of torch's. */
 bool wf_is_torch_symbol(const char *name);
 
-/* Which std::string a symbol's name involves. */
+/* Tells whether a mangled name uses the C++11 std::string, the old one, or neither. */
 wf_maybe wf_symbol_cxx11_abi(const char *name);
 
 bool wf_elf_links_torch(const wf_elf *elf);
@@ -37,24 +37,22 @@ int wf_library_read(wf_scope *s, wf_library *library, wf_bytes content);
 /* Reads each from its file, and drops those that are only text, such as linker scripts. */
 int wf_libraries_read(wf_scope *s, wf_libraries *libraries);
 
-/* What they need together. */
+/* Returns what the libraries need together. */
 wf_needs wf_libraries_needs(wf_scope *s, const wf_libraries *libraries);
 
 void wf_libraries_write(wf_json object, const wf_libraries *libraries);
 
-/* The GPU code that a library carries, read from headers alone. Damage is WHEELFIT_INVALID. */
-
-/* A section, and its place in its file. Reading scattered headers costs less than mapping them. */
+/* A section of GPU code. Its scattered headers are read by `fd`, which costs less than mapping. */
 typedef struct {
     wf_bytes bytes;
     int fd; /* -1 if the bytes are all there is */
     uint64_t offset;
 } wf_section;
 
-/* A .nv_fatbin section. */
+/* Reads the targets in a .nv_fatbin section. Damage is WHEELFIT_INVALID. */
 int wf_fatbin_read(wf_scope *s, wf_needs *needs, wf_section section);
 
-/* A .hip_fatbin section. A compressed bundle hides its targets, and clears `gpu_code_known`. */
+/* Reads a .hip_fatbin section. A compressed one hides its targets, and clears `gpu_code_known`. */
 int wf_bundle_read(wf_scope *s, wf_needs *needs, wf_section section);
 
 #endif

@@ -55,7 +55,7 @@ static wf_object *try_path(wf_scope *s, const wf_loader *loader, const char *pat
     }
     if (!wf_equal(found.elf.arch, loader->arch))
         return NULL;
-    /* Its names are compared again and again, and must not keep its pages in. */
+    /* The names are copied, so that comparing them does not keep the file's pages in memory. */
     if (!found.library) {
         found.elf.soname = found.elf.soname ? wf_copy(s, found.elf.soname) : NULL;
         WF_EACH (name, found.elf.needed)
@@ -194,7 +194,7 @@ enum { LONGEST_SYMBOL = 512 };
 
 typedef char *demangler(const char *symbol, char *buffer, size_t *size, int *status);
 
-/* A C++ symbol as its source spells it; unchanged if the machine has no libstdc++ to ask. */
+/* Returns the symbol unchanged if the machine has no libstdc++ to demangle it. */
 static const char *demangled(wf_scope *s, const char *symbol)
 {
     if (!wf_starts_with(symbol, "_Z") || strlen(symbol) > LONGEST_SYMBOL)
@@ -264,7 +264,7 @@ static bool judge_libraries(wf_scope *s, linker *self, const wf_object *object)
     return all_found;
 }
 
-/* Whether it defines the version, or none at all. Sets the newest that it has of that family. */
+/* A library with no versions passes too. `newest` is the newest that it has of that family. */
 static bool defines_version(wf_scope *s, const char **newest, const wf_elf *provider,
                             const char *wanted)
 {
@@ -296,7 +296,7 @@ static bool judge_versions(wf_scope *s, linker *self, const wf_object *object)
         if (!provider || defines_version(s, &newest, &provider->elf, version->name))
             continue;
         all_found = false;
-        /* That is judged against the host's glibc, which may be a profile's. */
+        /* glibc is judged elsewhere, against the host's, which may be a profile's. */
         if (wf_starts_with(version->name, "GLIBC_"))
             continue;
         bool is_cxx = wf_starts_with(version->library, "libstdc++");
@@ -316,7 +316,7 @@ static bool must_resolve(const linker *self, const wf_elf_symbol *symbol)
            !wf_starts_with(name, "_Py") && !(self->lacks_driver && is_driver_symbol(name));
 }
 
-/* One library at a time, so that only its tables are in memory. */
+/* Searches one library at a time, so that only its tables are in memory. */
 static void drop_defined(symbols *missing, const wf_objects *objects)
 {
     WF_EACH (object, *objects) {

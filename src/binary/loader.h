@@ -29,13 +29,13 @@ typedef struct {
 
 wf_loader wf_loader_start(wf_scope *s, const char *arch);
 
-/* The object and all that it needs, in the order of symbol lookup; none if it is unreadable. */
+/* Returns the object and all that it needs in lookup order, or nothing if it is unreadable. */
 wf_objects wf_loader_open(wf_scope *s, wf_loader *loader, const char *path, bool is_global);
 
-/* The loaded object that a DT_NEEDED of this name would bind to, or NULL. */
+/* Returns the loaded object that a DT_NEEDED of this name would bind to, or NULL. */
 wf_object *wf_loader_find(const wf_loader *loader, const char *name);
 
-/* The paths that /etc/ld.so.cache lists for a soname, of any CPU. A damaged cache lists none. */
+/* Returns the paths that /etc/ld.so.cache lists for a soname, for any CPU. */
 wf_strings wf_ld_cache_find(wf_scope *s, wf_bytes cache, const char *name);
 
 /* Whether a library would load: its libraries, their versions and its symbols. */

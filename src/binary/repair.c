@@ -47,7 +47,7 @@ static bool is_unshared(const wf_elf *elf, const char *text)
     return users == 1 && text != elf->strings.data && !text[-1];
 }
 
-/* The one symbol for which it needs the new version; if there are more, this would not help. */
+/* Whether that symbol is the only one to need the new version. Otherwise rebinding is no use. */
 static bool find_sole_need(wf_elf_symbol *found, const wf_elf *elf)
 {
     size_t count = 0;
@@ -80,7 +80,7 @@ static int rebind_terminate(wf_scope *s, wf_strings *changes, const open_library
                      hash, sizeof hash);
 }
 
-/* The interpreter that loads it has those symbols. A second copy of them would be a fault. */
+/* The interpreter already has libpython's symbols, and a second copy of them would be a fault. */
 static bool is_libpython(const wf_elf *elf, const char *name)
 {
     return name && wf_starts_with(name, "libpython3.") &&
@@ -113,7 +113,7 @@ int wf_repair_library(wf_scope *s, wf_strings *changes, const char *path)
     open_library library = {.path = path};
     wf_strings made = {0};
     wf_bytes file;
-    /* A program does need its libpython. */
+    /* Programs are left alone, since they do need their libpython. */
     if (!wf_is_library_name(path))
         return WHEELFIT_OK;
     WF_TRY(wf_file_map(scratch, &file, path));
@@ -128,7 +128,7 @@ int wf_repair_library(wf_scope *s, wf_strings *changes, const char *path)
     return wf_flush(library.fd) ? WHEELFIT_OK : wf_fail_errno(s, "cannot write %s", path);
 }
 
-/* How much of the string comes before another that shares its end. */
+/* Returns the bytes of the string that come before another string which shares its end. */
 static size_t room_in(wf_scope *s, const wf_elf *elf, const char *text)
 {
     size_t room = strlen(text) + 1;

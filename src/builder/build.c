@@ -25,13 +25,13 @@ struct wf_builder {
     const wf_host *host;
     wf_hooks hooks;
     const char *key, *claim;
-    wf_strings extra_tools; /* that a failure has asked for */
-    wf_scope *held;         /* has its folder, from a try together with others; or NULL */
+    wf_strings extra_tools; /* added because a failure showed that they were missing */
+    wf_scope *held;         /* keeps its folder locked after wf_build_together; or NULL */
     bool has_tried_together, needs_gpu_code;
-    bool names_environment; /* its wheel has paths that lead into this one */
+    bool names_environment; /* its wheel has paths into this environment */
 };
 
-/* The package's own name for the newest of its targets that is not newer than the GPU. */
+/* Returns the package's name for the newest of its targets that is not newer than the GPU. */
 static const char *spelling_of(wf_scope *s, const wf_variant *variant, const wf_target *gpu)
 {
     const wf_arch_value *best = NULL;
@@ -60,7 +60,7 @@ static void apply_recipe(wf_scope *s, wf_builder *b)
         bool is_left_out = wf_strings_have(&b->request->without, feature->name);
         if (is_left_out)
             wf_strings_extend(s, &b->hooks.defines, feature->defines.items);
-        /* An inherited variable must not trim a build off the record. */
+        /* A kept feature's variables are cleared, or an inherited one could drop it unrecorded. */
         WF_EACH (setting, feature->environment)
             WF_PUSH(s, &b->hooks.settings,
                     is_left_out ? *setting : wf_copy_until(s, *setting, "="));
@@ -108,7 +108,7 @@ static const char *wheel_key(wf_scope *s, const wf_builder *b, const char *compi
            wf_key(s, &b->request->pip->policy->build_constraints));
     WF_ADD(s, &fields,
            *source->subdirectory && source->kind != WF_GIT ? source->subdirectory : NULL);
-    /* Which repairs it needs shows only as it is built, so the key has all that it might get. */
+    /* The repairs that a source needs show only as it is built, so the key covers every rule. */
     WF_PUSH(s, &fields, b->request->no_repair ? "" : wf_rules_digest(s));
     return wf_key(s, &fields);
 }
@@ -172,7 +172,7 @@ static bool add_wanted_repairs(wf_scope *s, wf_hooks *hooks)
     return wanted.count;
 }
 
-/* A step that fails for want of a repair or a tool gets it, and starts afresh. */
+/* A step that fails for lack of a repair or a build tool is given it, and starts again. */
 static int run_with_tools(wf_scope *s, wf_builder *b, hook_step *step)
 {
     const wf_failure *failure = &b->hooks.failure;
@@ -202,7 +202,6 @@ static int run_with_tools(wf_scope *s, wf_builder *b, hook_step *step)
     }
 }
 
-/* Repairs its Python, and adds the record of its build. */
 static int repair_and_record(wf_scope *s, const wf_builder *b, const char *wheel)
 {
     const wf_hooks *hooks = &b->hooks;
@@ -246,7 +245,7 @@ static int make_wheel(wf_scope *s, wf_review *review, wf_builder *b)
     }
 }
 
-/* Many a setup.py that sees no reason to compile its GPU code leaves it out, and succeeds. */
+/* A setup.py that sees no GPU often omits its GPU code and succeeds, so that is retried. */
 static int compile(wf_scope *s, wf_review *review, wf_builder *b)
 {
     wf_hooks *hooks = &b->hooks;
@@ -275,7 +274,7 @@ static bool may_be_cached(const wf_build_request *request)
     return !request->is_editable && (request->source->identity || request->stamp);
 }
 
-/* The wheel leaves the build's folder, and lasts as long as the scope. A misfit is not cached. */
+/* Moves the wheel out of the build's folder, which is about to go, and caches it if it fits. */
 static int keep(wf_scope *s, const wf_builder *b, bool fits)
 {
     wf_build_result *result = b->result;
@@ -418,7 +417,7 @@ int wf_build_together(wf_scope *s, const wf_builder **failed, wf_builders builde
                    !(*b)->has_tried_together);
     if (builders.count < 2)
         return WHEELFIT_OK;
-    /* Everyone takes the folders' locks in one order. */
+    /* Every process locks the folders in the same order, so that none can deadlock. */
     WF_SORT(builders, by_folder);
     WF_EACH (item, builders) {
         wf_builder *b = *item;

@@ -1,4 +1,4 @@
-/* From a source to a wheel, with the package's own build system, by way of the cache. */
+/* Builds a wheel from a source with the package's own build system, or finds it in the cache. */
 #ifndef WF_BUILDER_BUILD_H
 #define WF_BUILDER_BUILD_H
 
@@ -9,7 +9,7 @@
 #include "throttle/supervisor.h"
 #include "toolchain/toolchain.h"
 
-/* What the gate makes of a wheel. */
+/* The gate's verdict on a wheel, reduced to what the builder acts on. */
 typedef struct {
     bool fits; /* with no problem overruled */
     bool has_gpu_code, compiles_at_first_use;
@@ -26,7 +26,7 @@ typedef struct {
     wf_strings variables;           /* changes to our environment, for this package alone */
     wf_strings tools;               /* requirements that are added to the build's own */
     struct wf_tool_pins *tool_pins; /* or NULL */
-    const char *stamp;              /* of a folder whose wheel may be cached; else NULL */
+    const char *stamp;              /* of a source folder; without one, its wheel is not cached */
     const char *guard; /* of an editable that is installed (commit/guard.h); else NULL */
     bool is_editable, no_repair;
     bool is_forced;                /* no wheel is taken from the cache, although objects are */
@@ -34,15 +34,14 @@ typedef struct {
     wf_code_set allowed;
 
     const wf_pip *pip;
-    const wf_python
-        *destination; /* where it will be installed; pip's may be only a preview of that */
+    const wf_python *destination; /* the real environment; pip's may be a preview */
     const wf_store *store;
     wf_shared_cache *shared;        /* for its objects; or NULL */
-    const char *helper, *build_dir; /* the second may be NULL */
+    const char *helper, *build_dir; /* build_dir may be NULL */
     wf_limits limits;
     uint64_t estimate; /* in seconds; 0 if there is none */
 
-    /* The gate, for each wheel that is made or found in the cache. */
+    /* Runs the gate on each wheel that is built or found in the cache. */
     int (*review)(wf_scope *s, wf_review *review, void *context, const char *wheel);
     void *context;
 } wf_build_request;
@@ -71,19 +70,19 @@ static inline wf_build_context wf_build_context_of(const wf_build_request *reque
                               request->variables, request->destination->prefix};
 }
 
-/* Stands for all that decides the wheel on any machine, but the toolchain and the build's reads. */
+/* A hash of all that decides the wheel on any machine, except the toolchain and the reads. */
 const char *wf_build_key(wf_scope *s, const wf_build_request *request);
 
-/* The steps below fill in `result`, and need the same scope. Any of them may find the wheel. */
+/* The steps below share one scope and fill in `result`. Each may find the wheel in the cache. */
 wf_builder *wf_builder_new(wf_scope *s, wf_build_result *result, const wf_build_request *request);
 int wf_build_recall(wf_scope *s, wf_builder *builder);
-/* Supplies the tools, and fails for all that shows without compiling. */
+/* Supplies the build tools, and so finds the failures that show without compiling. */
 int wf_build_configure(wf_scope *s, wf_builder *builder, bool reads_metadata);
 int wf_build_compile(wf_scope *s, wf_builder *builder);
 
 /*
- * Runs the first try of several configured builds under one scheduler. Each must still be compiled,
- * which then only finishes it or tries again. `failed` is the one to blame for a failure, or NULL.
+ * Runs the first attempt of several configured builds under one scheduler. Each still needs
+ * wf_build_compile, which finishes or retries it. `failed` is the build that failed, or NULL.
  */
 int wf_build_together(wf_scope *s, const wf_builder **failed, wf_builders builders);
 

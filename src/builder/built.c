@@ -5,7 +5,7 @@
 
 #define RECORD "entry.json"
 
-/* A power cut can leave any of an entry's files empty or short. NULL for such an entry. */
+/* Returns NULL unless the wheel has its recorded hash, since a power cut can cut it short. */
 static const char *whole_wheel(wf_scope *s, const char *entry, const cJSON *record)
 {
     const char *name = wf_json_text(record, "wheel"), *sha256;
@@ -35,8 +35,10 @@ wf_builts wf_built_find(wf_scope *s, const char *key, const char *stamp,
     return found;
 }
 
-/* People go back and forth between variables and packages. An edited file seldom changes back, so
- * files are left out of the name, and the newer build takes the older one's place. */
+/*
+ * Users switch back and forth between variables and packages, so each set gets an entry. An edited
+ * file seldom changes back, so files are not in the name and the newer build wins.
+ */
 static const char *entry_name(wf_scope *s, const char *key, const wf_reads *reads)
 {
     wf_strings fields = WF_TEXTS(s, module, reads->modules, module->used);

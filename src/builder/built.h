@@ -15,11 +15,11 @@ typedef struct {
 
 typedef WF_LIST(wf_built) wf_builts;
 
-/* Only whole ones. They are marked as used. */
+/* Returns the undamaged entries whose reads still hold, and marks them as used. */
 wf_builts wf_built_find(wf_scope *s, const char *key, const char *stamp,
                         const wf_build_context *context);
 
-/* The wheel stays where it is too, since another process may replace the entry at any time. */
+/* The caller keeps its own copy, since another process may replace the entry at any time. */
 int wf_built_keep(wf_scope *s, const wf_built *built, const char *key, const wf_store *store);
 
 #endif

@@ -16,7 +16,7 @@ enum { ERROR_LINES = 12 };
 #define UNDECLARED "(is undefined|was not declared|undeclared identifier)"
 
 typedef struct {
-    const char *log, *excerpt, *error; /* the last is the excerpt's first line */
+    const char *log, *excerpt, *error; /* `error` is the excerpt's first line */
     const char *context;               /* as much of the log as may have led to that error */
     const char *project;
     const wf_host *host;
@@ -57,13 +57,13 @@ static bool lacks_source_file(wf_scope *s, wf_failure *failure, const failed_bui
                           "^[a-z0-9+]+: [a-z ]*error: ([^ ]+\\.(c|cc|cpp|cu)): No such file");
     if (!path)
         path = wf_capture(s, e->excerpt, "Cannot find source file:[[:space:]]+([^[:space:]]+)");
-    /* As when setup.py reads a README or a requirements.txt that the sdist was made without. */
+    /* setup.py may read a README or a requirements.txt that the sdist was made without. */
     if (!path)
         path = wf_capture(s, e->error, "No such file or directory: '([^']*[./][^']*)'$");
     if (!path || (*path == '/' && !wf_path_is_inside(path, e->project)))
         return false;
     wf_skip(&path, e->project);
-    /* What an earlier step should have made. */
+    /* A missing object or library is no gap in the source: an earlier step failed to make it. */
     if (wf_capture(s, path, "((^|/)build/|\\.(so|a|o)$)"))
         return false;
     blame_source(s, failure, path + (*path == '/'), e);
@@ -150,8 +150,7 @@ static bool lacks_library(wf_scope *s, wf_failure *failure, const failed_build *
 
 static bool needs_other_cmake(wf_scope *s, wf_failure *failure, const failed_build *e)
 {
-    /* Every CMake from 3.26 knows C++20 for CUDA, and CMake 4 refuses projects that are older
-     * than 3.5. */
+    /* CMake knows C++20 for CUDA from 3.26 on, and CMake 4 refuses projects older than 3.5. */
     static const char usual[] = "cmake>=3.26,<4";
     const char *least =
         wf_capture(s, e->excerpt, "CMake ([0-9]+\\.[0-9]+)[0-9.]* or higher is required");
@@ -176,8 +175,8 @@ static bool needs_other_cmake(wf_scope *s, wf_failure *failure, const failed_bui
 }
 
 /*
- * Only a well-known package, or one that the source itself requires. Anyone can register another
- * name, such as that of a private helper, and it would run here.
+ * Returns a requirement only for a well-known package, or one that the source itself requires.
+ * Anyone can register another name, such as a private module's, and its code would run here.
  */
 static const char *package_with(wf_scope *s, const char *module, const failed_build *e)
 {

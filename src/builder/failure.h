@@ -18,7 +18,7 @@ typedef struct {
 /* `project` is the folder that the build ran in. */
 wf_failure wf_failure_read(wf_scope *s, const char *log, const char *project, const wf_host *host);
 
-/* For a file that the build names and the source does not have. */
+/* Describes the failure for a file that the build names and the source lacks. */
 wf_failure wf_failure_of_missing_file(wf_scope *s, const char *path, const char *project);
 
 #endif

@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/process.h"
 
-/* With links resolved; NULL unless the file names a place that is there. */
+/* Returns the real path that a file such as .git or commondir names, or NULL. */
 static const char *pointed_to(wf_scope *s, const char *folder, const char *name)
 {
     const char *text = wf_file_peek_in(s, folder, name);
@@ -49,7 +49,7 @@ static int borrow(wf_scope *s, const char *copy, const char *repository)
                *own = wf_path_join(s, copy, ".git");
     const char *objects = wf_path_join(s, common ? common : repository, "objects");
     wf_remove(own);
-    /* By a link, since that file cannot hold every path. */
+    /* The alternates file cannot hold every path, so it names a link to the objects. */
     WF_TRY(wf_file_link(s, own, "borrowed", objects));
     WF_TRY(wf_file_write_text(s, wf_path_join(s, own, "objects/info/alternates"), "../borrowed\n"));
     if (common)
@@ -83,7 +83,7 @@ static int mend(wf_scope *s, const char *top, const char *copy, const char *orig
         WF_TRY(borrow(s, copy, theirs));
     WF_EACH (name, wf_submodule_paths(s, original)) {
         const char *inner = wf_path_join(s, copy, *name);
-        /* One that is reached through a link is the original itself. */
+        /* A submodule that is reached through a link is the user's original, and is left alone. */
         if (wf_equal(wf_path_real(s, inner), inner))
             WF_TRY(mend(s, top, inner, wf_path_join(s, original, *name)));
     }

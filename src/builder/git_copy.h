@@ -10,10 +10,10 @@
  */
 int wf_git_copy_mend(wf_scope *s, const char *copy, const char *original);
 
-/* Files that the copy leaves out or links to would otherwise count as changes. */
+/* Tells git to ignore the files that the copy omits or links to, which would count as changes. */
 void wf_git_copy_hide_gaps(wf_scope *s, const char *copy, const char *original);
 
-/* Those that its .gitmodules lists, whether or not they are there. */
+/* Returns the paths that the tree's .gitmodules lists, whether or not they exist. */
 wf_strings wf_submodule_paths(wf_scope *s, const char *tree);
 
 #endif

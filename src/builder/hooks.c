@@ -29,7 +29,7 @@ static const char *bytecode_variable(wf_scope *s, const wf_host *host, const wf_
     return wf_format(s, "PYTHONPYCACHEPREFIX=%s", folder);
 }
 
-/* The later ones win. The user's search paths have been merged with ours already. */
+/* Later variables win. The user's search paths are skipped, since they are merged already. */
 static void add_variables(wf_scope *s, wf_strings *environment, const wf_hooks *hooks)
 {
     static const char *const merged[] = {"CMAKE_PREFIX_PATH", "LIBRARY_PATH", NULL};
@@ -80,10 +80,10 @@ static void add_isolating_variables(wf_scope *s, wf_strings *environment, const 
         WF_PUSH(s, environment, WF_HEADERS_VARIABLE);
     else
         WF_PUSHF(s, environment, WF_HEADERS_VARIABLE "=%s/tmp/headers", hooks->folder);
-    /* A repository around the cache, such as a home folder's, is not the source's. */
+    /* git must not take a repository around the cache, such as a home's, for the source's. */
     WF_PUSH(s, environment,
             wf_search_ahead_of(s, "GIT_CEILING_DIRECTORIES", wf_split(s, hooks->folder, "")));
-    /* For find_package(Torch), wherever torch is installed. */
+    /* This lets CMake's find_package(Torch) find torch wherever it is installed. */
     wf_strings prefixes =
         wf_split(s, wf_variable_after(&request->variables, "CMAKE_PREFIX_PATH"), ":");
     WF_ADD(s, &prefixes, host->torch.folder);
@@ -131,7 +131,7 @@ static int explain(wf_scope *s, wf_hooks *hooks, uint64_t start)
     const wf_source *source = hooks->request->source;
     const char *part = wf_without_colours(s, log.data + WF_MIN(start, log.size));
     wf_failure failure = wf_failure_read(s, part, hooks->project, wf_hooks_host(hooks));
-    /* A folder is the user's to edit, and our copy of it is gone by then. */
+    /* Errors must name the user's own folder, since our copy is gone when they are read. */
     if (source->kind == WF_FOLDER) {
         failure.excerpt = wf_replace(s, failure.excerpt, hooks->project, source->path);
         if (!failure.cause)
@@ -150,7 +150,7 @@ static int read_answer(wf_scope *s, const cJSON **answer, wf_hooks *hooks)
     return WHEELFIT_OK;
 }
 
-/* For the hooks that compile nothing. */
+/* Runs a hook that compiles nothing, and so needs no supervisor. */
 static int ask(wf_scope *s, const cJSON **answer, wf_hooks *hooks, const char *hook)
 {
     wf_command command;
@@ -205,7 +205,7 @@ static int build_command(wf_scope *s, wf_command *command, const wf_hooks *hooks
         (const char *[]){hooks->needs_gpu_code ? "build-gpu" : "build", output, NULL});
 }
 
-/* What makes two builds alike, for the times and peaks of their units. */
+/* Builds with the same key share the measured times and memory peaks of their units. */
 static const char *statistics_key(wf_scope *s, const wf_build_request *request)
 {
     return wf_format(s, "%s %s %s", request->name, wf_targets_text(s, &request->gpus),
@@ -220,7 +220,7 @@ static void note_units(wf_hooks *hooks, wf_stats *stats)
         hooks->gpu_units += wf_stats_find(stats, wf_path_name(*source))->is_done;
 }
 
-/* `failed_units` is set also if the build went on without them. */
+/* `failed_units` counts failed compiles even if the build ignored them and succeeded. */
 static int build_alone(wf_scope *s, size_t *failed_units, wf_hooks *hooks)
 {
     const wf_build_request *request = hooks->request;
@@ -257,7 +257,7 @@ int wf_hooks_build(wf_scope *s, const char **wheel, wf_hooks *hooks)
     return failed_units && hooks->needs_gpu_code ? explain(s, hooks, start) : WHEELFIT_OK;
 }
 
-/* A line of shell that runs the command in the background. Its answer is there if it succeeds. */
+/* Returns a line of shell that runs the command in the background. */
 static const char *in_background(wf_scope *s, const wf_command *command, const wf_hooks *hooks)
 {
     wf_strings steps = {0}, words = {0};

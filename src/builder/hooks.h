@@ -11,7 +11,7 @@ typedef struct {
     const wf_build_request *request;
     wf_strings settings, defines; /* the recipe's variables and macros */
     wf_strings switches;          /* variables that make the project compile, and for the GPU */
-    wf_rules repairs, wanted; /* that it is being repeated with; that its last failure calls for */
+    wf_rules repairs, wanted;     /* those in use; those that the last failure calls for */
     wf_build_tools tools;
     const char *folder, *project, *log_path;
     int log;
@@ -20,9 +20,9 @@ typedef struct {
     bool is_native;     /* it compiled for this very CPU */
     wf_failure failure; /* of the last hook; its status is 0 if that was not the package's own */
 
-    bool needs_gpu_code; /* so it stops with no wheel if setuptools is about to compile none */
+    bool needs_gpu_code; /* stop early if setuptools is about to compile no GPU code */
     wf_build_summary summary;
-    bool has_built, is_to_blame; /* together with others */
+    bool has_built, is_to_blame; /* results of wf_hooks_build_together */
 } wf_hooks;
 
 typedef WF_LIST(wf_hooks *) wf_hooks_list;
@@ -32,14 +32,14 @@ static inline const wf_host *wf_hooks_host(const wf_hooks *hooks)
     return hooks->request->pip->environment->host;
 }
 
-/* Those that the project and its recipe ask for. */
+/* Supplies the build requirements of the project and of its recipe. */
 int wf_hooks_supply_tools(wf_scope *s, wf_hooks *hooks);
 
-/* The wheel's METADATA; NULL if the backend cannot say without building. */
+/* Sets `metadata` to the wheel's METADATA, or to NULL if the backend needs a build to tell. */
 int wf_hooks_describe(wf_scope *s, const char **metadata, wf_hooks *hooks);
 
 int wf_hooks_build(wf_scope *s, const char **wheel, wf_hooks *hooks);
-/* For each that `has_built` afterwards, the next wf_hooks_build only reads the answer. */
+/* Where this sets `has_built`, the next wf_hooks_build only reads the backend's answer. */
 int wf_hooks_build_together(wf_scope *s, const wf_hooks_list *all);
 
 #endif

@@ -117,7 +117,7 @@ wf_strings wf_find_gpu_sources(wf_scope *s, const char *project)
     return found;
 }
 
-/* Past the string or the comment that starts here, or else past one character. */
+/* Skips the Python string or comment that starts here, or else one character. */
 static const char *past_token(const char *at)
 {
     if (*at == '#')
@@ -150,7 +150,7 @@ static const char *name_in_call(wf_scope *s, const char *at)
     return NULL;
 }
 
-/* The literal that a setup.py passes to setup() as its name; or NULL. */
+/* Returns the string literal that a setup.py passes to setup() as `name`, or NULL. */
 static const char *name_in_setup(wf_scope *s, const char *script)
 {
     const char *at = wf_replace(s, script, " ", ""), *name = NULL;
@@ -181,7 +181,7 @@ static size_t longest_climb(const char *text)
     return longest;
 }
 
-/* How far its #include lines climb out of the project, from a folder that is `depth` deep in it. */
+/* Counts the levels that #include lines climb above the project, from a folder `depth` deep. */
 static size_t levels_included(wf_scope *s, const char *folder, size_t depth)
 {
     enum { DEEPEST_FOLDER = 3 };
@@ -200,7 +200,7 @@ static size_t levels_included(wf_scope *s, const char *folder, size_t depth)
     return most;
 }
 
-/* A script that takes a parent twice has left its folder, since the first may be its own file's. */
+/* One dirname() may only drop the script's own name, but a second one leaves its folder. */
 static bool computes_way_up(const char *script)
 {
     static const char *const signs[] = {"..\"",     "..'",    "../",   "/..", "pardir",
@@ -264,7 +264,7 @@ static bool uses_torch(wf_scope *s, const cJSON *system, const char *folder, con
     }
     if (wf_contains_any(script, signs))
         return true;
-    /* The script may leave it to a module of its own, or to another build system. */
+    /* setup.py may leave the use of torch to a module of its own, or to another build system. */
     return compiles(s, folder, script) && (strstr(text_of(s, folder, "CMakeLists.txt"), "Torch") ||
                                            wf_find_gpu_sources(s, folder).count);
 }

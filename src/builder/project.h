@@ -7,11 +7,11 @@
 
 typedef struct {
     const char *name;          /* normalised; NULL if only its build can say */
-    const wf_version *version; /* likewise */
-    const char *metadata;      /* likewise, of its requirements */
+    const wf_version *version; /* the same */
+    const char *metadata;      /* the same, for its requirements */
     const cJSON *pyproject;    /* or NULL */
     bool is_extension;         /* its build uses torch, or a GPU's compiler */
-    bool compiles;             /* something, or seems to */
+    bool compiles;             /* it seems to have native code of some kind */
     bool has_our_backend;
     bool is_only_settings; /* its one build file is a pyproject.toml that only configures tools */
 } wf_project;
@@ -24,9 +24,7 @@ const char *wf_repository_around(wf_scope *s, const char *folder, size_t most_le
 /* Returns relative paths, and leaves out the sources of tests and of bundled code. */
 wf_strings wf_find_gpu_sources(wf_scope *s, const char *project);
 
-/* These three only glance at the text of its files. */
-
-/* False only if its build surely compiles nothing. */
+/* These three guess from the text of the build files. The first is false only if it is sure. */
 bool wf_may_compile(wf_scope *s, const char *folder);
 bool wf_seems_to_be(wf_scope *s, const char *folder, const char *name);
 /* How many folders above its own the build may look into. */
@@ -35,8 +33,7 @@ size_t wf_levels_reached(wf_scope *s, const char *folder);
 /* `python` is for reading TOML, and may be NULL. */
 int wf_project_read(wf_scope *s, wf_project *project, const char *folder, const char *python);
 
-/* The requirements of a pyproject.toml's [project] as METADATA has them; NULL if they are dynamic.
- */
+/* Writes the requirements in [project] as METADATA. That is NULL if they are dynamic. */
 int wf_pyproject_metadata(wf_scope *s, const char **metadata, const cJSON *pyproject);
 
 #endif

@@ -15,7 +15,7 @@ static wf_strings compilers_variables(wf_scope *s)
     return wf_toml_values(s, wf_embedded_json(s, VARIABLE_LISTS, "read_by_compilers"));
 }
 
-/* They differ from shell to shell and leave the wheel the same, or else wheelfit sets them. */
+/* These variables do not change the wheel, or else wheelfit sets them itself. */
 static wf_strings ignored_variables(wf_scope *s)
 {
     wf_strings patterns = {0};
@@ -53,8 +53,7 @@ static bool is_in_toolkit(wf_scope *s, const char *folder)
                                               !wf_is_file(wf_path_join(s, root, "bin/python3")));
 }
 
-/* NVIDIA's images and a cluster's modules put the toolkit on these. NULL if nothing else is there.
- */
+/* NVIDIA's images and clusters' modules add the toolkit to search paths, which must not count. */
 static const char *without_toolkit(wf_scope *s, const char *name, const char *value)
 {
     static const char *const searched[] = {"LIBRARY_PATH", "CPATH", "C_INCLUDE_PATH",
@@ -93,7 +92,6 @@ static const char *variables_digest(wf_scope *s, const wf_reads *reads,
     return wf_key(s, &set);
 }
 
-/* The first of the folders that has it; or NULL. */
 static const char *find_in(wf_scope *s, const wf_strings *folders, const char *name)
 {
     WF_EACH (folder, *folders)
@@ -142,7 +140,7 @@ static bool provides(wf_scope *s, const wf_dist *dist, const char *module)
            strstr(rows, wf_format(scratch, "\n%s.", module));
 }
 
-/* Its distribution's version, and a hash of its first file for one that has changed within that. */
+/* A module's state is its version, with a hash of its main file to catch edits. */
 static const char *module_state(wf_scope *s, const char *module, const wf_strings *folders,
                                 const wf_dists *dists, const wf_build_context *context)
 {

@@ -12,7 +12,7 @@
 #define WF_IN_SITE "{site}/"
 #define WF_IN_PREFIX "{prefix}/"
 
-/* Several things by name, and one hash of what they all held. */
+/* The names of some variables or files, and one hash of all their contents. */
 typedef struct {
     wf_strings names;
     const char *digest;
@@ -33,7 +33,7 @@ typedef struct wf_reads {
     const char *site; /* the environment that the wheel names by path; or NULL */
 } wf_reads;
 
-/* Where a package would be built now. */
+/* The circumstances in which a package would be built now. */
 typedef struct {
     const char *name;
     const wf_environment *environment;
@@ -42,16 +42,16 @@ typedef struct {
     const char *prefix;   /* of the environment that it is for */
 } wf_build_context;
 
-/* Whether a build would read the same. NULL stands for reads that are unknown, and never does. */
+/* Whether a build would read the same now. NULL means unknown reads, which never hold. */
 bool wf_reads_hold(wf_scope *s, const wf_reads *reads, const wf_build_context *context);
-/* Without the system's own headers and libraries, for which the gate answers on other machines. */
+/* Drops the system's headers and libraries, which the gate checks on other machines. */
 const wf_reads *wf_reads_portable(wf_scope *s, const wf_reads *reads);
 
-/* "NAME=value" for each of its variables that is set now, sorted. */
+/* Returns "NAME=value" for each variable that the build read and that is set now, sorted. */
 wf_strings wf_reads_variables(wf_scope *s, const wf_reads *reads, const wf_build_context *context);
-/* Patterns for those that every build counts, or that none does. No list of reads names them. */
+/* Returns patterns for the variables that always count or never do, and so are not recorded. */
 wf_strings wf_implied_variables(wf_scope *s);
-/* A variable's value after the changes; NULL if it is not set. */
+/* Returns a variable's value once the changes are applied to our environment, or NULL. */
 const char *wf_variable_after(const wf_strings *changes, const char *name);
 
 /* Fills in the digests and the modules' states, from what the names stand for now. */
@@ -59,9 +59,8 @@ void wf_reads_measure(wf_scope *s, wf_reads *reads, const wf_build_context *cont
                       const wf_strings *tool_folders);
 
 void wf_reads_write(wf_json object, const wf_reads *reads);
-/* NULL if the object is missing or damaged. */
+/* Returns NULL if the object is missing or damaged. */
 const wf_reads *wf_reads_read(wf_scope *s, const cJSON *object);
-/* Equal for equal reads. */
 const char *wf_reads_key(wf_scope *s, const wf_reads *reads);
 
 #endif

@@ -25,14 +25,14 @@ static bool is_temporary(wf_scope *s, const relocator *self, const char *path)
            WF_ANY(folder, self->temporary, wf_path_is_inside(wf_path_absolute(s, path), *folder));
 }
 
-/* Where the links of the cache lead, if that is out of it; else NULL. */
+/* Returns where a path in the cache really leads, or NULL if that is temporary too. */
 static const char *permanent_path(wf_scope *s, const relocator *self, const char *path)
 {
     const char *real = wf_path_real(s, path);
     return real && !is_temporary(s, self, real) ? real : NULL;
 }
 
-/* If a library is then nowhere to be found, the gate refuses the wheel and names it. */
+/* A library with no permanent place is dropped. The gate then refuses the wheel and names it. */
 static void add_permanent_folders(wf_scope *s, wf_strings *folders, const relocator *self,
                                   const char *folder, const wf_elf *elf)
 {
@@ -77,7 +77,7 @@ static const char *in_destination(wf_scope *s, const relocator *self, const char
     return found ? wf_format(s, "%s%s", found->to, path + strlen(found->from)) : path;
 }
 
-/* `old` itself, if it can stay. */
+/* Returns the RPATH or RUNPATH to use, which is `old` itself if that can stay. */
 static const char *search_path_for(wf_scope *s, relocator *self, const char *old, const wf_elf *elf)
 {
     wf_strings folders = {0};
@@ -137,7 +137,7 @@ static bool names_destination(const relocator *self, const char *text)
            ((python->is_virtual || python->is_conda) && strstr(text, python->prefix));
 }
 
-/* No loader stands in for a path in a text, so here even torch's ties the wheel to its place. */
+/* Importing torch does not make up for a wrong path in a text, so torch's paths count here. */
 static int relocate_text(wf_scope *s, bool *has_changed, relocator *self, const char *path)
 {
     WF_SCOPE(scratch, s);

@@ -30,8 +30,7 @@ wf_rules wf_build_repairs_for_wheel(wf_scope *s, const wf_hooks *hooks, const wf
     return untried(s, rules, hooks);
 }
 
-/* A value that starts with a space or a colon is added to the variable. Another only fills a gap.
- */
+/* A value that starts with a space or a colon is appended. Any other is only a default. */
 static void set_variable(wf_scope *s, wf_strings *environment, const char *name, const char *value)
 {
     const char *own = wf_variable_after(environment, name);
@@ -87,7 +86,7 @@ int wf_build_repairs_apply(wf_scope *s, wf_strings *environment, const wf_hooks 
     return WHEELFIT_OK;
 }
 
-/* What keeps that release of torch from running here; or NULL. */
+/* Names what keeps that release of torch from running on this host, or returns NULL. */
 static const char *obstacle_to(wf_scope *s, const char *torch, const wf_hooks *hooks)
 {
     const wf_host *host = wf_hooks_host(hooks);
@@ -141,7 +140,7 @@ void wf_build_repairs_for_log(wf_scope *s, wf_failure *failure, wf_hooks *hooks,
     hooks->wanted = untried(s, all, hooks);
     if (!hooks->request->toolchain || failure->status == WHEELFIT_RESOURCES)
         return;
-    /* A name that wants a standard header may as well be a slip, and the compiler says enough. */
+    /* A name that lacks a standard header may be a typo, so the compiler's message is enough. */
     WF_KEEP_IF(rule, shown, is_unrepaired(rule, hooks) && !rule->implied);
     WF_KEEP_IF(cause, causes, is_unrepaired(&cause->rule, hooks));
     WF_EACH (rule, shown)

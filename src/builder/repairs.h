@@ -9,7 +9,7 @@
  * tried. Names in `failure` all the known causes that no repair mends, and not only the first.
  */
 void wf_build_repairs_for_log(wf_scope *s, wf_failure *failure, wf_hooks *hooks, const char *log);
-/* The untried repairs that a wheel's misfit calls for. */
+/* Returns the repairs that the wheel's problems call for and that have not been tried. */
 wf_rules wf_build_repairs_for_wheel(wf_scope *s, const wf_hooks *hooks, const wf_review *review);
 
 /* Adds what `hooks->repairs` need to a hook's environment, which has the overlay's already. */

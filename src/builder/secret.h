@@ -6,7 +6,7 @@
 
 /* Whether the name is like that of a token or a password. */
 bool wf_names_secret(wf_scope *s, const char *name);
-/* For "NAME=value". It errs on the side of saying yes. */
+/* Takes "NAME=value", and errs on the side of calling it a secret. */
 bool wf_may_be_secret(wf_scope *s, const char *assignment);
 
 #endif

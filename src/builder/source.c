@@ -31,7 +31,6 @@ static const char *checkout_path(wf_scope *s, const wf_store *store, const char 
     return wf_store_path(s, store, "git", wf_format(s, "%s-%.12s", commit, wf_key(s, &fields)));
 }
 
-/* Or NULL. */
 static const char *last_used_checkout(wf_scope *s, const wf_store *store, const char *commit)
 {
     const char *latest = NULL;
@@ -154,8 +153,7 @@ static int mend_links(wf_scope *s, const char *copy, const char *original)
     return WHEELFIT_OK;
 }
 
-/* Outside git nothing shows where its sources end, so the project itself must say that it looks up.
- */
+/* Without git nothing marks the top of a source tree, so the project's own paths decide. */
 static const char *top_outside_git(wf_scope *s, const char *project)
 {
     for (size_t level = wf_levels_reached(s, project); level > 0; level--)
@@ -188,7 +186,7 @@ static int copy_in_context(wf_scope *s, const char **project, const char *folder
     return WHEELFIT_OK;
 }
 
-/* Into a folder that goes with the scope. */
+/* Unpacks the archive into a folder that goes with the scope. */
 static int open_sdist(wf_scope *s, const char **top, const wf_store *store, const char *archive)
 {
     WF_TRY(wf_store_workspace(s, top, store));
@@ -271,7 +269,7 @@ int wf_source_unpack(wf_scope *s, const char **project, const wf_source *source,
     return WHEELFIT_OK;
 }
 
-/* The quoted words of the project's top-level scripts that could name a variable. */
+/* Returns the quoted words in the project's top-level scripts that could name a variable. */
 static wf_strings quoted_names(wf_scope *s, const char *project)
 {
     wf_strings names = {0};
@@ -307,7 +305,7 @@ wf_strings wf_switches_to_compile(wf_scope *s, const char *project, const wf_str
 wf_strings wf_switches_for_gpu_code(wf_scope *s, const char *project, const wf_strings *variables)
 {
     wf_strings names = quoted_names(s, project);
-    /* The commonest, which may be read in a file that is not at the top. */
+    /* This is the commonest switch, and may be read in a file that is not at the top. */
     wf_strings_add_once(s, &names, "FORCE_CUDA");
     return settings_among(
         s, &names,

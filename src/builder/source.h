@@ -12,8 +12,7 @@ typedef struct {
     const char *path;         /* of the archive, the checkout or the folder */
     const char *url, *commit; /* of a repository */
     const char *subdirectory; /* or "" */
-    const char
-        *identity; /* its hash, or commit and tag; NULL for a folder, which may have changed */
+    const char *identity;     /* a hash, or a commit and tag; NULL for a folder */
 } wf_source;
 
 wf_source_kind wf_source_kind_of(wf_scope *s, const char *url);
@@ -22,18 +21,18 @@ wf_source_kind wf_source_kind_of(wf_scope *s, const char *url);
 int wf_source_fetch(wf_scope *s, wf_source *source, wf_net *net, const wf_store *store,
                     const wf_candidate *candidate);
 
-/* Its PKG-INFO, or NULL if it has none. */
+/* Sets `metadata` to the archive's PKG-INFO, or to NULL if it has none. */
 int wf_sdist_read_metadata(wf_scope *s, const char **metadata, const wf_store *store,
                            const char *archive);
 
-/* Without running it: a file that its setup.py names, if it has no native code; else NULL. */
+/* If the sdist has no native code at all, `missing` is a source file that its setup.py names. */
 int wf_sdist_find_missing(wf_scope *s, const char **missing, const wf_store *store,
                           const char *archive);
 
-/* Its folder, only to be read, and only while the scope is open. */
+/* Sets `project` to a read-only folder with the source, which lasts as long as the scope. */
 int wf_source_open(wf_scope *s, const char **project, const wf_source *source,
                    const wf_store *store);
-/* A fresh copy at `folder`, so that no earlier build's output can be taken for this one's. */
+/* Makes a fresh copy in `folder`, so that no earlier build's output can be taken for this one's. */
 int wf_source_unpack(wf_scope *s, const char **project, const wf_source *source,
                      const char *folder);
 
@@ -45,13 +44,9 @@ int wf_source_unpack(wf_scope *s, const char **project, const wf_source *source,
 wf_strings wf_switches_to_compile(wf_scope *s, const char *project, const wf_strings *variables);
 wf_strings wf_switches_for_gpu_code(wf_scope *s, const char *project, const wf_strings *variables);
 
-/* The folder in which one package is built. */
-
-/*
- * Locks and empties `folder`, which goes with the scope. Fails unless there are `disk` bytes free.
- */
+/* Locks and empties a build's folder, which goes with the scope. It needs `disk` bytes free. */
 int wf_build_dir_open(wf_scope *s, const char **claim, const char *folder, uint64_t disk);
-/* Fails if another build has emptied it since, as one can where locks do not span machines. */
+/* Fails if another build has emptied the folder, as it can where locks do not span machines. */
 int wf_build_dir_check_claim(wf_scope *s, const char *claim);
 
 /* Warns of a file system that eats memory or is very slow. */

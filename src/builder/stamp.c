@@ -75,7 +75,7 @@ const char *wf_project_stamp(wf_scope *s, const char *folder, bool is_editable,
                              const wf_store *store)
 {
     stamper self = {.hash = wf_sha256_start(s)};
-    /* A build may reach for "../csrc". */
+    /* A build may use files outside its own folder, such as "../csrc". */
     add_tree(s, &self, wf_repository_around(s, folder, MOST_LEVELS_UP), BUILT_FILES,
              ".* " TOOLS_FILES, store);
     if (!is_editable) {

@@ -31,7 +31,7 @@ static int classify(wf_scope *s, bool *is_extension, wf_survey *survey, const ch
     if (!wf_has_build_file(s, folder) || !wf_may_compile(s, folder))
         return WHEELFIT_OK;
     if (wf_project_read(s, &project, folder, python) != WHEELFIT_OK) {
-        /* Its own build will say what is wrong with it. */
+        /* A project that cannot be read is kept, since its own build will say what is wrong. */
         WF_TRY(wf_check_cancel(s));
         project = (wf_project){.is_extension = true};
     }

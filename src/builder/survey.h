@@ -22,7 +22,7 @@ typedef struct {
 int wf_survey_folder(wf_scope *s, wf_survey *survey, const char *folder, size_t most_folders,
                      const char *python);
 
-/* The paths of the git submodules that have not been checked out, those of submodules too. */
+/* Returns the paths of the git submodules, at any depth, that have not been checked out. */
 wf_strings wf_empty_submodules(wf_scope *s, const char *folder);
 
 /* Whether two projects have the same files, but for what builds and tools have left there. */

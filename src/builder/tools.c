@@ -12,7 +12,7 @@ static bool is_present(wf_scope *s, const wf_build_tools *tools, const wf_requir
     const wf_dist *supplied = wf_dists_find(&tools->dists, requirement->name);
     if (supplied)
         return wf_specifier_allows(requirement->specifier, supplied->version);
-    /* Its package only carries the program, which a package seen through a .pth file may lack. */
+    /* Only ninja's program matters, and a package that is seen through a .pth file may lack it. */
     const char *own_ninja = wf_path_join(s, environment->host->python.scheme.scripts, "ninja");
     if (wf_equal(requirement->name, "ninja"))
         return wf_path_find_program(s, "ninja") || wf_path_find_program(s, own_ninja);
@@ -49,7 +49,7 @@ static int fetch(wf_scope *s, wf_build_tools *tools, const wf_requirements *miss
     return WHEELFIT_OK;
 }
 
-/* A pin is often only the version that its author had. The user's own constraint is meant. */
+/* A source's pin is often just the version that its author had, but the user's is binding. */
 static bool use_installed_version(wf_scope *s, wf_build_tools *tools,
                                   const wf_requirement *requirement)
 {
@@ -68,7 +68,7 @@ static bool use_installed_version(wf_scope *s, wf_build_tools *tools,
     return dist;
 }
 
-/* So that an installed tool that the user's build constraints rule out does not count. */
+/* Applies the user's build constraints, so that an installed tool outside them does not count. */
 static int constrain(wf_scope *s, wf_requirement *requirement, const wf_pip *pip)
 {
     wf_requirements bounds = {0};

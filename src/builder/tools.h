@@ -8,9 +8,9 @@
 /* The upper bounds that a source puts on its tools. */
 typedef struct wf_tool_pins {
     wf_scope *scope;        /* for the two lists, which outlast a step of the build */
-    wf_strings ignored;     /* the packages on which they do not count */
-    wf_strings lifted;      /* those that have been ignored */
-    wf_requirements wanted; /* the others, of the tools that could not be had */
+    wf_strings ignored;     /* the packages whose bounds the user has lifted */
+    wf_strings lifted;      /* the bounds that were lifted */
+    wf_requirements wanted; /* the bounds on tools that could not be fetched */
 } wf_tool_pins;
 
 typedef struct {
@@ -22,11 +22,13 @@ typedef struct {
     wf_strings waived;  /* requirements that could not be had */
 } wf_build_tools;
 
-/* Whatever the requirements say of torch, the build uses the installed one; so too for a tool whose
- * pinned version cannot be had. */
+/*
+ * The build always uses the installed torch. It also uses an installed tool whose required version
+ * cannot be fetched.
+ */
 int wf_build_tools_supply(wf_scope *s, wf_build_tools *tools, const wf_strings *requirements);
 
-/* The folders whose programs come before PATH. */
+/* Returns the folders whose programs come before those on PATH. */
 wf_strings wf_build_tools_path(wf_scope *s, const wf_build_tools *tools);
 
 #endif

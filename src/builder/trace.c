@@ -30,9 +30,9 @@ int wf_trace_start(wf_scope *s, wf_strings *environment, wf_strings *python_fold
     WF_PUSHF(s, environment, WF_TRACE_VARIABLE "=%s", trace);
     WF_PUSHF(s, environment, "_WHEELFIT_PROJECT=%s", hooks->project);
     WF_PUSH(s, python_folders, folder);
-    /* A build within an editable's build has no part in its guard. */
+    /* The variable is always set, so that a nested build does not inherit an editable's guard. */
     WF_PUSHF(s, environment, "_WHEELFIT_GUARD=%s", guard ? guard : "");
-    /* A second try adds to the first, whose reads led to it. */
+    /* A second attempt adds to the first one's trace, since those reads led to it. */
     if (wf_exists(trace))
         return WHEELFIT_OK;
     WF_TRY(wf_module_write_hook(s, folder, "_wheelfit_trace", "trace_reads"));
@@ -71,7 +71,7 @@ static bool is_within(const char *path, const char *folder)
     return wf_equal(path, folder) || wf_path_is_inside(path, folder);
 }
 
-/* The path from the innermost of the folders that it is inside; or NULL. */
+/* Returns the path relative to the innermost of the folders that hold it, or NULL. */
 static const char *relative_to_any(const char *path, const wf_strings *folders)
 {
     size_t longest = 0;
@@ -130,7 +130,7 @@ static classifier new_classifier(wf_scope *s, const wf_hooks *hooks)
     const wf_build_request *request = hooks->request;
     const wf_host *host = request->pip->environment->host;
     classifier self = {hooks, .prefix = request->destination->prefix};
-    /* The hook is written once, before the first try. */
+    /* The hook is written once, before the first attempt, so its time is the build's start. */
     self.began =
         wf_stat(wf_path_join(s, wf_trace_python_folder(s, hooks), "sitecustomize.py")).changed;
     WF_EACH (site, host->python.path)
@@ -155,7 +155,7 @@ static classifier new_classifier(wf_scope *s, const wf_hooks *hooks)
     return self;
 }
 
-/* What a recipe sets is in the key, whatever the user's own value is. */
+/* A variable that the recipe sets is in the key already, and the user's value has no effect. */
 static wf_strings fixed_variables(wf_scope *s, const wf_hooks *hooks)
 {
     wf_strings patterns = wf_implied_variables(s);

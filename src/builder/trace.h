@@ -4,17 +4,17 @@
 
 #include "builder/hooks.h"
 
-/* Adds the changes that start the watching, and a folder that must be on Python's path. */
+/* Adds the variables that turn tracing on, and a folder that must be on Python's path. */
 int wf_trace_start(wf_scope *s, wf_strings *environment, wf_strings *python_folders,
                    const wf_hooks *hooks);
 
-/* NULL if it is not known, as when a file changed while the build was running. */
+/* Returns NULL if the reads are not known, as when a file changed during the build. */
 wf_reads *wf_trace_finish(wf_scope *s, const wf_hooks *hooks);
 
-/* Every Python process of the build can import from it. */
+/* Returns a folder from which every Python process of the build can import. */
 const char *wf_trace_python_folder(wf_scope *s, const wf_hooks *hooks);
 
-/* The names of the rules that its units have needed so far. */
+/* Returns the names of the repair rules that the build's units have needed so far. */
 wf_strings wf_trace_repairs(wf_scope *s, const wf_hooks *hooks);
 
 #endif

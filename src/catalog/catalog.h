@@ -25,7 +25,7 @@ typedef struct {
     WF_LIST(const wf_error *) unreachable; /* one for each source that could not be read */
     bool lacks_cached;                     /* offline, some source's listing is not in the cache */
     wf_strings unlisted;                   /* the community publishers that could not be asked */
-    bool was_recalled;                     /* some listing is a fresh copy */
+    bool was_recalled;  /* some listing came from the cache, without asking its server */
     bool is_private;    /* an index of the user's has the name, and shuts public sources out */
     bool is_locked;     /* a lock has given its files */
     bool has_untrusted; /* community publishers have been asked too */
@@ -34,12 +34,12 @@ typedef struct {
 int wf_catalog_open(wf_scope *s, wf_catalog **catalog, wf_net *net,
                     const wf_catalog_settings *settings);
 
-/* The catalog for another host. The two share what either has read. */
+/* Returns a catalog for another host. The two share what either has read. */
 wf_catalog *wf_catalog_for_host(wf_scope *s, const wf_catalog *catalog, const wf_host *host);
 
 const wf_recipe *wf_catalog_recipe(const wf_catalog *catalog, const char *name);
 wf_strings wf_catalog_recipe_names(wf_scope *s, const wf_catalog *catalog);
-/* The packages that have a recipe or are in a JSON index: those that pip cannot be left to find. */
+/* Returns the packages with a recipe or in a JSON index, which pip cannot be left to find. */
 const wf_strings *wf_catalog_names(const wf_catalog *catalog);
 /* Writes its "packages" and "publishers", for people to choose from. */
 void wf_catalog_describe(wf_json document, const wf_catalog *catalog);
@@ -51,19 +51,18 @@ wf_index_pin wf_catalog_pin(wf_scope *s, wf_catalog *catalog, wf_index_pin pin);
  * trusted publisher's wheels of that version are too, since they stand in for its compile.
  */
 void wf_catalog_lock(wf_scope *s, wf_catalog *catalog, const wf_candidates *files);
-/* None if no lock has the package. */
+/* The list is empty if no lock has the package. */
 wf_candidates wf_catalog_locked(wf_scope *s, const wf_catalog *catalog, const char *name);
 
 /* Asks the trusted sources. `wanted` guides guesses and unsafe-first-match, and may be NULL. */
 int wf_catalog_find(wf_scope *s, wf_lookup *lookup, const wf_catalog *catalog, const char *name,
                     const wf_specifier *wanted);
-/* An official publisher that is known for the package and that the options leave out; or NULL. */
+/* Returns an official publisher of the package that the options leave out, or NULL. */
 const char *wf_catalog_unasked_publisher(const wf_catalog *catalog, const char *name);
 /* Adds the files of the community publishers that have not been trusted. */
 int wf_catalog_find_untrusted(wf_scope *s, wf_lookup *lookup, const wf_catalog *catalog,
                               const char *name);
-/* Adds the files of conda channels: the trusted ones, or the others if the lookup has turned to
- * them. */
+/* Adds the files of the trusted conda channels, or with `has_untrusted` those of the others. */
 int wf_catalog_find_conda(wf_scope *s, wf_lookup *lookup, const wf_catalog *catalog,
                           const char *name);
 /* Adds every file in a folder, a listing or a JSON index, with only the needs that it states. */
@@ -71,11 +70,10 @@ int wf_catalog_list(wf_scope *s, wf_candidates *files, const wf_catalog *catalog
                     const char *location);
 int wf_catalog_list_index(wf_scope *s, wf_candidates *files, const wf_catalog *catalog,
                           const char *url);
-/* A file that the user names by path or URL; NULL if its name is not a wheel's, a conda package's
- * or an sdist's. */
+/* Returns a file that the user names, or NULL unless it is a wheel, an sdist or a .conda. */
 wf_candidate *wf_catalog_adopt(wf_scope *s, const wf_catalog *catalog, const char *location);
 
-/* The sources for pip or uv to install dependencies from: ours, with mirrors and credentials. */
+/* Returns the sources for pip or uv, which are ours with mirrors and credentials applied. */
 wf_pip_sources wf_catalog_pip_sources(wf_scope *s, const wf_catalog *catalog, bool only_local);
 
 #endif

@@ -13,7 +13,7 @@ enum { DAY = 24 * 3600, TRUSTED_FRESH = DAY, UNTRUSTED_FRESH = 7 * DAY };
 
 static const char *const platforms[][2] = {{"linux-64", "x86_64"}, {"linux-aarch64", "aarch64"}};
 
-/* From conda's name for a platform to the CPU's, or back. */
+/* Translates conda's name for a platform to the CPU's if `from` is 0, and back if it is 1. */
 static const char *translate(const char *word, size_t from)
 {
     for (size_t i = 0; i < WF_COUNT(platforms); i++)
@@ -49,7 +49,7 @@ static const wf_tags *tags_for(wf_scope *s, const char *python, const char *abi,
     return tags;
 }
 
-/* "*_cp313t". */
+/* Reads a build string such as "*_cp313t". */
 static const wf_tags *read_tags(wf_scope *s, const char *build, const char *arch)
 {
     const char *digits = wf_after(build, "_cp");
@@ -149,8 +149,7 @@ wf_candidate *wf_conda_adopt(wf_scope *s, const wf_publishers *publishers, const
     return file;
 }
 
-/* Those for no one CPython, or with a version that PEP 440 cannot spell, are no fault of the list.
- */
+/* A record for no one CPython, or whose version PEP 440 cannot spell, is skipped silently. */
 static void add_record(wf_scope *s, wf_listing *listing, const char *folder, const cJSON *record)
 {
     const char *filename = wf_copy(s, record->string);

@@ -6,7 +6,7 @@
 #include "catalog/publisher.h"
 #include "store/store.h"
 
-/* From a record of a channel, or a package's index.json. No tags: it is not for one CPython. */
+/* Reads a channel's record or an index.json. There are no tags unless it is for one CPython. */
 wf_needs wf_conda_needs(wf_scope *s, const cJSON *record);
 
 /* Adds the files of one channel, for the host's platform. `is_uncached` is for --offline. */
@@ -14,7 +14,7 @@ int wf_conda_list(wf_scope *s, wf_listing *listing, bool *is_uncached, const wf_
                   const wf_publisher *publisher, const wf_host *host, bool is_trusted,
                   bool refresh);
 
-/* With no needs, since its name says too little. NULL unless it is NAME-VERSION-BUILD.conda. */
+/* Returns NULL unless the name is NAME-VERSION-BUILD.conda. That is too little to give needs. */
 wf_candidate *wf_conda_adopt(wf_scope *s, const wf_publishers *publishers, const char *url);
 
 #endif

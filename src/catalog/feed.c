@@ -34,7 +34,7 @@ static wf_cached_page recall_page(wf_scope *s, const wf_store *store, const char
     return page;
 }
 
-/* Failing to save it is no error. */
+/* Failing to save a page is no error. */
 static void remember_page(wf_scope *s, const wf_cached_page *old, const wf_response *page)
 {
     if (wf_starts_with(page->url, "file:"))
@@ -94,12 +94,11 @@ static wf_request request_for(wf_scope *s, const wf_feed *feed)
                           .limit = WF_JSON_LIMIT,
                           .may_be_missing = feed->may_be_missing,
                           .is_optional = feed->is_optional};
-    /* That is how S3 says that a page is not there. */
+    /* S3 answers 403 for a page that is not there. */
     request.may_be_forbidden = feed->may_be_forbidden || feed->index.ignores_403 ||
                                (feed->may_be_missing && feed->publisher && !feed->is_github);
     if (feed->is_github) {
-        /* Numbered here rather than taken from the Link header, which a mirror would not rewrite.
-         */
+        /* Pages are numbered here, since a mirror would not rewrite the Link header. */
         request.url = wf_format(s, "%s?per_page=100&page=%u", feed->url, feed->page + 1);
         request.accept = "application/vnd.github+json";
         if (wf_starts_with(feed->url, "https://api.github.com/") && !feed->is_anonymous)
@@ -109,7 +108,7 @@ static wf_request request_for(wf_scope *s, const wf_feed *feed)
     return request;
 }
 
-/* A publisher's listing that is down, as the error says, need not stop an install. */
+/* A publisher's listing that is down need not stop an install. The current error says why. */
 static void plan_fallback(wf_scope *s, wf_feed *feed, const wf_response *old, bool has_answered)
 {
     feed->may_guess = !old && has_answered && feed->publisher && feed->publisher->guess;

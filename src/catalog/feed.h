@@ -24,7 +24,7 @@ typedef struct {
 /* The server is always asked, unless we are offline. */
 int wf_page_fetch(wf_scope *s, wf_fetched_page *page, wf_net *net, const wf_store *store,
                   wf_request request);
-/* Once it has proved good, so that a wrong page or a forgery cannot replace the last good copy. */
+/* Caches a page once it has proved good, so that a forgery cannot replace the last good copy. */
 void wf_page_accept(wf_scope *s, const wf_fetched_page *page);
 
 typedef struct {

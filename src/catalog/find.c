@@ -10,7 +10,7 @@
 
 enum { MOST_GUESSES = 6 };
 
-/* The label, then the publisher's rules, then the recipe's, then what the listing stated. */
+/* Needs come from the label, overruled by the publisher's rules, the recipe and the listing. */
 static void complete_needs(wf_scope *s, wf_label_cache *labels, const wf_catalog *catalog,
                            wf_candidate *file)
 {
@@ -147,7 +147,7 @@ static int by_newest(const void *a, const void *b)
                               (*(wf_candidate *const *)a)->file.version);
 }
 
-/* The versions that other sources list, or the one that is asked for. */
+/* Returns the version that is asked for, and the newest ones that other sources list. */
 static wf_strings likely_versions(wf_scope *s, const wf_lookup *lookup, const wf_specifier *wanted)
 {
     wf_strings versions = {0};
@@ -233,7 +233,7 @@ static int read_once(wf_scope *s, wf_feeds *feeds, const wf_catalog *catalog)
 
 /*
  * Adds the indexes that count. Unless all compete they are read in turn, so that a public one does
- * not hear of a private name. `owner` is the user's own that ended the search, if it has a URL.
+ * not hear of a private name. `owner` is set if an index of the user's own ended the search.
  */
 static int search_indexes(wf_scope *s, wf_feeds *feeds, wf_feed *owner, const wf_catalog *catalog,
                           wf_feeds indexes, const wf_specifier *wanted)
@@ -253,7 +253,7 @@ static int search_indexes(wf_scope *s, wf_feeds *feeds, wf_feed *owner, const wf
     return WHEELFIT_OK;
 }
 
-/* The files from `first` on are not the user's own. A publisher that they have named competes. */
+/* Drops public files, from `first` on, that `owner` shuts out. A named publisher's stay. */
 static void keep_admitted(wf_scope *s, wf_lookup *lookup, size_t first, const wf_catalog *catalog,
                           const wf_feed *owner)
 {
@@ -319,7 +319,7 @@ static int add_feeds(wf_scope *s, wf_lookup *lookup, wf_feeds *feeds, const wf_c
     return WHEELFIT_OK;
 }
 
-/* A mirror's copy counts, if PyPI lists the same bytes. */
+/* An sdist is public if it is from PyPI, or if PyPI lists the same bytes. */
 static int is_public(wf_scope *s, bool *result, const wf_catalog *catalog,
                      const wf_candidate *sdist)
 {

@@ -110,7 +110,7 @@ int wf_index_draft_open(wf_scope *s, wf_index_draft *draft, const char *path)
         WF_TRY(wf_about(s, path, wf_json_read_objects(s, &files, old, "files")));
         if (!files && !wf_json_get(old, "packages"))
             return wf_fail(s, WHEELFIT_USAGE, "%s is there and is not an index", path);
-        /* It was parsed for us alone. */
+        /* Nothing else uses the parsed document, so it can be changed in place. */
         draft->document.node = (cJSON *)old;
     }
     if (!files)

@@ -6,7 +6,7 @@
 #include "catalog/listing.h"
 #include "store/store.h"
 
-/* With any `keys`, one of them must have signed it. `recipes` may be NULL. */
+/* If there are `keys`, one of them must have signed the index. `recipes` may be NULL. */
 int wf_named_index_read(wf_scope *s, wf_listing *listing, wf_recipes *recipes, const char *url,
                         const wf_public_keys *keys, const wf_store *store);
 
@@ -26,9 +26,9 @@ typedef struct {
 int wf_index_draft_open(wf_scope *s, wf_index_draft *draft, const char *path);
 /* A local file is named relative to the index. */
 const char *wf_index_draft_link(wf_scope *s, const wf_index_draft *draft, const char *url);
-/* The entry for a link, or NULL. */
+/* Returns the entry for a link, or NULL. */
 const cJSON *wf_index_draft_find(const wf_index_draft *draft, const char *link);
-/* In place of any entry for the same file. */
+/* Adds the entry, in place of any for the same file. */
 void wf_index_draft_put(wf_index_draft *draft, const wf_index_entry *entry);
 void wf_index_draft_keep_only(wf_index_draft *draft, const wf_strings *sorted_links);
 

@@ -33,8 +33,8 @@ void wf_listing_warn(wf_scope *s, wf_listing *listing, const char *url)
 }
 
 /*
- * For the file just added; `hex` may be NULL. A hash of an unknown kind counts as none. A malformed
- * one drops the file, and yields false.
+ * Adds a hash to the latest file. A NULL `hex` or an unknown algorithm counts as no hash. A
+ * malformed one drops the file, and then this returns false.
  */
 static bool add_hash(wf_scope *s, wf_listing *listing, wf_candidate *file, const char *algorithm,
                      const char *hex)
@@ -103,7 +103,7 @@ void wf_list_folder(wf_scope *s, wf_listing *listing, const char *path)
         wf_listing_add(s, listing, "file:", wf_url_from_location(s, wf_path_join(s, path, *name)));
 }
 
-/* Entries that state the same share it, so that they are judged once. */
+/* Entries with the same needs share one copy, so that those are judged once. */
 static int read_needs(wf_scope *s, wf_needs *needs, wf_listing *listing, const cJSON *object)
 {
     char text[1024];
@@ -182,7 +182,7 @@ void wf_json_index_check(wf_scope *s, wf_strings *faults, wf_net *net, const cha
             WF_PUSHF(s, faults, "packages: %s", wf_error_message(s));
 }
 
-/* Reading a server's list of files: HTML, PEP 691's JSON, or GitHub's releases. */
+/* The rest of this file reads a server's list of files: HTML, PEP 691 or GitHub's releases. */
 
 struct attribute {
     const char *name, *value;
@@ -270,7 +270,7 @@ static void add_link(wf_scope *s, wf_listing *listing, const char *base, const a
         value_of(tag, "data-core-metadata") || value_of(tag, "data-dist-info-metadata");
 }
 
-/* With the attributes of PEP 503, 592, 658 and 714. */
+/* Reads the links of a page, with the attributes of PEP 503, 592, 658 and 714. */
 static void list_html(wf_scope *s, wf_listing *listing, const char *base, const char *page)
 {
     while ((page = wf_after(page, "<"))) {

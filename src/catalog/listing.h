@@ -21,18 +21,18 @@ typedef struct {
     const char *first_skipped; /* what was wrong with it */
 } wf_listing;
 
-/* Adds the file that `link`, on the page at `base`, names. NULL if it is not a wanted file. */
+/* Adds the file that `link` names on the page at `base`. Returns NULL if it is not wanted. */
 wf_candidate *wf_listing_add(wf_scope *s, wf_listing *listing, const char *base, const char *link);
-/* One warning for all that was skipped since the last. */
+/* Gives one warning for all the entries that were skipped since the last call. */
 void wf_listing_warn(wf_scope *s, wf_listing *listing, const char *url);
 
-/* Our own JSON index. With NULL `recipes`, any that it has are ignored. */
+/* Reads an index in wheelfit's own format. If `recipes` is NULL, its recipes are ignored. */
 int wf_list_json_index(wf_scope *s, wf_listing *listing, wf_recipes *recipes, const char *base,
                        const cJSON *index);
 /* Adds a message for each entry or recipe that a reader would refuse or skip. */
 void wf_json_index_check(wf_scope *s, wf_strings *faults, wf_net *net, const char *base,
                          const cJSON *index);
-/* A page of PEP 503 or 691, of find-links, or of GitHub's releases API, as the answer for `url`. */
+/* Reads a page of PEP 503 or 691, of find-links, or of GitHub's releases API. */
 int wf_list_page(wf_scope *s, wf_listing *listing, const char *url, const wf_response *page,
                  bool must_be_json);
 void wf_list_folder(wf_scope *s, wf_listing *listing, const char *path);

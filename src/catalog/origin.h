@@ -7,7 +7,7 @@
 
 #include "catalog/catalog.h"
 
-/* What is known of the file that a package was installed from. Only the version always is. */
+/* What is known of the file that a package was installed from. All but the version may be NULL. */
 typedef struct {
     const wf_version *version;
     const char *url, *sha256;

@@ -3,7 +3,7 @@
 #include "fit/judge.h"
 #include "os/system.h"
 
-/* What follows `word` and maybe a dot, where that is a number. */
+/* Finds a number that follows `word`, with or without a dot between them. */
 static const char *number_after(const char *label, const char *word)
 {
     for (const char *at = label; (at = wf_after(at, word));)
@@ -86,7 +86,7 @@ static void read_torch(wf_scope *s, wf_needs *needs, const char *label, wf_undot
     needs->built_for_torch = torch->release.count > 2 ? torch : NULL;
 }
 
-/* "sm80sm89sm90". */
+/* Reads the targets in a label such as "cu128.sm80sm89sm90". */
 static void read_targets(wf_scope *s, wf_needs *needs, const char *label)
 {
     wf_gpu_code code = {.units = 1};
@@ -114,7 +114,7 @@ wf_needs wf_label_read(wf_scope *s, const char *local, wf_undotted undotted)
     return needs;
 }
 
-/* From a folder in the URL's path, such as /cu128/. */
+/* Reads the stack from a folder in the URL's path, such as /cu128/. */
 static wf_stack read_channel(wf_scope *s, wf_table *known, const char *url)
 {
     wf_stack stack = {0};
@@ -269,7 +269,7 @@ wf_needs wf_publishers_needs(wf_scope *s, wf_label_cache *cache, const wf_publis
     return needs;
 }
 
-/* PyTorch's name for a build: cu128, rocm6.4, cpu. */
+/* Returns PyTorch's name for a build: cu128, rocm6.4 or cpu. */
 static const char *channel_of(wf_scope *s, const wf_torch *torch)
 {
     if (!torch->stack.version)
@@ -285,7 +285,7 @@ static const char *channel_of(wf_scope *s, const wf_torch *torch)
                : own;
 }
 
-/* NULL if the host lacks a fact that the template uses. */
+/* Fills in the placeholders, or returns NULL if the host lacks a fact that one needs. */
 static const char *fill(wf_scope *s, const char *template, const wf_host *host)
 {
     static const char *const abis[] = {[WF_NO] = "FALSE", [WF_YES] = "TRUE"};

@@ -7,14 +7,14 @@
 /* Whether a publisher's "torch210" is 2.10 or 2.1.0. */
 typedef enum { WF_UNDOTTED_UNKNOWN, WF_UNDOTTED_MINOR, WF_UNDOTTED_PATCH } wf_undotted;
 
-/* From a local version such as "cu12torch2.8cxx11abitrue", which may be NULL. */
+/* Reads a local version such as "cu12torch2.8cxx11abitrue", which may be NULL. */
 wf_needs wf_label_read(wf_scope *s, const char *local, wf_undotted undotted);
-/* What has been read so far. Files that are read with it share what they need. */
+/* Labels that have been read already, so that the files of a long listing share them. */
 typedef struct {
     wf_table labels[WF_UNDOTTED_PATCH + 1], channels, glibcs;
 } wf_label_cache;
 
-/* From the tags, the local version and the channel. */
+/* Reads the tags, the local version, and the channel in the URL. */
 wf_needs wf_label_read_file(wf_scope *s, wf_label_cache *cache, const wf_filename *file,
                             const char *url, wf_undotted undotted);
 
@@ -57,13 +57,13 @@ typedef WF_LIST(wf_publisher) wf_publishers;
 int wf_publishers_add(wf_scope *s, wf_publishers *publishers, const cJSON *object);
 const char *wf_listing_kind_name(wf_listing_kind kind);
 
-/* What a wheel's label and its publisher's rules say. Both go by its URL, not its listing. */
+/* Combines a wheel's label with its publisher's rules. The publisher is found by the URL. */
 wf_needs wf_publishers_needs(wf_scope *s, wf_label_cache *cache, const wf_publishers *publishers,
                              const wf_candidate *wheel);
 
-/* Its listings that could hold something for this host. */
+/* Returns the publisher's listings that could hold something for this host. */
 wf_strings wf_publisher_listings(wf_scope *s, const wf_publisher *publisher, const wf_host *host);
-/* Where it might keep this version for this host. */
+/* Returns the URLs at which the publisher might keep this version for this host. */
 wf_strings wf_publisher_guesses(wf_scope *s, const wf_publisher *publisher, const wf_host *host,
                                 const wf_version *version);
 

@@ -32,7 +32,7 @@ static const char *with_field(wf_scope *s, const char *url, const char *key, con
     return value ? wf_format(s, "%s%c%s=%s", url, separator, key, value) : url;
 }
 
-/* An installer checks only the first, and so gets a file only if that is enough. */
+/* pip and uv check only a URL's first hash, so the file suits them only if that one is strong. */
 static int add_hashes(wf_scope *s, wf_pylock_file *file, const cJSON *hashes)
 {
     static const char *const common[] = {"sha256", "sha384", "sha512", NULL};

@@ -17,7 +17,7 @@
  * matter, and passes over every other section without keeping any of it.
  */
 typedef struct {
-    wf_buffer key, text; /* the record's, or in between records the text since the last mark */
+    wf_buffer key, text; /* `text` is the record, or else the text since the last punctuation */
     wf_buffer extract;   /* for each, a line break, its package's name, a tab and {"FILE": {...}} */
     size_t depth, list_depth; /* the latter is that of the list that we are in, or 0 */
     bool in_string, is_escaped, in_v3, has_ended;
@@ -129,7 +129,7 @@ static int condense(wf_scope *s, const char **extract, wf_bytes packed)
     return WHEELFIT_OK;
 }
 
-/* In the cache, a line of JSON about the digest comes before it. */
+/* In the cache, the extract follows a line of JSON that describes it. */
 typedef struct {
     const char *extract, *etag;
     uint64_t time;

@@ -14,14 +14,14 @@ typedef struct {
     bool is_optional;
 } wf_repodata_request;
 
-/* NULL if we are offline with no copy. An old copy stands in for a server that fails. */
+/* `extract` is NULL if we are offline with no copy. An old copy serves if the server fails. */
 int wf_repodata_fetch(wf_scope *s, const char **extract, wf_net *net, const wf_store *store,
                       const wf_repodata_request *request);
 
 /* Each record's `string` is its file's name. */
 typedef WF_LIST(const cJSON *) wf_conda_records;
 
-/* Adds those of a package, by its normalised name. */
+/* Adds the records of a package, by its normalised name. */
 void wf_repodata_find(wf_scope *s, wf_conda_records *records, const char *extract,
                       const char *name);
 

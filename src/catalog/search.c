@@ -3,7 +3,7 @@
 #include "base/path.h"
 #include "net/url.h"
 
-/* After JSON indexes and before every built-in publisher. */
+/* The user's own indexes rank after JSON indexes, and before every built-in publisher. */
 enum { FIRST_OWN_ORDER = 2, LAST_OWN_ORDER = 9 };
 
 /* uv knows that this server says 403 for a package that it lacks. */
@@ -59,7 +59,7 @@ wf_feeds wf_index_feeds(wf_scope *s, const wf_pip_sources *sources, wf_index_str
 bool wf_index_ends_search(const wf_feed *feed, wf_index_strategy strategy,
                           const wf_specifier *wanted)
 {
-    /* One that is down, or refuses, may be the one that has the name. */
+    /* An index that is down or refuses us may be the one that has the name. */
     if (feed->is_pinned || feed->failure)
         return true;
     if (strategy == WF_FIRST_MATCH)

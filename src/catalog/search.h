@@ -5,7 +5,7 @@
 #include "catalog/feed.h"
 #include "catalog/sources.h"
 
-/* One feed for each index that may have `listing`'s package, by priority. */
+/* Returns a feed for each index that may have `listing`'s package, by priority. */
 wf_feeds wf_index_feeds(wf_scope *s, const wf_pip_sources *sources, wf_index_strategy strategy,
                         const wf_listing *listing, const char *pypi);
 

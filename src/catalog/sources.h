@@ -14,7 +14,7 @@ typedef struct {
     bool is_default, is_explicit, is_flat, needs_login;
     bool ignores_401, ignores_403;
     bool is_in_file; /* so uv finds it by itself */
-    bool is_pips;    /* an extra one that uv borrows, and that may say 403 for what it lacks */
+    bool is_pips;    /* an extra index from pip's settings, whose 403 means "not here" */
     bool is_mirror;  /* taken to stand for PyPI */
 } wf_index;
 

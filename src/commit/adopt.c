@@ -36,7 +36,7 @@ static wf_placement place(wf_scope *s, const char *folder, const char *area, con
                           .row = {name, "", ""}};
 }
 
-/* The destination may be laid out otherwise than a prefix is, as a --target folder is. */
+/* Maps a file of the prefix to the destination, whose layout may differ, as a --target's does. */
 static wf_placement placement_of(wf_scope *s, const prefix *self, const char *path)
 {
     const wf_scheme *scheme = &self->change->host->python.scheme;
@@ -121,7 +121,7 @@ static int adopt_dist(wf_scope *s, const prefix *self, const wf_dist *dist)
     return wf_check_cancel(s);
 }
 
-/* Such as uv's bytecode, and all that pip has let a `setup.py install` write. */
+/* No RECORD lists uv's bytecode, nor what a `setup.py install` under pip has written. */
 static int adopt_unlisted(wf_scope *s, wf_layout *files, const prefix *self, const char *folder)
 {
     WF_EACH (path, wf_tree_list(s, folder)) {
@@ -138,7 +138,7 @@ int wf_change_adopt(wf_change *change, const char *folder, const wf_strings *unw
     prefix self = {change, folder, root_of(s, folder), .unwanted = unwanted};
     wf_replacement unlisted = {0};
     self.sites = sites_of(s, self.root);
-    /* That one is uv's lock. */
+    /* uv leaves its lock file in the prefix. */
     wf_remove(wf_path_join(s, folder, ".lock"));
     WF_EACH (dist, wf_dists_list(s, &(wf_python){.path = self.sites}))
         WF_TRY(adopt_dist(s, &self, dist));

@@ -90,7 +90,7 @@ void wf_change_remove(wf_change *change, const char *name)
         WF_PUSH(change->scope, &change->packages, (wf_replacement){.name = name});
 }
 
-/* Its folders go too, or they would be moved into the environment with their parent. */
+/* Emptied folders are removed too, or they would enter the environment with their parent. */
 static void unstage(const wf_change *change, const wf_replacement *package)
 {
     WF_EACH (file, package->files)
@@ -160,8 +160,7 @@ static wf_move move_for(wf_scope *s, const wf_change *change, const wf_placement
     const wf_scheme *scheme = &change->host->python.scheme;
     const char *name = file->staged, *rest = wf_skip(&name, "site/") ? strchr(name, '/') : NULL;
     wf_move move = {file->path, .kept = staged_path(change, file)};
-    /* With two sites, a staged folder may hold files for both. A --target has its scripts in its
-     * site. */
+    /* Files move singly if a staged folder may serve two sites, or a site that has scripts. */
     if (!rest || !wf_equal(scheme->purelib, scheme->platlib) ||
         wf_equal(scheme->purelib, scheme->data))
         return move;

@@ -39,13 +39,13 @@ int wf_change_adopt(wf_change *change, const char *prefix, const wf_strings *unw
 /* Takes in the packages of a later change, in place of any that have the same names. */
 int wf_change_absorb(wf_change *change, const wf_change *later);
 
-/* NULL if it leaves that name alone. */
+/* Returns NULL if the change leaves that package alone. */
 const wf_replacement *wf_change_find(const wf_change *change, const char *name);
 
 /* The caller has locked uv out too. After a failure the environment is as it was. */
 int wf_change_commit(wf_change *change);
 
-/* For a disk that has no room for a journal. If it is interrupted, it can be run again. */
+/* Removes packages with no journal, for a full disk. If interrupted, it can be run again. */
 int wf_remove_outright(wf_scope *s, const wf_host *host, const wf_dists *dists);
 
 #endif

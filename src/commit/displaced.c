@@ -15,8 +15,7 @@ static bool is_in_torch(const wf_host *host, const char *path)
     return host->torch.folder && wf_path_is_inside(path, host->torch.folder);
 }
 
-/* pip fills a --target by way of a folder two levels up, and lists scripts as if they were there.
- */
+/* pip installs a --target in a temporary prefix, and its RECORD has that prefix's script paths. */
 static int files_of(wf_scope *s, wf_record *files, const wf_python *python, const wf_dist *dist)
 {
     WF_TRY(wf_dist_files(s, files, dist));
@@ -33,7 +32,7 @@ static int files_of(wf_scope *s, wf_record *files, const wf_python *python, cons
     return WHEELFIT_OK;
 }
 
-/* Sorted. */
+/* The result is sorted, for WF_FIND. */
 static wf_record files_of_all(wf_scope *s, const wf_python *python, const wf_dists *dists)
 {
     wf_record all = {0}, files;
@@ -60,8 +59,7 @@ static bool is_held(wf_scope *s, wf_displacement *search, const char *path)
     return WF_FIND(search->held, &path, wf_by_string);
 }
 
-/* A --target may be any folder, such as a project's. In an environment, such a file is a leftover.
- */
+/* An unlisted file is the user's own in a --target, but only a leftover in an environment. */
 static bool is_users_own_file(wf_scope *s, wf_displacement *search, const char *path)
 {
     const wf_python *python = &search->environment->host->python;
@@ -103,7 +101,7 @@ static const char *resolve_folder(wf_scope *s, const wf_host *host, const char *
     return real;
 }
 
-/* Where a path leads through any links, such as a venv's lib64, as the environment spells it. */
+/* Resolves links such as a venv's lib64, and spells the result as the environment does. */
 static const char *destination_of(wf_scope *s, wf_displacement *search, const char *path)
 {
     const char *folder = wf_path_parent(s, path);
@@ -144,7 +142,7 @@ static int list_installed(wf_scope *s, wf_strings *paths, const wf_python *pytho
         return WHEELFIT_OK;
     }
     WF_TRY(files_of(s, &files, python, dist));
-    /* This goes first, so that the package is no longer listed once it is no longer whole. */
+    /* The .dist-info is removed first, so that a half-removed package is no longer listed. */
     *paths = wf_tree_list(s, dist->info);
     WF_EACH (row, files)
         WF_PUSH(s, paths, row->path);

@@ -10,7 +10,7 @@ static bool names_folder(wf_scope *s, const char *site, const char *line, const 
     return wf_equal(wf_path_real(s, wf_path_join(s, site, wf_trim(s, line))), folder);
 }
 
-/* What stands for it in the site: the egg's folder, or a file that names a project's; or NULL. */
+/* Returns the egg's folder in the site, or the .egg-link to its project, or NULL. */
 static const char *entry_of(wf_scope *s, const wf_python *python, const wf_dist *egg)
 {
     const char *site = python->scheme.purelib;

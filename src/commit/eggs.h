@@ -8,10 +8,10 @@
 /* Whether it was installed into the destination, though an egg's files may lie somewhere else. */
 bool wf_is_installed_here(wf_scope *s, const wf_python *python, const wf_dist *dist);
 
-/* The files and whole folders that pip would remove for it. Fails if they cannot be told. */
+/* Lists the files and folders that pip would remove for the egg, or fails if they are unknown. */
 int wf_egg_paths(wf_scope *s, wf_strings *paths, const wf_python *python, const wf_dist *egg);
 
-/* A new easy-install.pth, if the old one puts any of these on the path; else no file. */
+/* Returns a new easy-install.pth without these packages, or nothing if it lists none of them. */
 wf_layout wf_eggs_unlisted(wf_scope *s, const wf_python *python, const wf_dists *leaving);
 
 #endif

@@ -18,7 +18,7 @@ static const char *place_of(wf_scope *s, const char *guard, const char *part, co
     return wf_format(s, "%s/%s%s", guard, part, path);
 }
 
-/* The project's files that have a place in that part of the guard. */
+/* Returns the project's files that have an entry in that part of the guard. */
 static wf_strings paths_in(wf_scope *s, const char *guard, const char *part)
 {
     const char *top = place_of(s, guard, part, "");
@@ -34,7 +34,7 @@ static wf_strings files_of(wf_scope *s, const wf_dist *dist)
     return project ? wf_editable_files(s, dist, project) : (wf_strings){0};
 }
 
-/* With its old time, the next build and the receipt both know it for what it is. */
+/* The copy keeps the file's time, by which the next build and the receipt recognise it. */
 static int keep_copy(wf_scope *s, const char *copy, const char *path)
 {
     WF_TRY(wf_file_copy(s, copy, path));
@@ -42,7 +42,7 @@ static int keep_copy(wf_scope *s, const char *copy, const char *path)
     return WHEELFIT_OK;
 }
 
-/* The build's Python takes the folders that it finds in old/ for the ones to watch. */
+/* Folders are made in old/ even if empty, since the build's Python watches just those. */
 static int fill(wf_scope *s, const char *guard, const wf_dist *dist)
 {
     WF_SCOPE(scratch, s);
@@ -130,7 +130,7 @@ static int spare_if_edited(wf_scope *s, const char *guard, const char *path)
     const char *made = wf_file_peek(s, place_of(s, guard, "made", path));
     if (!made || !*made || wf_is_library_name(path) || wf_equal(made, content_of(s, path)))
         return WHEELFIT_OK;
-    /* To the journal, both of the moves that it may have for this file have then been undone. */
+    /* With a file in new/ and none in old/, the journal takes both moves for already undone. */
     WF_TRY(wf_file_write_text(s, place_of(s, guard, "new", path), ""));
     wf_remove(place_of(s, guard, "old", path));
     return WHEELFIT_OK;

@@ -18,18 +18,18 @@
 #include "commit/journal.h"
 #include "install/environment.h"
 
-/* Before a build runs in `project`. `guard` is NULL if no editable is installed from there. */
+/* Call this before a build in `project`. `guard` is NULL if no editable is installed from there. */
 int wf_guard_start(wf_scope *s, const char **guard, const wf_environment *environment,
                    const char *project);
-/* After a build has run, it lists the files that were created. */
+/* Call this after a build, to list the files that it created in the journal. */
 int wf_guard_update(wf_scope *s, const wf_environment *environment);
-/* For a file of the build's that we have since changed ourselves. */
+/* Records the new hash of a file that the build wrote and that wheelfit has since changed. */
 int wf_guard_note(wf_scope *s, const char *guard, const char *path);
 
 bool wf_guard_exists(wf_scope *s, const wf_python *python);
-/* Before an undo, it gives up each file that has been edited since the build wrote it. */
+/* Call this before an undo, so that it keeps files that were edited after the build wrote them. */
 int wf_guard_spare_edits(wf_scope *s, const wf_python *python);
-/* Adds the files that are kept, which the journal of a commit must go on listing. */
+/* Adds the guarded files to a commit's moves, since its journal replaces the guard's. */
 int wf_guard_hand_over(wf_scope *s, wf_moves *removed, const wf_python *python);
 
 #endif

@@ -19,7 +19,7 @@ const char *wf_journal_path(wf_scope *s, const wf_python *python)
 
 bool wf_journal_exists(wf_scope *s, const wf_python *python)
 {
-    /* An empty one was cut short before anything had been moved. */
+    /* An empty journal was cut short before anything had been moved. */
     return python->scheme.purelib && wf_file_size(wf_journal_path(s, python));
 }
 
@@ -57,7 +57,7 @@ static bool is_environments_own(wf_scope *s, const wf_scheme *scheme, const char
            wf_equal(folder, wf_path_join(s, scheme->data, "include"));
 }
 
-/* Once files have been moved out. Their folders go only when those moves are on the disk. */
+/* Removes the folders that the moves have emptied, but only once the moves are on the disk. */
 static int prune(wf_scope *s, const wf_python *python, const wf_moves *moves)
 {
     WF_TRY(sync_moves(s, python, moves));
@@ -133,8 +133,7 @@ static bool is_outdated(const wf_move *move, const wf_strings *reinstalled)
            (strstr(move->kept, "/guards/") && wf_strings_have(reinstalled, "torch"));
 }
 
-/* Putting a package's old files back would mix them with those that the user has put there since.
- */
+/* Drops the moves of packages reinstalled since, or old files would be mixed with the new. */
 static void spare_reinstalled(wf_scope *s, wf_journal *journal, const wf_python *python,
                               const wf_strings *known)
 {
@@ -199,7 +198,7 @@ static int make_room(wf_scope *s, const wf_python *python, const wf_moves *moves
 
 static int undo(wf_scope *s, const wf_python *python, const wf_journal *journal)
 {
-    /* Something must be kept, or a second try would take the restored file for the new one. */
+    /* `kept` must exist afterwards, or a second undo would take the restored file for new. */
     WF_EACH (move, journal->added)
         if (!wf_exists(move->kept) && wf_exists(move->file))
             WF_TRY(wf_file_move(s, move->kept, move->file));
@@ -218,7 +217,7 @@ static int undo(wf_scope *s, const wf_python *python, const wf_journal *journal)
 static int make_moves(wf_scope *s, const wf_python *python, const wf_journal *journal)
 {
     WF_TRY(make_room(s, python, &journal->removed, false));
-    /* A file that was kept beforehand has been replaced where it stands. */
+    /* A file that a guard has copied was replaced in place, and so is not moved. */
     WF_EACH (move, journal->removed)
         if (!wf_exists(move->kept) && wf_exists(move->file))
             WF_TRY(wf_file_move(s, move->kept, move->file));

@@ -23,14 +23,14 @@ typedef struct {
     wf_moves removed, added;
 } wf_journal;
 
-/* It is inside the environment, so that a rename can move files between the two. */
+/* The journal's folder is inside the environment, so that files can be renamed between them. */
 const char *wf_journal_folder(wf_scope *s, const wf_python *python);
 const char *wf_journal_path(wf_scope *s, const wf_python *python);
 
 /* Whether files may be out of place: a commit was interrupted, or is under way. Needs no lock. */
 bool wf_journal_exists(wf_scope *s, const wf_python *python);
 
-/* `files` are all that it would put into the environment. They reach the disk first. */
+/* `files` are the staged files that the moves will install. They reach the disk first. */
 int wf_journal_write(wf_scope *s, const wf_python *python, const wf_journal *journal,
                      const wf_strings *files);
 

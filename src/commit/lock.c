@@ -25,7 +25,7 @@ int wf_lock_out_wheelfit(wf_scope *s, const wf_python *python)
     /* A command that is refused should not leave a --target folder behind. */
     if (!wf_exists(folder))
         wf_defer(s, remove_if_empty, wf_copy(s, folder));
-    /* Each holder removes the file as it leaves, so a lock that we waited for may be on nothing. */
+    /* Each holder removes the file as it leaves, so the lock we get may be a deleted file's. */
     for (;;) {
         wf_scope *attempt = wf_scope_open(s);
         int fd;

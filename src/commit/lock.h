@@ -7,7 +7,7 @@
 /* Keeps other wheelfit commands out, from before a plan is made until it has been committed. */
 int wf_lock_out_wheelfit(wf_scope *s, const wf_python *python);
 
-/* uv's own lock. Its dry runs take it too, so we can hold it only for the commit itself. */
+/* Takes uv's own lock. Its dry runs take that too, so we hold it only for the commit. */
 int wf_lock_out_uv(wf_scope *s, const wf_python *python);
 
 #endif

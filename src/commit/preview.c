@@ -85,7 +85,7 @@ int wf_preview_site(wf_scope *s, wf_host *preview, const wf_change *change,
     return WHEELFIT_OK;
 }
 
-/* `site` is the folder in which it looks for packages. */
+/* Sets `site` to the new environment's site-packages. */
 static int make_venv(wf_scope *s, const char **site, const char *prefix, const wf_python *python)
 {
     wf_process *process;
@@ -106,7 +106,7 @@ int wf_preview_environment(wf_scope *s, const char **python, const wf_change *ch
     const wf_python *real = &environment->host->python;
     const char *prefix = wf_path_join(s, change->folder, "env"), *site, *own_site;
     removals self = removals_of(s, change, environment);
-    /* uv does not take a link for a package's metadata. */
+    /* uv ignores a .dist-info that is a link, so each becomes a real folder of links. */
     WF_EACH (dist, environment->dists)
         mark(s, &self.entered, dist->info);
     WF_TRY(fill_site(s, &site, &self, change, &real->scheme));

@@ -15,7 +15,7 @@
 int wf_preview_site(wf_scope *s, wf_host *preview, const wf_change *change,
                     const wf_environment *environment);
 
-/* A virtual environment with that site, for builds and installers. `python` is its interpreter. */
+/* Makes a virtual environment with that site, for builds and installers, and sets its `python`. */
 int wf_preview_environment(wf_scope *s, const char **python, const wf_change *change,
                            const wf_environment *environment);
 

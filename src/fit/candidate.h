@@ -36,7 +36,7 @@ typedef struct {
     bool is_conda;          /* to a plan it is a wheel, which it is made into */
     bool is_untrusted;
     bool is_locked;        /* a lock names it as a file of an index */
-    bool may_be_recalled;  /* with no hash: a fresh copy is not asked after */
+    bool may_be_recalled;  /* if it has no hash, a recent download is reused without asking */
     bool is_unbuildable;   /* an sdist that its recipe rules out */
     bool is_from_metadata; /* a repository that only the package itself names */
     bool is_commit;        /* a repository at a revision that cannot move */
@@ -48,7 +48,7 @@ typedef struct {
 
 typedef WF_LIST(wf_candidate *) wf_candidates;
 
-/* Whatever its label. Either may lack a version, and then it is not. */
+/* Ignores local labels, and is false if either version is missing. */
 bool wf_candidate_is_of(const wf_candidate *file, const wf_version *version);
 
 /* Adds a published hash. Fails as wf_digest_parse does. */
@@ -56,9 +56,9 @@ int wf_candidate_add_hash(wf_scope *s, wf_candidate *file, const char *algorithm
 /* Whether it has one that is as hard to forge as SHA-256. */
 bool wf_candidate_has_strong_hash(const wf_candidate *file);
 
-/* Negative if `a` is preferred. Different URLs never tie, so a listing's order cannot matter. */
+/* Is negative if `a` is preferred. Different URLs never tie, so a listing's order cannot matter. */
 int wf_candidate_compare(const wf_candidate *a, const wf_candidate *b, const wf_host *host);
-/* The preferred first. */
+/* Sorts the preferred ones first. */
 void wf_candidates_sort(wf_scope *s, wf_candidates *candidates, const wf_host *host);
 
 #endif

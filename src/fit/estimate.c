@@ -2,7 +2,7 @@
 
 #include "base/path.h"
 
-/* To import torch in the hooks, link, pack, gate and import the result. */
+/* This is the time to import torch in the hooks, and to link, pack, gate and import the result. */
 static const double SECONDS_AROUND_UNITS = 25;
 /* The part of a unit that stays on one thread: all but ptxas, or less if it is split whole. */
 static const double SERIAL_PART = 0.8, SERIAL_PART_OF_WHOLE = 0.45;
@@ -17,7 +17,7 @@ static double kept_of_group(const wf_variant *variant, const wf_strings *without
     return kept / all;
 }
 
-/* Of the GPU units. Each feature of a group is taken to have as many as the others. */
+/* Returns the part of the GPU units that is kept. A group's features count as equal in size. */
 static double kept_part(const wf_variant *variant, const wf_strings *without)
 {
     double part = 1;

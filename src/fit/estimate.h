@@ -4,7 +4,7 @@
 
 #include "fit/recipe.h"
 
-/* In seconds; 0 if the recipe has no counts, or the cores or the memory are not known. */
+/* Returns seconds, or 0 if the recipe has no counts or the cores or the memory are unknown. */
 uint64_t wf_estimate(const wf_variant *variant, const wf_strings *without, size_t gpus,
                      uint64_t cpus, uint64_t memory);
 

@@ -91,13 +91,13 @@ static inline wf_maybe wf_maybe_of(bool known)
     return known ? WF_YES : WF_NO;
 }
 
-/* "CUDA 12.8", "ROCm", "the CPU only". */
+/* Returns a text such as "CUDA 12.8", "ROCm" or "the CPU only". */
 const char *wf_stack_text(wf_scope *s, const wf_stack *stack);
 const char *wf_stack_compiler(wf_stack_kind kind);
-/* "25.06". */
+/* Spells a release as NVIDIA does: "25.06". */
 const char *wf_ngc_text(wf_scope *s, const wf_version *release);
 
-/* The distinct targets among its GPUs that its torch could use. */
+/* Returns the distinct targets among the host's GPUs that its torch could use. */
 wf_targets wf_host_targets(wf_scope *s, const wf_host *host);
 
 #endif

@@ -383,7 +383,7 @@ unsigned wf_nvcc_oldest(const wf_version *nvcc)
     return supported[row].sm;
 }
 
-/* NULL if it suits. */
+/* Says why the toolkit does not suit, or returns NULL if it does. */
 static const char *objection(wf_scope *s, const wf_toolkit *toolkit, const wf_stack *torch,
                              const wf_variant *variant, const wf_targets *gpus)
 {

@@ -34,10 +34,10 @@ void wf_needs_overlay(wf_needs *needs, const wf_needs *better);
 /* Counts the units in with any others for the same GPUs. Those with no targets are dropped. */
 void wf_needs_add_code(wf_scope *s, wf_needs *needs, const wf_gpu_code *code);
 
-/* Every target that some unit has. */
+/* Returns every target that some unit has code for. */
 wf_targets wf_needs_targets(wf_scope *s, const wf_needs *needs);
 
-/* The "needs" object of an index. `object` may be NULL. */
+/* Reads the "needs" object of an index, which may be NULL. */
 int wf_needs_read(wf_scope *s, wf_needs *needs, const cJSON *object);
 void wf_needs_write(wf_json object, const wf_needs *needs);
 
@@ -48,10 +48,10 @@ int wf_read_specifier(wf_scope *s, const wf_specifier **specifier, const cJSON *
                       const char *key);
 int wf_read_maybe(wf_scope *s, wf_maybe *value, const cJSON *object, const char *key);
 int wf_read_target(wf_scope *s, wf_target *target, const char *text);
-/* Adds to the list. */
+/* Appends to `gpus`. */
 int wf_read_gpus(wf_scope *s, wf_targets *gpus, const cJSON *object, const char *key);
 
-/* From the members "cuda" and "hip". "cuda": null with no "hip" version is the CPU. */
+/* Reads the members "cuda" and "hip". A null "cuda" with no "hip" means the CPU. */
 int wf_read_stack(wf_scope *s, wf_stack *stack, const cJSON *object);
 void wf_write_stack(wf_json object, const wf_stack *stack);
 void wf_write_maybe(wf_json object, const char *key, wf_maybe value);

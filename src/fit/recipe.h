@@ -19,10 +19,10 @@ typedef struct {
 /* A part of the package that --without leaves out. */
 typedef struct {
     const char *name;
-    const wf_specifier *versions; /* those that refuse what was left out, and do not ignore it */
+    const wf_specifier *versions; /* the versions that raise an error if it is left out and used */
     wf_strings defines, environment;
     uint64_t percent_saved; /* of the GPU units' time */
-    /* For one that --keep offers: the others of its group are its alternatives. Else all NULL. */
+    /* These are NULL unless --keep offers it, and then the rest of its group are alternatives. */
     const char *group, *units, *symbols; /* patterns, for sources' names and what they define */
 } wf_feature;
 
@@ -92,12 +92,12 @@ typedef struct {
     WF_LIST(wf_variant) variants;
 } wf_recipe;
 
-/* `variant` may be NULL. NULL if it has none of that name. */
+/* Returns NULL if `variant` is NULL, or has no feature of that name. */
 const wf_feature *wf_variant_feature(const wf_variant *variant, const char *name);
 
-/* The features that --keep offers. `variant` may be NULL. */
+/* Returns the features that --keep offers. `variant` may be NULL. */
 wf_strings wf_variant_parts(wf_scope *s, const wf_variant *variant);
-/* Adds the alternatives of what is kept, and sorts. `recipe` may be NULL. */
+/* Returns `without` and the alternatives to what is kept. `recipe` may be NULL. */
 wf_strings wf_recipe_omitted(wf_scope *s, const wf_recipe *recipe, const wf_strings *without,
                              const wf_strings *keep);
 
@@ -108,7 +108,7 @@ wf_strings wf_recipe_omitted(wf_scope *s, const wf_recipe *recipe, const wf_stri
 wf_targets wf_judge_package(wf_scope *s, wf_verdict *verdict, const wf_recipe *recipe,
                             const wf_host *host);
 
-/* The first variant for this version, stack and GPUs; or NULL. `version` may be NULL. */
+/* Returns the first variant for this version, stack and GPUs, or NULL. `version` may be NULL. */
 const wf_variant *wf_recipe_variant(const wf_recipe *recipe, const wf_version *version,
                                     wf_stack_kind stack, const wf_targets *gpus);
 

@@ -33,7 +33,7 @@ bool wf_target_parse(wf_scope *s, wf_target *target, const char *text)
     return true;
 }
 
-/* Each has two bits of `asked`: its cubin's, then its PTX's. */
+/* Each suffix has two bits of `asked`: one for its cubin, and then one for its PTX. */
 static const char suffixes[] = {'\0', 'a', 'f'};
 
 static unsigned bits_of(char suffix, bool has_ptx)

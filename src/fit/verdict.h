@@ -52,7 +52,7 @@ typedef WF_LIST(wf_finding) wf_findings;
 
 typedef struct {
     wf_code_set allowed;   /* problems of these kinds become warnings */
-    wf_code_set overruled; /* those that did */
+    wf_code_set overruled; /* the kinds that were in fact turned into warnings */
     wf_findings problems, warnings;
     wf_findings skipped; /* with the reason as the message */
 } wf_verdict;

@@ -1,4 +1,4 @@
-/* Asks the CUDA driver what it has. Only ever in a child: a driver can hang or crash. */
+/* Asks the CUDA driver what it has. This runs in a child, since a driver can hang or crash. */
 #include "helper/helper.h"
 
 #include "base/embedded.h"
@@ -35,7 +35,7 @@ typedef struct {
     const char *called; /* its name */
 } driver;
 
-/* Whether the function exists and succeeds. */
+/* Calls a function of the driver, and yields whether it exists and has succeeded. */
 #define CALL(api, name, ...)                                                                       \
     ((api)->called = #name, *(void **)&(api)->name = wf_os_library_find((api)->library, #name),    \
      ((api)->result = (api)->name ? (api)->name(__VA_ARGS__) : NOT_FOUND) == 0)

@@ -77,7 +77,7 @@ static void hide_shims(wf_scope *s, const char *config_path)
         wf_os_set_variable("PATH", wf_replace(s, wf_getenv("PATH"), shims, ""));
 }
 
-/* For parallel_compile.py. Prints each source's expected milliseconds. */
+/* Announces units for parallel_compile.py, and prints each one's expected milliseconds. */
 static int announce(wf_scope *s, const char *const *sources)
 {
     int channel = wf_channel_connect(s, WF_SUPERVISOR_VARIABLE);

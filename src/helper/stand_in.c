@@ -18,7 +18,7 @@ bool wf_is_started_as_uv(char **argv)
     return wf_equal(wf_path_name(argv[0]), "uv");
 }
 
-/* The first argument is a script that runs pip. */
+/* pip starts its "Python" with the absolute path of a script, and with this variable set. */
 bool wf_is_started_by_pip(char **argv)
 {
     return argv[1] && argv[1][0] == '/' && wf_getenv(PIP_CHILD_VARIABLE);
@@ -74,7 +74,7 @@ int wf_uv_main(wf_scope *s, int *status, const char *const *argv)
     return execute(s, command.items[0], &command);
 }
 
-/* A Python's command line up to its script, -m or -c: its name, and options such as -I. */
+/* Returns a Python's name and options such as -I, up to its script, -m or -c. */
 static wf_strings interpreter_words(wf_scope *s, wf_bytes line)
 {
     wf_strings words = {0};

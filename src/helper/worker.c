@@ -9,7 +9,7 @@
 #include "throttle/supervisor.h"
 
 enum { TICK_MS = 10 };
-static const double PULSE_SECONDS = 1, VISIBLE_SECONDS = 3;
+static const double HEARTBEAT_SECONDS = 1, VISIBLE_SECONDS = 3;
 
 static void send_json(int fd, wf_json object)
 {
@@ -74,7 +74,7 @@ typedef struct {
 
 typedef WF_LIST(task) tasks;
 
-/* The first of the briefing's paths that is not here as it is at the head; or NULL. */
+/* Returns the first path that is not the same here as on the head node, or NULL. */
 static const char *first_unseen(wf_scope *s, const cJSON *path_checks)
 {
     WF_JSON_EACH (mark, wf_json_get(path_checks, "marks"))
@@ -161,7 +161,7 @@ int wf_runner_main(wf_scope *s, int *status, const char *const *arguments)
     tasks running = {0};
     wf_buffer input = {0};
     *status = 0;
-    for (double pulse = 0;;) {
+    for (double heartbeat = 0;;) {
         char chunk[65536];
         if (wf_os_wait_readable(&(wf_watch){.fd = WF_STDIN}, 1, TICK_MS)) {
             ptrdiff_t size = wf_os_read(WF_STDIN, chunk, sizeof chunk);
@@ -172,8 +172,8 @@ int wf_runner_main(wf_scope *s, int *status, const char *const *arguments)
         }
         if (!report_ended(&running))
             return wf_fail(s, WHEELFIT_FAILED, "a unit was ended from outside");
-        if (wf_now() > pulse + PULSE_SECONDS) {
-            pulse = wf_now();
+        if (wf_now() > heartbeat + HEARTBEAT_SECONDS) {
+            heartbeat = wf_now();
             wf_write_all(WF_STDOUT, "{}\n", strlen("{}\n"));
         }
     }

@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "fit/judge.h"
 
-/* "pkg._C" for "pkg/_C.cpython-312-x86_64-linux-gnu.so". */
+/* Returns "pkg._C" for "pkg/_C.cpython-312-x86_64-linux-gnu.so". */
 static const char *module_of(wf_scope *s, const wf_library *library)
 {
     const char *name = wf_path_name(library->name);
@@ -26,7 +26,7 @@ static bool is_for_other_python(wf_scope *s, const wf_library *library, const wf
                       wf_equal(module_of(s, other), module_of(s, library)));
 }
 
-/* One that the package can only load by hand: no module, and not torch's or another's business. */
+/* A plug-in is loaded by hand: it is no module, does not link torch, and no library needs it. */
 static bool is_plug_in(wf_scope *s, const wf_library *library, const wf_libraries *all)
 {
     const char *name = wf_path_name(library->name);
@@ -108,13 +108,13 @@ static void judge_loading(wf_scope *s, wf_verdict *verdict, wf_libraries *librar
             library->loads = wf_maybe_of(linked.loads);
             if (is_needed)
                 *result = linked;
-            /* Libraries that need each other are all roots. */
+            /* Of libraries that need each other, the first one is judged as the root. */
             if (is_needed && !wf_strings_have(&brought, library->path))
                 wf_strings_extend(s, &brought, linked.brought.items);
         }
         result++;
     }
-    /* A bundled library counts as its user loads it, with that one's RPATH and symbols. */
+    /* A bundled library is judged only as part of the one that loads it, whose RPATH it uses. */
     for (size_t i = 0; i < libraries->count; i++)
         if (!wf_strings_have(&brought, libraries->items[i].path))
             wf_verdict_merge(s, verdict, &results[i].verdict);
@@ -175,7 +175,7 @@ const wf_loader *wf_runtime_after_import(wf_scope *s, const wf_host *host)
         wf_loader_open(s, process, program, true);
     open_matching(s, process, torch, "lib/libtorch_global_deps.so", true);
     open_matching(s, process, torch, "_C.*so", false);
-    /* Its extension module brings these in, with the rest of torch's own. */
+    /* torch's extension module normally loads these. If it has not, they are added by name. */
     if (!wf_loader_find(process, "libc10.so"))
         open_matching(s, process, torch, "lib/lib[ct]*.so", false);
     return process;

@@ -19,7 +19,7 @@ typedef struct {
 void wf_audit(wf_scope *s, wf_verdict *verdict, wf_needs *needs, wf_libraries *libraries,
               const wf_audit_setting *setting);
 
-/* The host's Python process just after `import torch`; NULL unless that torch is here. */
+/* Models the host's Python process just after `import torch`. It is NULL if torch is not here. */
 const wf_loader *wf_runtime_after_import(wf_scope *s, const wf_host *host);
 
 #endif

@@ -49,7 +49,7 @@ static void add_site(wf_scope *s, wf_dists *dists, const char *site)
         else if (wf_is_file(wf_path_join(s, dist.info, "RECORD")))
             WF_PUSH(s, &incomplete, dist);
     }
-    /* An installer that was killed leaves these. One beside a whole copy is only a leftover. */
+    /* A killed installer leaves a .dist-info with no METADATA. Beside a whole one it is ignored. */
     WF_EACH (dist, incomplete)
         if (!wf_dists_find(dists, dist->name))
             WF_PUSH(s, dists, *dist);
@@ -105,7 +105,7 @@ bool wf_dist_is_from_index(wf_scope *s, const wf_dist *dist)
     return !wf_dist_is_egg(dist) && !wf_exists(wf_path_join(s, dist->info, "direct_url.json"));
 }
 
-/* What its direct_url.json says (PEP 610), as an argument for an install; or NULL. */
+/* Returns the origin in direct_url.json (PEP 610) as an argument for an install, or NULL. */
 static const char *location_of(wf_scope *s, const wf_dist *dist)
 {
     const cJSON *origin = wf_json_peek_text(s, wf_dist_info(s, dist, "direct_url.json"));
@@ -282,7 +282,7 @@ static void add_tree(wf_scope *s, search *found, const char *root, const char *n
     if (depth == DEEPEST_FOLDER || !(is_package || holds_libraries || holds_data))
         return;
     wf_strings entries = wf_folder_list(s, path);
-    /* A data set is not what a build writes to. */
+    /* A large folder is taken for a data set, which no build writes to. */
     if (!is_package && !holds_libraries && entries.count > MOST_DATA_FILES)
         return;
     WF_EACH (entry, entries)
@@ -356,7 +356,7 @@ static int append_to_file(wf_scope *s, void *fd, const void *bytes, size_t size)
                                                  : wf_fail_errno(s, "cannot unpack a library");
 }
 
-/* They are unpacked for as long as the scope lasts. One that cannot be will read as damaged. */
+/* The libraries are unpacked until the scope closes. One that cannot be will read as damaged. */
 static wf_libraries zipped_libraries(wf_scope *s, const char *egg)
 {
     wf_libraries libraries = {0};

@@ -16,29 +16,29 @@ typedef struct {
 
 typedef WF_LIST(wf_dist) wf_dists;
 
-/* In the order of sys.path, shadowed ones included. */
+/* Lists them in the order of sys.path, including those that are shadowed. */
 wf_dists wf_dists_list(wf_scope *s, const wf_python *python);
 
-/* The one that Python would find, or NULL. */
+/* Returns the distribution of that name that Python would find, or NULL. */
 const wf_dist *wf_dists_find(const wf_dists *dists, const char *name);
 
-/* A file of its .dist-info, or NULL. */
+/* Returns the text of a file in the .dist-info, or NULL. */
 const char *wf_dist_info(wf_scope *s, const wf_dist *dist, const char *name);
 
 /* Whether setuptools or distutils installed it in their old way, which leaves no RECORD. */
 bool wf_dist_is_egg(const wf_dist *dist);
 
-/* The name of the tool that installed it, or NULL. */
+/* Returns the name of the tool that installed the distribution, or NULL. */
 const char *wf_dist_installer(wf_scope *s, const wf_dist *dist);
-/* False too if it does not say where it came from. */
+/* This is false for an egg too, which does not say where it came from. */
 bool wf_dist_is_from_index(wf_scope *s, const wf_dist *dist);
-/* For people: the command that installs it again from where it came. */
+/* Returns advice for the user on installing it again from where it came. */
 const char *wf_dist_reinstall_advice(wf_scope *s, const wf_dist *dist);
 
-/* Its Requires-Dist, or an egg's requires.txt spelt in the same way. */
+/* Returns its Requires-Dist headers, or an egg's requires.txt in the same form. */
 wf_strings wf_dist_requires(wf_scope *s, const wf_dist *dist);
 
-/* Its RECORD with absolute paths, sorted. */
+/* Reads its RECORD, with the paths made absolute and sorted. */
 int wf_dist_files(wf_scope *s, wf_record *files, const wf_dist *dist);
 
 /* The files of a wheel or an installed distribution. Libraries are named but not yet read. */
@@ -60,16 +60,16 @@ bool wf_contents_can_compile(wf_scope *s, const wf_contents *contents);
 /* `site` is where the wheel would be installed. */
 wf_libraries wf_wheel_libraries(wf_scope *s, const wf_wheel *wheel, const char *site);
 
-/* From its RECORD; for an editable or egg install, from its folders. */
+/* Libraries are found in the RECORD, or for an editable or an egg by searching its folders. */
 wf_libraries wf_dist_libraries(wf_scope *s, const wf_dist *dist);
 
 bool wf_dist_links_torch(wf_scope *s, const wf_dist *dist);
 
 wf_libraries wf_editable_libraries(wf_scope *s, const wf_dist *dist, const char *project);
-/* The real paths of its modules and of all the files in its packages, sorted. */
+/* Returns the real paths of an editable's modules and of all files in its packages, sorted. */
 wf_strings wf_editable_files(wf_scope *s, const wf_dist *dist, const char *project);
 
-/* The project's folder if the distribution is an editable install; or NULL. */
+/* Returns the project's folder if the distribution is an editable install, or else NULL. */
 const char *wf_dist_editable_folder(wf_scope *s, const wf_dist *dist);
 
 #endif

@@ -167,7 +167,7 @@ static void take_gpus_from_variable(wf_scope *s, wf_host *host)
             wf_warn(s, "ignoring %s", wf_error_message(s));
         return;
     }
-    /* Images list every GPU there is. Ours are known, so it only says what to compile for them. */
+    /* Container images list every GPU there is, so the variable only refines the ones found. */
     parse_gpus(s, &listed, host, list);
     WF_EACH (gpu, host->gpus)
         WF_EACH (target, listed)
@@ -223,7 +223,7 @@ static const char *processor_name(wf_scope *s, uint64_t major, uint64_t minor, u
     return wf_format(s, "gfx%" PRIu64 "%" PRIx64 "%" PRIx64, major, minor, stepping);
 }
 
-/* What the runtime takes the GPU for, and so loads code for. A node's own variable comes first. */
+/* Returns the processor that ROCm loads code for, which a variable can override for a node. */
 static const char *processor_of(wf_scope *s, unsigned node, uint64_t version)
 {
     const char *variable = wf_format(s, "HSA_OVERRIDE_GFX_VERSION_%u", node);
@@ -246,7 +246,7 @@ void wf_rocm_gpus_read(wf_scope *s, wf_host *host, const char *root)
     for (unsigned i = 0;
          wf_is_folder(node = wf_format(s, "%s/sys/class/kfd/kfd/topology/nodes/%u", root, i));
          i++) {
-        /* A CPU's is 0, and a container cannot read that of a GPU it was not given. */
+        /* The version is 0 for a CPU, and for a GPU that this container was not given. */
         uint64_t version = property(s, wf_format(s, "%s/properties", node), "gfx_target_version");
         wf_gpu gpu = {.name = "AMD GPU",
                       .memory = property(s, wf_format(s, "%s/mem_banks/0/properties", node),

@@ -26,19 +26,17 @@ typedef struct {
     wf_driver_query driver;
     bool is_skipped;       /* the operation is about no host */
     bool profile_is_whole; /* given a profile, probe nothing */
-    bool sees_to_journal;  /* so an unfinished install needs no warning */
+    bool sees_to_journal;  /* the command recovers an unfinished install, so none is warned of */
     bool find_toolkits, may_recall_python;
     bool python_is_optional; /* unless --python names one */
 } wf_probe_settings;
 
 int wf_host_probe(wf_scope *s, wf_host *host, const wf_probe_settings *settings);
 
-/* AMD's GPUs, from the kernel's kfd topology. */
-
-/* Adds the visible ones to the host. `root` is as in resources.h. */
+/* Adds the visible AMD GPUs, from the kernel's kfd topology. `root` is as in resources.h. */
 void wf_rocm_gpus_read(wf_scope *s, wf_host *host, const char *root);
 
-/* Lists every working nvcc and hipcc in the host, the user's choice first; or only `chosen`. */
+/* Lists every working nvcc and hipcc, the preferred first. With `chosen`, only that is listed. */
 int wf_toolkits_find(wf_scope *s, wf_host *host, const char *chosen);
 
 const char *wf_toolkit_compiler(wf_scope *s, const wf_toolkit *toolkit);

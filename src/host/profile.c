@@ -122,7 +122,7 @@ int wf_profile_read(wf_scope *s, wf_host *host, const cJSON *profile)
     const cJSON *member;
     WF_TRY(read_word(s, &host->os, profile, "os"));
     WF_TRY(read_word(s, &host->arch, profile, "arch"));
-    /* As Windows and Docker spell them. */
+    /* Windows and Docker have their own names for these CPUs. */
     if (wf_equal(host->arch, "amd64"))
         host->arch = "x86_64";
     if (wf_equal(host->arch, "arm64") && wf_equal(host->os, "linux"))

@@ -8,11 +8,11 @@
 int wf_profile_load(wf_scope *s, wf_host *host, const char *path);
 
 int wf_profile_read(wf_scope *s, wf_host *host, const cJSON *profile);
-/* Only "driver" and "gpus". */
+/* Reads only the members "driver" and "gpus". */
 int wf_profile_read_gpus(wf_scope *s, wf_host *host, const cJSON *profile);
 
 void wf_profile_write(wf_json document, const wf_host *host);
-/* Only what decides whether a wheel fits, and no path. */
+/* Writes only what decides whether a wheel fits, and no path. */
 void wf_profile_write_portable(wf_json object, const wf_host *host);
 void wf_profile_write_gpus(wf_json document, const wf_host *host);
 

@@ -9,7 +9,7 @@
 /* c10::detail::torchCheckFail, which every torch exports; its last parameter is a std::string. */
 #define CHECK_FAIL "_ZN3c106detail14torchCheckFailEPKcS2_j"
 
-/* The string in `name = '...'` or `name: Optional[str] = '...'`; NULL for None. */
+/* Returns the string in `name = '...'` or `name: Optional[str] = '...'`, or NULL for None. */
 static const char *assigned_text(wf_scope *s, const wf_strings *lines, const char *name)
 {
     WF_EACH (line, *lines) {
@@ -51,7 +51,7 @@ wf_torch wf_torch_read(wf_scope *s, const char *folder)
         .folder = folder,
     };
     torch.ngc = wf_torch_ngc(s, torch.version);
-    /* Older containers say it in a variable alone. */
+    /* Older NGC containers name their release only in a variable. */
     if (!torch.ngc && torch.version &&
         wf_equal(torch.version->text,
                  wf_version_text(wf_version_parse(s, wf_getenv("PYTORCH_VERSION")))))
@@ -68,7 +68,7 @@ wf_torch wf_torch_read(wf_scope *s, const char *folder)
     return torch;
 }
 
-/* Of a folder on sys.path, only what decides sys.path itself and where torch and pip are. */
+/* Adds only those entries of a site that decide sys.path, or where torch and pip are. */
 static void add_site(wf_scope *s, wf_strings *fields, const char *site)
 {
     static const char *const patterns[] = {
@@ -86,7 +86,7 @@ static void add_site(wf_scope *s, wf_strings *fields, const char *site)
     }
 }
 
-/* A .pth file can run code that reads any variable, so all count but those a shell keeps moving. */
+/* A .pth file can run code that reads any variable, so all count but those a shell updates. */
 static const char *state_key(wf_scope *s, const char *python, const cJSON *answer)
 {
     WF_SCOPE(scratch, s);
@@ -107,7 +107,7 @@ static const char *state_key(wf_scope *s, const char *python, const cJSON *answe
     return wf_key(s, &fields);
 }
 
-/* The last answer to the command `argv`, if nothing that shapes it has changed; else NULL. */
+/* Returns the cached answer to the command, or NULL if anything that decides it has changed. */
 static const cJSON *recall_answer(wf_scope *s, const wf_store *store, const wf_strings *argv)
 {
     const cJSON *note = wf_store_recall(s, store, "pythons", wf_key(s, argv)),
@@ -198,7 +198,6 @@ static int read_paths(wf_scope *s, wf_python *python, const cJSON *answer)
     return wf_json_read_texts(s, &python->path, answer, "path");
 }
 
-/* Or NULL. */
 static const wf_version *musl_version(wf_scope *s)
 {
     wf_strings loaders = wf_glob(s, "/lib/ld-musl-*.so.1");

@@ -9,7 +9,7 @@ struct cgroup {
     bool is_v2;
 };
 
-/* "max", "-1" and a missing file are all `otherwise`. */
+/* Returns `otherwise` for "max", "-1" and a missing file. */
 static uint64_t number_in(const char *text, uint64_t otherwise)
 {
     if (text) {
@@ -19,7 +19,7 @@ static uint64_t number_in(const char *text, uint64_t otherwise)
     return otherwise;
 }
 
-/* A number from a file of "key value" lines. */
+/* Reads a number from a text of "key value" lines. */
 static uint64_t keyed_number(wf_scope *s, const char *text, const char *key, uint64_t otherwise)
 {
     const char *lines = wf_format(s, "\n%s", text ? text : "");
@@ -32,7 +32,7 @@ static bool lists(wf_scope *s, const char *commas, const char *controller)
     return wf_strings_have(&names, controller);
 }
 
-/* Our path in the hierarchy that has the controller: v1's if one does, else the unified one. */
+/* Returns our cgroup in the v1 hierarchy that has the controller, or else in the unified one. */
 static const char *own_path(wf_scope *s, bool *is_v2, const char *root, const char *controller)
 {
     const char *unified = NULL;
@@ -71,9 +71,8 @@ static bool find_cgroup(wf_scope *s, struct cgroup *cgroup, const char *root,
 }
 
 /*
- * What counts as used, and yet the kernel drops before it kills. Not "file" or "cache": those
- * include tmpfs and locked pages, which are on neither list. v1 does not tell which slab it can
- * drop.
+ * Returns the used memory that the kernel drops before it kills. "file" and "cache" will not do,
+ * since they include tmpfs and locked pages. v1 does not tell which slab it can drop.
  */
 static uint64_t reclaimable(wf_scope *s, const char *stat, bool is_v2)
 {

@@ -18,7 +18,7 @@ static bool is_empty(const char *path)
     return file.kind == WF_REGULAR_FILE && file.size == 0;
 }
 
-/* Of the two files without which nothing else of it can be checked. */
+/* Checks METADATA and RECORD, without which nothing else of the package can be checked. */
 static wf_damage info_damage(wf_scope *s, const wf_dist *dist)
 {
     static const char *const names[] = {"METADATA", "RECORD"};
@@ -53,12 +53,12 @@ static bool counts(const wf_dist *dist, const char *path, bool is_ours)
             !wf_is_stray_file(path + strlen(dist->site) + 1));
 }
 
-/* The list that the row's file belongs in, or NULL if it is sound. */
+/* Returns the list that the row's file belongs in, or NULL if the file is sound. */
 static wf_strings *list_for(wf_scope *s, wf_damage *damage, const wf_dist *dist,
                             const wf_record_row *row, bool rehash)
 {
     wf_file_info file = wf_stat(row->path);
-    /* Tools add to a .dist-info, rewrite it and take from it. */
+    /* Other tools edit a .dist-info freely, so only a deep check minds a file missing there. */
     bool is_info = wf_path_is_inside(row->path, dist->info);
     if (file.kind == WF_NO_FILE)
         return is_info && !rehash ? NULL : &damage->missing;

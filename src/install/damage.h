@@ -14,14 +14,14 @@ typedef struct {
 bool wf_dist_info_is_damaged(wf_scope *s, const wf_dist *dist);
 
 /*
- * Reads no file's content, and so finds none that has only changed. A file that another of `dists`
- * has overwritten is left to wf_find_overwritten.
+ * Finds missing and emptied files without reading any. A file that another of `dists` has
+ * overwritten is left to wf_find_overwritten.
  */
 wf_damage wf_find_damage(wf_scope *s, const wf_dists *dists, const wf_dist *dist);
-/* The same, and hashes every file. Fails only if the caller cancels. */
+/* Also hashes every file, to find the changed ones. Fails only if the caller cancels. */
 int wf_find_deep_damage(wf_scope *s, wf_damage *damage, const wf_dists *dists, const wf_dist *dist);
 
-/* Adds a problem for each kind. */
+/* Adds a problem to the verdict for each kind of damage. */
 void wf_judge_damage(wf_scope *s, wf_verdict *verdict, const wf_damage *damage);
 
 #endif

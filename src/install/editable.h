@@ -12,7 +12,7 @@
 void wf_editable_record(wf_json receipt, const wf_wheel *wheel, const char *project,
                         const wf_python *python);
 
-/* The recorded libraries that are gone, and those that have other content now. */
+/* These return the recorded libraries that are gone, and those whose content has changed. */
 wf_strings wf_editable_missing(wf_scope *s, const wf_dist *dist);
 wf_strings wf_editable_replaced(wf_scope *s, const wf_dist *dist);
 

@@ -15,22 +15,25 @@ wf_environment wf_environment_read(wf_scope *s, const wf_host *host);
 
 /* Whether the name is torch's or a held distribution's, even if torch has no metadata. */
 bool wf_environment_holds(const wf_environment *environment, const char *name);
-/* PyPI's torch calls itself 2.16.0+cu132, and its metadata says 2.16.0: all that pip and uv see. */
+/*
+ * Whether only torch's own label meets the requirement. PyPI's torch calls itself 2.16.0+cu132, but
+ * pip and uv see just the 2.16.0 of its metadata.
+ */
 bool wf_is_met_by_torchs_label(const wf_environment *environment,
                                const wf_requirement *requirement);
 
-/* Patterns for those names, and for the ones that come with any torch. */
+/* Returns patterns for the held packages, and for those that come with any torch. */
 wf_strings wf_torch_parts(wf_scope *s, const wf_environment *environment);
 
-/* Whether it is one of the folders that are being installed into. */
+/* Whether `site` is one of the folders that are being installed into. */
 bool wf_is_destination(const wf_python *python, const char *site);
-/* The copy in those folders, or NULL. */
+/* Returns the package's copy in those folders, or NULL. */
 const wf_dist *wf_environment_own(const wf_environment *environment, const char *name);
-/* Says so if Python would not import the copy in those folders. */
+/* Warns if another copy on Python's path would be imported in place of that one. */
 void wf_environment_warn_if_hidden(wf_scope *s, const wf_environment *environment,
                                    const char *name);
 
-/* PEP 668, and plain permissions. */
+/* Fails if the environment is externally managed (PEP 668), or if we may not write to it. */
 int wf_environment_check_writable(wf_scope *s, const wf_python *python, bool break_system_packages);
 
 #endif

@@ -13,7 +13,7 @@ const char *wf_smoke_outcome_name(wf_smoke_outcome outcome)
     return names[outcome];
 }
 
-/* The exception that ends a traceback; CUDA's are followed by lines of general advice. */
+/* Returns the exception that ends a traceback, without the general advice that CUDA appends. */
 static const char *exception_in(wf_scope *s, const char *errors)
 {
     wf_strings lines = wf_split(s, wf_after(errors, "Traceback ("), "\n");
@@ -30,7 +30,7 @@ static int run_on_staged(wf_scope *s, wf_process **child, const wf_python *pytho
     wf_strings argv = wf_module_command(s, python->executable, "-B", module), path = {0};
     WF_ADD(s, &argv, staged ? staged : "", python->scheme.purelib, python->scheme.platlib);
     wf_strings_extend(s, &argv, arguments);
-    /* Its dependencies have gone there. */
+    /* The package's dependencies are in the target folder, which is not on Python's path. */
     if (python->destination == WF_TARGET_FOLDER)
         WF_PUSH(s, &path, python->scheme.platlib);
     WF_ADD(s, &path, wf_getenv("PYTHONPATH"));
@@ -87,7 +87,7 @@ static const char *request_text(wf_scope *s, const wf_import_request *request)
     return wf_json_print_line(document);
 }
 
-/* For a child that gave no answer. It names each module before it imports it. */
+/* The child prints each module's name before importing it, so the last one is to blame. */
 static wf_import explain_no_answer(wf_scope *s, const wf_process *child)
 {
     const char *module = NULL, *next = wf_buffer_text(&child->output);

@@ -12,7 +12,7 @@ typedef enum {
     WF_SMOKE_FAILED
 } wf_smoke_outcome;
 
-/* NULL for one that was not run. */
+/* Returns NULL for WF_SMOKE_NOT_RUN. */
 const char *wf_smoke_outcome_name(wf_smoke_outcome outcome);
 
 typedef struct {
@@ -46,11 +46,11 @@ typedef struct {
 int wf_import_run(wf_scope *s, wf_import *import, const wf_python *python,
                   const wf_import_request *request);
 
-/* Whether each of an earlier import's `used` is on this Python's path, or `staged`. */
+/* Whether all that an earlier import `used` is on this Python's path, or in `staged`. */
 bool wf_import_finds_all(wf_scope *s, const wf_python *python, const char *staged,
                          const wf_strings *used);
 
-/* The project that is known, or else likely, to provide a top-level module. */
+/* Returns the project that is known, or else likely, to provide a top-level module. */
 const char *wf_project_of_module(wf_scope *s, const char *module);
 
 #endif

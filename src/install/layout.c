@@ -33,7 +33,7 @@ static const char *shebang(wf_scope *s, const char *python)
     /* The kernel would cut a long line, and split one with spaces. */
     if (is_text && strlen(line) <= SHEBANG_LIMIT && !strpbrk(python, WF_SPACES))
         return line;
-    /* A command to sh, and a string to Python. */
+    /* The second line is a command to sh, and a mere string to Python. */
     return wf_format(s, "#!/bin/sh\n'''exec' %s \"$0\" \"$@\"\n' '''\n",
                      is_text ? wf_shell_quote(s, python) : spelt_in_ascii(s, python));
 }
@@ -165,7 +165,7 @@ static void add_dist_info(wf_scope *s, const struct planner *p, const wf_info_fi
 {
     const char *info = p->wheel->dist_info;
     wf_strings ours = {0};
-    /* The installer's own files are not the wheel's to bring. */
+    /* A wheel must not bring its own copies of the files that the installer writes. */
     WF_ADD(s, &ours, "direct_url.json", "REQUESTED");
     WF_EACH (file, *added) {
         WF_PUSH(s, &ours, file->name);
@@ -239,7 +239,7 @@ static int stage_file(wf_scope *s, wf_sharing *sharing, const wf_placement *file
     return wf_file_copy_into(scratch, fd, path, file->source);
 }
 
-/* Neighbours share a folder, which the kernel locks for each new file; so each takes a run. */
+/* The kernel locks a folder for each new file, so each thread takes a run of adjacent files. */
 enum { MOST_WORKERS = 4, RUN_FILES = 256 };
 
 typedef struct {

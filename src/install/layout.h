@@ -10,11 +10,11 @@ typedef struct {
 
 typedef WF_LIST(wf_launcher) wf_launchers;
 
-/* One for each console and GUI script in entry_points.txt, which may be NULL. */
+/* Makes a launcher for each console and GUI script in `entry_points`, which may be NULL. */
 int wf_launchers_make(wf_scope *s, wf_launchers *launchers, const char *entry_points,
                       const char *python);
 
-/* The script with its "#!python" line replaced; unchanged if it has none. */
+/* Returns the script with its "#!python" line replaced, if it has one. */
 wf_bytes wf_script_rewrite(wf_scope *s, wf_bytes script, const char *python);
 
 typedef struct {

@@ -13,7 +13,7 @@ typedef struct {
     wf_table spared;
 } overlap_search;
 
-/* What any RECORD that lists the path must have in it, so that most need not be parsed. */
+/* Returns a word that any RECORD with this path contains, so that most need not be parsed. */
 static const char *search_word(wf_scope *s, const wf_scheme *scheme, const char *path)
 {
     const char *rest = path;
@@ -60,7 +60,7 @@ static void compare(wf_scope *s, overlap_search *c, const wf_dist *other)
         const char *name = wf_path_relative(scratch, *path, other->site);
         if (next && !wf_equal(next->hash, row->hash))
             WF_PUSH(scratch, &overwritten, name);
-        /* Were it left, nothing would show any more that it is not the other's own. */
+        /* The file has the old version's content, and if it stayed nothing would show that. */
         else if (!next && old && !wf_equal(old->hash, row->hash) &&
                  !wf_record_row_holds(scratch, row))
             WF_PUSH(scratch, &lost, name);
@@ -111,7 +111,7 @@ bool wf_is_stray_file(const char *path)
 
 typedef WF_LIST(const wf_dist *) owners;
 
-/* The top-level name of a RECORD's row, or its whole path if that leads out of the site. */
+/* Returns the top-level name in a RECORD's row, or its whole path if that leaves the site. */
 static wf_bytes top_of(const char *row)
 {
     row += *row == '"';

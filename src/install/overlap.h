@@ -12,7 +12,7 @@
 void wf_spare_others(wf_scope *s, wf_strings *displaced, const wf_environment *environment,
                      const char *name, const wf_layout *layout);
 
-/* "common/core.py and 2 more files". There must be at least one. */
+/* Returns a text such as "common/core.py and 2 more files". The list must not be empty. */
 const char *wf_paths_text(wf_scope *s, const wf_strings *paths);
 
 /* Whether a path in a site is of a kind that wheels carry by mistake, such as tests/__init__.py. */
@@ -26,7 +26,7 @@ typedef struct {
 
 typedef WF_LIST(wf_clash) wf_clashes;
 
-/* From the RECORDs alone. Each is listed twice, once from either side. */
+/* Compares the RECORDs alone. Each clash is listed twice, once from either side. */
 wf_clashes wf_find_clashes(wf_scope *s, const wf_dists *dists);
 
 typedef struct {
@@ -37,9 +37,9 @@ typedef struct {
 
 typedef WF_LIST(wf_overwrite) wf_overwrites;
 
-/* The files of `dist` that now hold what another package installed. */
+/* Returns the files of `dist` that now hold what another package installed. */
 wf_overwrites wf_find_overwritten(wf_scope *s, const wf_clashes *clashes, const wf_dist *dist);
-/* "lite 1.0 has overwritten common/core.py and 2 more files". */
+/* Returns a text such as "lite 1.0 has overwritten common/core.py and 2 more files". */
 const char *wf_overwrite_text(wf_scope *s, const wf_overwrite *overwrite);
 
 #endif

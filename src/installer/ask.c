@@ -74,14 +74,14 @@ static int ask_uv_for_files(wf_scope *s, wf_strings *filenames, const wf_pip *pi
     return WHEELFIT_OK;
 }
 
-/* The Python to run pip's modules with, and the folder that they are in. */
+/* Finds the folder of pip's modules, and a Python to run them with. */
 static int find_pip(wf_scope *s, const char **python, const char **folder, const wf_python *target)
 {
     *python = target->executable ? target->executable : wf_path_find_program(s, "python3");
     *folder = wf_pip_folder(s, target);
     if (*folder)
         return WHEELFIT_OK;
-    /* It prints "pip 26.0 from FOLDER (python 3.12)". */
+    /* pip prints "pip 26.0 from FOLDER (python 3.12)". */
     const char *said =
         wf_after(wf_process_ask(s, (const char *[]){"pip3", "--version", NULL}), " from ");
     if (!said || !strrchr(said, '(') || !*python)

@@ -6,8 +6,8 @@
 #include "installer/pip.h"
 
 /*
- * The names of a package's files that the installer would consider, under all its settings. They
- * include every such file of `version`. pip gives those of all versions, so ask it only once.
+ * Lists the files of a package that the installer's settings allow. uv lists only those of
+ * `version`. pip lists those of all versions, so it need be asked only once.
  */
 int wf_ask_files(wf_scope *s, wf_strings *filenames, const wf_pip *pip, const char *name,
                  const wf_version *version);

@@ -46,7 +46,7 @@ static bool is_pypi(const char *url)
     return wf_starts_with(url, "https://pypi.org/simple");
 }
 
-/* Where uv's settings are silent pip's speak, since many people have set up only pip. */
+/* pip's settings fill the gaps in uv's, since many people have configured only pip. */
 static void fill_in(wf_scope *s, wf_pip_sources *own, const wf_pip_sources *pip)
 {
     bool has_default = WF_ANY(index, own->described, index->is_default);
@@ -71,7 +71,7 @@ static void fill_in(wf_scope *s, wf_pip_sources *own, const wf_pip_sources *pip)
         WF_PUSH(s, &own->described, (wf_index){.url = own->index_url, .is_mirror = true});
 }
 
-/* A flag that is an option of ours too has reached us as that option. */
+/* Skips the flags that are wheelfit's options too, since those have arrived as options. */
 static wf_strings configured_values(wf_scope *s, const wf_settings *settings, const char *name)
 {
     wf_strings values = {0};
@@ -107,7 +107,7 @@ static wf_strings by_priority(wf_scope *s, const wf_strings *configured, size_t 
     return urls;
 }
 
-/* Absolute, since a build backend runs in another folder. */
+/* The path is made absolute, since a build backend runs in another folder. */
 static int choose_file(wf_scope *s, const char **path, const char *flag, const char *named,
                        const char *configured)
 {
@@ -147,7 +147,7 @@ static int read_network(wf_scope *s, wf_net_settings *network, const wf_connecti
     wf_strings hosts = configured_values(s, pip, "trusted-host");
     wf_strings_extend(s, &hosts, configured_values(s, own, "trusted-host").items);
     wf_strings_extend(s, &hosts, options->trusted_hosts.items);
-    /* uv takes a URL too. */
+    /* uv accepts a whole URL as a trusted host. */
     WF_EACH (host, hosts)
         wf_strings_add_once(s, &network->trusted_hosts,
                             wf_copy_until(s, either(wf_after(*host, "://"), *host), "/"));

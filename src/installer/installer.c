@@ -12,7 +12,7 @@ int wf_installer_read(wf_scope *s, wf_settings *settings, const char *named,
     if (named ? wf_equal(named, "pip") : python->has_pip || !wf_path_find_program(s, "uv"))
         return wf_pip_settings_read(s, settings, flags, python);
     WF_TRY(wf_uv_settings_read(s, settings, flags, python, is_for_project));
-    /* A profile has no environment to show which is used, so it is uv if that has been set up. */
+    /* A profile has no environment to show which tool is used, so uv counts only if configured. */
     if (named || python->executable || WF_ANY(each, settings->all, each->kind < WF_PASSED))
         return WHEELFIT_OK;
     return wf_pip_settings_read(s, settings, flags, python);
@@ -57,7 +57,7 @@ const char *wf_installer_stamp(wf_scope *s, bool is_uv, const wf_python *python)
     return path ? wf_format(s, "%s %s", path, wf_file_stamp(s, path)) : NULL;
 }
 
-/* That of `install`; empty if there is no installer to ask. */
+/* Returns the output of `install --help`, which is empty if there is no installer to ask. */
 static const char *help_text(wf_scope *s, bool is_uv, const wf_python *python,
                              const wf_store *store)
 {
@@ -78,8 +78,8 @@ static const char *help_text(wf_scope *s, bool is_uv, const wf_python *python,
 }
 
 /*
- * A setting with no class may be new in this installer. It may also be a slip, another command's,
- * or a variable such as UV_VERSION in a Dockerfile, and then the installer ignores it too.
+ * A setting with no class may be new in this installer. But it may also be a typo, belong to
+ * another command, or be a variable such as UV_VERSION, and then the installer ignores it too.
  */
 static bool is_known_to_installer(wf_scope *s, const wf_settings *settings,
                                   const wf_setting *setting, const wf_python *python,

@@ -10,18 +10,18 @@ int wf_installer_read(wf_scope *s, wf_settings *settings, const char *named,
                       const wf_strings *flags, const wf_python *python, bool is_for_project);
 
 /*
- * Fails for the first setting that the installer would obey and wheelfit cannot, and names it. One
- * about where packages go counts only if the command `installs` any, and decides where.
+ * Fails for the first setting that the installer would obey and wheelfit cannot, and names it. A
+ * setting about where packages go counts only if `installs` is set.
  */
 int wf_installer_check(wf_scope *s, const wf_settings *settings, const wf_python *python,
                        const wf_store *store, bool installs);
 
-/* The start of a command line that runs `pip VERB` or `uv pip VERB` for this Python. */
+/* Starts a command line that runs `pip VERB` or `uv pip VERB` for this Python. */
 int wf_installer_command(wf_scope *s, wf_strings *argv, bool is_uv, const wf_python *python,
                          const char *verb);
-/* That of the modules of this Python's own pip; or NULL. */
+/* Returns the folder of this Python's own pip package, or NULL. */
 const char *wf_pip_folder(wf_scope *s, const wf_python *python);
-/* A text that changes when the installer is upgraded. NULL if there is none. */
+/* Returns a text that changes when the installer is upgraded, or NULL if it is not installed. */
 const char *wf_installer_stamp(wf_scope *s, bool is_uv, const wf_python *python);
 
 #endif

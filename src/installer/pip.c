@@ -8,7 +8,7 @@
 #include "pep/metadata.h"
 #include "wheel/rewrite.h"
 
-/* The project that a line is about; NULL for a path, a URL or an option. */
+/* Returns the project that a line names, or NULL for a path, a URL or an option. */
 static const char *project_of(wf_scope *s, const char *line)
 {
     const char *name = wf_copy_while(s, line, WF_NAME_CHARACTERS);
@@ -55,7 +55,7 @@ static bool is_met(wf_scope *s, const wf_pip *pip, const wf_pip_task *task,
            WF_ALL(item, next, is_met(s, pip, task, *item, seen));
 }
 
-/* Once the given packages are in. */
+/* Whether the requirements will be met once the given packages are installed. */
 static bool are_met(wf_scope *s, const wf_pip *pip, const wf_pip_task *task,
                     const wf_requirements *requirements)
 {
@@ -76,7 +76,7 @@ static bool is_given(const wf_pip_task *task, const char *name)
     return WF_ANY(given, task->given, wf_equal(given->name, name));
 }
 
-/* With hashes, the lines must have all that the requirements ask for. */
+/* Where hashes are required, the task's requirements are left out, since they have none. */
 static wf_pip_call call_for(wf_scope *s, const wf_pip *pip, const wf_pip_task *task)
 {
     wf_pip_call call = {
@@ -87,14 +87,14 @@ static wf_pip_call call_for(wf_scope *s, const wf_pip *pip, const wf_pip_task *t
     WF_EACH (given, task->given)
         if (given->is_installed)
             WF_PUSHF(s, &call.pins, "%s==%s", given->name, given->version->text);
-    /* wheelfit has held its own packages to them, and a stand-in could not meet them. */
+    /* wheelfit has checked its own packages against these, and an empty wheel could fail them. */
     WF_EACH (line, pip->constraint_lines)
         if (!is_given(task, project_of(s, *line)))
             WF_PUSH(s, &call.pins, *line);
     return call;
 }
 
-/* For a line, pip would compile an extension with no throttle, and without torch. */
+/* Forbids sources for extensions, which pip would compile with no throttle and without torch. */
 static wf_pip_call guarded_call_for(wf_scope *s, const wf_pip *pip, const wf_pip_task *task)
 {
     wf_pip_call call = call_for(s, pip, task);
@@ -283,7 +283,7 @@ static bool gives_url_of(wf_scope *s, const wf_strings *lines, const char *pin)
     return false;
 }
 
-/* Makes it an order for the dry run's pins and nothing else. */
+/* Narrows the call to exactly the packages that the dry run chose. */
 static void pin_down(wf_scope *s, wf_pip_call *call, wf_strings pins)
 {
     wf_strings planned = WF_TEXTS(s, pin, pins, project_of(s, *pin)), listed = {0}, lines = {0};
@@ -291,7 +291,7 @@ static void pin_down(wf_scope *s, wf_pip_call *call, wf_strings pins)
         const char *name = project_of(s, *line);
         if (!name || wf_strings_have(&planned, name))
             WF_PUSH(s, &lines, *line);
-        /* Its marker may not hold. With hashes, some line of that name does. */
+        /* A line with a marker may not apply. Among lines with hashes, one for each name does. */
         if (!strchr(*line, ';') || strstr(*line, "--hash"))
             WF_PUSH(s, &listed, name);
     }
@@ -308,7 +308,7 @@ static void pin_down(wf_scope *s, wf_pip_call *call, wf_strings pins)
     wf_strings_add_once(s, &call->options, "--no-deps");
 }
 
-/* pip takes each pin for the user's own request, and each locked wheel for a URL of theirs. */
+/* pip would record each pin as the user's own request, and each locked wheel as a direct URL. */
 static wf_strings unwanted_marks(wf_scope *s, const wf_pip *pip, const wf_strings *lines,
                                  const wf_dry_run *dry_run)
 {
@@ -370,8 +370,10 @@ static int add_dependency_lines(wf_scope *s, wf_pip_call *call, const wf_pip *pi
     return WHEELFIT_OK;
 }
 
-/* Until there is a torch, a line that needs an extension cannot be resolved. Then `call` alone
- * must decide. */
+/*
+ * Adds the versions that suit the whole task. Until torch is installed, a line that needs an
+ * extension cannot be resolved, and then nothing is added.
+ */
 static int add_pins(wf_scope *s, wf_pip_call *call, const wf_pip *pip, const wf_pip_task *whole)
 {
     wf_dry_run answer = {0};
@@ -416,7 +418,7 @@ int wf_pip_install_apart(wf_scope *s, const wf_pip *pip, const wf_requirements *
 {
     WF_SCOPE(scratch, s);
     wf_process *process;
-    /* Bounds on setuptools and the like, torch's or the user's, need not hold out there. */
+    /* Neither torch's bounds nor the user's constraints apply to a separate folder of tools. */
     wf_environment apart = *pip->environment;
     apart.torch_requires.count = 0;
     wf_pip outside = *pip;

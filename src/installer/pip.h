@@ -22,14 +22,14 @@ typedef struct {
     const char *config_file;    /* for uv to read in place of the user's files; or NULL */
     const char *cache;          /* in place of its own; or NULL */
     bool break_system_packages;
-    bool requires_hashes; /* so it adds nothing to what a requirements file lists with one */
+    bool requires_hashes; /* only what a requirements file lists with a hash is installed */
     wf_requirements constraints;
     wf_strings constraint_lines; /* the user's that have a URL or a hash, and so must stay whole */
     wf_strings locked;           /* the packages whose lines stand for an index's wheel in a lock */
     wf_strings backend_variables; /* for a package that has adopted wheelfit.backend */
 } wf_pip;
 
-/* A package that wheelfit sees to, and that pip must take as given. */
+/* A package that wheelfit installs itself, and that pip must take as given. */
 typedef struct {
     const char *name;
     const wf_version *version;
@@ -41,11 +41,11 @@ typedef struct {
     wf_strings lines;           /* of requirements files */
     wf_requirements read_lines; /* those that are plain requirements, which may be met already */
     bool has_unread_lines;
-    bool reinstalls; /* all that the lines reach, but for torch and the given packages */
+    bool reinstalls; /* everything the lines need, except torch and the given packages */
     wf_requirements requirements;
     WF_LIST(wf_pip_given) given;
-    wf_strings extensions; /* the known ones, which it must not compile for a line */
-    wf_strings options;    /* that pip and uv both take */
+    wf_strings extensions; /* known torch extensions, which pip must not compile */
+    wf_strings options;    /* flags that pip and uv both accept */
 } wf_pip_task;
 
 /* What pip or uv would do. */
@@ -62,31 +62,30 @@ typedef struct {
 
 } wf_dry_run;
 
-/* Whether these, and all that they require in turn, are installed. Asks no program. */
+/* Whether the requirements and all their dependencies are installed. No program is run. */
 bool wf_requirements_met(wf_scope *s, const wf_environment *environment,
                          const wf_requirements *requirements);
 
-/* A task that cannot be done without changing torch is a conflict, and no failure. */
+/* A task that would have to change torch succeeds, with `conflict` set in the dry run. */
 int wf_pip_try(wf_scope *s, wf_dry_run *dry_run, const wf_pip *pip, const wf_pip_task *task);
-/* As "name version". */
+/* Lists the packages that would be installed, each as "name version". */
 wf_strings wf_dry_run_additions(wf_scope *s, const wf_dry_run *dry_run);
 
 /* Where pip or uv is to put what it installs, so that the environment is not touched. */
 typedef struct {
-    const wf_python *python; /* that scripts are to be run by */
+    const wf_python *python; /* the interpreter for the installed scripts */
     const char *prefix;
-    wf_strings unwanted; /* is set: "NAME/FILE" for what pip adds to a .dist-info only since it gets
-                            pins */
+    wf_strings unwanted; /* an output: "NAME/FILE" for .dist-info files to leave out */
 } wf_pip_stage;
 
-/* Exactly what the dry run has resolved. */
+/* Installs exactly what the dry run has resolved. */
 int wf_pip_install(wf_scope *s, const wf_pip *pip, const wf_pip_task *task,
                    const wf_dry_run *dry_run, wf_pip_stage *stage);
-/* Only the `first` lines and what they depend on, at the versions that suit the task's too. */
+/* Installs only the `first` lines and their dependencies, at versions that suit the whole task. */
 int wf_pip_install_ahead(wf_scope *s, const wf_pip *pip, const wf_strings *first,
                          const wf_pip_task *task, wf_pip_stage *stage);
 
-/* Into a folder of their own, leaving the environment alone. */
+/* Installs into a separate folder, and leaves the environment alone. */
 int wf_pip_install_apart(wf_scope *s, const wf_pip *pip, const wf_requirements *requirements,
                          const char *folder);
 

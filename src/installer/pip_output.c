@@ -4,7 +4,7 @@
 #include "os/process.h"
 #include "pep/metadata.h"
 
-/* The lines that say why, without the download chatter before them and the advice after. */
+/* The download chatter before the reason is left out, and so is the advice after it. */
 const char *wf_pip_reason(wf_scope *s, const wf_process *process)
 {
     const char *output = wf_buffer_text(&process->output);
@@ -24,7 +24,7 @@ const char *wf_pip_reason(wf_scope *s, const wf_process *process)
     return wf_last_lines(s, output, 3);
 }
 
-/* It comes ahead of the hook's output. pip goes on to other builds, so the latest one counts. */
+/* A hook's status is printed before its output. pip may go on to other builds, so the last wins. */
 static void read_hook_status(uint64_t *status, const char *line)
 {
     const char *by_uv = wf_after(line, "(exit status: ");
@@ -33,7 +33,7 @@ static void read_hook_status(uint64_t *status, const char *line)
         wf_skip_number(&digits, status);
 }
 
-/* The installer's own summary only says that a build failed. 0 if no wheelfit backend did. */
+/* Fails with the backend's own message if wheelfit.backend failed, which the installer hides. */
 static int explain_backend(wf_scope *s, const char *output)
 {
     /* Both indent a backend's output. A blank line ends it under uv, and a marker under pip. */
@@ -83,7 +83,7 @@ bool wf_pip_has_no_isolation(const wf_process *process)
     return strstr(wf_buffer_text(&process->output), "cannot be used with --no-build-isolation");
 }
 
-/* For the output of a run in which a build has failed; NULL if it does not say whose. */
+/* Returns the package whose build failed, or NULL if the output does not say. */
 static const char *failed_package(wf_scope *s, const char *output)
 {
     const char *name = NULL;
@@ -168,7 +168,7 @@ int wf_pip_explain(wf_scope *s, const wf_process *process)
         return wf_fail(s, WHEELFIT_NETWORK, "a dependency needs the network, and --offline is set");
     if (wf_contains_any(output, (const char *[]){"DO NOT MATCH THE HASHES", "Hash mismatch", NULL}))
         return wf_fail(s, WHEELFIT_INVALID, "a dependency has the wrong hash: %s", reason);
-    /* uv says this of a build that fails after a good download, too. */
+    /* uv says "Failed to download and build" of a failed build too, so that phrase is dropped. */
     if (wf_contains_any(wf_replace(s, output, "Failed to download and build", ""), network) ||
         gave_up_on_a_page(s, output))
         return wf_fail(s, WHEELFIT_NETWORK, "cannot reach the index for dependencies: %s", reason);
@@ -183,7 +183,7 @@ int wf_pip_explain(wf_scope *s, const wf_process *process)
     return strstr(output, "No space left") ? WHEELFIT_RESOURCES : WHEELFIT_FAILED;
 }
 
-/* An item of pip's installation report, whose "download_info" is PEP 610's. */
+/* Takes an item of pip's installation report, whose "download_info" follows PEP 610. */
 static const char *reported_pin(wf_scope *s, const cJSON *item)
 {
     const cJSON *metadata = wf_json_get(item, "metadata"),

@@ -38,7 +38,7 @@ static int hand_to_pip(wf_scope *s, wf_strings *variables, const wf_pip *pip)
     WF_PUSHF(s, variables, "PIP_FIND_LINKS=%s ", wf_join(s, &sources->find_links, " "));
     WF_PUSHF(s, variables, "PIP_TRUSTED_HOST=%s ", wf_join(s, &network->trusted_hosts, " "));
     WF_PUSHF(s, variables, "PIP_NO_INDEX=%d", sources->no_index);
-    /* By name, since under --no-input pip takes `auto` for none. */
+    /* The provider is always named, since under --no-input pip takes `auto` to mean none. */
     const char *provider = network->keyring.program ? "subprocess" : "disabled";
     WF_PUSHF(s, variables, "PIP_KEYRING_PROVIDER=%s",
              network->keyring.python ? "import" : provider);
@@ -123,7 +123,7 @@ static int give_request(wf_scope *s, wf_strings *argv, wf_handover *handover, co
     return give_file(s, argv, "requirement", &call->lines);
 }
 
-/* By a variable, since pip before 25.3 would refuse the flag. */
+/* Build constraints go by variable, since pip before 25.3 would refuse the flag. */
 static int constrain_builds(wf_scope *s, wf_strings *variables, const wf_pip *pip,
                             bool withholds_torch)
 {
@@ -133,13 +133,13 @@ static int constrain_builds(wf_scope *s, wf_strings *variables, const wf_pip *pi
     if (!lines.count)
         return WHEELFIT_OK;
     WF_TRY(wf_write_private(s, &path, "build.txt", wf_format(s, "%s\n", wf_join(s, &lines, "\n"))));
-    /* As a URL, since both take a space to part two files. */
+    /* The path is given as a URL, since both tools split the variable at spaces. */
     WF_PUSHF(s, variables, "%s_BUILD_CONSTRAINT=%s", pip->is_uv ? "UV" : "PIP",
              wf_url_from_location(s, path));
     return WHEELFIT_OK;
 }
 
-/* These must overrule what the user's files say, since wheelfit has obeyed that already. */
+/* These flags overrule the user's files, whose settings wheelfit has obeyed already. */
 static void give_modes(wf_scope *s, wf_strings *argv, const wf_pip *pip, const wf_pip_call *call)
 {
     const wf_settings *settings = pip->settings;
@@ -182,7 +182,7 @@ int wf_pip_run(wf_scope *s, wf_process **process, const wf_pip *pip, const wf_pi
         WF_PUSHF(s, variables, "%s_BREAK_SYSTEM_PACKAGES=1", is_uv ? "UV" : "PIP");
     wf_strings_extend(s, variables, pip->backend_variables.items);
     WF_PUSHF(s, variables, "WHEELFIT_PYTHON=%s", python->executable);
-    /* So that what the folder already has counts as installed. */
+    /* The target goes on PYTHONPATH, so that what it already has counts as installed. */
     if (python->destination == WF_TARGET_FOLDER)
         WF_PUSH(s, variables,
                 wf_search_ahead_of(s, "PYTHONPATH", wf_split(s, python->scheme.platlib, "")));

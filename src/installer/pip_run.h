@@ -16,12 +16,12 @@ typedef struct {
     wf_strings pins;      /* constraints of this run alone */
     wf_strings stand_ins; /* the packages for which a pin or a line gives an empty wheel */
     const char *report;   /* for a dry run: where pip is to write what it would do */
-    bool withholds_torch; /* from isolated builds, so that one fails before it downloads another */
+    bool withholds_torch; /* so that an isolated build fails before it downloads a second torch */
     bool reinstalls;
     const wf_pip_stage *stage; /* or NULL */
 } wf_pip_call;
 
-/* Runs `install`. The tool's own failure is in the process. */
+/* Runs the tool's `install`. If the tool itself fails, only the process's status shows it. */
 int wf_pip_run(wf_scope *s, wf_process **process, const wf_pip *pip, const wf_pip_call *call);
 
 /* What any run of the tool needs beyond the files and variables that it reads by itself. */
@@ -30,7 +30,7 @@ typedef struct {
     wf_strings files; /* of requirements */
 } wf_handover;
 
-/* `lines` are the requirements that it will be given. Any files last as long as the scope. */
+/* `lines` are the requirements for the tool. Files that are written last as long as the scope. */
 int wf_handover_prepare(wf_scope *s, wf_handover *handover, const wf_pip *pip,
                         const wf_strings *lines);
 

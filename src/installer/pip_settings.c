@@ -23,7 +23,7 @@ static wf_strings config_files(wf_scope *s, const char *prefix, bool is_isolated
     return files;
 }
 
-/* It replaces an earlier variable or entry of that name, but adds to a flag. */
+/* A setting replaces an earlier variable or file entry of its name, but never a flag. */
 static void add(wf_scope *s, wf_settings *settings, const char *key, wf_setting setting)
 {
     setting.name = wf_replace(s, wf_lower(s, key), "_", "-");

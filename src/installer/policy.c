@@ -58,7 +58,7 @@ static void read_format(wf_scope *s, wf_policy *policy, const wf_settings *setti
     if (!is_binary && !wf_starts_with(setting->name, "no-binary"))
         return;
     wf_strings names = format_names(s, setting);
-    /* In pip a later one undoes an earlier one, and in uv they all add up. */
+    /* In pip a later setting undoes an earlier one, and in uv they all add up. */
     if (!settings->is_uv) {
         wf_policy_add_format(s, policy, &names, is_binary);
         return;
@@ -204,7 +204,7 @@ const char *wf_policy_metadata(const wf_policy *policy, const char *name, const 
     return general ? general : own;
 }
 
-/* A package's entry in each file's table of that name. */
+/* A package can have an entry in the same table of several files. */
 typedef WF_LIST(const cJSON *) entries;
 
 static entries entries_for(wf_scope *s, const wf_settings *settings, const char *key,
@@ -224,7 +224,7 @@ wf_build_additions wf_build_additions_for(wf_scope *s, const wf_settings *settin
     wf_build_additions additions = {0};
     WF_EACH (entry, entries_for(s, settings, "config-settings-package", name))
         wf_strings_extend(s, &additions.settings, wf_toml_values(s, *entry).items);
-    /* The flag has them as "PACKAGE:KEY=VALUE". */
+    /* On the command line, each setting is "PACKAGE:KEY=VALUE". */
     WF_EACH (setting, settings->all)
         if (wf_equal(setting->name, "config-settings-package") && setting->flag &&
             wf_equal(wf_name_normalize(s, wf_copy_until(s, setting->text, ":")), name))

@@ -20,16 +20,16 @@ typedef struct {
     const char *metadata;
 } wf_stated_metadata;
 
-/* Zeroed, it asks nothing. */
+/* A zeroed policy restricts nothing. */
 typedef struct {
     /* Names of packages, or WF_ALL_NAMES. */
     wf_strings no_binary, only_binary, prereleases, upgrade, reinstall, not_editable;
-    bool binds_named_files; /* the first two hold for a file that the user names, too */
+    bool binds_named_files; /* no_binary and only_binary apply to named files too */
     bool requires_hashes;
-    bool hashes_spread;  /* one line's hash makes it require them of all */
+    bool hashes_spread;  /* a hash on one line makes hashes required on all */
     bool prefers_final;  /* even where a bound names a pre-release */
-    bool has_own_target; /* a folder that it would fill with all that the request needs */
-    bool is_resolved;    /* it has chosen the versions already, so only the files are open */
+    bool has_own_target; /* --target is set, so the installer would ignore what is installed */
+    bool is_resolved;    /* the installer has chosen the versions, so only the files are open */
     wf_preference preference;
     const char *torch_backend; /* or NULL */
     const char *restriction;   /* a setting whose effect only the installer can tell; or NULL */
@@ -47,12 +47,12 @@ typedef struct {
 
 int wf_policy_read(wf_scope *s, wf_policy *policy, wf_policy_lists *lists,
                    const wf_settings *settings, bool is_resolved);
-/* As --no-binary does, or --only-binary. Each takes its names out of the other's list. */
+/* Applies --no-binary or --only-binary. Each takes its names out of the other's list. */
 void wf_policy_add_format(wf_scope *s, wf_policy *policy, const wf_strings *names, bool is_binary);
 
-/* Applies the overrides. False if the requirement is excluded. */
+/* Applies the overrides, and returns false if the requirement is excluded. */
 bool wf_policy_amend(const wf_policy *policy, wf_requirement *requirement);
-/* The metadata whose requirements count for this release: the stated one, or else its `own`. */
+/* Returns the metadata that the user has stated for this release, or else `own`. */
 const char *wf_policy_metadata(const wf_policy *policy, const char *name, const wf_version *version,
                                const char *own);
 /* As in pip, a package's own name counts for more than WF_ALL_NAMES. uv can rule out both. */

@@ -17,7 +17,7 @@ typedef struct {
     const wf_project_use *use;
     wf_uv_files project;
     wf_strings asked, others; /* the dependencies that have a source, and the rest */
-    /* Those of the first whose source may be an index, and those for which it may be a location. */
+    /* These are the `asked` names whose source may be an index, and those where it may be a URL. */
     wf_strings indexed, located;
     bool is_in_workspace;
 } sources_query;
@@ -38,7 +38,7 @@ static wf_uv_sources sources_of(wf_scope *s, const sources_query *self, const ch
     return wf_uv_sources_of(s, self->uv.settings, &self->project, name);
 }
 
-/* pip takes every name from its own indexes, so under pip a pin can only be told or refused. */
+/* pip cannot take one name from a certain index, so such a pin gets a warning or a refusal. */
 static int pass_over_pin(wf_scope *s, const sources_query *self, const char *name)
 {
     wf_set_error(s, "%s pins %s to an index in [tool.uv.sources], which pip does not read",
@@ -56,8 +56,7 @@ static bool is_same_index(wf_scope *s, const char *a, const char *b)
     return wf_equal(wf_join(s, &left, "/"), wf_join(s, &right, "/"));
 }
 
-/* `url` is where uv has found the package, if it was asked. That may be one of its usual indexes.
- */
+/* `url` is the index in which uv found the package, or NULL if uv was not asked. */
 static int add_pin(wf_scope *s, wf_project_sources *sources, const sources_query *self,
                    const char *name, const char *url)
 {
@@ -126,7 +125,7 @@ static int ask(wf_scope *s, const char **answer, const sources_query *self, cons
     WF_TRY(wf_write_private(s, &excludes, "others.txt", wf_join(s, &others, "\n")));
     WF_ADD(s, &arguments, use->has_dependencies ? file : NULL, "--excludes", excludes, "--annotate",
            "--emit-index-annotation", "--annotation-style=split", "--no-universal");
-    /* Its build must then say what it requires, and may want the environment's torch for that. */
+    /* The project's build must list its requirements, and may need the environment's torch. */
     WF_ADD(s, &arguments, use->is_dynamic && use->is_extension ? "--no-build-isolation" : NULL);
     WF_EACH (extra, use->extras)
         WF_PUSHF(s, &arguments, "--extra=%s", *extra);
@@ -185,7 +184,7 @@ static int ask_for_indexes(wf_scope *s, wf_json answer, const sources_query *sel
     return WHEELFIT_OK;
 }
 
-/* All that uv's answer depends on. */
+/* The key covers all that uv's answer depends on. */
 static const char *cache_key_of(wf_scope *s, const sources_query *self)
 {
     const wf_python *python = &self->uv.environment->host->python;
@@ -233,7 +232,7 @@ static int find_answer(wf_scope *s, const cJSON **answer, const sources_query *s
         WF_TRY(ask_for_locations(s, fresh, self));
     WF_TRY(ask_for_indexes(s, fresh, self));
     *answer = fresh.node;
-    /* A URL may have a token, and none is stored. */
+    /* An answer with a password or a token in a URL is not stored. */
     const char *text = wf_json_print_line(note);
     if (wf_equal(text, wf_drop_passwords(wf_copy(s, text))))
         wf_store_remember(note, self->uv.store, "answers", subject);
@@ -263,8 +262,7 @@ int wf_ask_project_sources(wf_scope *s, wf_project_sources *sources, const wf_pi
     wf_settings settings;
     const cJSON *answer;
     *sources = (wf_project_sources){0};
-    /* uv refuses a dependency on another member that has no source, so a workspace is always asked
-     * about. */
+    /* uv is always asked about a workspace, since it refuses a member that has no source. */
     self.is_in_workspace = pip->is_uv && !wf_settings_is_on(pip->settings, "no-sources") &&
                            WF_ANY(file, self.project, wf_json_get(file->values, "workspace"));
     WF_TRY(classify_names(s, sources, &self, pip));

@@ -9,8 +9,8 @@ typedef struct {
     const char *folder;
     bool has_dependencies; /* its own, as against those of its groups alone */
     wf_strings extras, groups;
-    wf_requirements requirements;  /* all that those give */
-    bool is_dynamic, is_extension; /* the first if only its build can list them */
+    wf_requirements requirements;  /* of all the chosen parts */
+    bool is_dynamic, is_extension; /* is_dynamic: only its build can list its requirements */
     bool is_file; /* the user has named its pyproject.toml, which pip itself would not read */
 } wf_project_use;
 
@@ -28,7 +28,7 @@ int wf_ask_project_sources(wf_scope *s, wf_project_sources *sources, const wf_pi
                            const wf_project_use *use);
 
 bool wf_uv_has_sources(const cJSON *pyproject);
-/* The requirements that uv adds to a dependency group from its own table; or NULL. */
+/* Returns the requirements that [tool.uv] adds to a dependency group, or NULL. */
 const cJSON *wf_uv_group_additions(const cJSON *pyproject, const char *group);
 
 #endif

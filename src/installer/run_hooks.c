@@ -22,7 +22,7 @@ const cJSON *wf_hooks_settings(wf_scope *s, const char *folder)
     return folder ? wf_json_peek(s, wf_path_join(s, folder, "settings.json")) : NULL;
 }
 
-/* A list such as PATH without one of its entries. Empty entries have a meaning, and stay. */
+/* Removes an entry from a list such as PATH. Empty entries have a meaning, and so they stay. */
 static const char *list_without(wf_scope *s, const char *list, const char *entry)
 {
     char *rest = wf_replace(s, wf_format(s, ":%s:", list), wf_format(s, ":%s:", entry), ":");
@@ -30,7 +30,7 @@ static const char *list_without(wf_scope *s, const char *list, const char *entry
     return *rest ? rest + 1 : rest;
 }
 
-/* The change that takes one folder's hooks out of a list and puts another's first. */
+/* Returns the change that takes `old`'s hooks out of a search path and puts `new`'s first. */
 static const char *change_list(wf_scope *s, const char *variable, const char *subfolder,
                                const char *old, const char *new)
 {
@@ -58,7 +58,7 @@ wf_strings wf_hooks_removal(wf_scope *s, const char *folder)
     return changes;
 }
 
-/* Each as one word, --name=value. The flags of an outer `run` hold unless they are given again. */
+/* Joins each flag into one word, --name=value, and adds those of an outer `run` not repeated. */
 static wf_strings merged_flags(wf_scope *s, const wf_strings *words, const cJSON *outer)
 {
     wf_strings flags = {0};

@@ -31,11 +31,11 @@ typedef struct {
 int wf_hooks_write(wf_scope *s, const char **folder, wf_strings *environment,
                    const wf_hook_settings *settings);
 
-/* The folder of the `run` that this process is under, or NULL. */
+/* Returns the hooks' folder of the `run` that this process is under, or NULL. */
 const char *wf_hooks_folder(void);
 const cJSON *wf_hooks_settings(wf_scope *s, const char *folder);
 
-/* The changes to our environment, as wf_command has them, that take those hooks out of it. */
+/* Returns the changes, in wf_command's form, that take those hooks out of our environment. */
 wf_strings wf_hooks_removal(wf_scope *s, const char *folder);
 
 #endif

@@ -10,8 +10,8 @@
 
 typedef enum {
     WF_OURS,              /* it sets the option of ours that means the same */
-    WF_OURS_IF_FLAG,      /* likewise; a variable or a file ranks below our own options */
-    WF_OURS_ONLY_AS_FLAG, /* likewise; a variable or a file is refused */
+    WF_OURS_IF_FLAG,      /* the same, but a variable or a file ranks below our options */
+    WF_OURS_ONLY_AS_FLAG, /* the same, but a variable or a file is refused */
     WF_READ,              /* wheelfit obeys it, and tells the installer the outcome */
     WF_READ_AND_PASSED,   /* wheelfit and the installer each obey it */
     WF_ASKED,             /* it rules files out, and the installer is asked which */
@@ -63,18 +63,18 @@ int wf_pip_settings_read(wf_scope *s, wf_settings *settings, const wf_strings *f
 int wf_uv_settings_read(wf_scope *s, wf_settings *settings, const wf_strings *flags,
                         const wf_python *python, bool is_for_project);
 
-/* For those two. */
+/* These two are helpers for the readers above. */
 wf_settings wf_settings_of_flags(wf_scope *s, bool is_uv, const wf_strings *flags);
 /* Resolves the setting's synonyms and finds its class. */
 wf_setting wf_setting_classify(const wf_settings *settings, wf_setting setting);
 
-/* The one that counts, where several have this name; or NULL. */
+/* Returns the setting of this name that takes precedence, or NULL. */
 const wf_setting *wf_settings_find(const wf_settings *settings, const char *name);
 const char *wf_settings_text(const wf_settings *settings, const char *name);
 bool wf_settings_is_on(const wf_settings *settings, const char *name);
-/* The values of all that have this name. */
+/* Returns the values of every setting of this name. */
 wf_strings wf_settings_values(wf_scope *s, const wf_settings *settings, const char *name);
-/* The same as normalised names of packages, which commas may part too. */
+/* Returns those values as normalised package names, split at commas too. */
 wf_strings wf_settings_names(wf_scope *s, const wf_settings *settings, const char *name);
 
 static inline bool wf_setting_is_our_flag(const wf_setting *setting)
@@ -87,7 +87,7 @@ bool wf_setting_is_on(const wf_setting *setting);
 wf_strings wf_setting_values(wf_scope *s, const wf_setting *setting);
 wf_strings wf_toml_values(wf_scope *s, const cJSON *value);
 
-/* How pip, uv and wheelfit's own variables spell a switch. False if the text is neither. */
+/* Reads a boolean as pip, uv and wheelfit spell it, and returns false for any other text. */
 bool wf_switch_parse(bool *on, const char *text);
 
 #endif

@@ -19,7 +19,7 @@ static wf_index index_at(wf_scope *s, const wf_pip *pip, const char *url)
     return index;
 }
 
-/* No variable takes a source out of uv's files, as --mirror and --only may have to. */
+/* Whether --mirror or --only has changed a source in uv's files, which no variable can undo. */
 static bool overrules_files(wf_scope *s, const wf_pip *pip)
 {
     const wf_pip_sources *sources = &pip->sources;
@@ -36,7 +36,7 @@ static bool overrules_files(wf_scope *s, const wf_pip *pip)
     return false;
 }
 
-/* Without a value, it is cleared. */
+/* An empty or NULL value clears the variable. */
 static void set(wf_scope *s, wf_strings *variables, const char *name, const char *value)
 {
     WF_PUSH(s, variables, value && *value ? wf_format(s, "%s=%s", name, value) : name);
@@ -55,7 +55,7 @@ static int give_requirements(wf_scope *s, wf_handover *handover, const char *nam
     return WHEELFIT_OK;
 }
 
-/* Without its files, uv would also lose whatever they forbid. */
+/* Hiding uv's files also hides their restrictions, so this fails if they have any. */
 static int hide_files(wf_scope *s, wf_handover *handover, const wf_pip *pip)
 {
     static const char *const restricting[] = {"*-dependencies", "dependency-metadata", NULL};
@@ -99,7 +99,7 @@ static const char *quoted(wf_scope *s, const char *text)
     return wf_json_print_line((wf_json){s, holder.node->child});
 }
 
-/* Only a file can tell uv to go on after a 403, as pip does. This one is the last that it reads. */
+/* Only a config file can tell uv to go on after a 403, as pip does. uv reads ours last. */
 static void add_lenient(wf_scope *s, wf_buffer *file, wf_strings *variables, const char *url)
 {
     const char *name = wf_format(s, "wheelfit-pip-%zu", file->size);
@@ -150,7 +150,7 @@ static int give_indexes(wf_scope *s, wf_handover *handover, const wf_pip *pip)
         else if (index.is_pips && system && !is_past_files && !behind.size)
             add_lenient(s, &lenient, variables, *url);
         else if (is_past_files || lenient.size) {
-            /* uv expands it, so no password is written. */
+            /* uv expands the variable, so no password is written to the file. */
             const char *variable = wf_format(s, "UV_LATER_INDEX_%zu", variables->count);
             set(s, variables, variable, *url);
             wf_appendf(s, &behind, "--extra-index-url ${%s}\n", variable);
@@ -163,7 +163,7 @@ static int give_indexes(wf_scope *s, wf_handover *handover, const wf_pip *pip)
     }
     if (!reads_files)
         WF_TRY(hide_files(s, handover, pip));
-    /* Every uv knows the older variables, but they take no names. */
+    /* UV_INDEX is used only for named indexes, which UV_EXTRA_INDEX_URL cannot express. */
     WF_ADD(s, variables, "UV_INDEX", "UV_EXTRA_INDEX_URL", "UV_DEFAULT_INDEX", "UV_INDEX_URL");
     set(s, variables, has_names ? "UV_INDEX" : "UV_EXTRA_INDEX_URL", wf_join(s, &ahead, " "));
     set(s, variables, "UV_FIND_LINKS", wf_join(s, &links, ","));
@@ -171,8 +171,7 @@ static int give_indexes(wf_scope *s, wf_handover *handover, const wf_pip *pip)
     return behind.size ? give_requirements(s, handover, "indexes.txt", behind.data) : WHEELFIT_OK;
 }
 
-/* `uv pip` obeys [tool.uv.sources] only for a project's own dependencies, so these get a project.
- */
+/* `uv pip` obeys [tool.uv.sources] only for a project, so pinned lines are wrapped in one. */
 static int give_pins(wf_scope *s, wf_handover *handover, const wf_pip *pip, const wf_strings *lines)
 {
     wf_strings wanted = {0}, bare = WF_TEXTS(s, line, *lines, wf_line_subject(s, *line));
@@ -222,7 +221,7 @@ int wf_hand_to_uv(wf_scope *s, wf_handover *handover, const wf_pip *pip, const w
         WF_PUSHF(s, variables, "PATH=%s:%s", path, wf_path_parent(s, keyring->python));
     if (network->offline)
         WF_ADD(s, &handover->flags, "--offline");
-    /* Each run has a flag for this. */
+    /* Whether hashes are required is passed as a flag on each run. */
     WF_ADD(s, variables, "UV_REQUIRE_HASHES");
     WF_TRY(give_indexes(s, handover, pip));
     return give_pins(s, handover, pip, lines);

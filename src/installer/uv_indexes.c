@@ -16,7 +16,7 @@ const char *wf_uv_login_variable(wf_scope *s, const char *index, const char *par
     return variable;
 }
 
-/* `folder` is that of the file which names it, or NULL. */
+/* `folder` holds the file that names the index, and is NULL for a flag or a variable. */
 static wf_index index_at(wf_scope *s, const char *location, const char *name, const char *folder)
 {
     const char *url = wf_url_from_location(
@@ -184,7 +184,7 @@ wf_uv_sources wf_uv_sources_of(wf_scope *s, const wf_settings *settings, const w
     return sources;
 }
 
-/* One for an extra or a group holds only when that is installed, which uv is asked about. */
+/* A source for an extra or a group holds only if that is installed, which uv is asked later. */
 static bool always_holds(wf_scope *s, const cJSON *source, const wf_python *python)
 {
     const char *marker = wf_json_text(source, "marker");

@@ -11,7 +11,7 @@ int wf_uv_indexes_read(wf_scope *s, wf_pip_sources *sources, size_t *leading,
 
 bool wf_uv_has_main_index(wf_scope *s, const wf_settings *settings);
 
-/* The index that an entry of a project's [tool.uv.sources] for `package` calls by this name. */
+/* Finds the index that `package`'s entry in [tool.uv.sources] refers to by `name`. */
 int wf_uv_index_named(wf_scope *s, wf_index *index, const wf_settings *settings,
                       const wf_uv_files *project, const char *package, const char *name);
 
@@ -20,7 +20,7 @@ typedef WF_LIST(const cJSON *) wf_uv_sources;
 wf_uv_sources wf_uv_sources_of(wf_scope *s, const wf_settings *settings, const wf_uv_files *project,
                                const char *package);
 
-/* "UV_INDEX_MY_INDEX_PASSWORD", for "my-index" and "PASSWORD". */
+/* Returns "UV_INDEX_MY_INDEX_PASSWORD" for "my-index" and "PASSWORD". */
 const char *wf_uv_login_variable(wf_scope *s, const char *index, const char *part);
 
 #endif

@@ -11,7 +11,7 @@ static bool may_configure_uv(const char *text)
     return text && wf_matches_any(text, patterns);
 }
 
-/* Parsing costs a Python, so one that is `known` is not parsed again. */
+/* Parsing TOML starts a Python, so a `known` file is not parsed again. */
 static wf_uv_file read_pyproject(wf_scope *s, const char *folder, const wf_uv_files *known,
                                  const char *python)
 {
@@ -117,7 +117,7 @@ const char *wf_uv_system_folders_with(wf_scope *s, const wf_settings *settings, 
     return wf_format(s, "%s:%s", folder, system_folders());
 }
 
-/* The nearest first. */
+/* Lists uv's files by precedence, with the nearest first. */
 static int find_files(wf_scope *s, wf_uv_files *files, const wf_settings *settings,
                       const wf_uv_files *project, const char *start, const char *python)
 {

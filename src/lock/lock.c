@@ -5,7 +5,7 @@
 #include "host/profile.h"
 #include "net/url.h"
 
-/* So that a folder with a lock and its wheels can be moved. */
+/* A URL below the lock's folder becomes relative, so that the two can be moved together. */
 static const char *url_from(wf_scope *s, const char *lock, const char *url)
 {
     wf_skip(&url, wf_format(s, "%s/", wf_url_from_location(s, wf_path_parent(s, lock))));
@@ -168,7 +168,7 @@ int wf_lock_read(wf_scope *s, wf_lock *lock, const char *path)
     return WHEELFIT_USAGE;
 }
 
-/* A lock in the forms that other tools read. */
+/* The rest of this file writes a lock in the forms that other tools read. */
 
 static const char *heading(wf_scope *s, const wf_host *host)
 {
@@ -205,7 +205,7 @@ const char *wf_lock_requirements_text(wf_scope *s, const wf_lock *lock, const ch
     return wf_buffer_text(&text);
 }
 
-/* PEP 751. As archives, not wheels: then a file's name need not agree with its metadata. */
+/* Files are written as PEP 751's archives, whose names need not agree with their metadata. */
 const char *wf_lock_pylock_text(wf_scope *s, const wf_lock *lock, const char *path)
 {
     (void)path;

@@ -12,7 +12,7 @@ typedef struct {
     const char *subdirectory;   /* of an archive; or NULL */
     bool is_requested, is_source;
     wf_needs needs;      /* of a wheel */
-    const char *variant; /* of a source, like the next; or NULL */
+    const char *variant; /* of a source, as is `without`; or NULL */
     wf_strings without;
 } wf_locked;
 

@@ -12,13 +12,11 @@ bool wf_name_is_valid(const char *name);
 /* "Flash_Attn" becomes "flash-attn". */
 const char *wf_name_normalize(wf_scope *s, const char *name);
 
-/* Every value of a header, unfolded. The text may be NULL. */
+/* Returns every value of a header, unfolded. The text may be NULL. */
 wf_strings wf_metadata_all(wf_scope *s, const char *text, const char *header);
 
-/* The first, or NULL. */
+/* Returns the first value, or NULL. */
 const char *wf_metadata_get(wf_scope *s, const char *text, const char *header);
-
-/* The file names of wheels (PEP 427) and source distributions. */
 
 /* A wheel suits every combination of these. */
 typedef struct {
@@ -38,7 +36,7 @@ typedef struct {
     wf_table names, versions, tags;
 } wf_filename_parts;
 
-/* A wheel or an sdist. */
+/* Parses the file name of a wheel (PEP 427) or of an sdist. */
 bool wf_filename_parse(wf_scope *s, wf_filename *file, const char *text);
 bool wf_filename_parse_next(wf_scope *s, wf_filename *file, wf_filename_parts *parts,
                             const char *text);

@@ -13,7 +13,7 @@ bool wf_is_pin(const wf_requirement *requirement)
            WF_ANY(clause, requirement->specifier->clauses, is_cap(clause));
 }
 
-/* NULL if nothing is left of it. */
+/* Returns the clause without its upper bound, or NULL if nothing is left of it. */
 static const char *uncapped_text(wf_scope *s, const wf_clause *clause)
 {
     if (clause->op == WF_AT_MOST || clause->op == WF_BELOW || !clause->version)

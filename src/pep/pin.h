@@ -1,5 +1,4 @@
-/* A pin is a requirement that rules out the newest versions, as "numpy<1.20" and "torch==1.4" do.
- */
+/* A pin is a requirement that rules out the newest versions, like "numpy<1.20" or "torch==1.4". */
 #ifndef WF_PEP_PIN_H
 #define WF_PEP_PIN_H
 
@@ -7,12 +6,12 @@
 
 bool wf_is_pin(const wf_requirement *requirement);
 
-/* The same with no upper bound, so "==1.4" becomes ">=1.4". */
+/* Returns the requirement with no upper bound, so "==1.4" becomes ">=1.4". */
 wf_requirement wf_unpinned(wf_scope *s, const wf_requirement *requirement);
 
 /*
- * METADATA with its pins on these packages lifted, which ":all:" may stand for. It is the very same
- * pointer if there are none. `lifted` gains their texts, and may be NULL.
+ * Returns METADATA with its pins on these packages lifted, or the same pointer if it has none.
+ * ":all:" stands for every package. The pins are added to `lifted`, which may be NULL.
  */
 const char *wf_metadata_unpinned(wf_scope *s, wf_strings *lifted, const char *metadata,
                                  const wf_strings *names);

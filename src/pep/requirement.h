@@ -26,7 +26,7 @@ extern const char *const wf_marker_names[WF_MARKER_VARIABLES];
 /* A NULL value is the empty string. */
 typedef struct {
     const char *values[WF_MARKER_VARIABLES];
-    /* What is being installed from a lock (PEP 751). Elsewhere they are NULL, and invalid names. */
+    /* These are set only for a lock (PEP 751). Elsewhere a marker may not name them. */
     const wf_strings *extras, *dependency_groups;
 } wf_marker_environment;
 
@@ -47,20 +47,18 @@ typedef WF_LIST(wf_requirement) wf_requirements;
 
 int wf_requirement_parse(wf_scope *s, wf_requirement *requirement, const char *text);
 
-/* Without its marker. */
+/* Spells the requirement without its marker. */
 const char *wf_requirement_text(wf_scope *s, const wf_requirement *requirement);
-/* The first on that project, or NULL. */
+/* Returns the first requirement on that project, or NULL. */
 const wf_requirement *wf_requirements_find(const wf_requirements *requirements, const char *name);
 
 /* Parses `texts` and appends those whose markers hold, with no extra or with one of `extras`. */
 int wf_requirements_select(wf_scope *s, wf_requirements *selected, const wf_strings *texts,
                            const wf_marker_environment *environment, const wf_strings *extras);
 
-/* The same for those in METADATA or PKG-INFO, which may be NULL. */
+/* Does the same for the requirements in METADATA or PKG-INFO, which may be NULL. */
 int wf_metadata_requirements(wf_scope *s, wf_requirements *requirements, const char *metadata,
                              const wf_marker_environment *environment, const wf_strings *extras);
-
-/* The lines of a requirements file, as pip's documentation describes them. */
 
 typedef struct {
     const char *name;  /* the long one, without dashes */
@@ -76,9 +74,9 @@ typedef struct {
 
 typedef WF_LIST(wf_requirement_line) wf_requirement_lines;
 
-/* Blank lines are dropped. An error names its line. */
+/* Parses a requirements file as pip does. Blank lines are dropped, and an error names its line. */
 int wf_requirement_lines_parse(wf_scope *s, wf_requirement_lines *lines, const char *text);
-/* A line of a requirements file, without its --hash and other options. */
+/* Returns a line of a requirements file without its --hash and other options. */
 const char *wf_line_subject(wf_scope *s, const char *line);
 
 #endif

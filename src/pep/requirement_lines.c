@@ -27,7 +27,7 @@ static const struct option {
     {"no-require-hashes", NULL, false},
 };
 
-/* The first of these characters that starts a word, or the end. */
+/* Returns the offset of the first word that starts with this character, or of the text's end. */
 static size_t word_starting_with(const char *text, char first)
 {
     size_t at = 0;
@@ -89,7 +89,7 @@ static const char *skip_value(wf_scope *s, const char **cursor)
     return wf_buffer_text(&value);
 }
 
-/* As in pip, the start of a long name will do if no other has it too. NULL if there is none. */
+/* As in pip, the start of a long name will do if it is unambiguous. */
 static const struct option *find_option(const char *typed)
 {
     const struct option *abbreviated = NULL;
@@ -145,7 +145,7 @@ int wf_requirement_lines_parse(wf_scope *s, wf_requirement_lines *lines, const c
         line.text = expand_variables(s, skip_logical_line(s, &text, &number));
         if (parse_line(s, &line) != WHEELFIT_OK)
             return wf_about(s, wf_format(s, "line %zu", line.number), WHEELFIT_USAGE);
-        /* It may be part of a path. If it is not, whatever refuses the line may not show it. */
+        /* An invisible character may belong to a path, so it only gets a warning. */
         const char *shown = wf_show_invisible(s, line.text);
         if (!wf_equal(shown, line.text))
             wf_warn(s, "line %zu has an invisible character: %s", line.number,

@@ -43,8 +43,7 @@ static bool skip_release(wf_scope *s, wf_version *version, const char **cursor)
 
 static void skip_suffixes(wf_version *version, const char **cursor)
 {
-    /* The first two words are for WF_ALPHA, the next two for WF_BETA, and the rest for a candidate.
-     */
+    /* The first two words are for WF_ALPHA, the next two for WF_BETA, and the rest for rc. */
     static const char *const pre[] = {"alpha", "a", "beta", "b", "preview", "pre", "rc", "c", NULL};
     static const char *const post[] = {"post", "rev", "r", NULL};
     static const char *const dev[] = {"dev", NULL};
@@ -196,7 +195,7 @@ int wf_version_compare_public(const wf_version *a, const wf_version *b)
     return WF_ORDER(a->dev, b->dev);
 }
 
-/* Segment by segment; numbers come after words. */
+/* Local versions compare segment by segment, and numbers come after words. */
 static int compare_local(const char *a, const char *b)
 {
     while (*a && *b) {
@@ -359,10 +358,12 @@ bool wf_specifier_allows(const wf_specifier *specifier, const wf_version *versio
 bool wf_specifier_allows_text(wf_scope *s, const wf_specifier *specifier, const char *text)
 {
     const wf_version *version = wf_version_parse(s, text);
-    WF_EACH (clause, specifier->clauses)
-        if (clause->op == WF_IDENTICAL ? !wf_equal_any_case(clause->operand, text)
-                                       : !version || !clause_allows(clause, version))
+    WF_EACH (clause, specifier->clauses) {
+        if (clause->op == WF_IDENTICAL && !wf_equal_any_case(clause->operand, text))
             return false;
+        if (clause->op != WF_IDENTICAL && !(version && clause_allows(clause, version)))
+            return false;
+    }
     return true;
 }
 

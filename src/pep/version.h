@@ -16,10 +16,10 @@ typedef struct {
     const char *local; /* normalised, or NULL */
 } wf_version;
 
-/* NULL if the text is NULL or not a version. */
+/* Returns NULL if the text is NULL or not a version. */
 const wf_version *wf_version_parse(wf_scope *s, const char *text);
 
-/* The digits and dots at the start of the text, such as the "12.8" of "12.8, V12.8.61". */
+/* Parses the digits and dots at the start of the text, such as the "12.8" of "12.8, V12.8.61". */
 const wf_version *wf_version_parse_start(wf_scope *s, const char *text);
 const wf_version *wf_version_of(wf_scope *s, uint64_t major, uint64_t minor);
 
@@ -29,20 +29,18 @@ int wf_version_compare_public(const wf_version *a, const wf_version *b);
 /* Whether the epoch and the first `parts` release numbers agree. */
 bool wf_version_shares(const wf_version *a, const wf_version *b, size_t parts);
 
-/* A release number; those past the end are 0. */
+/* Returns one of the release numbers. Those past the end are 0. */
 uint64_t wf_version_part(const wf_version *version, size_t index);
 bool wf_version_is_prerelease(const wf_version *version);
 
-/* Either may be NULL. */
+/* Returns the newer of the two, either of which may be NULL. */
 const wf_version *wf_version_newer(const wf_version *a, const wf_version *b);
 const char *wf_version_text(const wf_version *version);
 
 const char *wf_version_public_text(wf_scope *s, const wf_version *version);
 const char *wf_version_minor_text(wf_scope *s, const wf_version *version);
 
-/* Version specifiers (PEP 440), such as ">=2.7,!=2.8.*". */
-
-/* Longer spellings come before their prefixes. */
+/* The operators of a specifier such as ">=2.7,!=2.8.*". Longer ones come before their prefixes. */
 typedef enum {
     WF_IDENTICAL,
     WF_EQUAL,
@@ -69,21 +67,21 @@ typedef struct {
 bool wf_operator_skip(const char **cursor, wf_operator *op);
 bool wf_clause_parse(wf_scope *s, wf_clause *clause, wf_operator op, const char *operand);
 
-/* NULL if the text is NULL or malformed. The empty specifier allows everything. */
+/* Returns NULL if the text is NULL or malformed. The empty specifier allows everything. */
 const wf_specifier *wf_specifier_parse(wf_scope *s, const char *text);
 
 /* Pre-releases are not treated apart. A NULL specifier allows everything. */
 bool wf_specifier_allows(const wf_specifier *specifier, const wf_version *version);
 
-/* The same for text that may not be a version, which only === can match. */
+/* Does the same for text that may not be a version, which only === can match. */
 bool wf_specifier_allows_text(wf_scope *s, const wf_specifier *specifier, const char *text);
 
-/* Both at once. Either may be NULL. */
+/* Returns a specifier that allows only what both do. Either may be NULL. */
 const wf_specifier *wf_specifier_both(wf_scope *s, const wf_specifier *a, const wf_specifier *b);
 
 bool wf_specifier_names_prerelease(const wf_specifier *specifier);
 
-/* The == or === clause, with or without a wildcard; or NULL. */
+/* Returns the == or === clause, with or without a wildcard, or NULL. */
 const wf_clause *wf_specifier_pin(const wf_specifier *specifier);
 
 #endif

@@ -37,7 +37,7 @@ static const wording wordings[] = {
     {"`np\\.([^`]+)` was removed in the (NumPy)", 1, 2, "."},
 };
 
-/* "const class at::Tensor" is "Tensor". CUB's and Thrust's have an inline namespace inside. */
+/* "const class at::Tensor" becomes "Tensor". CUB's and Thrust's inline namespaces are skipped. */
 static const char *owner_name(wf_scope *s, const char *owner)
 {
     wf_strings parts = wf_split(s, owner, " :");

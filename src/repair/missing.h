@@ -5,8 +5,8 @@
 #include "base/text.h"
 
 /*
- * In one spelling, whoever says it: "AT_CHECK", "THC/THC.h", "numpy.float". A member has its
- * nearest owner, as in "cub::Max" and "Tensor::is_variable", unless that is "std".
+ * Names are spelt alike for every compiler: "AT_CHECK", "THC/THC.h", "numpy.float". A member has
+ * its nearest owner, as in "cub::Max" and "Tensor::is_variable", unless that is "std".
  */
 wf_strings wf_missing_names(wf_scope *s, const char *output);
 

@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/module.h"
 
-/* `only` is NULL for all of them. */
+/* Returns the rules' replacements as JSON: those for the names in `only`, or with NULL all. */
 static const char *names_text(wf_scope *s, const wf_rules *rules, const wf_strings *only)
 {
     wf_json names = wf_json_new(s);

@@ -1,5 +1,4 @@
-/* The rules of index/repairs.json: what has been removed, how it shows, and what stands in for it.
- */
+/* The rules of index/repairs.json: what was removed, how that shows, and what stands in for it. */
 #ifndef WF_REPAIR_RULES_H
 #define WF_REPAIR_RULES_H
 
@@ -19,15 +18,14 @@ typedef struct {
     const cJSON *since;     /* the version of torch, CUDA or Python that broke it; or NULL */
     const char *last_torch; /* of a rule that mends nothing; or NULL */
 
-    wf_strings missing; /* shell patterns, for repair/missing.h */
-    const char *error;  /* a regular expression, for other failures; or NULL */
-    const char
-        *problem; /* a code of the gate's, for a wheel that builds and cannot work; or NULL */
+    wf_strings missing;  /* shell patterns, for repair/missing.h */
+    const char *error;   /* a regular expression, for other failures; or NULL */
+    const char *problem; /* a problem code that calls for this rule; or NULL */
 
-    wf_strings uses,
-        unless;          /* words in a source that foretell it, and that say it has a way round */
+    wf_strings uses;     /* words in a source that suggest that it needs this rule */
+    wf_strings unless;   /* words that show that it has its own workaround */
     const char *then;    /* a regular expression for what follows such a use; or NULL */
-    bool needs_sighting; /* its error says too little, unless the source has such a use */
+    bool needs_sighting; /* the error counts only if the source has one of the `uses` */
 
     const char *implied;    /* the header that is only to be included; or NULL */
     wf_strings flags;       /* for every compiler, after its own */
@@ -38,10 +36,10 @@ typedef struct {
 typedef WF_LIST(wf_rule) wf_rules;
 
 wf_rules wf_rules_load(wf_scope *s);
-/* Changes with any rule or stand-in. */
+/* Returns a hash that changes with any rule or stand-in. */
 const char *wf_rules_digest(wf_scope *s);
 
-/* Those whose failure shows in the output of a compiler or a build. */
+/* Returns the rules whose failure shows in the output of a compiler or a build. */
 wf_rules wf_rules_shown_by(wf_scope *s, const char *output);
 wf_rules wf_rules_named(wf_scope *s, const wf_strings *names);
 bool wf_rules_have(const wf_rules *rules, const wf_rule *rule);
@@ -49,7 +47,7 @@ bool wf_rules_have(const wf_rules *rules, const wf_rule *rule);
 /* Whether this host lacks what the rule is about. */
 bool wf_rule_is_due(wf_scope *s, const wf_rule *rule, const wf_host *host);
 
-/* The line that tells the user of it. */
+/* Returns the line that tells the user of the repair. */
 const char *wf_rule_notice(wf_scope *s, const wf_rule *rule);
 
 #endif

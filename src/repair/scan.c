@@ -20,8 +20,7 @@ typedef struct {
     size_t bytes, entries;
 } scanner;
 
-/* The end of the literal that starts here, which an unmatched quote does not carry past its line.
- */
+/* Returns the end of the literal that starts here. An unmatched quote ends with its line. */
 static char *skip_literal(char *at)
 {
     char quote = *at++;
@@ -43,7 +42,7 @@ static char *blank_until(char *at, size_t opening, const char *closing)
     return blank(at, end ? end + strlen(closing) : at + strlen(at));
 }
 
-/* Python's strings go too, and C's stay for the sake of #include. Every line keeps its number. */
+/* Python's strings are blanked too, but C's stay for #include. Every line keeps its number. */
 static void blank_comments(char *at, bool is_python)
 {
     while (*(at += strcspn(at, is_python ? "#\"'" : "/\"'"))) {

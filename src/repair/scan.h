@@ -1,4 +1,4 @@
-/* A look through a source for what the rules foretell. Only a compile can be sure. */
+/* Searches a source for signs that it needs a repair. Only a compile can tell for sure. */
 #ifndef WF_REPAIR_SCAN_H
 #define WF_REPAIR_SCAN_H
 

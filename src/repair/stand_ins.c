@@ -31,7 +31,7 @@ void wf_stand_in_add_flags(wf_scope *s, wf_strings *arguments, const wf_rule *ru
     wf_strings_extend(s, arguments, rule->flags.items);
     if (wf_is_file(header))
         WF_ADD(s, arguments, "-include", header);
-    /* It comes after every folder that the build names, and before the compiler's own. */
+    /* -isystem comes after every folder that the build names, and before the compiler's own. */
     if (rule->mends == WF_MENDS_UNIT && wf_is_folder(own))
         WF_ADD(s, arguments, "-isystem", own);
 }

@@ -10,20 +10,20 @@
 
 /* The names of the rules that a build is being repeated with, for its shims. */
 #define WF_BUILD_REPAIRS_VARIABLE "_WHEELFIT_BUILD_REPAIRS"
-/* And those that its units needed in an earlier try, of which the user has been told. */
+/* The names of the rules that the user was told of in an earlier attempt. */
 #define WF_TOLD_REPAIRS_VARIABLE "_WHEELFIT_TOLD_REPAIRS"
 
 /* A file that is there already keeps its time, which ninja goes by. */
 int wf_stand_ins_write(wf_scope *s, const char *folder);
 
-/* For gcc, clang, nvcc and hipcc alike. */
+/* The flags suit gcc, clang, nvcc and hipcc alike. */
 void wf_stand_in_add_flags(wf_scope *s, wf_strings *arguments, const wf_rule *rule,
                            const char *folder);
 
-/* The rules whose stand-ins are among the files that a compiler has read. */
+/* Returns the rules whose stand-ins are among the files that a compiler has read. */
 wf_rules wf_stand_ins_among(wf_scope *s, const wf_strings *inputs, const char *folder);
 
-/* The text of its NAME.py, or NULL. */
+/* Returns the text of the rule's NAME.py, or NULL. */
 const char *wf_stand_in_script(wf_scope *s, const wf_rule *rule);
 
 #endif

@@ -9,7 +9,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-/* The allocation's nodes, and the head's end of the worker on each. */
+/* What Slurm has allotted to the job on one node. */
 
 typedef struct {
     const char *name;
@@ -41,7 +41,7 @@ static uint64_t number_in(const char *variable)
     return wf_number_after(wf_getenv(variable), "");
 }
 
-/* From a list such as "16(x2),8". */
+/* Reads one node's count from a list such as "16(x2),8". */
 static uint64_t cpus_of(const char *list, size_t index)
 {
     for (uint64_t cpus, repeats; list && wf_skip_number(&list, &cpus); list = wf_after(list, ",")) {
@@ -73,7 +73,7 @@ static int read_allocation(wf_scope *s, wf_allocation *allocation)
     return WHEELFIT_OK;
 }
 
-/* The start of a command that runs one task on the node, with all that the job has there. */
+/* Starts a command that runs one task on the node, with all that the job has there. */
 static wf_strings srun_command(wf_scope *s, const wf_allotment *node)
 {
     wf_strings argv = {0};
@@ -84,7 +84,7 @@ static wf_strings srun_command(wf_scope *s, const wf_allotment *node)
     return argv;
 }
 
-/* A worker has a pulse every second. Slurm itself may take five minutes to give a node up. */
+/* A worker sends a heartbeat every second. Slurm may take five minutes to give a node up. */
 static const double SILENT_SECONDS = 120;
 
 static void send_some(wf_node *node)
@@ -138,7 +138,7 @@ static int start_node(wf_scope *s, wf_node *node, const wf_node_settings *settin
     /* Inherited from an outer step, these would bind ours or label its lines. */
     WF_ADD(s, &command.environment, "SLURM_LABELIO", "SLURM_CPU_BIND", "SLURM_CPU_BIND_LIST",
            "SLURM_CPU_BIND_TYPE", "SLURM_TRES_PER_TASK");
-    /* The job's GPUs may all be on other nodes. */
+    /* The step must ask for no GPU, since the job's may all be on other nodes. */
     WF_ADD(s, &command.environment, "SLURM_GPUS", "SLURM_GPUS_PER_NODE", "SLURM_GPUS_PER_SOCKET",
            "SLURM_GPUS_PER_TASK", "SLURM_CPUS_PER_GPU", "SLURM_MEM_PER_GPU", "SLURM_NTASKS_PER_GPU",
            "SLURM_GPU_BIND", "SLURM_GPU_FREQ", "SLURM_GRES", "SLURM_GRES_FLAGS");
@@ -156,8 +156,7 @@ static void take_report(wf_scope *s, wf_node *node, const char *line)
         node->report = wf_build_report_read(wf_json_get(news, "report"));
     else if (wf_json_text(news, "warning"))
         wf_warn(s, "%s: %s", node->allotment.name, wf_json_text(news, "warning"));
-    /* The worker knows the cause best. Else the first line has it, and srun only adds the status.
-     */
+    /* The worker's own error is preferred, and else the first line. srun only adds a status. */
     else if (wf_json_text(news, "error") || !*node->error)
         snprintf(node->error, sizeof node->error, "%s",
                  wf_json_text(news, "error") ? wf_json_text(news, "error") : line);
@@ -176,7 +175,7 @@ static bool poll_node(wf_scope *s, wf_node *node)
     return !node->srun->ended && wf_now() < node->heard + SILENT_SECONDS;
 }
 
-/* Its next answer, or NULL. */
+/* Returns the worker's next answer, or NULL. */
 static const cJSON *next_answer(wf_scope *s, wf_node *node)
 {
     const cJSON *answer = NULL;
@@ -186,7 +185,7 @@ static const cJSON *next_answer(wf_scope *s, wf_node *node)
     return answer;
 }
 
-/* Why it no longer answers. */
+/* Says why the node no longer answers. */
 static const char *failure_of(wf_scope *s, const wf_node *node)
 {
     if (!node->srun->ended)
@@ -222,7 +221,7 @@ static void close_cluster(void *resource)
     slurm_cluster *cluster = resource;
     WF_EACH (c, cluster->clients)
         wf_os_close(&c->channel);
-    /* So that they all wind down side by side. */
+    /* All inputs end first, so that the workers wind down side by side. */
     WF_EACH (node, cluster->nodes)
         wf_process_end_input((*node)->srun);
 }
@@ -287,7 +286,7 @@ static int start(wf_scope *s, uint64_t *slots, wf_strings *environment, wf_clust
     wf_defer(s, close_cluster, self);
     WF_EACH (node, self->nodes)
         WF_TRY(await_node(s, *node));
-    /* Some have waited for the others. */
+    /* Time spent waiting for the other nodes must not count as silence. */
     WF_EACH (node, self->nodes)
         (*node)->heard = wf_now();
     wf_note(s, "Running up to %s on %s", wf_counted(s, *slots, "compiler", "compilers"),
@@ -369,7 +368,7 @@ static int take_result(wf_scope *s, slurm_cluster *cluster, client *c, const cJS
     WF_TRY(wf_json_save((wf_json){s, (cJSON *)result}, c->path));
     wf_channel_send(c->channel, WF_MSG_GO, 0, NULL);
     wf_os_close(&c->channel);
-    /* So that the error shows now, and not after the longest unit has finished. */
+    /* After a failure the other units are given up, so that the error shows at once. */
     if (has_failed && c->entry->pending)
         WF_EACH (other, cluster->clients)
             wf_os_close(&other->channel);

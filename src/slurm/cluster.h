@@ -5,8 +5,8 @@
 #include "throttle/supervisor.h"
 
 /*
- * The allocation that we run in, which starts once every node has shown that it sees all it must.
- * `memory` and `jobs` are for each node; 0 is what it was allotted.
+ * Returns the allocation that we run in as a cluster. It starts only if every node sees the shared
+ * paths. `memory` and `jobs` are for each node, and 0 means what Slurm has allotted.
  */
 wf_cluster *wf_slurm_cluster(wf_scope *s, const char *helper, uint64_t memory, uint64_t jobs);
 

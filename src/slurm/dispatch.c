@@ -37,10 +37,10 @@ bool wf_await_file(wf_scope *s, const char *path, double seconds)
 /* NFS may remember for a minute that a file was not there. */
 static const double VISIBLE_SECONDS = 90;
 
-/* These describe this node, or this node's supervisor. */
+/* These variables describe this node or its supervisor, and so are not sent to a worker. */
 static const char *const local_variables[] = {"SLURM*", "_WHEELFIT_*", "TMPDIR=*", "HOSTNAME=*",
                                               NULL};
-/* Except for these, which decide a unit's code or its key in the cache. */
+/* These are sent all the same, since they decide a unit's code or its key in the cache. */
 static const char *const unit_variables[] = {WF_SPLIT_WHOLE_VARIABLE "=*", WF_COPY_VARIABLE "=*",
                                              NULL};
 
@@ -90,7 +90,7 @@ int wf_slurm_delegate(wf_scope *s, bool *is_done, wf_unit_result *result, const 
     write_order(order, call, shim_command);
     WF_TRY(wf_folder_temporary(scratch, &path, "/tmp"));
     WF_TRY(wf_json_save(order, path = wf_path_join(scratch, path, "unit.json")));
-    /* Or the old object would pass for the new one while that is on its way. */
+    /* An old object must go, or it would pass for the new one while that is on its way. */
     wf_os_remove_file(call->output);
     if (!wf_channel_send(head, WF_MSG_ASK, 0, path) || !wf_channel_receive(head, &message))
         return WHEELFIT_OK;

@@ -12,7 +12,7 @@ static bool is_plain(const char *path)
     return true;
 }
 
-/* Its name can be guessed and programs are run from it, so it must be ours alone. */
+/* The folder's name can be guessed and programs are run from it, so it must be ours alone. */
 static bool claim(const char *folder)
 {
     wf_os_make_folder(folder, 0700);
@@ -21,7 +21,7 @@ static bool claim(const char *folder)
            wf_os_disk(folder).runs_programs;
 }
 
-/* Or NULL. /var/tmp comes before /tmp, which is often memory. */
+/* Returns NULL if none can be had. /var/tmp comes before /tmp, which is often in memory. */
 static const char *private_folder(wf_scope *s)
 {
     wf_strings parents = {0};

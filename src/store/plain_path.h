@@ -7,10 +7,10 @@
 
 #include "store/store.h"
 
-/* The same cache, by way of a link if need be. The link's path is the same from run to run. */
+/* Returns the same cache, by way of a link if need be. The link is the same from run to run. */
 wf_store wf_store_by_plain_path(wf_scope *s, const wf_store *store);
 
-/* Where to build `name`. A link would not do: a build asks the kernel where it is. */
+/* Returns the folder to build `name` in. A link would not do, since builds resolve links. */
 const char *wf_store_plain_build_folder(wf_scope *s, const wf_store *store, const char *name);
 
 #endif

@@ -73,14 +73,14 @@ static void sweep(wf_scope *s, const char *folder)
 static int make_workspace(wf_scope *s, const char **folder, const wf_store *store)
 {
     WF_SCOPE(alone, s);
-    /* A folder for each machine, since a network file system may keep locks to one. */
+    /* Each machine has its own folder, since a network file system may not share locks. */
     const char *machine = wf_format(s, "tmp/%s", wf_os_machine().name);
     const char *parent = wf_path_join(s, store->root, machine), *private;
     WF_TRY(wf_file_lock(alone, wf_store_path(s, store, WF_LOCK_AREA, "tmp"), "the cache"));
     sweep(alone, parent);
     WF_TRY(wf_folder_temporary(s, &private, parent));
     WF_TRY(wf_file_lock(s, wf_path_join(s, private, "lock"), private));
-    /* One level down, so that it has the umask's permissions and others can share the entry. */
+    /* The entry is one level down, so that it has the umask's permissions and can be shared. */
     *folder = wf_path_join(s, private, "entry");
     return wf_folder_make(s, *folder);
 }
@@ -132,7 +132,7 @@ const char *wf_store_digest(wf_scope *s, const wf_store *store, const char *path
     return digest;
 }
 
-/* Of its regular files' content, which unlike their blocks is the same on every file system. */
+/* Sums the sizes of the regular files, which unlike their blocks are the same on any disk. */
 static uint64_t length_of(wf_scope *s, const char *path)
 {
     WF_SCOPE(scratch, s);

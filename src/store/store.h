@@ -39,29 +39,29 @@ typedef struct {
 /* `folder` may be NULL for the user's cache. A throwaway store goes with the scope. */
 int wf_store_open(wf_scope *s, wf_store *store, const char *folder, bool throwaway);
 
-/* Until the scope closes, the first keeps entries from pruning and the second is for pruning. */
+/* Both lock until the scope closes. The first keeps pruning out, and pruning takes the second. */
 int wf_store_hold(wf_scope *s, const wf_store *store);
 int wf_store_lock_out_others(wf_scope *s, const wf_store *store);
 /* Marks an entry as used now. */
 void wf_store_touch(const char *entry);
-/* Adds the way out to a failure to write to the cache. Returns `status`. */
+/* Adds a hint to a failure to write to the cache, and returns `status`. */
 int wf_store_explain(wf_scope *s, int status);
 
-/* The place of an entry; nothing is made. */
+/* Returns the path of an entry, and creates nothing. */
 const char *wf_store_path(wf_scope *s, const wf_store *store, const char *area, const char *name);
 
-/* Where to write a log, which must outlast a throwaway store. */
+/* Returns the path for a log, which must outlast a throwaway store. */
 const char *wf_store_log_path(wf_scope *s, const wf_store *store, const char *name);
 
-/* A folder on the cache's file system in which to prepare an entry. */
+/* Makes a folder on the cache's file system in which to prepare an entry. */
 int wf_store_workspace(wf_scope *s, const char **folder, const wf_store *store);
 
 /* Renames a prepared folder into place. If another process got there first, theirs stays. */
 int wf_store_publish(wf_scope *s, const char *entry, const char *prepared);
 
 /*
- * For a large tree that has no hashes, such as a checkout. The first also notes its size. The
- * second says whether it is there, and removes it if it has shrunk, as files do in a power cut.
+ * These are for a large tree with no hashes, such as a checkout. Publishing notes its size. A tree
+ * that has shrunk since, as files do in a power cut, is removed and counts as absent.
  */
 int wf_store_publish_tree(wf_scope *s, const wf_store *store, const char *entry,
                           const char *prepared);
@@ -72,7 +72,7 @@ const cJSON *wf_store_recall(wf_scope *s, const wf_store *store, const char *are
                              const char *subject);
 void wf_store_remember(wf_json note, const wf_store *store, const char *area, const char *subject);
 
-/* The SHA-256 of a large file that seldom changes; "" if it cannot be read. */
+/* Returns the cached SHA-256 of a large file that seldom changes, or "" if it is unreadable. */
 const char *wf_store_digest(wf_scope *s, const wf_store *store, const char *path);
 
 typedef struct {

@@ -10,7 +10,7 @@ enum { MOST_SLOTS = 1024 };
 /* A build that is suspended must not hold up the others. */
 static const double STALE_SECONDS = 5;
 
-/* Another layout needs another name for the file. */
+/* If this layout changes, so must the number in the file's name. */
 typedef struct {
     char owner[32];
     double time;
@@ -41,7 +41,7 @@ wf_budget *wf_budget_join(wf_scope *s)
     wf_file_info file = wf_fstat(fd);
     wf_close_with(s, fd);
     memcpy(budget->blank.owner, owner_key(s), sizeof budget->blank.owner);
-    /* Anyone can make a file there. */
+    /* Any user can create a file in /dev/shm, so we check that this one is ours. */
     bool is_ours = file.owner == wf_os_user() && file.links == 1;
     for (budget->fd = fd; is_ours && budget->place < MOST_SLOTS; budget->place++)
         if (wf_os_lock_range(fd, budget->place * sizeof(slot), sizeof(slot)))

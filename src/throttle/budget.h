@@ -9,10 +9,10 @@
 
 typedef struct wf_budget wf_budget;
 
-/* Until the scope closes. Where the file cannot be had, the build is on its own. */
+/* Holds a slot until the scope closes. If the file cannot be used, the build is on its own. */
 wf_budget *wf_budget_join(wf_scope *s);
 
-/* Tells the other builds of this one, and returns what they have told. */
+/* Publishes this build's figures, and returns those of the others. */
 wf_other_builds wf_budget_exchange(wf_scope *s, const wf_budget *budget, const wf_share *own);
 
 #endif

@@ -8,20 +8,20 @@
 #define WF_SUPERVISOR_VARIABLE "_WHEELFIT_SUPERVISOR"
 
 typedef enum {
-    WF_MSG_EXPECT,  /* `number` more of the unit `text` will run; answered by WF_MSG_DURATION */
-    WF_MSG_ASK,     /* may the unit `text` run? `number`: its wf_unit_type; answered by WF_MSG_GO */
-    WF_MSG_STARTED, /* as the process group `number` */
-    WF_MSG_DONE,    /* a complete object exists */
-    WF_MSG_CACHED,  /* the unit `text` did not need to run */
-    WF_MSG_FAILED,  /* with the error `text`, which a retry would repeat */
-    WF_MSG_KILLED,  /* answered by WF_MSG_GO, or by hanging up */
-    WF_MSG_WARNING, /* `text` is for the user */
-    WF_MSG_NOTE,    /* the same, and no cause for worry */
-    WF_MSG_NATIVE,  /* a unit is for this very CPU */
-    WF_MSG_GOING_ON,          /* whatever has failed so far */
-    WF_MSG_DURATION,          /* `number` milliseconds, or 0 if unknown */
-    WF_MSG_GO,                /* on `number` threads at most */
-    WF_MSG_GO_AND_PRECOMPILE, /* so many host units follow that a precompiled header pays */
+    WF_MSG_EXPECT,   /* the unit `text` will run `number` more times. Answer: WF_MSG_DURATION */
+    WF_MSG_ASK,      /* may `text`, of wf_unit_type `number`, run? Answer: WF_MSG_GO */
+    WF_MSG_STARTED,  /* the compiler runs as the process group `number` */
+    WF_MSG_DONE,     /* a complete object exists */
+    WF_MSG_CACHED,   /* the unit `text` did not need to run */
+    WF_MSG_FAILED,   /* the compiler gave the error `text`, as a retry would */
+    WF_MSG_KILLED,   /* answered by WF_MSG_GO, or by hanging up */
+    WF_MSG_WARNING,  /* `text` is for the user */
+    WF_MSG_NOTE,     /* the same, and no cause for worry */
+    WF_MSG_NATIVE,   /* a unit is compiled with -march=native */
+    WF_MSG_GOING_ON, /* the build carries on, so earlier failures are not fatal */
+    WF_MSG_DURATION, /* `number` milliseconds, or 0 if unknown */
+    WF_MSG_GO,       /* the unit may run, on `number` threads at most */
+    WF_MSG_GO_AND_PRECOMPILE, /* the same, and a precompiled header would pay */
 } wf_message_kind;
 
 typedef enum { WF_HOST_UNIT, WF_GPU_UNIT, WF_THREADED_GPU_UNIT } wf_unit_type;
@@ -33,10 +33,10 @@ typedef struct {
 
 int wf_channel_listen(wf_scope *s, int *listener, const char **name);
 
-/* To the socket that the variable names; -1 if there is none, or it has gone. */
+/* Connects to the socket that the variable names. Returns -1 if there is none, or it has gone. */
 int wf_channel_connect(wf_scope *s, const char *variable);
 
-/* Both are false once the other side has hung up. `text` may be NULL. */
+/* Both return false once the other side has hung up. `text` may be NULL. */
 bool wf_channel_send(int channel, wf_message_kind kind, uint64_t number, const char *text);
 bool wf_channel_receive(int channel, wf_message *message);
 /* Whether a receive would return at once, with a message or a hang-up. */

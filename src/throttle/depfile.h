@@ -4,7 +4,7 @@
 
 #include "toolchain/invocation.h"
 
-/* Sorted and without repeats. The text may be NULL. */
+/* Returns the inputs, sorted and without repeats. The text may be NULL. */
 wf_strings wf_depfile_parse(wf_scope *s, const char *text);
 
 /* Writes the depfile that the call asked for, if it did. */

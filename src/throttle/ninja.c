@@ -18,7 +18,7 @@ static int longest_first(const void *left, const void *right)
                                               : WF_ORDER(a->place, b->place);
 }
 
-/* The source in "build OBJECT: cuda_compile SOURCE", and the like; or NULL. */
+/* Returns the source in a line such as "build OBJECT: cuda_compile SOURCE", or NULL. */
 static const char *source_of(wf_scope *s, const char *line)
 {
     const char *rule = wf_starts_with(line, "build ") ? wf_after(line, ": ") : NULL;

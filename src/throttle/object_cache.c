@@ -72,7 +72,7 @@ static bool fetch(wf_scope *s, wf_shared_cache *shared, const char *path)
            wf_shared_cache_get(s, shared, &found, path);
 }
 
-/* `copy` is where they have been put; NULL if nowhere. */
+/* Fetches the shared cache's lists of inputs. `copy` is their local path, or NULL. */
 static wf_strings fetch_lists(wf_scope *s, const char **copy, const wf_object_entry *entry)
 {
     const char *folder;
@@ -93,7 +93,7 @@ static void share(wf_scope *s, const wf_object_entry *entry, const char *path, c
         wf_shared_cache_put(s, entry->shared, wf_path_name(copy), copy);
 }
 
-/* These two give the list by which they found it, or NULL. */
+/* These two return the list of inputs by which they found the object, or NULL. */
 
 static const char *find_own(wf_scope *s, wf_bytes *object, const wf_object_entry *entry)
 {
@@ -117,7 +117,7 @@ static const char *find_shared(wf_scope *s, wf_bytes *object, const wf_object_en
     const char *copy;
     WF_EACH (list, fetch_lists(s, &copy, entry)) {
         const char *path = object_path(s, entry, *list);
-        /* Not into our own cache, whose objects are trusted and may later be signed. */
+        /* It is kept out of our own cache, whose objects are trusted and may later be signed. */
         path = path ? wf_path_join(s, wf_path_parent(s, copy), wf_path_name(path)) : NULL;
         if (path && fetch(s, entry->shared, path) && read_checked(s, object, path))
             return *list;

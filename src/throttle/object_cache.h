@@ -22,10 +22,10 @@ bool wf_object_find(wf_scope *s, wf_bytes *object, wf_strings *inputs,
 void wf_object_keep(wf_scope *s, const wf_object_entry *entry, const char *object,
                     const wf_strings *inputs);
 
-/* Puts in the shared cache, if that is written, an object that another node has kept. */
+/* Uploads an object that another node has cached, if the shared cache is being written to. */
 void wf_object_share(wf_scope *s, const wf_object_entry *entry);
 
-/* False for an object that is missing, empty or cut short. */
+/* Returns false for an object that is missing, empty or cut short. */
 bool wf_object_is_complete(wf_scope *s, const char *path);
 
 #endif

@@ -29,8 +29,7 @@ wf_command_key wf_command_key_of(wf_scope *s, const wf_shim_config *config, cons
     add_variables(s, &fields);
     wf_strings_extend(s, &fields, command.places.command.items);
     command.key = wf_key(s, &fields);
-    /* The key is that of the first try. Without this root, a repaired object's files are not found.
-     */
+    /* The stand-ins become a root only now, so a repaired unit keeps its first attempt's key. */
     WF_ADD(s, &command.places.roots, config->repairs);
     command.is_in_place = !wf_getenv(WF_COPY_VARIABLE);
     return command;
@@ -69,7 +68,7 @@ static void hash_shadowing(wf_scope *s, const hasher *self, const char *folder,
     }
 }
 
-/* The same for a name such as "../a.h", which could lead anywhere from each folder. */
+/* The same holds for a name such as "../a.h", which leads elsewhere from each folder. */
 static void hash_relative_shadowing(wf_scope *s, const hasher *self, const char *input,
                                     const wf_strings *folders)
 {
@@ -83,7 +82,7 @@ static void hash_relative_shadowing(wf_scope *s, const hasher *self, const char 
     }
 }
 
-/* A header that was asked after and not found is in no depfile. */
+/* A header that __has_include looked for and did not find is in no depfile. */
 static void hash_has_include(wf_scope *s, const hasher *self, const char *text,
                              const wf_strings *folders)
 {
@@ -97,7 +96,7 @@ static void hash_has_include(wf_scope *s, const hasher *self, const char *text,
     }
 }
 
-/* The same command in other roots would not find this file, or what it includes, in those. */
+/* A file that is reached or includes by absolute path ties the object to these very roots. */
 static bool uses_absolute_paths(const char *name, const char *text)
 {
     return (*name == '/' && !wf_starts_with(name, "/usr/")) || strstr(text, "include \"/") ||
@@ -109,8 +108,7 @@ const char *wf_object_key(wf_scope *s, const wf_command_key *command, const wf_s
     hasher self = {wf_sha256_start(s), &command->places};
     wf_strings paths = WF_TEXTS(s, name, *names, wf_place_path(s, self.places, *name));
     wf_strings folders = command->search_path;
-    /* `#include "name"` looks beside the including file first. The system's folders are left out.
-     */
+    /* `#include "name"` looks beside the including file first. System folders are left out. */
     for (size_t i = 0; i < paths.count; i++)
         if (!wf_starts_with(names->items[i], "/usr/"))
             wf_strings_add_once(s, &folders, wf_path_parent(s, paths.items[i]));

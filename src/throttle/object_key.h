@@ -18,7 +18,7 @@ typedef struct {
 wf_command_key wf_command_key_of(wf_scope *s, const wf_shim_config *config, const char *compiler,
                                  const wf_invocation *call);
 
-/* By its inputs' names. NULL if one is gone, or pulls in a file that the compiler does not list. */
+/* Returns NULL if an input is gone, or pulls in a file that the compiler does not list. */
 const char *wf_object_key(wf_scope *s, const wf_command_key *command, const wf_strings *names);
 
 #endif

@@ -36,7 +36,7 @@ bool wf_has_omissions(void)
     return wf_getenv(VARIABLE);
 }
 
-/* The omitted features whose pattern under `key` matches. */
+/* Returns the omitted features whose pattern under `key` matches the text. */
 static wf_strings matching(wf_scope *s, const cJSON *omissions, const char *key, const char *text)
 {
     wf_strings names = {0};
@@ -76,7 +76,7 @@ int wf_omit_unit(wf_scope *s, const wf_invocation *call, const char *host_compil
     return wf_depfile_write(s, call, &(wf_strings){0});
 }
 
-/* A recipe's names may hold anything. */
+/* Escapes every byte, since a recipe's names may hold any character. */
 static const char *c_string(wf_scope *s, const char *text)
 {
     wf_buffer quoted = {0};
@@ -98,7 +98,7 @@ static const char *message_for(wf_scope *s, const cJSON *omissions, const wf_str
                      wf_json_text(omissions, "flags"));
 }
 
-/* "" if the library lacks nothing that was omitted. */
+/* Returns C++ that defines each omitted function which the library needs. It may be empty. */
 static const char *stubs_for(wf_scope *s, const wf_elf *library)
 {
     const cJSON *omissions = wf_json_peek_text(s, wf_getenv(VARIABLE));

@@ -8,7 +8,7 @@
 #include "fit/recipe.h"
 #include "toolchain/invocation.h"
 
-/* The change to a build's environment that omits these features' units; NULL if they have none. */
+/* Returns the variable that makes the shims omit these features' units, or NULL if none do. */
 const char *wf_omissions_variable(wf_scope *s, const char *package, const wf_variant *variant,
                                   const wf_strings *without);
 

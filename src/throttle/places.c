@@ -3,10 +3,10 @@
 #include "base/path.h"
 #include "base/process.h"
 
-/* A part of a command. Only one that is a path may be told by name. */
+/* A word of a command. Only one that is a path may be rewritten in terms of a root. */
 typedef struct {
     const char *text;
-    const char *folder; /* that it makes known, if it is a path */
+    const char *folder; /* the folder that it makes a candidate root; NULL unless it is a path */
 } word;
 
 typedef WF_LIST(word) words;
@@ -58,13 +58,13 @@ static words words_of(wf_scope *s, const char *compiler, const wf_invocation *ca
     return all;
 }
 
-/* What follows the folder in a path that is spelt as in it, or as it; or NULL. */
+/* Returns the rest of a path that starts with the folder, or NULL if it does not. */
 static const char *rest_of(const char *path, const char *folder)
 {
     return wf_skip(&path, folder) && (!*path || *path == '/') ? path : NULL;
 }
 
-/* Not if another flag names it: -DDATA=/here/data means that very place. */
+/* A folder that another flag names is no root, since -DDATA=/here/data means that very place. */
 static bool may_be_root(const char *folder, const words *all)
 {
     return folder && *folder == '/' && folder[1] &&
@@ -73,7 +73,7 @@ static bool may_be_root(const char *folder, const words *all)
 
 static const char *name_by(wf_scope *s, const wf_strings *roots, const char *path)
 {
-    /* A root that has been added since may lie in an earlier one. */
+    /* Later roots are tried first, since one that was added may lie in an earlier one. */
     for (size_t i = roots->count; i-- > 0;)
         if (rest_of(path, roots->items[i]))
             return wf_format(s, "{%zu}%s", i, rest_of(path, roots->items[i]));

@@ -1,7 +1,7 @@
 /*
- * A compiler's command and its files, told without saying where they are. Each outermost folder
- * that the command names is a root, and "{2}/a.h" is a file in the third. What is compiled depends
- * on what the roots hold, and on their order.
+ * Names for a compiler's files that do not depend on where they are, so that objects can be shared
+ * between folders. Each outermost folder that the command names is a root, and "{2}/a.h" is a file
+ * in the third. What is compiled depends on what the roots hold, and on their order.
  */
 #ifndef WF_THROTTLE_PLACES_H
 #define WF_THROTTLE_PLACES_H

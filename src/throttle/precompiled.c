@@ -23,7 +23,7 @@ wf_strings wf_precompiled_launcher(wf_scope *s, const char *helper, const wf_inv
     return words;
 }
 
-/* In our own process group, which the supervisor measures and pauses. */
+/* The compiler runs in our own process group, which the supervisor measures and pauses. */
 static bool succeeds(wf_scope *s, wf_strings argv, const char *const *more)
 {
     wf_process *process;
@@ -50,13 +50,13 @@ static wf_strings command_for_preprocessed(wf_scope *s, const char *compiler,
     return argv;
 }
 
-/* True for the first caller alone. */
+/* Of all the processes that ask about this event, only the first gets true. */
 static bool is_first(wf_scope *s, const char *header, const char *event)
 {
     return wf_os_make_folder(wf_format(s, "%s.%s", header, event), 0777);
 }
 
-/* It costs what it saves two units, so it is made only for a start that has been seen before. */
+/* A header costs as much as it saves two units, so it is made only for a start seen before. */
 static bool make_header(wf_scope *s, const char *header, wf_strings command, const char *start,
                         const char *unit)
 {

@@ -16,11 +16,11 @@
 /* The helper's hidden command: __precompiled make|use COMPILER ARGUMENT... */
 #define WF_PRECOMPILED_COMMAND "__precompiled"
 
-/* What to put before gcc's command for an object; nothing if a header cannot serve it. */
+/* Returns the words to put before gcc's command, or none if a header cannot serve the unit. */
 wf_strings wf_precompiled_launcher(wf_scope *s, const char *helper, const wf_invocation *call,
                                    bool may_make);
 
-/* False if the object is still to be made. */
+/* Returns false if the object must still be compiled in the plain way. */
 bool wf_compile_precompiled(wf_scope *s, const char *compiler, const wf_invocation *call,
                             bool may_make);
 

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-/* Until a unit has shown otherwise. flash-attn's stay under 0.35. */
+/* This is assumed until a unit has finished. flash-attn's units stay under 0.35. */
 static const double USUAL_TAIL_RATIO = 0.4;
 
 static uint64_t padded(uint64_t memory)
@@ -67,7 +67,7 @@ void wf_forecast_learn(wf_forecast *forecast, const wf_curve *finished)
     kind->largest_running = 0;
 }
 
-/* The memory to keep for the unit, including what it has. */
+/* Returns the memory to reserve for the unit, including what it has now. */
 static uint64_t forecast_claim(const wf_forecast *forecast, const wf_curve *curve)
 {
     const wf_unit_kind *kind = curve->is_gpu_code ? &forecast->gpu : &forecast->host;
@@ -77,7 +77,7 @@ static uint64_t forecast_claim(const wf_forecast *forecast, const wf_curve *curv
     return WF_MAX(padded(WF_MAX(expected, curve->memory)), curve->floor);
 }
 
-/* Settled units come first: they need little more, and free their memory soonest. Then the old. */
+/* Settled units come first, since they free their memory soonest. Then older ones do. */
 static int by_priority(const void *left, const void *right)
 {
     const wf_unit *a = *(wf_unit *const *)left, *b = *(wf_unit *const *)right;
@@ -86,7 +86,7 @@ static int by_priority(const void *left, const void *right)
     return WF_ORDER(a->place, b->place);
 }
 
-/* The limit, less what could be added before the next step has been carried out. */
+/* The ceiling is the limit less what memory could grow by before the next step takes effect. */
 static int64_t ceiling_of(uint64_t limit, uint64_t surge)
 {
     uint64_t margin = WF_MAX(limit / 24, 3 * surge);
@@ -104,7 +104,7 @@ static void note_growth(wf_scheduler *scheduler, uint64_t used)
 typedef struct {
     int64_t to_keep;  /* later builds kill their units first */
     int64_t to_run;   /* earlier builds must still have their claims */
-    int64_t to_start; /* and so must all */
+    int64_t to_start; /* every other build must still have its claims */
     int64_t alone;    /* under its own limit, which bounds the last two as well */
     bool is_first;
 } allowance;
@@ -138,8 +138,10 @@ static allowance allowance_of(const wf_scheduler *scheduler, const wf_other_buil
     return left;
 }
 
-/* Pausing frees nothing, so past a ceiling the youngest have to go. The last goes only for an
- * earlier build, or if it was accelerated. */
+/*
+ * Pausing frees nothing, so past a ceiling the youngest units are killed. The last one is killed
+ * only for an earlier build, or if it was accelerated.
+ */
 static uint64_t shed(wf_units *active, uint64_t used, const allowance *allowed)
 {
     while (((int64_t)used > allowed->to_keep && active->count > allowed->is_first) ||
@@ -174,7 +176,7 @@ static void admit(wf_scheduler *scheduler, size_t active, const allowance *allow
             continue;
         if (unit->losses == WF_MOST_LOSSES - 1)
             unit->curve.floor = scheduler->limit;
-        /* It can start on a part of its claim, and is paused if the rest is not free in time. */
+        /* A unit starts on a part of its claim, and is paused if the rest is not free in time. */
         uint64_t claim = forecast_claim(&scheduler->forecast, &unit->curve);
         uint64_t deposit = unit->curve.floor ? claim : claim / 4;
         bool has_room = allowed->to_start >= (int64_t)(scheduler->used + share->claimed + deposit);
@@ -286,7 +288,7 @@ bool wf_scheduler_requeue(wf_unit *unit)
         fresh.floor = 2 * WF_MAX(old->floor, old->shape.peak);
     else if (old->past.peak < old->shape.peak)
         fresh.past = (wf_shape){0};
-    /* One that outgrew its tail would be shed again if it were trusted again. */
+    /* A unit that outgrew its expected tail keeps its whole claim, or it would be killed again. */
     if (!was_lost && old->settled_from)
         fresh.floor = WF_MAX(old->floor, old->shape.peak + old->shape.peak / 4);
     *unit = (wf_unit){.curve = fresh, .losses = unit->losses + was_lost, .is_retry = true};

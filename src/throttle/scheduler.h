@@ -35,7 +35,7 @@ typedef struct {
 
 /* The latest finished units of one kind. Older ones are forgotten, so an outlier costs little. */
 typedef struct {
-    uint64_t guess; /* at a unit's peak; it fades as units finish */
+    uint64_t guess; /* of a unit's peak; it counts for less as units finish */
     uint64_t largest_running;
     size_t finished;
     struct {
@@ -70,11 +70,12 @@ typedef WF_LIST(wf_unit *) wf_units;
 /* What a build tells those that it shares memory with. */
 typedef struct {
     /* From the supervisor. */
-    uint64_t budget;    /* for them all, as it sees it. The largest holds */
+    uint64_t budget;    /* the memory for all builds, as this one sees it; the largest holds */
     uint64_t anonymous; /* what the kernel does not count as available */
     /* From the scheduler. */
-    uint64_t used, in_units;  /* the second is what killing its units would free */
-    uint64_t claimed, wanted; /* beyond that: for its units; for a first one that waits */
+    uint64_t used, in_units; /* in_units is what killing its units would free */
+    uint64_t claimed,
+        wanted; /* on top of `used`: by its running units; by a first one that waits */
     uint64_t surge, started;
     uint64_t turn;     /* the place of its oldest unit, or 0. The earliest turn goes first */
     uint64_t is_short; /* the machine has too little for that unit alone */
@@ -106,15 +107,15 @@ bool wf_scheduler_step(wf_scope *s, wf_scheduler *scheduler, uint64_t other,
                        const wf_other_builds *others);
 
 /*
- * For when that failed for want of the machine's memory: waits for the other builds' units to end
- * or make way. False if they have none.
+ * Call this if a step failed for lack of the machine's memory. It waits for the other builds' units
+ * to end or make way, and returns false if they have none.
  */
 bool wf_scheduler_wait_for(wf_scheduler *scheduler, const wf_other_builds *others);
 
-/* For a unit that is starting, and has `share` of the work that is left. At least 1. */
+/* Returns at least 1, for a unit that is starting and has `share` of the work that is left. */
 uint64_t wf_scheduler_threads(const wf_scheduler *scheduler, const wf_unit *unit, double share);
 
-/* Puts a killed unit back in the queue. False if it has been lost too often. */
+/* Puts a killed unit back in the queue, and returns false if it has been lost too often. */
 bool wf_scheduler_requeue(wf_unit *unit);
 
 void wf_scheduler_remove(wf_scheduler *scheduler, const wf_unit *unit);

@@ -115,7 +115,7 @@ static bool has_toolkit(wf_scope *s, const unit_run *work, uint64_t major, uint6
     return own && wf_version_compare(own, wf_version_of(s, major, minor)) >= 0;
 }
 
-/* A package's own nvcc may be of any version. */
+/* Only the toolkit's nvcc gets threads, since a package's own may be of any version. */
 static bool can_split(wf_scope *s, const unit_run *work)
 {
     static const char *const own_choices[] = {
@@ -171,7 +171,7 @@ static bool was_killed(wf_scope *s, const unit_run *work, const wf_process *comp
            wf_reports_kill(s, wf_without_colours(s, wf_buffer_text(&compiler->errors)));
 }
 
-/* One try. `outcome` is left as it is if the supervisor hangs up. */
+/* Runs the compiler once. `outcome` is left as it is if the supervisor hangs up. */
 static int attempt(wf_scope *s, wf_message_kind *outcome, wf_unit_result *result,
                    const unit_run *work)
 {
@@ -189,7 +189,7 @@ static int attempt(wf_scope *s, wf_message_kind *outcome, wf_unit_result *result
         wf_process_poll(compiler, work->channel);
     }
     if (was_killed(scratch, work, compiler)) {
-        /* What it started may have outlived it. */
+        /* The compiler's children may have outlived it. */
         wf_os_kill(-compiler->pid, WF_SIGKILL);
         *outcome = WF_MSG_KILLED;
         return WHEELFIT_OK;
@@ -271,7 +271,7 @@ static int run_when_allowed(wf_scope *s, wf_unit_result *result, unit_run *work)
         } while (outcome == WF_MSG_FAILED &&
                  (retry_with_suffix(s, result, work) || retry_with_repairs(s, result, work)));
         work->is_retry = true;
-        /* A success is told only once it is safe in the cache. */
+        /* The caller reports a success, once the object is safe in the cache. */
         if (outcome != WF_MSG_DONE)
             wf_channel_send(work->channel, outcome, 0, wf_first_error(s, errors_of(s, result), 4));
     }

@@ -20,7 +20,7 @@ enum { WF_UNIT_ABANDONED = 75 };
 typedef int wf_unit_delegate(wf_scope *s, bool *is_done, wf_unit_result *result,
                              const wf_invocation *call, const wf_strings *shim_command);
 
-/* The compiler's own failure is in the result. */
+/* If the compiler itself fails, this succeeds and the result has its status. */
 int wf_unit_compile(wf_scope *s, wf_unit_result *result, const char *compiler,
                     const wf_invocation *call, const wf_shim_config *config, int channel,
                     wf_unit_delegate *delegate);
@@ -28,7 +28,7 @@ int wf_unit_compile(wf_scope *s, wf_unit_result *result, const char *compiler,
 /* Set for a ninja whose units parallel_compile.py has announced already. */
 #define WF_ANNOUNCED_VARIABLE "_WHEELFIT_ANNOUNCED"
 
-/* Says that the unit is to come. Returns its expected milliseconds, or 0. */
+/* Tells the supervisor that the unit is to come, and returns its expected milliseconds, or 0. */
 uint64_t wf_unit_announce(wf_scope *s, int channel, const char *source);
 
 #endif

@@ -89,7 +89,7 @@ static void handle_unit_message(wf_shim_pool *pool, wf_shim *shim, const wf_mess
     }
 }
 
-/* A build may go on to its next extension. Another build's start mends nothing. */
+/* A build may go on after a failure. With joint builds, this may be another one's message. */
 static void forgive_failure(wf_shim_pool *pool)
 {
     pool->has_failed_unit &= pool->stats->is_joint;
@@ -176,7 +176,7 @@ void wf_shim_pool_apply(wf_shim_pool *pool)
         [WF_RUNNING] = WF_SIGCONT, [WF_PAUSED] = WF_SIGSTOP, [WF_DYING] = WF_SIGKILL};
     WF_EACH (item, pool->shims) {
         wf_shim *shim = *item;
-        /* So that the error shows now, and not after the longest unit has finished. */
+        /* After a failure the other units are stopped, so that the error shows at once. */
         if (shim->entry && pool->has_failed_unit)
             disconnect(pool, shim);
         if (!shim->entry || shim->applied_state == shim->unit.state)

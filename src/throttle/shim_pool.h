@@ -28,7 +28,7 @@ typedef struct {
     const char *lost_unit; /* a unit that was killed at every try */
 } wf_shim_pool;
 
-/* The caller must close it. `name` is for WF_SUPERVISOR_VARIABLE. */
+/* The caller must close the pool. `name` is the value for WF_SUPERVISOR_VARIABLE. */
 int wf_shim_pool_open(wf_scope *s, wf_shim_pool **pool, const char **name, wf_stats *stats);
 
 /* Kills every compiler and hangs up on its shim. */

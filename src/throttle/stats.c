@@ -97,7 +97,7 @@ size_t wf_stats_pending_host_units(const wf_stats *stats)
     return pending;
 }
 
-/* 0 while there is nothing to go by. */
+/* Returns the unit's expected time, which is 0 while there is nothing to go by. */
 static double seconds_of(const wf_stats *stats, const wf_stats_entry *entry)
 {
     /* Hints were timed on another machine, and maybe with other features. */

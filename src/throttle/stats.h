@@ -17,16 +17,16 @@ typedef struct {
 typedef struct {
     wf_scope *scope;
     const wf_store *store;
-    const char *subject;       /* the key under which like builds share them */
+    const char *subject;       /* the key that similar builds share */
     const wf_variant *variant; /* for its hints; may be NULL */
     WF_LIST(wf_stats_entry *) entries;
     size_t compiled, cached;
     const char *failed_unit, *failure;       /* the likeliest to have ended the build; or NULL */
     bool is_joint;                           /* of several builds at once */
-    bool is_native;                          /* some unit is for this very CPU */
-    size_t failed;                           /* of those that were announced */
-    double seconds;                          /* that the compiled ones ran for */
-    double expected_seconds, actual_seconds; /* of those of them that had an expected time */
+    bool is_native;                          /* some unit uses -march=native */
+    size_t failed;                           /* announced units that failed */
+    double seconds;                          /* the total time of the compiled units */
+    double expected_seconds, actual_seconds; /* of the units that had an expected time */
 } wf_stats;
 
 /* Starts from what the last build of `subject` measured. */
@@ -51,15 +51,15 @@ typedef struct {
     const char *detail; /* or NULL */
 } wf_build_report;
 
-/* The unit's part of the compiler time that is left, from 0 to 1. */
+/* Returns the unit's part of the compiler time that is left, from 0 to 1. */
 double wf_stats_share(const wf_stats *stats, const wf_stats_entry *entry,
                       const wf_build_report *report);
 
-/* Only what the head of a cluster needs to know of a node. */
+/* These carry only what the head of a cluster needs to know of a node. */
 void wf_build_report_write(wf_json object, const wf_build_report *report);
 wf_build_report wf_build_report_read(const cJSON *object);
 
-/* Shows units done and left, what runs, memory and an estimate. `elapsed` is since the first. */
+/* Shows the units, the memory and an estimate. `elapsed` counts from the first unit's start. */
 void wf_show_build_progress(wf_scope *s, const wf_stats *stats, const wf_build_report *report,
                             double elapsed);
 

@@ -8,7 +8,7 @@
 
 #include <inttypes.h>
 
-/* Between samples: a compiler can touch a gigabyte of new memory in a second. */
+/* Memory is sampled this often, since a compiler can touch a new gigabyte in a second. */
 static const double TIGHT_SECONDS = 0.02, ROOMY_SECONDS = 0.05;
 static const double REFRESH_SECONDS = 0.5;
 
@@ -56,7 +56,7 @@ static void sample(wf_scope *s, supervisor *self, double now)
     self->sampled = now;
 }
 
-/* Other programs come and go, so this is asked again and again. Part is left for them. */
+/* This is measured often, since other programs come and go. A part is left for them. */
 static uint64_t memory_limit(wf_scope *s, const wf_limits *limits, uint64_t held)
 {
     uint64_t available = wf_resources_read(s, "").memory + held;
@@ -83,7 +83,7 @@ static wf_other_builds exchange_shares(wf_scope *s, supervisor *self)
     size_t compiling = 0;
     WF_EACH (other, others)
         compiling += other->share.in_units > 0;
-    /* What one has just freed may be what saves this build from a refusal. */
+    /* What another build has just freed may save this one from a refusal. */
     if (compiling < self->compiling)
         read_limits(s, self, &others);
     self->compiling = compiling;
@@ -166,7 +166,7 @@ static int step(wf_scope *s, supervisor *self)
     if (!wf_scheduler_step(s, scheduler, self->other, &others) &&
         (scheduler->limit == self->limits->memory || !wf_scheduler_wait_for(scheduler, &others)))
         return refuse_for_memory(s, self);
-    /* At once, since the others decide by it. */
+    /* The new figures are published at once, since the other builds decide by them. */
     wf_budget_exchange(scratch, self->budget, &scheduler->share);
     wf_shim_pool_apply(pool);
     if (now >= self->refreshed + REFRESH_SECONDS)
@@ -203,7 +203,7 @@ static int run(wf_scope *s, supervisor *self, wf_command command, const char *so
     wf_defer(s, end_build, self);
     while (!wf_process_has_ended(self->build))
         WF_TRY(step(s, self));
-    /* The last shim's word may still be on its way. */
+    /* The last shim's message may still be on its way. */
     wf_shim_pool_poll(self->pool, 0);
     wf_shim_pool_poll(self->pool, 0);
     return WHEELFIT_OK;

@@ -5,18 +5,18 @@
 #include "base/process.h"
 #include "throttle/stats.h"
 
-/* Other machines, to which shims hand their units. Whoever makes one may keep more behind it. */
+/* Other machines to which shims hand their units. This is an interface; see slurm/cluster.c. */
 typedef struct wf_cluster wf_cluster;
 struct wf_cluster {
     wf_strings folders; /* that every machine must share with us */
     wf_strings files;   /* that every machine must have, alike */
 
-    /* Until the scope closes. Adds the variables that lead shims to it, and sets `slots`. */
+    /* Runs until the scope closes. Adds the variables that lead shims to it, and sets `slots`. */
     int (*start)(wf_scope *s, uint64_t *slots, wf_strings *environment, wf_cluster *cluster,
                  wf_stats *stats);
     /* Hands out units and passes results on, without waiting. */
     int (*step)(wf_scope *s, wf_cluster *cluster);
-    /* Of all machines together. */
+    /* Sums up the reports of all machines. */
     wf_build_report (*report)(wf_scope *s, const wf_cluster *cluster);
 };
 

@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/process.h"
 
-/* In one write, so that the lines of two compilers cannot mix. */
+/* The lines go in one write, so that those of two compilers cannot mix. */
 static int append_lines(wf_scope *s, const char *lines)
 {
     const char *trace = wf_getenv(WF_TRACE_VARIABLE);

@@ -18,7 +18,7 @@
 
 int wf_trace_files(wf_scope *s, const wf_strings *paths);
 int wf_trace_repair(wf_scope *s, const char *name);
-/* For a link, or a compile that gives no list of its inputs: all that its arguments name. */
+/* Notes all that the arguments name, for a link or a compile that gives no list of its inputs. */
 int wf_trace_command(wf_scope *s, const wf_invocation *call);
 
 #endif

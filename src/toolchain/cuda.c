@@ -58,7 +58,7 @@ static int complete(wf_scope *s, const char *home, const wf_host *host)
     return wf_file_link(s, home, "lib64", "lib");
 }
 
-/* It links to one environment's libraries, so it is that environment's. */
+/* A CUDA_HOME links to one environment's libraries, so that environment is part of its key. */
 static const char *home_key(wf_scope *s, wf_strings fields, const wf_host *host)
 {
     WF_PUSH(s, &fields, host->torch.folder);
@@ -75,7 +75,7 @@ int wf_cuda_home_from_wheels(wf_scope *s, const char **home, const wf_store *sto
     wf_strings hashes = WF_TEXTS(work, wheel, *wheels, wheel->sha256);
     wf_sharing sharing = {0};
     const char *draft;
-    /* A toolkit that was assembled without that link is not to be found again. */
+    /* The link is part of the key, so that a toolkit assembled without it is not reused. */
     WF_PUSH(work, &hashes, nvvm_libraries);
     *home = wf_store_path(s, store, "toolkits", home_key(work, hashes, host));
     if (wf_store_has_tree(work, store, *home))
@@ -136,7 +136,7 @@ int wf_cuda_home_from_conda(wf_scope *s, const char **home, const wf_store *stor
     if (wf_is_folder(*home))
         return WHEELFIT_OK;
 
-    /* Not the prefix's own lib/, whose libstdc++ the extension would then need. */
+    /* The prefix's own lib/ is left out, or the extension would come to need its libstdc++. */
     wf_strings targets = wf_glob(work, wf_format(work, "%s/targets/*-linux", prefix));
     WF_TRY(wf_store_workspace(work, &draft, store));
     WF_TRY(wf_file_link(work, draft, "bin", wf_path_join(work, prefix, "bin")));

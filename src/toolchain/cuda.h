@@ -16,11 +16,9 @@ typedef WF_LIST(wf_cuda_library) wf_cuda_libraries;
 
 wf_cuda_libraries wf_cuda_libraries_find(wf_scope *s, const wf_torch *torch);
 
-/* A CUDA_HOME in the cache, made of a fetched compiler and the libraries that torch brought. */
-
 typedef WF_LIST(wf_wheel) wf_wheels;
 
-/* From NVIDIA's compiler wheels. */
+/* These two assemble a CUDA_HOME in the cache, from a fetched compiler and torch's libraries. */
 int wf_cuda_home_from_wheels(wf_scope *s, const char **home, const wf_store *store,
                              const wf_wheels *wheels, const wf_host *host);
 /* `create` is a conda command that lacks only its --prefix. */

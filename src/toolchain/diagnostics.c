@@ -4,7 +4,7 @@
 
 enum { LONGEST_LINE = 300 };
 
-/* As gcc, clang, nvcc, ptxas, the linker and CMake write them. */
+/* These mark an error from gcc, clang, nvcc, ptxas, the linker or CMake. */
 static const char *const error_signs[] = {": error: ",
                                           ": error #",
                                           ": fatal error: ",
@@ -48,7 +48,7 @@ static const char *excerpt(wf_scope *s, const wf_strings *lines, size_t first, s
     return wf_join(s, &shown, "\n");
 }
 
-/* The line that ends the last Python traceback, or setuptools' own "error: ..."; else the last. */
+/* Finds the end of the last Python traceback, or setuptools' "error: ...", or the last line. */
 static size_t python_error(const wf_strings *lines)
 {
     size_t found = lines->count ? lines->count - 1 : 0;
@@ -74,7 +74,7 @@ const char *wf_first_error(wf_scope *s, const char *output, size_t most)
     return excerpt(s, &lines, error ? (size_t)(error - lines.items) : python_error(&lines), most);
 }
 
-/* "a.cu:12", if the line names a place that is not in torch, a toolkit or the system. */
+/* Returns "a.cu:12" if the line names a place that is not in torch, a toolkit or the system. */
 static const char *own_place(wf_scope *s, const char *line)
 {
     static const char *const foreign[] = {
@@ -105,7 +105,7 @@ const char *wf_own_line_behind(wf_scope *s, const char *output)
         return NULL;
     for (const char **line = error + 1; !place && line < end && explains_error(*line); line++)
         place = own_place(s, *line);
-    /* Of those, the first is the nearest to the error, and an instantiation beats an include. */
+    /* Before the error, the first line is the nearest. An instantiation beats an include. */
     const char **start = error;
     while (start > lines.items && leads_to_error(start[-1]))
         start--;

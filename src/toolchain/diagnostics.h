@@ -7,14 +7,13 @@
 /* With -fdiagnostics-color=always, escapes cut through the very words that are looked for. */
 const char *wf_without_colours(wf_scope *s, const char *output);
 
-/* The cause of a failure in a build's output, in at most `most` lines of a readable length. */
+/* Returns the first error in a build's output, in at most `most` lines of a readable length. */
 const char *wf_first_error(wf_scope *s, const char *output, size_t most);
 
-/* Where that error is in a library's header: the "a.cu:12" of the source that led there. Or NULL.
- */
+/* If that error is in a library's header, returns the "a.cu:12" that led there, or else NULL. */
 const char *wf_own_line_behind(wf_scope *s, const char *output);
 
-/* "a.cpp:1:2: error: " and "a.cu(1): error: ", but not a driver's own "clang: error: ". */
+/* True for "a.cpp:1:2: error: " and "a.cu(1): error: ", but not a driver's "clang: error: ". */
 bool wf_blames_source(const char *line);
 
 /* Whether a failed compiler says that it, or a child, was killed or ran out of memory. */

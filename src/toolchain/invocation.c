@@ -139,7 +139,7 @@ static const char *with_suffix(wf_scope *s, const char *path, const char *suffix
     return wf_format(s, "%.*s%s", (int)(dot ? dot - path : (ptrdiff_t)strlen(path)), path, suffix);
 }
 
-/* Leaves the call opaque if its output is not plainly a file of its own. */
+/* Takes the output flags out of the arguments. An unusual output makes the call opaque. */
 static void separate_outputs(wf_scope *s, wf_invocation *call)
 {
     wf_invocation parted = *call;

@@ -17,7 +17,7 @@ typedef struct {
     wf_dialect dialect;
     wf_work work;
     wf_strings arguments; /* with option files expanded; for WF_OBJECT, without the ones below */
-    const char *source;   /* the first */
+    const char *source;   /* the first, if there are several */
     bool is_gpu_code;
 
     const char *output;
@@ -31,10 +31,10 @@ wf_invocation wf_invocation_parse(wf_scope *s, wf_dialect dialect, const char *c
 
 /* The variables that add to a compiler's search for headers. Ends with NULL. */
 extern const char *const wf_search_variables[];
-/* Where a command with a source looks for headers, the compiler's own folders aside. */
+/* Returns the folders that a compile searches for headers, other than the compiler's own. */
 wf_strings wf_invocation_search_path(wf_scope *s, const wf_invocation *call);
 
-/* Whether it compiles for this very CPU. */
+/* Whether it compiles for this machine's own CPU, as with -march=native. */
 bool wf_invocation_is_native(const wf_invocation *call);
 
 /*

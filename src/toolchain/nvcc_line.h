@@ -14,7 +14,7 @@ typedef WF_LIST(wf_gencode) wf_gencodes;
 typedef struct {
     wf_strings rest;  /* the arguments that name no target */
     wf_gencodes code; /* cubins and PTX */
-    wf_gencodes lto;  /* code for the linker to finish. It is held as PTX, whose reach it has */
+    wf_gencodes lto;  /* code for the linker to finish, held as PTX since it is as portable */
     const char *arch_keyword; /* "native", "all" or "all-major"; or NULL */
     bool compiles;            /* it has a CUDA source */
     bool links_objects;
@@ -23,10 +23,10 @@ typedef struct {
     bool has_one_target;    /* it makes PTX, a cubin or the like */
 } wf_nvcc_line;
 
-/* False if it names a target in a form that we do not know. */
+/* Returns false if the command names a target in a form that we do not know. */
 bool wf_nvcc_line_read(wf_scope *s, wf_nvcc_line *line, const wf_strings *arguments);
 
-/* The number under which this nvcc has a target, or else the nearest that it has. */
+/* Returns the SM number by which this nvcc knows a target, or else the nearest that it has. */
 unsigned wf_nvcc_nearest(const wf_version *nvcc, unsigned sm);
 
 /* Each target that this nvcc has dropped or renamed gives way to its successor. */

@@ -69,7 +69,7 @@ int wf_overlay_bypass(wf_scope *s, wf_strings *arguments, const char *config_pat
         return WHEELFIT_OK;
     const char *real =
         wf_format(s, "%s/", wf_path_parent(s, wf_path_parent(s, config.toolkit_compiler)));
-    /* CMake ends with a colon the path that it will look for later, to replace it. */
+    /* A path that ends in a colon stays, since CMake will search for that text to replace it. */
     WF_EACH (argument, *arguments)
         if (!wf_ends_with(*argument, ":"))
             *argument = wf_replace(s, *argument, root, real);
@@ -139,7 +139,7 @@ static int overlay_toolkit(wf_scope *s, wf_strings *environment, const overlay *
 static int overlay_host_compiler(wf_scope *s, wf_strings *environment, const overlay *self)
 {
     const wf_host_compiler *host = &self->settings->toolchain->host;
-    /* torch tells the compiler's make by its name. */
+    /* torch tells gcc from clang by the program's name. */
     const char *cxx = host->is_clang ? "bin/clang++" : "bin/g++";
     const char *cc = host->is_clang ? "bin/clang" : "bin/gcc";
     WF_TRY(write_shim(s, self, cxx, "host", host->cxx));
@@ -190,7 +190,7 @@ int wf_overlay_make(wf_scope *s, wf_strings *environment, const wf_store *store,
         WF_TRY(wf_stand_ins_write(s, config.repairs));
         wf_store_touch(config.repairs);
     }
-    /* The helper and ninja may move without changing what is compiled. */
+    /* The key leaves out the helper and ninja, which may move without changing what is compiled. */
     const char *key = wf_key_of(s, shim_config_text(s, &config));
     overlay self = {settings, wf_store_path(s, &plain, "toolchains", key), NULL};
     self.config = wf_path_join(s, self.folder, "shim.json");

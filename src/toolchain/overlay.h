@@ -30,12 +30,12 @@ typedef struct {
     wf_strings includes; /* searched last */
     const char *objects; /* the object cache's folder */
     const char *repairs; /* the folder of the stand-ins; NULL if nothing is to be repaired */
-    wf_strings command;  /* the running shim's own, for another node to repeat; not in the file */
+    wf_strings command;  /* of the running shim, for a Slurm node to repeat; not in the file */
 } wf_shim_config;
 
 int wf_shim_config_load(wf_scope *s, wf_shim_config *config, const char *path);
 
-/* The start of a shell command that runs `program` through the shim. */
+/* Returns the start of a shell command, which runs the program that follows through the shim. */
 const char *wf_shim_prefix(wf_scope *s, const char *helper, const char *config_path,
                            const char *kind);
 
@@ -46,7 +46,7 @@ typedef struct {
     const char *helper;
     const wf_toolchain *toolchain;
     wf_targets gpus;
-    bool are_visible; /* so that torch needs no help to describe them */
+    bool are_visible; /* the GPUs are in this machine, so torch can query them itself */
     bool is_copy, splits_whole, repairs;
     wf_shared_cache *shared; /* or NULL */
     wf_strings defines;

@@ -4,7 +4,7 @@
 typedef struct {
     const char *place; /* `# 12 "a.h"` */
     const char *flags;
-    bool enters, returns;     /* the file, or to it */
+    bool enters, returns;     /* the marker enters the file, or returns to it */
     const char *system_flags; /* "" unless it is the system's */
     const char *code, *next;
 } marked_block;
@@ -17,7 +17,7 @@ static const char *next_marker(const char *text)
     return text + strlen(text);
 }
 
-/* False at the end, and at a marker that is not well formed. */
+/* Returns false at the end of the text, and at a marker that is not well formed. */
 static bool read_block(wf_scope *s, marked_block *found, const char *text)
 {
     const char *line = wf_copy_until(s, text, "\n"), *quote = strrchr(line, '"');

@@ -22,7 +22,7 @@ static int suitability(const wf_gencode *listed, const wf_target *gpu)
     return same_major ? SAME_MAJOR : UNLISTED;
 }
 
-/* The best by merit, then the newest, then the one with a suffix. */
+/* Picks the most suitable code, then the newest, then the one with a suffix. */
 static const wf_gencode *best_for(const wf_gencodes *listed, const wf_target *gpu)
 {
     const wf_gencode *best = NULL;
@@ -44,8 +44,8 @@ static bool knows(const wf_version *nvcc, const wf_target *target)
 }
 
 /*
- * A cubin for the GPU itself, which saves the driver compiling PTX at every start. A link always
- * gets one, since it then takes whichever code its objects have been narrowed to.
+ * Prefers a cubin for the GPU itself, which saves the driver compiling PTX at every start. A link
+ * always gets one, since it then takes whichever code its objects have been narrowed to.
  */
 static wf_gencode retargeted(wf_scope *s, const wf_gencode *from, const wf_nvcc_line *line,
                              const wf_target *gpu, const wf_version *nvcc)
@@ -122,7 +122,7 @@ static void emit_for_gpu(wf_scope *s, wf_strings *flags, wf_narrowed *result,
         wf_targets_add(s, &result->unlisted, *gpu);
 }
 
-/* Other units may serve the GPU, and the link needs this one's host symbols. */
+/* A unit with no usable target keeps its first, since the link needs its host symbols. */
 static void emit_first(wf_scope *s, wf_strings *flags, const wf_nvcc_line *line,
                        const wf_version *nvcc)
 {
@@ -255,7 +255,7 @@ wf_narrowed wf_narrow_hipcc(wf_scope *s, const wf_strings *arguments, const wf_t
 
 static unsigned standard_of_headers(wf_scope *s, const char *folder)
 {
-    /* Its #error is guarded by a date such as 202002L. */
+    /* The header has an #error that is guarded by a date such as 202002L. */
     const char *header = wf_file_peek_in(s, folder, "ATen/ATen.h");
     return (unsigned)(wf_number_after(header, "__cplusplus < ") / 100 % 100);
 }
@@ -275,7 +275,7 @@ static unsigned needed_by(wf_scope *s, const wf_invocation *call)
     return 0;
 }
 
-/* From the two characters after "++". The letters are what compilers called the drafts. */
+/* Reads the two characters after "++". Those with a letter are compilers' names for drafts. */
 static unsigned year_of(const char *name)
 {
     static const struct {
@@ -289,7 +289,7 @@ static unsigned year_of(const char *name)
     return (unsigned)strtoul(name, NULL, 10);
 }
 
-/* Where the year is in "-std=c++17", "-Xcompiler=-O2,-std=gnu++17" or the "c++17" after "--std". */
+/* Finds the year in "-std=c++17", "-Xcompiler=-O2,-std=gnu++17" or the "c++17" after "--std". */
 static const char *find_year(const char *argument, const char *previous)
 {
     bool is_value = wf_equal(previous, "-std") || wf_equal(previous, "--std");

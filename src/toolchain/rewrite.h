@@ -19,24 +19,24 @@ typedef struct {
     wf_targets unserved; /* GPUs for which this command has no usable code */
 } wf_narrowed;
 
-/* Neither narrows a command with a form that it does not know. `nvcc` is its CUDA version. */
+/* Both leave a command alone if they cannot read it. `nvcc` is the toolkit's CUDA version. */
 wf_narrowed wf_narrow_nvcc(wf_scope *s, const wf_strings *arguments, const wf_targets *gpus,
                            const wf_version *nvcc);
 wf_narrowed wf_narrow_hipcc(wf_scope *s, const wf_strings *arguments, const wf_targets *gpus);
 
 /*
- * For narrowed arguments that nvcc has failed on. If it lacked an instruction on a GPU's plain
- * target, gives that target the suffix "a" and returns the GPU; else NULL.
+ * Call this when nvcc has failed. If a GPU's plain target lacked an instruction, that target gets
+ * the suffix "a" and the GPU is returned. Otherwise it returns NULL.
  */
 const wf_target *wf_add_needed_suffix(wf_scope *s, wf_strings *arguments, const wf_targets *gpus,
                                       const char *errors);
 
-/* 20 for C++20; 0 if its headers are not here, or do not say. */
+/* Returns 20 if torch needs C++20, and 0 if its headers are not here or do not say. */
 unsigned wf_standard_of_torch(wf_scope *s, const wf_torch *torch);
 
 /*
- * Goes by the torch on the command's own include path, so a bundled library that never sees torch
- * keeps its standard. Returns the new one, or 0 if the command is unchanged.
+ * Raises -std to what the torch on the command's own include path needs, so a bundled library that
+ * never sees torch keeps its standard. Returns the new one, or 0 if nothing changed.
  */
 unsigned wf_standard_raise(wf_scope *s, wf_invocation *call);
 

@@ -17,7 +17,7 @@ static const struct {
     const char *cxx, *cc;
 } pairs[] = {{"clang++", "clang"}, {"g++", "gcc"}, {"nvc++", "nvc"}, {"c++", "cc"}};
 
-/* The C++ compiler beside a C one, or the other way round; or NULL. */
+/* Returns the C++ compiler beside a C one, or the other way round, or NULL. */
 static const char *sibling_compiler(wf_scope *s, const char *path, bool wants_cxx)
 {
     const char *name = wf_path_name(path);
@@ -31,7 +31,7 @@ static const char *sibling_compiler(wf_scope *s, const char *path, bool wants_cx
     return NULL;
 }
 
-/* The compiler in a value such as "ccache g++ -m64"; or NULL. */
+/* Returns the compiler in a variable's value such as "ccache g++ -m64", or NULL. */
 static const char *named_by(wf_scope *s, const char *variable)
 {
     WF_EACH (word, wf_split(s, getenv(variable), WF_SPACES))
@@ -57,7 +57,7 @@ static void add_matching(wf_scope *s, wf_strings *paths, const wf_strings *folde
     }
 }
 
-/* Paths in order of preference: the user's choice, the default, then others from the newest. */
+/* The user's choice comes first, then the default, then the others from the newest. */
 static wf_strings list_host_compilers(wf_scope *s, const wf_host *host)
 {
     static const char *const patterns[] = {
@@ -74,7 +74,7 @@ static wf_strings list_host_compilers(wf_scope *s, const wf_host *host)
     return paths;
 }
 
-/* A header of torch's enforces it until C++20. Since then only its README, in METADATA, says it. */
+/* Before C++20 a header of torch's checks gcc's version. Later only its README names one. */
 static const wf_version *oldest_gcc_for(wf_scope *s, const wf_host *host)
 {
     if (!host->torch.folder)
@@ -106,7 +106,7 @@ static int examine_host_compiler(wf_scope *s, wf_host_compiler *compiler, uint64
     uint64_t clang = wf_number_after(macros, "#define __clang_major__ ");
     if (!macros)
         return wf_fail(s, WHEELFIT_MISFIT, "%s does not compile C++", cxx);
-    /* Both pose as gcc. */
+    /* NVIDIA's and Intel's compilers define __GNUC__ too. */
     if (!gcc || strstr(macros, "__NVCOMPILER") || strstr(macros, "__INTEL_"))
         return wf_fail(s, WHEELFIT_MISFIT, "%s is neither gcc nor clang, as torch needs", cxx);
     const wf_version *oldest = oldest_gcc_for(s, host);
@@ -140,7 +140,7 @@ typedef struct {
     wf_strings reasons;
     uint64_t oldest_gcc; /* that torch takes, if one was too old */
     uint64_t newest_gcc; /* that nvcc takes, if one was too new */
-    bool is_incomplete;  /* the toolkit in hand, which no other host compiler can mend */
+    bool is_incomplete;  /* the current toolkit lacks a part, so no host compiler helps */
 } pair_search;
 
 static void identify(wf_scope *s, wf_toolchain *toolchain, const wf_store *store)
@@ -160,7 +160,7 @@ static void identify(wf_scope *s, wf_toolchain *toolchain, const wf_store *store
     if (toolkit) {
         const char *const argv[] = {wf_toolkit_compiler(s, toolkit), "--version", NULL};
         WF_ADD(s, &fields, toolkit->path, wf_process_ask(s, argv));
-        /* hipcc's names its folder. */
+        /* hipcc prints its own folder, which must not be part of the digest. */
         WF_PUSH(s, &contents, wf_replace(s, fields.items[fields.count - 1], toolkit->path, ""));
     }
     for (size_t i = 0; toolkit && i < WF_COUNT(parts); i++) {
@@ -184,7 +184,7 @@ static bool is_always_included(wf_scope *s, const wf_torch *torch, const char *h
     return false;
 }
 
-/* Returns the lines that include the vital ones, so that the preflight shows any missing. */
+/* Adds torch's copies of missing headers, and returns #include lines that test the vital ones. */
 static const char *supply_headers(wf_scope *s, wf_toolchain *toolchain, const wf_torch *torch)
 {
     wf_buffer lines = {0};
@@ -213,7 +213,7 @@ static wf_strings preflight_arguments(wf_scope *s, const char **prelude, wf_tool
     }
     *prelude = wf_format(s, "#include <cuda_fp16.h>\n#include <functional>\n%s",
                          supply_headers(s, toolchain, &search->host->torch));
-    /* As torch passes it. */
+    /* These are the flags that torch would pass. */
     WF_ADD(s, &argv, "-ccbin", toolchain->host.cxx, wf_format(s, "-I%s/include", toolkit->path));
     WF_EACH (folder, toolchain->includes)
         WF_ADD(s, &argv, "-Xcompiler", wf_format(s, "-idirafter%s", *folder));
