@@ -83,7 +83,6 @@ static int read_tables(wf_scope *s, wf_bytes *dynamic, wf_elf *elf)
     return WHEELFIT_OK;
 }
 
-/* Steps through the dynamic section. */
 static bool next_tag(wf_bytes *dynamic, uint64_t *tag, uint64_t *value)
 {
     *tag = FIELD(*dynamic, Elf64_Dyn, d_tag);

@@ -21,7 +21,7 @@ typedef struct {
 typedef struct {
     const char *arch; /* as uname spells it */
 
-    /* Only for 64-bit little-endian files; no torch runs on another kind. */
+    /* The rest is read only for 64-bit little-endian files, since torch runs on no other kind. */
     const char *soname, *rpath, *runpath;
     wf_strings needed;
     WF_LIST(wf_elf_version) versions;

@@ -14,7 +14,7 @@ typedef struct {
     const char *python_abi; /* that its name claims, as in cp312; or NULL */
     bool links_torch;
     wf_needs needs;
-    /* Set by an audit. */
+    /* wf_audit sets these. */
     bool is_optional;
     wf_maybe loads;
 } wf_library;

@@ -7,7 +7,6 @@
 #include "install/import.h"
 #include "toolchain/cuda.h"
 #include "toolchain/diagnostics.h"
-#include "toolchain/invocation.h"
 
 enum { ERROR_LINES = 12 };
 

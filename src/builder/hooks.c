@@ -9,7 +9,6 @@
 #include "builder/trace.h"
 #include "throttle/precompiled.h"
 #include "toolchain/diagnostics.h"
-#include "toolchain/invocation.h"
 #include "toolchain/overlay.h"
 
 static const char *answer_path(wf_scope *s, const wf_hooks *hooks)

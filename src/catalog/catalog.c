@@ -2,7 +2,6 @@
 
 #include "base/embedded.h"
 #include "base/file.h"
-#include "catalog/search.h"
 #include "catalog/state.h"
 #include "net/url.h"
 

@@ -4,9 +4,6 @@
 #include "base/units.h"
 #include "catalog/feed.h"
 #include "net/url.h"
-#include "os/process.h"
-
-#include <inttypes.h>
 
 /* A signature stays good for ever, so a server could hold back a fix by serving an old index. */
 static int refuse_if_older(wf_scope *s, const wf_store *store, const char *url,

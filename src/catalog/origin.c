@@ -2,7 +2,6 @@
 
 #include "base/path.h"
 #include "catalog/state.h"
-#include "net/url.h"
 
 static const char *const kind_names[] = {[WF_BY_PUBLISHER] = "publisher",
                                          [WF_BY_MAIN_INDEX] = "index",

@@ -26,7 +26,7 @@ typedef enum {
     WF_LISTING_CONDA,
 } wf_listing_kind;
 
-/* Every condition may be NULL. */
+/* A rule applies to the files that meet its conditions, any of which may be NULL. */
 typedef struct {
     const char *package, *url_pattern;
     const wf_specifier *versions, *built_with;

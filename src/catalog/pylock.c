@@ -2,7 +2,6 @@
 
 #include "base/hash.h"
 #include "base/path.h"
-#include "net/git.h"
 #include "net/url.h"
 #include "pep/metadata.h"
 

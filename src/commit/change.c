@@ -10,8 +10,6 @@
 #include "install/overlap.h"
 #include "os/process.h"
 
-#include <stdio.h>
-
 typedef struct {
     const char *own, *shared, *journal;
 } folders;

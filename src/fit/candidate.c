@@ -119,7 +119,7 @@ int wf_candidate_compare(const wf_candidate *a, const wf_candidate *b, const wf_
 
 void wf_candidates_sort(wf_scope *s, wf_candidates *candidates, const wf_host *host)
 {
-    /* One file alone may have no version yet. */
+    /* A lone file may have no version yet, and so cannot be ranked. */
     if (candidates->count < 2)
         return;
     WF_SCOPE(scratch, s);

@@ -55,7 +55,7 @@ uint64_t wf_estimate(const wf_variant *variant, const wf_strings *without, size_
         total += count * seconds;
         longest = WF_MAX(longest, count > 0 ? seconds * shortened : 0);
     }
-    /* With staggered peaks, nearly twice as many run as fit. */
+    /* Units peak at different times, so nearly twice as many run as fit at their peaks. */
     double at_once = cores;
     if (variant->unit_memory)
         at_once = WF_MAX(WF_MIN(cores, 2 * (double)memory / (double)variant->unit_memory - 1), 1.0);

@@ -27,7 +27,7 @@ typedef struct {
     const char *abi; /* cp312, cp313t */
     wf_marker_environment markers;
 
-    /* Only for an interpreter on this machine. */
+    /* The rest is known only for an interpreter on this machine. */
     const char *executable, *prefix, *include;
     wf_destination destination;
     wf_scheme scheme;

@@ -243,7 +243,7 @@ static struct platform parse_platform(wf_scope *s, const char *tag)
     return (struct platform){.os = "other", .arch = tag};
 }
 
-/* An unknown side is no disagreement. */
+/* A value that is unknown agrees with any other. */
 static bool agree(const char *wanted, const char *present)
 {
     return !wanted || !present || wf_equal(wanted, present);

@@ -48,7 +48,6 @@ int wf_read_specifier(wf_scope *s, const wf_specifier **specifier, const cJSON *
                       const char *key);
 int wf_read_maybe(wf_scope *s, wf_maybe *value, const cJSON *object, const char *key);
 int wf_read_target(wf_scope *s, wf_target *target, const char *text);
-/* Appends to `gpus`. */
 int wf_read_gpus(wf_scope *s, wf_targets *gpus, const cJSON *object, const char *key);
 
 /* Reads the members "cuda" and "hip". A null "cuda" with no "hip" means the CPU. */

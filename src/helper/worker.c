@@ -1,7 +1,6 @@
 /* One node's part of a Slurm build; slurm/dispatch.h describes what it reads and writes. */
 
 #include "base/file.h"
-#include "base/units.h"
 #include "helper/helper.h"
 #include "os/process.h"
 #include "slurm/dispatch.h"

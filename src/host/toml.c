@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 #include "base/module.h"
-#include "base/path.h"
 #include "base/units.h"
 
 int wf_toml_parse(wf_scope *s, const cJSON **document, const char *text, const char *python)

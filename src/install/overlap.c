@@ -78,7 +78,7 @@ void wf_spare_others(wf_scope *s, wf_strings *displaced, const wf_environment *e
     const wf_python *python = &environment->host->python;
     overlap_search c = {.name = name};
     WF_EACH (path, *displaced) {
-        /* Python makes bytecode again. */
+        /* Bytecode is not worth sparing, since Python makes it again. */
         if (strstr(*path, "/__pycache__/"))
             continue;
         WF_PUSH(scratch, &c.displaced, *path);

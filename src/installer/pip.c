@@ -173,7 +173,7 @@ static int add_stand_in(wf_scope *s, wf_pip_call *call, const wf_pip *pip,
     const char *line = wf_format(s, "%s @ %s", given->name, wf_url_from_location(s, path));
     WF_PUSH(s, &call->stand_ins, given->name);
     drop_hashed_lines(s, call, given->name);
-    /* A constraint can have no hash. */
+    /* pip refuses a hash on a constraint, so with hashes the wheel must be a requirement. */
     if (pip->requires_hashes)
         WF_PUSHF(s, &call->lines, "%s --hash=sha256:%s", line, sha256);
     else

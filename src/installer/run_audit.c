@@ -1,7 +1,6 @@
 #include "installer/run_audit.h"
 
 #include "base/file.h"
-#include "binary/elf.h"
 #include "host/dist.h"
 #include "installer/run_hooks.h"
 #include "os/system.h"

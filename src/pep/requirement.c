@@ -78,7 +78,7 @@ static bool compare(struct parser *p, struct operand left, wf_operator op, struc
         return wf_specifier_allows_text(p->s, &specifier, left.value);
     }
 
-    /* Strings have no order. */
+    /* Text that is not a version has no order, so < and > are false, and <= and >= mean ==. */
     p->undefined |= op == WF_IDENTICAL || op == WF_COMPATIBLE;
     if (op == WF_BELOW || op == WF_ABOVE)
         return false;

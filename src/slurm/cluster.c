@@ -179,7 +179,7 @@ static bool poll_node(wf_scope *s, wf_node *node)
 static const cJSON *next_answer(wf_scope *s, wf_node *node)
 {
     const cJSON *answer = NULL;
-    /* A site's prolog may print too. */
+    /* Lines that are not JSON are skipped, since a cluster's own start-up scripts may print too. */
     for (const char *line; !answer && (line = wf_take_line(s, &node->srun->output));)
         answer = wf_line_parse(s, line);
     return answer;

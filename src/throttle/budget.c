@@ -3,7 +3,6 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/process.h"
-#include "base/units.h"
 
 enum { MOST_SLOTS = 1024 };
 

@@ -12,7 +12,7 @@
 const char *wf_omissions_variable(wf_scope *s, const char *package, const wf_variant *variant,
                                   const wf_strings *without);
 
-/* The rest are for the shim. */
+/* The functions below run in the shim, and read that variable. */
 bool wf_has_omissions(void);
 bool wf_unit_is_omitted(wf_scope *s, const char *source);
 int wf_omit_unit(wf_scope *s, const wf_invocation *call, const char *host_compiler);

@@ -2,8 +2,6 @@
 
 #include "base/units.h"
 
-#include <string.h>
-
 /* This is assumed until a unit has finished. flash-attn's units stay under 0.35. */
 static const double USUAL_TAIL_RATIO = 0.4;
 
@@ -268,7 +266,7 @@ uint64_t wf_scheduler_threads(const wf_scheduler *scheduler, const wf_unit *unit
     uint64_t claim = WF_MAX(forecast_claim(&scheduler->forecast, &unit->curve), WF_MIB);
     if (unit->is_retry || claim >= scheduler->limit)
         return 1;
-    /* With staggered peaks, about twice as many run as fit. */
+    /* Memory runs about twice as many units as fit at their peaks. The other cores are idle. */
     uint64_t kept_idle = scheduler->slots / (2 * scheduler->limit / claim),
              fair = (uint64_t)((double)scheduler->slots * share + 0.9),
              affordable = threads_within(scheduler->limit, claim);

@@ -69,10 +69,10 @@ typedef WF_LIST(wf_unit *) wf_units;
 
 /* What a build tells those that it shares memory with. */
 typedef struct {
-    /* From the supervisor. */
+    /* The supervisor sets these. */
     uint64_t budget;    /* the memory for all builds, as this one sees it; the largest holds */
     uint64_t anonymous; /* what the kernel does not count as available */
-    /* From the scheduler. */
+    /* The scheduler sets the rest. */
     uint64_t used, in_units; /* in_units is what killing its units would free */
     uint64_t claimed,
         wanted; /* on top of `used`: by its running units; by a first one that waits */
