@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "base/units.h"
+#include "repair/stand_ins.h"
 #include "throttle/channel.h"
 
 const char *wf_take_line(wf_scope *s, wf_buffer *buffer)
@@ -42,7 +43,7 @@ static const char *const local_variables[] = {"SLURM*", "_WHEELFIT_*", "TMPDIR=*
                                               NULL};
 /* These are sent all the same, since they decide a unit's code or its key in the cache. */
 static const char *const unit_variables[] = {WF_SPLIT_WHOLE_VARIABLE "=*", WF_COPY_VARIABLE "=*",
-                                             NULL};
+                                             WF_BUILD_REPAIRS_VARIABLE "=*", NULL};
 
 static void write_order(wf_json order, const wf_invocation *call, const wf_strings *shim_command)
 {
