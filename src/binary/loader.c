@@ -339,10 +339,10 @@ static bool is_of_other_abi(const linker *self, const char *symbol)
 static const char *likely_cause(wf_scope *s, const linker *self, const char *symbol)
 {
     const wf_version *torch = self->torch->version;
+    if (is_of_other_abi(self, symbol) && self->torch->cxx11_abi == WF_YES)
+        return "it was built for the old C++ ABI, and this torch uses the C++11 one";
     if (is_of_other_abi(self, symbol))
-        return self->torch->cxx11_abi == WF_YES
-                   ? "it was built for the old C++ ABI, and this torch uses the C++11 one"
-                   : "it was built for the C++11 ABI, and this torch uses the old one";
+        return "it was built for the C++11 ABI, and this torch uses the old one";
     if (wf_is_torch_symbol(symbol))
         return wf_format(s, "it was built for another torch than %s",
                          torch ? torch->text : "this one");

@@ -103,8 +103,9 @@ static int drop_libpython(wf_scope *s, wf_strings *changes, const open_library *
             size += entry.size;
         }
     }
-    return changes->count > before ? overwrite(s, library, table.data, kept, table.size)
-                                   : WHEELFIT_OK;
+    if (changes->count == before)
+        return WHEELFIT_OK;
+    return overwrite(s, library, table.data, kept, table.size);
 }
 
 int wf_repair_library(wf_scope *s, wf_strings *changes, const char *path)

@@ -198,9 +198,10 @@ static bool lacks_module(wf_scope *s, wf_failure *failure, const failed_build *e
         return false;
     failure->tool = package_with(s, module, e);
     failure->cause = wf_format(s, "its build imports %s without declaring it", module);
-    failure->hint = wf_format(s, "install %s in this environment, and run this again",
-                              failure->tool ? wf_shell_quote(s, failure->tool)
-                                            : wf_format(s, "the package that has %s", module));
+    const char *package = wf_format(s, "the package that has %s", module);
+    if (failure->tool)
+        package = wf_shell_quote(s, failure->tool);
+    failure->hint = wf_format(s, "install %s in this environment, and run this again", package);
     return true;
 }
 

@@ -83,9 +83,10 @@ static void order_sources(wf_scope *s, wf_catalog *catalog)
     catalog->sources.extra_index_urls = ordered;
     WF_EACH (index, catalog->settings.configured.described) {
         wf_index bare = *index;
+        bare.url = wf_bare_url(s, index->url);
         /* A lock may name the files of an index that is not searched, and they need its login. */
-        bare.url = index->is_explicit ? adopt_location(s, catalog->net, index->url)
-                                      : wf_bare_url(s, index->url);
+        if (index->is_explicit)
+            bare.url = adopt_location(s, catalog->net, index->url);
         WF_PUSH(s, &catalog->sources.described, bare);
     }
 }

@@ -111,21 +111,16 @@ static void add_publisher_feeds(wf_scope *s, wf_feeds *feeds, const wf_catalog *
         if (publisher == catalog->pypi || publisher->kind == WF_LISTING_CONDA ||
             !is_asked(catalog, publisher, name, trusted))
             continue;
-        WF_EACH (url, wf_publisher_listings(s, publisher, settings->host))
-            WF_PUSH(s, feeds,
-                    (wf_feed){
-                        .url = publisher->kind == WF_LISTING_SIMPLE ? project_page(s, *url, name)
-                                                                    : *url,
-                        .listing = {.net = catalog->net,
-                                    .name = name,
-                                    .publisher = publisher->name,
-                                    .order = publisher->order},
+        wf_feed feed = {.listing = {catalog->net, name, publisher->name, .order = publisher->order},
                         .publisher = publisher,
                         .is_github = publisher->kind == WF_LISTING_GITHUB,
                         .may_be_missing = true,
                         .is_optional = !trusted,
-                        .may_be_recalled = !settings->refresh,
-                    });
+                        .may_be_recalled = !settings->refresh};
+        WF_EACH (url, wf_publisher_listings(s, publisher, settings->host)) {
+            feed.url = publisher->kind == WF_LISTING_SIMPLE ? project_page(s, *url, name) : *url;
+            WF_PUSH(s, feeds, feed);
+        }
     }
 }
 

@@ -120,9 +120,9 @@ int wf_index_draft_open(wf_scope *s, wf_index_draft *draft, const char *path)
 const char *wf_index_draft_link(wf_scope *s, const wf_index_draft *draft, const char *url)
 {
     const char *own = wf_url_from_location(s, wf_path_parent(s, draft->path));
-    return wf_starts_with(url, "file:///")
-               ? wf_path_relative(s, url + strlen("file://"), own + strlen("file://"))
-               : url;
+    if (!wf_starts_with(url, "file:///"))
+        return url;
+    return wf_path_relative(s, url + strlen("file://"), own + strlen("file://"));
 }
 
 const cJSON *wf_index_draft_find(const wf_index_draft *draft, const char *link)

@@ -171,10 +171,10 @@ void wf_json_index_check(wf_scope *s, wf_strings *faults, wf_net *net, const cha
     size_t place = 0;
     WF_JSON_EACH (entry, files) {
         wf_listing alone = {.net = net};
-        const char *fault = read_file(s, &alone, base, entry) == WHEELFIT_OK ? alone.first_skipped
-                                                                             : wf_error_message(s);
-        if (fault)
-            WF_PUSHF(s, faults, "files[%zu]: %s", place, fault);
+        if (read_file(s, &alone, base, entry) != WHEELFIT_OK)
+            WF_PUSHF(s, faults, "files[%zu]: %s", place, wf_error_message(s));
+        else if (alone.first_skipped)
+            WF_PUSHF(s, faults, "files[%zu]: %s", place, alone.first_skipped);
         place++;
     }
     WF_JSON_EACH (recipe, packages)

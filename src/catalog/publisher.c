@@ -68,10 +68,9 @@ static void read_torch(wf_scope *s, wf_needs *needs, const char *label, wf_undot
         return;
     if ((needs->ngc = read_ngc(s, at)))
         return;
-    size_t digits = strspn(at, WF_DIGITS);
-    const wf_version *torch = digits == 1
-                                  ? wf_version_parse_start(s, at)
-                                  : read_undotted(s, wf_copy_bytes(s, at, digits), undotted);
+    const char *digits = wf_copy_while(s, at, WF_DIGITS);
+    const wf_version *torch =
+        digits[1] ? read_undotted(s, digits, undotted) : wf_version_parse_start(s, at);
     if (!torch || torch->release.count < 2)
         return;
     at += strspn(at, WF_DIGITS ".");
@@ -91,10 +90,11 @@ static void read_targets(wf_scope *s, wf_needs *needs, const char *label)
 {
     wf_gpu_code code = {.units = 1};
     const char *at = wf_after(label, ".sm");
-    for (uint64_t sm; at && wf_skip_number(&at, &sm) && sm >= 30 && sm < 1000;
-         at = wf_skip(&at, "sm") ? at : NULL) {
+    for (uint64_t sm; at && wf_skip_number(&at, &sm) && sm >= 30 && sm < 1000;) {
         char suffix = (char)(wf_is_one_of(*at, "af") ? *at++ : 0);
         wf_targets_add(s, &code.targets, wf_target_cuda(s, WF_CUBIN, (unsigned)sm, suffix));
+        if (!wf_skip(&at, "sm"))
+            break;
     }
     needs->gpu_code_known = code.targets.count;
     wf_needs_add_code(s, needs, &code);
@@ -280,9 +280,9 @@ static const char *channel_of(wf_scope *s, const wf_torch *torch)
     /* Only the label tells rocm6.2.4 from rocm6.2. */
     const char *label = torch->version ? torch->version->local : NULL,
                *own = wf_format(s, "rocm%s", minor);
-    return label && wf_starts_with(label, own) && wf_made_of(label + strlen("rocm"), WF_DIGITS ".")
-               ? label
-               : own;
+    if (label && wf_starts_with(label, own) && wf_made_of(label + strlen("rocm"), WF_DIGITS "."))
+        return label;
+    return own;
 }
 
 /* Fills in the placeholders, or returns NULL if the host lacks a fact that one needs. */
@@ -292,13 +292,13 @@ static const char *fill(wf_scope *s, const char *template, const wf_host *host)
     const wf_torch *torch = &host->torch;
     const char *minor = torch->version ? wf_version_minor_text(s, torch->version) : NULL;
     const wf_version *cuda = torch->stack.kind == WF_STACK_CUDA ? torch->stack.version : NULL;
+    unsigned patch = minor ? (unsigned)wf_version_part(torch->version, 2) : 0;
     const char *const facts[][2] = {
         {"{channel}", channel_of(s, torch)},
         {"{cuda_major}", cuda ? wf_copy_until(s, cuda->text, ".") : NULL},
         {"{torch_minor}", minor},
-        {"{torch_digits}", minor ? wf_format(s, "%s%u", wf_replace(s, minor, ".", ""),
-                                             (unsigned)wf_version_part(torch->version, 2))
-                                 : NULL},
+        {"{torch_digits}",
+         minor ? wf_format(s, "%s%u", wf_replace(s, minor, ".", ""), patch) : NULL},
         {"{cxx11_abi}", abis[torch->cxx11_abi]},
         {"{python}", host->python.abi},
         {"{arch}", host->arch},

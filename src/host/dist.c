@@ -352,8 +352,9 @@ const char *wf_dist_editable_folder(wf_scope *s, const wf_dist *dist)
 
 static int append_to_file(wf_scope *s, void *fd, const void *bytes, size_t size)
 {
-    return wf_write_all(*(int *)fd, bytes, size) ? WHEELFIT_OK
-                                                 : wf_fail_errno(s, "cannot unpack a library");
+    if (!wf_write_all(*(int *)fd, bytes, size))
+        return wf_fail_errno(s, "cannot unpack a library");
+    return WHEELFIT_OK;
 }
 
 /* The libraries are unpacked until the scope closes. One that cannot be will read as damaged. */

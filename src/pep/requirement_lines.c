@@ -99,8 +99,8 @@ static const struct option *find_option(const char *typed)
         typed = "index-url";
     for (const struct option *known = known_options;
          known < known_options + WF_COUNT(known_options); known++) {
-        if (is_long ? wf_equal(typed, known->name)
-                    : known->flag && wf_starts_with(typed, known->flag))
+        bool is_short_form = !is_long && known->flag && wf_starts_with(typed, known->flag);
+        if (is_short_form || (is_long && wf_equal(typed, known->name)))
             return known;
         if (is_long && wf_starts_with(known->name, typed)) {
             abbreviated = known;

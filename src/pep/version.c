@@ -216,7 +216,9 @@ static int compare_local(const char *a, const char *b)
 int wf_version_compare(const wf_version *a, const wf_version *b)
 {
     int order = wf_version_compare_public(a, b);
-    return order ? order : compare_local(a->local ? a->local : "", b->local ? b->local : "");
+    if (order)
+        return order;
+    return compare_local(a->local ? a->local : "", b->local ? b->local : "");
 }
 
 bool wf_version_is_prerelease(const wf_version *version)

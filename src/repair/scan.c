@@ -71,9 +71,11 @@ static const char *find_use(wf_scope *s, const char *text, const char *use, cons
         const char *end = at + strlen(use);
         if (at != text && are_one_word(at[-1], *at))
             continue;
-        const char *following = wf_format(s, "%.*s", FOLLOWING_BYTES, end);
-        if (then ? wf_match(s, wf_replace(s, following, "\n", " "), then).count
-                 : !are_one_word(end[-1], *end))
+        if (!then && !are_one_word(end[-1], *end))
+            return at;
+        const char *following =
+            wf_replace(s, wf_format(s, "%.*s", FOLLOWING_BYTES, end), "\n", " ");
+        if (then && wf_match(s, following, then).count)
             return at;
     }
     return NULL;

@@ -190,8 +190,9 @@ static const char *failure_of(wf_scope *s, const wf_node *node)
 {
     if (!node->srun->ended)
         return wf_format(s, "it has been silent for %s", wf_duration_text(s, SILENT_SECONDS));
-    return *node->error ? node->error
-                        : wf_format(s, "its step ended with status %d", node->srun->status);
+    if (!*node->error)
+        return wf_format(s, "its step ended with status %d", node->srun->status);
+    return node->error;
 }
 
 /* A shim that waits for its unit to be run elsewhere. */

@@ -52,6 +52,5 @@ const char *wf_store_plain_build_folder(wf_scope *s, const wf_store *store, cons
     const char *real = wf_path_real(s, store->root);
     const char *folder =
         is_plain(store->root) && (!real || is_plain(real)) ? NULL : private_folder(s);
-    return folder ? wf_format(s, "%s/builds/%s", folder, name)
-                  : wf_store_path(s, store, "builds", name);
+    return wf_format(s, "%s/builds/%s", folder ? folder : store->root, name);
 }

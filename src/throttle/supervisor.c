@@ -108,10 +108,10 @@ static int refuse_for_memory(wf_scope *s, const supervisor *self)
     }
     wf_set_error(s, "not enough memory: %s, and %s is available", reached,
                  wf_size_text(s, scheduler->limit));
-    return wf_hint(s, WHEELFIT_RESOURCES, "%s; finished units are kept",
-                   scheduler->limit == self->limits->memory
-                       ? "raise --memory"
-                       : "free some memory, or build on a larger machine");
+    const char *advice = "free some memory, or build on a larger machine";
+    if (scheduler->limit == self->limits->memory)
+        advice = "raise --memory";
+    return wf_hint(s, WHEELFIT_RESOURCES, "%s; finished units are kept", advice);
 }
 
 static wf_build_report report_of(wf_scope *s, const supervisor *self)

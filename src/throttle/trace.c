@@ -11,8 +11,9 @@ static int append_lines(wf_scope *s, const char *lines)
     if (!trace || !*lines)
         return WHEELFIT_OK;
     WF_TRY(wf_file_open(s, &fd, trace, WF_OPEN_APPEND));
-    return wf_write_all(fd, lines, strlen(lines)) ? WHEELFIT_OK
-                                                  : wf_fail_errno(s, "cannot write %s", trace);
+    if (!wf_write_all(fd, lines, strlen(lines)))
+        return wf_fail_errno(s, "cannot write %s", trace);
+    return WHEELFIT_OK;
 }
 
 static int append(wf_scope *s, const char *kind, const wf_strings *paths)

@@ -168,6 +168,24 @@ static int overlay_python(wf_scope *s, wf_strings *environment, const overlay *s
     return WHEELFIT_OK;
 }
 
+/* Each ninja has a folder of its own, so that builds with different ones can share the overlay. */
+static int overlay_path(wf_scope *s, wf_strings *environment, const overlay *self)
+{
+    wf_strings path = self->settings->tool_folders;
+    wf_strings_extend(s, &path, wf_split(s, getenv("PATH"), ":").items);
+    const char *ninja = NULL, *folders = wf_path_join(s, self->folder, "bin");
+    WF_EACH (folder, path)
+        if ((ninja = wf_path_find_program(s, wf_path_join(s, *folder, "ninja"))))
+            break;
+    if (ninja) {
+        const char *folder = wf_key_of(s, ninja);
+        WF_TRY(write_shim(s, self, wf_format(s, "%s/ninja", folder), "ninja", ninja));
+        folders = wf_format(s, "%s:%s/%s", folders, self->folder, folder);
+    }
+    WF_PUSHF(s, environment, "PATH=%s:%s", folders, wf_join(s, &path, ":"));
+    return WHEELFIT_OK;
+}
+
 int wf_overlay_make(wf_scope *s, wf_strings *environment, const wf_store *store,
                     const wf_overlay_settings *settings)
 {
@@ -202,21 +220,10 @@ int wf_overlay_make(wf_scope *s, wf_strings *environment, const wf_store *store,
     WF_TRY(overlay_python(s, environment, &self));
     WF_TRY(write_shim(s, &self, "bin/wheelfit-announce", "announce", "/bin/true"));
 
-    wf_strings path = settings->tool_folders;
-    wf_strings_extend(s, &path, wf_split(s, getenv("PATH"), ":").items);
-    const char *ninja = NULL, *folders = wf_path_join(s, self.folder, "bin");
-    WF_EACH (folder, path)
-        if ((ninja = wf_path_find_program(s, wf_path_join(s, *folder, "ninja"))))
-            break;
-    if (ninja) {
-        const char *folder = wf_key_of(s, ninja);
-        WF_TRY(write_shim(s, &self, wf_format(s, "%s/ninja", folder), "ninja", ninja));
-        folders = wf_format(s, "%s:%s/%s", folders, self.folder, folder);
-    }
+    WF_TRY(overlay_path(s, environment, &self));
     /* The preflight has tested the pair; torch's own table of gcc versions is coarser. */
-    WF_ADD(s, environment, wf_format(s, "PATH=%s:%s", folders, wf_join(s, &path, ":")),
-           "TORCH_DONT_CHECK_COMPILER_ABI=1", "TORCH_NO_COMPILER_WRAPPER=1", "PYTORCH_NVCC",
-           "NVCC_THREADS=1", WF_NESTED_VARIABLE,
+    WF_ADD(s, environment, "TORCH_DONT_CHECK_COMPILER_ABI=1", "TORCH_NO_COMPILER_WRAPPER=1",
+           "PYTORCH_NVCC", "NVCC_THREADS=1", WF_NESTED_VARIABLE,
            settings->is_copy ? WF_COPY_VARIABLE "=1" : WF_COPY_VARIABLE,
            settings->splits_whole ? WF_SPLIT_WHOLE_VARIABLE "=1" : WF_SPLIT_WHOLE_VARIABLE,
            wf_shared_cache_variable(s, settings->shared));

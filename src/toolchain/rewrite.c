@@ -204,15 +204,14 @@ const wf_target *wf_add_needed_suffix(wf_scope *s, wf_strings *arguments, const 
             (!strstr(errors, wf_format(s, ".target '%s'", gpu->name)) &&
              !strstr(errors, wf_format(s, "architecture '%s'", gpu->name))))
             continue;
-        wf_strings changed = {0};
+        wf_strings changed = WF_TEXTS(s, argument, *arguments, *argument);
         bool is_changed = false;
-        WF_EACH (argument, *arguments) {
+        WF_EACH (argument, changed) {
             const char *code = *argument;
-            bool is_plain = wf_skip(&code, plain) && wf_ends_with(code, strchr(gpu->name, '_'));
-            is_changed |= is_plain;
-            WF_PUSH(s, &changed,
-                    is_plain ? wf_format(s, "-gencode=arch=compute_%ua,code=%sa", gpu->sm, code)
-                             : *argument);
+            if (wf_skip(&code, plain) && wf_ends_with(code, strchr(gpu->name, '_'))) {
+                *argument = wf_format(s, "-gencode=arch=compute_%ua,code=%sa", gpu->sm, code);
+                is_changed = true;
+            }
         }
         *arguments = changed;
         if (is_changed)
