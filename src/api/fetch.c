@@ -1,13 +1,13 @@
 /* `fetch`, and `build`, which is a fetch that always compiles. */
 #include "api/context.h"
+#include "artifact/artifact.h"
 #include "base/file.h"
 #include "base/hash.h"
 #include "catalog/json_index.h"
-#include "artifact/artifact.h"
 #include "driver/planning.h"
 #include "driver/reach.h"
-#include "request/request.h"
 #include "net/url.h"
+#include "request/request.h"
 #include "wheel/rewrite.h"
 
 /* What follows the version: the build tag, if there is one, and the other tags. */
@@ -146,8 +146,7 @@ static int fetch_with(wf_scope *s, wf_call call, const wf_options *options)
         return wf_fail(s, WHEELFIT_USAGE, "name the folder for the wheels with -o DIR");
     call.options = options;
     bool is_elsewhere = options->build == WF_BUILD_NEVER && !options->local_torch;
-    WF_TRY(wf_open_request(s, &draft, &call,
-                           (wf_probe_settings){.profile_is_whole = is_elsewhere},
+    WF_TRY(wf_open_request(s, &draft, &call, (wf_probe_settings){.profile_is_whole = is_elsewhere},
                            (wf_goal){.others = WF_OTHERS_PLANNED}));
     wf_planner planner = {draft.job, .request = draft.request};
     int status = export_all(s, &paths, &planner, &draft);

@@ -1,11 +1,11 @@
 /* `probe` and `inspect`: what a host offers, and what a file needs of it. */
 #include "api/context.h"
-#include "base/file.h"
 #include "artifact/artifact.h"
-#include "request/location.h"
+#include "base/file.h"
 #include "host/audit.h"
 #include "host/profile.h"
 #include "net/url.h"
+#include "request/location.h"
 #include "wheel/cache.h"
 
 static int check_tests(wf_scope *s, const wf_host *host)
@@ -69,7 +69,7 @@ static int inspect_library(wf_scope *s, wf_inspection *inspection, wf_job *job, 
                           ? wf_judge_package(s, &inspection->verdict, NULL, &job->host)
                           : wf_host_targets(s, &job->host);
     wf_audit(s, &inspection->verdict, &inspection->needs, &inspection->libraries,
-             &(wf_audit_setting){&job->host, wf_job_runtime(job), NULL, &gpus});
+             &(wf_audit_context){&job->host, wf_job_runtime(job), NULL, &gpus});
     return WHEELFIT_OK;
 }
 

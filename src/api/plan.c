@@ -126,12 +126,12 @@ static void write_estimate(wf_json object, const wf_choice *choice, const wf_job
 }
 
 /* Until a source has been built, a scan tells what it seems to need. */
-static wf_sightings foresee_repairs(wf_scope *s, const wf_artifact *artifact, const wf_job *job)
+static wf_old_uses foresee_repairs(wf_scope *s, const wf_artifact *artifact, const wf_job *job)
 {
     const char *project;
     if (!artifact->build->source.path || artifact->file->is_plain ||
         wf_source_open(s, &project, &artifact->build->source, &job->store) != WHEELFIT_OK)
-        return (wf_sightings){0};
+        return (wf_old_uses){0};
     return wf_scan_source(s, project, &job->host);
 }
 
@@ -139,9 +139,9 @@ static void write_repairs(wf_json object, const wf_choice *choice, const wf_arti
                           const wf_job *job, bool foresees)
 {
     WF_SCOPE(scratch, object.scope);
-    wf_sightings all = {0};
+    wf_old_uses all = {0};
     WF_EACH (rule, wf_rules_named(scratch, &artifact->evidence.inspection.build.repairs))
-        WF_PUSH(scratch, &all, (wf_sighting){*rule, NULL});
+        WF_PUSH(scratch, &all, (wf_old_use){*rule, NULL});
     if (foresees && choice->action == WF_BUILD && !artifact->build->result.wheel)
         all = foresee_repairs(scratch, artifact, job);
     wf_json list = all.count ? wf_json_add_array(object, "repairs") : object;

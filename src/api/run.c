@@ -52,7 +52,7 @@ static int run(wf_scope *s, const wf_call *call)
                                  .cache = wf_store_path(s, &job->store, "hooks", ""),
                                  .install_flags = wf_options_flags(s, &options, "install"),
                                  .throttle_flags = wf_options_flags(s, &options, "throttle")};
-    WF_TRY(wf_hooks_write(s, &folder, &command.environment, &settings));
+    WF_TRY(wf_run_hooks_write(s, &folder, &command.environment, &settings));
     uint64_t started = wf_os_time();
     WF_TRY(wf_process_run(s, &process, &command));
     wf_run_audit(s, &job->host.python, folder, started);

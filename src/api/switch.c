@@ -1,7 +1,7 @@
 #include "driver/switch.h"
 #include "api/context.h"
-#include "base/units.h"
 #include "artifact/duration.h"
+#include "base/units.h"
 
 /* The compiles share the cores, so their times add up. */
 static void write_estimate(wf_json document, const wf_planner *planner)

@@ -55,7 +55,7 @@ wf_build_request wf_build_request_for(wf_scope *s, const wf_artifact *artifact, 
  * So neither `check` nor a later pip holds the environment to them. `lifted` gains their texts.
  */
 static int unpin(wf_scope *s, const char **path, wf_strings *lifted, const wf_strings *names,
-                   const wf_store *store)
+                 const wf_store *store)
 {
     WF_SCOPE(scratch, s);
     const char *info, *own, *workspace, *original = *path;
@@ -73,8 +73,8 @@ static int unpin(wf_scope *s, const char **path, wf_strings *lifted, const wf_st
     return wf_wheel_rewrite(s, *path, original, &(wf_wheel_changes){.metadata = metadata});
 }
 
-int wf_admit_built(wf_scope *s, wf_artifact *artifact, const wf_job *job, const wf_criteria *criteria,
-                 const char *path)
+int wf_admit_built(wf_scope *s, wf_artifact *artifact, const wf_job *job,
+                   const wf_criteria *criteria, const char *path)
 {
     WF_TRY(unpin(s, &path, &artifact->build->lifted_pins, &criteria->ignored_pins, &job->store));
     wf_candidate *built = wf_catalog_adopt(s, job->catalog, path);

@@ -24,7 +24,8 @@ static void judge_python_headers(wf_scope *s, wf_compilers *compilers, const wf_
                       minor, minor));
 }
 
-int wf_find_compilers(wf_scope *s, wf_compilers *compilers, wf_job *job, const wf_question *question)
+int wf_find_compilers(wf_scope *s, wf_compilers *compilers, wf_job *job,
+                      const wf_question *question)
 {
     const wf_targets *gpus = &question->choice->package->criteria.gpus;
     *compilers = (wf_compilers){wf_job_verdict(job), .supply = WF_NEW(s, wf_toolkit_supply)};

@@ -6,6 +6,7 @@
 #include "plan/plan.h"
 
 /* The answer to WF_ASK_TOOLKITS. */
-int wf_find_compilers(wf_scope *s, wf_compilers *compilers, wf_job *job, const wf_question *question);
+int wf_find_compilers(wf_scope *s, wf_compilers *compilers, wf_job *job,
+                      const wf_question *question);
 
 #endif

@@ -45,7 +45,8 @@ void wf_remember_duration(wf_scope *s, const wf_job *job, const wf_question *que
      * right. */
     size_t together = 0;
     WF_EACH (other, question->planned)
-        together += (*other)->action == WF_BUILD && !wf_artifact_of(*other)->build->result.was_cached;
+        together +=
+            (*other)->action == WF_BUILD && !wf_artifact_of(*other)->build->result.was_cached;
     wf_json note = wf_json_new_document(s);
     wf_json_add_count(note, "seconds", (uint64_t)summary->seconds / WF_MAX(together, 1) + 1);
     wf_store_remember(note, &job->store, "durations", subject_of(s, job, choice));

@@ -16,8 +16,8 @@ static int links_torch(wf_scope *s, bool *links, const wf_job *job, const wf_can
     return WHEELFIT_OK;
 }
 
-static int wheel_is_extension(wf_scope *s, bool *is_extension, const wf_job *job, const wf_plan_request *request,
-                              const wf_candidate *file)
+static int wheel_is_extension(wf_scope *s, bool *is_extension, const wf_job *job,
+                              const wf_plan_request *request, const wf_candidate *file)
 {
     const char *metadata;
     wf_requirements required = {0};
@@ -35,8 +35,8 @@ static int wheel_is_extension(wf_scope *s, bool *is_extension, const wf_job *job
                : WHEELFIT_OK;
 }
 
-int wf_file_is_extension(wf_scope *s, bool *is_extension, const wf_job *job, const wf_plan_request *request,
-                         const wf_candidate *file)
+int wf_file_is_extension(wf_scope *s, bool *is_extension, const wf_job *job,
+                         const wf_plan_request *request, const wf_candidate *file)
 {
     wf_unpacked_source *unpacked;
     if (file->file.is_wheel)
@@ -59,8 +59,8 @@ static bool suits(wf_scope *s, const wf_candidate *file, const wf_specifier *spe
             (specifier && wf_specifier_names_prerelease(specifier)));
 }
 
-int wf_find_likeliest(wf_scope *s, const wf_candidate **found, wf_lookup *lookup,
-                      const wf_job *job, const wf_plan_request *request, const wf_requirement *requirement)
+int wf_find_likeliest(wf_scope *s, const wf_candidate **found, wf_lookup *lookup, const wf_job *job,
+                      const wf_plan_request *request, const wf_requirement *requirement)
 {
     const wf_specifier *specifier = requirement->specifier;
     WF_EACH (bound, request->constraints)

@@ -79,7 +79,7 @@ static int judge(wf_scope *s, wf_inspection *inspection, wf_job *job, const wf_c
     /* Other packages may well carry libraries that they never load. */
     bool is_extension = (!criteria->is_incidental && inspection->libraries.count) ||
                         WF_ANY(library, inspection->libraries, library->links_torch);
-    wf_audit_setting setting = {&job->host, is_extension ? wf_job_runtime(job) : NULL,
+    wf_audit_context setting = {&job->host, is_extension ? wf_job_runtime(job) : NULL,
                                 inspection->variant, &criteria->gpus};
     /* We do not read Windows binaries. */
     if (wf_equal(job->host.os, "windows"))

@@ -6,6 +6,6 @@
 
 /* The answer to WF_ASK_REPOSITORY. */
 int wf_find_repository(wf_scope *s, wf_repository *repository, wf_net *net, const wf_store *store,
- const wf_question *question);
+                       const wf_question *question);
 
 #endif

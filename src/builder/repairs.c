@@ -8,7 +8,7 @@
 #include "repair/scan.h"
 #include "repair/stand_ins.h"
 
-static bool is_in_source(const wf_sightings *all, const wf_rule *rule)
+static bool is_in_source(const wf_old_uses *all, const wf_rule *rule)
 {
     return WF_ANY(each, *all, wf_equal(each->rule.name, rule->name));
 }
@@ -105,7 +105,7 @@ static const char *obstacle_to(wf_scope *s, const char *torch, const wf_hooks *h
     return is_too_new ? "this driver" : NULL;
 }
 
-static const char *advice_for(wf_scope *s, const wf_sightings *causes, const wf_hooks *hooks)
+static const char *advice_for(wf_scope *s, const wf_old_uses *causes, const wf_hooks *hooks)
 {
     const wf_version *last = NULL;
     WF_EACH (cause, *causes) {
@@ -133,7 +133,7 @@ static bool is_unrepaired(const wf_rule *rule, const wf_hooks *hooks)
 void wf_build_repairs_for_log(wf_scope *s, wf_failure *failure, wf_hooks *hooks, const char *log)
 {
     wf_rules shown = wf_rules_shown_by(s, log), all = {0};
-    wf_sightings causes = wf_scan_source(s, hooks->project, wf_hooks_host(hooks));
+    wf_old_uses causes = wf_scan_source(s, hooks->project, wf_hooks_host(hooks));
     WF_KEEP_IF(rule, shown, !rule->needs_sighting || is_in_source(&causes, rule));
     WF_EACH (rule, shown)
         WF_PUSH(s, &all, *rule);
@@ -145,7 +145,7 @@ void wf_build_repairs_for_log(wf_scope *s, wf_failure *failure, wf_hooks *hooks,
     WF_KEEP_IF(cause, causes, is_unrepaired(&cause->rule, hooks));
     WF_EACH (rule, shown)
         if (!is_in_source(&causes, rule))
-            WF_PUSH(s, &causes, (wf_sighting){*rule, NULL});
+            WF_PUSH(s, &causes, (wf_old_use){*rule, NULL});
     wf_buffer list = {0};
     WF_EACH (cause, causes)
         wf_appendf(s, &list, "\n  %s%s%s", cause->place ? cause->place : "",

@@ -174,7 +174,7 @@ static void describe_package(wf_json object, const wf_catalog *catalog, const ch
     const wf_recipe *recipe = wf_catalog_recipe(catalog, name);
     wf_strings variants = {0}, features = {0}, parts = {0};
     if (recipe)
-        wf_recipe_list_offers(s, &variants, &features, &parts, recipe);
+        wf_recipe_list_choices(s, &variants, &features, &parts, recipe);
     wf_json_add_text(object, "name", name);
     wf_json_add_bool(object, "recipe", recipe);
     wf_json_add_texts(object, "variants", &variants);

@@ -40,8 +40,7 @@ void wf_warn_of_planned_extras(wf_scope *s, const wf_choices *choices, const wf_
     WF_EACH (choice, *choices)
         if ((*choice)->evidence)
             warn_of_unknown(s, &(*choice)->requirement,
-                            wf_policy_metadata(policy, (*choice)->package->name,
-                                               (*choice)->release,
+                            wf_policy_metadata(policy, (*choice)->package->name, (*choice)->release,
                                                (*choice)->evidence->inspection.metadata));
 }
 
@@ -53,8 +52,7 @@ void wf_warn_of_installed_extras(wf_scope *s, const wf_plan *plan, const wf_plan
             WF_PUSH(s, &asked, line->root.requirement);
     WF_EACH (requirement, plan->for_pip)
         WF_PUSH(s, &asked, *requirement);
-    WF_KEEP_IF(each, asked,
-               each->extras.count && !wf_choices_find(&plan->choices, each->name));
+    WF_KEEP_IF(each, asked, each->extras.count && !wf_choices_find(&plan->choices, each->name));
     if (!asked.count)
         return;
     wf_dists dists = wf_dists_list(s, &request->host->python);

@@ -19,7 +19,8 @@ static int install_ahead(wf_scope *s, wf_pip_stage *stage, const wf_draft *draft
 
 int wf_stage_torch(wf_scope *s, wf_planner *planner, const wf_draft *draft, wf_change *change)
 {
-    wf_pip_stage stage = {&change->host->python, .prefix = wf_path_join(s, change->folder, "prefix")};
+    wf_pip_stage stage = {&change->host->python,
+                          .prefix = wf_path_join(s, change->folder, "prefix")};
     int status = install_ahead(s, &stage, draft, planner->torch);
     if (status == WHEELFIT_MISFIT && planner->torch->line) {
         wf_draft yielding = wf_draft_from(draft->job, draft->request);
@@ -36,7 +37,8 @@ int wf_stage_torch(wf_scope *s, wf_planner *planner, const wf_draft *draft, wf_c
 }
 
 /* The rest is chosen to fit it, so it is a change of its own, and stays if the rest is refused. */
-static int install_first_torch(wf_scope *s, wf_strings *added, wf_planner *planner, const wf_draft *draft)
+static int install_first_torch(wf_scope *s, wf_strings *added, wf_planner *planner,
+                               const wf_draft *draft)
 {
     WF_SCOPE(staging, s);
     wf_job *job = draft->job;
@@ -51,7 +53,8 @@ static int install_first_torch(wf_scope *s, wf_strings *added, wf_planner *plann
 }
 
 /* Leaves the result staged in the planner, if it changes anything. */
-static int plan_and_stage(wf_scope *s, wf_strings *added, wf_planner *planner, const wf_draft *draft)
+static int plan_and_stage(wf_scope *s, wf_strings *added, wf_planner *planner,
+                          const wf_draft *draft)
 {
     WF_TRY(wf_make_plan(s, planner, draft));
     if (!planner->plan.torch)

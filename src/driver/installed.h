@@ -5,6 +5,7 @@
 #include "artifact/artifact.h"
 
 /* The answer to WF_ASK_INSTALLED. */
-int wf_examine_installed(wf_scope *s, wf_artifact *artifact, wf_job *job, const wf_question *question);
+int wf_examine_installed(wf_scope *s, wf_artifact *artifact, wf_job *job,
+                         const wf_question *question);
 
 #endif

@@ -1,6 +1,5 @@
 #include "driver/installer_task.h"
 
-
 /* A wheel's URL is met by what came from it. A lock's is by its version, and so is torch's. */
 static bool is_file_installed(wf_scope *s, const wf_candidate *file,
                               const wf_environment *environment)
@@ -34,10 +33,12 @@ static bool must_fill_target(const wf_job *job, const wf_plan_request *request)
     return job->policy.has_own_target;
 }
 
-static void add_lines(wf_scope *s, wf_pip_task *task, const wf_job *job, const wf_plan_request *request)
+static void add_lines(wf_scope *s, wf_pip_task *task, const wf_job *job,
+                      const wf_plan_request *request)
 {
     task->has_unread_lines = request->upgrade && request->lines.count;
-    task->reinstalls = (request->reinstall && request->lines.count) || must_fill_target(job, request);
+    task->reinstalls =
+        (request->reinstall && request->lines.count) || must_fill_target(job, request);
     WF_EACH (line, request->lines) {
         const wf_candidate *file = line->root.file;
         if (file && is_file_installed(s, file, &job->environment) &&
@@ -51,15 +52,14 @@ static void add_lines(wf_scope *s, wf_pip_task *task, const wf_job *job, const w
     }
 }
 
-wf_pip_task wf_pip_task_for(wf_scope *s, const wf_job *job, const wf_plan_request *request, const wf_choices *choices,
-                            const wf_requirements *requirements)
+wf_pip_task wf_pip_task_for(wf_scope *s, const wf_job *job, const wf_plan_request *request,
+                            const wf_choices *choices, const wf_requirements *requirements)
 {
     const wf_options *options = &job->options;
     wf_pip_task task = {.requirements = *requirements,
                         .extensions = wf_catalog_recipe_names(s, job->catalog)};
     add_lines(s, &task, job, request);
-    bool upgrades_others =
-        task.lines.count || wf_strings_have(&job->policy.upgrade, WF_ALL_NAMES);
+    bool upgrades_others = task.lines.count || wf_strings_have(&job->policy.upgrade, WF_ALL_NAMES);
     WF_ADD(s, &task.options, options->pre ? "--pre" : NULL, request->no_deps ? "--no-deps" : NULL,
            options->upgrade && upgrades_others ? "--upgrade" : NULL,
            options->no_build_isolation ? "--no-build-isolation" : NULL);
@@ -95,8 +95,8 @@ const char *wf_line_with_login(wf_scope *s, wf_net *net, const char *line, const
     return file ? wf_replace(s, line, file->url, wf_net_reveal(s, net, file->url)) : line;
 }
 
-wf_strings wf_torch_lines(wf_scope *s, wf_net *net, const wf_pip_task *task, const wf_strings *lines,
-                          const wf_candidate *file)
+wf_strings wf_torch_lines(wf_scope *s, wf_net *net, const wf_pip_task *task,
+                          const wf_strings *lines, const wf_candidate *file)
 {
     /* Without dependencies, only the other lines have what torch needs. */
     wf_strings all = wf_strings_have(&task->options, "--no-deps") ? task->lines : (wf_strings){0};

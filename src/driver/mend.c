@@ -1,14 +1,16 @@
 #include "driver/mend.h"
 
-#include "job/dependencies.h"
-#include "request/repeat.h"
 #include "install/damage.h"
 #include "install/overlap.h"
+#include "job/dependencies.h"
+#include "request/repeat.h"
 
 /* What the request's lines and these requirements reach among the installed packages. */
-static wf_graph reach_of(wf_scope *s, const wf_job *job, const wf_plan_request *request, wf_requirements requirements)
+static wf_graph reach_of(wf_scope *s, const wf_job *job, const wf_plan_request *request,
+                         wf_requirements requirements)
 {
-    wf_graph graph = {&job->environment, &job->policy, &job->environment.dists, .stops_at_torch = true};
+    wf_graph graph = {&job->environment, &job->policy, &job->environment.dists,
+                      .stops_at_torch = true};
     WF_EACH (line, request->lines)
         if (line->root.requirement.name)
             WF_PUSH(s, &requirements, line->root.requirement);
@@ -62,7 +64,8 @@ void wf_request_damaged(wf_scope *s, wf_planner *planner, const wf_requirements 
     }
 }
 
-static bool is_wanted(wf_scope *s, const wf_job *job, const wf_plan_request *request, const wf_dist *dist)
+static bool is_wanted(wf_scope *s, const wf_job *job, const wf_plan_request *request,
+                      const wf_dist *dist)
 {
     WF_SCOPE(scratch, s);
     wf_requirements roots = {0};
@@ -73,8 +76,8 @@ static bool is_wanted(wf_scope *s, const wf_job *job, const wf_plan_request *req
            wf_environment_holds(&job->environment, dist->name);
 }
 
-void wf_judge_overwritten(wf_scope *s, wf_verdict *verdict, const wf_job *job, const wf_plan_request *request,
-                          const wf_dist *dist)
+void wf_judge_overwritten(wf_scope *s, wf_verdict *verdict, const wf_job *job,
+                          const wf_plan_request *request, const wf_dist *dist)
 {
     WF_SCOPE(scratch, s);
     wf_clashes clashes = wf_find_clashes(scratch, &job->environment.dists);

@@ -5,7 +5,8 @@
 #include "driver/planner.h"
 
 /* The file that pip or uv would most likely take, within torch's own bounds; or NULL. */
-const wf_candidate *wf_likeliest_beside_torch(wf_scope *s, const wf_planner *planner, wf_requirement requirement);
+const wf_candidate *wf_likeliest_beside_torch(wf_scope *s, const wf_planner *planner,
+                                              wf_requirement requirement);
 /* Whether only the pinned one must be. An sdist of plain Python need not. Either may be NULL. */
 bool wf_must_be_compiled(const wf_candidate *pinned, const wf_candidate *newer);
 

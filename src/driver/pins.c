@@ -11,7 +11,7 @@ typedef struct {
     wf_planner *planner;
     const wf_error *error;
     wf_strings names, sentences; /* of the pins that are in the way */
-} inquiry;
+} blame;
 
 static bool is_extension(wf_scope *s, wf_planner *planner, const wf_candidate *file)
 {
@@ -45,7 +45,7 @@ static const char *objection_to_held(wf_scope *s, const wf_job *job, const wf_re
 }
 
 /* Why the pin cannot be met; NULL if it can, or if the same without its upper bound cannot. */
-static const char *objection(wf_scope *s, const inquiry *self, const wf_requirement *pin)
+static const char *objection(wf_scope *s, const blame *self, const wf_requirement *pin)
 {
     wf_planner *planner = self->planner;
     wf_job *job = planner->job;
@@ -104,7 +104,7 @@ static bool is_stopped_by_requirements(const wf_findings *problems)
 
 /* A source that has failed for another reason, such as its code, gains nothing by losing its pins.
  */
-static bool may_be_to_blame(const inquiry *self, const wf_choice *choice, const wf_candidate *file,
+static bool may_be_to_blame(const blame *self, const wf_choice *choice, const wf_candidate *file,
                             const wf_requirements *pins)
 {
     const wf_planner *planner = self->planner;
@@ -120,7 +120,7 @@ static bool may_be_to_blame(const inquiry *self, const wf_choice *choice, const 
 }
 
 /* Notes the source's pins that are in the way, and returns whether it has any. */
-static bool examine(wf_scope *s, inquiry *self, const wf_choice *choice, const wf_candidate *file)
+static bool examine(wf_scope *s, blame *self, const wf_choice *choice, const wf_candidate *file)
 {
     const wf_artifact *artifact =
         (const wf_artifact *)wf_facts_evidence(s, &self->planner->facts, file);
@@ -146,7 +146,7 @@ static bool examine(wf_scope *s, inquiry *self, const wf_choice *choice, const w
 }
 
 /* Of a package's releases, the first with such a pin is the one that would then be taken. */
-static void examine_package(wf_scope *s, inquiry *self, const wf_choice *choice)
+static void examine_package(wf_scope *s, blame *self, const wf_choice *choice)
 {
     if (choice->direct) {
         examine(s, self, choice, choice->direct);
@@ -172,7 +172,7 @@ static const char *command_without(wf_scope *s, const wf_job *job, const wf_stri
     return wf_command_with(s, job->command, &options, &job->arguments);
 }
 
-static void advise(wf_scope *s, int status, const inquiry *self)
+static void advise(wf_scope *s, int status, const blame *self)
 {
     enum { MOST_SHOWN = 12 };
     const wf_job *job = self->planner->job;
@@ -216,7 +216,7 @@ int wf_blame_pins(wf_scope *s, int status, wf_planner *planner)
         job->options.resolved || !job->host.python.version ||
         !wf_option_applies("ignore-pin", job->command))
         return status;
-    inquiry self = {planner, .error = wf_error_save(s)};
+    blame self = {planner, .error = wf_error_save(s)};
     WF_EACH (choice, planner->plan.choices)
         examine_package(s, &self, *choice);
     wf_fail_with(s, status, self.error);

@@ -99,7 +99,9 @@ int wf_rebuild_stale(wf_scope *s, wf_planner *planner)
     if (!roots.count)
         return WHEELFIT_OK;
     wf_rounds rounds = {{.reported = planner->reported, .examined = planner->examined},
-                        without_lines(planner), planner->staged, &planner->job->environment};
+                        without_lines(planner),
+                        planner->staged,
+                        &planner->job->environment};
     int status = wf_rounds_stage(s, &rounds, roots);
     planner->reported = rounds.planner.reported;
     return status;

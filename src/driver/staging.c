@@ -1,11 +1,11 @@
 #include "driver/staging.h"
 
-#include "base/file.h"
-#include "commit/displaced.h"
-#include "commit/preview.h"
 #include "artifact/direct_url.h"
 #include "artifact/receipt.h"
 #include "artifact/testing.h"
+#include "base/file.h"
+#include "commit/displaced.h"
+#include "commit/preview.h"
 #include "driver/discover.h"
 #include "driver/installer_task.h"
 
@@ -25,8 +25,8 @@ static int plan_layout(wf_scope *s, wf_replacement *package, const wf_choice *ch
                                    &wf_job_destination(job)->host->python, &added));
 }
 
-static int try_staged(wf_scope *s, const wf_choice *choice, wf_job *job,
-                      const wf_change *change, wf_staged staged)
+static int try_staged(wf_scope *s, const wf_choice *choice, wf_job *job, const wf_change *change,
+                      wf_staged staged)
 {
     const char *name = choice->package->name;
     WF_EACH (file, wf_change_find(change, name)->files)
@@ -36,7 +36,8 @@ static int try_staged(wf_scope *s, const wf_choice *choice, wf_job *job,
     return wf_concerning(s, name, wf_try_staged(s, choice, job, &staged));
 }
 
-static bool are_dependencies_there(wf_scope *s, const wf_choice *choice, const wf_job *job, const wf_plan *plan)
+static bool are_dependencies_there(wf_scope *s, const wf_choice *choice, const wf_job *job,
+                                   const wf_plan *plan)
 {
     WF_EACH (needed, choice->dependencies)
         if ((*needed)->action != WF_KEEP && *needed != choice)
@@ -53,8 +54,7 @@ static bool are_dependencies_there(wf_scope *s, const wf_choice *choice, const w
 static int rehearse(wf_scope *s, const wf_choice *choice, wf_job *job, const wf_plan *plan)
 {
     WF_SCOPE(scratch, s);
-    wf_environment environment =
-        wf_environment_read(scratch, wf_job_destination(job)->host);
+    wf_environment environment = wf_environment_read(scratch, wf_job_destination(job)->host);
     wf_replacement package;
     wf_change *change;
     wf_host preview;
@@ -91,7 +91,8 @@ static int stage_files(wf_change *change, const wf_planner *planner)
     wf_scope *s = change->scope;
     const wf_plan *plan = &planner->plan;
     if (plan->dry_run) {
-        wf_pip_task task = wf_pip_task_for(s, planner->job, planner->request, &plan->choices, &plan->for_pip);
+        wf_pip_task task =
+            wf_pip_task_for(s, planner->job, planner->request, &plan->choices, &plan->for_pip);
         wf_pip_stage stage = {&change->host->python,
                               .prefix = wf_path_join(s, change->folder, "prefix")};
         WF_TRY(wf_pip_install(s, &planner->job->pip, &task, plan->dry_run, &stage));
@@ -103,8 +104,8 @@ static int stage_files(wf_change *change, const wf_planner *planner)
         wf_replacement package;
         if ((*choice)->action == WF_KEEP)
             continue;
-        WF_TRY(
-            wf_concerning(s, (*choice)->package->name, plan_layout(s, &package, *choice, planner->job)));
+        WF_TRY(wf_concerning(s, (*choice)->package->name,
+                             plan_layout(s, &package, *choice, planner->job)));
         WF_TRY(wf_change_add(change, package));
     }
     return WHEELFIT_OK;

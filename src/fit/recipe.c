@@ -117,8 +117,8 @@ wf_strings wf_recipe_omitted(wf_scope *s, const wf_recipe *recipe, const wf_stri
     return wf_strings_distinct(s, names);
 }
 
-void wf_recipe_list_offers(wf_scope *s, wf_strings *variants, wf_strings *features,
-                           wf_strings *parts, const wf_recipe *recipe)
+void wf_recipe_list_choices(wf_scope *s, wf_strings *variants, wf_strings *features,
+                            wf_strings *parts, const wf_recipe *recipe)
 {
     WF_EACH (variant, recipe->variants) {
         wf_strings_add_once(s, variants, variant->name);

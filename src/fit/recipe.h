@@ -113,8 +113,8 @@ const wf_variant *wf_recipe_variant(const wf_recipe *recipe, const wf_version *v
                                     wf_stack_kind stack, const wf_targets *gpus);
 
 /* Adds the names that --variant, --without and --keep accept. */
-void wf_recipe_list_offers(wf_scope *s, wf_strings *variants, wf_strings *features,
-                           wf_strings *parts, const wf_recipe *recipe);
+void wf_recipe_list_choices(wf_scope *s, wf_strings *variants, wf_strings *features,
+                            wf_strings *parts, const wf_recipe *recipe);
 
 /* For both, `recipe` may be NULL. The first widens a label's torch minor to a recorded range. */
 void wf_recipe_widen(wf_scope *s, wf_needs *needs, const wf_recipe *recipe,

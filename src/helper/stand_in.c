@@ -45,7 +45,7 @@ static const char *find_real_uv(wf_scope *s)
 
 static const char *find_python(wf_scope *s, const char *hooks, const char *uv)
 {
-    const char *known = wf_json_text(wf_hooks_settings(s, hooks), "python");
+    const char *known = wf_json_text(wf_run_hooks_settings(s, hooks), "python");
     if (known && wf_is_file(known))
         return known;
     if ((known = wf_path_find_program(s, "python3")))
@@ -57,7 +57,7 @@ static const char *find_python(wf_scope *s, const char *hooks, const char *uv)
 
 int wf_uv_main(wf_scope *s, int *status, const char *const *argv)
 {
-    const char *hooks = wf_hooks_folder(), *uv = find_real_uv(s);
+    const char *hooks = wf_run_hooks_folder(), *uv = find_real_uv(s);
     wf_strings command = {0};
     *status = WHEELFIT_FAILED;
     wf_os_set_variable(REAL_UV_VARIABLE, NULL);
@@ -101,7 +101,8 @@ static wf_strings interpreter_words(wf_scope *s, wf_bytes line)
  */
 int wf_pip_main(wf_scope *s, int *status, const char *const *argv)
 {
-    const char *hooks = wf_hooks_folder(), *parent = wf_format(s, "/proc/%d", wf_os_parent_pid()),
+    const char *hooks = wf_run_hooks_folder(),
+               *parent = wf_format(s, "/proc/%d", wf_os_parent_pid()),
                *python = wf_path_real(s, wf_path_join(s, parent, "exe"));
     wf_bytes line;
     *status = WHEELFIT_FAILED;

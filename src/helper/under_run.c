@@ -49,21 +49,21 @@ bool wf_helper_read_arguments(int *argc, char ***argv)
 
 static void leave_hooks(const char *hooks)
 {
-    WF_EACH (change, wf_hooks_removal(lasting, hooks))
+    WF_EACH (change, wf_run_hooks_removal(lasting, hooks))
         wf_os_set_variable(wf_copy_until(lasting, *change, "="), wf_after(*change, "="));
 }
 
 void wf_helper_begin_work(bool keeps_hooks)
 {
-    if (!wf_hooks_folder() || !open_scope())
+    if (!wf_run_hooks_folder() || !open_scope())
         return;
     if (setjmp(caller.exhausted))
         return;
     started = wf_os_time();
-    record =
-        wf_os_open(wf_path_join(lasting, wf_hooks_folder(), WF_HOOKS_INSTALLS), WF_OPEN_APPEND, 0);
+    record = wf_os_open(wf_path_join(lasting, wf_run_hooks_folder(), WF_HOOKS_INSTALLS),
+                        WF_OPEN_APPEND, 0);
     if (!keeps_hooks)
-        leave_hooks(wf_hooks_folder());
+        leave_hooks(wf_run_hooks_folder());
 }
 
 void wf_helper_end_work(void)

@@ -44,7 +44,7 @@ static bool is_for_stack(const wf_library *library, const wf_stack *torch)
 }
 
 /* Some packages carry a plug-in for each CUDA version and vendor, and load the one for torch. */
-static void mark_optional(wf_scope *s, wf_libraries *libraries, const wf_audit_setting *setting)
+static void mark_optional(wf_scope *s, wf_libraries *libraries, const wf_audit_context *setting)
 {
     const wf_stack *torch = &setting->host->torch.stack;
     bool has_own = WF_ANY(library, *libraries,
@@ -66,7 +66,7 @@ static void judge_modules(wf_scope *s, wf_verdict *verdict, const wf_libraries *
 
 /* A build that finds no GPU or toolkit often succeeds, and leaves the kernels out. */
 static void judge_gpu_code_presence(wf_scope *s, wf_verdict *verdict, const wf_needs *read,
-                                    const wf_audit_setting *setting)
+                                    const wf_audit_context *setting)
 {
     const wf_variant *variant = setting->variant;
     if (variant && variant->stack != WF_STACK_CPU && variant->modules.count &&
@@ -91,7 +91,7 @@ static bool judge_kind(wf_scope *s, wf_verdict *verdict, const wf_library *libra
 }
 
 static void judge_loading(wf_scope *s, wf_verdict *verdict, wf_libraries *libraries,
-                          const wf_audit_setting *setting)
+                          const wf_audit_context *setting)
 {
     wf_loader process = setting->runtime ? *setting->runtime : (wf_loader){0};
     process.package = libraries;
@@ -121,7 +121,7 @@ static void judge_loading(wf_scope *s, wf_verdict *verdict, wf_libraries *librar
 }
 
 void wf_audit(wf_scope *s, wf_verdict *verdict, wf_needs *needs, wf_libraries *libraries,
-              const wf_audit_setting *setting)
+              const wf_audit_context *setting)
 {
     wf_libraries needed = {0};
     mark_optional(s, libraries, setting);

@@ -10,14 +10,14 @@ typedef struct {
     const wf_loader *runtime;  /* or NULL */
     const wf_variant *variant; /* or NULL */
     const wf_targets *gpus;
-} wf_audit_setting;
+} wf_audit_context;
 
 /*
  * Overrules the claims in `needs` with what the libraries say, and judges the result. Sets each
  * library's `loads`.
  */
 void wf_audit(wf_scope *s, wf_verdict *verdict, wf_needs *needs, wf_libraries *libraries,
-              const wf_audit_setting *setting);
+              const wf_audit_context *setting);
 
 /* Models the host's Python process just after `import torch`. It is NULL if torch is not here. */
 const wf_loader *wf_runtime_after_import(wf_scope *s, const wf_host *host);

@@ -83,7 +83,7 @@ static int probe_machine(wf_scope *s, wf_host *host, const wf_probe_settings *se
     /* Stated GPUs are often another machine's, and then this one's driver says nothing. */
     bool ask_driver = settings->driver.test || (!settings->gpu && !settings->host);
     wf_process *driver = NULL;
-    wf_python_inquiry python;
+    wf_python_probe python;
     if (ask_driver)
         WF_TRY(wf_driver_start(s, &driver, &settings->driver));
     int status = wf_python_start(s, &python, &settings->python);

@@ -151,7 +151,7 @@ static const char *default_python(void)
     return environment ? environment : "python3";
 }
 
-int wf_python_start(wf_scope *s, wf_python_inquiry *inquiry, const wf_python_query *query)
+int wf_python_start(wf_scope *s, wf_python_probe *inquiry, const wf_python_query *query)
 {
     const char *chosen = query->chosen;
     if (!chosen)
@@ -169,7 +169,7 @@ int wf_python_start(wf_scope *s, wf_python_inquiry *inquiry, const wf_python_que
     if (!python)
         return wf_fail(s, WHEELFIT_USAGE,
                        "found no Python interpreter at `%s`; name one with --python", chosen);
-    *inquiry = (wf_python_inquiry){.argv = wf_module_command(s, python, "-B", "describe_python")};
+    *inquiry = (wf_python_probe){.argv = wf_module_command(s, python, "-B", "describe_python")};
     WF_ADD(s, &inquiry->argv, query->user ? "user" : NULL, query->target ? "target" : NULL,
            query->target);
     if (query->memory && (inquiry->recalled = recall_answer(s, query->memory, &inquiry->argv)))
@@ -211,7 +211,7 @@ static const wf_version *musl_version(wf_scope *s)
     return wf_version_parse_start(s, wf_after(wf_buffer_text(&loader->output), "Version "));
 }
 
-int wf_python_finish(wf_scope *s, wf_host *host, const wf_python_inquiry *inquiry,
+int wf_python_finish(wf_scope *s, wf_host *host, const wf_python_probe *inquiry,
                      const wf_python_query *query)
 {
     wf_process *child = inquiry->child;

@@ -19,12 +19,12 @@ typedef struct {
     wf_strings argv;
     wf_process *child;
     const cJSON *recalled;
-} wf_python_inquiry;
+} wf_python_probe;
 
-int wf_python_start(wf_scope *s, wf_python_inquiry *inquiry, const wf_python_query *query);
+int wf_python_start(wf_scope *s, wf_python_probe *inquiry, const wf_python_query *query);
 
 /* Fills in the host's python and torch. */
-int wf_python_finish(wf_scope *s, wf_host *host, const wf_python_inquiry *inquiry,
+int wf_python_finish(wf_scope *s, wf_host *host, const wf_python_probe *inquiry,
                      const wf_python_query *query);
 
 /* Reads torch's facts from its files, without importing it. `folder` is NULL if there is none. */

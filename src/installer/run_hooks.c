@@ -11,13 +11,13 @@ static const char uv_function[] =
     UV_FUNCTION "=() { if [ -O \"${" WF_HOOKS_VARIABLE "-}\" ]; then \"$" WF_HOOKS_VARIABLE
                 "/bin/uv\" \"$@\"; else command uv \"$@\"; fi\n}";
 
-const char *wf_hooks_folder(void)
+const char *wf_run_hooks_folder(void)
 {
     const char *folder = wf_getenv(WF_HOOKS_VARIABLE);
     return folder && wf_is_folder(folder) && wf_stat(folder).owner == wf_os_user() ? folder : NULL;
 }
 
-const cJSON *wf_hooks_settings(wf_scope *s, const char *folder)
+const cJSON *wf_run_hooks_settings(wf_scope *s, const char *folder)
 {
     return folder ? wf_json_peek(s, wf_path_join(s, folder, "settings.json")) : NULL;
 }
@@ -44,11 +44,11 @@ static const char *change_list(wf_scope *s, const char *variable, const char *su
 
 static bool pip_runs_hooks(wf_scope *s, const char *folder)
 {
-    const char *program = wf_json_text(wf_hooks_settings(s, folder), "program");
+    const char *program = wf_json_text(wf_run_hooks_settings(s, folder), "program");
     return program && wf_equal(wf_getenv("PIP_PYTHON"), program);
 }
 
-wf_strings wf_hooks_removal(wf_scope *s, const char *folder)
+wf_strings wf_run_hooks_removal(wf_scope *s, const char *folder)
 {
     wf_strings changes = {0};
     WF_ADD(s, &changes, WF_HOOKS_VARIABLE, change_list(s, "PATH", "bin", folder, NULL),
@@ -77,7 +77,7 @@ static wf_strings merged_flags(wf_scope *s, const wf_strings *words, const cJSON
 
 static int write_settings(wf_scope *s, const char *folder, const wf_hook_settings *settings)
 {
-    const cJSON *outer = wf_hooks_settings(s, wf_hooks_folder());
+    const cJSON *outer = wf_run_hooks_settings(s, wf_run_hooks_folder());
     wf_strings install = merged_flags(s, &settings->install_flags, wf_json_get(outer, "install")),
                throttle =
                    merged_flags(s, &settings->throttle_flags, wf_json_get(outer, "throttle"));
@@ -101,10 +101,10 @@ static int write_installs(wf_scope *s, const char *folder, const char *outer)
     return wf_file_write_text(s, wf_path_join(s, folder, WF_HOOKS_INSTALLS), "");
 }
 
-int wf_hooks_write(wf_scope *s, const char **folder, wf_strings *environment,
-                   const wf_hook_settings *settings)
+int wf_run_hooks_write(wf_scope *s, const char **folder, wf_strings *environment,
+                       const wf_hook_settings *settings)
 {
-    const char *outer = wf_hooks_folder();
+    const char *outer = wf_run_hooks_folder();
     /* A job that outlives the command still has the folder on its PATH and PYTHONPATH. */
     WF_TRY(wf_folder_temporary_in_home(s, folder));
     if (strchr(*folder, ':'))

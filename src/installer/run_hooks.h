@@ -28,14 +28,14 @@ typedef struct {
 } wf_hook_settings;
 
 /* Adds the variables that turn the hooks on. The folder goes with the scope. */
-int wf_hooks_write(wf_scope *s, const char **folder, wf_strings *environment,
-                   const wf_hook_settings *settings);
+int wf_run_hooks_write(wf_scope *s, const char **folder, wf_strings *environment,
+                       const wf_hook_settings *settings);
 
 /* Returns the hooks' folder of the `run` that this process is under, or NULL. */
-const char *wf_hooks_folder(void);
-const cJSON *wf_hooks_settings(wf_scope *s, const char *folder);
+const char *wf_run_hooks_folder(void);
+const cJSON *wf_run_hooks_settings(wf_scope *s, const char *folder);
 
 /* Returns the changes, in wf_command's form, that take those hooks out of our environment. */
-wf_strings wf_hooks_removal(wf_scope *s, const char *folder);
+wf_strings wf_run_hooks_removal(wf_scope *s, const char *folder);
 
 #endif

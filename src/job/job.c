@@ -7,7 +7,7 @@
 
 int wf_job_look_again(wf_job *job)
 {
-    wf_python_inquiry python;
+    wf_python_probe python;
     WF_TRY(wf_python_start(job->scope, &python, &job->probe.python));
     WF_TRY(wf_python_finish(job->scope, &job->host, &python, &job->probe.python));
     job->environment = wf_environment_read(job->scope, &job->host);

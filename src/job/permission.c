@@ -1,6 +1,6 @@
 /* Whether the installer's settings let a file be taken, where only the installer can tell. */
-#include "job/job.h"
 #include "installer/ask.h"
+#include "job/job.h"
 
 static int permitted_files(wf_scope *s, const wf_strings **filenames, const wf_job *job,
                            const char *name, const wf_version *version)

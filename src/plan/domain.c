@@ -52,8 +52,7 @@ void wf_domain_update(wf_scope *s, wf_domain *domain, const wf_facts *facts,
     if (named) {
         size_t value = wf_domain_value(domain, named, NULL);
         wf_release *release = &domain->releases.items[value - 1];
-        const wf_evidence *source =
-            wf_facts_evidence(s, facts, named);
+        const wf_evidence *source = wf_facts_evidence(s, facts, named);
         if (!release->version && source && source->version) {
             release->version = source->version;
             domain->edition++;

@@ -1,6 +1,6 @@
 /*
- * What is asked for. Commands differ only in these fields. request/ makes one, and nothing changes it
- * after that: when more is to be asked, a copy is made.
+ * What is asked for. Commands differ only in these fields. request/ makes one, and nothing changes
+ * it after that: when more is to be asked, a copy is made.
  */
 #ifndef WF_PLAN_REQUEST_H
 #define WF_PLAN_REQUEST_H

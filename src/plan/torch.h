@@ -25,10 +25,10 @@ typedef struct {
 } wf_torch_wish;
 
 typedef struct {
-    wf_torch_build best; /* has no file if none suits */
-    const char *line;    /* that makes pip or uv take it */
-    const char *reason;  /* for it, or for there being none; may be NULL */
-    wf_strings compiled; /* the extensions that have no wheel for it */
+    wf_torch_build best;       /* has no file if none suits */
+    const char *line;          /* that makes pip or uv take it */
+    const char *reason;        /* for it, or for there being none; may be NULL */
+    wf_strings compiled;       /* the extensions that have no wheel for it */
     wf_torch_build unsuitable; /* the newest, if it does not suit the machine; else with no file */
 } wf_torch_search;
 

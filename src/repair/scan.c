@@ -9,7 +9,7 @@ enum { DEEPEST_FOLDER = 10, LARGEST_FILE = 1 << 20, MOST_BYTES = 64 << 20, MOST_
 enum { FOLLOWING_BYTES = 300 };
 
 typedef struct {
-    wf_sighting sighting;
+    wf_old_use sighting;
     bool has_workaround;
 } watch;
 
@@ -129,10 +129,10 @@ static void scan_folder(wf_scope *s, scanner *self, const char *folder, int dept
     }
 }
 
-wf_sightings wf_scan_source(wf_scope *s, const char *project, const wf_host *host)
+wf_old_uses wf_scan_source(wf_scope *s, const char *project, const wf_host *host)
 {
     scanner self = {.scope = s, .project = project};
-    wf_sightings found = {0};
+    wf_old_uses found = {0};
     WF_EACH (rule, wf_rules_load(s))
         if (rule->uses.count && wf_rule_is_due(s, rule, host))
             WF_PUSH(s, &self.watches, (watch){.sighting.rule = *rule});

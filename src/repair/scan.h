@@ -7,11 +7,11 @@
 typedef struct {
     wf_rule rule;
     const char *place; /* the first use, as "csrc/a.cu:12"; or NULL */
-} wf_sighting;
+} wf_old_use;
 
-typedef WF_LIST(wf_sighting) wf_sightings;
+typedef WF_LIST(wf_old_use) wf_old_uses;
 
 /* Tests, examples and bundled libraries are left out. */
-wf_sightings wf_scan_source(wf_scope *s, const char *project, const wf_host *host);
+wf_old_uses wf_scan_source(wf_scope *s, const char *project, const wf_host *host);
 
 #endif

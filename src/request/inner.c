@@ -1,8 +1,8 @@
 #include "request/inner.h"
 
+#include "artifact/unpack.h"
 #include "base/file.h"
 #include "builder/survey.h"
-#include "artifact/unpack.h"
 #include "net/url.h"
 
 /* A look that only leads to a hint must cost next to nothing. */
@@ -253,7 +253,8 @@ static bool has_module_of(wf_scope *s, const wf_libraries *libraries, const char
     return false;
 }
 
-static bool is_covered(wf_scope *s, const tree *self, const wf_inner_project *inner, const wf_choice *choice, const wf_choices *planned)
+static bool is_covered(wf_scope *s, const tree *self, const wf_inner_project *inner,
+                       const wf_choice *choice, const wf_choices *planned)
 {
     const char *folder = wf_path_join(s, self->folder, inner->path);
     const wf_inspection *inspection = &choice->evidence->inspection;

@@ -13,7 +13,8 @@ int wf_find_inner_extensions(wf_scope *s, wf_strings *urls, wf_draft *draft,
                              const wf_candidate *file, const char *name, bool is_editable);
 
 /* For a source that the user names: the extensions below it that its build leaves out. */
-wf_strings wf_hints_at_left_out(wf_scope *s, const wf_job *job, const wf_choice *choice, const wf_choices *planned);
+wf_strings wf_hints_at_left_out(wf_scope *s, const wf_job *job, const wf_choice *choice,
+                                const wf_choices *planned);
 
 /* What to tell someone who names a package beside a project's folder of that name; or NULL. */
 const char *wf_folder_hint(wf_scope *s, const wf_job *job, const char *word);

@@ -8,9 +8,9 @@
 #include "host/toml.h"
 #include "installer/installer.h"
 #include "installer/uv_indexes.h"
+#include "job/open.h"
 #include "net/url.h"
 #include "pep/metadata.h"
-#include "job/open.h"
 
 enum { DEEPEST = 16 };
 #define FILE_LIMIT (16 * WF_MIB)

@@ -3,8 +3,8 @@
 #define WF_REQUEST_INPUTS_H
 
 #include "catalog/pylock.h"
-#include "job/job.h"
 #include "installer/project_sources.h"
+#include "job/job.h"
 
 typedef struct {
     const char *subject; /* a requirement, a path or a URL; empty for a line that only pip reads */

@@ -9,7 +9,7 @@
  * may be empty. Fails with WHEELFIT_MISFIT if its source is gone or was never recorded. A
  * dependency is not held to being an extension.
  */
-int wf_request_again(wf_scope *s, wf_draft *draft, const wf_dist *dist,
-                     const wf_findings *problems, bool is_dependency);
+int wf_request_again(wf_scope *s, wf_draft *draft, const wf_dist *dist, const wf_findings *problems,
+                     bool is_dependency);
 
 #endif

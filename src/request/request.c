@@ -51,13 +51,13 @@ static int check_offered(wf_scope *s, const wf_plan_request *request, const wf_c
     WF_EACH (root, request->roots) {
         const wf_recipe *recipe = wf_catalog_recipe(catalog, root->requirement.name);
         if (recipe)
-            wf_recipe_list_offers(s, &variants, &features, &parts, recipe);
+            wf_recipe_list_choices(s, &variants, &features, &parts, recipe);
     }
     /* A project may depend on any package. */
     if (WF_ANY(root, request->roots, root->file && root->file->is_plain))
         WF_EACH (name, wf_catalog_recipe_names(s, catalog))
-            wf_recipe_list_offers(s, &variants, &features, &parts,
-                                  wf_catalog_recipe(catalog, *name));
+            wf_recipe_list_choices(s, &variants, &features, &parts,
+                                   wf_catalog_recipe(catalog, *name));
     WF_EACH (name, request->without)
         if (!wf_strings_have(&features, *name))
             return wf_fail(s, WHEELFIT_USAGE,

@@ -58,9 +58,12 @@ def test_a_wheel_that_is_passed_over_takes_its_dependencies_and_bounds_with_it(e
         wheels.make_wheel(env.files, name, version)
     wheels.make_index(env.files)
     flags = ["demo", "--json", "--index", f"{server.url}/index.json"]
-    assert len(env.run("plan", *flags).json["packages"]) == 3
-    packages = env.run("install", *flags).json["packages"]
-    assert {each["name"]: each["version"] for each in packages} == {"demo": "1.0", "kernels": "1.0"}
+    for command in ("plan", "install"):
+        packages = env.run(command, *flags).json["packages"]
+        assert {each["name"]: each["version"] for each in packages} == {
+            "demo": "1.0",
+            "kernels": "1.0",
+        }
 
 
 @pytest.mark.parametrize("command", [["plan"], ["install"], ["fetch", "-o", "out"]])

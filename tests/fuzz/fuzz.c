@@ -10,6 +10,7 @@
 #include "catalog/json_index.h"
 #include "catalog/listing.h"
 #include "catalog/publisher.h"
+#include "catalog/repodata.h"
 #include "fit/judge.h"
 #include "host/probe.h"
 #include "host/profile.h"
@@ -27,6 +28,7 @@
 #include "toolchain/invocation.h"
 #include "toolchain/preprocessed.h"
 #include "toolchain/rewrite.h"
+#include "wheel/extract.h"
 #include "wheel/wheel.h"
 
 #include <stdio.h>
@@ -82,6 +84,34 @@ static void fuzz_wheel(wf_scope *s, wf_bytes input)
         return;
     if (wf_folder_temporary(s, &folder, NULL) == WHEELFIT_OK)
         wf_wheel_unpack(s, &wheel, &zip, folder, true);
+}
+
+static void fuzz_source(wf_scope *s, wf_bytes input)
+{
+    const char *folder;
+    if (wf_folder_temporary(s, &folder, NULL) == WHEELFIT_OK)
+        wf_extract(s, folder, as_file(s, input));
+}
+
+/* The input is the JSON, which goes into a zstd frame as one block that is not compressed. */
+static void fuzz_repodata(wf_scope *s, wf_bytes input)
+{
+    const char *folder, *digest = NULL;
+    wf_buffer packed = {0};
+    wf_store store;
+    wf_net *net;
+    uint32_t block = (uint32_t)input.size << 3 | 1;
+    wf_append_bytes(s, &packed, "\x28\xB5\x2F\xFD\x00\x70", 6);
+    wf_append_bytes(s, &packed, &block, 3);
+    wf_append_bytes(s, &packed, input.data, input.size);
+    if (wf_folder_temporary(s, &folder, NULL) || wf_store_open(s, &store, folder, false) ||
+        wf_net_open(s, &net, &(wf_net_settings){0}))
+        return;
+    const char *url = wf_format(s, "file://%s", as_file(s, (wf_bytes){packed.data, packed.size}));
+    if (wf_repodata_fetch(s, &digest, net, &store, &(wf_repodata_request){.url = url}) ==
+            WHEELFIT_OK &&
+        digest)
+        wf_repodata_find(s, &(wf_conda_records){0}, digest, "a");
 }
 
 static void fuzz_requirement(wf_scope *s, wf_bytes input)
@@ -219,12 +249,13 @@ static const struct {
     const char *name;
     void (*run)(wf_scope *s, wf_bytes input);
 } targets[] = {
-    {"elf", fuzz_elf},         {"gpu-code", fuzz_gpu_code},
-    {"wheel", fuzz_wheel},     {"requirement", fuzz_requirement},
-    {"name", fuzz_name},       {"metadata", fuzz_metadata},
-    {"listing", fuzz_listing}, {"compiler", fuzz_compiler},
-    {"machine", fuzz_machine}, {"lock", fuzz_lock},
-    {"headers", fuzz_headers},
+    {"elf", fuzz_elf},           {"gpu-code", fuzz_gpu_code},
+    {"wheel", fuzz_wheel},       {"requirement", fuzz_requirement},
+    {"name", fuzz_name},         {"metadata", fuzz_metadata},
+    {"listing", fuzz_listing},   {"compiler", fuzz_compiler},
+    {"machine", fuzz_machine},   {"lock", fuzz_lock},
+    {"headers", fuzz_headers},   {"source", fuzz_source},
+    {"repodata", fuzz_repodata},
 };
 
 static void (*chosen)(wf_scope *s, wf_bytes input);

@@ -1,5 +1,6 @@
 """Usage: run.py FUZZER SECONDS [TARGET...]. Seeds each target's corpus beside FUZZER, and runs it."""
 
+import gzip
 import json
 import os
 import re
@@ -28,6 +29,12 @@ def gpu_code():
             native.compiled("a.o", source, "-c", "--offload-arch=gfx90a:xnack-", compiler="hipcc"),
             ".hip_fatbin",
         )
+
+
+def source_archives():
+    folder = Path(native.SCRATCH.name)
+    packed = wheels.make_sdist(folder, {"a/b.cu": "c"}).read_bytes()
+    return [packed, gzip.decompress(packed)[:3072], wheels.make_wheel(folder).read_bytes()]
 
 
 def listings():
@@ -70,6 +77,8 @@ SEEDS = {
     "elf": lambda: [native.extension(native.USES_STRING, "-s", "-Wl,-z,noseparate-code,-rpath,$ORIGIN")],
     "gpu-code": gpu_code,
     "wheel": lambda: [wheels.make_wheel(Path(native.SCRATCH.name)).read_bytes()],
+    "source": source_archives,
+    "repodata": lambda: ['{"info": {}, "packages.conda": {"a-1-0.conda": {"name": "a", "depends": ["pytorch"], "x": "\\"}"}}, "v3": {"conda": {"a-2-0": {"name": "a", "depends": ["pytorch[version=2]"]}}}}'],
     "requirement": lambda: ["a[b,c] (>=1!2.0a1.post2.dev3,!=3.*); (os_name == 'x' or python_version < '3') and 'a' not in extra", "v1.0-rc_2+a.1"],
     "name": lambda: ["https://u:p@h/cu128/a-1%2Bcu12torch2.8cxx11abiTRUE-1-cp39-abi3-manylinux_2_28_x86_64.whl", "8.0;9.0a+PTX", "1.5GiB"],
     "metadata": lambda: [wheels.metadata("a", "1", ["b\n c"]), '"a,""b",sha256=x,1\n', "[console_scripts]\na = b.c:d [e]\n", "#!python -x\n", "-r a # b\nc==1 \\\n --hash='sha256:0' ${HOME}\n", f"u\n{'A' * 99}=\ntrusted comment: timestamp:1\n{'A' * 86}==\n"],
