@@ -49,17 +49,25 @@ wf_scope *wf_scope_open(wf_scope *parent)
     return s;
 }
 
-static void release_tree(wf_scope *s)
+static void release_tree(wf_scope *s);
+
+/* Releases everything of the scope but its own memory. */
+static void release_resources(wf_scope *s)
 {
-    for (wf_scope *child = s->children, *next; child; child = next) {
-        next = child->sibling;
+    for (wf_scope *child; (child = s->children);) {
+        s->children = child->sibling;
         release_tree(child);
     }
-    for (struct deferred *entry = s->deferred, *next; entry; entry = next) {
-        next = entry->next;
+    for (struct deferred *entry; (entry = s->deferred);) {
+        s->deferred = entry->next;
         entry->release(entry->resource);
         free(entry);
     }
+}
+
+static void release_tree(wf_scope *s)
+{
+    release_resources(s);
     for (struct block *block = s->blocks, *next; block; block = next) {
         next = block->next;
         free(block);
@@ -92,9 +100,13 @@ wf_caller *wf_scope_caller(const wf_scope *s)
 
 void *wf_require(wf_scope *s, void *allocation)
 {
-    if (!allocation)
-        longjmp(s->caller->exhausted, 1);
-    return allocation;
+    if (allocation)
+        return allocation;
+    /* A running thread may use its starter's stack, so it must be stopped before the jump. */
+    while (s->parent)
+        s = s->parent;
+    release_resources(s);
+    longjmp(s->caller->exhausted, 1);
 }
 
 void wf_defer(wf_scope *s, void (*release)(void *), void *resource)

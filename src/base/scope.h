@@ -3,8 +3,8 @@
  * scope they were made in, and go when it closes. Nothing is freed by hand. A function returns its
  * results in the scope it is given and opens a child scope for what it only borrows.
  *
- * Allocation cannot fail. When memory runs out, control jumps to the public function that opened
- * the root scope, which closes it and so releases everything.
+ * Allocation cannot fail. When memory runs out, everything under the root scope is released, and
+ * control jumps to the public function that opened it.
  */
 #ifndef WF_BASE_SCOPE_H
 #define WF_BASE_SCOPE_H

@@ -84,7 +84,7 @@ def test_a_failed_allocation_is_reported_and_loses_nothing(env, server, command)
         elif done.returncode == 0 and state() != after:
             faults.append(f"{number}: the work is not done")
         elif done.returncode and not is_reported:
-            faults.append(f"{number}: status {done.returncode}: {done.stderr[-400:]}")
+            faults.append(f"{number}: status {done.returncode}: {done.stderr[:2000]}")
         elif state() not in (before, after):
             # As after a kill, the next command undoes what was begun.
             env.run("uninstall", "absent")
