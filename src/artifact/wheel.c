@@ -148,12 +148,17 @@ static int download(wf_scope *s, wf_artifact *artifact, wf_job *job, const wf_qu
     return judge_listed_hash(s, evidence, job, question);
 }
 
+static bool is_local(wf_scope *s, const wf_job *job, const wf_candidate *file)
+{
+    const char *path = wf_url_local_path(s, wf_net_reveal(s, job->net, file->url));
+    return path && wf_is_file(path);
+}
+
 int wf_read_binaries(wf_scope *s, wf_artifact *artifact, wf_job *job, const wf_question *question)
 {
     wf_evidence *evidence = &artifact->evidence;
     wf_inspection inspection;
-    const char *path = wf_url_local_path(s, wf_net_reveal(s, job->net, artifact->file->url));
-    if (path && wf_is_file(path))
+    if (is_local(s, job, artifact->file))
         return download(s, artifact, job, question);
     evidence->is_gated = gate_part(s, &inspection, job, question);
     evidence->is_out_of_reach = !evidence->is_gated;
@@ -185,6 +190,12 @@ static int describe(wf_scope *s, wf_artifact *artifact, wf_job *job, const wf_qu
         return gate(s, artifact, job, criteria);
     wf_scope_close(recalled);
     artifact->wheel = (wf_wheel){0};
+    /* Advice should not name a wheel that would be refused, and a local one is cheap to read. */
+    if (question->is_for_advice && job->host.torch.folder && !file->is_untrusted &&
+        wf_may_open(question->request, file) && is_local(s, job, file)) {
+        artifact->evidence.is_unreadable = download(s, artifact, job, question) != WHEELFIT_OK;
+        return wf_check_cancel(s);
+    }
 
     bool decides_fit = !file->needs.torch && !file->needs.ngc && !criteria->is_incidental;
     bool shows_dependencies = is_worth_reading(question);

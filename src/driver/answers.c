@@ -143,7 +143,7 @@ static int take_step(wf_scope *s, wf_planner *self, const wf_question *question)
         return WHEELFIT_OK;
     if (question->topic == WF_ASK_CONFIGURE)
         return kind->configure(s, wf_artifact_of(question->choice), job, question);
-    WF_TRY(wf_try_pins(s, self));
+    WF_TRY(wf_build_old_releases(s, self));
     WF_TRY(compile_together(s, &question, &self->plan));
     return wf_concerning(s, question->name,
                          kind->compile(s, wf_artifact_of(question->choice), job, question));

@@ -13,15 +13,15 @@ static bool has_all_of(const wf_dists *dists, const wf_dists *others, const wf_p
                       WF_ANY(dist, *dists, wf_equal(dist->info, other->info)));
 }
 
-int wf_commit(wf_scope *s, bool *is_stale, wf_change *change, const wf_dists *before)
+int wf_commit(wf_scope *s, bool *has_changed, wf_change *change, const wf_dists *before)
 {
     WF_SCOPE(locked, s);
     const wf_python *python = &change->host->python;
-    *is_stale = false;
+    *has_changed = false;
     WF_TRY(wf_lock_out_uv(locked, python));
     wf_dists now = wf_dists_list(locked, python);
-    *is_stale = !has_all_of(before, &now, python) || !has_all_of(&now, before, python);
-    if (!*is_stale)
+    *has_changed = !has_all_of(before, &now, python) || !has_all_of(&now, before, python);
+    if (!*has_changed)
         return wf_change_commit(change);
     wf_set_error(s, "another program has changed %s meanwhile", python->scheme.purelib);
     return wf_hint(s, WHEELFIT_FAILED, "run the command again once that has finished");

@@ -8,9 +8,9 @@
 
 /*
  * Commits a change that was planned when `before` was installed. If pip or uv has been at work
- * since, it changes nothing and fails with `is_stale` set.
+ * since, it changes nothing and fails with `has_changed` set.
  */
-int wf_commit(wf_scope *s, bool *is_stale, wf_change *change, const wf_dists *before);
+int wf_commit(wf_scope *s, bool *has_changed, wf_change *change, const wf_dists *before);
 /* After a commit: notes what has gone in, and warns of what that has left broken or hidden. */
 void wf_report_commit(wf_scope *s, wf_strings *added, wf_job *job, const wf_choices *choices,
                       const wf_change *change);

@@ -83,7 +83,7 @@ void wf_discover_in_dry_run(wf_scope *s, wf_planner *planner, const wf_dry_run *
              !wf_catalog_recipe(planner->job->catalog, exact.name)) ||
             !is_new_extension(s, planner, &exact))
             continue;
-        /* pip has taken the newest version that the dependents allow, so none above it will do. */
+        /* pip has taken the newest version that the dependents allow, so that is tried first. */
         const char *version = wf_copy_until(s, wf_after(*pin, "=="), "+");
         wf_widen_request(s, planner, exact.name, wf_format(s, "<=%s", version),
                          &question->requirements);

@@ -66,15 +66,15 @@ static int plan_and_stage(wf_scope *s, wf_strings *added, wf_planner *planner,
     return wf_make_plan(s, planner, &rest);
 }
 
-static int install_once(wf_scope *s, bool *is_stale, wf_strings *added, wf_planner *planner,
+static int install_once(wf_scope *s, bool *has_changed, wf_strings *added, wf_planner *planner,
                         const wf_draft *draft)
 {
     wf_job *job = draft->job;
-    *is_stale = false;
+    *has_changed = false;
     WF_TRY(plan_and_stage(s, added, planner, draft));
     if (planner->staged) {
         WF_TRY(wf_rebuild_stale(s, planner));
-        WF_TRY(wf_commit(s, is_stale, planner->staged, &job->environment.dists));
+        WF_TRY(wf_commit(s, has_changed, planner->staged, &job->environment.dists));
         wf_report_commit(s, added, job, &planner->reported, planner->staged);
     }
     wf_warn_of_installed_extras(s, &planner->plan, planner->request);
@@ -82,23 +82,22 @@ static int install_once(wf_scope *s, bool *is_stale, wf_strings *added, wf_plann
     return WHEELFIT_OK;
 }
 
-int wf_install(wf_scope *s, wf_strings *added, wf_planner *planner, const wf_draft *draft)
+int wf_install(wf_scope *s, wf_strings *added, wf_planner *planner, wf_draft *draft)
 {
     enum { MOST_PLANS = 3 };
     wf_job *job = draft->job;
-    wf_draft next = *draft;
-    next.request->installs = true;
-    next.request->torch = WF_TORCH_IF_NEEDED;
+    draft->request->installs = true;
+    draft->request->torch = WF_TORCH_IF_NEEDED;
     WF_TRY(wf_job_claim(s, job));
     for (int count = 1;; count++) {
-        bool is_stale;
-        int status = install_once(s, &is_stale, added, planner, &next);
+        bool has_changed;
+        int status = install_once(s, &has_changed, added, planner, draft);
         wf_planner_unstage(planner);
         status = wf_undo_builds(s, status, &job->host.python);
-        if (!is_stale || count == MOST_PLANS)
+        if (!has_changed || count == MOST_PLANS)
             return status;
         wf_note(s, "Planning again, as %s", wf_error_message(s));
         WF_TRY(wf_job_look_again(job));
-        next = wf_draft_from(job, planner->request);
+        *draft = wf_draft_from(job, planner->request);
     }
 }

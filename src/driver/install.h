@@ -6,7 +6,7 @@
 #include "request/draft.h"
 
 /* `added` gets what pip or uv has installed. */
-int wf_install(wf_scope *s, wf_strings *added, wf_planner *planner, const wf_draft *draft);
+int wf_install(wf_scope *s, wf_strings *added, wf_planner *planner, wf_draft *draft);
 
 /* Stages the torch that the planner has chosen, with all that it requires and the environment
  * lacks. */

@@ -55,7 +55,7 @@ static int try_pin(wf_scope *s, wf_planner *planner, const wf_requirement *pin)
                : wf_check_cancel(s);
 }
 
-int wf_try_pins(wf_scope *s, wf_planner *planner)
+int wf_build_old_releases(wf_scope *s, wf_planner *planner)
 {
     if (!planner->plan.dry_run || planner->request->is_hashed ||
         planner->job->options.no_build_isolation)

@@ -14,6 +14,6 @@ bool wf_must_be_compiled(const wf_candidate *pinned, const wf_candidate *newer);
  * A dry run does not show whether an old release that has no wheel still builds, so those that the
  * plan's sources pin are built before any compile. pip and uv keep what they make.
  */
-int wf_try_pins(wf_scope *s, wf_planner *planner);
+int wf_build_old_releases(wf_scope *s, wf_planner *planner);
 
 #endif

@@ -14,7 +14,7 @@ typedef struct {
     wf_plan plan;        /* the latest whole one, also after a failure */
     wf_choices reported; /* its choices, and those of earlier rounds, with the driver's own hints */
     const wf_torch_choice *torch; /* the one that was chosen; or NULL */
-    wf_change *staged;            /* once the plan is, unless it changes nothing */
+    wf_change *staged;            /* ready for the commit; NULL until then, or if nothing changes */
 
     wf_job *supposed;      /* the job for the torch that the solver has last asked about */
     wf_strings examined;   /* the names that have been looked at for being extensions */

@@ -47,12 +47,27 @@ static void announce_torch(wf_scope *s, const wf_torch_choice *choice)
                 has_stack ? " for " : "", has_stack ? wf_stack_text(s, stack) : "", choice->reason);
 }
 
+/* pip or uv may accept a newer version than it chose, if it goes back on what requires that. */
+static bool lift_guessed_bounds(wf_planner *planner)
+{
+    wf_draft wider = wf_draft_from(planner->job, planner->request);
+    WF_EACH (root, wider.request->roots)
+        if (root->is_bound_guessed) {
+            *root = (wf_root){.requirement.name = root->requirement.name, .is_dependency = true};
+            planner->request = wider.request;
+        }
+    return planner->request == wider.request;
+}
+
 int wf_make_plan(wf_scope *s, wf_planner *planner, const wf_draft *draft)
 {
     const wf_plan *plan = &planner->plan;
     planner->job = draft->job;
     planner->request = draft->request;
     int status = wf_run_loop(s, planner);
+    while (status == WHEELFIT_MISFIT && plan->is_refused && !planner->staged &&
+           lift_guessed_bounds(planner))
+        status = wf_run_loop(s, planner);
     WF_EACH (warning, plan->warnings)
         wf_warn(s, "%s", *warning);
     if (plan->torch)
@@ -73,7 +88,9 @@ int wf_make_plan(wf_scope *s, wf_planner *planner, const wf_draft *draft)
 int wf_plan_for_chosen_torch(wf_scope *s, wf_planner *planner, const wf_draft *draft)
 {
     const wf_torch_choice *choice = planner->torch;
-    wf_job *job = choice->torch.version ? wf_job_with_torch(draft->job, choice->torch) : draft->job;
+    wf_torch torch = choice->torch;
+    torch.is_planned = true;
+    wf_job *job = torch.version ? wf_job_with_torch(draft->job, torch) : draft->job;
     wf_draft rest = wf_draft_from(job, draft->request);
     rest.request->torch = WF_TORCH_NEVER;
     if (choice->line)
@@ -82,7 +99,7 @@ int wf_plan_for_chosen_torch(wf_scope *s, wf_planner *planner, const wf_draft *d
     return wf_make_plan(s, planner, &rest);
 }
 
-int wf_foresee_install(wf_scope *s, wf_planner *planner, const wf_draft *draft)
+int wf_foresee_install(wf_scope *s, wf_planner *planner, wf_draft *draft)
 {
     draft->request->torch = draft->request->only_lists ? WF_TORCH_NEVER : WF_TORCH_IF_NEEDED;
     WF_TRY(wf_make_plan(s, planner, draft));

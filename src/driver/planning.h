@@ -13,7 +13,7 @@ int wf_plan_for_chosen_torch(wf_scope *s, wf_planner *planner, const wf_draft *d
 
 /* Plans as far as the request allows, for the torch that an install would choose if there is none.
  */
-int wf_foresee_install(wf_scope *s, wf_planner *planner, const wf_draft *draft);
+int wf_foresee_install(wf_scope *s, wf_planner *planner, wf_draft *draft);
 
 /* For a plan that stands: warns of unknown extras, and names the extensions that it leaves out. */
 void wf_remark_on_plan(wf_scope *s, wf_planner *planner);

@@ -127,7 +127,7 @@ static bool take_over_misfit(wf_scope *s, wf_planner *planner, const wf_dist *di
         dist);
     if (wf_fits(&inspection.verdict))
         return false;
-    wf_note(s, "Passing over %s %s, which pip or uv has chosen: it %s", dist->name,
+    wf_note(s, "Passing over %s %s, which pip or uv has chosen: %s", dist->name,
             dist->version->text, inspection.verdict.problems.items->message);
     wf_widen_request(s, planner, dist->name, NULL, &planner->plan.for_pip);
     return true;
@@ -194,13 +194,13 @@ static bool is_stale(wf_scope *s, const wf_choice *choice, const wf_change *chan
     return !wf_reads_hold(scratch, reads, &context);
 }
 
-/* `stands` unless the request has gained a package, and must be planned further. */
-static int try_change(wf_scope *s, bool *stands, wf_planner *planner, const wf_change *change)
+/* Clears `is_final` if the request has gained a package, and must be planned further. */
+static int try_change(wf_scope *s, bool *is_final, wf_planner *planner, const wf_change *change)
 {
     WF_SCOPE(linked, s);
     wf_choices tests;
     wf_host preview;
-    *stands = true;
+    *is_final = true;
     WF_TRY(list_tests(s, &tests, planner));
     if (!tests.count && !WF_ANY(choice, planner->plan.choices, (*choice)->action == WF_BUILD) &&
         !WF_ANY(package, change->packages, is_pips_library(planner, package)))
@@ -210,14 +210,15 @@ static int try_change(wf_scope *s, bool *stands, wf_planner *planner, const wf_c
         const wf_replacement *package = wf_change_find(change, dist->name);
         if (package && wf_is_destination(&preview.python, dist->site) &&
             is_pips_library(planner, package) && take_over_misfit(s, planner, dist))
-            *stands = false;
+            *is_final = false;
     }
     WF_EACH (choice, planner->plan.choices)
-        if (*stands && (wf_artifact_of(*choice)->is_stale = is_stale(s, *choice, change, &preview)))
+        if (*is_final &&
+            (wf_artifact_of(*choice)->is_stale = is_stale(s, *choice, change, &preview)))
             wf_note(s, "%s was built against a package that is being replaced, and is built again",
                     (*choice)->package->name);
     WF_EACH (choice, tests) {
-        if (*stands && !wf_artifact_of(*choice)->is_stale)
+        if (*is_final && !wf_artifact_of(*choice)->is_stale)
             WF_TRY(try_staged(s, *choice, planner->job, change, (wf_staged){.preview = &preview}));
         if (!wf_fits(&(*choice)->evidence->tested))
             break;
@@ -246,17 +247,17 @@ static bool changes_nothing(const wf_plan *plan)
 
 int wf_stage_plan(wf_scope *s, wf_planner *planner)
 {
-    bool stands = true;
+    bool is_final = true;
     if (!changes_nothing(&planner->plan)) {
         WF_TRY(wf_change_begin(wf_scope_open(s), &planner->staged,
                                wf_job_destination(planner->job)->host));
         WF_TRY(stage_files(planner->staged, planner));
-        WF_TRY(try_change(s, &stands, planner, planner->staged));
+        WF_TRY(try_change(s, &is_final, planner, planner->staged));
     }
-    if (!stands)
+    if (!is_final)
         wf_planner_unstage(planner);
     WF_EACH (choice, planner->plan.choices)
-        if (stands)
+        if (is_final)
             advise_on_use(s, *choice, planner->job);
     return WHEELFIT_OK;
 }

@@ -43,7 +43,7 @@ typedef struct {
     wf_maybe cxx11_abi;
     const wf_version *ngc; /* the release of NVIDIA's container that it came with */
     const char *folder;
-    bool is_planned; /* a switch is about to bring it */
+    bool is_planned; /* the command is about to bring it */
 } wf_torch;
 
 typedef struct {

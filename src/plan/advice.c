@@ -51,13 +51,17 @@ static int by_nearness(const void *left, const void *right)
     return a->is_newer ? order : -order;
 }
 
-/* A version is worth advising only if the other packages allow it, since the user cannot change
- * those. */
-static bool suits_dependents(const wf_choice *choice, const wf_version *version)
+/* A version is worth advising only if the other packages and the constraints allow it. */
+static bool is_allowed(const wf_plan_request *request, const wf_choice *choice,
+                       const wf_version *version)
 {
     return WF_ALL(dependency, choice->wanted_by,
                   !(*dependency)->by ||
-                      wf_specifier_allows((*dependency)->requirement.specifier, version));
+                      wf_specifier_allows((*dependency)->requirement.specifier, version)) &&
+           WF_ALL(bound, request->constraints,
+                  !wf_equal(bound->name, choice->package->name) ||
+                      !wf_is_users_constraint(request, bound) ||
+                      wf_specifier_allows(bound->specifier, version));
 }
 
 /* Whether it requires a package of which these options may find only the placeholder. */
@@ -89,7 +93,7 @@ static int advise_version(wf_scope *s, wf_choice *choice, const wf_solver *solve
     WF_EACH (item, choice->lookup->files) {
         const wf_version *version = (*item)->file.version;
         if ((*item)->file.is_wheel && !wf_specifier_allows(specifier, version) &&
-            !wf_version_is_prerelease(version) && suits_dependents(choice, version) &&
+            !wf_version_is_prerelease(version) && is_allowed(solver->request, choice, version) &&
             !(recipe && recipe->oldest && wf_version_compare(version, recipe->oldest) < 0))
             WF_PUSH(s, &others,
                     (alternative){*item, specifier->clauses.items->version &&
@@ -228,7 +232,8 @@ static const wf_candidate *advise_change(wf_scope *s, wf_choice *choice, const w
 static void advise_torch(wf_scope *s, wf_choice *choice, const wf_plan_request *request)
 {
     const wf_candidate *file = advise_change(s, choice, request->host, change_of_torch);
-    if (!file || request->others != WF_OTHERS_TO_PIP || !request->switch_command)
+    if (!file || request->others != WF_OTHERS_TO_PIP || !request->switch_command ||
+        !request->host->torch.folder)
         return;
     WF_PUSHF(s, &choice->hints, "change torch and all its extensions for that: %s --for %s==%s%s%s",
              request->switch_command, choice->package->name,

@@ -18,13 +18,13 @@ typedef enum {
     WF_ASK_PACKAGE,     /* wf_package */
     WF_ASK_INSTALLED,   /* wf_evidence, with no version if there is none */
     WF_ASK_LOCATION,    /* wf_candidate, for a requirement's URL */
-    WF_ASK_LISTING,     /* wf_offer, sorted */
+    WF_ASK_LISTING,     /* wf_lookup, sorted */
     WF_ASK_COMMUNITY,   /* the same, with the untrusted publishers' files too */
     WF_ASK_PERMISSION,  /* bool: whether pip or uv would take the file */
     WF_ASK_TRUST,       /* bool, for the file's publisher */
     WF_ASK_REPOSITORY,  /* wf_repository */
     WF_ASK_SHARED,      /* wf_shared_wheel */
-    WF_ASK_TOOLKITS,    /* wf_build_means */
+    WF_ASK_TOOLKITS,    /* wf_compilers */
     WF_ASK_DESCRIPTION, /* wf_evidence, from what is cheap to read */
 
     /* The choice of torch waits for these. Each has a wf_torch_fact. */

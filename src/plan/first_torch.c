@@ -293,6 +293,42 @@ static int take_unsuitable(wf_scope *s, settling *self, const wf_torch_search *f
     return status;
 }
 
+/*
+ * What the extensions require may rule out a torch, and so may what they require only on that
+ * torch. Goes back from `found` to one that pip or uv accepts, and takes it if there is one.
+ */
+static int try_with_dependencies(wf_scope *s, settling *self, wf_torch_search found)
+{
+    /* Each try costs two dry runs. */
+    enum { MOST_TRIES = 5 };
+    wf_torch_choice *choice = self->choice;
+    wf_torch_wish wish = self->wish;
+    for (int count = 0; count < MOST_TRIES && found.best.file; count++) {
+        const wf_version *version = found.best.torch.version;
+        const wf_torch_fact *fact;
+        const char *conflict;
+        choice->others = wish.others;
+        WF_EACH (requirement, found.needed)
+            WF_PUSH(s, &choice->others, *requirement);
+        WF_TRY(find_conflict(s, &conflict, self, &found));
+        if (!conflict && count)
+            found.reason =
+                "the newest that goes with all that the request and its extensions require";
+        if (!conflict)
+            return take_chosen(s, self, &found);
+        WF_TRY(try_lines(s, &fact, self, NULL, false));
+        const wf_requirement *pin = torch_pin(s, &fact->dry_run);
+        const wf_clause *taken = pin ? wf_specifier_pin(pin->specifier) : NULL;
+        const char *bound = wf_format(s, "<%s", wf_version_public_text(s, version));
+        if (taken && wf_version_compare_public(taken->version, version) < 0)
+            bound = wf_format(s, "<=%s", wf_version_public_text(s, taken->version));
+        wish.bound = wf_specifier_both(s, wish.bound, wf_specifier_parse(s, bound));
+        WF_TRY(wf_choose_torch(s, &found, &wish));
+    }
+    choice->others = wish.others;
+    return WHEELFIT_OK;
+}
+
 static const wf_candidate *named_torch(const wf_plan_request *request)
 {
     const wf_line *named = WF_FIRST(
@@ -325,7 +361,12 @@ static int settle(wf_scope *s, settling *self, int status, const wf_error *refus
     WF_TRY(wf_choose_torch(s, &found, &self->wish));
     if (!found.best.file)
         return take_unsuitable(s, self, &found, status, refusal);
-    if (is_guarded(request))
+    if (found.needed.count && !request->replaces_torch)
+        WF_TRY(try_with_dependencies(s, self, found));
+    if (self->choice->is_ours)
+        return WHEELFIT_OK;
+    /* An install that is not guarded meets a conflict soon enough, when it stages torch. */
+    if (is_guarded(request) || !request->installs)
         WF_TRY(find_conflict(s, &conflict, self, &found));
     if (!conflict)
         return take_chosen(s, self, &found);

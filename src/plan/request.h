@@ -45,6 +45,7 @@ typedef struct {
     wf_strings without;
     wf_strings settings;     /* "KEY=VALUE", for its build */
     bool is_dependency;      /* it is wanted only for another's sake */
+    bool is_bound_guessed;   /* its bound only follows what pip or uv has chosen so far */
     const char *place;       /* "FILE, line N"; or NULL */
     const wf_repeat *repeat; /* or NULL */
 } wf_root;
@@ -112,6 +113,13 @@ typedef struct {
 static inline bool wf_is_root(const wf_plan_request *request, const char *name)
 {
     return WF_ANY(root, request->roots, wf_equal(root->requirement.name, name));
+}
+
+/* A line's requirement is among the constraints too. This tells the user's own from those. */
+static inline bool wf_is_users_constraint(const wf_plan_request *request,
+                                          const wf_requirement *bound)
+{
+    return !WF_ANY(root, request->roots, root->requirement.specifier == bound->specifier);
 }
 
 /* The first line that asks for the package, or NULL. */

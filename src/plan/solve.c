@@ -34,7 +34,7 @@ static wf_plan_request asking_for(wf_scope *s, const wf_plan_request *own, const
         if (!is_alone && !wf_equal(root->requirement.name, name))
             WF_PUSH(s, &request.roots, *root);
     WF_EACH (constraint, own->constraints)
-        if (!wf_equal(constraint->name, name))
+        if (!wf_equal(constraint->name, name) || wf_is_users_constraint(own, constraint))
             WF_PUSH(s, &request.constraints, *constraint);
     return request;
 }
@@ -62,10 +62,14 @@ static int find_other_version(const wf_version **version, wf_solver *self, const
                    asking_for(s, self->request, name, other, has_failed_import), MOST_FACTS);
     if (status != WHEELFIT_OK)
         return status == WF_UNANSWERED ? status : wf_check_cancel(s);
-    if (!plan->is_refused &&
-        (has_failed_import ||
+    if (plan->is_refused)
+        return WHEELFIT_OK;
+    /* That search has not asked pip or uv, so it may end at a version that they have ruled out. */
+    const wf_version *found = plan->choices.items[0]->version;
+    if (has_failed_import ||
+        (!wf_specifier_allows(specifier, found) &&
          WF_ALL(each, plan->choices, (*each)->evidence->inspection.metadata != NULL)))
-        *version = plan->choices.items[0]->version;
+        *version = found;
     return WHEELFIT_OK;
 }
 

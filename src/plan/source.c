@@ -311,7 +311,8 @@ static int try_repository(wf_scope *s, bool *is_decided, wf_chooser *self,
 }
 
 /* What other packages require of it, as "; demo 1.0 requires dep<2"; or "". */
-static const char *dependents_text(wf_scope *s, const wf_choice *choice)
+static const char *dependents_text(wf_scope *s, const wf_choice *choice,
+                                   const wf_plan_request *request)
 {
     wf_buffer text = {0};
     WF_EACH (dependency, choice->wanted_by) {
@@ -323,6 +324,10 @@ static const char *dependents_text(wf_scope *s, const wf_choice *choice)
                                 by && by->release ? wf_version_public_text(s, by->release) : "",
                                 wf_requirement_text(s, &(*dependency)->requirement)));
     }
+    WF_EACH (bound, request->constraints)
+        if (wf_equal(bound->name, choice->package->name) && wf_is_users_constraint(request, bound))
+            wf_append(s, &text,
+                      wf_format(s, "; a constraint requires %s", wf_requirement_text(s, bound)));
     return wf_buffer_text(&text);
 }
 
@@ -348,7 +353,7 @@ static void refuse_unlisted(wf_scope *s, wf_choice *choice, const wf_solver *sol
     } else if (newest) {
         wf_refuse(s, &choice->verdict, WF_CODE_NO_SOURCE,
                   "no version matches %s; the newest is %s%s", is_bare ? "" : specifier->text,
-                  wf_version_public_text(s, newest), dependents_text(s, choice));
+                  wf_version_public_text(s, newest), dependents_text(s, choice, solver->request));
     } else if (choice->package->repeat) {
         wf_refuse(s, &choice->verdict, WF_CODE_NO_SOURCE,
                   "no index that it is known to have come from lists it");

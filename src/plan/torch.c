@@ -81,9 +81,23 @@ typedef struct {
     bool is_cpu_wanted;
 } chooser;
 
-/* The wanted extensions that have no wheel for the build. */
-static int find_compiled(wf_scope *s, wf_strings *compiled, const wf_torch_wish *wish,
-                         const wf_torch_build *build)
+static void add_plain_requirements(wf_scope *s, wf_requirements *needed, const wf_solver *solver,
+                                   const wf_choice *choice)
+{
+    const wf_plan_request *request = solver->request;
+    wf_requirements all = {0};
+    wf_metadata_requirements(s, &all, choice->evidence->inspection.metadata,
+                             &request->host->python.markers, &choice->requirement.extras);
+    WF_EACH (each, all)
+        if (!each->url && !wf_is_extension(request, solver->facts, each->name) &&
+            !wf_is_root(request, each->name) &&
+            !wf_strings_match(&solver->facts->torch_parts, each->name))
+            WF_PUSH(s, needed, *each);
+}
+
+/* Finds which of the wanted extensions have no wheel for the build, and what the others require. */
+static int try_build(wf_scope *s, wf_strings *compiled, wf_requirements *needed,
+                     const wf_torch_wish *wish, const wf_torch_build *build)
 {
     wf_solver *solver = wish->solver;
     if (wish->takes_newest || !wish->extensions.count)
@@ -104,6 +118,9 @@ static int find_compiled(wf_scope *s, wf_strings *compiled, const wf_torch_wish 
         if (choice && choice->action == WF_REFUSE)
             wf_strings_add_once(s, compiled, root->requirement.name);
     }
+    WF_EACH (choice, plan->choices)
+        if ((*choice)->evidence && !request.no_deps)
+            add_plain_requirements(s, needed, solver, *choice);
     return WHEELFIT_OK;
 }
 
@@ -134,6 +151,7 @@ static int consider(wf_scope *s, chooser *self, const wf_candidate *file)
     wf_torch_search *found = self->found;
     const wf_torch_fact *fact;
     wf_strings compiled = {0};
+    wf_requirements needed = {0};
     WF_TRY(wf_ask_of_torch(s, &fact, solver,
                            (wf_question){WF_ASK_TORCH_BUILD, .file = file, .version = version}));
     const char *unfit =
@@ -153,7 +171,7 @@ static int consider(wf_scope *s, chooser *self, const wf_candidate *file)
         self->unfit = wf_format(s, "%s %s", version->text, unfit);
         return WHEELFIT_OK;
     }
-    WF_TRY(find_compiled(s, &compiled, self->wish, &fact->build));
+    WF_TRY(try_build(s, &compiled, &needed, self->wish, &fact->build));
     if (!self->newest) {
         self->newest = version;
         self->compiled_for_newest = compiled;
@@ -161,6 +179,7 @@ static int consider(wf_scope *s, chooser *self, const wf_candidate *file)
     if (!found->best.file || compiled.count < found->compiled.count) {
         found->best = fact->build;
         found->compiled = compiled;
+        found->needed = needed;
     }
     return WHEELFIT_OK;
 }

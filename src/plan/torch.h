@@ -29,6 +29,7 @@ typedef struct {
     const char *line;          /* that makes pip or uv take it */
     const char *reason;        /* for it, or for there being none; may be NULL */
     wf_strings compiled;       /* the extensions that have no wheel for it */
+    wf_requirements needed;    /* what the others' wheels for it leave to pip or uv */
     wf_torch_build unsuitable; /* the newest, if it does not suit the machine; else with no file */
 } wf_torch_search;
 

@@ -137,6 +137,27 @@ static bool is_part_of_torch(wf_scope *s, const wf_job *job, const char *name)
     return wf_strings_match(&parts, name);
 }
 
+/* Whether the name is an sdist that has nothing to do with torch, and so needs no GPU or toolkit.
+ */
+static bool is_plain_sdist(wf_scope *s, const wf_draft *draft, const wf_root *root)
+{
+    const wf_job *job = draft->job;
+    const wf_candidate *file;
+    wf_lookup lookup = {0};
+    bool is_extension;
+    if (root->file || wf_strings_have(wf_catalog_names(job->catalog), root->requirement.name) ||
+        wf_dists_find(&job->environment.dists, root->requirement.name) ||
+        draft->request->build != WF_BUILD_AUTO)
+        return false;
+    /* The solver will meet any failure again, and report it. */
+    return wf_find_likeliest(s, &file, &lookup, job, draft->request, &root->requirement) ==
+               WHEELFIT_OK &&
+           file && !WF_ANY(each, lookup.files, (*each)->file.is_wheel && (*each)->needs.torch) &&
+           !file->file.is_wheel && wf_may_open(draft->request, file) &&
+           wf_file_is_extension(s, &is_extension, job, draft->request, file) == WHEELFIT_OK &&
+           !is_extension;
+}
+
 /* An argument is ours whatever it is, unless only pip could install it or the user says so. */
 static const char *line_for(wf_scope *s, const wf_draft *draft, const wf_input *input,
                             const wf_root *root)
@@ -144,7 +165,7 @@ static const char *line_for(wf_scope *s, const wf_draft *draft, const wf_input *
     const wf_job *job = draft->job;
     if (input->line || draft->request->others != WF_OTHERS_TO_PIP || draft->request->only_lists ||
         !(is_part_of_torch(s, job, root->requirement.name) || job->options.extensions_only ||
-          (job->host.torch.installed == WF_NO && !root->file)))
+          (job->host.torch.installed == WF_NO && !root->file) || is_plain_sdist(s, draft, root)))
         return input->line;
     return root->file && !root->requirement.url ? wf_url_from_location(s, input->subject)
                                                 : input->subject;

@@ -79,7 +79,8 @@ void wf_take_over_dependency(wf_scope *s, wf_draft *draft, const char *name, con
     if (!wf_is_root(draft->request, name) && !wf_requirements_find(planned_for, name))
         WF_PUSH(s, &draft->request->roots,
                 (wf_root){.requirement = {name, .specifier = wf_specifier_parse(s, bound)},
-                          .is_dependency = true});
+                          .is_dependency = true,
+                          .is_bound_guessed = bound});
 }
 
 void wf_hold_installed(wf_scope *s, wf_draft *draft, const wf_graph *graph)

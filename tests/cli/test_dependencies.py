@@ -192,3 +192,55 @@ setuptools.setup(name="demo", version="1.0", ext_modules=[setuptools.Extension("
 """
     wheels.make_sdist(builder.files, {"setup.py": setup})
     assert builder.install("demo", "--allow", "import").package["installed"]
+
+
+def for_another_torch(name):
+    source = 'namespace c10 { int gone(); } extern "C" int f() { return c10::gone(); }'
+    return {f"{name}/_C.so": native.library("_C.so", source, native.c10()).read_bytes()}
+
+
+def from_files(env):
+    return ["--json", "--no-index", "--find-links", env.files]
+
+
+@native.needs("uv")
+def test_an_extension_may_be_newer_than_the_one_that_the_installer_chose_first(env):
+    wheels.make_wheel(env.files, "top", tag=wheels.PURE, requires=["middle"])
+    wheels.make_wheel(env.files, "middle", "2.0", tag=wheels.PURE, requires=["demo<=2"])
+    wheels.make_wheel(env.files, "middle", "1.0", tag=wheels.PURE, requires=["demo>=3"])
+    wheels.make_wheel(env.files, version="2.0", files=for_another_torch("demo"))
+    wheels.make_wheel(env.files, version="3.0")
+    env.run("install", "top", *from_files(env))
+    assert (env.site / "demo-3.0.dist-info").exists()
+    assert (env.site / "middle-1.0.dist-info").exists()
+
+
+@native.needs("uv")
+def test_a_hint_names_no_version_that_would_be_refused_too(env):
+    def hints(*arguments):
+        package = env.run("install", *arguments, *from_files(env), status=3).package
+        return [hint for hint in package["hints"] if "would fit" in hint]
+
+    for version in "0.5", "1.0":
+        wheels.make_wheel(env.files, version=version)
+    for version in "2.0", "3.0":
+        wheels.make_wheel(env.files, version=version, files=for_another_torch("demo"))
+    assert hints("demo==3.0") == ["a wheel would fit with demo==1.0"]
+    (env.folder / "constraints.txt").write_text("demo!=1.0\n")
+    assert hints("demo==3.0", "-c", "constraints.txt") == ["a wheel would fit with demo==0.5"]
+    wheels.make_wheel(env.files, "torn", requires=["helper==1", "helper==2"])
+    assert hints("torn==1.0") == []
+
+
+@native.needs("uv")
+def test_a_named_sdist_of_plain_python_needs_no_gpu(env):
+    wheel = wheels.make_wheel(env.folder, "plain", tag=wheels.PURE)
+    source = {
+        "pyproject.toml": "[build-system]\nrequires = []\nbuild-backend = 'backend'\n"
+        "backend-path = ['.']\n",
+        "backend.py": "import shutil\ndef build_wheel(folder, *_, **__):\n"
+        f"    shutil.copy({str(wheel)!r}, folder)\n    return {wheel.name!r}\n",
+    }
+    wheels.make_sdist(env.files, source, "plain")
+    env.run("install", "plain", *from_files(env))
+    assert (env.site / "plain-1.0.dist-info").exists()

@@ -191,3 +191,16 @@ def test_a_backend_that_cannot_run_or_has_no_such_torch_is_refused(pytorch):
     assert (error["subject"], error["problem"]) == ("torch", "driver")
     assert "backend cu130" in pytorch.run("install", "torch==2.9.0", status=3).stderr
     assert not installed(pytorch)
+
+
+@pytest.mark.parametrize("wanted", [["demo", "helper<2"], ["indirect"]])
+def test_the_first_torch_suits_what_the_extensions_require(bare, wanted):
+    for version in "2.8.0", "2.9.0":
+        bare.make_torch_wheel(bare.files, version)
+    wheels.make_wheel(bare.files, version="1.0", requires=["torch==2.8.0"])
+    wheels.make_wheel(bare.files, version="2.0", requires=["torch==2.9.0", "helper>=2"])
+    wheels.make_wheel(bare.files, "helper", "1.0", tag=wheels.PURE, requires=["torch<2.9"])
+    wheels.make_wheel(bare.files, "helper", "2.0", tag=wheels.PURE)
+    wheels.make_wheel(bare.files, "indirect", requires=["torch", "helper==1.0"])
+    bare.run("install", *wanted, "--no-index", "--find-links", bare.files)
+    assert installed(bare) == ["2.8.0"]
