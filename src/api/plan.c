@@ -167,7 +167,7 @@ static void write_choice(wf_json object, const wf_choice *choice, const wf_plann
     wf_json_add_text(object, "version", wf_version_text(choice->version));
     wf_json_add_text(object, "action", actions[choice->action]);
     if (choice->action == WF_WHEEL)
-        wf_json_add_bool(object, "confirmed", choice->evidence->is_gated);
+        wf_json_add_bool(object, "confirmed", artifact->evidence.is_gated);
     wf_json_add_text(object, "url", file ? file->url : NULL);
     wf_json_add_text(object, "sha256", file ? file->sha256 : NULL);
     if (choice->direct && choice->direct->is_plain)

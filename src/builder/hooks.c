@@ -164,7 +164,7 @@ static int ask(wf_scope *s, const cJSON **answer, wf_hooks *hooks, const char *h
 
 static int supply_from_hook(wf_scope *s, wf_hooks *hooks, const char *hook)
 {
-    const cJSON *answer;
+    const cJSON *answer = NULL;
     wf_strings requirements = {0};
     WF_TRY(ask(s, &answer, hooks, hook));
     WF_TRY(wf_json_read_texts(s, &requirements, answer, "requires"));
@@ -189,7 +189,7 @@ int wf_hooks_supply_tools(wf_scope *s, wf_hooks *hooks)
 
 int wf_hooks_describe(wf_scope *s, const char **metadata, wf_hooks *hooks)
 {
-    const cJSON *answer;
+    const cJSON *answer = NULL;
     WF_TRY(ask(s, &answer, hooks, "describe"));
     *metadata = wf_json_text(answer, "metadata");
     return WHEELFIT_OK;

@@ -212,7 +212,7 @@ static int read_once(wf_scope *s, wf_feeds *feeds, const wf_catalog *catalog)
         WF_PUSH(s, &places, place);
     }
     WF_TRY(wf_feeds_read(lasting, &fresh, catalog->net, catalog->settings.store));
-    for (size_t i = 0; i < fresh.count; i++)
+    for (size_t i = 0; i < places.count; i++)
         *places.items[i] = fresh.items[i];
     for (size_t i = 0; i < feeds->count; i++) {
         wf_feed *feed = &feeds->items[i];

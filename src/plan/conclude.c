@@ -36,8 +36,8 @@ static void add_open_question(wf_scope *s, const wf_solver *solver, const wf_cho
                       (choice->file && choice->file->is_plain && !evidence->inspection.metadata);
     wf_topic next = evidence->next;
     /* A plan that downloads nothing should still name the wheel that an install would take. */
-    if (choice->action == WF_WHEEL && !evidence->is_gated && !evidence->is_out_of_reach &&
-        !choice->file->is_conda && !wf_downloads(solver->request) &&
+    if (choice->file && choice->action == WF_WHEEL && !evidence->is_gated &&
+        !evidence->is_out_of_reach && !choice->file->is_conda && !wf_downloads(solver->request) &&
         wf_may_open(solver->request, choice->file))
         next = WF_ASK_BINARIES;
     if (next != WF_ASK_NOTHING)
@@ -79,9 +79,12 @@ static int list_refusal(wf_scope *s, wf_search *self, wf_choice *choice)
         return WHEELFIT_OK;
     wf_conflicts conflicts = {0};
     wf_choice *behind = copy_of(s, choice->conflicts.items->refused);
-    WF_EACH (conflict, choice->conflicts)
-        WF_PUSH(s, &conflicts, *conflict);
-    conflicts.items->refused = behind;
+    WF_EACH (each, choice->conflicts) {
+        wf_conflict conflict = *each;
+        if (!conflicts.count)
+            conflict.refused = behind;
+        WF_PUSH(s, &conflicts, conflict);
+    }
     choice->conflicts = conflicts;
     return list_refusal(s, self, behind);
 }

@@ -73,11 +73,10 @@ static int find_other_version(const wf_version **version, wf_solver *self, const
     return WHEELFIT_OK;
 }
 
-/* Sets the error from the first refusal. */
-static int refuse(wf_plan *plan, wf_solver *self)
+/* Sets the plan's error from one of its refusals. */
+static int refuse(wf_plan *plan, wf_solver *self, const wf_choice *refused)
 {
     wf_scope *s = plan->scope;
-    const wf_choice *refused = *WF_FIRST(each, plan->choices, (*each)->action == WF_REFUSE);
     const char *name = refused->package->name;
     const wf_version *other = NULL;
     if (!wf_plan_next_question(plan, self->request->left_open))
@@ -109,7 +108,8 @@ static int draft(wf_solver *self)
 static int finish(wf_scope *s, wf_plan *plan, wf_solver *self)
 {
     const wf_plan_request *request = self->request;
-    int status = plan->is_refused ? refuse(plan, self) : WHEELFIT_OK;
+    const wf_choice *const *refused = WF_FIRST(each, plan->choices, (*each)->action == WF_REFUSE);
+    int status = refused ? refuse(plan, self, *refused) : WHEELFIT_OK;
     if (status == WF_UNANSWERED || !request->torch || request->host->torch.installed != WF_NO ||
         wf_plan_next_question(plan, request->left_open | WF_TOPIC(WF_ASK_STAGING)))
         return status;

@@ -53,10 +53,10 @@ static bool reject_by_claims(wf_scope *s, wf_chooser *self, const wf_candidate *
 {
     const wf_plan_request *request = self->solver->request;
     bool is_new;
-    if (self->fitting && memcmp(self->fitting, &file->needs, sizeof file->needs) == 0)
+    wf_bytes claims = WF_BYTES_OF(file->needs);
+    if (self->fitting && memcmp(self->fitting, claims.data, claims.size) == 0)
         return false;
-    wf_findings *problems =
-        wf_table_at(s, &is_new, &self->judged, WF_BYTES_OF(file->needs), sizeof *problems);
+    wf_findings *problems = wf_table_at(s, &is_new, &self->judged, claims, sizeof *problems);
     if (is_new) {
         WF_SCOPE(scratch, s);
         wf_verdict verdict = {.allowed = request->allowed};

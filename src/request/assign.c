@@ -1,6 +1,7 @@
 #include "request/assign.h"
 
 #include "artifact/extension.h"
+#include "artifact/unpack.h"
 #include "base/file.h"
 #include "job/commands.h"
 #include "net/url.h"
@@ -137,25 +138,26 @@ static bool is_part_of_torch(wf_scope *s, const wf_job *job, const char *name)
     return wf_strings_match(&parts, name);
 }
 
-/* Whether the name is an sdist that has nothing to do with torch, and so needs no GPU or toolkit.
- */
+/* Whether the name stands for an sdist of plain Python, which needs no GPU or toolkit. */
 static bool is_plain_sdist(wf_scope *s, const wf_draft *draft, const wf_root *root)
 {
     const wf_job *job = draft->job;
+    const wf_plan_request *request = draft->request;
+    const char *name = root->requirement.name;
     const wf_candidate *file;
     wf_lookup lookup = {0};
-    bool is_extension;
-    if (root->file || wf_strings_have(wf_catalog_names(job->catalog), root->requirement.name) ||
-        wf_dists_find(&job->environment.dists, root->requirement.name) ||
-        draft->request->build != WF_BUILD_AUTO)
+    wf_unpacked_source *unpacked;
+    if (root->file || wf_strings_have(wf_catalog_names(job->catalog), name) ||
+        wf_dists_find(&job->environment.dists, name) || request->build > WF_BUILD_AUTO)
         return false;
     /* The solver will meet any failure again, and report it. */
-    return wf_find_likeliest(s, &file, &lookup, job, draft->request, &root->requirement) ==
-               WHEELFIT_OK &&
-           file && !WF_ANY(each, lookup.files, (*each)->file.is_wheel && (*each)->needs.torch) &&
-           !file->file.is_wheel && wf_may_open(draft->request, file) &&
-           wf_file_is_extension(s, &is_extension, job, draft->request, file) == WHEELFIT_OK &&
-           !is_extension;
+    if (wf_find_likeliest(s, &file, &lookup, job, request, &root->requirement) != WHEELFIT_OK)
+        return false;
+    if (!file || file->file.is_wheel || !wf_may_open(request, file) ||
+        WF_ANY(each, lookup.files, (*each)->needs.torch))
+        return false;
+    return wf_unpack_source(&unpacked, job, file) == WHEELFIT_OK &&
+           !unpacked->project.is_extension && !unpacked->project.compiles;
 }
 
 /* An argument is ours whatever it is, unless only pip could install it or the user says so. */

@@ -250,7 +250,7 @@ def test_a_403_for_a_package_that_an_index_lacks_stops_no_compile(
 ):
     forbid(private)
     public.script = lambda request: "pytorch" in request.path and request.answer(403)
-    wheels.make_sdist(public.folder, {"setup.py": ""}, "source")
+    wheels.make_sdist(public.folder, {"setup.py": "import torch"}, "source")
     public.publish()
     configure(builder, settings, own=private.index)
     result = builder.run("plan", "source", "--json", "--no-deps")

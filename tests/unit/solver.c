@@ -245,7 +245,7 @@ TEST(the_solver_ends_with_labels_prereleases_and_named_files)
     for (int round = 0; round < ROUNDS; round++) {
         WF_SCOPE(scratch, s);
         wf_strings lines = {0}, wanted = {0};
-        for (char name = 'a'; name < 'a' + NAMES; name++) {
+        for (int name = 'a'; name < 'a' + NAMES; name++) {
             WF_PUSHF(scratch, &lines, "wheel %c 9 unlisted", name);
             WF_PUSHF(scratch, &wanted, "%c", name);
             WF_PUSHF(scratch, &wanted, "%c@%c-9.whl", name, name);
