@@ -31,18 +31,20 @@ def test_no_folder_includes_one_above_it():
     assert SOURCES and not upward, "\n".join(upward)
 
 
-def symbols(source, kind):
-    built = BUILD / source.relative_to(ROOT).with_suffix(".o")
-    return subprocess.check_output(["nm", "-gj", kind, built], text=True).split()
+def symbols(kind):
+    """Pairs of an object file and a symbol. One nm reads all the files, since it starts slowly."""
+    sources = [path.relative_to(ROOT) for path in SOURCES if path.suffix == ".c"]
+    command = ["nm", "-gAP", kind, *(path.with_suffix(".o") for path in sources)]
+    lines = subprocess.check_output(command, cwd=BUILD, text=True).splitlines()
+    return [line.split()[:2] for line in lines]
 
 
 def test_no_files_call_one_another_in_a_circle():
-    files = [path for path in SOURCES if path.suffix == ".c"]
-    homes = {name: path for path in files for name in symbols(path, "--defined-only")}
-    calls = {
-        path: {homes[name] for name in symbols(path, "--undefined-only") if name in homes}
-        for path in files
-    }
+    homes = {name: file for file, name in symbols("--defined-only")}
+    calls = {file: set() for file in homes.values()}
+    for file, name in symbols("--undefined-only"):
+        if name in homes:
+            calls[file].add(homes[name])
     assert homes["wf_solve"] in calls[homes["wf_run_loop"]]
     # It raises an error that lists the files of a circle.
-    assert len(list(graphlib.TopologicalSorter(calls).static_order())) == len(files)
+    assert len(list(graphlib.TopologicalSorter(calls).static_order())) == len(calls)
