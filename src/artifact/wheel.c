@@ -150,7 +150,7 @@ static int download(wf_scope *s, wf_artifact *artifact, wf_job *job, const wf_qu
 
 static bool is_local(wf_scope *s, const wf_job *job, const wf_candidate *file)
 {
-    const char *path = wf_url_local_path(s, wf_net_reveal(s, job->net, file->url));
+    const char *path = wf_net_local_path(s, job->net, file->url);
     return path && wf_is_file(path);
 }
 

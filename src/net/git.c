@@ -100,7 +100,7 @@ static wf_command command_for(wf_scope *s, const wf_git_remote *remote, const ch
     if (wf_net_settings_of(remote->net)->offline)
         WF_ADD(s, &argv, "-c", "protocol.allow=never");
     /* A repository on this machine has its submodules here too. */
-    if (wf_url_local_path(s, wf_net_reveal(s, remote->net, remote->url)))
+    if (wf_net_local_path(s, remote->net, remote->url))
         WF_ADD(s, &argv, "-c", "protocol.file.allow=always");
     wf_strings_extend(s, &argv, arguments);
 

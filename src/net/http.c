@@ -8,7 +8,7 @@
 
 int wf_net_locate(wf_scope *s, const char **path, const wf_net *net, const char *url)
 {
-    *path = wf_url_local_path(s, wf_net_reveal(s, net, url));
+    *path = wf_net_local_path(s, net, url);
     if (!*path && wf_net_is_offline(net, url))
         return wf_fail(s, WHEELFIT_NETWORK, "%s is not in the cache, and --offline is set", url);
     return WHEELFIT_OK;

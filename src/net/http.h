@@ -88,6 +88,8 @@ const char *wf_net_adopt(wf_net *net, const char *url);
 
 /* After mirrors and with its credentials: the URL to hand to another program. */
 const char *wf_net_reveal(wf_scope *s, const wf_net *net, const char *url);
+/* The path that a file URL stands for once it is revealed; NULL for any other URL. */
+const char *wf_net_local_path(wf_scope *s, const wf_net *net, const char *url);
 /* Such a URL again, with any login that the keyring has given since. */
 const char *wf_net_with_keyring(wf_scope *s, const wf_net *net, const char *url);
 

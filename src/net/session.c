@@ -66,6 +66,11 @@ const char *wf_net_reveal(wf_scope *s, const wf_net *net, const char *url)
                                login ? wf_url_with_credentials(s, url, login->credentials) : url);
 }
 
+const char *wf_net_local_path(wf_scope *s, const wf_net *net, const char *url)
+{
+    return wf_url_local_path(s, wf_net_reveal(s, net, url));
+}
+
 const char *wf_net_with_keyring(wf_scope *s, const wf_net *net, const char *url)
 {
     const char *given,

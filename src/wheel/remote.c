@@ -72,7 +72,7 @@ static int read_from_archive(wf_scope *s, const char **metadata, wf_net *net,
                              const wf_candidate *wheel)
 {
     wf_zip zip;
-    const char *dist_info, *path = wf_url_local_path(s, wf_net_reveal(s, net, wheel->url));
+    const char *dist_info, *path = wf_net_local_path(s, net, wheel->url);
     WF_TRY(path ? wf_zip_open_file(s, &zip, path) : open_remote(s, &zip, net, wheel));
     if (!zip.source.read)
         return WHEELFIT_OK;
@@ -126,7 +126,7 @@ int wf_wheel_fetch_part(wf_scope *s, wf_wheel *part, wf_net *net, const wf_candi
     WF_LIST(const wf_zip_member *) wanted = {0};
     uint64_t cost = 0;
     *part = (wf_wheel){0};
-    if (!wf_url_local_path(s, wf_net_reveal(s, net, wheel->url)))
+    if (!wf_net_local_path(s, net, wheel->url))
         WF_TRY(open_remote(s, &zip, net, wheel));
     if (!zip.source.read)
         return WHEELFIT_OK;
