@@ -175,7 +175,7 @@ def test_an_excluded_name_is_left_out_though_it_is_asked_for(env, public):
     assert versions(env) == {"plain": "3.0"}
 
 
-def test_no_sources_takes_a_pinned_name_from_the_main_index(env, server, public):
+def pin_demo_to_a_private_index(env, server):
     private = indexes.Index(server, "private")
     private.add("demo", "1.5")
     more = f"""[tool.uv]
@@ -183,19 +183,17 @@ sources = {{demo = {{index = "own"}}}}
 index = [{{name = "own", url = "{private.url}", explicit = true}}]
 """
     wheels.write_tree(env.folder, indexes.project("app", dependencies=["demo"], more=more))
+
+
+def test_no_sources_takes_a_pinned_name_from_the_main_index(env, server, public):
+    pin_demo_to_a_private_index(env, server)
     env.variables["UV_NO_SOURCES"] = "1"
     env.run("install", "-r", "pyproject.toml")
     assert installed(env)["demo"] == "3.0 from public"
 
 
 def test_an_override_takes_the_place_of_a_pin(env, server, public):
-    private = indexes.Index(server, "private")
-    private.add("demo", "1.5")
-    more = f"""[tool.uv]
-sources = {{demo = {{index = "own"}}}}
-index = [{{name = "own", url = "{private.url}", explicit = true}}]
-"""
-    wheels.write_tree(env.folder, indexes.project("app", dependencies=["demo"], more=more))
+    pin_demo_to_a_private_index(env, server)
     write(env, o_txt="demo<3")
     env.variables["UV_OVERRIDE"] = "o.txt"
     env.uv("pip", "install", "-p", env.python, "-r", "pyproject.toml")
