@@ -2,7 +2,7 @@
 #include "api/check_locks.h"
 #include "api/context.h"
 #include "artifact/testing.h"
-#include "commit/lock.h"
+#include "commit/journal.h"
 #include "host/profile.h"
 #include "install/damage.h"
 #include "install/overlap.h"

@@ -1,7 +1,6 @@
 /* `run`: a command whose pip and uv hand their work to us, by way of installer/run_hooks.h. */
 #include "api/context.h"
 #include "base/file.h"
-#include "installer/run_audit.h"
 #include "installer/run_hooks.h"
 #include "net/url.h"
 #include "os/system.h"

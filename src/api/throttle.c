@@ -4,7 +4,7 @@
 #include "builder/source.h"
 #include "builder/tools.h"
 #include "fit/judge.h"
-#include "store/plain_path.h"
+#include "store/store.h"
 #include "toolchain/overlay.h"
 
 /*

@@ -1,5 +1,5 @@
 #include "api/context.h"
-#include "commit/eggs.h"
+#include "commit/displaced.h"
 #include "driver/commit.h"
 #include "job/dependencies.h"
 #include "request/inputs.h"

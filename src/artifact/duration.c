@@ -1,7 +1,7 @@
 #include "artifact/duration.h"
 
 #include "artifact/artifact.h"
-#include "fit/estimate.h"
+#include "fit/recipe.h"
 
 static const char *subject_of(wf_scope *s, const wf_job *job, const wf_choice *choice)
 {

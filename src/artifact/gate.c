@@ -5,7 +5,6 @@
 #include "fit/judge.h"
 #include "host/audit.h"
 #include "install/damage.h"
-#include "install/editable.h"
 
 int wf_needs_add_metadata(wf_scope *s, wf_needs *needs, const char *metadata, const wf_host *host)
 {

@@ -3,7 +3,7 @@
 #include "artifact/built.h"
 #include "base/hash.h"
 #include "builder/secret.h"
-#include "install/editable.h"
+#include "install/damage.h"
 
 /* Writes "NAME=value" pairs, but only the name where the value may be a secret. */
 static void add_assignments(wf_json object, const char *key, const wf_strings *assignments)

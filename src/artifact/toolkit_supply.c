@@ -4,7 +4,7 @@
 #include "base/path.h"
 #include "base/units.h"
 #include "fit/judge.h"
-#include "store/plain_path.h"
+#include "store/store.h"
 #include "toolchain/cuda.h"
 #include "wheel/cache.h"
 

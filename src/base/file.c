@@ -1,6 +1,5 @@
 #include "base/file.h"
 
-#include "base/sync.h"
 #include "base/units.h"
 
 #include <errno.h>

@@ -3,6 +3,7 @@
 #define WF_BASE_FILE_H
 
 #include "base/path.h"
+#include "base/text.h"
 #include "os/file.h"
 
 /* True for a dangling link too. */
@@ -97,5 +98,13 @@ wf_strings wf_tree_list(wf_scope *s, const char *path);
 wf_strings wf_glob(wf_scope *s, const char *pattern);
 
 void wf_remove_with(wf_scope *s, const char *path);
+
+/*
+ * Waits until the disk has the content of each file, and the entries of each folder. A path that
+ * is absent or a symbolic link is passed over, since only its folder has anything to say of it.
+ */
+int wf_sync(wf_scope *s, const wf_strings *paths);
+
+int wf_file_sync(wf_scope *s, const char *path);
 
 #endif

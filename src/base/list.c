@@ -31,6 +31,21 @@ void wf_strings_add_all(wf_scope *s, wf_strings *list, const char *const *texts,
             WF_PUSH(s, list, texts[i]);
 }
 
+wf_strings wf_strings_of(wf_scope *s, const char *const *texts, size_t count)
+{
+    wf_strings list = {0};
+    wf_strings_add_all(s, &list, texts, count);
+    return list;
+}
+
+int wf_index_of(const char *const *names, size_t count, const char *text)
+{
+    for (size_t i = 0; i < count && text; i++)
+        if (names[i] && strcmp(names[i], text) == 0)
+            return (int)i;
+    return -1;
+}
+
 void wf_strings_extend(wf_scope *s, wf_strings *list, const char *const *more)
 {
     for (; more && *more; more++)

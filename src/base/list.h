@@ -57,6 +57,16 @@
         (list).count = kept_;                                                                      \
     } while (0)
 
+/* A new list of those elements, which leaves the original as it is. */
+#define WF_FILTER(s, item, list, condition)                                                        \
+    __extension__({                                                                                \
+        __typeof__(((void)0, list)) chosen_ = {0};                                                 \
+        WF_EACH (item, list)                                                                       \
+            if (condition)                                                                         \
+                WF_PUSH(s, &chosen_, *item);                                                       \
+        chosen_;                                                                                   \
+    })
+
 #define WF_SORT(list, compare)                                                                     \
     ((list).count ? qsort((list).items, (list).count, sizeof *(list).items, compare) : (void)0)
 
@@ -78,12 +88,26 @@ typedef WF_LIST(const char *) wf_strings;
         texts_;                                                                                    \
     })
 
-/* A NULL among them is left out. */
-#define WF_ADD(s, list, ...)                                                                       \
-    wf_strings_add_all(s, list, (const char *const[]){__VA_ARGS__},                                \
-                       WF_COUNT(((const char *const[]){__VA_ARGS__})))
+/* Those texts as one, with the separator between them. */
+#define WF_JOIN(s, item, list, text, separator)                                                    \
+    __extension__({                                                                                \
+        wf_strings parts_ = WF_TEXTS(s, item, list, text);                                         \
+        wf_join(s, &parts_, separator);                                                            \
+    })
+
+/* These two add texts to a list, and make a new list of them. A NULL among them is left out. */
+#define WF_ADD(s, list, ...) wf_strings_add_all(s, list, WF_ARRAY(__VA_ARGS__))
+#define WF_STRINGS(s, ...) wf_strings_of(s, WF_ARRAY(__VA_ARGS__))
+#define WF_ARRAY(...)                                                                              \
+    (const char *const[]){__VA_ARGS__}, WF_COUNT(((const char *const[]){__VA_ARGS__}))
 
 void wf_strings_add_all(wf_scope *s, wf_strings *list, const char *const *texts, size_t count);
+wf_strings wf_strings_of(wf_scope *s, const char *const *texts, size_t count);
+
+/* The place of the text in an array of names, or -1. */
+#define WF_INDEX_OF(names, text) wf_index_of(names, WF_COUNT(names), text)
+#define WF_IS_AMONG(text, ...) (wf_index_of(WF_ARRAY(__VA_ARGS__), text) >= 0)
+int wf_index_of(const char *const *names, size_t count, const char *text);
 
 /* `more` ends with NULL, or is NULL. */
 void wf_strings_extend(wf_scope *s, wf_strings *list, const char *const *more);

@@ -1,4 +1,5 @@
-#include "base/pattern.h"
+/* POSIX extended regular expressions, in which "." and "[^x]" stay within a line. */
+#include "base/text.h"
 
 #include <regex.h>
 

@@ -55,6 +55,9 @@ void wf_defer(wf_scope *s, void (*release)(void *), void *resource);
 __attribute__((returns_nonnull)) void *wf_alloc(wf_scope *s, size_t size);
 #define WF_NEW(s, type) ((type *)wf_alloc(s, sizeof(type)))
 
+/* A new object with these initialisers. */
+#define WF_MAKE(s, type, ...) ((type *)memcpy(WF_NEW(s, type), &(type){__VA_ARGS__}, sizeof(type)))
+
 /* For allocations by other libraries: treats NULL as running out of memory. */
 __attribute__((returns_nonnull)) void *wf_require(wf_scope *s, void *allocation);
 

@@ -1,6 +1,5 @@
-#include "base/sync.h"
-
-#include "os/file.h"
+/* Making what has been written outlast a power cut. */
+#include "base/file.h"
 
 /*
  * Each fsync waits for the disk by itself, so torch's 20,000 files could take minutes. One syncfs

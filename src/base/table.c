@@ -59,3 +59,10 @@ const void *wf_table_find(const wf_table *table, wf_bytes key)
 {
     return table->count ? probe(table, hash_of(key), key)->value : NULL;
 }
+
+bool wf_table_add(wf_scope *s, wf_table *table, const char *text)
+{
+    bool is_new;
+    wf_table_at(s, &is_new, table, wf_bytes_of(text), 1);
+    return is_new;
+}

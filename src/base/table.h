@@ -21,4 +21,8 @@ void *wf_table_at(wf_scope *s, bool *is_new, wf_table *table, wf_bytes key, size
 /* NULL if the key is not there. */
 const void *wf_table_find(const wf_table *table, wf_bytes key);
 
+/* A table as a set of texts. The first returns whether the text is new. */
+bool wf_table_add(wf_scope *s, wf_table *table, const char *text);
+#define wf_table_has(table, text) (wf_table_find(table, wf_bytes_of(text)) != NULL)
+
 #endif

@@ -64,6 +64,8 @@ bool wf_ends_with(const char *text, const char *suffix);
 bool wf_contains_any(const char *text, const char *const *parts);
 bool wf_matches_any(const char *text, const char *const *patterns);
 
+#define WF_CONTAINS(text, ...) wf_contains_any(text, (const char *const[]){__VA_ARGS__, NULL})
+#define WF_MATCHES(text, ...) wf_matches_any(text, (const char *const[]){__VA_ARGS__, NULL})
 /* Whether the text is not empty and has only these characters. */
 bool wf_made_of(const char *text, const char *characters);
 
@@ -193,5 +195,13 @@ size_t wf_space_length(const char *text);
 const char *wf_trim_spaces(wf_scope *s, const char *text);
 /* For messages: with each that has no shape and is no space written like "<U+200B>". */
 const char *wf_show_invisible(wf_scope *s, const char *text);
+
+/* POSIX extended regular expressions, in which "." and "[^x]" stay within a line. */
+
+/* The first match and then each of its groups, "" for one that took no part. None if no match. */
+wf_strings wf_match(wf_scope *s, const char *text, const char *pattern);
+
+/* The first group of the first match; or NULL. */
+const char *wf_capture(wf_scope *s, const char *text, const char *pattern);
 
 #endif

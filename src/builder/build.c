@@ -12,7 +12,7 @@
 #include "builder/trace.h"
 #include "fit/judge.h"
 #include "repair/python.h"
-#include "store/plain_path.h"
+#include "store/store.h"
 #include "throttle/omit.h"
 #include "wheel/rewrite.h"
 #include "wheel/wheel.h"

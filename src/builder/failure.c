@@ -2,7 +2,7 @@
 
 #include "base/embedded.h"
 #include "base/file.h"
-#include "base/pattern.h"
+#include "base/text.h"
 #include "builder/git_copy.h"
 #include "install/import.h"
 #include "toolchain/cuda.h"

@@ -5,7 +5,7 @@
 #include "binary/repair.h"
 #include "commit/guard.h"
 #include "os/system.h"
-#include "store/plain_path.h"
+#include "store/store.h"
 #include "wheel/rewrite.h"
 
 typedef struct {

@@ -9,7 +9,7 @@
 #include "builder/reads.h"
 #include "net/git.h"
 #include "net/url.h"
-#include "wheel/extract.h"
+#include "wheel/stream.h"
 
 wf_source_kind wf_source_kind_of(wf_scope *s, const char *url)
 {

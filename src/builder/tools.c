@@ -4,7 +4,7 @@
 #include "base/hash.h"
 #include "pep/metadata.h"
 #include "pep/pin.h"
-#include "store/plain_path.h"
+#include "store/store.h"
 
 static bool is_present(wf_scope *s, const wf_build_tools *tools, const wf_requirement *requirement)
 {

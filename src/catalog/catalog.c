@@ -155,7 +155,7 @@ int wf_catalog_open(wf_scope *s, wf_catalog **catalog, wf_net *net,
 
 const wf_recipe *wf_catalog_recipe(const wf_catalog *catalog, const char *name)
 {
-    return wf_recipes_find(&catalog->recipes, name);
+    return WF_FIRST(recipe, catalog->recipes, wf_equal(recipe->name, name));
 }
 
 const wf_strings *wf_catalog_names(const wf_catalog *catalog)

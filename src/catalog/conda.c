@@ -1,8 +1,7 @@
 #include "catalog/conda.h"
 
 #include "base/hash.h"
-#include "base/pattern.h"
-#include "catalog/repodata.h"
+#include "base/text.h"
 #include "net/url.h"
 #include "pep/metadata.h"
 

@@ -51,4 +51,17 @@ int wf_feeds_read(wf_scope *s, wf_feeds *feeds, wf_net *net, const wf_store *sto
 /* For a feed that is down: tries its publisher's URL pattern for each version. */
 int wf_feed_guess(wf_scope *s, wf_feed *feed, const wf_host *host, const wf_strings *versions);
 
+/* The user's indexes as feeds, and the installer's rule for which count (search.c). */
+
+/* Returns a feed for each index that may have `listing`'s package, by priority. */
+wf_feeds wf_index_feeds(wf_scope *s, const wf_pip_sources *sources, wf_index_strategy strategy,
+                        const wf_listing *listing, const char *pypi);
+
+/* Whether the indexes after this one, which has been read, are left unasked. */
+bool wf_index_ends_search(const wf_feed *feed, wf_index_strategy strategy,
+                          const wf_specifier *wanted);
+
+/* Whether a public file of this version may compete with the index that ended the search. */
+bool wf_index_admits(const wf_feed *feed, const wf_version *version);
+
 #endif

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "catalog/conda.h"
-#include "catalog/search.h"
+#include "catalog/feed.h"
 #include "catalog/state.h"
 #include "net/url.h"
 

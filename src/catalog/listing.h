@@ -5,8 +5,14 @@
 #ifndef WF_CATALOG_LISTING_H
 #define WF_CATALOG_LISTING_H
 
-#include "catalog/recipes.h"
+#include "fit/recipe.h"
 #include "net/http.h"
+
+typedef WF_LIST(wf_recipe) wf_recipes;
+
+/* Both add the recipe, in place of any with its name (recipes.c). */
+void wf_recipes_put(wf_scope *s, wf_recipes *recipes, const wf_recipe *recipe);
+int wf_recipes_add(wf_scope *s, wf_recipes *recipes, const cJSON *object);
 
 /* One source being read. */
 typedef struct {

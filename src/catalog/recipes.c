@@ -1,6 +1,6 @@
-#include "catalog/recipes.h"
-
+/* Reading recipes from JSON. */
 #include "base/units.h"
+#include "catalog/listing.h"
 #include "net/url.h"
 
 static int read_stack(wf_scope *s, wf_stack_kind *stack, const cJSON *object)
@@ -264,9 +264,4 @@ void wf_recipes_put(wf_scope *s, wf_recipes *recipes, const wf_recipe *recipe)
         *known = *recipe;
     else
         WF_PUSH(s, recipes, *recipe);
-}
-
-const wf_recipe *wf_recipes_find(const wf_recipes *recipes, const char *name)
-{
-    return WF_FIRST(recipe, *recipes, wf_equal(recipe->name, name));
 }

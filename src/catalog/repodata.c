@@ -1,8 +1,8 @@
-#include "catalog/repodata.h"
-
+/* A conda channel's list of files for one platform. */
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/units.h"
+#include "catalog/conda.h"
 #include "os/system.h"
 #include "pep/metadata.h"
 #include "wheel/stream.h"

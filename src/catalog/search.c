@@ -1,6 +1,6 @@
-#include "catalog/search.h"
-
+/* The user's indexes as feeds, and the installer's rule for which count. */
 #include "base/path.h"
+#include "catalog/feed.h"
 #include "net/url.h"
 
 /* The user's own indexes rank after JSON indexes, and before every built-in publisher. */

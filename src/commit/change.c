@@ -5,7 +5,6 @@
 #include "base/table.h"
 #include "base/units.h"
 #include "commit/displaced.h"
-#include "commit/eggs.h"
 #include "commit/guard.h"
 #include "install/overlap.h"
 #include "os/process.h"

@@ -1,7 +1,6 @@
 #include "commit/displaced.h"
 
 #include "base/file.h"
-#include "commit/eggs.h"
 
 static bool is_in_torch(const wf_host *host, const char *path)
 {

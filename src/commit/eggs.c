@@ -1,7 +1,7 @@
-#include "commit/eggs.h"
-
+/* Removing what `setup.py install` and `setup.py develop` have installed, which has no RECORD. */
 #include "base/file.h"
 #include "base/ini.h"
+#include "commit/displaced.h"
 
 #define PATH_FILE "easy-install.pth"
 

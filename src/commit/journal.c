@@ -3,7 +3,6 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/json.h"
-#include "base/sync.h"
 #include "base/table.h"
 #include "install/environment.h"
 

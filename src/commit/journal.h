@@ -46,4 +46,12 @@ int wf_journal_undo(wf_scope *s, const wf_python *python);
 /* Deletes the files of these moves, the last first, and the folders that they leave empty. */
 int wf_delete_unjournaled(wf_scope *s, const wf_python *python, const wf_moves *moves);
 
+/* The two locks of an environment. Each is held until its scope closes. */
+
+/* Keeps other wheelfit commands out, from before a plan is made until it has been committed. */
+int wf_lock_out_wheelfit(wf_scope *s, const wf_python *python);
+
+/* Takes uv's own lock. Its dry runs take that too, so we hold it only for the commit. */
+int wf_lock_out_uv(wf_scope *s, const wf_python *python);
+
 #endif

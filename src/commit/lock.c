@@ -1,6 +1,6 @@
-#include "commit/lock.h"
-
+/* The two locks of an environment. */
 #include "base/file.h"
+#include "commit/journal.h"
 
 static const char *folder_of(const wf_python *python)
 {

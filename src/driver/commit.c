@@ -2,7 +2,7 @@
 
 #include "artifact/artifact.h"
 #include "commit/guard.h"
-#include "commit/lock.h"
+#include "commit/journal.h"
 #include "job/dependencies.h"
 #include "job/open.h"
 

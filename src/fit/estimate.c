@@ -1,6 +1,6 @@
-#include "fit/estimate.h"
-
+/* How long a compile takes from a cold cache, by its recipe's times. */
 #include "base/path.h"
+#include "fit/recipe.h"
 
 /* This is the time to import torch in the hooks, and to link, pack, gate and import the result. */
 static const double SECONDS_AROUND_UNITS = 25;

@@ -122,4 +122,9 @@ void wf_recipe_widen(wf_scope *s, wf_needs *needs, const wf_recipe *recipe,
 void wf_judge_known_bad(wf_scope *s, wf_verdict *verdict, const wf_recipe *recipe,
                         const wf_candidate *wheel, const wf_targets *gpus);
 
+/* The seconds that a compile takes from a cold cache; 0 if the recipe has no counts, or the cores
+ * or the memory are unknown. */
+uint64_t wf_estimate(const wf_variant *variant, const wf_strings *without, size_t gpus,
+                     uint64_t cpus, uint64_t memory);
+
 #endif

@@ -4,7 +4,7 @@
 #include "helper/helper.h"
 #include "os/process.h"
 #include "slurm/dispatch.h"
-#include "store/plain_path.h"
+#include "store/store.h"
 #include "throttle/supervisor.h"
 
 enum { TICK_MS = 10 };

@@ -350,13 +350,6 @@ const char *wf_dist_editable_folder(wf_scope *s, const wf_dist *dist)
     return url && is_editable ? wf_url_local_path(s, url) : NULL;
 }
 
-static int append_to_file(wf_scope *s, void *fd, const void *bytes, size_t size)
-{
-    if (!wf_write_all(*(int *)fd, bytes, size))
-        return wf_fail_errno(s, "cannot unpack a library");
-    return WHEELFIT_OK;
-}
-
 /* The libraries are unpacked until the scope closes. One that cannot be will read as damaged. */
 static wf_libraries zipped_libraries(wf_scope *s, const char *egg)
 {
@@ -369,9 +362,7 @@ static wf_libraries zipped_libraries(wf_scope *s, const char *egg)
         if (!wf_is_library_name(member->name) || (!folder && wf_folder_temporary(s, &folder, NULL)))
             continue;
         const char *path = wf_path_join(s, folder, member->name);
-        int fd;
-        if (wf_file_create(s, &fd, path, 0600) != WHEELFIT_OK ||
-            wf_zip_extract(s, &zip, member, append_to_file, &fd) != WHEELFIT_OK)
+        if (wf_zip_extract_file(s, &zip, member, path) != WHEELFIT_OK)
             wf_remove(path);
         add_installed(s, &libraries, folder, member->name);
     }

@@ -3,7 +3,6 @@
 #include "base/embedded.h"
 #include "base/file.h"
 #include "host/profile.h"
-#include "host/resources.h"
 #include "os/system.h"
 
 #include <inttypes.h>
@@ -30,7 +29,7 @@ static void describe_machine(wf_scope *s, wf_host *host, const char *root)
         host->model = first_line(s, root, "/sys/class/dmi/id/product_name");
 }
 
-/* Fills in the operating system, CPU, C library, cores and memory. `root` is as in resources.h. */
+/* Fills in the operating system, CPU, C library, cores and memory. */
 static void read_system(wf_scope *s, wf_host *host, const char *root)
 {
     wf_machine machine = wf_os_machine();

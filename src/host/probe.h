@@ -2,6 +2,7 @@
 #ifndef WF_HOST_PROBE_H
 #define WF_HOST_PROBE_H
 
+#include "base/scope.h"
 #include "host/python.h"
 
 /* The helper's hidden command. It prints "driver" and "gpus" as a profile has them. */
@@ -33,7 +34,16 @@ typedef struct {
 
 int wf_host_probe(wf_scope *s, wf_host *host, const wf_probe_settings *settings);
 
-/* Adds the visible AMD GPUs, from the kernel's kfd topology. `root` is as in resources.h. */
+/* The cores and memory that this process may really use. */
+typedef struct {
+    uint64_t cpus;   /* the least of the affinity mask and every enclosing quota */
+    uint64_t memory; /* the least of available RAM and the room in every enclosing cgroup */
+} wf_resources;
+
+/* `root` is "" for this machine, or a folder that holds a recorded /proc and /sys. */
+wf_resources wf_resources_read(wf_scope *s, const char *root);
+
+/* Adds the visible AMD GPUs, from the kernel's kfd topology. `root` is as above. */
 void wf_rocm_gpus_read(wf_scope *s, wf_host *host, const char *root);
 
 /* Lists every working nvcc and hipcc, the preferred first. With `chosen`, only that is listed. */

@@ -1,7 +1,7 @@
-#include "host/resources.h"
-
+/* The cores and memory that this process may really use. */
 #include "base/file.h"
 #include "base/units.h"
+#include "host/probe.h"
 
 /* A cgroup's folder, and the mount point above which its ancestors are hidden. */
 struct cgroup {

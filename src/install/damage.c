@@ -1,7 +1,6 @@
 #include "install/damage.h"
 
 #include "base/file.h"
-#include "install/editable.h"
 #include "install/overlap.h"
 
 /* conda and the system's package managers split and patch a package without mending its RECORD. */

@@ -2,6 +2,7 @@
 #ifndef WF_INSTALL_DAMAGE_H
 #define WF_INSTALL_DAMAGE_H
 
+#include "base/json.h"
 #include "fit/verdict.h"
 #include "host/dist.h"
 
@@ -23,5 +24,18 @@ int wf_find_deep_damage(wf_scope *s, wf_damage *damage, const wf_dists *dists, c
 
 /* Adds a problem to the verdict for each kind of damage. */
 void wf_judge_damage(wf_scope *s, wf_verdict *verdict, const wf_damage *damage);
+
+/*
+ * An editable's libraries lie in its project's folder, where no RECORD lists them. `git clean` may
+ * delete them there, and a build for another environment may overwrite them.
+ */
+
+/* Adds to a receipt the libraries that the build of `wheel` has left in `project`. */
+void wf_editable_record(wf_json receipt, const wf_wheel *wheel, const char *project,
+                        const wf_python *python);
+
+/* These return the recorded libraries that are gone, and those whose content has changed. */
+wf_strings wf_editable_missing(wf_scope *s, const wf_dist *dist);
+wf_strings wf_editable_replaced(wf_scope *s, const wf_dist *dist);
 
 #endif

@@ -1,7 +1,7 @@
-#include "install/editable.h"
-
+/* An editable's libraries lie in its project's folder, where no RECORD lists them. */
 #include "base/file.h"
 #include "base/hash.h"
+#include "install/damage.h"
 
 /* Environments with different Pythons can share one checkout, each with its own modules. */
 static bool is_for_another_python(wf_scope *s, const char *path, const wf_python *python)

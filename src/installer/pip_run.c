@@ -3,7 +3,6 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "installer/installer.h"
-#include "installer/uv_handover.h"
 #include "net/url.h"
 
 /* pip's own --isolated would hide our variables too, so we take away what it would ignore. */

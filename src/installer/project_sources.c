@@ -7,7 +7,7 @@
 #include "installer/ask.h"
 #include "installer/installer.h"
 #include "installer/pip_output.h"
-#include "installer/uv_files.h"
+#include "installer/setting.h"
 #include "installer/uv_indexes.h"
 #include "net/url.h"
 #include "pep/metadata.h"

@@ -1,5 +1,4 @@
-#include "installer/run_audit.h"
-
+/* After `wheelfit run`, finds what an installer that went round the hooks has done. */
 #include "base/file.h"
 #include "host/dist.h"
 #include "installer/run_hooks.h"

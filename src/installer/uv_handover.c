@@ -1,9 +1,9 @@
-#include "installer/uv_handover.h"
-
+/* Passes uv only the settings that its own files lack, so that those keep their order. */
 #include "base/file.h"
 #include "base/json.h"
 #include "base/path.h"
-#include "installer/uv_files.h"
+#include "installer/pip_run.h"
+#include "installer/setting.h"
 #include "installer/uv_indexes.h"
 #include "net/url.h"
 #include "pep/metadata.h"

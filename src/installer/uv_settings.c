@@ -2,7 +2,7 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "host/toml.h"
-#include "installer/uv_files.h"
+#include "installer/setting.h"
 
 /* Whether the text of a pyproject.toml can have a [tool.uv], which saves parsing the others. */
 static bool may_configure_uv(const char *text)

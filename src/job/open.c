@@ -5,7 +5,6 @@
 #include "base/process.h"
 #include "commit/guard.h"
 #include "commit/journal.h"
-#include "commit/lock.h"
 #include "installer/connection.h"
 #include "installer/installer.h"
 #include "job/commands.h"

@@ -1,6 +1,6 @@
-#include "net/keyring.h"
-
+/* Logins from Python's keyring, held in memory alone. */
 #include "base/module.h"
+#include "net/session.h"
 #include "net/url.h"
 
 /* The user may need this long to unlock the keyring. */

@@ -5,7 +5,6 @@
 #include "base/json.h"
 #include "base/minisign.h"
 #include "base/process.h"
-#include "base/sync.h"
 #include "base/units.h"
 #include "net/s3.h"
 #include "net/url.h"

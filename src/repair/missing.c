@@ -1,6 +1,6 @@
 #include "repair/missing.h"
 
-#include "base/pattern.h"
+#include "base/text.h"
 
 /* A hopeless unit can have errors by the hundred thousand. Those that matter come early. */
 enum { MOST_LINES = 400, LONGEST_LINE = 1000 };

@@ -2,7 +2,7 @@
 
 #include "base/embedded.h"
 #include "base/hash.h"
-#include "base/pattern.h"
+#include "base/text.h"
 #include "repair/missing.h"
 
 static wf_repair_level mends_of(const char *word)

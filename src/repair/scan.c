@@ -1,7 +1,7 @@
 #include "repair/scan.h"
 
 #include "base/file.h"
-#include "base/pattern.h"
+#include "base/text.h"
 
 /* These keep a scan to about a second. A larger file has been generated, and not by hand. */
 enum { DEEPEST_FOLDER = 10, LARGEST_FILE = 1 << 20, MOST_BYTES = 64 << 20, MOST_ENTRIES = 50000 };

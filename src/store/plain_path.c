@@ -1,8 +1,8 @@
-#include "store/plain_path.h"
-
+/* Paths for builds, which paste them unquoted into shell commands, makefiles and PATH. */
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/process.h"
+#include "store/store.h"
 
 static bool is_plain(const char *path)
 {

@@ -1,7 +1,7 @@
 #include "throttle/supervisor.h"
 
 #include "base/units.h"
-#include "host/resources.h"
+#include "host/probe.h"
 #include "throttle/budget.h"
 #include "throttle/channel.h"
 #include "throttle/shim_pool.h"

@@ -1,6 +1,6 @@
 #include "toolchain/diagnostics.h"
 
-#include "base/pattern.h"
+#include "base/text.h"
 
 enum { LONGEST_LINE = 300 };
 

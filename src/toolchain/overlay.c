@@ -6,7 +6,7 @@
 #include "fit/needs.h"
 #include "host/probe.h"
 #include "repair/stand_ins.h"
-#include "store/plain_path.h"
+#include "store/store.h"
 
 static const char *shim_config_text(wf_scope *s, const wf_shim_config *config)
 {

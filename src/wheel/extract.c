@@ -1,5 +1,4 @@
-#include "wheel/extract.h"
-
+/* Unpacking a source archive, which may be a hostile one. */
 #include "base/file.h"
 #include "base/units.h"
 #include "wheel/stream.h"

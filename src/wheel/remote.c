@@ -102,23 +102,6 @@ int wf_wheel_fetch_metadata(wf_scope *s, const char **metadata, wf_net *net,
     return WHEELFIT_OK;
 }
 
-static int write_member(wf_scope *s, void *fd, const void *bytes, size_t size)
-{
-    return wf_write_all(*(int *)fd, bytes, size) ? WHEELFIT_OK
-                                                 : wf_fail_errno(s, "cannot write to the cache");
-}
-
-static int fetch_member(wf_scope *s, const wf_zip *zip, const wf_zip_member *member,
-                        const char *folder)
-{
-    WF_SCOPE(scratch, s);
-    struct remote *remote = zip->source.context;
-    int fd;
-    remote->wanted_end = member->end;
-    WF_TRY(wf_file_create(scratch, &fd, wf_path_join(scratch, folder, member->name), 0666));
-    return wf_zip_extract(scratch, zip, member, write_member, &fd);
-}
-
 int wf_wheel_fetch_part(wf_scope *s, wf_wheel *part, wf_net *net, const wf_candidate *wheel,
                         const char *folder, bool (*is_wanted)(const char *name), uint64_t most)
 {
@@ -143,8 +126,11 @@ int wf_wheel_fetch_part(wf_scope *s, wf_wheel *part, wf_net *net, const wf_candi
     if (cost > (most ? most : zip.source.size / 2))
         return WHEELFIT_OK;
     wf_note(s, "Reading %s of %s", wf_size_text(s, cost), wheel->filename);
-    WF_EACH (member, wanted)
-        WF_TRY(fetch_member(s, &zip, *member, folder));
+    struct remote *remote = zip.source.context;
+    WF_EACH (member, wanted) {
+        remote->wanted_end = (*member)->end;
+        WF_TRY(wf_zip_extract_file(s, &zip, *member, wf_path_join(s, folder, (*member)->name)));
+    }
     part->folder = folder;
     return WHEELFIT_OK;
 }

@@ -32,4 +32,10 @@ int wf_stream_next(wf_scope *s, wf_tar_member *member, wf_stream *stream);
 /* More of the content, or of the member's; empty at its end. It lasts until the next call. */
 int wf_stream_read(wf_scope *s, wf_bytes *block, wf_stream *stream);
 
+/*
+ * Unpacks a zip, or a tar that may be compressed, and writes nothing outside the empty `folder`.
+ * Files keep their times and whether they may be run. Devices and pipes are left out.
+ */
+int wf_extract(wf_scope *s, const char *folder, const char *archive);
+
 #endif

@@ -314,6 +314,28 @@ int wf_zip_extract(wf_scope *s, const wf_zip *zip, const wf_zip_member *member, 
     return WHEELFIT_OK;
 }
 
+typedef struct {
+    const char *path;
+    int fd;
+} output_file;
+
+static int write_out(wf_scope *s, void *context, const void *bytes, size_t size)
+{
+    const output_file *file = context;
+    if (!wf_write_all(file->fd, bytes, size))
+        return wf_fail_errno(s, "cannot write %s", file->path);
+    return WHEELFIT_OK;
+}
+
+int wf_zip_extract_file(wf_scope *s, const wf_zip *zip, const wf_zip_member *member,
+                        const char *path)
+{
+    WF_SCOPE(scratch, s);
+    output_file file = {.path = path};
+    WF_TRY(wf_file_create(scratch, &file.fd, path, 0666));
+    return wf_zip_extract(scratch, zip, member, write_out, &file);
+}
+
 static int append(wf_scope *s, void *buffer, const void *bytes, size_t size)
 {
     wf_append_bytes(s, buffer, bytes, size);

@@ -41,6 +41,9 @@ int wf_zip_extract(wf_scope *s, const wf_zip *zip, const wf_zip_member *member, 
 /* The same with its bytes as they are in the archive, unchecked. */
 int wf_zip_copy_packed(wf_scope *s, const wf_zip *zip, const wf_zip_member *member,
                        wf_zip_sink *sink, void *context);
+/* Extracts it into a new file, and makes that file's folders. */
+int wf_zip_extract_file(wf_scope *s, const wf_zip *zip, const wf_zip_member *member,
+                        const char *path);
 /* A member that must be there and be small. */
 int wf_zip_read_text(wf_scope *s, const char **text, const wf_zip *zip, const char *name);
 

@@ -1,8 +1,8 @@
-#include "host/resources.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/units.h"
 #include "harness.h"
+#include "host/probe.h"
 
 #define V2_MOUNT "30 23 0:26 / /sys/fs/cgroup rw,nosuid - cgroup2 cgroup2 rw\n"
 

@@ -140,7 +140,7 @@ def installer_flags(tool: str, options: Sequence[Option]) -> List[str]:
 
 
 def record(name: str, line: str) -> None:
-    """Leaves a line for the audit at the end of `run`, which run_audit.h describes."""
+    """Leaves a line for the audit at the end of `run`, which run_hooks.h describes."""
     with contextlib.suppress(OSError), open(os.path.join(FOLDER, name), "ab") as file:
         file.write(os.fsencode(line) + b"\n")
 
