@@ -1,12 +1,11 @@
-#include "api/check_fix.h"
-#include "api/check_locks.h"
+#include "api/check.h"
 #include "api/context.h"
 #include "artifact/testing.h"
 #include "commit/journal.h"
 #include "host/profile.h"
 #include "install/damage.h"
 #include "install/overlap.h"
-#include "job/commands.h"
+#include "job/job.h"
 #include "request/request.h"
 
 /* The environment as it was last read. */
@@ -19,8 +18,7 @@ typedef struct {
 
 static void read_survey(wf_scope *s, survey *self)
 {
-    wf_dists *dists = WF_NEW(s, wf_dists);
-    *dists = self->job->environment.dists;
+    wf_dists *dists = WF_CLONE(s, wf_dists, &self->job->environment.dists);
     self->graph = wf_graph_of(s, &self->job->environment, &self->job->policy, dists);
     self->clashes = wf_find_clashes(s, dists);
 }
@@ -28,10 +26,10 @@ static void read_survey(wf_scope *s, survey *self)
 static wf_inspection judge_extension(wf_scope *s, wf_job *job, const wf_subject *subject)
 {
     wf_verdict package = wf_job_verdict(job);
-    wf_criteria criteria = {.recipe = wf_catalog_recipe(job->catalog, subject->dist.name),
-                            .is_incidental = subject->is_incidental};
+    wf_criteria criteria = wf_job_criteria(s, job, subject->dist.name);
+    criteria.is_incidental = subject->is_incidental;
     criteria.gpus = wf_judge_package(s, &package, criteria.recipe, &job->host);
-    wf_inspection inspection = wf_gate_dist(s, job, &criteria, &subject->dist);
+    wf_inspection inspection = wf_gate_dist(s, &job->environment, &criteria, &subject->dist);
     wf_verdict_merge(s, &inspection.verdict, &package);
     return inspection;
 }

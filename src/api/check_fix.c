@@ -1,10 +1,10 @@
-#include "api/check_fix.h"
-
+/* What `check` advises for a package with problems, and what `check --fix` does about it. */
+#include "api/check.h"
 #include "api/context.h"
 #include "artifact/gate.h"
 #include "driver/install.h"
-#include "job/commands.h"
-#include "request/repeat.h"
+#include "job/job.h"
+#include "request/draft.h"
 
 /* Whether the package's own files are in order, and only the packages around it must change. */
 static bool lacks_only_requirements(const wf_findings *problems)
@@ -91,7 +91,7 @@ static int request_requirement(wf_scope *s, wf_draft *draft, const wf_edge *edge
         return wf_hint(s, WHEELFIT_MISFIT, "install %s yourself, from its source", text);
     }
     wf_root root = {edge->requirement, .is_dependency = true};
-    if (!root.requirement.url && (wf_strings_have(wf_catalog_names(job->catalog), name) ||
+    if (!root.requirement.url && (wf_catalog_knows(job->catalog, name) ||
                                   (edge->to && wf_dist_info(s, edge->to, WF_RECEIPT)))) {
         WF_PUSH(s, &draft->request->roots, root);
         return WHEELFIT_OK;

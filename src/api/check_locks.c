@@ -1,5 +1,5 @@
-#include "api/check_locks.h"
-
+/* The lock files that killed builds of torch's `load` have left, for which an import may wait. */
+#include "api/check.h"
 #include "base/file.h"
 #include "base/process.h"
 

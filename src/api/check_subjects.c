@@ -1,5 +1,5 @@
-#include "api/check_subjects.h"
-
+/* The installed packages that `check` looks at, and why. */
+#include "api/check.h"
 #include "artifact/gate.h"
 #include "install/damage.h"
 
@@ -123,7 +123,7 @@ bool wf_names_extension(const wf_subjects *subjects, const wf_catalog *catalog,
     const wf_subject *subject = find(subjects, name);
     if (subject)
         return subject->relation == WF_EXTENSION;
-    return !wf_dists_find(dists, name) && wf_strings_have(wf_catalog_names(catalog), name);
+    return !wf_dists_find(dists, name) && wf_catalog_knows(catalog, name);
 }
 
 /* Adds the packages that require an extension, and those that require them in turn. */

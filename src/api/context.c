@@ -127,6 +127,8 @@ static void add_error(wf_json document, int status, const wheelfit *wf)
 static int perform(wheelfit *wf, const char *name, wf_operation *operation,
                    const char *const *arguments)
 {
+    if (setjmp(wf->caller.exhausted))
+        return run_out_of_memory(wf);
     wf_scope *s = wf->work;
     wf_call call = {.name = name, .options = &wf->options, .document = wf_json_new_document(s)};
     call.questioner = wf->questioner;
@@ -144,14 +146,6 @@ static int perform(wheelfit *wf, const char *name, wf_operation *operation,
     return status;
 }
 
-static int perform_or_run_out(wheelfit *wf, const char *name, wf_operation *operation,
-                              const char *const *arguments)
-{
-    if (setjmp(wf->caller.exhausted))
-        return run_out_of_memory(wf);
-    return perform(wf, name, operation, arguments);
-}
-
 int wf_operate(wheelfit *wf, const char *name, wf_operation *operation,
                const char *const *arguments)
 {
@@ -160,7 +154,7 @@ int wf_operate(wheelfit *wf, const char *name, wf_operation *operation,
     wf->work = wf_scope_root(&wf->caller);
     if (!wf->work)
         return run_out_of_memory(wf);
-    int status = perform_or_run_out(wf, name, operation, arguments);
+    int status = perform(wf, name, operation, arguments);
     wf_scope_close(wf->work);
     wf->caller.cancelled = 0;
     return status;

@@ -3,7 +3,7 @@
 #define WF_API_CONTEXT_H
 
 #include "driver/planner.h"
-#include "job/open.h"
+#include "job/job.h"
 
 typedef int wf_operation(wf_scope *s, const wf_call *call);
 

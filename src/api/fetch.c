@@ -5,7 +5,6 @@
 #include "base/hash.h"
 #include "catalog/json_index.h"
 #include "driver/planning.h"
-#include "driver/reach.h"
 #include "net/url.h"
 #include "request/request.h"
 #include "wheel/rewrite.h"
@@ -21,13 +20,11 @@ static const char *tags_of(const wf_candidate *file, bool with_build)
 static const char *purpose_of(wf_scope *s, const char *path)
 {
     WF_SCOPE(scratch, s);
-    const char *info, *text;
+    const char *text;
     wf_build_record record;
     wf_zip zip;
     if (wf_zip_open_file(scratch, &zip, path) != WHEELFIT_OK ||
-        wf_wheel_find_dist_info(scratch, &info, &zip) != WHEELFIT_OK ||
-        wf_zip_read_text(scratch, &text, &zip, wf_path_join(scratch, info, WF_BUILD_RECORD)) !=
-            WHEELFIT_OK ||
+        wf_wheel_read_info(scratch, &text, &zip, WF_BUILD_RECORD) != WHEELFIT_OK ||
         wf_build_record_parse(scratch, &record, text) != WHEELFIT_OK)
         return NULL;
     wf_json document = wf_json_new(scratch);
@@ -71,7 +68,7 @@ static int give_version(wf_scope *s, wf_archive *archive, const wf_version **ver
                         const wf_job *job)
 {
     const wf_version *wanted = wf_version_parse(s, job->options.as_version);
-    const char *workspace;
+    const char *copy;
     if (!wanted || wf_version_compare_public(wanted, *version) != 0)
         return wf_fail(s, WHEELFIT_USAGE,
                        "--as-version: the wheel is version %s, and only the part after the + can "
@@ -79,8 +76,7 @@ static int give_version(wf_scope *s, wf_archive *archive, const wf_version **ver
                        (*version)->text, job->options.as_version);
     if (wf_equal(wanted->text, (*version)->text))
         return WHEELFIT_OK;
-    WF_TRY(wf_store_workspace(s, &workspace, &job->store));
-    const char *copy = wf_path_join(s, workspace, "wheel");
+    WF_TRY(wf_store_draft(s, &copy, &job->store, "wheel"));
     WF_TRY(wf_wheel_rewrite(s, copy, archive->path, &(wf_wheel_changes){.version = wanted}));
     *version = wanted;
     archive->path = copy;
@@ -92,13 +88,11 @@ static int archive_of(wf_scope *s, wf_archive *archive, const wf_artifact *artif
                       const wf_job *job)
 {
     wf_candidate file = *artifact->wheel_file;
-    const char *workspace;
     file.sha256 = artifact->evidence.sha256;
     if (!file.is_conda)
         return wf_fetch_archive(s, archive, job->net, &job->store, &file);
     wf_note(s, "Packing %s", file.filename);
-    WF_TRY(wf_store_workspace(s, &workspace, &job->store));
-    archive->path = wf_path_join(s, workspace, "wheel");
+    WF_TRY(wf_store_draft(s, &archive->path, &job->store, "wheel"));
     WF_TRY(wf_wheel_pack(s, archive->path, &artifact->wheel));
     return wf_sha256_file(s, &archive->sha256, archive->path);
 }

@@ -73,7 +73,7 @@ static void compare_needs(wf_scope *s, wf_strings *found, const char *source,
                        present.count ? wf_targets_text(s, &present) : "no GPU");
 }
 
-static int survey_wheel(wf_scope *s, file_survey *survey, wf_job *job, const wf_store *store,
+static int survey_wheel(wf_scope *s, file_survey *survey, const wf_job *job, const wf_store *store,
                         const wf_candidate *listed)
 {
     wf_candidate *file = wf_catalog_adopt(s, job->catalog, listed->url);
@@ -85,7 +85,8 @@ static int survey_wheel(wf_scope *s, file_survey *survey, wf_job *job, const wf_
     wf_wheel wheel;
     wf_inspection inspection;
     WF_TRY(wf_fetch_wheel(s, &wheel, job->net, store, file));
-    WF_TRY(wf_gate_wheel(s, &inspection, job, &(wf_criteria){0}, file, &wheel));
+    WF_TRY(wf_gate_wheel(s, &inspection, &job->environment, &(wf_criteria){.allowed = job->allowed},
+                         file, &wheel));
     survey->sha256 = wheel.sha256;
     survey->needs = inspection.needs;
     wf_needs read = wf_libraries_needs(s, &inspection.libraries);
@@ -96,7 +97,8 @@ static int survey_wheel(wf_scope *s, file_survey *survey, wf_job *job, const wf_
 }
 
 /* A listing can be far larger than a disk, so the file stays out of the cache. */
-static int survey_file(wf_scope *s, file_survey *survey, wf_job *job, const wf_candidate *listed)
+static int survey_file(wf_scope *s, file_survey *survey, const wf_job *job,
+                       const wf_candidate *listed)
 {
     wf_store apart = {0};
     wf_archive archive;
@@ -196,7 +198,8 @@ static int build(wf_scope *s, const wf_call *call)
     return status ? wf_fail_with(s, status, error) : WHEELFIT_OK;
 }
 
-static int check_files(wf_scope *s, wf_strings *faults, wf_job *job, const wf_candidates *files)
+static int check_files(wf_scope *s, wf_strings *faults, const wf_job *job,
+                       const wf_candidates *files)
 {
     int worst = WHEELFIT_OK;
     WF_EACH (file, *files) {

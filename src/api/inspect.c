@@ -39,7 +39,8 @@ int wheelfit_probe(wheelfit *wf)
     return wf_operate(wf, "probe", probe, NULL);
 }
 
-static int inspect_wheel(wf_scope *s, wf_inspection *inspection, wf_job *job, const char *location)
+static int inspect_wheel(wf_scope *s, wf_inspection *inspection, const wf_job *job,
+                         const char *location)
 {
     const wf_candidate *file = wf_catalog_adopt(s, job->catalog, location);
     if (!file || !file->file.is_wheel)
@@ -47,17 +48,19 @@ static int inspect_wheel(wf_scope *s, wf_inspection *inspection, wf_job *job, co
                        wf_url_strip_credentials(s, NULL, location));
     wf_artifact artifact = {.file = file, .wheel_file = file};
     wf_verdict package = wf_job_verdict(job);
-    wf_criteria criteria = {.recipe = wf_catalog_recipe(job->catalog, file->file.name)};
+    wf_criteria criteria = wf_job_criteria(s, job, file->file.name);
     criteria.gpus = wf_judge_package(s, &package, criteria.recipe, &job->host);
     WF_TRY(file->is_conda ? wf_bring_conda(s, &artifact, job->net, &job->store)
                           : wf_fetch_wheel(s, &artifact.wheel, job->net, &job->store, file));
-    WF_TRY(wf_gate_wheel(s, inspection, job, &criteria, artifact.wheel_file, &artifact.wheel));
+    WF_TRY(wf_gate_wheel(s, inspection, &job->environment, &criteria, artifact.wheel_file,
+                         &artifact.wheel));
     wf_judge_known_bad(s, &package, criteria.recipe, file, &criteria.gpus);
     wf_verdict_merge(s, &inspection->verdict, &package);
     return WHEELFIT_OK;
 }
 
-static int inspect_library(wf_scope *s, wf_inspection *inspection, wf_job *job, const char *path)
+static int inspect_library(wf_scope *s, wf_inspection *inspection, const wf_job *job,
+                           const char *path)
 {
     wf_library library = {.path = path, .file = path, .name = wf_path_name(path)};
     wf_bytes content;
@@ -68,8 +71,9 @@ static int inspect_library(wf_scope *s, wf_inspection *inspection, wf_job *job, 
     wf_targets gpus = library.links_torch
                           ? wf_judge_package(s, &inspection->verdict, NULL, &job->host)
                           : wf_host_targets(s, &job->host);
-    wf_audit(s, &inspection->verdict, &inspection->needs, &inspection->libraries,
-             &(wf_audit_context){&job->host, wf_job_runtime(job), NULL, &gpus});
+    wf_audit(
+        s, &inspection->verdict, &inspection->needs, &inspection->libraries,
+        &(wf_audit_context){&job->host, wf_environment_runtime(&job->environment), NULL, &gpus});
     return WHEELFIT_OK;
 }
 

@@ -2,17 +2,16 @@
 
 #include "api/context.h"
 #include "artifact/artifact.h"
-#include "artifact/duration.h"
-#include "artifact/toolkit_supply.h"
+#include "artifact/compilers.h"
+#include "artifact/source.h"
 #include "base/file.h"
 #include "base/units.h"
 #include "driver/install.h"
 #include "driver/planning.h"
-#include "driver/reach.h"
 #include "lock/lock.h"
 #include "net/git.h"
 #include "net/url.h"
-#include "repair/scan.h"
+#include "repair/rules.h"
 #include "request/request.h"
 
 static void write_targets(wf_json object, const wf_choice *choice, const wf_inspection *inspection)
@@ -282,7 +281,7 @@ static int find_writer(wf_scope *s, wf_lock_writer **write, const char *format)
 /* Gives the choice a file with its hash or commit, which the lock and the document both show. */
 static int pin(wf_scope *s, wf_choice *choice, wf_lock_writer *write)
 {
-    wf_candidate *file = memcpy(WF_NEW(s, wf_candidate), choice->file, sizeof *file);
+    wf_candidate *file = WF_CLONE(s, wf_candidate, choice->file);
     const wf_compilation *build = wf_artifact_of(choice)->build;
     const wf_source *source = build ? &build->source : NULL;
     choice->file = file;

@@ -5,18 +5,9 @@
 #include "net/url.h"
 #include "os/system.h"
 
-static void anchor(wf_scope *s, const char **path)
-{
-    if (*path && !wf_is_url(*path))
-        *path = wf_path_absolute(s, *path);
-}
-
 static wf_strings anchored(wf_scope *s, const wf_strings *locations)
 {
-    wf_strings all = {0};
-    WF_EACH (location, *locations)
-        WF_PUSH(s, &all, wf_exists(*location) ? wf_path_absolute(s, *location) : *location);
-    return all;
+    return WF_TEXTS(s, each, *locations, wf_exists(*each) ? wf_path_absolute(s, *each) : *each);
 }
 
 /* A script may change its folder, and each of its installers names its own Python. */
@@ -26,7 +17,8 @@ static wf_options options_for_installs(wf_scope *s, wf_options options)
                             &options.host,         &options.cert,      &options.client_cert,
                             &options.shared_cache, &options.sign_key};
     for (size_t i = 0; i < WF_COUNT(paths); i++)
-        anchor(s, paths[i]);
+        if (*paths[i] && !wf_is_url(*paths[i]))
+            *paths[i] = wf_path_absolute(s, *paths[i]);
     options.index = anchored(s, &options.index);
     options.key = anchored(s, &options.key);
     options.find_links = anchored(s, &options.find_links);

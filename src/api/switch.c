@@ -1,6 +1,6 @@
 #include "driver/switch.h"
 #include "api/context.h"
-#include "artifact/duration.h"
+#include "artifact/source.h"
 #include "base/units.h"
 
 /* The compiles share the cores, so their times add up. */

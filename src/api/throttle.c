@@ -1,5 +1,5 @@
 #include "api/context.h"
-#include "artifact/toolkit_supply.h"
+#include "artifact/compilers.h"
 #include "base/path.h"
 #include "builder/source.h"
 #include "builder/tools.h"
@@ -68,7 +68,7 @@ static int equip_load(wf_scope *s, wf_toolchain *toolchain, wf_strings *tool_fol
     if (wf_path_find_program(s, ninja))
         return WHEELFIT_OK;
     wf_build_tools tools = {.pip = &job->pip, .store = &job->store};
-    WF_TRY(wf_build_tools_supply(s, &tools, &(wf_strings){.items = &ninja, .count = 1}));
+    WF_TRY(wf_build_tools_supply(s, &tools, WF_ONLY(wf_strings, ninja)));
     *tool_folders = wf_build_tools_path(s, &tools);
     return WHEELFIT_OK;
 }

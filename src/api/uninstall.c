@@ -1,6 +1,6 @@
 #include "api/context.h"
 #include "commit/displaced.h"
-#include "driver/commit.h"
+#include "driver/install.h"
 #include "job/dependencies.h"
 #include "request/inputs.h"
 

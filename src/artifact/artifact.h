@@ -6,6 +6,7 @@
 #include "builder/build.h"
 #include "builder/tools.h"
 #include "install/import.h"
+#include "job/job.h"
 #include "plan/plan.h"
 
 /* The state of a source's build. */
@@ -44,7 +45,7 @@ static inline wf_artifact *wf_artifact_of(const wf_choice *choice)
  * It adds to the evidence, and says which step is next. A misfit is a finding, and no failure. The
  * question lasts only until it is answered, but its package and its file may be kept.
  */
-typedef int wf_artifact_step(wf_scope *s, wf_artifact *artifact, wf_job *job,
+typedef int wf_artifact_step(wf_scope *s, wf_artifact *artifact, const wf_job *job,
                              const wf_question *question);
 
 /* Wheels, conda packages and sources differ only in these functions. */
@@ -64,7 +65,8 @@ wf_artifact_step wf_read_binaries;
 int wf_bring_conda(wf_scope *s, wf_artifact *artifact, wf_net *net, const wf_store *store);
 
 /* Every kind's last step: unpacks `wheel_file` into the cache, and gates it. */
-int wf_artifact_gate(wf_scope *s, wf_artifact *artifact, wf_job *job, const wf_criteria *criteria);
+int wf_artifact_gate(wf_scope *s, wf_artifact *artifact, const wf_job *job,
+                     const wf_criteria *criteria);
 
 /* Fails unless the requirements file, if it lists any hash for the package, lists this one. */
 int wf_check_listed_hash(wf_scope *s, wf_net *net, const wf_store *store,
@@ -72,5 +74,12 @@ int wf_check_listed_hash(wf_scope *s, wf_net *net, const wf_store *store,
 /* A listed wheel's METADATA, from the cache or a few ranges; NULL if it takes a download. */
 int wf_find_metadata(wf_scope *s, const char **metadata, wf_net *net, const wf_store *store,
                      const wf_candidate *file);
+
+/* `found` is the file that they would most likely take, or NULL. `lookup` has all that are listed.
+ */
+int wf_find_likeliest(wf_scope *s, const wf_candidate **found, wf_lookup *lookup, const wf_job *job,
+                      const wf_plan_request *request, const wf_requirement *requirement);
+int wf_file_is_extension(wf_scope *s, bool *is_extension, const wf_job *job,
+                         const wf_plan_request *request, const wf_candidate *file);
 
 #endif

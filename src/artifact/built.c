@@ -1,5 +1,5 @@
-#include "artifact/built.h"
-
+/* What a build of a source is asked for, and taking in the wheel that comes of it. */
+#include "artifact/source.h"
 #include "base/path.h"
 #include "pep/pin.h"
 #include "wheel/cache.h"
@@ -58,18 +58,16 @@ static int unpin(wf_scope *s, const char **path, wf_strings *lifted, const wf_st
                  const wf_store *store)
 {
     WF_SCOPE(scratch, s);
-    const char *info, *own, *workspace, *original = *path;
+    const char *own, *original = *path;
     wf_zip zip;
     if (!names->count)
         return WHEELFIT_OK;
     WF_TRY(wf_zip_open_file(scratch, &zip, original));
-    WF_TRY(wf_wheel_find_dist_info(scratch, &info, &zip));
-    WF_TRY(wf_zip_read_text(scratch, &own, &zip, wf_path_join(scratch, info, "METADATA")));
+    WF_TRY(wf_wheel_read_info(scratch, &own, &zip, "METADATA"));
     const char *metadata = wf_metadata_unpinned(s, lifted, own, names);
     if (metadata == own)
         return WHEELFIT_OK;
-    WF_TRY(wf_store_workspace(s, &workspace, store));
-    *path = wf_path_join(s, workspace, wf_path_name(original));
+    WF_TRY(wf_store_draft(s, path, store, wf_path_name(original)));
     return wf_wheel_rewrite(s, *path, original, &(wf_wheel_changes){.metadata = metadata});
 }
 
@@ -87,7 +85,7 @@ int wf_admit_built(wf_scope *s, wf_artifact *artifact, const wf_job *job,
     return wf_admit_archive(s, built, &job->store);
 }
 
-int wf_artifact_gate_built(wf_scope *s, wf_artifact *artifact, wf_job *job,
+int wf_artifact_gate_built(wf_scope *s, wf_artifact *artifact, const wf_job *job,
                            const wf_criteria *criteria, const char *path)
 {
     WF_TRY(wf_admit_built(s, artifact, job, criteria, path));

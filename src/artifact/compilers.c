@@ -1,9 +1,8 @@
 #include "artifact/compilers.h"
 
-#include "artifact/toolkit_supply.h"
 #include "base/file.h"
 #include "fit/judge.h"
-#include "job/commands.h"
+#include "job/job.h"
 
 /* Someone who cannot install packages may have named other headers to the compiler. */
 static void judge_python_headers(wf_scope *s, wf_compilers *compilers, const wf_python *python)
@@ -18,13 +17,12 @@ static void judge_python_headers(wf_scope *s, wf_compilers *compilers, const wf_
     wf_refuse(s, &compilers->verdict, WF_CODE_COMPILER,
               "must be compiled, and this Python has no headers: there is no Python.h in %s",
               python->include);
-    WF_PUSH(s, &compilers->hints,
-            wf_format(s,
-                      "install python%s-dev on Debian and Ubuntu, or python%s-devel on RPM systems",
-                      minor, minor));
+    WF_PUSHF(s, &compilers->hints,
+             "install python%s-dev on Debian and Ubuntu, or python%s-devel on RPM systems", minor,
+             minor);
 }
 
-int wf_find_compilers(wf_scope *s, wf_compilers *compilers, wf_job *job,
+int wf_find_compilers(wf_scope *s, wf_compilers *compilers, const wf_job *job,
                       const wf_question *question)
 {
     const wf_targets *gpus = &question->choice->package->criteria.gpus;
@@ -37,7 +35,6 @@ int wf_find_compilers(wf_scope *s, wf_compilers *compilers, wf_job *job,
         WF_PUSH(s, &compilers->hints, wf_sbatch_hint(s, job));
 
     wf_verdict installed = wf_job_verdict(job);
-    WF_TRY(wf_job_find_toolkits(job));
     compilers->toolkits = wf_judge_toolkits(s, &installed, &job->host, question->variant, gpus);
     if (!compilers->toolkits.count)
         WF_TRY(wf_toolkit_supply_plan(s, compilers->supply, job, question->variant, gpus));
@@ -46,9 +43,8 @@ int wf_find_compilers(wf_scope *s, wf_compilers *compilers, wf_job *job,
     if (compilers->supply->hint)
         WF_PUSH(s, &compilers->hints, compilers->supply->hint);
     else if (!compilers->toolkits.count)
-        WF_PUSH(s, &compilers->hints,
-                wf_format(s,
-                          "install a toolkit for %s that knows the GPU, or name one with --toolkit",
-                          wf_stack_text(s, &job->host.torch.stack)));
+        WF_PUSHF(s, &compilers->hints,
+                 "install a toolkit for %s that knows the GPU, or name one with --toolkit",
+                 wf_stack_text(s, &job->host.torch.stack));
     return WHEELFIT_OK;
 }

@@ -26,7 +26,6 @@ static int convert(wf_scope *s, wf_artifact *artifact, wf_net *net, const wf_sto
     WF_SCOPE(claimed, s);
     wf_candidate file = *artifact->file;
     wf_archive archive;
-    const char *workspace;
     WF_TRY(wf_archive_claim(claimed, store, &file));
     WF_TRY(wf_archive_fetch_claimed(s, &archive, NULL, net, store, &file));
     /* The process that we waited for may have converted the package meanwhile. */
@@ -34,9 +33,8 @@ static int convert(wf_scope *s, wf_artifact *artifact, wf_net *net, const wf_sto
         return WHEELFIT_OK;
     artifact->evidence.sha256 = file.sha256 = archive.sha256;
     wf_note(s, "Making a wheel of %s", file.filename);
-    WF_TRY(wf_store_workspace(claimed, &workspace, store));
-    wf_wheel draft = {.sha256 = key_for(s, file.sha256),
-                      .folder = wf_path_join(s, workspace, "files")};
+    wf_wheel draft = {.sha256 = key_for(s, file.sha256)};
+    WF_TRY(wf_store_draft(claimed, &draft.folder, store, "files"));
     int status = wf_convert_conda(claimed, &draft, &file, archive.path);
     WF_TRY(status == WHEELFIT_MISFIT ? status : wf_about(s, file.filename, status));
     return wf_admit_wheel(s, &artifact->wheel, store, &draft);
@@ -48,7 +46,7 @@ static int name_wheel(wf_scope *s, wf_artifact *artifact)
     const wf_candidate *file = artifact->file;
     const wf_wheel *wheel = &artifact->wheel;
     const cJSON *record = wf_json_peek_text(s, wf_wheel_info(s, wheel, WF_CONVERSION_RECORD));
-    wf_candidate *made = memcpy(WF_NEW(s, wf_candidate), file, sizeof *made);
+    wf_candidate *made = WF_CLONE(s, wf_candidate, file);
     WF_TRY(wf_about(s, file->filename, wf_wheel_check_identity(s, wheel, &file->file)));
     made->needs = wf_conda_needs(s, wf_json_get(record, "record"));
     made->file.tags = made->needs.tags;
@@ -68,7 +66,8 @@ int wf_bring_conda(wf_scope *s, wf_artifact *artifact, wf_net *net, const wf_sto
     return name_wheel(s, artifact);
 }
 
-static int download(wf_scope *s, wf_artifact *artifact, wf_job *job, const wf_question *question)
+static int download(wf_scope *s, wf_artifact *artifact, const wf_job *job,
+                    const wf_question *question)
 {
     wf_evidence *evidence = &artifact->evidence;
     int status = wf_bring_conda(s, artifact, job->net, &job->store);
@@ -80,12 +79,14 @@ static int download(wf_scope *s, wf_artifact *artifact, wf_job *job, const wf_qu
     WF_TRY(status);
     WF_TRY(wf_check_listed_hash(s, job->net, &job->store, question, evidence->sha256));
     evidence->is_gated = true;
-    return wf_gate_candidate(s, &evidence->inspection, job, &question->choice->package->criteria,
-                             artifact->wheel_file, &artifact->wheel);
+    return wf_gate_candidate(s, &evidence->inspection, &job->environment,
+                             &question->choice->package->criteria, artifact->wheel_file,
+                             &artifact->wheel);
 }
 
 /* Its record gives its dependencies only by conda's names, so they are known once it is here. */
-static int describe(wf_scope *s, wf_artifact *artifact, wf_job *job, const wf_question *question)
+static int describe(wf_scope *s, wf_artifact *artifact, const wf_job *job,
+                    const wf_question *question)
 {
     const wf_candidate *file = artifact->file;
     bool is_at_hand =

@@ -1,6 +1,6 @@
-#include "artifact/direct_url.h"
-
+/* direct_url.json: where a package that was named by a path or a URL came from (PEP 610). */
 #include "artifact/artifact.h"
+#include "artifact/receipt.h"
 #include "net/git.h"
 #include "net/url.h"
 

@@ -1,6 +1,6 @@
-#include "artifact/duration.h"
-
+/* How long a compile will take. */
 #include "artifact/artifact.h"
+#include "artifact/source.h"
 #include "fit/recipe.h"
 
 static const char *subject_of(wf_scope *s, const wf_job *job, const wf_choice *choice)

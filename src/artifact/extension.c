@@ -1,7 +1,6 @@
-#include "artifact/extension.h"
-
+/* Which file of a package pip or uv would take, and whether that is a torch extension. */
 #include "artifact/artifact.h"
-#include "artifact/unpack.h"
+#include "artifact/source.h"
 #include "fit/judge.h"
 #include "wheel/cache.h"
 
@@ -62,10 +61,7 @@ static bool suits(wf_scope *s, const wf_candidate *file, const wf_specifier *spe
 int wf_find_likeliest(wf_scope *s, const wf_candidate **found, wf_lookup *lookup, const wf_job *job,
                       const wf_plan_request *request, const wf_requirement *requirement)
 {
-    const wf_specifier *specifier = requirement->specifier;
-    WF_EACH (bound, request->constraints)
-        if (wf_equal(bound->name, requirement->name))
-            specifier = wf_specifier_both(s, specifier, bound->specifier);
+    const wf_specifier *specifier = wf_specifier_within(s, requirement, &request->constraints);
     *found = NULL;
     WF_TRY(wf_catalog_find(s, lookup, job->catalog, requirement->name, specifier));
     wf_candidates_sort(s, &lookup->files, &job->host);

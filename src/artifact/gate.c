@@ -23,14 +23,13 @@ int wf_needs_add_metadata(wf_scope *s, wf_needs *needs, const char *metadata, co
     return WHEELFIT_OK;
 }
 
-static const wf_variant *variant_of(const wf_job *job, const wf_criteria *criteria,
+static const wf_variant *variant_of(wf_stack_kind stack, const wf_criteria *criteria,
                                     const wf_version *version, const wf_inspection *inspection)
 {
     if (criteria->recipe)
         WF_EACH (variant, criteria->recipe->variants)
             if (wf_equal(variant->name, inspection->build.variant))
                 return variant;
-    wf_stack_kind stack = job->host.torch.stack.kind;
     const wf_variant *variant =
         wf_recipe_variant(criteria->recipe, version, stack, &criteria->gpus);
     /* The binary says whether it serves the GPU, but it must still have that version's modules. */
@@ -39,7 +38,7 @@ static const wf_variant *variant_of(const wf_job *job, const wf_criteria *criter
 }
 
 /* What no binary shows: that the kernels, or everything, are absent. */
-static void judge_contents(wf_scope *s, wf_inspection *inspection, const wf_job *job,
+static void judge_contents(wf_scope *s, wf_inspection *inspection, const wf_host *host,
                            const wf_criteria *criteria, const wf_contents *contents)
 {
     wf_verdict *verdict = &inspection->verdict;
@@ -52,8 +51,8 @@ static void judge_contents(wf_scope *s, wf_inspection *inspection, const wf_job 
     inspection->lacks_gpu_code =
         !inspection->libraries.count || (read.gpu_code_known && !read.gpu_code.count);
     /* We do not read Windows binaries. */
-    if (!inspection->lacks_gpu_code || job->host.torch.stack.kind == WF_STACK_CPU ||
-        wf_equal(job->host.os, "windows") || !wf_fits(verdict))
+    if (!inspection->lacks_gpu_code || host->torch.stack.kind == WF_STACK_CPU ||
+        wf_equal(host->os, "windows") || !wf_fits(verdict))
         return;
     inspection->compiles_at_first_use = wf_contents_can_compile(s, contents);
     if (inspection->compiles_at_first_use)
@@ -66,41 +65,43 @@ static void judge_contents(wf_scope *s, wf_inspection *inspection, const wf_job 
 }
 
 /* `inspection` comes with the claimed needs, the metadata and the libraries' names. */
-static int judge(wf_scope *s, wf_inspection *inspection, wf_job *job, const wf_criteria *criteria,
-                 const wf_version *version, const char *build_record, const wf_contents *contents)
+static int judge(wf_scope *s, wf_inspection *inspection, const wf_environment *environment,
+                 const wf_criteria *criteria, const wf_version *version, const char *build_record,
+                 const wf_contents *contents)
 {
+    const wf_host *host = environment->host;
     WF_TRY(wf_build_record_parse(s, &inspection->build, build_record));
     wf_needs_overlay(&inspection->needs, &inspection->build.needs);
-    WF_TRY(wf_needs_add_metadata(s, &inspection->needs, inspection->metadata, &job->host));
+    WF_TRY(wf_needs_add_metadata(s, &inspection->needs, inspection->metadata, host));
     WF_TRY(wf_libraries_read(s, &inspection->libraries));
-    inspection->variant = variant_of(job, criteria, version, inspection);
+    inspection->variant = variant_of(host->torch.stack.kind, criteria, version, inspection);
 
     /* Other packages may well carry libraries that they never load. */
     bool is_extension = (!criteria->is_incidental && inspection->libraries.count) ||
                         WF_ANY(library, inspection->libraries, library->links_torch);
-    wf_audit_context setting = {&job->host, is_extension ? wf_job_runtime(job) : NULL,
+    wf_audit_context setting = {host, is_extension ? wf_environment_runtime(environment) : NULL,
                                 inspection->variant, &criteria->gpus};
     /* We do not read Windows binaries. */
-    if (wf_equal(job->host.os, "windows"))
-        wf_judge(s, &inspection->verdict, &inspection->needs, &job->host, &criteria->gpus);
+    if (wf_equal(host->os, "windows"))
+        wf_judge(s, &inspection->verdict, &inspection->needs, host, &criteria->gpus);
     else
         wf_audit(s, &inspection->verdict, &inspection->needs, &inspection->libraries, &setting);
     if (inspection->build.without.count)
         wf_doubt(s, &inspection->verdict, WF_CODE_TRIMMED, "was compiled without %s",
                  wf_join(s, &inspection->build.without, ", "));
-    judge_contents(s, inspection, job, criteria, contents);
+    judge_contents(s, inspection, host, criteria, contents);
     return WHEELFIT_OK;
 }
 
-int wf_gate_wheel(wf_scope *s, wf_inspection *inspection, wf_job *job, const wf_criteria *criteria,
-                  const wf_candidate *file, const wf_wheel *wheel)
+int wf_gate_wheel(wf_scope *s, wf_inspection *inspection, const wf_environment *environment,
+                  const wf_criteria *criteria, const wf_candidate *file, const wf_wheel *wheel)
 {
-    const char *site = job->host.python.scheme.platlib;
+    const char *site = environment->host->python.scheme.platlib;
     *inspection = (wf_inspection){
         .metadata = wf_wheel_info(s, wheel, "METADATA"),
         .libraries = wf_wheel_libraries(s, wheel, site ? site : wheel->folder),
         .needs = file->needs,
-        .verdict = wf_job_verdict(job),
+        .verdict.allowed = criteria->allowed,
     };
     wf_contents contents = wf_wheel_contents(s, wheel);
     if (file->editable && !file->is_plain)
@@ -110,7 +111,7 @@ int wf_gate_wheel(wf_scope *s, wf_inspection *inspection, wf_job *job, const wf_
                        .info = wf_path_join(s, wheel->folder, wheel->dist_info)},
             file->editable);
     return wf_about(s, file->filename,
-                    judge(s, inspection, job, criteria, file->file.version,
+                    judge(s, inspection, environment, criteria, file->file.version,
                           wf_wheel_info(s, wheel, WF_BUILD_RECORD), &contents));
 }
 
@@ -122,11 +123,11 @@ static wf_findings copy_findings(wf_scope *s, const wf_findings *findings)
     return copy;
 }
 
-int wf_gate_candidate(wf_scope *s, wf_inspection *inspection, wf_job *job,
+int wf_gate_candidate(wf_scope *s, wf_inspection *inspection, const wf_environment *environment,
                       const wf_criteria *criteria, const wf_candidate *file, const wf_wheel *wheel)
 {
     wf_scope *held = wf_scope_open(s);
-    WF_TRY(wf_gate_wheel(held, inspection, job, criteria, file, wheel));
+    WF_TRY(wf_gate_wheel(held, inspection, environment, criteria, file, wheel));
     if (wf_fits(&inspection->verdict))
         return WHEELFIT_OK;
     wf_inspection kept = {.metadata =
@@ -147,38 +148,39 @@ int wf_gate_candidate(wf_scope *s, wf_inspection *inspection, wf_job *job,
     return WHEELFIT_OK;
 }
 
-static int judge_dist(wf_scope *s, wf_inspection *inspection, wf_job *job,
+static int judge_dist(wf_scope *s, wf_inspection *inspection, const wf_environment *environment,
                       const wf_criteria *criteria, const wf_dist *dist)
 {
-    const cJSON *receipt = wf_json_peek(s, wf_path_join(s, dist->info, WF_RECEIPT));
+    const cJSON *receipt = wf_dist_receipt(s, dist);
     wf_needs recorded;
     wf_strings allowed = {0};
     WF_TRY(wf_needs_read(s, &recorded, wf_json_get(receipt, "needs")));
     wf_needs_overlay(&inspection->needs, &recorded);
     /* What was allowed for one torch is not allowed for the next. */
-    if (wf_equal(wf_json_text(receipt, "torch"), wf_version_text(job->host.torch.version)))
+    if (wf_equal(wf_json_text(receipt, "torch"), wf_version_text(environment->host->torch.version)))
         WF_TRY(wf_json_read_texts(s, &allowed, receipt, "allowed"));
     WF_TRY(wf_code_set_parse(s, &inspection->verdict.allowed, &allowed));
     wf_contents contents = wf_dist_contents(s, dist);
-    return judge(s, inspection, job, criteria, dist->version,
+    return judge(s, inspection, environment, criteria, dist->version,
                  wf_dist_info(s, dist, WF_BUILD_RECORD), &contents);
 }
 
-wf_inspection wf_gate_dist_as_it_is(wf_scope *s, wf_job *job, const wf_criteria *criteria,
-                                    const wf_dist *dist)
+wf_inspection wf_gate_dist_as_it_is(wf_scope *s, const wf_environment *environment,
+                                    const wf_criteria *criteria, const wf_dist *dist)
 {
     wf_inspection inspection = {
         .metadata = wf_dist_info(s, dist, "METADATA"),
         .libraries = wf_dist_libraries(s, dist),
         .needs = wf_label_read(s, dist->version->local, WF_UNDOTTED_UNKNOWN),
-        .verdict = wf_job_verdict(job),
+        .verdict.allowed = criteria->allowed,
     };
     wf_recipe_widen(s, &inspection.needs, criteria->recipe, dist->version);
-    wf_damage damage = wf_find_damage(s, &job->environment.dists, dist);
+    wf_damage damage = wf_find_damage(s, &environment->dists, dist);
     wf_judge_damage(s, &inspection.verdict, &damage);
     bool is_damaged = !wf_fits(&inspection.verdict);
     /* What is left of an emptied package would only give false reasons. */
-    if (!damage.emptied.count && judge_dist(s, &inspection, job, criteria, dist) == WHEELFIT_OK)
+    if (!damage.emptied.count &&
+        judge_dist(s, &inspection, environment, criteria, dist) == WHEELFIT_OK)
         return inspection;
     inspection.libraries.count = 0;
     if (!is_damaged)
@@ -186,47 +188,12 @@ wf_inspection wf_gate_dist_as_it_is(wf_scope *s, wf_job *job, const wf_criteria 
     return inspection;
 }
 
-wf_inspection wf_gate_dist(wf_scope *s, wf_job *job, const wf_criteria *criteria,
-                           const wf_dist *dist)
+wf_inspection wf_gate_dist(wf_scope *s, const wf_environment *environment,
+                           const wf_criteria *criteria, const wf_dist *dist)
 {
-    wf_inspection inspection = wf_gate_dist_as_it_is(s, job, criteria, dist);
+    wf_inspection inspection = wf_gate_dist_as_it_is(s, environment, criteria, dist);
     wf_judge_damage(s, &inspection.verdict, &(wf_damage){.changed = wf_editable_replaced(s, dist)});
     return inspection;
-}
-
-/* Returns the variant that compiles the kernels for this torch, or NULL. */
-static const wf_variant *compiling_variant(const wf_recipe *recipe, const wf_host *host,
-                                           const wf_version *version)
-{
-    if (recipe)
-        WF_EACH (variant, recipe->variants)
-            if (variant->compiles && variant->stack == host->torch.stack.kind &&
-                wf_specifier_allows(variant->versions, version))
-                return variant;
-    return NULL;
-}
-
-const char *wf_first_use_hint(wf_scope *s, const wf_inspection *inspection, const wf_job *job,
-                              const char *name, const wf_version *version)
-{
-    const wf_recipe *recipe = wf_catalog_recipe(job->catalog, name);
-    const wf_variant *variant = compiling_variant(recipe, &job->host, version);
-    bool is_futile = variant ? wf_equal(variant->name, inspection->build.variant)
-                             : recipe || inspection->build.exists;
-    if (is_futile)
-        return "its build leaves them out too; to compile them inside the memory, run its first "
-               "use under `wheelfit run --`";
-    wf_targets gpus = wf_host_targets(s, &job->host);
-    wf_strings names = wf_targets_names(s, &gpus);
-    const char *example = job->host.torch.stack.kind == WF_STACK_ROCM ? "gfx942" : "sm_90";
-    const char *gpu = "";
-    if (!gpus.count || job->options.gpu || job->options.host)
-        gpu = wf_format(s, " --gpu %s", gpus.count ? wf_join(s, &names, ",") : example);
-    return wf_format(
-        s, "compile them now%s: wheelfit install %s==%s --build always%s%s",
-        gpus.count ? "" : ", naming your own GPU", name, wf_version_public_text(s, version),
-        variant && recipe->variants.count > 1 ? wf_format(s, " --variant %s", variant->name) : "",
-        gpu);
 }
 
 void wf_inspection_write(wf_json object, const wf_inspection *inspection)

@@ -2,31 +2,27 @@
 #ifndef WF_ARTIFACT_GATE_H
 #define WF_ARTIFACT_GATE_H
 
-#include "job/job.h"
+#include "install/environment.h"
 #include "plan/facts.h"
 
 /* Narrows `needs` by Requires-Python and the requirement on torch. */
 int wf_needs_add_metadata(wf_scope *s, wf_needs *needs, const char *metadata, const wf_host *host);
 
 /* Reads and judges an unpacked wheel. A damaged library is WHEELFIT_INVALID. */
-int wf_gate_wheel(wf_scope *s, wf_inspection *inspection, wf_job *job, const wf_criteria *criteria,
-                  const wf_candidate *file, const wf_wheel *wheel);
+int wf_gate_wheel(wf_scope *s, wf_inspection *inspection, const wf_environment *environment,
+                  const wf_criteria *criteria, const wf_candidate *file, const wf_wheel *wheel);
 
 /* For one of many candidates: of a misfit it keeps the findings, needs and metadata, and no
  * mapping. */
-int wf_gate_candidate(wf_scope *s, wf_inspection *inspection, wf_job *job,
+int wf_gate_candidate(wf_scope *s, wf_inspection *inspection, const wf_environment *environment,
                       const wf_criteria *criteria, const wf_candidate *file, const wf_wheel *wheel);
 
 /* A file that is missing or emptied, or a damaged library, is a problem in the verdict. */
-wf_inspection wf_gate_dist(wf_scope *s, wf_job *job, const wf_criteria *criteria,
-                           const wf_dist *dist);
+wf_inspection wf_gate_dist(wf_scope *s, const wf_environment *environment,
+                           const wf_criteria *criteria, const wf_dist *dist);
 /* The same, but an editable's libraries need not be the ones that its recorded build made. */
-wf_inspection wf_gate_dist_as_it_is(wf_scope *s, wf_job *job, const wf_criteria *criteria,
-                                    const wf_dist *dist);
-
-/* Tells how to compile now what a package would otherwise compile at its first use. */
-const char *wf_first_use_hint(wf_scope *s, const wf_inspection *inspection, const wf_job *job,
-                              const char *name, const wf_version *version);
+wf_inspection wf_gate_dist_as_it_is(wf_scope *s, const wf_environment *environment,
+                                    const wf_criteria *criteria, const wf_dist *dist);
 
 void wf_inspection_write(wf_json object, const wf_inspection *inspection);
 

@@ -1,5 +1,5 @@
-#include "artifact/libstdcxx.h"
-
+/* A Python that loads an older libstdc++ than the compiler's, as many a conda environment does. */
+#include "artifact/compilers.h"
 #include "base/file.h"
 #include "base/process.h"
 
@@ -33,9 +33,9 @@ static runtime of_compiler(wf_scope *s, const wf_toolchain *toolchain)
                      path && wf_elf_open(mapped, &elf, path) == WHEELFIT_OK ? level_of(&elf) : 0};
 }
 
-static runtime of_python(wf_job *job)
+static runtime of_python(const wf_environment *environment)
 {
-    const wf_loader *process = wf_job_runtime(job);
+    const wf_loader *process = wf_environment_runtime(environment);
     const wf_object *object = process ? wf_loader_find(process, SONAME) : NULL;
     return object ? (runtime){object->path, level_of(&object->elf)} : (runtime){0};
 }
@@ -80,12 +80,11 @@ static bool is_older(runtime loaded, runtime wanted)
     return loaded.level && loaded.level < wanted.level;
 }
 
-void wf_warn_of_old_libstdcxx(wf_scope *s, wf_job *job, const wf_toolchain *toolchain)
+void wf_warn_of_old_libstdcxx(wf_scope *s, const wf_environment *environment,
+                              const wf_toolchain *toolchain)
 {
-    if (job->has_compared_libstdcxx)
-        return;
-    job->has_compared_libstdcxx = true;
-    runtime loaded = of_python(job), wanted = loaded.level ? of_compiler(s, toolchain) : loaded;
+    runtime loaded = of_python(environment),
+            wanted = loaded.level ? of_compiler(s, toolchain) : loaded;
     if (is_older(loaded, wanted))
         wf_warn(s,
                 "this Python loads %s, which ends at " FAMILY "%" PRIu64 ", and code from %s may "
@@ -94,9 +93,10 @@ void wf_warn_of_old_libstdcxx(wf_scope *s, wf_job *job, const wf_toolchain *tool
                 remedy(s, loaded, wanted));
 }
 
-const char *wf_libstdcxx_hint(wf_scope *s, wf_job *job, const wf_toolchain *toolchain)
+const char *wf_libstdcxx_hint(wf_scope *s, const wf_environment *environment,
+                              const wf_toolchain *toolchain)
 {
-    runtime loaded = of_python(job), wanted = of_compiler(s, toolchain);
+    runtime loaded = of_python(environment), wanted = of_compiler(s, toolchain);
     return is_older(loaded, wanted)
                ? wf_format(s, "this Python's libstdc++ is older than the compiler's; %s",
                            remedy(s, loaded, wanted))

@@ -1,8 +1,8 @@
 #include "artifact/receipt.h"
 
-#include "artifact/built.h"
+#include "artifact/source.h"
 #include "base/hash.h"
-#include "builder/secret.h"
+#include "builder/reads.h"
 #include "install/damage.h"
 
 /* Writes "NAME=value" pairs, but only the name where the value may be a secret. */
@@ -27,8 +27,9 @@ static const char *options_key(wf_scope *s, const wf_strings *settings, const wf
 static void add_build(wf_json object, const wf_choice *choice)
 {
     wf_scope *s = object.scope;
-    const wf_build_request *request = &wf_artifact_of(choice)->build->request;
-    const wf_reads *reads = wf_artifact_of(choice)->build->result.reads;
+    const wf_compilation *build = wf_artifact_of(choice)->build;
+    const wf_build_request *request = &build->request;
+    const wf_reads *reads = build->result.reads;
     wf_build_context context = wf_build_context_of(request);
     wf_strings variables = wf_reads_variables(s, reads ? reads : &(wf_reads){0}, &context);
     const wf_recipe *recipe = choice->package->criteria.recipe;
@@ -42,8 +43,7 @@ static void add_build(wf_json object, const wf_choice *choice)
     wf_json_add_texts(object, "tools", &tools);
     if (request->no_repair)
         wf_json_add_bool(object, "no_repair", true);
-    if (wf_artifact_of(choice)->build->lifted_pins.count ||
-        wf_artifact_of(choice)->build->tool_pins.lifted.count)
+    if (build->lifted_pins.count || build->tool_pins.lifted.count)
         wf_json_add_texts(object, "ignored_pins", &choice->package->criteria.ignored_pins);
     wf_json_add_bool(object, "always",
                      choice->package->build == WF_BUILD_ALWAYS ||

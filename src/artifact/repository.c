@@ -1,6 +1,6 @@
-#include "artifact/repository.h"
-
+/* A release's source from the repository that its metadata names, when no sdist builds. */
 #include "artifact/artifact.h"
+#include "artifact/source.h"
 #include "base/path.h"
 #include "net/git.h"
 #include "net/url.h"

@@ -1,10 +1,11 @@
-#include "artifact/shared.h"
-
-#include "artifact/built.h"
-#include "artifact/unpack.h"
+/*
+ * Compiled wheels to and from the shared cache. Its objects are the shims' business. "reads-KEY"
+ * lists what the latest builds of a key have read, and each of those names its "wheel-" entry.
+ */
+#include "artifact/source.h"
 #include "base/file.h"
 #include "base/hash.h"
-#include "builder/built.h"
+#include "builder/reads.h"
 
 enum { MOST_BUILDS = 32 };
 
@@ -24,12 +25,10 @@ static known_builds fetch_list(wf_scope *s, const wf_job *job, const char *key)
 {
     known_builds list = {0};
     wf_shared_entry entry;
-    const char *folder;
+    const char *path;
     if (!wf_shared_cache_look(s, &entry, job->shared, list_name(s, key)) ||
-        wf_store_workspace(s, &folder, &job->store) != WHEELFIT_OK)
-        return list;
-    const char *path = wf_path_join(s, folder, "list");
-    if (!wf_shared_cache_get(s, job->shared, &entry, path))
+        wf_store_draft(s, &path, &job->store, "list") != WHEELFIT_OK ||
+        !wf_shared_cache_get(s, job->shared, &entry, path))
         return list;
     WF_JSON_EACH (item, wf_json_get(wf_json_peek(s, path), "builds")) {
         const wf_reads *reads = wf_reads_read(s, item);
@@ -45,20 +44,18 @@ static bool add_to_list(wf_scope *s, const wf_job *job, const char *key, const w
 {
     known_builds others = fetch_list(s, job, key);
     wf_json document = wf_json_new_document(s), builds = wf_json_add_array(document, "builds");
-    const char *own = wf_reads_key(s, reads), *folder;
+    const char *own = wf_reads_key(s, reads), *path;
     WF_KEEP_IF(other, others, !wf_equal(wf_reads_key(s, *other), own));
     wf_reads_write(wf_json_add_object(builds, NULL), reads);
     for (size_t i = 0; i < WF_MIN(others.count, (size_t)MOST_BUILDS - 1); i++)
         wf_reads_write(wf_json_add_object(builds, NULL), others.items[i]);
-    if (wf_store_workspace(s, &folder, &job->store) != WHEELFIT_OK)
-        return false;
-    const char *path = wf_path_join(s, folder, "reads.json");
-    return wf_json_save(document, path) == WHEELFIT_OK &&
+    return wf_store_draft(s, &path, &job->store, "reads.json") == WHEELFIT_OK &&
+           wf_json_save(document, path) == WHEELFIT_OK &&
            wf_shared_cache_put(s, job->shared, list_name(s, key), path);
 }
 
 /* A wheel from the shared cache may well misfit, if it was built on a newer system. */
-static bool is_usable(wf_scope *s, wf_job *job, const wf_question *question, const char *path)
+static bool is_usable(wf_scope *s, const wf_job *job, const wf_question *question, const char *path)
 {
     wf_artifact fetched = {.file = question->file, .build = WF_NEW(s, wf_compilation)};
     const wf_inspection *inspection = &fetched.evidence.inspection;
@@ -71,20 +68,7 @@ static bool is_usable(wf_scope *s, wf_job *job, const wf_question *question, con
     return false;
 }
 
-/* Returns the wheel's path, or NULL unless it has arrived and fits. */
-static const char *download(wf_scope *s, wf_job *job, const wf_question *question,
-                            const wf_shared_entry *entry)
-{
-    const char *folder;
-    if (wf_store_workspace(s, &folder, &job->store) != WHEELFIT_OK)
-        return NULL;
-    const char *path = wf_path_join(s, folder, entry->file);
-    return wf_shared_cache_get(s, job->shared, entry, path) && is_usable(s, job, question, path)
-               ? path
-               : NULL;
-}
-
-static wf_shared_wheel find(wf_scope *s, wf_job *job, const wf_question *question,
+static wf_shared_wheel find(wf_scope *s, const wf_job *job, const wf_question *question,
                             const wf_build_request *request)
 {
     wf_build_context context = wf_build_context_of(request);
@@ -104,8 +88,10 @@ static wf_shared_wheel find(wf_scope *s, wf_job *job, const wf_question *questio
             continue;
         if (!wf_downloads(question->request))
             return (wf_shared_wheel){.exists = true};
-        wf_built built = {download(s, job, question, &entry), .reads = *reads};
-        if (!built.wheel)
+        wf_built built = {.reads = *reads};
+        if (wf_store_draft(s, &built.wheel, &job->store, entry.file) != WHEELFIT_OK ||
+            !wf_shared_cache_get(s, job->shared, &entry, built.wheel) ||
+            !is_usable(s, job, question, built.wheel))
             continue;
         if (wf_built_keep(s, &built, own_key, &job->store) != WHEELFIT_OK)
             wf_detail(s, "Not cached: %s", wf_error_message(s));
@@ -114,7 +100,7 @@ static wf_shared_wheel find(wf_scope *s, wf_job *job, const wf_question *questio
     return (wf_shared_wheel){0};
 }
 
-int wf_find_shared_wheel(wf_scope *s, wf_shared_wheel *wheel, wf_job *job,
+int wf_find_shared_wheel(wf_scope *s, wf_shared_wheel *wheel, const wf_job *job,
                          const wf_question *question)
 {
     const wf_candidate *file = question->file;

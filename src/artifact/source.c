@@ -1,17 +1,13 @@
 /* A source to compile: an sdist, a repository or a folder. */
-#include "artifact/built.h"
-#include "artifact/duration.h"
-#include "artifact/libstdcxx.h"
-#include "artifact/shared.h"
-#include "artifact/toolkit_supply.h"
-#include "artifact/unpack.h"
+#include "artifact/source.h"
+#include "artifact/compilers.h"
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/path.h"
-#include "builder/stamp.h"
+#include "builder/project.h"
 #include "commit/guard.h"
 #include "fit/judge.h"
-#include "job/commands.h"
+#include "job/job.h"
 #include "pep/metadata.h"
 #include "pep/pin.h"
 #include "repair/rules.h"
@@ -101,15 +97,17 @@ static int declare(wf_scope *s, wf_evidence *evidence, const wf_job *job, const 
     return WHEELFIT_OK;
 }
 
-static int download(wf_scope *s, wf_artifact *artifact, wf_job *job, const wf_question *question)
+static int download(wf_scope *s, wf_artifact *artifact, const wf_job *job,
+                    const wf_question *question)
 {
+    wf_compilation *build = artifact->build;
     const wf_candidate *file = artifact->file;
     wf_evidence *evidence = &artifact->evidence;
     const char *missing = NULL;
     wf_unpacked_source *unpacked;
     int status = wf_unpack_source(&unpacked, job, file);
     const wf_source *source = &unpacked->source;
-    artifact->build->source = *source;
+    build->source = *source;
     /* The user did not ask for this repository, so they must hear what led to it too. */
     if (file->is_from_metadata && (status == WHEELFIT_NETWORK || status == WHEELFIT_USAGE))
         return misfit(s, artifact, question->choice, WF_CODE_NO_SOURCE);
@@ -121,11 +119,11 @@ static int download(wf_scope *s, wf_artifact *artifact, wf_job *job, const wf_qu
         note_origin(s, artifact, job, question->choice->package);
     /* An extension's PKG-INFO may name the torch that it was packed with, so its build is asked. */
     wf_evidence stated = {0};
-    artifact->build->stated = wf_metadata_unpinned(
-        s, NULL, unpacked->project.metadata, &question->choice->package->criteria.ignored_pins);
-    WF_TRY(declare(s, file->is_plain ? evidence : &stated, job, artifact->build->stated));
+    build->stated = wf_metadata_unpinned(s, NULL, unpacked->project.metadata,
+                                         &question->choice->package->criteria.ignored_pins);
+    WF_TRY(declare(s, file->is_plain ? evidence : &stated, job, build->stated));
     if (wf_fits(&stated.inspection.verdict))
-        evidence->inspection.metadata = artifact->build->stated;
+        evidence->inspection.metadata = build->stated;
 
     /* No build will show whether it is whole, so a plainly hollow one is looked for. */
     if (source->kind == WF_SDIST && question->request->only_pins && !question->choice->direct)
@@ -136,7 +134,8 @@ static int download(wf_scope *s, wf_artifact *artifact, wf_job *job, const wf_qu
     return misfit(s, artifact, question->choice, WF_CODE_NO_SOURCE);
 }
 
-static int describe(wf_scope *s, wf_artifact *artifact, wf_job *job, const wf_question *question)
+static int describe(wf_scope *s, wf_artifact *artifact, const wf_job *job,
+                    const wf_question *question)
 {
     const wf_candidate *file = artifact->file;
     artifact->build = WF_NEW(s, wf_compilation);
@@ -175,7 +174,7 @@ static int identify(wf_scope *s, wf_artifact *artifact, const wf_job *job, const
 }
 
 typedef struct {
-    wf_job *job;
+    const wf_job *job;
     const wf_criteria *criteria;
     const wf_candidate *file;
 } reviewer;
@@ -206,33 +205,34 @@ static void note_lifted_pins(wf_scope *s, const wf_artifact *artifact, const cha
 }
 
 /* Gates the wheel, if the step of the build that ended with `status` has given one. */
-static int conclude(wf_scope *s, wf_artifact *artifact, wf_job *job, const wf_choice *choice,
+static int conclude(wf_scope *s, wf_artifact *artifact, const wf_job *job, const wf_choice *choice,
                     int status)
 {
+    wf_compilation *build = artifact->build;
     wf_evidence *evidence = &artifact->evidence;
     if (status == WHEELFIT_MISFIT)
-        return misfit(s, artifact, choice, artifact->build->result.cause);
-    if (status != WHEELFIT_OK || !artifact->build->result.wheel)
+        return misfit(s, artifact, choice, build->result.cause);
+    if (status != WHEELFIT_OK || !build->result.wheel)
         return status;
     wf_criteria criteria = choice->package->criteria;
-    artifact->build->request = wf_build_request_for(s, artifact, job, choice);
-    WF_TRY(wf_admit_built(s, artifact, job, &criteria, artifact->build->result.wheel));
+    build->request = wf_build_request_for(s, artifact, job, choice);
+    WF_TRY(wf_admit_built(s, artifact, job, &criteria, build->result.wheel));
     const wf_filename *built = &artifact->wheel_file->file;
     WF_TRY(identify(s, artifact, job, choice, built->name, built->version));
     if (!wf_equal(built->name, choice->package->name))
         criteria.recipe = wf_catalog_recipe(job->catalog, built->name);
     WF_TRY(wf_artifact_gate(s, artifact, job, &criteria));
-    if (artifact->build->toolchain &&
+    if (build->toolchain &&
         (wf_findings_have(&evidence->inspection.verdict.problems, WF_CODE_LIBSTDCXX) ||
          wf_findings_have(&evidence->inspection.verdict.problems, WF_CODE_SYMBOL)))
-        WF_ADD(s, &evidence->hints, wf_libstdcxx_hint(s, job, artifact->build->toolchain));
-    artifact->build->stated = evidence->inspection.metadata;
+        WF_ADD(s, &evidence->hints, wf_libstdcxx_hint(s, &job->environment, build->toolchain));
+    build->stated = evidence->inspection.metadata;
     note_lifted_pins(s, artifact, built->name);
     WF_EACH (problem, evidence->inspection.verdict.problems)
         problem->message =
             wf_format(s, "the wheel that was compiled does not fit: %s", problem->message);
-    evidence->was_compiled = !artifact->build->result.was_cached;
-    if (artifact->build->result.was_cached)
+    evidence->was_compiled = !build->result.was_cached;
+    if (build->result.was_cached)
         WF_EACH (rule, wf_rules_named(s, &evidence->inspection.build.repairs))
             wf_note(s, "That wheel has a repair for %s", rule->text);
     /* An editable's build may have written sources into its folder, so that is stamped again. */
@@ -268,36 +268,38 @@ static int update_guard(wf_scope *s, int status, const wf_artifact *artifact, co
     return status == WHEELFIT_OK ? updated : wf_fail_with(s, status, cause);
 }
 
-static int start_builder(wf_scope *s, wf_artifact *artifact, wf_job *job, const wf_choice *choice,
-                         const wf_toolchain *toolchain)
+static int start_builder(wf_scope *s, wf_artifact *artifact, const wf_job *job,
+                         const wf_choice *choice, const wf_toolchain *toolchain)
 {
+    wf_compilation *build = artifact->build;
     reviewer *context = WF_NEW(s, reviewer);
     *context = (reviewer){job, &choice->package->criteria, artifact->file};
     wf_build_request request = wf_build_request_for(s, artifact, job, choice);
-    request.toolchain = artifact->build->toolchain = toolchain;
+    request.toolchain = build->toolchain = toolchain;
     request.limits = toolchain ? wf_job_limits(s, job, toolchain) : (wf_limits){0};
     request.estimate = wf_compile_estimate(s, job, choice);
-    artifact->build->tool_pins =
-        (wf_tool_pins){s, .ignored = choice->package->criteria.ignored_pins};
-    request.tool_pins = &artifact->build->tool_pins;
+    build->tool_pins = (wf_tool_pins){s, .ignored = choice->package->criteria.ignored_pins};
+    request.tool_pins = &build->tool_pins;
     request.review = review;
     request.context = context;
     if (artifact->file->editable && job->is_claimed)
         WF_TRY(
             wf_guard_start(s, &request.guard, wf_job_destination(job), artifact->file->editable));
-    artifact->build->builder = wf_builder_new(s, &artifact->build->result, &request);
+    build->builder = wf_builder_new(s, &build->result, &request);
     return WHEELFIT_OK;
 }
 
-static int configure(wf_scope *s, wf_artifact *artifact, wf_job *job, const wf_question *question)
+static int configure(wf_scope *s, wf_artifact *artifact, const wf_job *job,
+                     const wf_question *question)
 {
+    wf_compilation *build = artifact->build;
     const wf_choice *choice = question->choice;
     wf_evidence *evidence = &artifact->evidence;
     const wf_compilers *compilers =
         choice->compilers ? choice->compilers : &(wf_compilers){.supply = &(wf_toolkit_supply){0}};
     if (choice->shared) {
         wf_note(s, "Using the wheel of %s from the shared cache", choice->package->name);
-        artifact->build->result = (wf_build_result){
+        build->result = (wf_build_result){
             .wheel = choice->shared->path, .reads = choice->shared->reads, .was_cached = true};
         return conclude(s, artifact, job, choice, WHEELFIT_OK);
     }
@@ -315,8 +317,8 @@ static int configure(wf_scope *s, wf_artifact *artifact, wf_job *job, const wf_q
         return status == WHEELFIT_MISFIT ? misfit(s, artifact, choice, cause) : status;
     WF_TRY(start_builder(s, artifact, job, choice, toolchain));
     evidence->next = WF_ASK_COMPILE;
-    WF_TRY(wf_build_recall(s, artifact->build->builder));
-    if (artifact->build->result.wheel)
+    WF_TRY(wf_build_recall(s, build->builder));
+    if (build->result.wheel)
         return conclude(s, artifact, job, choice, WHEELFIT_OK);
     if (toolchain && toolchain->toolkit && wf_is_on_login_node(s, job)) {
         wf_set_error(s, "must be compiled, and this is a login node");
@@ -324,29 +326,25 @@ static int configure(wf_scope *s, wf_artifact *artifact, wf_job *job, const wf_q
         return misfit(s, artifact, choice, WF_CODE_LOGIN_NODE);
     }
 
-    if (toolchain)
-        wf_warn_of_old_libstdcxx(s, job, toolchain);
-
     /* It costs one more run of setup.py, so it is asked only if the answer can change the plan. */
     bool reads_metadata =
         (!evidence->inspection.metadata && !question->request->no_deps) ||
         (!choice->release && (question->planned.count > 1 || question->request->lines.count ||
                               question->request->constraints.count));
-    status = update_guard(s, wf_build_configure(s, artifact->build->builder, reads_metadata),
-                          artifact, job);
-    const char *metadata = artifact->build->result.metadata,
-               *name = wf_metadata_get(s, metadata, "Name");
+    status = update_guard(s, wf_build_configure(s, build->builder, reads_metadata), artifact, job);
+    const char *metadata = build->result.metadata, *name = wf_metadata_get(s, metadata, "Name");
     if (status != WHEELFIT_OK || !name)
         return conclude(s, artifact, job, choice, status);
     unpacked->project.metadata = metadata;
-    artifact->build->stated =
+    build->stated =
         wf_metadata_unpinned(s, NULL, metadata, &choice->package->criteria.ignored_pins);
-    WF_TRY(declare(s, evidence, job, artifact->build->stated));
+    WF_TRY(declare(s, evidence, job, build->stated));
     return identify(s, artifact, job, choice, wf_name_normalize(s, name),
                     wf_version_parse(s, wf_metadata_get(s, metadata, "Version")));
 }
 
-static int compile(wf_scope *s, wf_artifact *artifact, wf_job *job, const wf_question *question)
+static int compile(wf_scope *s, wf_artifact *artifact, const wf_job *job,
+                   const wf_question *question)
 {
     int status = update_guard(s, wf_build_compile(s, artifact->build->builder), artifact, job);
     WF_TRY(conclude(s, artifact, job, question->choice, status));

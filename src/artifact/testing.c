@@ -103,7 +103,8 @@ static bool has_source(const wf_choice *choice)
                   !(*file)->file.is_wheel && wf_candidate_is_of(*file, choice->version));
 }
 
-static void advise_replacement(wf_scope *s, wf_strings *hints, const wf_choice *choice, wf_job *job)
+static void advise_replacement(wf_scope *s, wf_strings *hints, const wf_choice *choice,
+                               const wf_job *job)
 {
     wf_artifact_of(choice)->evidence.may_be_replaced = true;
     if (choice->action == WF_WHEEL && choice->evidence->inspection.libraries.count &&
@@ -123,7 +124,8 @@ static void advise_replacement(wf_scope *s, wf_strings *hints, const wf_choice *
     WF_PUSH(s, hints, "--verbose shows the traceback, and --allow import installs it all the same");
 }
 
-static void judge_import(wf_scope *s, const wf_choice *choice, wf_job *job, const wf_host *preview)
+static void judge_import(wf_scope *s, const wf_choice *choice, const wf_job *job,
+                         const wf_host *preview)
 {
     wf_import *import = &wf_artifact_of(choice)->import;
     wf_evidence *evidence = &wf_artifact_of(choice)->evidence;
@@ -152,7 +154,8 @@ bool wf_needs_import(const wf_choice *choice, const wf_job *job)
            !is_for_this_torch(&choice->evidence->inspection, &job->host.torch);
 }
 
-static int import_test(wf_scope *s, const wf_choice *choice, wf_job *job, const wf_staged *staged)
+static int import_test(wf_scope *s, const wf_choice *choice, const wf_job *job,
+                       const wf_staged *staged)
 {
     wf_artifact *artifact = wf_artifact_of(choice);
     wf_import *import = &artifact->import;
@@ -228,7 +231,7 @@ static int smoke_test(wf_scope *s, const wf_choice *choice, const wf_job *job, c
     return WHEELFIT_OK;
 }
 
-int wf_try_staged(wf_scope *s, const wf_choice *choice, wf_job *job, const wf_staged *staged)
+int wf_try_staged(wf_scope *s, const wf_choice *choice, const wf_job *job, const wf_staged *staged)
 {
     wf_artifact *artifact = wf_artifact_of(choice);
     artifact->evidence.tested = (wf_verdict){.allowed = choice->verdict.allowed};
@@ -243,7 +246,7 @@ int wf_try_staged(wf_scope *s, const wf_choice *choice, wf_job *job, const wf_st
 int wf_try_installed(wf_scope *s, wf_import *import, wf_inspection *inspection, const wf_job *job,
                      const wf_dist *dist)
 {
-    const cJSON *receipt = wf_json_peek(s, wf_path_join(s, dist->info, WF_RECEIPT));
+    const cJSON *receipt = wf_dist_receipt(s, dist);
     const char *torch = wf_version_text(job->host.torch.version);
     bool is_known_good = is_for_this_torch(inspection, &job->host.torch) ||
                          wf_equal(wf_json_text(receipt, "torch"), torch);
@@ -263,4 +266,39 @@ int wf_try_installed(wf_scope *s, wf_import *import, wf_inspection *inspection, 
     else if (import->message)
         wf_doubt(s, &inspection->verdict, WF_CODE_IMPORT, "%s", import->message);
     return WHEELFIT_OK;
+}
+
+/* Returns the variant that compiles the kernels for this torch, or NULL. */
+static const wf_variant *compiling_variant(const wf_recipe *recipe, const wf_host *host,
+                                           const wf_version *version)
+{
+    if (recipe)
+        WF_EACH (variant, recipe->variants)
+            if (variant->compiles && variant->stack == host->torch.stack.kind &&
+                wf_specifier_allows(variant->versions, version))
+                return variant;
+    return NULL;
+}
+
+const char *wf_first_use_hint(wf_scope *s, const wf_inspection *inspection, const wf_job *job,
+                              const char *name, const wf_version *version)
+{
+    const wf_recipe *recipe = wf_catalog_recipe(job->catalog, name);
+    const wf_variant *variant = compiling_variant(recipe, &job->host, version);
+    bool is_futile = variant ? wf_equal(variant->name, inspection->build.variant)
+                             : recipe || inspection->build.exists;
+    if (is_futile)
+        return "its build leaves them out too; to compile them inside the memory, run its first "
+               "use under `wheelfit run --`";
+    wf_targets gpus = wf_host_targets(s, &job->host);
+    wf_strings names = wf_targets_names(s, &gpus);
+    const char *example = job->host.torch.stack.kind == WF_STACK_ROCM ? "gfx942" : "sm_90";
+    const char *gpu = "";
+    if (!gpus.count || job->options.gpu || job->options.host)
+        gpu = wf_format(s, " --gpu %s", gpus.count ? wf_join(s, &names, ",") : example);
+    return wf_format(
+        s, "compile them now%s: wheelfit install %s==%s --build always%s%s",
+        gpus.count ? "" : ", naming your own GPU", name, wf_version_public_text(s, version),
+        variant && recipe->variants.count > 1 ? wf_format(s, " --variant %s", variant->name) : "",
+        gpu);
 }

@@ -18,7 +18,7 @@ typedef struct {
 } wf_staged;
 
 /* What the tests show is added to the choice's evidence, for the solver to heed. */
-int wf_try_staged(wf_scope *s, const wf_choice *choice, wf_job *job, const wf_staged *staged);
+int wf_try_staged(wf_scope *s, const wf_choice *choice, const wf_job *job, const wf_staged *staged);
 
 /*
  * Imports an installed package, unless it is known good for this torch. A failure of its own
@@ -26,5 +26,9 @@ int wf_try_staged(wf_scope *s, const wf_choice *choice, wf_job *job, const wf_st
  */
 int wf_try_installed(wf_scope *s, wf_import *import, wf_inspection *inspection, const wf_job *job,
                      const wf_dist *dist);
+
+/* Tells how to compile now what a package would otherwise compile at its first use. */
+const char *wf_first_use_hint(wf_scope *s, const wf_inspection *inspection, const wf_job *job,
+                              const char *name, const wf_version *version);
 
 #endif

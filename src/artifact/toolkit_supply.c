@@ -1,11 +1,11 @@
-#include "artifact/toolkit_supply.h"
-
+/* A toolkit for a machine that has none to suit its torch; index/toolkits.json says from where. */
+#include "artifact/compilers.h"
 #include "base/embedded.h"
 #include "base/path.h"
 #include "base/units.h"
 #include "fit/judge.h"
 #include "store/store.h"
-#include "toolchain/cuda.h"
+#include "toolchain/toolchain.h"
 #include "wheel/cache.h"
 
 typedef struct {
@@ -96,7 +96,7 @@ static int add_libraries(wf_scope *s, wf_candidates *wheels, const wanted *want,
     WF_EACH (library, want->missing) {
         wf_requirements pinned = {0};
         WF_TRY(wf_metadata_requirements(s, &pinned, metadata, &want->job->host.python.markers,
-                                        &(wf_strings){.items = &library->extra, .count = 1}));
+                                        WF_ONLY(wf_strings, library->extra)));
         WF_EACH (pin, pinned)
             if (wf_equal(pin->name, library->wheel))
                 WF_TRY(add_pinned(s, wheels, want->job, pin));
@@ -111,12 +111,11 @@ static int plan_wheels(wf_scope *s, wf_toolkit_supply *supply, const wanted *wan
     const wf_version *version = want->minor;
     bool is_size_known = true;
     WF_EACH (name, *names) {
-        wf_candidates listed, usable = {0};
+        wf_candidates listed;
         WF_TRY(list_wheels(s, &listed, want->job, *name));
-        WF_EACH (file, listed)
-            if (name != names->items || would_suit(s, want, (*file)->file.version))
-                WF_PUSH(s, &usable, *file);
-        wf_candidate *wheel = nearest(&usable, version);
+        WF_KEEP_IF(file, listed,
+                   name != names->items || would_suit(s, want, (*file)->file.version));
+        wf_candidate *wheel = nearest(&listed, version);
         if (!wheel) {
             supply->hint =
                 wf_format(s, "no toolkit can be fetched: the index has no %s that suits", *name);

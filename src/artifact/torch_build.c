@@ -59,7 +59,7 @@ int wf_torch_look_inside(wf_scope *s, wf_torch_build *build, const wf_job *job)
     wf_stack *stack = &build->torch.stack;
     wf_archive archive;
     wf_zip zip;
-    const char *dist_info, *metadata, *script;
+    const char *metadata, *script;
     if (stack->kind != WF_STACK_UNKNOWN || !build->file)
         return WHEELFIT_OK;
     archive.path = wf_url_local_path(s, build->file->url);
@@ -67,8 +67,7 @@ int wf_torch_look_inside(wf_scope *s, wf_torch_build *build, const wf_job *job)
         WF_TRY(wf_fetch_archive(s, &archive, job->net, &job->store, build->file));
     WF_TRY(wf_zip_open_file(s, &zip, archive.path));
     /* The metadata is read again here, since a server with no ranges has not shown it before. */
-    WF_TRY(wf_wheel_find_dist_info(s, &dist_info, &zip));
-    WF_TRY(wf_zip_read_text(s, &metadata, &zip, wf_path_join(s, dist_info, "METADATA")));
+    WF_TRY(wf_wheel_read_info(s, &metadata, &zip, "METADATA"));
     WF_TRY(read_runtime(s, stack, &job->host, metadata));
     if (stack->kind != WF_STACK_UNKNOWN || !wf_zip_find(&zip, "torch/version.py"))
         return WHEELFIT_OK;

@@ -1,4 +1,5 @@
-#include "artifact/unpack.h"
+/* A source that has been fetched and read, and not run. */
+#include "artifact/source.h"
 
 static int refuse_bare(wf_scope *s, const wf_source *source)
 {

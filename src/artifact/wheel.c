@@ -57,17 +57,19 @@ int wf_check_listed_hash(wf_scope *s, wf_net *net, const wf_store *store,
                    question->file->url, sha256);
 }
 
-static int gate(wf_scope *s, wf_artifact *artifact, wf_job *job, const wf_criteria *criteria)
+static int gate(wf_scope *s, wf_artifact *artifact, const wf_job *job, const wf_criteria *criteria)
 {
     wf_evidence *evidence = &artifact->evidence;
     evidence->is_gated = true;
     evidence->sha256 = artifact->wheel.sha256;
     /* A wheel that we compiled is one of a kind, and its failure is explained from all of it. */
     return (artifact->wheel_file == artifact->file ? wf_gate_candidate : wf_gate_wheel)(
-        s, &evidence->inspection, job, criteria, artifact->wheel_file, &artifact->wheel);
+        s, &evidence->inspection, &job->environment, criteria, artifact->wheel_file,
+        &artifact->wheel);
 }
 
-int wf_artifact_gate(wf_scope *s, wf_artifact *artifact, wf_job *job, const wf_criteria *criteria)
+int wf_artifact_gate(wf_scope *s, wf_artifact *artifact, const wf_job *job,
+                     const wf_criteria *criteria)
 {
     WF_TRY(wf_fetch_wheel(s, &artifact->wheel, job->net, &job->store, artifact->wheel_file));
     artifact->evidence.next = WF_ASK_NOTHING;
@@ -97,7 +99,7 @@ static int judge_listed_hash(wf_scope *s, wf_evidence *evidence, const wf_job *j
 }
 
 /* Gates the wheel's libraries alone, which come by ranges. False if they cannot be had so. */
-static bool gate_part(wf_scope *s, wf_inspection *inspection, wf_job *job,
+static bool gate_part(wf_scope *s, wf_inspection *inspection, const wf_job *job,
                       const wf_question *question)
 {
     /* Where a download may follow, the ranges must save most of it. */
@@ -108,13 +110,13 @@ static bool gate_part(wf_scope *s, wf_inspection *inspection, wf_job *job,
            wf_wheel_fetch_part(s, &part, job->net, question->file, folder, wf_is_library_name,
                                most) == WHEELFIT_OK &&
            part.folder &&
-           wf_gate_candidate(s, inspection, job, &question->choice->package->criteria,
+           wf_gate_candidate(s, inspection, &job->environment, &question->choice->package->criteria,
                              question->file, &part) == WHEELFIT_OK;
 }
 
 /* No hash vouches for a part of a wheel, so it can only refuse. A failure is the download's to
  * meet. */
-static bool misfits_in_part(wf_scope *s, wf_artifact *artifact, wf_job *job,
+static bool misfits_in_part(wf_scope *s, wf_artifact *artifact, const wf_job *job,
                             const wf_question *question)
 {
     wf_scope *held = wf_scope_open(s);
@@ -128,7 +130,8 @@ static bool misfits_in_part(wf_scope *s, wf_artifact *artifact, wf_job *job,
     return true;
 }
 
-static int download(wf_scope *s, wf_artifact *artifact, wf_job *job, const wf_question *question)
+static int download(wf_scope *s, wf_artifact *artifact, const wf_job *job,
+                    const wf_question *question)
 {
     const wf_candidate *file = artifact->file;
     wf_evidence *evidence = &artifact->evidence;
@@ -154,7 +157,8 @@ static bool is_local(wf_scope *s, const wf_job *job, const wf_candidate *file)
     return path && wf_is_file(path);
 }
 
-int wf_read_binaries(wf_scope *s, wf_artifact *artifact, wf_job *job, const wf_question *question)
+int wf_read_binaries(wf_scope *s, wf_artifact *artifact, const wf_job *job,
+                     const wf_question *question)
 {
     wf_evidence *evidence = &artifact->evidence;
     wf_inspection inspection;
@@ -180,7 +184,8 @@ static bool is_worth_reading(const wf_question *question)
             (file->has_metadata_file || file->size > SMALL || question->follows_conflict));
 }
 
-static int describe(wf_scope *s, wf_artifact *artifact, wf_job *job, const wf_question *question)
+static int describe(wf_scope *s, wf_artifact *artifact, const wf_job *job,
+                    const wf_question *question)
 {
     const wf_candidate *file = artifact->wheel_file = artifact->file;
     const wf_criteria *criteria = &question->choice->package->criteria;

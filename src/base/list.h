@@ -36,6 +36,15 @@
         for (__typeof__(*item##_list.items) *item = item##_list.items;                             \
              item && item != item##_list.items + item##_list.count; item++)
 
+#define WF_EXTEND(s, list, others)                                                                 \
+    do {                                                                                           \
+        WF_EACH (other_, others)                                                                   \
+            WF_PUSH(s, list, *other_);                                                             \
+    } while (0)
+
+/* A pointer to a list of that type, whose one element is the variable itself. */
+#define WF_ONLY(type, variable) (&(type){.items = &(variable), .count = 1})
+
 /* Points at the first element that meets the condition; NULL if none does. */
 #define WF_FIRST(item, list, condition)                                                            \
     __extension__({                                                                                \

@@ -54,6 +54,7 @@ void wf_defer(wf_scope *s, void (*release)(void *), void *resource);
 /* Zeroed memory. */
 __attribute__((returns_nonnull)) void *wf_alloc(wf_scope *s, size_t size);
 #define WF_NEW(s, type) ((type *)wf_alloc(s, sizeof(type)))
+#define WF_CLONE(s, type, original) ((type *)memcpy(WF_NEW(s, type), original, sizeof(type)))
 
 /* A new object with these initialisers. */
 #define WF_MAKE(s, type, ...) ((type *)memcpy(WF_NEW(s, type), &(type){__VA_ARGS__}, sizeof(type)))

@@ -372,8 +372,8 @@ static void judge_symbols(wf_scope *s, linker *self, const wf_object *object)
                   likely_cause(s, self, shown));
 }
 
-wf_link_result wf_link(wf_scope *s, const wf_loader *process, const wf_library *library,
-                       const wf_torch *torch)
+wf_link_result wf_link_objects(wf_scope *s, const wf_loader *process, const wf_library *library,
+                               const wf_torch *torch)
 {
     wf_link_result result = {.loads = true};
     linker self = {.process = *process, .torch = torch, .result = &result};

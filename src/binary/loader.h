@@ -46,7 +46,7 @@ typedef struct {
     wf_strings brought; /* the paths of the package's other libraries that it needs */
 } wf_link_result;
 
-wf_link_result wf_link(wf_scope *s, const wf_loader *process, const wf_library *library,
-                       const wf_torch *torch);
+wf_link_result wf_link_objects(wf_scope *s, const wf_loader *process, const wf_library *library,
+                               const wf_torch *torch);
 
 #endif

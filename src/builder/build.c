@@ -4,12 +4,9 @@
 #include "base/hash.h"
 #include "base/path.h"
 #include "base/units.h"
-#include "builder/built.h"
 #include "builder/hooks.h"
-#include "builder/relocate.h"
-#include "builder/repairs.h"
+#include "builder/reads.h"
 #include "builder/source.h"
-#include "builder/trace.h"
 #include "fit/judge.h"
 #include "repair/python.h"
 #include "store/store.h"
@@ -192,8 +189,7 @@ static int run_with_tools(wf_scope *s, wf_builder *b, hook_step *step)
         const wf_error *error = wf_error_save(s);
         wf_note(s, "%s: %s, so trying again with %s", b->request->name, failure->cause, tool);
         WF_PUSH(s, &b->extra_tools, tool);
-        if (wf_build_tools_supply(s, &b->hooks.tools, &(wf_strings){.items = &tool, .count = 1}) !=
-            WHEELFIT_OK) {
+        if (wf_build_tools_supply(s, &b->hooks.tools, WF_ONLY(wf_strings, tool)) != WHEELFIT_OK) {
             WF_TRY(wf_check_cancel(s));
             wf_warn(s, "%s", wf_error_message(s));
             return wf_fail_with(s, status, error);
@@ -279,12 +275,11 @@ static int keep(wf_scope *s, const wf_builder *b, bool fits)
 {
     wf_build_result *result = b->result;
     wf_reads *reads = wf_trace_finish(s, &b->hooks);
-    const char *workspace, *made = result->wheel;
+    const char *made = result->wheel;
     if (reads && b->names_environment)
         reads->site = b->request->destination->prefix;
     result->reads = reads;
-    WF_TRY(wf_store_workspace(s, &workspace, b->request->store));
-    result->wheel = wf_path_join(s, workspace, wf_path_name(made));
+    WF_TRY(wf_store_draft(s, &result->wheel, b->request->store, wf_path_name(made)));
     WF_TRY(wf_file_move(s, result->wheel, made));
     if (!fits || !reads || !may_be_cached(b->request))
         return WHEELFIT_OK;
@@ -303,7 +298,7 @@ static const char *build_folder(wf_scope *s, const wf_build_request *request, co
 
 wf_builder *wf_builder_new(wf_scope *s, wf_build_result *result, const wf_build_request *given)
 {
-    const wf_build_request *request = memcpy(WF_NEW(s, wf_build_request), given, sizeof *given);
+    const wf_build_request *request = WF_CLONE(s, wf_build_request, given);
     const wf_variant *variant = request->variant;
     wf_builder *b = WF_NEW(s, wf_builder);
     *result = (wf_build_result){.cause = WF_CODE_DEPENDENCY};

@@ -1,7 +1,10 @@
-#include "builder/built.h"
-
+/*
+ * The cache of compiled wheels. What a build reads is known only afterwards, so one key has an
+ * entry for each set of reads, and a lookup takes those whose reads still hold.
+ */
 #include "base/file.h"
 #include "base/hash.h"
+#include "builder/reads.h"
 
 #define RECORD "entry.json"
 

@@ -3,10 +3,10 @@
 #include "base/embedded.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "builder/git_copy.h"
+#include "builder/source.h"
 #include "install/import.h"
-#include "toolchain/cuda.h"
 #include "toolchain/diagnostics.h"
+#include "toolchain/toolchain.h"
 
 enum { ERROR_LINES = 12 };
 

@@ -1,7 +1,7 @@
-#include "builder/git_copy.h"
-
+/* Making git answer in a copy of a folder as it does in the original, which stays untouched. */
 #include "base/file.h"
 #include "base/process.h"
+#include "builder/source.h"
 
 /* Returns the real path that a file such as .git or commondir names, or NULL. */
 static const char *pointed_to(wf_scope *s, const char *folder, const char *name)

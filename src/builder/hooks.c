@@ -5,8 +5,6 @@
 #include "base/module.h"
 #include "base/path.h"
 #include "base/units.h"
-#include "builder/repairs.h"
-#include "builder/trace.h"
 #include "throttle/precompiled.h"
 #include "toolchain/diagnostics.h"
 #include "toolchain/overlay.h"
@@ -176,8 +174,7 @@ int wf_hooks_supply_tools(wf_scope *s, wf_hooks *hooks)
     const wf_variant *variant = hooks->request->variant;
     const char *ninja = "ninja";
     if (hooks->request->toolchain && hooks->request->toolchain->toolkit &&
-        wf_build_tools_supply(s, &hooks->tools, &(wf_strings){.items = &ninja, .count = 1}) !=
-            WHEELFIT_OK)
+        wf_build_tools_supply(s, &hooks->tools, WF_ONLY(wf_strings, ninja)) != WHEELFIT_OK)
         wf_warn(s, "without ninja, torch compiles one unit at a time: %s", wf_error_message(s));
     WF_TRY(wf_build_tools_supply(s, &hooks->tools, &hooks->request->tools));
     WF_TRY(supply_from_hook(s, hooks, "declared"));

@@ -1,4 +1,4 @@
-/* A project's own PEP 517 backend, run with the overlay and with the build tools that it needs. */
+/* A project's own PEP 517 backend: running it, watching it, and mending what it makes. */
 #ifndef WF_BUILDER_HOOKS_H
 #define WF_BUILDER_HOOKS_H
 
@@ -41,5 +41,37 @@ int wf_hooks_describe(wf_scope *s, const char **metadata, wf_hooks *hooks);
 int wf_hooks_build(wf_scope *s, const char **wheel, wf_hooks *hooks);
 /* Where this sets `has_built`, the next wf_hooks_build only reads the backend's answer. */
 int wf_hooks_build_together(wf_scope *s, const wf_hooks_list *all);
+
+/* Adds the variables that turn tracing on, and a folder that must be on Python's path. */
+int wf_trace_start(wf_scope *s, wf_strings *environment, wf_strings *python_folders,
+                   const wf_hooks *hooks);
+
+/* Returns NULL if the reads are not known, as when a file changed during the build. */
+wf_reads *wf_trace_finish(wf_scope *s, const wf_hooks *hooks);
+
+/* Returns a folder from which every Python process of the build can import. */
+const char *wf_trace_python_folder(wf_scope *s, const wf_hooks *hooks);
+
+/* Returns the names of the repair rules that the build's units have needed so far. */
+wf_strings wf_trace_repairs(wf_scope *s, const wf_hooks *hooks);
+
+/*
+ * Sets `hooks->wanted` to the repairs that a failed build's log calls for and that have not been
+ * tried. Names in `failure` all the known causes that no repair mends, and not only the first.
+ */
+void wf_build_repairs_for_log(wf_scope *s, wf_failure *failure, wf_hooks *hooks, const char *log);
+/* Returns the repairs that the wheel's problems call for and that have not been tried. */
+wf_rules wf_build_repairs_for_wheel(wf_scope *s, const wf_hooks *hooks, const wf_review *review);
+
+/* Adds what `hooks->repairs` need to a hook's environment, which has the overlay's already. */
+int wf_build_repairs_apply(wf_scope *s, wf_strings *environment, const wf_hooks *hooks);
+
+/*
+ * Changes the wheel in place, and for an editable the files in its folder. Paths into a preview, in
+ * libraries and in texts, become the real environment's. `names_environment` says whether a path
+ * remains that leads into this environment, apart from those by which a library finds torch's.
+ */
+int wf_relocate_wheel(wf_scope *s, bool *names_environment, const char *path,
+                      const wf_hooks *hooks);
 
 #endif

@@ -78,11 +78,10 @@ static bool has(wf_scope *s, const char *folder, const char *name)
 
 bool wf_is_leftover(wf_scope *s, const char *path)
 {
-    const char *parent = wf_path_parent(s, path);
     if (has(s, path, "pyvenv.cfg") || has(s, path, "conda-meta"))
         return true;
     return wf_equal(wf_path_name(path), "build") && !has(s, path, "__init__.py") &&
-           (has(s, parent, "setup.py") || has(s, parent, "pyproject.toml"));
+           wf_has_build_file(s, wf_path_parent(s, path));
 }
 
 const char *wf_repository_around(wf_scope *s, const char *folder, size_t most_levels)

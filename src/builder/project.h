@@ -4,6 +4,7 @@
 
 #include "base/json.h"
 #include "pep/requirement.h"
+#include "store/store.h"
 
 typedef struct {
     const char *name;          /* normalised; NULL if only its build can say */
@@ -35,5 +36,38 @@ int wf_project_read(wf_scope *s, wf_project *project, const char *folder, const 
 
 /* Writes the requirements in [project] as METADATA. That is NULL if they are dynamic. */
 int wf_pyproject_metadata(wf_scope *s, const char **metadata, const cJSON *pyproject);
+
+typedef struct {
+    const char *path; /* from the folder */
+    const char *name; /* NULL if only its build can say */
+} wf_inner_project;
+
+typedef WF_LIST(wf_inner_project) wf_inner_projects;
+
+typedef struct {
+    wf_inner_projects extensions; /* the shallowest first; none is inside another */
+    wf_strings examples;          /* extensions among tests, examples and the like */
+    wf_strings others;            /* projects that compile something without torch */
+    bool is_partial;              /* there were more folders than it may look at */
+} wf_survey;
+
+/* Links, hidden folders, environments, a build's leftovers and data sets are not entered. */
+int wf_survey_folder(wf_scope *s, wf_survey *survey, const char *folder, size_t most_folders,
+                     const char *python);
+
+/* Returns the paths of the git submodules, at any depth, that have not been checked out. */
+wf_strings wf_empty_submodules(wf_scope *s, const char *folder);
+
+/* Whether two projects have the same files, but for what builds and tools have left there. */
+bool wf_projects_are_alike(wf_scope *s, const char *one, const char *other);
+
+/*
+ * Returns a hash that changes with any of the project's files, or for an editable only with those
+ * that are compiled. Returns NULL if there are too many files to look at.
+ */
+const char *wf_project_stamp(wf_scope *s, const char *folder, bool is_editable,
+                             const wf_store *store);
+/* Returns the same for the files in a folder that a compiler could include. */
+const char *wf_headers_stamp(wf_scope *s, const char *folder, const wf_store *store);
 
 #endif

@@ -5,8 +5,9 @@
 #include "base/hash.h"
 #include "base/process.h"
 #include "base/units.h"
-#include "builder/stamp.h"
+#include "builder/project.h"
 #include "installer/setting.h"
+#include "toolchain/invocation.h"
 
 #define VARIABLE_LISTS "src/builder/variables.json"
 
@@ -56,9 +57,7 @@ static bool is_in_toolkit(wf_scope *s, const char *folder)
 /* NVIDIA's images and clusters' modules add the toolkit to search paths, which must not count. */
 static const char *without_toolkit(wf_scope *s, const char *name, const char *value)
 {
-    static const char *const searched[] = {"LIBRARY_PATH", "CPATH", "C_INCLUDE_PATH",
-                                           "CPLUS_INCLUDE_PATH", NULL};
-    if (!value || !wf_matches_any(name, searched))
+    if (!value || (!wf_equal(name, "LIBRARY_PATH") && !wf_matches_any(name, wf_search_variables)))
         return value;
     wf_strings folders = wf_split(s, value, ":");
     WF_KEEP_IF(folder, folders, !is_in_toolkit(s, *folder));
@@ -94,10 +93,8 @@ static const char *variables_digest(wf_scope *s, const wf_reads *reads,
 
 static const char *find_in(wf_scope *s, const wf_strings *folders, const char *name)
 {
-    WF_EACH (folder, *folders)
-        if (wf_exists(wf_path_join(s, *folder, name)))
-            return wf_path_join(s, *folder, name);
-    return NULL;
+    const char **found = WF_FIRST(folder, *folders, wf_exists(wf_path_join(s, *folder, name)));
+    return found ? wf_path_join(s, *found, name) : NULL;
 }
 
 static const char *content_of(wf_scope *s, const wf_store *store, const char *path)
@@ -211,7 +208,7 @@ const wf_reads *wf_reads_portable(wf_scope *s, const wf_reads *reads)
 {
     if (!reads)
         return NULL;
-    wf_reads *copy = memcpy(WF_NEW(s, wf_reads), reads, sizeof *copy);
+    wf_reads *copy = WF_CLONE(s, wf_reads, reads);
     copy->system_files = (wf_read_group){.digest = ""};
     return copy;
 }

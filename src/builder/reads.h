@@ -5,6 +5,7 @@
 #ifndef WF_BUILDER_READS_H
 #define WF_BUILDER_READS_H
 
+#include "base/text.h"
 #include "install/environment.h"
 #include "store/store.h"
 
@@ -62,5 +63,25 @@ void wf_reads_write(wf_json object, const wf_reads *reads);
 /* Returns NULL if the object is missing or damaged. */
 const wf_reads *wf_reads_read(wf_scope *s, const cJSON *object);
 const char *wf_reads_key(wf_scope *s, const wf_reads *reads);
+
+typedef struct {
+    const char *wheel;
+    const wf_reads *reads;
+    const char *stamp; /* of the folder that it was built from; or NULL */
+} wf_built;
+
+typedef WF_LIST(wf_built) wf_builts;
+
+/* Returns the undamaged entries whose reads still hold, and marks them as used. */
+wf_builts wf_built_find(wf_scope *s, const char *key, const char *stamp,
+                        const wf_build_context *context);
+
+/* The caller keeps its own copy, since another process may replace the entry at any time. */
+int wf_built_keep(wf_scope *s, const wf_built *built, const char *key, const wf_store *store);
+
+/* Whether the name is like that of a token or a password. */
+bool wf_names_secret(wf_scope *s, const char *name);
+/* Takes "NAME=value", and errs on the side of calling it a secret. */
+bool wf_may_be_secret(wf_scope *s, const char *assignment);
 
 #endif

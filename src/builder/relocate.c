@@ -1,8 +1,11 @@
-#include "builder/relocate.h"
-
+/*
+ * A build finds its toolkit and its tools through the cache, and the linker writes those paths into
+ * its libraries. They are taken out, so that pruning the cache cannot break an installed package.
+ */
 #include "base/file.h"
 #include "binary/elf.h"
 #include "binary/repair.h"
+#include "builder/hooks.h"
 #include "commit/guard.h"
 #include "os/system.h"
 #include "store/store.h"

@@ -1,11 +1,10 @@
-#include "builder/repairs.h"
-
+/* The repairs that a whole build gets, and what is said of a source that stays too old. */
 #include "base/embedded.h"
 #include "base/file.h"
-#include "builder/trace.h"
+#include "builder/hooks.h"
 #include "fit/judge.h"
 #include "repair/python.h"
-#include "repair/scan.h"
+#include "repair/rules.h"
 #include "repair/stand_ins.h"
 
 static bool is_in_source(const wf_old_uses *all, const wf_rule *rule)
@@ -73,8 +72,8 @@ int wf_build_repairs_apply(wf_scope *s, wf_strings *environment, const wf_hooks 
                                   wf_bytes_of(script)});
     }
     if (WF_ANY(rule, hooks->repairs, rule->names))
-        WF_EACH (file, wf_import_hook(s, "_wheelfit_repairs", hooks->project, &hooks->repairs))
-            WF_PUSH(s, &files, *file);
+        WF_EXTEND(s, &files,
+                  wf_import_hook(s, "_wheelfit_repairs", hooks->project, &hooks->repairs));
     WF_EACH (file, files) {
         wf_strings_add_once(s, &modules, wf_copy_until(s, file->name, "/"));
         WF_TRY(wf_file_write(s, wf_path_join(s, wf_trace_python_folder(s, hooks), file->name),
@@ -135,8 +134,7 @@ void wf_build_repairs_for_log(wf_scope *s, wf_failure *failure, wf_hooks *hooks,
     wf_rules shown = wf_rules_shown_by(s, log), all = {0};
     wf_old_uses causes = wf_scan_source(s, hooks->project, wf_hooks_host(hooks));
     WF_KEEP_IF(rule, shown, !rule->needs_sighting || is_in_source(&causes, rule));
-    WF_EACH (rule, shown)
-        WF_PUSH(s, &all, *rule);
+    WF_EXTEND(s, &all, shown);
     hooks->wanted = untried(s, all, hooks);
     if (!hooks->request->toolchain || failure->status == WHEELFIT_RESOURCES)
         return;

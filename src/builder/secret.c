@@ -1,4 +1,5 @@
-#include "builder/secret.h"
+/* Telling which of a build's variables and settings must not be written down. */
+#include "builder/reads.h"
 
 bool wf_names_secret(wf_scope *s, const char *name)
 {

@@ -4,7 +4,6 @@
 #include "base/hash.h"
 #include "base/process.h"
 #include "base/units.h"
-#include "builder/git_copy.h"
 #include "builder/project.h"
 #include "builder/reads.h"
 #include "net/git.h"
@@ -153,21 +152,16 @@ static int mend_links(wf_scope *s, const char *copy, const char *original)
     return WHEELFIT_OK;
 }
 
-/* Without git nothing marks the top of a source tree, so the project's own paths decide. */
-static const char *top_outside_git(wf_scope *s, const char *project)
-{
-    for (size_t level = wf_levels_reached(s, project); level > 0; level--)
-        project = wf_path_parent(s, project);
-    return project;
-}
-
 /* A project may reach for "../csrc", so links to the rest of its repository surround the copy. */
 static int copy_in_context(wf_scope *s, const char **project, const char *folder,
                            const char *original)
 {
     const char *repository = wf_repository_around(s, original, wf_split(s, original, "/").count);
     bool is_in_git = wf_exists(wf_path_join(s, repository, ".git"));
-    const char *top = is_in_git ? repository : top_outside_git(s, original), *copy = folder;
+    const char *top = repository, *copy = folder;
+    /* Without git nothing marks the top of a source tree, so the project's own paths decide. */
+    for (size_t level = is_in_git ? 0 : wf_levels_reached(s, original); level > 0; level--)
+        top = wf_path_parent(s, top);
     WF_EACH (step, wf_split(s, original + strlen(top), "/")) {
         WF_EACH (name, wf_folder_list(s, top))
             if (!wf_equal(*name, *step) && !wf_equal(*name, ".git"))

@@ -2,6 +2,7 @@
 #ifndef WF_BUILDER_SOURCE_H
 #define WF_BUILDER_SOURCE_H
 
+#include "base/text.h"
 #include "builder/project.h"
 #include "wheel/archive.h"
 
@@ -51,5 +52,17 @@ int wf_build_dir_check_claim(wf_scope *s, const char *claim);
 
 /* Warns of a file system that eats memory or is very slow. */
 void wf_build_dir_inspect(wf_scope *s, const char *folder);
+
+/*
+ * `original` is the top of a work tree. Each .git that the copy lacks, or that only points to a
+ * place outside it, becomes a repository of its own that borrows the original's objects.
+ */
+int wf_git_copy_mend(wf_scope *s, const char *copy, const char *original);
+
+/* Tells git to ignore the files that the copy omits or links to, which would count as changes. */
+void wf_git_copy_hide_gaps(wf_scope *s, const char *copy, const char *original);
+
+/* Returns the paths that the tree's .gitmodules lists, whether or not they exist. */
+wf_strings wf_submodule_paths(wf_scope *s, const char *tree);
 
 #endif

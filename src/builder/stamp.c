@@ -1,5 +1,4 @@
-#include "builder/stamp.h"
-
+/* Telling whether a folder has changed, without reading its files. */
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/table.h"

@@ -1,7 +1,7 @@
-#include "builder/survey.h"
-
+/* The projects that lie below a folder, found without running any of them. */
 #include "base/file.h"
-#include "builder/git_copy.h"
+#include "builder/project.h"
+#include "builder/source.h"
 
 enum { DEEPEST_FOLDER = 8, MOST_ENTRIES = 1000 };
 

@@ -18,7 +18,7 @@ static bool is_present(wf_scope *s, const wf_build_tools *tools, const wf_requir
         return wf_path_find_program(s, "ninja") || wf_path_find_program(s, own_ninja);
     wf_requirement copy = *requirement;
     return wf_environment_holds(environment, requirement->name) ||
-           wf_requirements_met(s, environment, &(wf_requirements){.items = &copy, .count = 1});
+           wf_requirements_met(s, environment, WF_ONLY(wf_requirements, copy));
 }
 
 static int fetch(wf_scope *s, wf_build_tools *tools, const wf_requirements *missing)
@@ -56,29 +56,15 @@ static bool use_installed_version(wf_scope *s, wf_build_tools *tools,
     const wf_dist *dist = wf_dists_find(&tools->dists, requirement->name);
     dist = dist ? dist : wf_dists_find(&tools->pip->environment->dists, requirement->name);
     const char *text = wf_requirement_text(s, requirement);
-    WF_EACH (line, tools->pip->policy->build_constraints)
-        if (wf_equal(wf_name_normalize(s, wf_copy_while(s, *line, WF_NAME_CHARACTERS)),
-                     requirement->name))
-            return false;
+    if (WF_ANY(line, tools->pip->policy->build_constraints,
+               wf_equal(wf_leading_name(s, *line), requirement->name)))
+        return false;
     if (dist) {
         wf_warn(s, "%s cannot be had, so the build tries the installed %s", text,
                 dist->version->text);
         WF_PUSH(s, &tools->waived, text);
     }
     return dist;
-}
-
-/* Applies the user's build constraints, so that an installed tool outside them does not count. */
-static int constrain(wf_scope *s, wf_requirement *requirement, const wf_pip *pip)
-{
-    wf_requirements bounds = {0};
-    wf_strings texts = WF_TEXTS(s, line, pip->policy->build_constraints, wf_line_subject(s, *line));
-    WF_TRY(
-        wf_requirements_select(s, &bounds, &texts, &pip->environment->host->python.markers, NULL));
-    WF_EACH (bound, bounds)
-        if (wf_equal(bound->name, requirement->name))
-            requirement->specifier = wf_specifier_both(s, requirement->specifier, bound->specifier);
-    return WHEELFIT_OK;
 }
 
 static void lift_pins(wf_scope *s, wf_requirements *requirements, wf_tool_pins *pins)
@@ -107,13 +93,17 @@ static void note_pins(wf_scope *s, wf_tool_pins *pins, const wf_requirements *ow
 int wf_build_tools_supply(wf_scope *s, wf_build_tools *tools, const wf_strings *requirements)
 {
     const wf_python *python = &tools->pip->environment->host->python;
-    wf_requirements own = {0}, missing = {0};
+    wf_requirements own = {0}, missing = {0}, bounds = {0};
+    wf_strings constraints =
+        WF_TEXTS(s, line, tools->pip->policy->build_constraints, wf_line_subject(s, *line));
     WF_TRY(wf_requirements_select(s, &own, requirements, &python->markers, &(wf_strings){0}));
     lift_pins(s, &own, tools->pins);
-    WF_EACH (requirement, own)
-        WF_PUSH(s, &missing, *requirement);
+    WF_EXTEND(s, &missing, own);
+    /* An installed tool outside the user's build constraints does not count. */
+    if (own.count)
+        WF_TRY(wf_requirements_select(s, &bounds, &constraints, &python->markers, NULL));
     WF_EACH (requirement, missing)
-        WF_TRY(constrain(s, requirement, tools->pip));
+        requirement->specifier = wf_specifier_within(s, requirement, &bounds);
     WF_KEEP_IF(requirement, missing,
                !is_present(s, tools, requirement) &&
                    !wf_strings_have(&tools->waived, wf_requirement_text(s, requirement)));

@@ -1,9 +1,9 @@
-#include "builder/trace.h"
-
+/* Watching what a build reads, and sorting the trace (throttle/trace.h) into what counts. */
+#include "throttle/trace.h"
 #include "base/file.h"
 #include "base/module.h"
 #include "base/units.h"
-#include "throttle/trace.h"
+#include "builder/hooks.h"
 
 static const char *trace_path(wf_scope *s, const wf_hooks *hooks)
 {
@@ -189,7 +189,7 @@ wf_reads *wf_trace_finish(wf_scope *s, const wf_hooks *hooks)
     }
     if (!was_watched || self.has_changed)
         return NULL;
-    wf_reads *reads = memcpy(WF_NEW(s, wf_reads), &self.reads, sizeof *reads);
+    wf_reads *reads = WF_CLONE(s, wf_reads, &self.reads);
     reads->files.names = wf_strings_distinct(s, reads->files.names);
     reads->system_files.names = wf_strings_distinct(s, reads->system_files.names);
     WF_EACH (name, wf_strings_distinct(s, self.modules))

@@ -41,6 +41,7 @@ const wf_recipe *wf_catalog_recipe(const wf_catalog *catalog, const char *name);
 wf_strings wf_catalog_recipe_names(wf_scope *s, const wf_catalog *catalog);
 /* Returns the packages with a recipe or in a JSON index, which pip cannot be left to find. */
 const wf_strings *wf_catalog_names(const wf_catalog *catalog);
+#define wf_catalog_knows(catalog, name) wf_strings_have(wf_catalog_names(catalog), name)
 /* Writes its "packages" and "publishers", for people to choose from. */
 void wf_catalog_describe(wf_json document, const wf_catalog *catalog);
 

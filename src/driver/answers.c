@@ -1,15 +1,8 @@
 #include "driver/answers.h"
 
 #include "artifact/compilers.h"
-#include "artifact/repository.h"
-#include "artifact/shared.h"
+#include "artifact/source.h"
 #include "artifact/torch.h"
-#include "artifact/unpack.h"
-#include "driver/discover.h"
-#include "driver/dry_run.h"
-#include "driver/installed.h"
-#include "driver/old_releases.h"
-#include "driver/staging.h"
 #include "request/location.h"
 #include "wheel/cache.h"
 
@@ -60,7 +53,8 @@ static const wf_artifact_kind *kind_of(const wf_candidate *file)
     return kinds[i];
 }
 
-static int describe(wf_scope *s, wf_artifact *artifact, wf_job *job, const wf_question *question)
+static int describe(wf_scope *s, wf_artifact *artifact, const wf_job *job,
+                    const wf_question *question)
 {
     artifact->file = question->file;
     artifact->evidence = (wf_evidence){
@@ -127,6 +121,17 @@ static int compile_together(wf_scope *s, const wf_question **next, const wf_plan
     return WHEELFIT_OK;
 }
 
+static void warn_of_old_libstdcxx(wf_scope *s, wf_planner *self)
+{
+    const wf_question *first =
+        WF_FIRST(each, self->plan.questions,
+                 each->topic == WF_ASK_COMPILE && wf_artifact_of(each->choice)->build->toolchain);
+    if (first && !self->has_compared_libstdcxx)
+        wf_warn_of_old_libstdcxx(s, &self->job->environment,
+                                 wf_artifact_of(first->choice)->build->toolchain);
+    self->has_compared_libstdcxx |= first != NULL;
+}
+
 /* These steps add to the evidence of a file that the plan has chosen. */
 static int take_step(wf_scope *s, wf_planner *self, const wf_question *question)
 {
@@ -143,6 +148,7 @@ static int take_step(wf_scope *s, wf_planner *self, const wf_question *question)
         return WHEELFIT_OK;
     if (question->topic == WF_ASK_CONFIGURE)
         return kind->configure(s, wf_artifact_of(question->choice), job, question);
+    warn_of_old_libstdcxx(s, self);
     WF_TRY(wf_build_old_releases(s, self));
     WF_TRY(compile_together(s, &question, &self->plan));
     return wf_concerning(s, question->name,
@@ -191,6 +197,8 @@ static int find_answer(wf_scope *s, const void **answer, wf_planner *self,
     case WF_ASK_SHARED:
         return wf_find_shared_wheel(s, ANSWER(wf_shared_wheel), job, question);
     case WF_ASK_TOOLKITS:
+        if (job->host.torch.stack.kind != WF_STACK_CPU)
+            WF_TRY(wf_job_find_toolkits(job));
         return wf_find_compilers(s, ANSWER(wf_compilers), job, question);
     case WF_ASK_DESCRIPTION:
         return describe(s, ANSWER(wf_artifact), job, question);

@@ -1,10 +1,10 @@
-#include "driver/commit.h"
-
+/* Changing the environment. */
 #include "artifact/artifact.h"
 #include "commit/guard.h"
 #include "commit/journal.h"
+#include "driver/install.h"
 #include "job/dependencies.h"
-#include "job/open.h"
+#include "job/job.h"
 
 static bool has_all_of(const wf_dists *dists, const wf_dists *others, const wf_python *python)
 {

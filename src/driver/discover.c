@@ -1,7 +1,7 @@
-#include "driver/discover.h"
-
-#include "artifact/extension.h"
-#include "artifact/unpack.h"
+/* Finding, by evidence, the torch extensions among the packages that pip or uv would install. */
+#include "artifact/artifact.h"
+#include "artifact/source.h"
+#include "driver/answers.h"
 #include "request/draft.h"
 
 static int examine(wf_scope *s, bool *is_extension, wf_planner *planner,
@@ -25,7 +25,7 @@ static int examine(wf_scope *s, bool *is_extension, wf_planner *planner,
 static bool is_new_extension(wf_scope *s, wf_planner *planner, const wf_requirement *requirement)
 {
     const char *name = requirement->name;
-    bool is_extension = wf_strings_have(wf_catalog_names(planner->job->catalog), name);
+    bool is_extension = wf_catalog_knows(planner->job->catalog, name);
     if (requirement->url || wf_strings_have(&planner->examined, name) ||
         wf_strings_match(&planner->facts.torch_parts, name))
         return false;
@@ -61,7 +61,7 @@ void wf_discover_named(wf_scope *s, wf_planner *planner, const wf_requirements *
     WF_EACH (requirement, named)
         /* A known extension is here only if the solver has left it to pip on purpose. */
         if (is_missing(planner, requirement) &&
-            !wf_strings_have(wf_catalog_names(planner->job->catalog), requirement->name) &&
+            !wf_catalog_knows(planner->job->catalog, requirement->name) &&
             is_new_extension(s, planner, requirement))
             wf_widen_request(s, planner, requirement->name, NULL, requirements);
 }

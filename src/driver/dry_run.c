@@ -1,8 +1,6 @@
-#include "driver/dry_run.h"
-
-#include "driver/discover.h"
+/* Asking pip or uv what it would install. */
+#include "driver/answers.h"
 #include "driver/installer_task.h"
-#include "driver/mend.h"
 
 /* To pip, a package whose page is down is one that does not exist. That must cost no version. */
 static int check_reachable(wf_scope *s, const wf_job *job, const char *name)

@@ -1,5 +1,5 @@
-#include "driver/extras.h"
-
+/* Extras that are asked of a package that does not have them. pip and uv warn, and go on. */
+#include "driver/planning.h"
 #include "pep/metadata.h"
 
 /* Some tools write no Provides-Extra, and their extras show only in markers. */
@@ -50,8 +50,7 @@ void wf_warn_of_installed_extras(wf_scope *s, const wf_plan *plan, const wf_plan
     WF_EACH (line, request->lines)
         if (line->root.requirement.name)
             WF_PUSH(s, &asked, line->root.requirement);
-    WF_EACH (requirement, plan->for_pip)
-        WF_PUSH(s, &asked, *requirement);
+    WF_EXTEND(s, &asked, plan->for_pip);
     WF_KEEP_IF(each, asked, each->extras.count && !wf_choices_find(&plan->choices, each->name));
     if (!asked.count)
         return;

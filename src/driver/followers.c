@@ -1,8 +1,8 @@
-#include "driver/followers.h"
-
+/* The installed packages that must change when torch does. */
 #include "artifact/gate.h"
+#include "driver/switch.h"
 #include "job/dependencies.h"
-#include "request/repeat.h"
+#include "request/draft.h"
 
 static bool may_follow(const wf_environment *old, const wf_dist *dist)
 {
@@ -18,12 +18,13 @@ wf_dists wf_installed_extensions(wf_scope *s, const wf_environment *old)
     return extensions;
 }
 
-static bool is_made_for_another(wf_scope *s, wf_job *job, const wf_dist *dist)
+static bool is_made_for_another(wf_scope *s, const wf_job *job, const wf_dist *dist)
 {
     if (!dist->version->local && !wf_dist_info(s, dist, WF_RECEIPT))
         return false;
-    wf_criteria criteria = {wf_catalog_recipe(job->catalog, dist->name), .is_incidental = true};
-    wf_findings problems = wf_gate_dist(s, job, &criteria, dist).verdict.problems;
+    wf_criteria criteria = {wf_catalog_recipe(job->catalog, dist->name), .is_incidental = true,
+                            .allowed = job->allowed};
+    wf_findings problems = wf_gate_dist(s, &job->environment, &criteria, dist).verdict.problems;
     return wf_findings_have(&problems, WF_CODE_TORCH) || wf_findings_have(&problems, WF_CODE_CUDA);
 }
 
@@ -54,11 +55,6 @@ int wf_request_followers(wf_scope *s, wf_draft *draft, wf_dists *followers)
                                     !wf_dist_info(s, dist, "REQUESTED")));
     }
     return WHEELFIT_OK;
-}
-
-static bool has_bounds(const wf_requirement *requirement)
-{
-    return requirement->specifier && requirement->specifier->clauses.count;
 }
 
 /* A source may not say what it requires until it is built, but the installed one has. */
@@ -125,7 +121,7 @@ static void advise(wf_scope *s, const wf_planner *planner, const wf_dists *follo
     wf_strings holders = {0};
     WF_EACH (edge,
              wf_graph_of(s, &job->environment, &job->policy, &job->before_switch->dists).edges)
-        if (wf_strings_have(stuck, edge->requirement.name) && has_bounds(&edge->requirement) &&
+        if (wf_strings_have(stuck, edge->requirement.name) && wf_is_bounded(&edge->requirement) &&
             !wf_dists_find(followers, edge->from->name) && wf_dist_is_from_index(s, edge->from) &&
             !wf_strings_have(&job->arguments, edge->from->name))
             wf_strings_add_once(s, &holders, edge->from->name);

@@ -1,12 +1,9 @@
 #include "driver/install.h"
 
 #include "base/path.h"
-#include "driver/commit.h"
-#include "driver/extras.h"
 #include "driver/installer_task.h"
 #include "driver/planning.h"
-#include "driver/rounds.h"
-#include "job/open.h"
+#include "job/job.h"
 
 static int install_ahead(wf_scope *s, wf_pip_stage *stage, const wf_draft *draft,
                          const wf_torch_choice *choice)

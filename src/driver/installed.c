@@ -1,9 +1,8 @@
-#include "driver/installed.h"
-
+/* What is installed under a package's name, and whether it still fits. */
 #include "artifact/receipt.h"
 #include "artifact/testing.h"
 #include "base/path.h"
-#include "driver/mend.h"
+#include "driver/answers.h"
 
 /* Only one that could be kept is worth an import, and only once its dependencies are there. */
 static bool is_worth_importing(wf_scope *s, const wf_evidence *installed, const wf_choice *choice,
@@ -38,7 +37,7 @@ static bool departs_from_lock(wf_scope *s, const wf_job *job, const wf_dist *dis
                        : wf_version_compare(dist->version, (*file)->file.version) == 0);
 }
 
-int wf_examine_installed(wf_scope *s, wf_artifact *artifact, wf_job *job,
+int wf_examine_installed(wf_scope *s, wf_artifact *artifact, const wf_job *job,
                          const wf_question *question)
 {
     const wf_package *package = question->choice->package;
@@ -48,15 +47,15 @@ int wf_examine_installed(wf_scope *s, wf_artifact *artifact, wf_job *job,
                               : wf_dists_find(&job->environment.dists, package->name);
     if (!dist)
         return WHEELFIT_OK;
-    const cJSON *receipt = wf_json_peek(s, wf_path_join(s, dist->info, WF_RECEIPT));
+    const cJSON *receipt = wf_dist_receipt(s, dist);
     if (departs_from_lock(s, job, dist, receipt))
         return WHEELFIT_OK;
     /* An editable that its author has compiled by hand must not give way to an index's wheel. */
     *installed = (wf_evidence){
         .next = WF_ASK_NOTHING,
         .inspection = question->choice->direct
-                          ? wf_gate_dist(s, job, &package->criteria, dist)
-                          : wf_gate_dist_as_it_is(s, job, &package->criteria, dist),
+                          ? wf_gate_dist(s, &job->environment, &package->criteria, dist)
+                          : wf_gate_dist_as_it_is(s, &job->environment, &package->criteria, dist),
         .is_gated = true,
         .is_stale = wf_receipt_is_stale(s, receipt, job, package),
         .version = dist->version,

@@ -64,12 +64,12 @@ wf_pip_task wf_pip_task_for(wf_scope *s, const wf_job *job, const wf_plan_reques
            options->upgrade && upgrades_others ? "--upgrade" : NULL,
            options->no_build_isolation ? "--no-build-isolation" : NULL);
     WF_EACH (name, options->no_binary)
-        WF_PUSH(s, &task.options, wf_format(s, "--no-binary=%s", *name));
+        WF_PUSHF(s, &task.options, "--no-binary=%s", *name);
     WF_EACH (name, options->only_binary)
-        WF_PUSH(s, &task.options, wf_format(s, "--only-binary=%s", *name));
+        WF_PUSHF(s, &task.options, "--only-binary=%s", *name);
     WF_EACH (setting, options->config_settings)
         if (task.lines.count)
-            WF_PUSH(s, &task.options, wf_format(s, "--config-settings=%s", *setting));
+            WF_PUSHF(s, &task.options, "--config-settings=%s", *setting);
     WF_EACH (item, *choices) {
         const wf_choice *choice = *item;
         if (choice->release)

@@ -1,6 +1,6 @@
-#include "driver/loop.h"
-
+/* The one loop: solve, answer the cheapest question that the plan has, and solve again. */
 #include "driver/answers.h"
+#include "driver/planning.h"
 #include "plan/solve.h"
 
 static wf_facts first_facts(wf_scope *s, const wf_job *job)

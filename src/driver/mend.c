@@ -1,9 +1,9 @@
-#include "driver/mend.h"
-
+/* Putting damaged packages back as they were, as a part of a plan. */
+#include "driver/answers.h"
 #include "install/damage.h"
 #include "install/overlap.h"
 #include "job/dependencies.h"
-#include "request/repeat.h"
+#include "request/draft.h"
 
 /* What the request's lines and these requirements reach among the installed packages. */
 static wf_graph reach_of(wf_scope *s, const wf_job *job, const wf_plan_request *request,

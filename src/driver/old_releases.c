@@ -1,23 +1,15 @@
-#include "driver/old_releases.h"
-
-#include "artifact/extension.h"
+/* The old releases that a source pins, which may have no wheel and may no longer build. */
+#include "artifact/artifact.h"
+#include "driver/answers.h"
 #include "fit/judge.h"
 #include "pep/pin.h"
-
-/* What else the package must meet: torch's own bounds. wf_find_likeliest adds the user's. */
-static wf_requirement with_bounds(wf_scope *s, wf_requirement requirement, const wf_job *job)
-{
-    WF_EACH (bound, job->environment.torch_requires)
-        if (wf_equal(bound->name, requirement.name))
-            requirement.specifier = wf_specifier_both(s, requirement.specifier, bound->specifier);
-    return requirement;
-}
 
 const wf_candidate *wf_likeliest_beside_torch(wf_scope *s, const wf_planner *planner,
                                               wf_requirement requirement)
 {
     const wf_candidate *file;
-    requirement = with_bounds(s, requirement, planner->job);
+    requirement.specifier =
+        wf_specifier_within(s, &requirement, &planner->job->environment.torch_requires);
     return wf_find_likeliest(s, &file, &(wf_lookup){0}, planner->job, planner->request,
                              &requirement)
                ? NULL
@@ -47,8 +39,7 @@ static int try_pin(wf_scope *s, wf_planner *planner, const wf_requirement *pin)
         return wf_check_cancel(s);
     wf_note(s, "%s has no wheel for this Python, so pip or uv builds it first", *planned);
     WF_TRY(wf_store_workspace(scratch, &folder, &job->store));
-    int status =
-        wf_pip_install_apart(s, &job->pip, &(wf_requirements){.items = &exact, .count = 1}, folder);
+    int status = wf_pip_install_apart(s, &job->pip, WF_ONLY(wf_requirements, exact), folder);
     /* Only its own build counts, since any other failure may come of installing it alone. */
     return status == WHEELFIT_FAILED && wf_equal(wf_error_save(s)->subject, pin->name)
                ? status

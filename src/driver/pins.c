@@ -1,9 +1,7 @@
-#include "driver/pins.h"
-
+/* An old source's own pins: saying which are in the way, and how to go on without them. */
 #include "artifact/artifact.h"
-#include "artifact/extension.h"
-#include "driver/loop.h"
-#include "driver/old_releases.h"
+#include "driver/answers.h"
+#include "driver/planning.h"
 #include "pep/pin.h"
 #include "request/draft.h"
 
@@ -90,8 +88,7 @@ static wf_requirements pins_of(wf_scope *s, const wf_artifact *artifact, const w
                    (!planner->request->no_deps &&
                     !wf_requirements_find(&job->policy.overrides, each->name) &&
                     !wf_strings_have(&job->policy.exclusions, each->name)));
-    WF_EACH (tool, artifact->build->tool_pins.wanted)
-        WF_PUSH(s, &all, *tool);
+    WF_EXTEND(s, &all, artifact->build->tool_pins.wanted);
     WF_KEEP_IF(each, all, wf_is_pin(each));
     return all;
 }

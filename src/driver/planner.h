@@ -20,6 +20,7 @@ typedef struct {
     wf_strings examined;   /* the names that have been looked at for being extensions */
     wf_strings undamaged;  /* the installed packages that need not be looked at again */
     wf_strings tried_pins; /* "name==version" */
+    bool has_compared_libstdcxx;
 
     /* What the dry runs have failed on. */
     wf_strings blamed_lines;        /* the packages of pip's lines, in the latest one */

@@ -1,10 +1,7 @@
 #include "driver/planning.h"
 
-#include "driver/extras.h"
 #include "driver/installer_task.h"
-#include "driver/loop.h"
-#include "driver/pins.h"
-#include "request/inner.h"
+#include "request/location.h"
 
 /* A pin such as 2.1.1+pt20cu118 names one build, most likely that of the machine that froze it. */
 static bool blames_label(wf_scope *s, int status, const wf_root *root)

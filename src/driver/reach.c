@@ -1,7 +1,10 @@
-#include "driver/reach.h"
-
-#include "artifact/extension.h"
-#include "artifact/unpack.h"
+/*
+ * The extensions that a lock or a fetch reaches through plain packages, and the versions that those
+ * allow. The commands may be for another machine, where no dry run could show that. So the plain
+ * packages are first planned too, in a request of their own, and then left out again.
+ */
+#include "artifact/artifact.h"
+#include "artifact/source.h"
 #include "driver/planning.h"
 #include "request/location.h"
 
@@ -23,7 +26,7 @@ static void add_dependency(wf_scope *s, wf_plan_request *request, wf_requirement
 
 static bool is_known(const wf_draft *draft, const char *name)
 {
-    return wf_strings_have(wf_catalog_names(draft->job->catalog), name) ||
+    return wf_catalog_knows(draft->job->catalog, name) ||
            wf_strings_have(&draft->request->extensions, name);
 }
 

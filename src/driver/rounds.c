@@ -1,7 +1,10 @@
-#include "driver/rounds.h"
-
+/*
+ * A build must see the packages that it will run with. So a change may be staged in several rounds,
+ * each of them planned in a preview of what the earlier ones have staged.
+ */
 #include "artifact/artifact.h"
 #include "commit/preview.h"
+#include "driver/install.h"
 #include "driver/planning.h"
 
 int wf_rounds_enter(wf_scope *s, wf_rounds *self)

@@ -1,12 +1,10 @@
-#include "driver/staging.h"
-
-#include "artifact/direct_url.h"
+/* The last question of an install: whether the plan's packages work, once staged together. */
 #include "artifact/receipt.h"
 #include "artifact/testing.h"
 #include "base/file.h"
 #include "commit/displaced.h"
 #include "commit/preview.h"
-#include "driver/discover.h"
+#include "driver/answers.h"
 #include "driver/installer_task.h"
 
 static int plan_layout(wf_scope *s, wf_replacement *package, const wf_choice *choice,
@@ -25,8 +23,8 @@ static int plan_layout(wf_scope *s, wf_replacement *package, const wf_choice *ch
                                    &wf_job_destination(job)->host->python, &added));
 }
 
-static int try_staged(wf_scope *s, const wf_choice *choice, wf_job *job, const wf_change *change,
-                      wf_staged staged)
+static int try_staged(wf_scope *s, const wf_choice *choice, const wf_job *job,
+                      const wf_change *change, wf_staged staged)
 {
     const char *name = choice->package->name;
     WF_EACH (file, wf_change_find(change, name)->files)
@@ -45,13 +43,12 @@ static bool are_dependencies_there(wf_scope *s, const wf_choice *choice, const w
     const wf_dry_run *dry_run = plan->dry_run ? plan->dry_run : &(wf_dry_run){0};
     /* pip may be about to replace something that it imports. */
     WF_EACH (pin, dry_run->pins)
-        if (wf_dists_find(&job->environment.dists,
-                          wf_name_normalize(s, wf_copy_while(s, *pin, WF_NAME_CHARACTERS))))
+        if (wf_dists_find(&job->environment.dists, wf_leading_name(s, *pin)))
             return false;
     return wf_requirements_met(s, &job->environment, &choice->for_pip);
 }
 
-static int rehearse(wf_scope *s, const wf_choice *choice, wf_job *job, const wf_plan *plan)
+static int rehearse(wf_scope *s, const wf_choice *choice, const wf_job *job, const wf_plan *plan)
 {
     WF_SCOPE(scratch, s);
     wf_environment environment = wf_environment_read(scratch, wf_job_destination(job)->host);
@@ -70,7 +67,7 @@ static int rehearse(wf_scope *s, const wf_choice *choice, wf_job *job, const wf_
     return try_staged(s, choice, job, change, (wf_staged){&preview, .is_rehearsal = true});
 }
 
-int wf_rehearse(wf_scope *s, bool *has_failed, wf_job *job, const wf_plan *plan)
+int wf_rehearse(wf_scope *s, bool *has_failed, const wf_job *job, const wf_plan *plan)
 {
     *has_failed = false;
     WF_EACH (item, plan->choices) {
@@ -119,12 +116,12 @@ static bool has_library(const wf_replacement *package)
 /* A wheel that does not declare torch shows only now that it is an extension. */
 static bool take_over_misfit(wf_scope *s, wf_planner *planner, const wf_dist *dist)
 {
-    wf_job *job = planner->job;
+    const wf_job *job = planner->job;
     if (!wf_dist_links_torch(s, dist))
         return false;
-    wf_inspection inspection = wf_gate_dist(
-        s, job, &(wf_criteria){.gpus = wf_host_targets(s, &job->host), .is_incidental = true},
-        dist);
+    wf_criteria criteria = {
+        .gpus = wf_host_targets(s, &job->host), .is_incidental = true, .allowed = job->allowed};
+    wf_inspection inspection = wf_gate_dist(s, &job->environment, &criteria, dist);
     if (wf_fits(&inspection.verdict))
         return false;
     wf_note(s, "Passing over %s %s, which pip or uv has chosen: %s", dist->name,

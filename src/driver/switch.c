@@ -7,15 +7,12 @@
 
 #include "base/file.h"
 #include "commit/preview.h"
-#include "driver/commit.h"
-#include "driver/followers.h"
 #include "driver/install.h"
 #include "driver/installer_task.h"
 #include "driver/planning.h"
-#include "driver/rounds.h"
 #include "install/import.h"
 #include "install/overlap.h"
-#include "job/open.h"
+#include "job/job.h"
 #include "request/request.h"
 
 static int check_replaceable(wf_scope *s, const wf_environment *old)

@@ -5,30 +5,21 @@
 #include "os/system.h"
 #include "slurm/dispatch.h"
 #include "throttle/channel.h"
-#include "throttle/ninja.h"
 #include "throttle/omit.h"
 #include "throttle/precompiled.h"
+#include "throttle/shim.h"
 #include "throttle/trace.h"
 #include "toolchain/nvcc_line.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
-static int exec_program(wf_scope *s, const char *program, const char *const *arguments)
-{
-    wf_strings argv = {0};
-    WF_PUSH(s, &argv, program);
-    wf_strings_extend(s, &argv, arguments);
-    wf_os_exec(program, argv.items);
-    return wf_fail_errno(s, "cannot run %s", program);
-}
-
 /* A parsed command has these variables' flags among its arguments already. */
 static int exec_expanded(wf_scope *s, const char *program, const wf_strings *arguments)
 {
     wf_os_set_variable("NVCC_PREPEND_FLAGS", NULL);
     wf_os_set_variable("NVCC_APPEND_FLAGS", NULL);
-    return exec_program(s, program, arguments->items);
+    return wf_helper_exec(s, program, arguments->items);
 }
 
 /* nvcc refuses a dropped target even where it only lists a source's headers. */
@@ -60,7 +51,7 @@ static int compile(wf_scope *s, int *status, const char *program, wf_invocation 
     if (call->work == WF_LINK)
         return exec_expanded(s, program, &call->arguments);
     wf_unit_result result;
-    wf_scope_caller(s)->user = memcpy(WF_NEW(s, int), &channel, sizeof channel);
+    wf_scope_caller(s)->user = WF_CLONE(s, int, &channel);
     wf_scope_caller(s)->on_event = pass_on_warning;
     WF_TRY(wf_unit_compile(s, &result, program, call, config, channel, wf_slurm_delegate));
     wf_write_all(WF_STDOUT, wf_buffer_text(&result.output), result.output.size);
@@ -112,7 +103,7 @@ static int ninja_shim(wf_scope *s, const char *const *shim)
     int channel;
     WF_TRY(connect_shim(s, &channel, &config, shim));
     WF_TRY(wf_ninja_adapt(s, &adapted, shim + 3, &config, shim[0], channel));
-    return exec_program(s, shim[2], adapted.items);
+    return wf_helper_exec(s, shim[2], adapted.items);
 }
 
 static int compiler_shim(wf_scope *s, int *status, const char *const *shim)
@@ -134,7 +125,7 @@ static int compiler_shim(wf_scope *s, int *status, const char *const *shim)
     if (call.work == WF_QUERY && dialect == WF_NVCC)
         return query_nvcc(s, program, &call, config_path);
     if (call.work == WF_QUERY || is_plain_link)
-        return exec_program(s, program, arguments);
+        return wf_helper_exec(s, program, arguments);
     wf_shim_config config;
     int channel;
     WF_TRY(connect_shim(s, &channel, &config, shim));
@@ -151,7 +142,7 @@ static int shim_main(wf_scope *s, int *status, const char *const *shim)
         hide_shims(s, shim[0]);
     /* CMake remembers our scripts, and may run them long after the build that made them. */
     if (!wf_getenv(WF_SUPERVISOR_VARIABLE) || wf_getenv(WF_NESTED_VARIABLE))
-        return exec_program(s, shim[2], shim + 3);
+        return wf_helper_exec(s, shim[2], shim + 3);
     if (wf_equal(shim[1], "announce"))
         return announce(s, shim + 3);
     return is_ninja ? ninja_shim(s, shim) : compiler_shim(s, status, shim);
@@ -166,7 +157,7 @@ static int precompiled_main(wf_scope *s, int *status, const char *const *argumen
     bool may_make = wf_equal(arguments[0], "make");
     if (call.depfile && wf_compile_precompiled(s, arguments[1], &call, may_make))
         return WHEELFIT_OK;
-    return exec_program(s, arguments[1], arguments + 2);
+    return wf_helper_exec(s, arguments[1], arguments + 2);
 }
 
 typedef int helper_main(wf_scope *s, int *status, const char *const *arguments);

@@ -20,6 +20,9 @@ bool wf_helper_read_arguments(int *argc, char ***argv);
 void wf_helper_begin_work(bool keeps_hooks);
 void wf_helper_end_work(void);
 
+/* Replaces this process, and so returns only on failure. */
+int wf_helper_exec(wf_scope *s, const char *program, const char *const *arguments);
+
 /* Whether we were started in the place of uv, or of the Python that pip runs itself with. */
 bool wf_is_started_as_uv(char **argv);
 bool wf_is_started_by_pip(char **argv);

@@ -24,9 +24,12 @@ bool wf_is_started_by_pip(char **argv)
     return argv[1] && argv[1][0] == '/' && wf_getenv(PIP_CHILD_VARIABLE);
 }
 
-static int execute(wf_scope *s, const char *program, const wf_strings *argv)
+int wf_helper_exec(wf_scope *s, const char *program, const char *const *arguments)
 {
-    wf_os_exec(program, argv->items);
+    wf_strings argv = {0};
+    WF_PUSH(s, &argv, program);
+    wf_strings_extend(s, &argv, arguments);
+    wf_os_exec(program, argv.items);
     return wf_fail_errno(s, "cannot run %s", program);
 }
 
@@ -71,7 +74,7 @@ int wf_uv_main(wf_scope *s, int *status, const char *const *argv)
               stderr);
     WF_PUSH(s, &command, uv);
     wf_strings_extend(s, &command, argv + 1);
-    return execute(s, command.items[0], &command);
+    return wf_helper_exec(s, command.items[0], command.items + 1);
 }
 
 /* Returns a Python's name and options such as -I, up to its script, -m or -c. */
@@ -115,5 +118,6 @@ int wf_pip_main(wf_scope *s, int *status, const char *const *argv)
     wf_strings_extend(s, &command, argv + 1);
     wf_os_set_variable("PIP_PYTHON", NULL);
     wf_os_set_variable(PIP_CHILD_VARIABLE, NULL);
-    return execute(s, python, &command);
+    wf_os_exec(python, command.items);
+    return wf_fail_errno(s, "cannot run %s", python);
 }

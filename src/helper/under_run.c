@@ -13,13 +13,6 @@ static wf_scope *lasting;
 static uint64_t started;
 static int record = -1;
 
-static bool open_scope(void)
-{
-    if (!lasting)
-        lasting = wf_scope_root(&caller);
-    return lasting;
-}
-
 static bool read_arguments(int *argc, char ***argv, int fd)
 {
     wf_bytes words;
@@ -41,7 +34,8 @@ bool wf_helper_read_arguments(int *argc, char ***argv)
         return true;
     if (setjmp(caller.exhausted))
         return false;
-    if (open_scope() && read_arguments(argc, argv, (int)wf_number_after((*argv)[2], "")))
+    if ((lasting = wf_scope_root(&caller)) &&
+        read_arguments(argc, argv, (int)wf_number_after((*argv)[2], "")))
         return true;
     fprintf(stderr, "error: %s\n", caller.error.message);
     return false;
@@ -55,7 +49,7 @@ static void leave_hooks(const char *hooks)
 
 void wf_helper_begin_work(bool keeps_hooks)
 {
-    if (!wf_run_hooks_folder() || !open_scope())
+    if (!wf_run_hooks_folder() || !(lasting || (lasting = wf_scope_root(&caller))))
         return;
     if (setjmp(caller.exhausted))
         return;

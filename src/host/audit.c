@@ -104,7 +104,7 @@ static void judge_loading(wf_scope *s, wf_verdict *verdict, wf_libraries *librar
         if (!judge_kind(s, is_needed ? verdict : &ignored, library, setting->host)) {
             library->loads = WF_NO;
         } else if (setting->runtime) {
-            wf_link_result linked = wf_link(s, &process, library, &setting->host->torch);
+            wf_link_result linked = wf_link_objects(s, &process, library, &setting->host->torch);
             library->loads = wf_maybe_of(linked.loads);
             if (is_needed)
                 *result = linked;

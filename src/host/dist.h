@@ -24,6 +24,7 @@ const wf_dist *wf_dists_find(const wf_dists *dists, const char *name);
 
 /* Returns the text of a file in the .dist-info, or NULL. */
 const char *wf_dist_info(wf_scope *s, const wf_dist *dist, const char *name);
+#define wf_dist_receipt(s, dist) wf_json_peek(s, wf_path_join(s, (dist)->info, WF_RECEIPT))
 
 /* Whether setuptools or distutils installed it in their old way, which leaves no RECORD. */
 bool wf_dist_is_egg(const wf_dist *dist);

@@ -3,6 +3,7 @@
 #include "base/embedded.h"
 #include "base/file.h"
 #include "base/ini.h"
+#include "host/audit.h"
 
 /* Torch's libraries may come through a package that only names them, so we follow requirements. */
 static void hold(wf_scope *s, wf_environment *environment, const wf_requirement *requirement,
@@ -41,12 +42,21 @@ wf_strings wf_torch_parts(wf_scope *s, const wf_environment *environment)
 wf_environment wf_environment_read(wf_scope *s, const wf_host *host)
 {
     wf_environment environment = {.host = host, .dists = wf_dists_list(s, &host->python)};
+    environment.runtime = WF_CLONE(s, wf_runtime, &(wf_runtime){.scope = s});
     wf_strings always = torch_patterns(s, "held"),
                if_required = torch_patterns(s, "held_if_required");
     WF_EACH (dist, environment.dists)
         if (wf_strings_match(&always, dist->name))
             hold(s, &environment, &(wf_requirement){.name = dist->name}, &if_required);
     return environment;
+}
+
+const wf_loader *wf_environment_runtime(const wf_environment *environment)
+{
+    wf_runtime *runtime = environment->runtime;
+    if (!runtime->loader)
+        runtime->loader = wf_runtime_after_import(runtime->scope, environment->host);
+    return runtime->loader;
 }
 
 bool wf_environment_holds(const wf_environment *environment, const char *name)

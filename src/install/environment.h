@@ -2,16 +2,26 @@
 #ifndef WF_INSTALL_ENVIRONMENT_H
 #define WF_INSTALL_ENVIRONMENT_H
 
+#include "binary/loader.h"
 #include "host/dist.h"
+
+/* The model of Python's process after `import torch`, which is made when it is first needed. */
+typedef struct {
+    wf_scope *scope;
+    const wf_loader *loader;
+} wf_runtime;
 
 typedef struct {
     const wf_host *host;
     wf_dists dists;
     wf_dists held; /* torch, with its triton and NVIDIA libraries */
     wf_requirements torch_requires;
+    wf_runtime *runtime;
 } wf_environment;
 
 wf_environment wf_environment_read(wf_scope *s, const wf_host *host);
+/* It is NULL if torch is not there. */
+const wf_loader *wf_environment_runtime(const wf_environment *environment);
 
 /* Whether the name is torch's or a held distribution's, even if torch has no metadata. */
 bool wf_environment_holds(const wf_environment *environment, const char *name);

@@ -1,6 +1,6 @@
-#include "job/commands.h"
-
+/* Commands for the user to paste, with the flags that this job needs again. */
 #include "base/process.h"
+#include "job/job.h"
 
 const char *wf_fix_command(wf_scope *s, const wf_job *job)
 {
@@ -18,9 +18,8 @@ const char *wf_fix_command(wf_scope *s, const wf_job *job)
         options.driver_cuda = given->driver_cuda;
         options.host = given->host;
     }
-    wf_strings flags = wf_options_flags(s, &options, "check"),
-               words = WF_TEXTS(s, flag, flags, wf_shell_quote(s, *flag));
-    return wf_format(s, "wheelfit check %s", wf_join(s, &words, " "));
+    wf_strings flags = wf_options_flags(s, &options, "check");
+    return wf_format(s, "wheelfit check %s", wf_command_text(s, &flags));
 }
 
 const char *wf_switch_command(wf_scope *s, const wf_job *job)
@@ -30,14 +29,11 @@ const char *wf_switch_command(wf_scope *s, const wf_job *job)
         return NULL;
     /* These options were meant for the packages that this command names, and not for a switch. */
     wf_options options = *job->given;
-    options.dry_run = options.no_deps = options.brief = false;
+    options.dry_run = options.no_deps = false;
     options.build = WF_BUILD_UNSTATED;
     options.variant = NULL;
     options.keep = options.without = (wf_strings){0};
-    wf_strings words = {0};
-    WF_ADD(s, &words, "wheelfit", "switch");
-    wf_strings_extend(s, &words, wf_options_typed_flags(s, &options, "switch").items);
-    return wf_command_text(s, &words);
+    return wf_command_with(s, "switch", &options, &(wf_strings){0});
 }
 
 const char *wf_sbatch_hint(wf_scope *s, const wf_job *job)

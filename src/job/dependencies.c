@@ -33,7 +33,7 @@ static void add_edges(wf_scope *s, wf_graph *graph, const wf_dist *dist, const c
     /* They are parsed one at a time, so that a malformed requirement does not hide the rest. */
     WF_EACH (text, texts)
         wf_requirements_select(s, &requirements, &(wf_strings){.items = text, .count = 1},
-                               &host->python.markers, &(wf_strings){.items = &extra, .count = 1});
+                               &host->python.markers, WF_ONLY(wf_strings, extra));
     WF_EACH (requirement, requirements) {
         if (!wf_policy_amend(graph->policy, requirement) ||
             !is_first_sight(s, graph,

@@ -11,19 +11,19 @@ int wf_job_look_again(wf_job *job)
     WF_TRY(wf_python_start(job->scope, &python, &job->probe.python));
     WF_TRY(wf_python_finish(job->scope, &job->host, &python, &job->probe.python));
     job->environment = wf_environment_read(job->scope, &job->host);
-    job->runtime = NULL;
     return WHEELFIT_OK;
 }
 
 wf_job *wf_job_with_torch(const wf_job *job, wf_torch torch)
 {
-    wf_job *copy = memcpy(WF_NEW(job->scope, wf_job), job, sizeof *copy);
+    wf_job *copy = WF_CLONE(job->scope, wf_job, job);
     copy->host.torch = torch;
     copy->environment.host = &copy->host;
     copy->catalog = wf_catalog_for_host(job->scope, job->catalog, &copy->host);
     copy->pip.environment = &copy->environment;
     copy->pip.policy = &copy->policy;
-    copy->runtime = NULL;
+    copy->environment.runtime =
+        WF_CLONE(job->scope, wf_runtime, &(wf_runtime){.scope = job->scope});
     return copy;
 }
 
@@ -31,7 +31,8 @@ wf_job *wf_job_without_torch(const wf_job *job)
 {
     wf_job *copy = wf_job_with_torch(job, (wf_torch){.installed = WF_NO});
     copy->before_switch = &job->environment;
-    copy->environment = (wf_environment){&copy->host, .dists = job->environment.dists};
+    copy->environment.held = (wf_dists){0};
+    copy->environment.torch_requires = (wf_requirements){0};
     return copy;
 }
 
@@ -87,11 +88,10 @@ wf_limits wf_job_limits(wf_scope *s, const wf_job *job, const wf_toolchain *tool
     return limits;
 }
 
-const wf_loader *wf_job_runtime(wf_job *job)
+wf_criteria wf_job_criteria(wf_scope *s, const wf_job *job, const char *name)
 {
-    if (!job->runtime)
-        job->runtime = wf_runtime_after_import(job->scope, &job->host);
-    return job->runtime;
+    return (wf_criteria){wf_catalog_recipe(job->catalog, name), wf_host_targets(s, &job->host),
+                         .allowed = job->allowed};
 }
 
 static bool is_slurm_configured(wf_scope *s)

@@ -2,12 +2,12 @@
 #ifndef WF_JOB_JOB_H
 #define WF_JOB_JOB_H
 
-#include "binary/loader.h"
 #include "catalog/catalog.h"
 #include "host/probe.h"
 #include "installer/pip.h"
 #include "job/options.h"
 #include "net/shared_cache.h"
+#include "plan/facts.h"
 #include "throttle/supervisor.h"
 #include "toolchain/toolchain.h"
 
@@ -54,10 +54,9 @@ typedef struct {
 
     /* These are filled in when they are first needed, and live in `scope`. */
     wf_scope *scope;
-    bool has_toolkits, has_compared_libstdcxx;
+    bool has_toolkits;
     wf_table *permitted; /* the names of the files that the installer would consider */
     wf_table *sources;   /* each one that has been unpacked, by its file */
-    const wf_loader *runtime;
 } wf_job;
 
 /* These three give a copy of the job, for a host that is not the real one. */
@@ -73,7 +72,6 @@ int wf_job_look_again(wf_job *job);
 /* Whether this very machine has a GPU, whichever ones the options name. */
 int wf_job_has_own_gpu(wf_scope *s, bool *is_present, const wf_job *job);
 int wf_job_find_toolkits(wf_job *job);
-const wf_loader *wf_job_runtime(wf_job *job);
 
 /* Whether pip or uv would take the file, under settings such as `exclude-newer`. */
 int wf_job_permits(wf_scope *s, bool *is_permitted, const wf_job *job, const wf_candidate *file);
@@ -93,7 +91,38 @@ static inline wf_verdict wf_job_verdict(const wf_job *job)
     return (wf_verdict){.allowed = job->allowed};
 }
 
+/* How the gate judges a package that no plan has chosen. */
+wf_criteria wf_job_criteria(wf_scope *s, const wf_job *job, const char *name);
+
 /* Slurm is configured, this is no allocation, no GPU is visible, and no compile was demanded. */
 bool wf_is_on_login_node(wf_scope *s, const wf_job *job);
+
+/* `how` need only say what is peculiar to the operation; the options fill in the rest. */
+int wf_job_probe(wf_scope *s, wf_job **job, const wf_call *call, wf_probe_settings how);
+
+/* Reads the installer's settings, and sets the options that they stand for. */
+int wf_job_configure(wf_scope *s, wf_job *job);
+/* Opens everything else, by the job's options as they now are. */
+int wf_job_connect(wf_scope *s, wf_job *job);
+/* Opens the network alone, for a requirements file that must be fetched before connecting. */
+int wf_job_open_net(wf_scope *s, wf_net **net, const wf_job *job);
+
+/* Probes, configures and connects. */
+int wf_job_open(wf_scope *s, wf_job **job, const wf_call *call, wf_probe_settings how);
+
+/*
+ * Checks that the environment may be changed, waits for any other command that is changing it, and
+ * undoes one that was interrupted. The job then has the environment to itself until it ends.
+ */
+int wf_job_claim(wf_scope *s, wf_job *job);
+/* Puts back what a change that has not been committed has moved or guarded. */
+int wf_job_undo(wf_scope *s, const wf_python *python);
+
+/* The `check --fix` that mends what this job has found. */
+const char *wf_fix_command(wf_scope *s, const wf_job *job);
+/* The start of a `switch` for this job's environment and sources; NULL if none could serve it. */
+const char *wf_switch_command(wf_scope *s, const wf_job *job);
+/* How to have Slurm run this command. */
+const char *wf_sbatch_hint(wf_scope *s, const wf_job *job);
 
 #endif

@@ -1,5 +1,4 @@
-#include "job/open.h"
-
+/* Opening a job, and having its environment to oneself. */
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/process.h"
@@ -7,8 +6,8 @@
 #include "commit/journal.h"
 #include "installer/connection.h"
 #include "installer/installer.h"
-#include "job/commands.h"
-#include "job/settings.h"
+#include "job/job.h"
+#include "job/options.h"
 #include "net/url.h"
 
 static const double DRIVER_SECONDS = 20;
@@ -30,14 +29,17 @@ int wf_job_probe(wf_scope *s, wf_job **job, const wf_call *call, wf_probe_settin
     how.driver.timeout = options->driver_timeout ? (double)options->driver_timeout : DRIVER_SECONDS;
 
     wf_job *self = *job = WF_NEW(s, wf_job);
-    *self = (wf_job){.options = *options, .helper = call->helper, .probe = how, .scope = s};
+    *self = (wf_job){options,
+                     *options,
+                     .command = call->name,
+                     .arguments = call->arguments,
+                     .helper = call->helper,
+                     .questioner = call->questioner,
+                     .probe = how,
+                     .scope = s};
     self->has_toolkits = how.find_toolkits || (how.profile_is_whole && how.host);
     self->permitted = WF_NEW(s, wf_table);
     self->sources = WF_NEW(s, wf_table);
-    self->given = call->options;
-    self->questioner = call->questioner;
-    self->command = call->name;
-    self->arguments = call->arguments;
     WF_TRY(wf_code_set_parse(s, &self->allowed, &options->allow));
     WF_TRY(wf_hash_check(s));
     WF_TRY(wf_store_open(s, &self->store, options->cache_dir, options->no_cache));

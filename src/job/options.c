@@ -321,9 +321,7 @@ wf_strings wf_options_for_backend(wf_scope *s, const wf_options *given)
     wf_strings variables = {0};
     /* Paths are passed as URLs, since a space would split a variable's value in two. */
     wf_options options = *given;
-    options.find_links = (wf_strings){0};
-    WF_EACH (location, given->find_links)
-        WF_PUSH(s, &options.find_links, wf_url_from_location(s, *location));
+    options.find_links = WF_TEXTS(s, each, given->find_links, wf_url_from_location(s, *each));
     for (size_t i = 0; i < WF_COUNT(table); i++) {
         const void *member = (const char *)&options + table[i].offset;
         wf_strings values = values_of(s, member, table[i].kind);

@@ -2,6 +2,7 @@
 #ifndef WF_JOB_OPTIONS_H
 #define WF_JOB_OPTIONS_H
 
+#include "installer/setting.h"
 #include "plan/request.h"
 
 typedef struct {
@@ -40,5 +41,9 @@ const char *wf_command_with(wf_scope *s, const char *command, const wf_options *
 wf_strings wf_options_for_backend(wf_scope *s, const wf_options *options);
 
 int wf_options_set(wf_scope *s, wf_options *options, const char *name, const char *value);
+
+/* Sets each option of this command that one of the settings stands for. */
+int wf_options_adopt(wf_scope *s, wf_options *options, const wf_settings *settings,
+                     const char *command);
 
 #endif

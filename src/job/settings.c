@@ -1,4 +1,5 @@
-#include "job/settings.h"
+/* The installer's settings, laid under a job's own options. */
+#include "job/options.h"
 
 /* Once the installer has chosen what to install, only these still bear on which build it gets. */
 static bool concerns_build(const char *option)

@@ -284,6 +284,16 @@ int wf_metadata_requirements(wf_scope *s, wf_requirements *requirements, const c
     return WHEELFIT_OK;
 }
 
+const wf_specifier *wf_specifier_within(wf_scope *s, const wf_requirement *requirement,
+                                        const wf_requirements *bounds)
+{
+    const wf_specifier *specifier = requirement->specifier;
+    WF_EACH (bound, *bounds)
+        if (wf_equal(bound->name, requirement->name))
+            specifier = wf_specifier_both(s, specifier, bound->specifier);
+    return specifier;
+}
+
 const wf_requirement *wf_requirements_find(const wf_requirements *requirements, const char *name)
 {
     return WF_FIRST(requirement, *requirements, wf_equal(requirement->name, name));

@@ -52,6 +52,18 @@ const char *wf_requirement_text(wf_scope *s, const wf_requirement *requirement);
 /* Returns the first requirement on that project, or NULL. */
 const wf_requirement *wf_requirements_find(const wf_requirements *requirements, const char *name);
 
+/* Returns the requirement's specifier, narrowed by each of the bounds on the same project. */
+const wf_specifier *wf_specifier_within(wf_scope *s, const wf_requirement *requirement,
+                                        const wf_requirements *bounds);
+
+static inline bool wf_is_bounded(const wf_requirement *requirement)
+{
+    return requirement->specifier && requirement->specifier->clauses.count;
+}
+
+/* Returns the normalised name with which a requirement's text starts. */
+#define wf_leading_name(s, text) wf_name_normalize(s, wf_copy_while(s, text, WF_NAME_CHARACTERS))
+
 /* Parses `texts` and appends those whose markers hold, with no extra or with one of `extras`. */
 int wf_requirements_select(wf_scope *s, wf_requirements *selected, const wf_strings *texts,
                            const wf_marker_environment *environment, const wf_strings *extras);

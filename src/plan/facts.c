@@ -166,6 +166,7 @@ wf_package *wf_package_new(wf_scope *s, const wf_plan_request *request, const wf
     wf_criteria *criteria = &package->criteria;
     criteria->recipe = narrowed(s, wf_facts_recipe(facts, name), package->variant);
     package->without = wf_recipe_omitted(s, criteria->recipe, &package->without, &request->keep);
+    criteria->allowed = request->allowed;
     criteria->is_incidental = is_plain || (!package->is_requested && !criteria->recipe);
     wf_strings_extend(s, &criteria->ignored_pins, request->ignored_pins.items);
     if (package->repeat)

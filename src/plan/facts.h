@@ -92,6 +92,7 @@ typedef struct {
     wf_targets gpus;
     bool is_incidental;      /* only a dependency, and maybe no extension at all */
     wf_strings ignored_pins; /* the packages on which its source's upper bounds do not count */
+    wf_code_set allowed;
 } wf_criteria;
 
 /* What is known of a package, whichever version is taken. */

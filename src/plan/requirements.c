@@ -60,9 +60,7 @@ int wf_fold_requirements(wf_scope *s, wf_choice *choice, const wf_plan_request *
         WF_EACH (extra, dependency->requirement.extras)
             wf_strings_add_once(s, &whole->extras, *extra);
     }
-    WF_EACH (bound, request->constraints)
-        if (wf_equal(bound->name, whole->name))
-            whole->specifier = wf_specifier_both(s, whole->specifier, bound->specifier);
+    whole->specifier = wf_specifier_within(s, whole, &request->constraints);
     if (choice->package->repeat)
         WF_EACH (each, choice->package->repeat->required_by)
             whole->specifier = wf_specifier_both(s, whole->specifier, each->requirement.specifier);

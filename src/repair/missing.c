@@ -1,6 +1,6 @@
-#include "repair/missing.h"
-
+/* The names that a compiler or Python says it cannot find. */
 #include "base/text.h"
+#include "repair/rules.h"
 
 /* A hopeless unit can have errors by the hundred thousand. Those that matter come early. */
 enum { MOST_LINES = 400, LONGEST_LINE = 1000 };

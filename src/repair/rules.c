@@ -3,7 +3,6 @@
 #include "base/embedded.h"
 #include "base/hash.h"
 #include "base/text.h"
-#include "repair/missing.h"
 
 static wf_repair_level mends_of(const char *word)
 {

@@ -3,6 +3,7 @@
 #define WF_REPAIR_RULES_H
 
 #include "base/json.h"
+#include "base/text.h"
 #include "fit/host.h"
 
 typedef enum {
@@ -18,7 +19,7 @@ typedef struct {
     const cJSON *since;     /* the version of torch, CUDA or Python that broke it; or NULL */
     const char *last_torch; /* of a rule that mends nothing; or NULL */
 
-    wf_strings missing;  /* shell patterns, for repair/missing.h */
+    wf_strings missing;  /* shell patterns, for repair/rules.h */
     const char *error;   /* a regular expression, for other failures; or NULL */
     const char *problem; /* a problem code that calls for this rule; or NULL */
 
@@ -49,5 +50,21 @@ bool wf_rule_is_due(wf_scope *s, const wf_rule *rule, const wf_host *host);
 
 /* Returns the line that tells the user of the repair. */
 const char *wf_rule_notice(wf_scope *s, const wf_rule *rule);
+
+/*
+ * Names are spelt alike for every compiler: "AT_CHECK", "THC/THC.h", "numpy.float". A member has
+ * its nearest owner, as in "cub::Max" and "Tensor::is_variable", unless that is "std".
+ */
+wf_strings wf_missing_names(wf_scope *s, const char *output);
+
+typedef struct {
+    wf_rule rule;
+    const char *place; /* the first use, as "csrc/a.cu:12"; or NULL */
+} wf_old_use;
+
+typedef WF_LIST(wf_old_use) wf_old_uses;
+
+/* Tests, examples and bundled libraries are left out. */
+wf_old_uses wf_scan_source(wf_scope *s, const char *project, const wf_host *host);
 
 #endif

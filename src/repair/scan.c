@@ -1,7 +1,7 @@
-#include "repair/scan.h"
-
+/* Searches a source for signs that it needs a repair. Only a compile can tell for sure. */
 #include "base/file.h"
 #include "base/text.h"
+#include "repair/rules.h"
 
 /* These keep a scan to about a second. A larger file has been generated, and not by hand. */
 enum { DEEPEST_FOLDER = 10, LARGEST_FILE = 1 << 20, MOST_BYTES = 64 << 20, MOST_ENTRIES = 50000 };

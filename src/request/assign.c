@@ -1,13 +1,12 @@
-#include "request/assign.h"
-
-#include "artifact/extension.h"
-#include "artifact/unpack.h"
+/* Deciding of each input whether it is a package for wheelfit to plan, or a line for pip or uv. */
+#include "artifact/artifact.h"
+#include "artifact/source.h"
 #include "base/file.h"
-#include "job/commands.h"
+#include "job/job.h"
 #include "net/url.h"
-#include "request/inner.h"
+#include "request/draft.h"
+#include "request/inputs.h"
 #include "request/location.h"
-#include "request/project_sources.h"
 
 /* As in pip, a bare word is a name even if a folder has it too. */
 static bool is_location(wf_scope *s, const wf_input *input)
@@ -55,7 +54,7 @@ static int is_ours(wf_scope *s, bool *result, wf_draft *draft, const wf_root *ro
     const char *name = root->requirement.name;
     const wf_dist *dist = wf_dists_find(&job->environment.dists, name);
     bool installs = draft->request->others == WF_OTHERS_TO_PIP;
-    *result = wf_strings_have(wf_catalog_names(job->catalog), name) ||
+    *result = wf_catalog_knows(job->catalog, name) ||
               (installs && root->file && !root->file->file.is_wheel) ||
               (installs && dist && wf_exists(wf_path_join(s, dist->info, WF_RECEIPT)));
     if (*result || !root->file || (draft->request->only_lists && !root->file->needs.torch))
@@ -120,8 +119,7 @@ static int take(wf_scope *s, wf_draft *draft, wf_root root, wf_candidate *file,
     WF_TRY(check_hashed(s, &root, draft->request));
     /* A known extension's sdist is not fetched to see that it is one, since a wheel may stand in.
      */
-    if (file &&
-        !(is_listed && wf_strings_have(wf_catalog_names(draft->job->catalog), file->file.name))) {
+    if (file && !(is_listed && wf_catalog_knows(draft->job->catalog, file->file.name))) {
         bool is_editable = input->is_editable ||
                            wf_strings_have(&draft->request->editable_urls, root.requirement.url);
         WF_TRY(wf_look_into(s, draft->job, draft->request, file, root.requirement.url,
@@ -147,7 +145,7 @@ static bool is_plain_sdist(wf_scope *s, const wf_draft *draft, const wf_root *ro
     const wf_candidate *file;
     wf_lookup lookup = {0};
     wf_unpacked_source *unpacked;
-    if (root->file || wf_strings_have(wf_catalog_names(job->catalog), name) ||
+    if (root->file || wf_catalog_knows(job->catalog, name) ||
         wf_dists_find(&job->environment.dists, name) || request->build > WF_BUILD_AUTO)
         return false;
     /* The solver will meet any failure again, and report it. */

@@ -1,6 +1,6 @@
 #include "request/draft.h"
 
-#include "job/commands.h"
+#include "job/job.h"
 
 wf_draft wf_draft_new(wf_job *job)
 {
@@ -36,15 +36,13 @@ wf_draft wf_draft_new(wf_job *job)
 wf_draft wf_draft_from(wf_job *job, const wf_plan_request *request)
 {
     wf_scope *s = job->scope;
-    wf_plan_request *copy = memcpy(WF_NEW(s, wf_plan_request), request, sizeof *copy);
+    wf_plan_request *copy = WF_CLONE(s, wf_plan_request, request);
     copy->host = &job->host;
     /* The other lists only grow, which leaves the original as it is. */
     copy->roots = (wf_roots){0};
     copy->lines = (wf_lines){0};
-    WF_EACH (root, request->roots)
-        WF_PUSH(s, &copy->roots, *root);
-    WF_EACH (line, request->lines)
-        WF_PUSH(s, &copy->lines, *line);
+    WF_EXTEND(s, &copy->roots, request->roots);
+    WF_EXTEND(s, &copy->lines, request->lines);
     return (wf_draft){job, .request = copy};
 }
 
@@ -88,7 +86,7 @@ void wf_hold_installed(wf_scope *s, wf_draft *draft, const wf_graph *graph)
     wf_plan_request *request = draft->request;
     WF_EACH (edge, graph->edges) {
         const wf_requirement *bound = &edge->requirement;
-        if (edge->is_met && bound->specifier && bound->specifier->clauses.count &&
+        if (edge->is_met && wf_is_bounded(bound) &&
             !wf_environment_holds(graph->environment, bound->name) &&
             !wf_is_root(request, edge->from->name) && !wf_is_root(request, bound->name))
             WF_PUSH(s, &request->constraints,

@@ -2,6 +2,8 @@
 #ifndef WF_REQUEST_DRAFT_H
 #define WF_REQUEST_DRAFT_H
 
+#include "builder/source.h"
+#include "installer/project_sources.h"
 #include "job/dependencies.h"
 #include "job/job.h"
 
@@ -28,5 +30,19 @@ void wf_take_over_dependency(wf_scope *s, wf_draft *draft, const char *name, con
 
 /* Makes constraints of the bounds that the packages which stay have on one another. */
 void wf_hold_installed(wf_scope *s, wf_draft *draft, const wf_graph *graph);
+
+/*
+ * Adds a root that replaces an installed package from where it came, built as it was. `problems`
+ * may be empty. Fails with WHEELFIT_MISFIT if its source is gone or was never recorded. A
+ * dependency is not held to being an extension.
+ */
+int wf_request_again(wf_scope *s, wf_draft *draft, const wf_dist *dist, const wf_findings *problems,
+                     bool is_dependency);
+
+/* Both add to the request where a project's dependencies come from, and theirs in turn. */
+int wf_follow_project(wf_scope *s, wf_draft *draft, const wf_project_use *use,
+                      const wf_source *within); /* the source that it is in; or NULL */
+int wf_follow_source(wf_scope *s, wf_draft *draft, const wf_candidate *file,
+                     const wf_strings *extras);
 
 #endif

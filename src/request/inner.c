@@ -1,9 +1,9 @@
-#include "request/inner.h"
-
-#include "artifact/unpack.h"
+/* The extensions that lie inside a folder, a repository or an archive that the user names. */
+#include "artifact/source.h"
 #include "base/file.h"
-#include "builder/survey.h"
+#include "builder/project.h"
 #include "net/url.h"
+#include "request/location.h"
 
 /* A look that only leads to a hint must cost next to nothing. */
 enum { MOST_FOLDERS = 20000, MOST_FOLDERS_FOR_HINT = 2000, MOST_SHOWN = 8 };
@@ -198,14 +198,6 @@ static int choose(wf_scope *s, wf_survey *survey, const tree *self, const wf_str
     return drop_copies(s, &survey->extensions, self);
 }
 
-/* The inputs may be gone through twice. */
-static bool is_first_look(wf_scope *s, wf_draft *draft, const wf_candidate *file)
-{
-    size_t count = draft->surveyed.count;
-    wf_strings_add_once(s, &draft->surveyed, file->url);
-    return draft->surveyed.count > count;
-}
-
 int wf_find_inner_extensions(wf_scope *s, wf_strings *urls, wf_draft *draft,
                              const wf_candidate *file, const char *name, bool is_editable)
 {
@@ -230,7 +222,9 @@ int wf_find_inner_extensions(wf_scope *s, wf_strings *urls, wf_draft *draft,
     if (!unpacked->lacks_build_file && !survey.extensions.count && !empty.count)
         return WHEELFIT_OK;
     WF_TRY(choose(s, &survey, &self, &empty, name));
-    if (is_first_look(s, draft, file)) {
+    /* The inputs may be gone through twice. */
+    if (!wf_strings_have(&draft->surveyed, file->url)) {
+        WF_PUSH(s, &draft->surveyed, file->url);
         announce(s, &self, &survey);
         if (empty.count)
             wf_warn(s, "%s", empty_submodules_text(s, &self, &empty));

@@ -8,7 +8,7 @@
 #include "host/toml.h"
 #include "installer/installer.h"
 #include "installer/uv_indexes.h"
-#include "job/open.h"
+#include "job/job.h"
 #include "net/url.h"
 #include "pep/metadata.h"
 
@@ -56,8 +56,7 @@ static void add_setting(wf_scope *s, wf_job *job, const wf_line_option *option)
 {
     const char *flag =
         option->value ? wf_format(s, "%s=%s", option->name, option->value) : option->name;
-    wf_settings more =
-        wf_settings_of_flags(s, job->settings.is_uv, &(wf_strings){.items = &flag, .count = 1});
+    wf_settings more = wf_settings_of_flags(s, job->settings.is_uv, WF_ONLY(wf_strings, flag));
     WF_PUSH(s, &job->settings.all, more.all.items[0]);
 }
 
@@ -228,7 +227,7 @@ static int add_overrides(wf_scope *s, wf_policy *policy, const wf_input_list *ov
             WF_PUSH(s, &policy->overrides, *each);
     }
     WF_EACH (text, texts) {
-        const char *name = wf_name_normalize(s, wf_copy_while(s, *text, WF_NAME_CHARACTERS));
+        const char *name = wf_leading_name(s, *text);
         if (!wf_requirements_find(&applying, name))
             WF_PUSH(s, &policy->exclusions, name);
     }
@@ -253,9 +252,7 @@ static int read_policy(wf_scope *s, wf_inputs *inputs, wf_job *job)
         if (override->hashes.count)
             WF_PUSH(s, &inputs->constraints, *override);
     policy->build_constraints = WF_TEXTS(s, input, for_builds, input->line);
-    policy->exclusions =
-        WF_TEXTS(s, input, exclusions,
-                 wf_name_normalize(s, wf_copy_while(s, input->subject, WF_NAME_CHARACTERS)));
+    policy->exclusions = WF_TEXTS(s, input, exclusions, wf_leading_name(s, input->subject));
     wf_policy_add_format(s, policy, &options->no_binary, false);
     wf_policy_add_format(s, policy, &options->only_binary, true);
 

@@ -5,6 +5,7 @@
 #include "catalog/pylock.h"
 #include "installer/project_sources.h"
 #include "job/job.h"
+#include "request/draft.h"
 
 typedef struct {
     const char *subject; /* a requirement, a path or a URL; empty for a line that only pip reads */
@@ -42,5 +43,8 @@ int wf_input_choose_file(wf_scope *s, wf_input *input, const wf_job *job);
 /* Fills in the requirements of a project's extras, and of the extras that those name in turn. */
 int wf_project_use_expand(wf_scope *s, wf_project_use *use, const char *name, const char *metadata,
                           const wf_marker_environment *markers);
+
+/* Makes roots and lines of them all. */
+int wf_assign_inputs(wf_scope *s, wf_draft *draft, const wf_input_list *inputs);
 
 #endif

@@ -1,6 +1,6 @@
 #include "request/location.h"
 
-#include "artifact/unpack.h"
+#include "artifact/source.h"
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/path.h"

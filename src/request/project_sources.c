@@ -1,11 +1,14 @@
-#include "request/project_sources.h"
-
-#include "artifact/unpack.h"
+/*
+ * Following [tool.uv.sources] through a request's projects and the projects that those depend on.
+ * It comes before any listing, so that no index hears of a name that a project places elsewhere.
+ */
+#include "artifact/source.h"
 #include "base/path.h"
 #include "net/git.h"
 #include "net/url.h"
 #include "pep/metadata.h"
 #include "pep/pin.h"
+#include "request/draft.h"
 #include "request/inputs.h"
 #include "request/location.h"
 
@@ -35,8 +38,8 @@ static int add_location(wf_scope *s, wf_draft *draft, const wf_location *locatio
     return WHEELFIT_OK;
 }
 
-/* `within` is the source that the project is in; or NULL. */
-static int follow(wf_scope *s, wf_draft *draft, const wf_project_use *use, const wf_source *within)
+int wf_follow_project(wf_scope *s, wf_draft *draft, const wf_project_use *use,
+                      const wf_source *within)
 {
     wf_job *job = draft->job;
     wf_project_sources sources = {0};
@@ -65,11 +68,6 @@ static int follow(wf_scope *s, wf_draft *draft, const wf_project_use *use, const
             WF_TRY(wf_follow_source(s, draft, file, &each->extras));
     }
     return WHEELFIT_OK;
-}
-
-int wf_follow_project(wf_scope *s, wf_draft *draft, const wf_project_use *use)
-{
-    return follow(s, draft, use, NULL);
 }
 
 int wf_follow_source(wf_scope *s, wf_draft *draft, const wf_candidate *file,
@@ -106,5 +104,5 @@ int wf_follow_source(wf_scope *s, wf_draft *draft, const wf_candidate *file,
     WF_TRY(wf_project_use_expand(s, &use, project->name, project->metadata,
                                  &draft->job->host.python.markers));
     WF_KEEP_IF(extra, use.extras, use.is_dynamic || wf_strings_have(&offered, *extra));
-    return follow(s, draft, &use, source);
+    return wf_follow_project(s, draft, &use, source);
 }

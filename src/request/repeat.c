@@ -1,15 +1,14 @@
-#include "request/repeat.h"
-
+/* From what an installed package records of itself, to a request for it again. */
 #include "artifact/gate.h"
 #include "base/file.h"
 #include "base/hash.h"
 #include "builder/build.h"
-#include "builder/secret.h"
+#include "builder/reads.h"
 #include "job/dependencies.h"
 #include "net/git.h"
 #include "net/url.h"
+#include "request/draft.h"
 #include "request/location.h"
-#include "request/project_sources.h"
 #include "wheel/cache.h"
 
 /* Adds the ways to install the package again to the error that has been set. */
@@ -68,15 +67,15 @@ static const wf_candidate *named_wheel(wf_scope *s, wf_job *job, const wf_dist *
                                        const wf_origin *origin)
 {
     wf_candidate *file = wf_catalog_adopt(s, job->catalog, origin->url);
-    wf_criteria criteria = {wf_catalog_recipe(job->catalog, dist->name),
-                            .gpus = wf_host_targets(s, &job->host)};
+    wf_criteria criteria = wf_job_criteria(s, job, dist->name);
     wf_wheel wheel;
     wf_inspection inspection;
     if (!file || file->is_conda || !wf_equal(file->file.name, dist->name))
         return NULL;
     file->sha256 = origin->sha256;
     if (wf_fetch_wheel(s, &wheel, job->net, &job->store, file) != WHEELFIT_OK ||
-        wf_gate_candidate(s, &inspection, job, &criteria, file, &wheel) != WHEELFIT_OK)
+        wf_gate_candidate(s, &inspection, &job->environment, &criteria, file, &wheel) !=
+            WHEELFIT_OK)
         return NULL;
     return wf_fits(&inspection.verdict) ? file : NULL;
 }
@@ -225,21 +224,18 @@ static int restore_build(wf_scope *s, wf_root *root, wf_repeat *repeat, wf_job *
  */
 static void add_dependents(wf_scope *s, wf_repeat *repeat, const wf_job *job, const wf_root *root)
 {
-    WF_EACH (edge, wf_graph_of(s, &job->environment, &job->policy, &job->environment.dists).edges) {
-        const wf_specifier *specifier = edge->requirement.specifier;
-        if (wf_equal(edge->requirement.name, root->requirement.name) && specifier &&
-            specifier->clauses.count && (edge->is_met || !root->file))
+    WF_EACH (edge, wf_graph_of(s, &job->environment, &job->policy, &job->environment.dists).edges)
+        if (wf_equal(edge->requirement.name, root->requirement.name) &&
+            wf_is_bounded(&edge->requirement) && (edge->is_met || !root->file))
             WF_PUSH(s, &repeat->required_by,
                     (wf_installed_requirement){edge->from->name, edge->requirement});
-    }
 }
 
 static int request_again(wf_scope *s, wf_draft *draft, const wf_dist *dist,
                          const wf_findings *problems, bool is_dependency)
 {
     wf_job *job = draft->job;
-    const cJSON *receipt = wf_json_peek(s, wf_path_join(s, dist->info, WF_RECEIPT)),
-                *source = wf_json_get(receipt, "source");
+    const cJSON *receipt = wf_dist_receipt(s, dist), *source = wf_json_get(receipt, "source");
     const char *wheel = wf_sha256_parse(s, wf_json_text(receipt, "sha256"));
     wf_repeat *repeat = WF_NEW(s, wf_repeat);
     wf_root root = {.requirement.name = dist->name,

@@ -1,11 +1,11 @@
 #include "request/request.h"
 
 #include "fit/judge.h"
-#include "job/open.h"
+#include "job/job.h"
 #include "lock/lock.h"
-#include "request/assign.h"
+#include "request/draft.h"
+#include "request/inputs.h"
 #include "request/location.h"
-#include "request/project_sources.h"
 
 static int add_locked(wf_scope *s, wf_draft *draft, const wf_locked *package)
 {
@@ -77,7 +77,7 @@ static int add_constraint(wf_scope *s, wf_job *job, const wf_input *input)
 {
     const char *text = input->subject;
     wf_requirements applying = {0};
-    WF_TRY(wf_requirements_select(s, &applying, &(wf_strings){.items = &text, .count = 1},
+    WF_TRY(wf_requirements_select(s, &applying, WF_ONLY(wf_strings, text),
                                   &job->host.python.markers, NULL));
     WF_EACH (constraint, applying) {
         WF_PUSH(s, &job->constraints, *constraint);
@@ -131,7 +131,7 @@ int wf_open_request(wf_scope *s, wf_draft *draft, const wf_call *call, wf_probe_
     if (request->is_locked)
         WF_TRY(read_lock(s, draft, job->options.locked));
     WF_EACH (use, inputs.projects)
-        WF_TRY(wf_follow_project(s, draft, use));
+        WF_TRY(wf_follow_project(s, draft, use, NULL));
     WF_TRY(wf_assign_inputs(s, draft, &inputs.all));
     job->pip.constraints = request->constraints;
     request->policy = job->policy;

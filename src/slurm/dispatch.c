@@ -48,11 +48,9 @@ static const char *const unit_variables[] = {WF_SPLIT_WHOLE_VARIABLE "=*", WF_CO
 static void write_order(wf_json order, const wf_invocation *call, const wf_strings *shim_command)
 {
     wf_scope *s = order.scope;
-    wf_strings variables = {0};
-    WF_EACH (variable, wf_variables())
-        if (!wf_matches_any(*variable, local_variables) ||
-            wf_matches_any(*variable, unit_variables))
-            WF_PUSH(s, &variables, *variable);
+    wf_strings variables = WF_TEXTS(s, each, wf_variables(), *each);
+    WF_KEEP_IF(each, variables,
+               !wf_matches_any(*each, local_variables) || wf_matches_any(*each, unit_variables));
     wf_json_add_path(order, "name", wf_path_name(call->source));
     wf_json_add_path(order, "folder", wf_path_absolute(s, "."));
     wf_json_add_path(order, "source", wf_path_absolute(s, call->source));

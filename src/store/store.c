@@ -90,6 +90,13 @@ int wf_store_workspace(wf_scope *s, const char **folder, const wf_store *store)
     return wf_store_explain(s, make_workspace(s, folder, store));
 }
 
+int wf_store_draft(wf_scope *s, const char **path, const wf_store *store, const char *name)
+{
+    WF_TRY(wf_store_workspace(s, path, store));
+    *path = wf_path_join(s, *path, name);
+    return WHEELFIT_OK;
+}
+
 int wf_store_publish(wf_scope *s, const char *entry, const char *prepared)
 {
     WF_TRY(wf_folder_make(s, wf_path_parent(s, entry)));

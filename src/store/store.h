@@ -55,6 +55,8 @@ const char *wf_store_log_path(wf_scope *s, const wf_store *store, const char *na
 
 /* Makes a folder on the cache's file system in which to prepare an entry. */
 int wf_store_workspace(wf_scope *s, const char **folder, const wf_store *store);
+/* Names a file that is yet to be written, in a new such folder. */
+int wf_store_draft(wf_scope *s, const char **path, const wf_store *store, const char *name);
 
 /* Renames a prepared folder into place. If another process got there first, theirs stays. */
 int wf_store_publish(wf_scope *s, const char *entry, const char *prepared);

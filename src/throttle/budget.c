@@ -1,8 +1,11 @@
-#include "throttle/budget.h"
-
+/*
+ * One user's builds on a machine share one budget of memory. Each keeps its figures in a slot of a
+ * file in /dev/shm, and holds the slot by a lock that the kernel drops if the build is killed.
+ */
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/process.h"
+#include "throttle/scheduler.h"
 
 enum { MOST_SLOTS = 1024 };
 

@@ -1,6 +1,6 @@
-#include "throttle/depfile.h"
-
+/* The make rule in which a compiler lists the files that it read. */
 #include "base/file.h"
+#include "throttle/shim.h"
 
 static const char *read_word(wf_scope *s, const char **cursor)
 {

@@ -1,5 +1,4 @@
-#include "throttle/ninja.h"
-
+/* The shim's side of a ninja run. */
 #include "base/file.h"
 #include "throttle/shim.h"
 

@@ -4,7 +4,7 @@
 #include "base/json.h"
 #include "base/process.h"
 #include "binary/elf.h"
-#include "throttle/depfile.h"
+#include "throttle/shim.h"
 #include "toolchain/overlay.h"
 
 #define VARIABLE "_WHEELFIT_OMITTED"

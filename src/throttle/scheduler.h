@@ -120,4 +120,12 @@ bool wf_scheduler_requeue(wf_unit *unit);
 
 void wf_scheduler_remove(wf_scheduler *scheduler, const wf_unit *unit);
 
+typedef struct wf_budget wf_budget;
+
+/* Holds a slot until the scope closes. If the file cannot be used, the build is on its own. */
+wf_budget *wf_budget_join(wf_scope *s);
+
+/* Publishes this build's figures, and returns those of the others. */
+wf_other_builds wf_budget_exchange(wf_scope *s, const wf_budget *budget, const wf_share *own);
+
 #endif

@@ -4,7 +4,6 @@
 #include "base/process.h"
 #include "repair/stand_ins.h"
 #include "throttle/channel.h"
-#include "throttle/depfile.h"
 #include "throttle/object_cache.h"
 #include "throttle/omit.h"
 #include "throttle/precompiled.h"

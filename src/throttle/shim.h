@@ -31,4 +31,17 @@ int wf_unit_compile(wf_scope *s, wf_unit_result *result, const char *compiler,
 /* Tells the supervisor that the unit is to come, and returns its expected milliseconds, or 0. */
 uint64_t wf_unit_announce(wf_scope *s, int channel, const char *source);
 
+/*
+ * If ninja is about to run a file that torch wrote, announces its units and writes a copy in which
+ * the longest come first and every nvcc is a shim. Returns the arguments to run ninja with.
+ */
+int wf_ninja_adapt(wf_scope *s, wf_strings *adapted, const char *const *arguments,
+                   const wf_shim_config *config, const char *config_path, int channel);
+
+/* Returns the inputs, sorted and without repeats. The text may be NULL. */
+wf_strings wf_depfile_parse(wf_scope *s, const char *text);
+
+/* Writes the depfile that the call asked for, if it did. */
+int wf_depfile_write(wf_scope *s, const wf_invocation *call, const wf_strings *inputs);
+
 #endif

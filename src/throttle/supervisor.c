@@ -2,8 +2,8 @@
 
 #include "base/units.h"
 #include "host/probe.h"
-#include "throttle/budget.h"
 #include "throttle/channel.h"
+#include "throttle/scheduler.h"
 #include "throttle/shim_pool.h"
 
 #include <inttypes.h>

@@ -1,9 +1,9 @@
-#include "toolchain/cuda.h"
-
+/* The CUDA libraries whose headers torch's own include (index/toolkits.json), and CUDA_HOMEs. */
 #include "base/embedded.h"
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/process.h"
+#include "toolchain/toolchain.h"
 
 /* The folders of the NVIDIA packages beside torch, each with an include/ or a lib/. */
 static wf_strings nvidia_folders(wf_scope *s, const wf_torch *torch)

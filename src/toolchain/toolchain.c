@@ -6,7 +6,6 @@
 #include "host/dist.h"
 #include "host/probe.h"
 #include "os/system.h"
-#include "toolchain/cuda.h"
 #include "toolchain/diagnostics.h"
 #include "toolchain/overlay.h"
 #include "toolchain/rewrite.h"

@@ -72,12 +72,9 @@ static int read_from_archive(wf_scope *s, const char **metadata, wf_net *net,
                              const wf_candidate *wheel)
 {
     wf_zip zip;
-    const char *dist_info, *path = wf_net_local_path(s, net, wheel->url);
+    const char *path = wf_net_local_path(s, net, wheel->url);
     WF_TRY(path ? wf_zip_open_file(s, &zip, path) : open_remote(s, &zip, net, wheel));
-    if (!zip.source.read)
-        return WHEELFIT_OK;
-    WF_TRY(wf_wheel_find_dist_info(s, &dist_info, &zip));
-    return wf_zip_read_text(s, metadata, &zip, wf_path_join(s, dist_info, "METADATA"));
+    return zip.source.read ? wf_wheel_read_info(s, metadata, &zip, "METADATA") : WHEELFIT_OK;
 }
 
 int wf_wheel_fetch_metadata(wf_scope *s, const char **metadata, wf_net *net,

@@ -303,6 +303,13 @@ int wf_wheel_find_dist_info(wf_scope *s, const char **dist_info, const wf_zip *z
     return *dist_info ? WHEELFIT_OK : wf_fail(s, WHEELFIT_INVALID, "it has no .dist-info folder");
 }
 
+int wf_wheel_read_info(wf_scope *s, const char **text, const wf_zip *zip, const char *name)
+{
+    const char *dist_info;
+    WF_TRY(wf_wheel_find_dist_info(s, &dist_info, zip));
+    return wf_zip_read_text(s, text, zip, wf_path_join(s, dist_info, name));
+}
+
 static bool is_listed_in_record(const char *name, const char *record_name)
 {
     if (wf_ends_with(name, "/"))

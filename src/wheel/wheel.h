@@ -39,6 +39,8 @@ typedef struct {
 
 /* The name of the one .dist-info folder. */
 int wf_wheel_find_dist_info(wf_scope *s, const char **dist_info, const wf_zip *zip);
+/* Reads one of the files in that folder. */
+int wf_wheel_read_info(wf_scope *s, const char **text, const wf_zip *zip, const char *name);
 
 /* Checks names, sizes and CRCs against RECORD, and its hashes too if `rehash`. */
 int wf_wheel_unpack(wf_scope *s, wf_wheel *wheel, const wf_zip *zip, const char *folder,

@@ -1,6 +1,6 @@
 #include "toolchain/invocation.h"
 #include "harness.h"
-#include "throttle/depfile.h"
+#include "throttle/shim.h"
 #include "toolchain/diagnostics.h"
 
 static wf_invocation parsed(wf_scope *s, const char *command)

@@ -1,4 +1,4 @@
-#include "builder/secret.h"
+#include "builder/reads.h"
 #include "harness.h"
 
 TEST(flags_are_recorded_and_secrets_are_not)
