@@ -118,15 +118,10 @@ const char *wf_file_peek_in(wf_scope *s, const char *folder, const char *name)
     return wf_is_file(path) ? wf_file_peek(s, path) : NULL;
 }
 
-struct mapping {
-    void *address;
-    size_t size;
-};
-
 static void unmap(void *resource)
 {
-    const struct mapping *mapping = resource;
-    wf_os_unmap(mapping->address, mapping->size);
+    const wf_bytes *mapping = resource;
+    wf_os_unmap(mapping->data, mapping->size);
 }
 
 int wf_file_map(wf_scope *s, wf_bytes *content, const char *path)
@@ -141,16 +136,15 @@ int wf_file_map(wf_scope *s, wf_bytes *content, const char *path)
     if (file.size == 0)
         return WHEELFIT_OK;
 
-    struct mapping *mapping = WF_NEW(s, struct mapping);
-    mapping->size = (size_t)file.size;
-    mapping->address = wf_os_map(fd, mapping->size);
+    wf_bytes *mapping = WF_NEW(s, wf_bytes);
+    *mapping = (wf_bytes){wf_os_map(fd, (size_t)file.size), (size_t)file.size};
     /* It is an allocation like any other, and no caller may take it for a missing file. */
-    if (!mapping->address && errno == ENOMEM)
+    if (!mapping->data && errno == ENOMEM)
         wf_require(s, NULL);
-    if (!mapping->address)
+    if (!mapping->data)
         return wf_fail_errno(s, "cannot map %s", path);
     wf_defer(s, unmap, mapping);
-    *content = (wf_bytes){mapping->address, mapping->size};
+    *content = *mapping;
     return WHEELFIT_OK;
 }
 
@@ -236,8 +230,7 @@ int wf_file_move(wf_scope *s, const char *path, const char *source)
     if (errno == EXDEV) {
         WF_TRY(copy_as(scratch, path, source, mode_of(source)));
         /* A rename could not lose the file in a power cut, so this must not either. */
-        wf_strings copy = {0};
-        WF_ADD(scratch, &copy, path, wf_path_parent(scratch, path));
+        wf_strings copy = WF_STRINGS(scratch, path, wf_path_parent(scratch, path));
         WF_TRY(wf_sync(scratch, &copy));
         if (wf_os_remove_file(source))
             return WHEELFIT_OK;
@@ -391,20 +384,15 @@ wf_strings wf_subfolder_list(wf_scope *s, const char *path, size_t most)
     return list(s, path, true, most);
 }
 
-static void add_tree(wf_scope *s, wf_strings *paths, const char *path)
-{
-    if (!wf_is_real_folder(path))
-        WF_PUSH(s, paths, path);
-    else
-        WF_EACH (name, wf_folder_list(s, path))
-            add_tree(s, paths, wf_path_join(s, path, *name));
-}
-
 wf_strings wf_tree_list(wf_scope *s, const char *path)
 {
+    wf_file_kind kind = wf_lstat(path).kind;
     wf_strings paths = {0};
-    if (wf_exists(path))
-        add_tree(s, &paths, path);
+    if (kind == WF_DIRECTORY)
+        WF_EACH (name, wf_folder_list(s, path))
+            WF_EXTEND(s, &paths, wf_tree_list(s, wf_path_join(s, path, *name)));
+    else if (kind != WF_NO_FILE)
+        WF_PUSH(s, &paths, path);
     return paths;
 }
 

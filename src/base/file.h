@@ -3,7 +3,6 @@
 #define WF_BASE_FILE_H
 
 #include "base/path.h"
-#include "base/text.h"
 #include "os/file.h"
 
 /* True for a dangling link too. */

@@ -7,10 +7,6 @@
 
 enum { SHA256_DIGITS = 64 };
 
-struct wf_hash {
-    EVP_MD_CTX *context;
-};
-
 static void free_context(void *context)
 {
     EVP_MD_CTX_free(context);
@@ -25,37 +21,29 @@ int wf_hash_check(wf_scope *s)
     return wf_hint(s, WHEELFIT_FAILED, "check the providers in its configuration (OPENSSL_CONF)");
 }
 
-static wf_hash *new_hash(wf_scope *s)
-{
-    wf_hash *hash = WF_NEW(s, wf_hash);
-    hash->context = wf_require(s, EVP_MD_CTX_new());
-    wf_defer(s, free_context, hash->context);
-    return hash;
-}
-
+/* Returns NULL if OpenSSL withholds the algorithm, as it does several in FIPS mode. */
 static wf_hash *start(wf_scope *s, const EVP_MD *algorithm)
 {
-    wf_hash *hash = new_hash(s);
-    return wf_require(s, EVP_DigestInit_ex(hash->context, algorithm, NULL) ? hash : NULL);
+    wf_hash *hash = wf_require(s, EVP_MD_CTX_new());
+    wf_defer(s, free_context, hash);
+    return EVP_DigestInit_ex(hash, algorithm, NULL) ? hash : NULL;
 }
 
 wf_hash *wf_sha256_start(wf_scope *s)
 {
-    return start(s, EVP_sha256());
+    return wf_require(s, start(s, EVP_sha256()));
 }
 
 wf_hash *wf_hash_start(wf_scope *s, const char *algorithm)
 {
-    if (wf_equal(algorithm, "sha256"))
-        return wf_sha256_start(s);
-    if (wf_equal(algorithm, "sha384"))
-        return start(s, EVP_sha384());
-    return wf_equal(algorithm, "sha512") ? start(s, EVP_sha512()) : NULL;
+    if (!WF_IS_AMONG(algorithm, "sha256", "sha384", "sha512"))
+        return NULL;
+    return wf_require(s, start(s, EVP_get_digestbyname(algorithm)));
 }
 
 void wf_hash_add(wf_hash *hash, const void *bytes, size_t size)
 {
-    EVP_DigestUpdate(hash->context, bytes, size);
+    EVP_DigestUpdate(hash, bytes, size);
 }
 
 void wf_hash_add_field(wf_hash *hash, const char *text)
@@ -87,7 +75,7 @@ const char *wf_hash_hex(wf_scope *s, wf_hash *hash)
 {
     unsigned char digest[EVP_MAX_MD_SIZE];
     unsigned size = 0;
-    EVP_DigestFinal_ex(hash->context, digest, &size);
+    EVP_DigestFinal_ex(hash, digest, &size);
     return to_hex(s, digest, size);
 }
 
@@ -95,7 +83,7 @@ const char *wf_hash_base64(wf_scope *s, wf_hash *hash)
 {
     unsigned char digest[EVP_MAX_MD_SIZE], encoded[2 * EVP_MAX_MD_SIZE];
     unsigned size = 0;
-    EVP_DigestFinal_ex(hash->context, digest, &size);
+    EVP_DigestFinal_ex(hash, digest, &size);
     EVP_EncodeBlock(encoded, digest, (int)size);
     const char *unpadded = wf_copy_until(s, (const char *)encoded, "=");
     return wf_replace(s, wf_replace(s, unpadded, "+", "-"), "/", "_");
@@ -121,16 +109,13 @@ const char *wf_key(wf_scope *s, const wf_strings *fields)
 
 const char *wf_key_of(wf_scope *s, const char *field)
 {
-    return wf_key(s, &(wf_strings){.items = &field, .count = 1});
+    return wf_key(s, WF_ONLY(wf_strings, field));
 }
 
 const char *wf_sha256_parse(wf_scope *s, const char *text)
 {
-    if (!text || strlen(text) != SHA256_DIGITS)
-        return NULL;
-    if (wf_made_of(text, WF_DIGITS "abcdef"))
-        return wf_copy_bytes(s, text, SHA256_DIGITS);
-    return wf_made_of(text, WF_DIGITS "abcdefABCDEF") ? wf_lower(s, text) : NULL;
+    bool is_valid = text && strlen(text) == SHA256_DIGITS && wf_made_of(text, WF_HEX_DIGITS);
+    return is_valid ? wf_lower(s, text) : NULL;
 }
 
 enum { ANY_LENGTH = 0 };
@@ -185,7 +170,7 @@ int wf_digest_parse(wf_scope *s, const char **digest, const char *algorithm, con
         wf_set_error(s, "a blake2b hash of 256 bits cannot be checked");
         return wf_hint(s, WHEELFIT_USAGE, "give the file's sha256 instead");
     }
-    bool is_hex = wf_made_of(hex, WF_DIGITS "abcdefABCDEF");
+    bool is_hex = wf_made_of(hex, WF_HEX_DIGITS);
     if (known->digits == ANY_LENGTH && (!is_hex || strlen(hex) % 2))
         return wf_fail(s, WHEELFIT_USAGE, "a hash by %s must be pairs of hexadecimal digits",
                        known->name);
@@ -207,15 +192,14 @@ int wf_digest_file(wf_scope *s, const char **digest, const char *path, const cha
     const struct algorithm *algorithm = find_algorithm(wf_copy_until(scratch, like, ":"));
     size_t size = strlen(wf_after(like, ":")) / 2;
     unsigned char *bytes = wf_alloc(scratch, size);
-    wf_hash *hash = new_hash(scratch);
-    /* In FIPS mode, OpenSSL withholds several of them. */
-    if (!EVP_DigestInit_ex(hash->context, algorithm->get(), NULL))
+    wf_hash *hash = start(scratch, algorithm->get());
+    if (!hash)
         return wf_fail(s, WHEELFIT_USAGE, "OpenSSL offers no %s here", algorithm->name);
     WF_TRY(wf_hash_add_file(scratch, hash, path));
     if (algorithm->digits == ANY_LENGTH)
-        EVP_DigestFinalXOF(hash->context, bytes, size);
+        EVP_DigestFinalXOF(hash, bytes, size);
     else
-        EVP_DigestFinal_ex(hash->context, bytes, NULL);
+        EVP_DigestFinal_ex(hash, bytes, NULL);
     *digest = wf_format(s, "%s:%s", algorithm->name, to_hex(scratch, bytes, size));
     return WHEELFIT_OK;
 }

@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 
-typedef struct wf_hash wf_hash;
+typedef struct evp_md_ctx_st wf_hash;
 
 /* Once this has passed, a hash can fail only as an allocation does. */
 int wf_hash_check(wf_scope *s);

@@ -23,7 +23,7 @@ static const char *find_cutting_escape(const char *text)
 {
     for (; (text = strchr(text, '\\')) && text[1]; text += 2)
         if (text[1] == 'u' &&
-            (strspn(text + 2, WF_DIGITS "abcdefABCDEF") < 4 || wf_starts_with(text + 2, "0000")))
+            (strspn(text + 2, WF_HEX_DIGITS) < 4 || wf_starts_with(text + 2, "0000")))
             return text;
     return NULL;
 }
@@ -96,8 +96,7 @@ int wf_json_parse(wf_scope *s, const cJSON **value, wf_bytes content)
         text = unescape_bytes(s, text);
     errno = 0;
     cJSON *tree = stop ? NULL : cJSON_ParseWithLengthOpts(text, strlen(text) + 1, &stop, true);
-    /* cJSON reports a lack of memory as it does a mistake, and a file that is only peeked at would
-     * pass for absent. */
+    /* cJSON reports a lack of memory as a mistake, and a peek would take the file for absent. */
     if (!tree && errno == ENOMEM)
         wf_require(s, NULL);
     if (!tree && stop && depth_at(text, stop) >= CJSON_NESTING_LIMIT)

@@ -2,10 +2,7 @@
 
 #include "os/system.h"
 
-#include <string.h>
-
-/* It stands before the items, and says which of the lists that share them may fill their spare
- * room. */
+/* It stands before the items, and says which of the lists that share them may add to them. */
 typedef struct {
     _Alignas(max_align_t) const size_t *owner; /* the list's `capacity` */
     size_t count;

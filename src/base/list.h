@@ -1,5 +1,4 @@
-/* Growable arrays in a scope. A zeroed list is empty. Pushing to a copy leaves the original as it
- * is. */
+/* Growable arrays in a scope. A zeroed list is empty. A push to a copy spares the original. */
 #ifndef WF_BASE_LIST_H
 #define WF_BASE_LIST_H
 

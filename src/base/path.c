@@ -76,6 +76,12 @@ bool wf_path_is_confined(const char *name)
     return true;
 }
 
+const char *wf_user_path(wf_scope *s, wf_user_folder_kind kind, const char *name)
+{
+    const char *below, *folder = wf_os_user_folder(&below, kind);
+    return folder ? wf_path_join(s, folder, wf_format(s, "%s%s", below, name)) : NULL;
+}
+
 static bool is_program(const char *path)
 {
     return wf_stat(path).kind == WF_REGULAR_FILE && wf_os_may_run(path);
@@ -85,7 +91,7 @@ const char *wf_path_find_program(wf_scope *s, const char *name)
 {
     if (strchr(name, '/'))
         return is_program(name) ? wf_path_absolute(s, name) : NULL;
-    WF_EACH (folder, wf_split(s, getenv("PATH"), ":")) {
+    WF_EACH (folder, wf_split(s, getenv("PATH"), WF_SEARCH_SEPARATOR)) {
         const char *path = wf_path_join(s, *folder, name);
         if (is_program(path))
             return wf_path_absolute(s, path);
@@ -100,15 +106,12 @@ bool wf_is_gpu_source(const char *path)
 
 bool wf_is_native_source(const char *path)
 {
-    static const char *const patterns[] = {"*.c",   "*.cc", "*.cpp", "*.cxx",
-                                           "*.cuh", "*.h",  "*.hpp", NULL};
-    return wf_is_gpu_source(path) || wf_matches_any(path, patterns);
+    return WF_MATCHES(path, "*.cu", "*.hip", "*.c", "*.cc", "*.cpp", "*.cxx", "*.cuh", "*.h",
+                      "*.hpp");
 }
 
 bool wf_is_side_folder(wf_scope *s, const char *name)
 {
-    static const char *const patterns[] = {
-        ".*",      "test",    "tests",    "bench*",    "doc",        "docs", "example*",
-        "extern*", "vendor*", "th*party", "3rd*party", "*-packages", NULL};
-    return wf_matches_any(wf_lower(s, name), patterns);
+    return WF_MATCHES(wf_lower(s, name), ".*", "test", "tests", "bench*", "doc", "docs", "example*",
+                      "extern*", "vendor*", "th*party", "3rd*party", "*-packages");
 }

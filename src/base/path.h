@@ -3,6 +3,7 @@
 #define WF_BASE_PATH_H
 
 #include "base/text.h"
+#include "os/system.h"
 
 /* An absolute `name` stands alone. */
 const char *wf_path_join(wf_scope *s, const char *folder, const char *name);
@@ -22,14 +23,16 @@ const char *wf_path_relative(wf_scope *s, const char *path, const char *folder);
 /* Whether a name from an archive stays below the folder it is joined to, in its only spelling. */
 bool wf_path_is_confined(const char *name);
 
+/* Where this user keeps a cache, settings or state of that name; NULL for a user with no home. */
+const char *wf_user_path(wf_scope *s, wf_user_folder_kind kind, const char *name);
+
 /* Finds a program as a shell would, and returns its absolute path or NULL. */
 const char *wf_path_find_program(wf_scope *s, const char *name);
 
 bool wf_is_gpu_source(const char *path);
 /* Whether the path is that of a source or a header in C, C++, CUDA or HIP. */
 bool wf_is_native_source(const char *path);
-/* Whether a folder of this name is hidden, or has a project's tests, docs or other people's code.
- */
+/* Whether such a folder is hidden, or has a project's tests, docs or other people's code. */
 bool wf_is_side_folder(wf_scope *s, const char *name);
 
 #endif

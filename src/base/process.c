@@ -1,7 +1,6 @@
 #include "base/process.h"
 
 #include "base/file.h"
-#include "base/units.h"
 
 enum { POLL_MS = 50, QUERY_TIMEOUT = 30 };
 
@@ -22,32 +21,25 @@ const char *wf_getenv(const char *name)
 const char *wf_search_ahead_of(wf_scope *s, const char *variable, wf_strings folders)
 {
     WF_ADD(s, &folders, wf_getenv(variable));
-    return wf_format(s, "%s=%s", variable, wf_join(s, &folders, ":"));
+    return wf_format(s, "%s=%s", variable, wf_join(s, &folders, WF_SEARCH_SEPARATOR));
 }
 
-static bool is_changed_by(const char *variable, const wf_strings *changes, size_t first)
+static bool is_same_variable(const char *a, const char *b)
 {
-    size_t length = strcspn(variable, "=");
-    for (size_t i = first; i < changes->count; i++) {
-        const char *change = changes->items[i];
-        if (strcspn(change, "=") == length && strncmp(change, variable, length) == 0)
-            return true;
-    }
-    return false;
+    size_t length = strcspn(a, "=");
+    return strcspn(b, "=") == length && strncmp(a, b, length) == 0;
 }
 
-static wf_strings changed_environment(wf_scope *s, const wf_strings *changes)
+static const char *const *changed_environment(wf_scope *s, const wf_strings *changes)
 {
-    wf_strings result = {.items = WF_NEW(s, const char *)};
-    WF_EACH (variable, wf_variables())
-        if (!is_changed_by(*variable, changes, 0))
-            WF_PUSH(s, &result, *variable);
-    for (size_t i = 0; i < changes->count; i++) {
-        const char *change = changes->items[i];
-        if (strchr(change, '=') && !is_changed_by(change, changes, i + 1))
-            WF_PUSH(s, &result, change);
+    wf_strings all = WF_TEXTS(s, variable, wf_variables(), *variable);
+    WF_EACH (change, *changes) {
+        WF_KEEP_IF(variable, all, !is_same_variable(*variable, *change));
+        if (strchr(*change, '='))
+            WF_PUSH(s, &all, *change);
     }
-    return result;
+    WF_PUSH(s, &all, NULL);
+    return all.items;
 }
 
 bool wf_process_has_ended(wf_process *process)
@@ -118,19 +110,15 @@ static int connect_streams(wf_scope *s, wf_spawn *spawn, wf_process *process,
 int wf_process_start(wf_scope *s, wf_process **process, const wf_command *command)
 {
     WF_SCOPE(scratch, s);
-    wf_process *child = *process = WF_NEW(s, wf_process);
-    *child = (wf_process){.status = 1,
-                          .pipes = {-1, -1},
-                          .input = -1,
-                          .scope = s,
-                          .is_foreground = command->is_foreground,
-                          .is_relayed = command->is_relayed};
+    wf_process *child = *process =
+        WF_MAKE(s, wf_process, .status = 1, .pipes = {-1, -1}, .input = -1, .scope = s,
+                .is_foreground = command->is_foreground, .is_relayed = command->is_relayed);
     child->deadline = command->timeout > 0 ? wf_now() + command->timeout : 0;
     wf_defer(s, release, child);
 
     const char *program = command->argv[0];
     wf_spawn spawn = {.argv = command->argv,
-                      .variables = changed_environment(scratch, &command->environment).items,
+                      .variables = changed_environment(scratch, &command->environment),
                       .folder = command->folder,
                       .input = -1,
                       .output = -1,
@@ -209,8 +197,7 @@ int wf_process_run(wf_scope *s, wf_process **process, const wf_command *command)
 const char *wf_process_ask(wf_scope *s, const char *const *argv)
 {
     wf_process *process;
-    wf_command command = {.argv = argv, .timeout = QUERY_TIMEOUT};
-    WF_ADD(s, &command.environment, "LC_ALL=C");
+    wf_command command = {argv, WF_STRINGS(s, "LC_ALL=C"), .timeout = QUERY_TIMEOUT};
     if (wf_process_run(s, &process, &command) != WHEELFIT_OK || process->status != 0)
         return NULL;
     return wf_buffer_text(&process->output);

@@ -11,50 +11,34 @@ static wf_error *error_of(const wf_scope *s)
     return &wf_scope_caller(s)->error;
 }
 
-__attribute__((format(printf, 2, 0))) static void set_message(wf_error *error, const char *format,
-                                                              va_list arguments)
+void wf_set_message(wf_scope *s, const char *format, ...)
 {
-    char message[sizeof error->message];
+    int cause = errno;
+    char message[sizeof error_of(s)->message];
+    va_list arguments;
+    va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
     wf_drop_passwords(message);
-    memcpy(error->message, message, strlen(message) + 1);
+    memcpy(error_of(s)->message, message, strlen(message) + 1);
+    errno = cause;
 }
 
-static void keep_only_message(wf_error *error)
+void wf_keep_only_message(wf_scope *s)
 {
+    wf_error *error = error_of(s);
     error->hints[0] = error->subject[0] = '\0';
     error->problem = NULL;
 }
 
-void wf_set_error(wf_scope *s, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    set_message(error_of(s), format, arguments);
-    va_end(arguments);
-    keep_only_message(error_of(s));
-}
-
-bool wf_set_errno_error(wf_scope *s, const char *format, ...)
+bool wf_add_errno(wf_scope *s)
 {
     int cause = errno;
-    va_list arguments;
-    va_start(arguments, format);
-    set_message(error_of(s), format, arguments);
-    va_end(arguments);
     wf_set_error(s, "%s: %s", wf_error_message(s), strerror(cause));
     if (cause == EFBIG)
         wf_add_hint(s, "raise the limit on a file's size, which `ulimit -f` shows");
     errno = cause;
     return cause == ENOSPC || cause == EDQUOT || cause == ENOMEM || cause == EFBIG;
-}
-
-void wf_set_message(wf_scope *s, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    set_message(error_of(s), format, arguments);
-    va_end(arguments);
 }
 
 /* A hint that does not fit is dropped whole, since half a command is worse than none. */
@@ -102,7 +86,7 @@ const char *wf_error_format(char text[WF_ERROR_TEXT_SIZE], const wf_error *error
 
 const wf_error *wf_error_save(wf_scope *s)
 {
-    return memcpy(WF_NEW(s, wf_error), error_of(s), sizeof(wf_error));
+    return WF_CLONE(s, wf_error, error_of(s));
 }
 
 int wf_check_cancel(wf_scope *s)

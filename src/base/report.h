@@ -9,8 +9,6 @@
 
 #include "base/scope.h"
 
-#include <string.h>
-
 #define WF_PRINTF(at) __attribute__((format(printf, at, (at) + 1)))
 
 #define WF_TRY(call)                                                                               \
@@ -31,10 +29,15 @@
 #define wf_reword(s, status, ...) (wf_set_message(s, __VA_ARGS__), (status))
 #define wf_hint(s, status, ...) (wf_add_hint(s, __VA_ARGS__), (status))
 
-WF_PRINTF(2) void wf_set_error(wf_scope *s, const char *format, ...);
-WF_PRINTF(2) bool wf_set_errno_error(wf_scope *s, const char *format, ...);
+#define wf_set_error(s, ...) (wf_set_message(s, __VA_ARGS__), wf_keep_only_message(s))
+#define wf_set_errno_error(s, ...) (wf_set_message(s, __VA_ARGS__), wf_add_errno(s))
+
+/* It leaves errno as it is. */
 WF_PRINTF(2) void wf_set_message(wf_scope *s, const char *format, ...);
 WF_PRINTF(2) void wf_add_hint(wf_scope *s, const char *format, ...);
+void wf_keep_only_message(wf_scope *s);
+/* Appends errno's text, and returns whether that tells of a lack of disk or memory. */
+bool wf_add_errno(wf_scope *s);
 /* The package that the error is about, unless it has one. May be NULL. */
 void wf_set_subject(wf_scope *s, const char *subject);
 /* `problem` must be a constant. */

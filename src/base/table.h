@@ -18,6 +18,16 @@ typedef struct {
  */
 void *wf_table_at(wf_scope *s, bool *is_new, wf_table *table, wf_bytes key, size_t size);
 
+/* Points at the key's value. The expression gives that, and is evaluated only for a new key. */
+#define WF_MEMO(s, table, key, ...)                                                                \
+    __extension__({                                                                                \
+        bool is_new_;                                                                              \
+        __typeof__((void)0, __VA_ARGS__) *value_ =                                                 \
+            wf_table_at(s, &is_new_, table, key, sizeof(__typeof__(*value_)));                     \
+        if (is_new_)                                                                               \
+            *value_ = (__VA_ARGS__);                                                               \
+        value_;                                                                                    \
+    })
 /* NULL if the key is not there. */
 const void *wf_table_find(const wf_table *table, wf_bytes key);
 

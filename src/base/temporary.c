@@ -8,7 +8,7 @@
 
 static const char *system_folder(wf_scope *s)
 {
-    return wf_getenv("TMPDIR") ? wf_path_absolute(s, wf_getenv("TMPDIR")) : "/tmp";
+    return wf_path_absolute(s, wf_either(wf_getenv("TMPDIR"), wf_os_temporary_folder(false)));
 }
 
 /* With the machine's name, since a folder's lock may not reach the others that share TMPDIR. */
@@ -79,11 +79,9 @@ void wf_sweep_temporary(wf_scope *s)
 
 int wf_folder_temporary_in_home(wf_scope *s, const char **path)
 {
-    const char *state = wf_getenv("XDG_STATE_HOME"), *home = wf_getenv("HOME");
-    if (!state && home)
-        state = wf_path_join(s, home, ".local/state");
+    const char *state = wf_user_path(s, WF_USER_STATE, "wheelfit");
     if (state) {
-        const char *parent = wf_path_absolute(s, wf_path_join(s, state, "wheelfit"));
+        const char *parent = wf_path_absolute(s, state);
         sweep(s, parent);
         if (make_locked(s, path, parent) == WHEELFIT_OK)
             return WHEELFIT_OK;

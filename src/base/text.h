@@ -6,6 +6,7 @@
 #include "base/report.h"
 
 #define WF_DIGITS "0123456789"
+#define WF_HEX_DIGITS WF_DIGITS "abcdefABCDEF"
 #define WF_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 #define WF_SPACES " \t\r\n\v\f"
 
@@ -31,9 +32,10 @@ static inline bool wf_is_digit(char c)
     return c >= '0' && c <= '9';
 }
 
-static inline bool wf_is_hex_digit(char c)
+/* The first, unless that is NULL. */
+static inline const char *wf_either(const char *first, const char *second)
 {
-    return wf_is_digit(c) || (c >= 'a' && c <= 'f') || (c >= 'A' && c <= 'F');
+    return first ? first : second;
 }
 
 static inline bool wf_is_one_of(char c, const char *set)
@@ -69,6 +71,8 @@ bool wf_matches_any(const char *text, const char *const *patterns);
 /* Whether the text is not empty and has only these characters. */
 bool wf_made_of(const char *text, const char *characters);
 
+/* Whether each of its ASCII characters is one of these. Any other byte may be there too. */
+bool wf_has_only_ascii_of(const char *text, const char *characters);
 /* If the text at the cursor starts with `prefix`, moves past it. */
 bool wf_skip(const char **cursor, const char *prefix);
 
@@ -122,7 +126,7 @@ void wf_append(wf_scope *s, wf_buffer *buffer, const char *text);
 void wf_append_bytes(wf_scope *s, wf_buffer *buffer, const void *bytes, size_t size);
 const char *wf_buffer_text(const wf_buffer *buffer);
 
-/* Bytes to text, by iconv. Text is UTF-8 throughout; a path is whatever bytes it has. */
+/* Bytes to text (unicode.c). Text is UTF-8 throughout; a path is whatever bytes it has. */
 
 /* How many of the first bytes are UTF-8. */
 size_t wf_utf8_span(wf_bytes bytes);
@@ -191,6 +195,7 @@ static inline const char *wf_string_at(wf_bytes bytes, uint64_t offset)
 /* The bytes of the line break or the space that starts the text, as Python counts them; or 0. */
 size_t wf_line_break_length(const char *text);
 size_t wf_space_length(const char *text);
+const char *wf_skip_spaces(const char *text);
 /* Like wf_trim, with Unicode's spaces too. */
 const char *wf_trim_spaces(wf_scope *s, const char *text);
 /* For messages: with each that has no shape and is no space written like "<U+200B>". */

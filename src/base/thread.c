@@ -1,7 +1,5 @@
 #include "base/thread.h"
 
-#include "os/system.h"
-
 #include <stdio.h>
 
 enum { MOMENT_MS = 20, MOST_NOTES = 8 };
@@ -83,11 +81,8 @@ static void stop(void *resource)
 
 int wf_thread_start(wf_scope *s, wf_threads *threads, wf_thread_work *work, void *context)
 {
-    wf_thread *thread = WF_NEW(s, wf_thread);
-    thread->caller.on_event = post;
+    wf_thread *thread = WF_MAKE(s, wf_thread, {.on_event = post}, work, .context = context);
     thread->caller.user = thread;
-    thread->work = work;
-    thread->context = context;
     thread->monitor = threads->count ? threads->items[0]->monitor : WF_NEW(s, wf_monitor);
     if (!threads->count)
         wf_monitor_open(s, thread->monitor);
@@ -146,14 +141,31 @@ int wf_threads_wait(wf_scope *s, const wf_threads *threads)
     return WHEELFIT_OK;
 }
 
-int wf_work_side_by_side(wf_scope *s, size_t most, wf_thread_work *work, void *context)
+typedef struct {
+    wf_task *task;
+    void *context;
+    size_t count;
+    atomic_size_t next;
+} queue;
+
+static int work_through(wf_scope *s, void *context)
 {
+    queue *q = context;
+    for (size_t index; (index = q->next++) < q->count;) {
+        WF_SCOPE(scratch, s);
+        WF_TRY(q->task(scratch, q->context, index));
+    }
+    return WHEELFIT_OK;
+}
+
+int wf_work_side_by_side(wf_scope *s, size_t most, size_t count, wf_task *task, void *context)
+{
+    queue q = {task, context, .count = count};
     WF_SCOPE(running, s);
-    size_t count = WF_MIN(wf_os_cpu_count(), most);
-    if (count < 2)
-        return work(running, context);
+    if (WF_MIN(most, count) < 2)
+        return work_through(running, &q);
     wf_threads threads = {0};
-    while (threads.count < count)
-        WF_TRY(wf_thread_start(running, &threads, work, context));
+    while (threads.count < WF_MIN(most, count))
+        WF_TRY(wf_thread_start(running, &threads, work_through, &q));
     return wf_threads_wait(running, &threads);
 }

@@ -17,8 +17,9 @@ int wf_thread_start(wf_scope *s, wf_threads *threads, wf_thread_work *work, void
 /* Until all have ended, or one has failed: its failure becomes ours. */
 int wf_threads_wait(wf_scope *s, const wf_threads *threads);
 
-/* Runs the same work on a thread for each core, up to `most`, and waits for them all. */
-int wf_work_side_by_side(wf_scope *s, size_t most, wf_thread_work *work, void *context);
+typedef int wf_task(wf_scope *s, void *context, size_t index);
+/* Does the task for each index below `count`, on up to `most` threads, and waits for them all. */
+int wf_work_side_by_side(wf_scope *s, size_t most, size_t count, wf_task *task, void *context);
 
 /* It lasts as long as the scope. */
 void wf_monitor_open(wf_scope *s, wf_monitor *monitor);

@@ -51,7 +51,7 @@ static wf_bytes at_address(const wf_elf *elf, uint64_t address)
     return (wf_bytes){"", 0};
 }
 
-static int read_tables(wf_scope *s, wf_bytes *dynamic, wf_elf *elf)
+static int read_tables(wf_scope *s, wf_elf *elf)
 {
     wf_bytes file = elf->file;
     uint64_t segments = FIELD(file, Elf64_Ehdr, e_phnum) * sizeof(Elf64_Phdr);
@@ -61,7 +61,6 @@ static int read_tables(wf_scope *s, wf_bytes *dynamic, wf_elf *elf)
     if (elf->segments.size != segments || elf->sections.size != sections)
         return damaged(s, "its headers lie past its end");
 
-    *dynamic = (wf_bytes){"", 0};
     for (size_t i = 0; i < segments / sizeof(Elf64_Phdr); i++) {
         wf_bytes segment = entry_at(elf->segments, i, sizeof(Elf64_Phdr));
         uint64_t offset = FIELD(segment, Elf64_Phdr, p_offset);
@@ -69,7 +68,7 @@ static int read_tables(wf_scope *s, wf_bytes *dynamic, wf_elf *elf)
         if (size && !wf_bytes_hold(file, offset, size))
             return damaged(s, "a segment lies past its end");
         if (FIELD(segment, Elf64_Phdr, p_type) == PT_DYNAMIC)
-            *dynamic = wf_bytes_slice(file, offset, size);
+            elf->dynamic = wf_bytes_slice(file, offset, size);
     }
     for (size_t i = 0; i < sections / sizeof(Elf64_Shdr); i++) {
         wf_bytes section = entry_at(elf->sections, i, sizeof(Elf64_Shdr));
@@ -188,9 +187,9 @@ static size_t count_hashed_symbols(wf_bytes table)
     return last + 1;
 }
 
-static int read_dynamic(wf_scope *s, wf_elf *elf, wf_bytes dynamic)
+static int read_dynamic(wf_scope *s, wf_elf *elf)
 {
-    elf->dynamic = dynamic;
+    wf_bytes dynamic = elf->dynamic;
     elf->strings = wf_bytes_slice(at_address(elf, tag_value(dynamic, DT_STRTAB)), 0,
                                   tag_value(dynamic, DT_STRSZ));
     elf->symbols = at_address(elf, tag_value(dynamic, DT_SYMTAB));
@@ -216,10 +215,9 @@ int wf_elf_parse(wf_scope *s, wf_elf *elf, wf_bytes file)
     *elf = (wf_elf){.arch = big_endian ? "a big-endian CPU" : arch_of(s, file), .file = file};
     if (big_endian || file.data[EI_CLASS] != ELFCLASS64)
         return WHEELFIT_OK;
-    wf_bytes dynamic;
-    WF_TRY(read_tables(s, &dynamic, elf));
-    if (dynamic.size)
-        return read_dynamic(s, elf, dynamic);
+    WF_TRY(read_tables(s, elf));
+    if (elf->dynamic.size)
+        return read_dynamic(s, elf);
     elf->symbol_count = 0;
     return WHEELFIT_OK;
 }

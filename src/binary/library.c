@@ -14,15 +14,18 @@ bool wf_is_library_name(const char *path)
            (version && wf_is_digit(*last) && version + strspn(version, WF_DIGITS ".") > last);
 }
 
+const char *wf_python_abi_of(wf_scope *s, const char *path)
+{
+    const char *tag = wf_after(wf_path_name(path), ".cpython-");
+    return tag ? wf_format(s, "cp%s", wf_copy_until(s, tag, "-.")) : NULL;
+}
+
 bool wf_is_torch_symbol(const char *name)
 {
-    static const char *const namespaces[] = {"N3c10",   "NK3c10",   "N2at",     "NK2at",
-                                             "N5torch", "NK5torch", "N6caffe2", "NK6caffe2",
-                                             "N4c10d",  NULL};
-    if (wf_starts_with(name, "_Z") && wf_contains_any(name, namespaces))
-        return true;
-    return wf_starts_with(name, "aoti_torch_") || wf_starts_with(name, "torch_") ||
-           wf_starts_with(name, "THP");
+    if (wf_starts_with(name, "_Z"))
+        return WF_CONTAINS(name, "N3c10", "NK3c10", "N2at", "NK2at", "N5torch", "NK5torch",
+                           "N6caffe2", "NK6caffe2", "N4c10d");
+    return WF_MATCHES(name, "aoti_torch_*", "torch_*", "THP*");
 }
 
 wf_maybe wf_symbol_cxx11_abi(const char *name)
@@ -35,9 +38,8 @@ wf_maybe wf_symbol_cxx11_abi(const char *name)
 
 bool wf_elf_links_torch(const wf_elf *elf)
 {
-    static const char *const names[] = {"libtorch.so", "libtorch_*.so", "libc10.so", "libc10_*.so",
-                                        NULL};
-    return WF_ANY(name, elf->needed, wf_matches_any(*name, names));
+    return WF_ANY(name, elf->needed,
+                  WF_MATCHES(*name, "libtorch.so", "libtorch_*.so", "libc10.so", "libc10_*.so"));
 }
 
 static void read_versions(wf_scope *s, wf_needs *needs, const wf_elf *elf)
@@ -118,8 +120,7 @@ int wf_library_read(wf_scope *s, wf_library *library, wf_bytes content)
 {
     const wf_elf *elf = &library->elf;
     WF_TRY(wf_elf_parse(s, &library->elf, content));
-    const char *tag = wf_after(wf_path_name(library->name), ".cpython-");
-    library->python_abi = tag ? wf_format(s, "cp%s", wf_copy_until(s, tag, "-.")) : NULL;
+    library->python_abi = wf_python_abi_of(s, library->name);
     library->links_torch = wf_elf_links_torch(elf);
     library->needs = (wf_needs){.arch = elf->arch, .cxx11_abi = read_cxx11_abi(elf)};
     read_versions(s, &library->needs, elf);
@@ -157,7 +158,7 @@ wf_needs wf_libraries_needs(wf_scope *s, const wf_libraries *libraries)
     wf_needs all = {.gpu_code_known = libraries->count > 0};
     WF_EACH (library, *libraries) {
         const wf_needs *own = &library->needs;
-        all.arch = all.arch ? all.arch : own->arch;
+        all.arch = wf_either(all.arch, own->arch);
         all.glibc = wf_version_newer(all.glibc, own->glibc);
         all.glibcxx = wf_version_newer(all.glibcxx, own->glibcxx);
         all.cxxabi = wf_version_newer(all.cxxabi, own->cxxabi);

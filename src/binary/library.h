@@ -23,6 +23,9 @@ typedef WF_LIST(wf_library) wf_libraries;
 
 bool wf_is_library_name(const char *path);
 
+/* Returns "cp312" for a file named "_C.cpython-312-x86_64-linux-gnu.so", and NULL for no such name.
+ */
+const char *wf_python_abi_of(wf_scope *s, const char *path);
 /* Whether a mangled or C name is one of torch's. */
 bool wf_is_torch_symbol(const char *name);
 

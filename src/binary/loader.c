@@ -23,12 +23,13 @@ wf_strings wf_ld_cache_find(wf_scope *s, wf_bytes cache, const char *name)
     return paths;
 }
 
-wf_loader wf_loader_start(wf_scope *s, const char *arch)
+wf_loader *wf_loader_start(wf_scope *s, const char *arch)
 {
-    wf_loader loader = {.arch = arch, .library_path = wf_split(s, getenv("LD_LIBRARY_PATH"), ":;")};
-    if (wf_file_map(s, &loader.cache, "/etc/ld.so.cache") != WHEELFIT_OK)
-        loader.cache = (wf_bytes){"", 0};
-    return loader;
+    wf_bytes cache;
+    if (wf_file_map(s, &cache, "/etc/ld.so.cache") != WHEELFIT_OK)
+        cache = (wf_bytes){"", 0};
+    return WF_MAKE(s, wf_loader, arch, cache,
+                   .library_path = wf_split(s, getenv("LD_LIBRARY_PATH"), ":;"));
 }
 
 wf_object *wf_loader_find(const wf_loader *loader, const char *name)
@@ -64,16 +65,15 @@ static wf_object *try_path(wf_scope *s, const wf_loader *loader, const char *pat
         found.elf.runpath = found.elf.runpath ? wf_copy(s, found.elf.runpath) : NULL;
         wf_os_unpin(found.elf.file.data, found.elf.file.size);
     }
-    return memcpy(WF_NEW(s, wf_object), &found, sizeof found);
+    return WF_CLONE(s, wf_object, &found);
 }
 
 static wf_object *try_folders(wf_scope *s, const wf_loader *loader, const wf_strings *folders,
                               const char *name)
 {
     wf_object *found = NULL;
-    WF_EACH (folder, *folders)
-        if ((found = try_path(s, loader, wf_path_join(s, *folder, name))))
-            break;
+    for (size_t i = 0; i < folders->count && !found; i++)
+        found = try_path(s, loader, wf_path_join(s, folders->items[i], name));
     return found;
 }
 
@@ -105,14 +105,13 @@ static wf_object *try_rpaths(wf_scope *s, const wf_loader *loader, const wf_obje
 
 static wf_object *try_system(wf_scope *s, const wf_loader *loader, const char *name)
 {
-    wf_strings paths = wf_ld_cache_find(s, loader->cache, name), folders = {0};
     wf_object *found = NULL;
-    WF_EACH (path, paths)
+    WF_EACH (path, wf_ld_cache_find(s, loader->cache, name))
         if ((found = try_path(s, loader, *path)))
             return found;
-    WF_ADD(s, &folders, wf_format(s, "/lib/%s-linux-gnu", loader->arch),
-           wf_format(s, "/usr/lib/%s-linux-gnu", loader->arch), "/lib64", "/usr/lib64", "/lib",
-           "/usr/lib");
+    wf_strings folders = WF_STRINGS(s, wf_format(s, "/lib/%s-linux-gnu", loader->arch),
+                                    wf_format(s, "/usr/lib/%s-linux-gnu", loader->arch), "/lib64",
+                                    "/usr/lib64", "/lib", "/usr/lib");
     return try_folders(s, loader, &folders, name);
 }
 
@@ -219,12 +218,6 @@ typedef struct {
     bool lacks_driver;
 } linker;
 
-/* The container runtime mounts these, so an image build does not have them. */
-static bool is_driver_library(const char *name)
-{
-    return wf_equal(name, "libcuda.so.1") || wf_equal(name, "libnvidia-ml.so.1");
-}
-
 static bool is_driver_symbol(const char *name)
 {
     return (wf_skip(&name, "cu") || wf_skip(&name, "nvml")) && *name >= 'A' && *name <= 'Z';
@@ -241,7 +234,8 @@ static bool judge_libraries(wf_scope *s, linker *self, const wf_object *object)
     wf_verdict *verdict = &self->result->verdict;
     bool all_found = true;
     WF_EACH (name, object->missing) {
-        if (is_driver_library(*name)) {
+        /* The container runtime mounts these, so an image build does not have them. */
+        if (WF_IS_AMONG(*name, "libcuda.so.1", "libnvidia-ml.so.1")) {
             self->lacks_driver = true;
             wf_verdict_skip(s, verdict, WF_CODE_DRIVER,
                             wf_format(s, "%s is not here to ask", *name));
@@ -302,7 +296,7 @@ static bool judge_versions(wf_scope *s, linker *self, const wf_object *object)
         bool is_cxx = wf_starts_with(version->library, "libstdc++");
         wf_refuse(s, &self->result->verdict, is_cxx ? WF_CODE_LIBSTDCXX : WF_CODE_LIBRARY,
                   "%s needs %s, and %s has %s%s", name_of(object), version->name, provider->path,
-                  newest ? "only up to " : "none", newest ? newest : "");
+                  newest ? "only up to " : "none", wf_either(newest, ""));
     }
     return all_found;
 }

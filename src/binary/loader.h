@@ -27,7 +27,7 @@ typedef struct {
     wf_objects loaded, global;   /* the first loaded one is the program */
 } wf_loader;
 
-wf_loader wf_loader_start(wf_scope *s, const char *arch);
+wf_loader *wf_loader_start(wf_scope *s, const char *arch);
 
 /* Returns the object and all that it needs in lookup order, or nothing if it is unreadable. */
 wf_objects wf_loader_open(wf_scope *s, wf_loader *loader, const char *path, bool is_global);

@@ -28,22 +28,23 @@ static int overwrite(wf_scope *s, const open_library *library, const char *at, c
     return WHEELFIT_OK;
 }
 
-static bool lies_in(const char *name, const char *text)
+/* Every use of the dynamic string table. A linker stores a name that ends another only once. */
+static wf_strings names_in(wf_scope *s, const wf_elf *elf)
 {
-    return (uintptr_t)name - (uintptr_t)text <= strlen(text);
+    wf_strings names = elf->needed;
+    WF_ADD(s, &names, elf->soname, elf->rpath, elf->runpath);
+    for (size_t i = 0; i < elf->symbol_count; i++)
+        WF_ADD(s, &names, wf_elf_symbol_at(elf, i).name);
+    WF_EACH (version, elf->versions)
+        WF_ADD(s, &names, version->name, version->library);
+    return names;
 }
 
-/* A linker stores a name that ends another only once. */
-static bool is_unshared(const wf_elf *elf, const char *text)
+static bool is_unshared(wf_scope *s, const wf_elf *elf, const char *text)
 {
-    size_t users = lies_in(elf->soname, text) + lies_in(elf->rpath, text);
-    users += lies_in(elf->runpath, text);
-    for (size_t i = 0; i < elf->symbol_count; i++)
-        users += lies_in(wf_elf_symbol_at(elf, i).name, text);
-    WF_EACH (name, elf->needed)
-        users += lies_in(*name, text);
-    WF_EACH (version, elf->versions)
-        users += (size_t)lies_in(version->name, text) + lies_in(version->library, text);
+    size_t users = 0;
+    WF_EACH (name, names_in(s, elf))
+        users += (uintptr_t)*name - (uintptr_t)text <= strlen(text);
     return users == 1 && text != elf->strings.data && !text[-1];
 }
 
@@ -69,8 +70,8 @@ static int rebind_terminate(wf_scope *s, wf_strings *changes, const open_library
     wf_elf_symbol symbol = {0};
     if (!find_sole_need(&symbol, &library->elf) ||
         symbol.version->entry.size < sizeof(Elf64_Vernaux) ||
-        !is_unshared(&library->elf, symbol.name) ||
-        !is_unshared(&library->elf, symbol.version->name))
+        !is_unshared(s, &library->elf, symbol.name) ||
+        !is_unshared(s, &library->elf, symbol.version->name))
         return WHEELFIT_OK;
     /* No lookup finds an undefined symbol, so the hash tables need no change. */
     WF_TRY(overwrite(s, library, symbol.name, old_symbol, sizeof old_symbol));
@@ -112,7 +113,6 @@ int wf_repair_library(wf_scope *s, wf_strings *changes, const char *path)
 {
     WF_SCOPE(scratch, s);
     open_library library = {.path = path};
-    wf_strings made = {0};
     wf_bytes file;
     /* Programs are left alone, since they do need their libpython. */
     if (!wf_is_library_name(path))
@@ -122,10 +122,8 @@ int wf_repair_library(wf_scope *s, wf_strings *changes, const char *path)
     if (wf_elf_parse(scratch, &library.elf, file) != WHEELFIT_OK)
         return WHEELFIT_OK;
     WF_TRY(wf_file_open(scratch, &library.fd, path, WF_OPEN_UPDATE));
-    WF_TRY(drop_libpython(scratch, &made, &library));
-    WF_TRY(rebind_terminate(scratch, &made, &library));
-    WF_EACH (change, made)
-        WF_PUSH(s, changes, wf_copy(s, *change));
+    WF_TRY(drop_libpython(s, changes, &library));
+    WF_TRY(rebind_terminate(s, changes, &library));
     return wf_flush(library.fd) ? WHEELFIT_OK : wf_fail_errno(s, "cannot write %s", path);
 }
 
@@ -133,13 +131,7 @@ int wf_repair_library(wf_scope *s, wf_strings *changes, const char *path)
 static size_t room_in(wf_scope *s, const wf_elf *elf, const char *text)
 {
     size_t room = strlen(text) + 1;
-    wf_strings others = elf->needed;
-    WF_ADD(s, &others, elf->soname, elf->rpath, elf->runpath);
-    for (size_t i = 0; i < elf->symbol_count; i++)
-        WF_ADD(s, &others, wf_elf_symbol_at(elf, i).name);
-    WF_EACH (version, elf->versions)
-        WF_ADD(s, &others, version->name);
-    WF_EACH (other, others)
+    WF_EACH (other, names_in(s, elf))
         if ((uintptr_t)*other > (uintptr_t)text)
             room = WF_MIN(room, (size_t)((uintptr_t)*other - (uintptr_t)text));
     return room;

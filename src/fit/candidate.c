@@ -111,12 +111,6 @@ static int by_rank(const void *left, const void *right)
     return order ? order : strcmp(b->file->url, a->file->url);
 }
 
-int wf_candidate_compare(const wf_candidate *a, const wf_candidate *b, const wf_host *host)
-{
-    rank ranks[] = {rank_of(a, &host->torch), rank_of(b, &host->torch)};
-    return by_rank(&ranks[0], &ranks[1]);
-}
-
 void wf_candidates_sort(wf_scope *s, wf_candidates *candidates, const wf_host *host)
 {
     /* A lone file may have no version yet, and so cannot be ranked. */

@@ -56,9 +56,7 @@ int wf_candidate_add_hash(wf_scope *s, wf_candidate *file, const char *algorithm
 /* Whether it has one that is as hard to forge as SHA-256. */
 bool wf_candidate_has_strong_hash(const wf_candidate *file);
 
-/* Is negative if `a` is preferred. Different URLs never tie, so a listing's order cannot matter. */
-int wf_candidate_compare(const wf_candidate *a, const wf_candidate *b, const wf_host *host);
-/* Sorts the preferred ones first. */
+/* Sorts the preferred ones first. Different URLs never tie, so a listing's order cannot matter. */
 void wf_candidates_sort(wf_scope *s, wf_candidates *candidates, const wf_host *host);
 
 #endif

@@ -2,15 +2,13 @@
 
 #include <inttypes.h>
 
-static void judge_python(wf_scope *s, wf_verdict *verdict, const wf_needs *needs,
-                         const wf_host *host)
+void wf_judge_python(wf_scope *s, wf_verdict *verdict, const wf_specifier *needed,
+                     const wf_host *host)
 {
-    if (needs->tags)
-        wf_judge_tags(s, verdict, needs->tags, host);
     const wf_version *python = host->python.version;
-    if (python && !wf_specifier_allows(needs->python, python))
-        wf_refuse(s, verdict, WF_CODE_PYTHON, "needs Python %s, this one is %s",
-                  needs->python->text, python->text);
+    if (python && !wf_specifier_allows(needed, python))
+        wf_refuse(s, verdict, WF_CODE_PYTHON, "needs Python %s, this one is %s", needed->text,
+                  python->text);
 }
 
 static void judge_glibc(wf_scope *s, wf_verdict *verdict, const wf_needs *needs,
@@ -32,10 +30,9 @@ static void judge_glibc(wf_scope *s, wf_verdict *verdict, const wf_needs *needs,
 
 bool wf_torch_is_snapshot(const wf_version *torch)
 {
-    static const char *const channels[] = {"cu1*", "rocm*", "cpu*", "xpu*", NULL};
     return wf_version_is_prerelease(torch) ||
-           (torch->local && (!wf_matches_any(torch->local, channels) ||
-                             strstr(torch->local, "git") || strstr(torch->local, "nv")));
+           (torch->local && (!WF_MATCHES(torch->local, "cu1*", "rocm*", "cpu*", "xpu*") ||
+                             WF_CONTAINS(torch->local, "git", "nv")));
 }
 
 const wf_specifier *wf_torch_series(wf_scope *s, const wf_version *torch)
@@ -49,7 +46,7 @@ static void judge_torch_version(wf_scope *s, wf_verdict *verdict, const wf_speci
                                 const wf_host *host)
 {
     const wf_version *torch = host->torch.version;
-    const wf_clause *pin = needed ? wf_specifier_pin(needed) : NULL;
+    const wf_clause *pin = wf_specifier_pin(needed);
     if (!needed || !torch) {
         wf_verdict_skip(s, verdict, WF_CODE_TORCH,
                         needed ? "the host's torch is unknown" : "the torch it is for is unknown");
@@ -197,7 +194,9 @@ static void judge_gpus(wf_scope *s, wf_verdict *verdict, const wf_needs *needs, 
 void wf_judge(wf_scope *s, wf_verdict *verdict, const wf_needs *needs, const wf_host *host,
               const wf_targets *gpus)
 {
-    judge_python(s, verdict, needs, host);
+    if (needs->tags)
+        wf_judge_tags(s, verdict, needs->tags, host);
+    wf_judge_python(s, verdict, needs->python, host);
     bool is_pure = needs->tags && wf_tags_are_pure(needs->tags) && !needs->arch;
     /* What a publisher says of its compiled wheels does not bind its pure ones. */
     if (needs->ngc)
@@ -297,8 +296,8 @@ void wf_judge_tags(wf_scope *s, wf_verdict *verdict, const wf_tags *tags, const 
 {
     if (!WF_ANY(platform, tags->platforms, platform_suits(s, *platform, host)))
         wf_refuse(s, verdict, WF_CODE_PLATFORM, "is for %s, this machine is %s %s%s",
-                  wf_join(s, &tags->platforms, " or "), host->os ? host->os : "",
-                  host->arch ? host->arch : "", wf_equal(host->libc, "musl") ? " with musl" : "");
+                  wf_join(s, &tags->platforms, " or "), wf_either(host->os, ""),
+                  wf_either(host->arch, ""), wf_equal(host->libc, "musl") ? " with musl" : "");
     else if (!host->os || !host->arch)
         wf_verdict_skip(s, verdict, WF_CODE_PLATFORM, "the host's system or CPU is unknown");
     judge_python_tags(s, verdict, tags, &host->python);
@@ -336,10 +335,9 @@ wf_strings wf_host_tags(wf_scope *s, const wf_host *host)
                              host->arch);
     uint64_t minor = wf_version_part(python->version, 1);
     const char *interpreter = wf_format(s, "cp3%" PRIu64, minor);
-    const char *const abis[] = {python->abi, "abi3", "none"};
-    for (size_t i = 0; i < WF_COUNT(abis); i++)
-        if (python_suits(interpreter, abis[i], python))
-            WF_PUSHF(s, &tags, "%s-%s-%s", interpreter, abis[i], platform);
+    WF_EACH (abi, WF_STRINGS(s, python->abi, "abi3", "none"))
+        if (python_suits(interpreter, *abi, python))
+            WF_PUSHF(s, &tags, "%s-%s-%s", interpreter, *abi, platform);
     WF_PUSHF(s, &tags, "py3%" PRIu64 "-none-any", minor);
     return tags;
 }

@@ -8,6 +8,8 @@
 void wf_judge(wf_scope *s, wf_verdict *verdict, const wf_needs *needs, const wf_host *host,
               const wf_targets *gpus);
 
+void wf_judge_python(wf_scope *s, wf_verdict *verdict, const wf_specifier *needed,
+                     const wf_host *host);
 /* Judges only the GPU stack: torch's against the one needed, and the driver against both. */
 void wf_judge_stack(wf_scope *s, wf_verdict *verdict, const wf_stack *needed, const wf_host *host);
 

@@ -46,12 +46,11 @@ static bool are_alike(const wf_targets *a, const wf_targets *b)
 
 void wf_needs_add_code(wf_scope *s, wf_needs *needs, const wf_gpu_code *code)
 {
-    WF_EACH (known, needs->gpu_code)
-        if (are_alike(&known->targets, &code->targets)) {
-            known->units += code->units;
-            return;
-        }
-    if (code->targets.count)
+    wf_gpu_code *same =
+        WF_FIRST(known, needs->gpu_code, are_alike(&known->targets, &code->targets));
+    if (same)
+        same->units += code->units;
+    else if (code->targets.count)
         WF_PUSH(s, &needs->gpu_code, *code);
 }
 

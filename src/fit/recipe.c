@@ -9,11 +9,11 @@ static bool suits_gpu(const wf_variant *variant, const wf_target *gpu)
         return true;
     if ((gpu->kind == WF_GFX) != (variant->stack == WF_STACK_ROCM))
         return false;
-    WF_EACH (listed, variant->gpus)
-        if (gpu->kind == WF_GFX ? wf_target_runs_on(listed, gpu, NULL)
-                                : wf_target_level(listed) == wf_target_level(gpu))
-            return true;
-    return !variant->gpus.count && (!variant->oldest_gpu || gpu->sm >= variant->oldest_gpu->sm);
+    if (!variant->gpus.count)
+        return !variant->oldest_gpu || gpu->sm >= variant->oldest_gpu->sm;
+    return WF_ANY(listed, variant->gpus,
+                  gpu->kind == WF_GFX ? wf_target_runs_on(listed, gpu, NULL)
+                                      : wf_target_level(listed) == wf_target_level(gpu));
 }
 
 const wf_feature *wf_variant_feature(const wf_variant *variant, const char *name)
@@ -58,8 +58,8 @@ static wf_targets judge_gpus(wf_scope *s, wf_verdict *verdict, const wf_recipe *
 {
     wf_targets all = wf_host_targets(s, host), served = {0}, others = {0};
     WF_EACH (gpu, all) {
-        wf_targets one = {.items = gpu, .count = 1};
-        bool supported = wf_recipe_variant(recipe, NULL, host->torch.stack.kind, &one);
+        bool supported =
+            wf_recipe_variant(recipe, NULL, host->torch.stack.kind, WF_ONLY(wf_targets, *gpu));
         wf_targets_add(s, supported ? &served : &others, *gpu);
     }
     if (others.count && served.count)
@@ -76,15 +76,14 @@ wf_targets wf_judge_package(wf_scope *s, wf_verdict *verdict, const wf_recipe *r
 {
     if (host->torch.installed == WF_NO) {
         wf_refuse(s, verdict, WF_CODE_NO_TORCH, "needs torch, and %s has none",
-                  host->python.executable ? host->python.executable : "this host");
+                  wf_either(host->python.executable, "this host"));
     } else if (recipe) {
         const wf_variant *usual =
             wf_recipe_variant(recipe, NULL, host->torch.stack.kind, &(wf_targets){0});
         wf_verdict stack = {0};
         wf_judge_stack(s, &stack,
                        &(wf_stack){.kind = (usual ? usual : recipe->variants.items)->stack}, host);
-        WF_EACH (problem, stack.problems)
-            wf_verdict_refuse(s, verdict, problem->code, problem->message);
+        wf_verdict_merge(s, verdict, &(wf_verdict){.problems = stack.problems});
         if (usual)
             return judge_gpus(s, verdict, recipe, host, usual);
     }
@@ -104,8 +103,7 @@ wf_strings wf_variant_parts(wf_scope *s, const wf_variant *variant)
 wf_strings wf_recipe_omitted(wf_scope *s, const wf_recipe *recipe, const wf_strings *without,
                              const wf_strings *keep)
 {
-    wf_strings names = {0};
-    wf_strings_extend(s, &names, without->items);
+    wf_strings names = WF_TEXTS(s, name, *without, *name);
     if (!recipe || !keep->count)
         return names;
     WF_EACH (variant, recipe->variants)
@@ -130,7 +128,7 @@ void wf_recipe_list_choices(wf_scope *s, wf_strings *variants, wf_strings *featu
 void wf_recipe_widen(wf_scope *s, wf_needs *needs, const wf_recipe *recipe,
                      const wf_version *version)
 {
-    const wf_clause *pin = recipe && needs->torch ? wf_specifier_pin(needs->torch) : NULL;
+    const wf_clause *pin = recipe ? wf_specifier_pin(needs->torch) : NULL;
     if (!pin || !pin->wildcard)
         return;
     WF_EACH (range, recipe->torch_ranges)

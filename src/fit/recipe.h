@@ -92,6 +92,12 @@ typedef struct {
     WF_LIST(wf_variant) variants;
 } wf_recipe;
 
+/* Whether the version is one of the project that the name means today. `recipe` may be NULL. */
+static inline bool wf_is_recent(const wf_recipe *recipe, const wf_version *version)
+{
+    return !recipe || !recipe->oldest || wf_version_compare(version, recipe->oldest) >= 0;
+}
+
 /* Returns NULL if `variant` is NULL, or has no feature of that name. */
 const wf_feature *wf_variant_feature(const wf_variant *variant, const char *name);
 

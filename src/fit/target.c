@@ -70,8 +70,7 @@ wf_strings wf_gpus_spelled(wf_scope *s, const wf_targets *gpus)
 
 const char *wf_gpus_text(wf_scope *s, const wf_targets *gpus)
 {
-    wf_strings words = wf_gpus_spelled(s, gpus);
-    return wf_join(s, &words, ", ");
+    return WF_JOIN(s, word, wf_gpus_spelled(s, gpus), *word, ", ");
 }
 
 const char *wf_gpus_for_torch(wf_scope *s, const wf_targets *gpus)
@@ -145,8 +144,7 @@ wf_strings wf_targets_names(wf_scope *s, const wf_targets *targets)
 
 const char *wf_targets_text(wf_scope *s, const wf_targets *targets)
 {
-    wf_strings names = wf_targets_names(s, targets);
-    return wf_join(s, &names, ", ");
+    return WF_JOIN(s, target, *targets, target->name, ", ");
 }
 
 const char *wf_target_dotted(wf_scope *s, const wf_target *target)
@@ -159,11 +157,6 @@ const char *wf_target_dotted(wf_scope *s, const wf_target *target)
 unsigned wf_target_level(const wf_target *target)
 {
     return target->sm == OLD_THOR ? THOR : target->sm;
-}
-
-static bool is_tegra(unsigned sm)
-{
-    return sm == 53 || sm == 62 || sm == 72 || sm == ORIN || sm == THOR;
 }
 
 /* LLVM's generic processors. A name does not tell: gfx9-generic leaves out gfx908 and gfx90a. */
@@ -216,7 +209,8 @@ static bool gfx_runs_on(const char *code, const char *gpu)
 
 bool wf_target_is_tegra(const wf_target *gpu)
 {
-    return gpu->kind != WF_GFX && is_tegra(wf_target_level(gpu));
+    unsigned sm = wf_target_level(gpu);
+    return gpu->kind != WF_GFX && (sm == 53 || sm == 62 || sm == 72 || sm == ORIN || sm == THOR);
 }
 
 bool wf_target_runs_on(const wf_target *code, const wf_target *gpu, const wf_version *cuda)
@@ -235,6 +229,6 @@ bool wf_target_runs_on(const wf_target *code, const wf_target *gpu, const wf_ver
 
     /* Tegra shares no cubins, except that Orin takes its family's from CUDA 13.2. */
     bool orin_shares = cuda && wf_version_part(cuda, 0) * 100 + wf_version_part(cuda, 1) >= 1302;
-    return same_family && !is_tegra(built) &&
-           (!is_tegra(present) || (present == ORIN && orin_shares));
+    return same_family && !wf_target_is_tegra(code) &&
+           (!wf_target_is_tegra(gpu) || (present == ORIN && orin_shares));
 }

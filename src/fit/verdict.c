@@ -1,45 +1,12 @@
 #include "fit/verdict.h"
 
-static const char *const code_names[WF_CODES] = {
-    [WF_CODE_PLATFORM] = "platform",
-    [WF_CODE_PYTHON] = "python",
-    [WF_CODE_GLIBC] = "glibc",
-    [WF_CODE_LIBSTDCXX] = "libstdc++",
-    [WF_CODE_TORCH] = "torch",
-    [WF_CODE_TORCH_ABI] = "torch-abi",
-    [WF_CODE_CUDA] = "cuda",
-    [WF_CODE_DRIVER] = "driver",
-    [WF_CODE_GPU] = "gpu",
-    [WF_CODE_SYMBOL] = "symbol",
-    [WF_CODE_LIBRARY] = "library",
-    [WF_CODE_NO_EXTENSION] = "no-extension",
-    [WF_CODE_KNOWN_BAD] = "known-bad",
-    [WF_CODE_YANKED] = "yanked",
-    [WF_CODE_UNTRUSTED] = "untrusted",
-    [WF_CODE_NO_TORCH] = "no-torch",
-    [WF_CODE_TOOLKIT] = "toolkit",
-    [WF_CODE_COMPILER] = "compiler",
-    [WF_CODE_NO_GPU_TARGET] = "no-gpu-target",
-    [WF_CODE_NO_SOURCE] = "no-source",
-    [WF_CODE_NO_HASH] = "no-hash",
-    [WF_CODE_DEPENDENCY] = "dependency",
-    [WF_CODE_DAMAGED] = "damaged",
-    [WF_CODE_TRIMMED] = "trimmed",
-    [WF_CODE_SMOKE_TEST] = "smoke-test",
-    [WF_CODE_LOGIN_NODE] = "login-node",
-    [WF_CODE_PLACEHOLDER] = "placeholder",
-    [WF_CODE_FIRST_USE] = "compiles-at-first-use",
-    [WF_CODE_IMPORT] = "import",
-    [WF_CODE_UNREAD] = "unread",
-    [WF_CODE_EXCLUDED] = "excluded",
-    [WF_CODE_OVERWRITTEN] = "overwritten",
-};
+#define AS_NAME(code, name, may_be_allowed) name,
+static const char *const code_names[] = {WF_EACH_CODE(AS_NAME)};
 
 _Static_assert(WF_CODES <= 32, "a wf_code_set has a bit for each code");
 
-static const wf_code_set ALLOWABLE = ((2u << WF_CODE_COMPILER) - 1) | 1u << WF_CODE_DEPENDENCY |
-                                     1u << WF_CODE_PLACEHOLDER | 1u << WF_CODE_IMPORT |
-                                     1u << WF_CODE_OVERWRITTEN;
+#define AS_BIT(code, name, may_be_allowed) (wf_code_set)(may_be_allowed) << (code) |
+static const wf_code_set ALLOWABLE = WF_EACH_CODE(AS_BIT) 0;
 
 const char *wf_code_name(wf_code code)
 {
@@ -62,8 +29,7 @@ int wf_code_set_parse(wf_scope *s, wf_code_set *set, const wf_strings *names)
         if (!wf_strings_have(&allowable, *name))
             return wf_fail(s, WHEELFIT_USAGE, "`%s` cannot be allowed; the codes that can are %s",
                            *name, wf_join(s, &allowable, ", "));
-        for (unsigned code = 0; code < WF_CODES; code++)
-            *set |= (wf_code_set)wf_equal(*name, code_names[code]) << code;
+        *set |= 1u << WF_INDEX_OF(code_names, *name);
     }
     return WHEELFIT_OK;
 }

@@ -4,41 +4,43 @@
 
 #include "base/json.h"
 
-typedef enum {
-    WF_CODE_PLATFORM,
-    WF_CODE_PYTHON,
-    WF_CODE_GLIBC,
-    WF_CODE_LIBSTDCXX,
-    WF_CODE_TORCH,
-    WF_CODE_TORCH_ABI,
-    WF_CODE_CUDA,
-    WF_CODE_DRIVER,
-    WF_CODE_GPU,
-    WF_CODE_SYMBOL,
-    WF_CODE_LIBRARY,
-    WF_CODE_NO_EXTENSION,
-    WF_CODE_KNOWN_BAD,
-    WF_CODE_YANKED,
-    WF_CODE_UNTRUSTED,
-    WF_CODE_NO_TORCH,
-    WF_CODE_TOOLKIT,
-    WF_CODE_COMPILER,
-    WF_CODE_NO_GPU_TARGET,
-    WF_CODE_NO_SOURCE,
-    WF_CODE_NO_HASH,
-    WF_CODE_DEPENDENCY,
-    WF_CODE_DAMAGED,
-    WF_CODE_TRIMMED,
-    WF_CODE_SMOKE_TEST,
-    WF_CODE_LOGIN_NODE,
-    WF_CODE_PLACEHOLDER,
-    WF_CODE_FIRST_USE,
-    WF_CODE_IMPORT,
-    WF_CODE_UNREAD,
-    WF_CODE_EXCLUDED,
-    WF_CODE_OVERWRITTEN,
-    WF_CODES,
-} wf_code;
+/* Each kind of problem: its code, its name, and whether --allow may overrule it. */
+#define WF_EACH_CODE(X)                                                                            \
+    X(WF_CODE_PLATFORM, "platform", true)                                                          \
+    X(WF_CODE_PYTHON, "python", true)                                                              \
+    X(WF_CODE_GLIBC, "glibc", true)                                                                \
+    X(WF_CODE_LIBSTDCXX, "libstdc++", true)                                                        \
+    X(WF_CODE_TORCH, "torch", true)                                                                \
+    X(WF_CODE_TORCH_ABI, "torch-abi", true)                                                        \
+    X(WF_CODE_CUDA, "cuda", true)                                                                  \
+    X(WF_CODE_DRIVER, "driver", true)                                                              \
+    X(WF_CODE_GPU, "gpu", true)                                                                    \
+    X(WF_CODE_SYMBOL, "symbol", true)                                                              \
+    X(WF_CODE_LIBRARY, "library", true)                                                            \
+    X(WF_CODE_NO_EXTENSION, "no-extension", true)                                                  \
+    X(WF_CODE_KNOWN_BAD, "known-bad", true)                                                        \
+    X(WF_CODE_YANKED, "yanked", true)                                                              \
+    X(WF_CODE_UNTRUSTED, "untrusted", true)                                                        \
+    X(WF_CODE_NO_TORCH, "no-torch", true)                                                          \
+    X(WF_CODE_TOOLKIT, "toolkit", true)                                                            \
+    X(WF_CODE_COMPILER, "compiler", true)                                                          \
+    X(WF_CODE_NO_GPU_TARGET, "no-gpu-target", false)                                               \
+    X(WF_CODE_NO_SOURCE, "no-source", false)                                                       \
+    X(WF_CODE_NO_HASH, "no-hash", false)                                                           \
+    X(WF_CODE_DEPENDENCY, "dependency", true)                                                      \
+    X(WF_CODE_DAMAGED, "damaged", false)                                                           \
+    X(WF_CODE_TRIMMED, "trimmed", false)                                                           \
+    X(WF_CODE_SMOKE_TEST, "smoke-test", false)                                                     \
+    X(WF_CODE_LOGIN_NODE, "login-node", false)                                                     \
+    X(WF_CODE_PLACEHOLDER, "placeholder", true)                                                    \
+    X(WF_CODE_FIRST_USE, "compiles-at-first-use", false)                                           \
+    X(WF_CODE_IMPORT, "import", true)                                                              \
+    X(WF_CODE_UNREAD, "unread", false)                                                             \
+    X(WF_CODE_EXCLUDED, "excluded", false)                                                         \
+    X(WF_CODE_OVERWRITTEN, "overwritten", true)
+
+#define WF_AS_ENUMERATOR(code, name, may_be_allowed) code,
+typedef enum { WF_EACH_CODE(WF_AS_ENUMERATOR) WF_CODES } wf_code;
 
 /* One bit for each code. */
 typedef uint32_t wf_code_set;

@@ -58,9 +58,8 @@ static void mark_optional(wf_scope *s, wf_libraries *libraries, const wf_audit_c
 static void judge_modules(wf_scope *s, wf_verdict *verdict, const wf_libraries *libraries,
                           const wf_variant *variant)
 {
-    wf_strings present = WF_TEXTS(s, library, *libraries, module_of(s, library));
     WF_EACH (module, variant->modules)
-        if (!wf_strings_have(&present, *module))
+        if (!WF_ANY(library, *libraries, wf_equal(module_of(s, library), *module)))
             wf_refuse(s, verdict, WF_CODE_NO_EXTENSION, "lacks the extension module %s", *module);
 }
 
@@ -123,11 +122,8 @@ static void judge_loading(wf_scope *s, wf_verdict *verdict, wf_libraries *librar
 void wf_audit(wf_scope *s, wf_verdict *verdict, wf_needs *needs, wf_libraries *libraries,
               const wf_audit_context *setting)
 {
-    wf_libraries needed = {0};
     mark_optional(s, libraries, setting);
-    WF_EACH (library, *libraries)
-        if (!library->is_optional)
-            WF_PUSH(s, &needed, *library);
+    wf_libraries needed = WF_FILTER(s, library, *libraries, !library->is_optional);
     wf_needs read = wf_libraries_needs(s, &needed);
     wf_needs_overlay(needs, &read);
 
@@ -145,8 +141,7 @@ void wf_audit(wf_scope *s, wf_verdict *verdict, wf_needs *needs, wf_libraries *l
 
 static wf_strings spare_folders(wf_scope *s, const wf_host *host)
 {
-    wf_strings folders = {0};
-    WF_PUSH(s, &folders, wf_path_join(s, host->torch.folder, "lib"));
+    wf_strings folders = WF_STRINGS(s, wf_path_join(s, host->torch.folder, "lib"));
     WF_EACH (site, host->python.path)
         wf_strings_extend(s, &folders, wf_glob(s, wf_path_join(s, *site, "nvidia/*/lib")).items);
     if (host->python.is_conda)
@@ -166,8 +161,7 @@ const wf_loader *wf_runtime_after_import(wf_scope *s, const wf_host *host)
     const char *torch = host->torch.folder;
     if (!torch || !host->python.executable)
         return NULL;
-    wf_loader *process = WF_NEW(s, wf_loader);
-    *process = wf_loader_start(s, host->arch);
+    wf_loader *process = wf_loader_start(s, host->arch);
     /* torch finds its NVIDIA libraries there by itself, if its RPATH does not. */
     process->spare_folders = spare_folders(s, host);
     const char *program = wf_path_real(s, host->python.executable);

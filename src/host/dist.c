@@ -58,16 +58,13 @@ static void add_site(wf_scope *s, wf_dists *dists, const char *site)
 wf_dists wf_dists_list(wf_scope *s, const wf_python *python)
 {
     wf_dists dists = {0};
+    wf_table seen = {0};
+    wf_strings sites = python->path;
     /* A scheme folder joins sys.path only once it exists, which may be since Python was asked. */
-    wf_strings sites = {0};
-    WF_EACH (site, python->path)
-        wf_strings_add_once(s, &sites, *site);
-    if (python->scheme.purelib) {
-        wf_strings_add_once(s, &sites, python->scheme.purelib);
-        wf_strings_add_once(s, &sites, python->scheme.platlib);
-    }
+    WF_ADD(s, &sites, python->scheme.purelib, python->scheme.platlib);
     WF_EACH (site, sites)
-        add_site(s, &dists, *site);
+        if (wf_table_add(s, &seen, *site))
+            add_site(s, &dists, *site);
     return dists;
 }
 
@@ -105,21 +102,14 @@ bool wf_dist_is_from_index(wf_scope *s, const wf_dist *dist)
     return !wf_dist_is_egg(dist) && !wf_exists(wf_path_join(s, dist->info, "direct_url.json"));
 }
 
-/* Returns the origin in direct_url.json (PEP 610) as an argument for an install, or NULL. */
-static const char *location_of(wf_scope *s, const wf_dist *dist)
+const char *wf_direct_url(wf_scope *s, const cJSON *origin)
 {
-    const cJSON *origin = wf_json_peek_text(s, wf_dist_info(s, dist, "direct_url.json"));
     const cJSON *vcs = wf_json_get(origin, "vcs_info");
     const char *url = wf_json_text(origin, "url"), *below = wf_json_text(origin, "subdirectory");
-    if (!url)
-        return NULL;
-    if (wf_json_text(vcs, "vcs") && wf_json_text(vcs, "commit_id"))
-        url =
-            wf_format(s, "%s+%s@%s", wf_json_text(vcs, "vcs"), url, wf_json_text(vcs, "commit_id"));
-    if (below)
-        return wf_format(s, "%s#subdirectory=%s", url, below);
-    const char *path = wf_url_local_path(s, url);
-    return path ? path : url;
+    const char *kind = wf_json_text(vcs, "vcs"), *commit = wf_json_text(vcs, "commit_id");
+    if (url && kind && commit)
+        url = wf_format(s, "%s+%s@%s", kind, url, commit);
+    return url && below ? wf_format(s, "%s#subdirectory=%s", url, below) : url;
 }
 
 const char *wf_dist_reinstall_advice(wf_scope *s, const wf_dist *dist)
@@ -127,7 +117,10 @@ const char *wf_dist_reinstall_advice(wf_scope *s, const wf_dist *dist)
     if (wf_dist_is_from_index(s, dist))
         return wf_format(s, "wheelfit install --reinstall %s==%s", dist->name,
                          wf_version_public_text(s, dist->version));
-    const char *location = location_of(s, dist);
+    const cJSON *origin = wf_json_peek_text(s, wf_dist_info(s, dist, "direct_url.json"));
+    const char *location = wf_direct_url(s, origin);
+    if (location && !wf_json_text(origin, "subdirectory"))
+        location = wf_either(wf_url_local_path(s, location), location);
     if (location)
         return wf_format(s, "wheelfit install --reinstall %s%s",
                          wf_dist_editable_folder(s, dist) ? "-e " : "",
@@ -202,7 +195,7 @@ static bool names_compiler(wf_scope *s, const char *folder, const char *name)
 {
     WF_SCOPE(scratch, s);
     const char *text = wf_file_peek_in(scratch, folder, name);
-    return text && (strstr(text, "cpp_extension") || strstr(text, "nvcc") || strstr(text, "hipcc"));
+    return text && WF_CONTAINS(text, "cpp_extension", "nvcc", "hipcc");
 }
 
 /* Many wheels carry their sources, and even a setup.py, for no purpose. */
@@ -255,12 +248,12 @@ static bool leads_to_module(wf_scope *s, const char *folder, int depth)
 {
     const char *name = wf_path_name(folder);
     if (depth == DEEPEST_FOLDER || !wf_made_of(name, WF_LETTERS WF_DIGITS "_") ||
-        wf_matches_any(name, (const char *[]){"build", "__pycache__", NULL}))
+        WF_IS_AMONG(name, "build", "__pycache__"))
         return false;
     wf_strings entries = wf_folder_list(s, folder);
     return entries.count <= MOST_DATA_FILES &&
            WF_ANY(entry, entries,
-                  wf_matches_any(*entry, (const char *[]){"*.cpython-*.so", "*.abi3.so", NULL}) ||
+                  WF_MATCHES(*entry, "*.cpython-*.so", "*.abi3.so") ||
                       leads_to_module(s, wf_path_join(s, folder, *entry), depth + 1));
 }
 
@@ -306,9 +299,9 @@ static void add_editable_roots(wf_scope *s, search *found, const char *path)
                 add_top_level(s, found, *line, NULL);
     } else if (mapping) {
         WF_EACH (piece, wf_split(s, wf_copy_until(s, mapping, "\n"), "'\"")) {
-            wf_strings name = wf_split(s, wf_path_name(*piece), "");
-            if (**piece == '/')
-                add_top_level(s, found, wf_path_parent(s, *piece), &name);
+            const char *name = wf_path_name(*piece);
+            if (**piece == '/' && *name)
+                add_top_level(s, found, wf_path_parent(s, *piece), WF_ONLY(wf_strings, name));
         }
     }
 }

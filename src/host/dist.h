@@ -33,6 +33,8 @@ bool wf_dist_is_egg(const wf_dist *dist);
 const char *wf_dist_installer(wf_scope *s, const wf_dist *dist);
 /* This is false for an egg too, which does not say where it came from. */
 bool wf_dist_is_from_index(wf_scope *s, const wf_dist *dist);
+/* The URL of a PEP 610 document as pip spells it, with its commit and its subdirectory; or NULL. */
+const char *wf_direct_url(wf_scope *s, const cJSON *origin);
 /* Returns advice for the user on installing it again from where it came. */
 const char *wf_dist_reinstall_advice(wf_scope *s, const wf_dist *dist);
 

@@ -3,7 +3,6 @@
 #include "base/embedded.h"
 #include "base/file.h"
 #include "host/profile.h"
-#include "os/system.h"
 
 #include <inttypes.h>
 
@@ -33,7 +32,7 @@ static void describe_machine(wf_scope *s, wf_host *host, const char *root)
 static void read_system(wf_scope *s, wf_host *host, const char *root)
 {
     wf_machine machine = wf_os_machine();
-    host->os = "linux";
+    host->os = machine.system;
     host->arch = *machine.arch ? wf_copy(s, machine.arch) : NULL;
     describe_machine(s, host, root);
 
@@ -48,12 +47,8 @@ static void read_system(wf_scope *s, wf_host *host, const char *root)
 
 int wf_driver_start(wf_scope *s, wf_process **child, const wf_driver_query *query)
 {
-    wf_command command = {
-        .argv =
-            (const char *[]){query->helper, WF_DRIVER_COMMAND, query->test ? "test" : NULL, NULL},
-        .output = WF_OUTPUT_SEPARATE,
-        .timeout = query->timeout,
-    };
+    const char *argv[] = {query->helper, WF_DRIVER_COMMAND, query->test ? "test" : NULL, NULL};
+    wf_command command = {argv, .output = WF_OUTPUT_SEPARATE, .timeout = query->timeout};
     return wf_process_start(s, child, &command);
 }
 
@@ -66,14 +61,13 @@ int wf_driver_finish(wf_scope *s, wf_host *host, wf_process *child, const wf_dri
     if (wf_json_parse_document(s, &answer, wf_bytes_of(line)) == WHEELFIT_OK)
         return wf_profile_read_gpus(s, host, answer);
 
+    host->driver = (wf_driver){WF_NO, .status = child->timed_out ? "timeout" : "crashed"};
     if (child->timed_out)
-        host->driver =
-            (wf_driver){WF_NO, NULL, "timeout",
-                        wf_format(s, "the driver did not answer within %g s", query->timeout)};
+        host->driver.message =
+            wf_format(s, "the driver did not answer within %g s", query->timeout);
     else
-        host->driver =
-            (wf_driver){WF_NO, NULL, "crashed",
-                        wf_format(s, "the driver ended the probe with status %d", child->status)};
+        host->driver.message =
+            wf_format(s, "the driver ended the probe with status %d", child->status);
     return WHEELFIT_OK;
 }
 
@@ -86,7 +80,7 @@ static int probe_machine(wf_scope *s, wf_host *host, const wf_probe_settings *se
     if (ask_driver)
         WF_TRY(wf_driver_start(s, &driver, &settings->driver));
     int status = wf_python_start(s, &python, &settings->python);
-    const char *root = settings->sysroot ? settings->sysroot : "";
+    const char *root = wf_either(settings->sysroot, "");
     read_system(s, host, root);
     if (status == WHEELFIT_OK)
         status = wf_python_finish(s, host, &python, &settings->python);
@@ -124,7 +118,7 @@ static int apply_profile(wf_scope *s, wf_host *host, const wf_probe_settings *se
 static const char *expand_architecture(wf_scope *s, const wf_torch *torch, const char *word)
 {
     WF_JSON_EACH (name, wf_embedded_json(s, "index/torch.json", "architectures")) {
-        if (!wf_equal(wf_lower(s, name->string), wf_lower(s, word)))
+        if (!wf_equal_any_case(name->string, word))
             continue;
         const char *code =
             torch->folder ? wf_file_peek_in(s, torch->folder, "utils/cpp_extension.py") : NULL;
@@ -137,9 +131,8 @@ static const char *expand_architecture(wf_scope *s, const wf_torch *torch, const
 static int parse_gpus(wf_scope *s, wf_targets *targets, const wf_host *host, const char *list)
 {
     wf_strings words = wf_split(s, list, ",;" WF_SPACES);
-    WF_EACH (word, words)
-        *word = expand_architecture(s, &host->torch, *word);
-    return wf_gpus_parse(s, targets, wf_join(s, &words, ";"));
+    return wf_gpus_parse(s, targets,
+                         WF_JOIN(s, word, words, expand_architecture(s, &host->torch, *word), ";"));
 }
 
 static int set_stated_gpus(wf_scope *s, wf_host *host, const char *list, const char *source)
@@ -217,11 +210,6 @@ static wf_gpus visible(wf_scope *s, wf_gpus all, const char *variable)
     return chosen;
 }
 
-static const char *processor_name(wf_scope *s, uint64_t major, uint64_t minor, uint64_t stepping)
-{
-    return wf_format(s, "gfx%" PRIu64 "%" PRIx64 "%" PRIx64, major, minor, stepping);
-}
-
 /* Returns the processor that ROCm loads code for, which a variable can override for a node. */
 static const char *processor_of(wf_scope *s, unsigned node, uint64_t version)
 {
@@ -230,12 +218,13 @@ static const char *processor_of(wf_scope *s, unsigned node, uint64_t version)
         variable = "HSA_OVERRIDE_GFX_VERSION";
     const char *value = wf_getenv(variable), *at = value;
     uint64_t major, minor, stepping;
-    if (at && wf_skip_number(&at, &major) && wf_skip(&at, ".") && wf_skip_number(&at, &minor) &&
-        wf_skip(&at, ".") && wf_skip_number(&at, &stepping) && !*at)
-        return processor_name(s, major, minor, stepping);
-    if (value)
-        wf_warn(s, "ignoring %s: `%s` is not a version such as 10.3.0", variable, value);
-    return processor_name(s, version / 10000, version / 100 % 100, version % 100);
+    if (!at || !wf_skip_number(&at, &major) || !wf_skip(&at, ".") || !wf_skip_number(&at, &minor) ||
+        !wf_skip(&at, ".") || !wf_skip_number(&at, &stepping) || *at) {
+        if (value)
+            wf_warn(s, "ignoring %s: `%s` is not a version such as 10.3.0", variable, value);
+        major = version / 10000, minor = version / 100 % 100, stepping = version % 100;
+    }
+    return wf_format(s, "gfx%" PRIu64 "%" PRIx64 "%" PRIx64, major, minor, stepping);
 }
 
 void wf_rocm_gpus_read(wf_scope *s, wf_host *host, const char *root)
@@ -258,8 +247,7 @@ void wf_rocm_gpus_read(wf_scope *s, wf_host *host, const char *root)
         gpus = visible(s, gpus, "HIP_VISIBLE_DEVICES");
     else if (host->torch.stack.kind == WF_STACK_ROCM)
         gpus = visible(s, gpus, "CUDA_VISIBLE_DEVICES");
-    WF_EACH (gpu, gpus)
-        WF_PUSH(s, &host->gpus, *gpu);
+    WF_EXTEND(s, &host->gpus, gpus);
 }
 
 static const struct {
@@ -290,13 +278,13 @@ static const char *behind_wrapper(wf_scope *s, const char *nvcc)
     if (wf_is_file(wf_format(s, "%s.profile", nvcc)))
         return nvcc;
     wf_process *process;
-    const char *const argv[] = {nvcc, "--dryrun", "-E", "-x", "cu", "/dev/null", NULL};
+    const char *const argv[] = {nvcc, "--dryrun", "-E", "-x", "cu", wf_os_null_device(), NULL};
     if (wf_process_run(s, &process, &(wf_command){.argv = argv, .timeout = 30}) != WHEELFIT_OK)
         return nvcc;
     const char *here = wf_after(wf_buffer_text(&process->output), "#$ _HERE_=");
     const char *real =
         here ? wf_path_real(s, wf_path_join(s, wf_copy_until(s, here, "\n"), "nvcc")) : NULL;
-    return real ? real : nvcc;
+    return wf_either(real, nvcc);
 }
 
 static void consider(wf_scope *s, struct search *search, size_t vendor, const char *folder)
@@ -330,7 +318,7 @@ static void search_everywhere(wf_scope *s, struct search *search, size_t vendor)
 {
     for (const char *const *variable = vendors[vendor].variables; *variable; variable++)
         consider_root(s, search, vendor, wf_getenv(*variable));
-    WF_EACH (folder, wf_split(s, getenv("PATH"), ":"))
+    WF_EACH (folder, wf_split(s, getenv("PATH"), WF_SEARCH_SEPARATOR))
         consider(s, search, vendor, *folder);
 
     const wf_python *python = &search->host->python;

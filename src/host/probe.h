@@ -2,7 +2,6 @@
 #ifndef WF_HOST_PROBE_H
 #define WF_HOST_PROBE_H
 
-#include "base/scope.h"
 #include "host/python.h"
 
 /* The helper's hidden command. It prints "driver" and "gpus" as a profile has them. */

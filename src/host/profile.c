@@ -56,12 +56,6 @@ int wf_profile_read_gpus(wf_scope *s, wf_host *host, const cJSON *profile)
     return WHEELFIT_OK;
 }
 
-static int read_libc(wf_scope *s, wf_host *host, const cJSON *object)
-{
-    WF_TRY(read_word(s, &host->libc, object, "kind"));
-    return wf_read_version(s, &host->libc_version, object, "version");
-}
-
 static int read_python(wf_scope *s, wf_host *host, const cJSON *object)
 {
     wf_python *python = &host->python;
@@ -114,11 +108,6 @@ static int read_toolkit(wf_scope *s, wf_host *host, const cJSON *object)
 
 int wf_profile_read(wf_scope *s, wf_host *host, const cJSON *profile)
 {
-    static const struct {
-        const char *key;
-        int (*read)(wf_scope *, wf_host *, const cJSON *);
-    } parts[] = {{"libc", read_libc}, {"python", read_python}, {"torch", read_torch}};
-
     const cJSON *member;
     WF_TRY(read_word(s, &host->os, profile, "os"));
     WF_TRY(read_word(s, &host->arch, profile, "arch"));
@@ -129,10 +118,13 @@ int wf_profile_read(wf_scope *s, wf_host *host, const cJSON *profile)
         host->arch = "aarch64";
     WF_TRY(wf_json_read_count(s, &host->cpus, profile, "cpus"));
     WF_TRY(wf_json_read_count(s, &host->memory, profile, "memory"));
-    for (size_t i = 0; i < WF_COUNT(parts); i++) {
-        WF_TRY(wf_json_read_object(s, &member, profile, parts[i].key));
-        WF_TRY(wf_about(s, parts[i].key, parts[i].read(s, host, member)));
-    }
+    WF_TRY(wf_json_read_object(s, &member, profile, "libc"));
+    WF_TRY(wf_about(s, "libc", read_word(s, &host->libc, member, "kind")));
+    WF_TRY(wf_about(s, "libc", wf_read_version(s, &host->libc_version, member, "version")));
+    WF_TRY(wf_json_read_object(s, &member, profile, "python"));
+    WF_TRY(wf_about(s, "python", read_python(s, host, member)));
+    WF_TRY(wf_json_read_object(s, &member, profile, "torch"));
+    WF_TRY(wf_about(s, "torch", read_torch(s, host, member)));
     if ((member = wf_json_get(profile, "torch")))
         host->torch.installed = wf_maybe_of(!cJSON_IsNull(member));
     WF_TRY(wf_json_read_objects(s, &member, profile, "toolkits"));
@@ -171,8 +163,7 @@ void wf_profile_write_gpus(wf_json document, const wf_host *host)
     WF_EACH (gpu, host->gpus) {
         wf_json object = wf_json_add_object(gpus, NULL);
         wf_json_add_text(object, "target", gpu->target.name);
-        wf_strings asked =
-            wf_gpus_spelled(document.scope, &(wf_targets){.items = &gpu->target, .count = 1});
+        wf_strings asked = wf_gpus_spelled(document.scope, WF_ONLY(wf_targets, gpu->target));
         if (asked.count > 1 || !wf_equal(*asked.items, gpu->target.name))
             wf_json_add_texts(object, "compile", &asked);
         wf_json_add_known(object, "name", gpu->name);

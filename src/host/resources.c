@@ -22,14 +22,13 @@ static uint64_t number_in(const char *text, uint64_t otherwise)
 /* Reads a number from a text of "key value" lines. */
 static uint64_t keyed_number(wf_scope *s, const char *text, const char *key, uint64_t otherwise)
 {
-    const char *lines = wf_format(s, "\n%s", text ? text : "");
+    const char *lines = wf_format(s, "\n%s", wf_either(text, ""));
     return number_in(wf_after(lines, wf_format(s, "\n%s ", key)), otherwise);
 }
 
 static bool lists(wf_scope *s, const char *commas, const char *controller)
 {
-    wf_strings names = wf_split(s, commas, ",");
-    return wf_strings_have(&names, controller);
+    return strstr(wf_format(s, ",%s,", commas), wf_format(s, ",%s,", controller));
 }
 
 /* Returns our cgroup in the v1 hierarchy that has the controller, or else in the unified one. */

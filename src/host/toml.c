@@ -10,7 +10,7 @@ int wf_toml_parse(wf_scope *s, const cJSON **document, const char *text, const c
     const char *path;
     wf_process *child;
     WF_TRY(wf_write_private(scratch, &path, "text.toml", text));
-    wf_strings argv = wf_module_command(scratch, python ? python : "python3", "-ISB", "toml");
+    wf_strings argv = wf_module_command(scratch, wf_either(python, "python3"), "-ISB", "toml");
     WF_PUSH(scratch, &argv, path);
     WF_TRY(
         wf_process_run(scratch, &child, &(wf_command){argv.items, .output = WF_OUTPUT_SEPARATE}));
@@ -26,8 +26,7 @@ int wf_toml_parse(wf_scope *s, const cJSON **document, const char *text, const c
 
 const char *wf_toml_decode(wf_scope *s, wf_bytes content)
 {
-    const char *marked = wf_marked_charset(content);
-    return wf_decode(s, content, marked ? marked : "UTF-8");
+    return wf_decode(s, content, wf_either(wf_marked_charset(content), "UTF-8"));
 }
 
 int wf_toml_load(wf_scope *s, const cJSON **document, const char *path, const char *python)

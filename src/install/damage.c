@@ -6,9 +6,9 @@
 /* conda and the system's package managers split and patch a package without mending its RECORD. */
 static bool has_true_record(wf_scope *s, const wf_dist *dist)
 {
-    static const char *const others[] = {"conda*", "rpm*", "deb*", "dpkg*", "brew*", NULL};
-    const char *installer = wf_dist_info(s, dist, "INSTALLER");
-    return !wf_dist_is_egg(dist) && !(installer && wf_matches_any(installer, others));
+    const char *installer = wf_either(wf_dist_info(s, dist, "INSTALLER"), "");
+    return !wf_dist_is_egg(dist) &&
+           !WF_MATCHES(installer, "conda*", "rpm*", "deb*", "dpkg*", "brew*");
 }
 
 static bool is_empty(const char *path)
@@ -20,14 +20,13 @@ static bool is_empty(const char *path)
 /* Checks METADATA and RECORD, without which nothing else of the package can be checked. */
 static wf_damage info_damage(wf_scope *s, const wf_dist *dist)
 {
-    static const char *const names[] = {"METADATA", "RECORD"};
     const char *folder = wf_path_name(dist->info);
     wf_damage damage = {0};
     if (!has_true_record(s, dist))
         return damage;
-    for (size_t i = 0; i < WF_COUNT(names); i++)
-        if (is_empty(wf_path_join(s, dist->info, names[i])))
-            WF_PUSH(s, &damage.emptied, wf_path_join(s, folder, names[i]));
+    WF_EACH (name, WF_STRINGS(s, "METADATA", "RECORD"))
+        if (is_empty(wf_path_join(s, dist->info, *name)))
+            WF_PUSH(s, &damage.emptied, wf_path_join(s, folder, *name));
     if (!wf_exists(wf_path_join(s, dist->info, "METADATA")))
         WF_PUSH(s, &damage.missing, wf_path_join(s, folder, "METADATA"));
     return damage;

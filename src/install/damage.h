@@ -2,7 +2,6 @@
 #ifndef WF_INSTALL_DAMAGE_H
 #define WF_INSTALL_DAMAGE_H
 
-#include "base/json.h"
 #include "fit/verdict.h"
 #include "host/dist.h"
 

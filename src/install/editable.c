@@ -3,13 +3,6 @@
 #include "base/hash.h"
 #include "install/damage.h"
 
-/* Environments with different Pythons can share one checkout, each with its own modules. */
-static bool is_for_another_python(wf_scope *s, const char *path, const wf_python *python)
-{
-    const char *tag = wf_after(wf_path_name(path), ".cpython-");
-    return tag && !wf_equal(wf_format(s, "cp%s", wf_copy_until(s, tag, "-.")), python->abi);
-}
-
 void wf_editable_record(wf_json receipt, const wf_wheel *wheel, const char *project,
                         const wf_python *python)
 {
@@ -19,7 +12,9 @@ void wf_editable_record(wf_json receipt, const wf_wheel *wheel, const char *proj
                     .info = wf_path_join(s, wheel->folder, wheel->dist_info)};
     WF_EACH (library, wf_editable_libraries(s, &dist, project)) {
         const char *path = library->file, *stamp = wf_file_stamp(s, path), *sha256;
-        if (wf_path_is_inside(path, wheel->folder) || is_for_another_python(s, path, python) ||
+        /* Environments with different Pythons can share one checkout, each with its own modules. */
+        const char *abi = wf_python_abi_of(s, path);
+        if (wf_path_is_inside(path, wheel->folder) || (abi && !wf_equal(abi, python->abi)) ||
             wf_sha256_file(s, &sha256, path) != WHEELFIT_OK)
             continue;
         wf_json object = wf_json_add_object(list, NULL);
@@ -44,8 +39,7 @@ static wf_strings damaged_libraries(wf_scope *s, const wf_dist *dist, bool wants
     wf_strings paths = {0};
     if (!wf_dist_editable_folder(scratch, dist))
         return paths;
-    const cJSON *receipt = wf_json_peek(scratch, wf_path_join(scratch, dist->info, WF_RECEIPT));
-    WF_JSON_EACH (record, wf_json_get(receipt, "libraries")) {
+    WF_JSON_EACH (record, wf_json_get(wf_dist_receipt(scratch, dist), "libraries")) {
         const char *path = wf_json_text(record, "path");
         if (path && (wants_missing ? !wf_is_file(path) : is_replaced(scratch, path, record)))
             WF_PUSH(s, &paths, wf_copy(s, path));

@@ -76,8 +76,7 @@ bool wf_is_met_by_torchs_label(const wf_environment *environment, const wf_requi
 static int refuse_managed(wf_scope *s, const wf_python *python)
 {
     const char *advice = "";
-    wf_ini marker = wf_ini_parse(s, wf_file_peek(s, python->externally_managed), "=");
-    WF_EACH (entry, marker)
+    WF_EACH (entry, wf_ini_parse(s, wf_file_peek(s, python->externally_managed), "="))
         if (wf_equal(entry->key, "Error"))
             advice = wf_format(s, "\n%s", entry->value);
     wf_set_error(s, "the environment of %s is externally managed (PEP 668)%s", python->executable,
@@ -117,14 +116,15 @@ void wf_environment_warn_if_hidden(wf_scope *s, const wf_environment *environmen
     WF_EACH (site, python->path) {
         if (wf_is_destination(python, *site))
             return;
-        WF_EACH (dist, environment->dists)
-            if (wf_equal(dist->name, name) && wf_equal(dist->site, *site)) {
-                wf_warn(s,
-                        "%s %s in %s shadows the copy in %s; remove it, or put the second folder "
-                        "first on PYTHONPATH",
-                        name, dist->version->text, *site, python->scheme.platlib);
-                return;
-            }
+        const wf_dist *dist = WF_FIRST(each, environment->dists,
+                                       wf_equal(each->name, name) && wf_equal(each->site, *site));
+        if (dist) {
+            wf_warn(s,
+                    "%s %s in %s shadows the copy in %s; remove it, or put the second folder "
+                    "first on PYTHONPATH",
+                    name, dist->version->text, *site, python->scheme.platlib);
+            return;
+        }
     }
     if (python->destination == WF_TARGET_FOLDER)
         wf_note(s, "To import %s, put %s on PYTHONPATH", name, python->scheme.platlib);

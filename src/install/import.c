@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 #include "base/module.h"
-#include "os/process.h"
 
 /* A first import from a cold network disk, and a driver compiling PTX, both take minutes. */
 enum { SMOKE_SECONDS = 600, INCONCLUSIVE_STATUS = 75 };
@@ -28,7 +27,7 @@ static int run_on_staged(wf_scope *s, wf_process **child, const wf_python *pytho
                          const char *staged, const char *module, const char *const *arguments)
 {
     wf_strings argv = wf_module_command(s, python->executable, "-B", module), path = {0};
-    WF_ADD(s, &argv, staged ? staged : "", python->scheme.purelib, python->scheme.platlib);
+    WF_ADD(s, &argv, wf_either(staged, ""), python->scheme.purelib, python->scheme.platlib);
     wf_strings_extend(s, &argv, arguments);
     /* The package's dependencies are in the target folder, which is not on Python's path. */
     if (python->destination == WF_TARGET_FOLDER)
@@ -36,7 +35,7 @@ static int run_on_staged(wf_scope *s, wf_process **child, const wf_python *pytho
     WF_ADD(s, &path, wf_getenv("PYTHONPATH"));
     wf_command command = {
         .argv = argv.items, .output = WF_OUTPUT_SEPARATE, .timeout = SMOKE_SECONDS};
-    WF_PUSHF(s, &command.environment, "PYTHONPATH=%s", wf_join(s, &path, ":"));
+    WF_PUSHF(s, &command.environment, "PYTHONPATH=%s", wf_join(s, &path, WF_SEARCH_SEPARATOR));
     WF_TRY(wf_process_run(s, child, &command));
     if ((*child)->errors.size)
         wf_detail(s, "%s", wf_buffer_text(&(*child)->errors));
@@ -46,8 +45,8 @@ static int run_on_staged(wf_scope *s, wf_process **child, const wf_python *pytho
 int wf_smoke_run(wf_scope *s, wf_smoke *smoke, const wf_python *python, const char *site,
                  const wf_libraries *libraries, const char *test, const wf_targets *gpus)
 {
-    wf_strings arguments = {0}, names = wf_targets_names(s, gpus);
-    WF_ADD(s, &arguments, test ? test : "", wf_join(s, &names, " "));
+    wf_strings arguments =
+        WF_STRINGS(s, wf_either(test, ""), WF_JOIN(s, gpu, *gpus, gpu->name, " "));
     WF_EACH (library, *libraries)
         if (library->links_torch && library->loads == WF_YES)
             WF_PUSH(s, &arguments, wf_path_join(s, site, library->name));
@@ -101,7 +100,7 @@ static wf_import explain_no_answer(wf_scope *s, const wf_process *child)
     bool is_own = module && !child->timed_out && child->status != 128 + WF_SIGKILL;
     return (wf_import){.outcome = is_own ? WF_SMOKE_FAILED : WF_SMOKE_INCONCLUSIVE,
                        .is_unusable = module,
-                       .message = wf_format(s, "`import %s`: %s", module ? module : "torch", how)};
+                       .message = wf_format(s, "`import %s`: %s", wf_either(module, "torch"), how)};
 }
 
 int wf_import_run(wf_scope *s, wf_import *import, const wf_python *python,
@@ -131,8 +130,7 @@ bool wf_import_finds_all(wf_scope *s, const wf_python *python, const char *stage
                          const wf_strings *used)
 {
     WF_SCOPE(scratch, s);
-    wf_strings sites = {0};
-    WF_ADD(scratch, &sites, staged, python->scheme.purelib, python->scheme.platlib);
+    wf_strings sites = WF_STRINGS(scratch, staged, python->scheme.purelib, python->scheme.platlib);
     wf_strings_extend(scratch, &sites, python->path.items);
     return WF_ALL(entry, *used,
                   WF_ANY(site, sites, wf_exists(wf_path_join(scratch, *site, *entry))));
@@ -142,5 +140,5 @@ const char *wf_project_of_module(wf_scope *s, const char *module)
 {
     const char *project =
         wf_json_text(wf_embedded_json(s, "index/modules.json", "projects"), module);
-    return project ? project : wf_name_normalize(s, module);
+    return wf_either(project, wf_name_normalize(s, module));
 }

@@ -1,7 +1,6 @@
 #include "install/layout.h"
 
 #include "base/file.h"
-#include "base/ini.h"
 #include "base/thread.h"
 #include "base/units.h"
 #include "binary/library.h"
@@ -40,14 +39,11 @@ static const char *shebang(wf_scope *s, const char *python)
 
 static bool is_dotted_name(const char *name)
 {
-    for (const char *c = name; *c; c++)
-        if ((unsigned char)*c < 0x80 && !wf_is_one_of(*c, WF_LETTERS WF_DIGITS "_."))
-            return false;
-    return *name;
+    return *name && wf_has_only_ascii_of(name, WF_LETTERS WF_DIGITS "_.");
 }
 
-static int make_launcher(wf_scope *s, wf_launcher *launcher, const wf_ini_entry *entry,
-                         const char *python)
+static int add_launcher(wf_scope *s, wf_launchers *launchers, const wf_ini_entry *entry,
+                        const char *python)
 {
     if (!wf_path_is_confined(entry->key) || strchr(entry->key, '/'))
         return wf_fail(s, WHEELFIT_INVALID, "the script `%s` would land outside the scripts folder",
@@ -58,28 +54,28 @@ static int make_launcher(wf_scope *s, wf_launcher *launcher, const wf_ini_entry 
     if (!is_dotted_name(module) || !is_dotted_name(callable))
         return wf_fail(s, WHEELFIT_INVALID, "the script `%s` must name module:function, not `%s`",
                        entry->key, entry->value);
-    *launcher = (wf_launcher){entry->key, wf_format(s,
-                                                    "%simport sys\n"
-                                                    "from %s import %s\n"
-                                                    "if __name__ == \"__main__\":\n"
-                                                    "    sys.exit(%s())\n",
-                                                    shebang(s, python), module,
-                                                    wf_copy_until(s, callable, "."), callable)};
+    const char *text =
+        wf_format(s,
+                  "%simport sys\nfrom %s import %s\n"
+                  "if __name__ == \"__main__\":\n    sys.exit(%s())\n",
+                  shebang(s, python), module, wf_copy_until(s, callable, "."), callable);
+    WF_PUSH(s, launchers, (wf_launcher){entry->key, text});
     return WHEELFIT_OK;
+}
+
+wf_ini wf_entry_scripts(wf_scope *s, const char *entry_points)
+{
+    wf_ini entries = wf_ini_parse(s, entry_points, "=");
+    WF_KEEP_IF(entry, entries, WF_IS_AMONG(entry->section, "console_scripts", "gui_scripts"));
+    return entries;
 }
 
 int wf_launchers_make(wf_scope *s, wf_launchers *launchers, const char *entry_points,
                       const char *python)
 {
     *launchers = (wf_launchers){0};
-    WF_EACH (entry, wf_ini_parse(s, entry_points, "=")) {
-        wf_launcher launcher;
-        if (!wf_equal(entry->section, "console_scripts") &&
-            !wf_equal(entry->section, "gui_scripts"))
-            continue;
-        WF_TRY(make_launcher(s, &launcher, entry, python));
-        WF_PUSH(s, launchers, launcher);
-    }
+    WF_EACH (entry, wf_entry_scripts(s, entry_points))
+        WF_TRY(add_launcher(s, launchers, entry, python));
     return WHEELFIT_OK;
 }
 
@@ -104,10 +100,10 @@ struct planner {
     wf_launchers launchers;
 };
 
-static wf_placement place(wf_scope *s, const char *folder, const char *area, const char *name)
+wf_placement wf_place(wf_scope *s, const char *folder, const char *area, const char *name)
 {
-    return (wf_placement){.path = wf_path_join(s, folder, name),
-                          .staged = wf_path_join(s, area, name)};
+    return (wf_placement){wf_path_join(s, folder, name), wf_path_join(s, area, name),
+                          .row = {name, "", ""}};
 }
 
 static void add_written(wf_scope *s, const struct planner *p, wf_placement file, wf_bytes content)
@@ -130,7 +126,7 @@ static void add_member(wf_scope *s, const struct planner *p, wf_placement file,
 
 static void add_script(wf_scope *s, const struct planner *p, const char *name, wf_bytes content)
 {
-    wf_placement file = place(s, p->python->scheme.scripts, "scripts", name);
+    wf_placement file = wf_place(s, p->python->scheme.scripts, "scripts", name);
     file.executable = true;
     add_written(s, p, file, content);
 }
@@ -141,13 +137,13 @@ static int add_data(wf_scope *s, const struct planner *p, const wf_wheel_file *m
     const char *name = wf_after(member->path, "/");
     wf_bytes script;
     if (wf_skip(&name, "purelib/")) {
-        add_member(s, p, place(s, scheme->purelib, "site", name), member);
+        add_member(s, p, wf_place(s, scheme->purelib, "site", name), member);
     } else if (wf_skip(&name, "platlib/")) {
-        add_member(s, p, place(s, scheme->platlib, "site", name), member);
+        add_member(s, p, wf_place(s, scheme->platlib, "site", name), member);
     } else if (wf_skip(&name, "data/")) {
-        add_member(s, p, place(s, scheme->data, "data", name), member);
+        add_member(s, p, wf_place(s, scheme->data, "data", name), member);
     } else if (wf_skip(&name, "headers/")) {
-        add_member(s, p, place(s, p->headers, "headers", name), member);
+        add_member(s, p, wf_place(s, p->headers, "headers", name), member);
     } else if (wf_skip(&name, "scripts/")) {
         if (WF_ANY(launcher, p->launchers, wf_equal(launcher->name, name)))
             return WHEELFIT_OK;
@@ -164,18 +160,17 @@ static int add_data(wf_scope *s, const struct planner *p, const wf_wheel_file *m
 static void add_dist_info(wf_scope *s, const struct planner *p, const wf_info_files *added)
 {
     const char *info = p->wheel->dist_info;
-    wf_strings ours = {0};
     /* A wheel must not bring its own copies of the files that the installer writes. */
-    WF_ADD(s, &ours, "direct_url.json", "REQUESTED");
+    wf_strings ours = WF_STRINGS(s, "direct_url.json", "REQUESTED");
     WF_EACH (file, *added) {
         WF_PUSH(s, &ours, file->name);
-        add_written(s, p, place(s, p->root, "site", wf_path_join(s, info, file->name)),
+        add_written(s, p, wf_place(s, p->root, "site", wf_path_join(s, info, file->name)),
                     wf_bytes_of(file->text));
     }
     WF_EACH (member, p->wheel->files)
         if (wf_path_is_inside(member->path, info) &&
             !wf_strings_have(&ours, member->path + strlen(info) + 1))
-            add_member(s, p, place(s, p->root, "site", member->path), member);
+            add_member(s, p, wf_place(s, p->root, "site", member->path), member);
 
     const char *name = wf_path_join(s, info, "RECORD");
     wf_record record = {0};
@@ -183,8 +178,7 @@ static void add_dist_info(wf_scope *s, const struct planner *p, const wf_info_fi
         WF_PUSH(s, &record, file->row);
     WF_PUSH(s, &record, (wf_record_row){name, "", ""});
     WF_SORT(record, wf_by_string);
-    const char *text = wf_record_text(s, &record);
-    add_written(s, p, place(s, p->root, "site", name), wf_bytes_of(text));
+    add_written(s, p, wf_place(s, p->root, "site", name), wf_bytes_of(wf_record_text(s, &record)));
 }
 
 static int check_distinct(wf_scope *s, const wf_layout *layout)
@@ -216,7 +210,7 @@ int wf_layout_plan(wf_scope *s, wf_layout *layout, const wf_wheel *wheel, const 
         if (wf_ends_with(top, ".data") && !wf_equal(top, member->path))
             WF_TRY(add_data(s, &p, member));
         else if (!wf_equal(top, wheel->dist_info))
-            add_member(s, &p, place(s, p.root, "site", member->path), member);
+            add_member(s, &p, wf_place(s, p.root, "site", member->path), member);
     }
     WF_EACH (launcher, p.launchers)
         add_script(s, &p, launcher->name, wf_bytes_of(launcher->text));
@@ -245,26 +239,22 @@ enum { MOST_WORKERS = 4, RUN_FILES = 256 };
 typedef struct {
     const wf_layout *layout;
     const char *folder;
-    atomic_size_t next;
-} queue;
+} staging;
 
-static int work_through(wf_scope *s, void *context)
+static int stage_run(wf_scope *s, void *context, size_t run)
 {
-    queue *q = context;
+    const staging *job = context;
     wf_sharing sharing = {0};
-    for (size_t first; (first = atomic_fetch_add(&q->next, RUN_FILES)) < q->layout->count;)
-        for (size_t i = first; i < WF_MIN(first + RUN_FILES, q->layout->count); i++) {
-            WF_TRY(wf_check_cancel(s));
-            WF_TRY(stage_file(s, &sharing, &q->layout->items[i], q->folder));
-        }
+    for (size_t i = run * RUN_FILES; i < WF_MIN((run + 1) * RUN_FILES, job->layout->count); i++) {
+        WF_TRY(wf_check_cancel(s));
+        WF_TRY(stage_file(s, &sharing, &job->layout->items[i], job->folder));
+    }
     return WHEELFIT_OK;
 }
 
 int wf_layout_stage(wf_scope *s, const wf_layout *layout, const char *folder)
 {
-    WF_SCOPE(work, s);
-    queue *q = WF_NEW(work, queue);
-    *q = (queue){.layout = layout, .folder = folder};
-    return wf_work_side_by_side(work, WF_MIN(layout->count / RUN_FILES, (size_t)MOST_WORKERS),
-                                work_through, q);
+    size_t workers = WF_MIN(wf_os_cpu_count(), (size_t)MOST_WORKERS);
+    size_t runs = (layout->count + RUN_FILES - 1) / RUN_FILES;
+    return wf_work_side_by_side(s, workers, runs, stage_run, &(staging){layout, folder});
 }

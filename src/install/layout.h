@@ -2,6 +2,7 @@
 #ifndef WF_INSTALL_LAYOUT_H
 #define WF_INSTALL_LAYOUT_H
 
+#include "base/ini.h"
 #include "wheel/wheel.h"
 
 typedef struct {
@@ -10,7 +11,9 @@ typedef struct {
 
 typedef WF_LIST(wf_launcher) wf_launchers;
 
-/* Makes a launcher for each console and GUI script in `entry_points`, which may be NULL. */
+/* Returns the console and GUI scripts among the entry points, which may be NULL. */
+wf_ini wf_entry_scripts(wf_scope *s, const char *entry_points);
+/* Makes a launcher for each of those. */
 int wf_launchers_make(wf_scope *s, wf_launchers *launchers, const char *entry_points,
                       const char *python);
 
@@ -25,6 +28,9 @@ typedef struct {
     bool executable, may_be_linked;
     wf_record_row row;
 } wf_placement;
+
+/* The place of the file `name`, which goes into `folder` and is staged below `area`. */
+wf_placement wf_place(wf_scope *s, const char *folder, const char *area, const char *name);
 
 /* The .dist-info comes last, so that the package is not listed until it is whole. */
 typedef WF_LIST(wf_placement) wf_layout;

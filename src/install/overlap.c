@@ -1,7 +1,6 @@
 #include "install/overlap.h"
 
 #include "base/file.h"
-#include "base/table.h"
 
 #include <inttypes.h>
 
@@ -65,7 +64,7 @@ static void compare(wf_scope *s, overlap_search *c, const wf_dist *other)
                  !wf_record_row_holds(scratch, row))
             WF_PUSH(scratch, &lost, name);
         else if (!next)
-            wf_table_at(s, &(bool){false}, &c->spared, wf_bytes_of(*path), 1);
+            wf_table_add(s, &c->spared, *path);
     }
     warn(scratch, c, other, &overwritten, "overwrites");
     warn(scratch, c, other, &lost, "had overwritten, and now removes,");
@@ -98,15 +97,13 @@ void wf_spare_others(wf_scope *s, wf_strings *displaced, const wf_environment *e
         if (!wf_equal(other->name, name) && wf_is_destination(python, other->site) &&
             !wf_environment_holds(environment, other->name))
             compare(scratch, &c, other);
-    WF_KEEP_IF(path, *displaced, !wf_table_find(&c.spared, wf_bytes_of(*path)));
+    WF_KEEP_IF(path, *displaced, !wf_table_has(&c.spared, *path));
 }
 
 bool wf_is_stray_file(const char *path)
 {
-    static const char *const patterns[] = {"test/*",    "tests/*",    "doc/*",        "docs/*",
-                                           "example/*", "examples/*", "benchmarks/*", "LICENSE*",
-                                           "README*",   "CHANGELOG*", "setup.py",     NULL};
-    return wf_matches_any(path, patterns);
+    return WF_MATCHES(path, "test/*", "tests/*", "doc/*", "docs/*", "example/*", "examples/*",
+                      "benchmarks/*", "LICENSE*", "README*", "CHANGELOG*", "setup.py");
 }
 
 typedef WF_LIST(const wf_dist *) owners;
@@ -130,12 +127,8 @@ static void claim_tops(wf_scope *s, wf_table *tops, owners *sharing, const wf_di
             continue;
         last = top;
         const char *key = wf_format(s, "%s/%.*s", dist->site, (int)top.size, top.data);
-        bool is_new;
-        const wf_dist **first = wf_table_at(s, &is_new, tops, wf_bytes_of(key), sizeof(void *));
-        if (is_new)
-            *first = dist;
-        const wf_dist *both[] = {*first, dist};
-        for (size_t i = 0; *first != dist && i < WF_COUNT(both); i++)
+        const wf_dist *both[] = {*WF_MEMO(s, tops, wf_bytes_of(key), dist), dist};
+        for (size_t i = 0; both[0] != dist && i < WF_COUNT(both); i++)
             if (!WF_ANY(each, *sharing, *each == both[i]))
                 WF_PUSH(s, sharing, both[i]);
     }

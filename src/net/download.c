@@ -300,10 +300,9 @@ static int end_try(wf_scope *s, download *d, lane *l)
         l->attempts = 0;
         take_success(d, l, &response);
         widen(d);
+        return check_receipt(s, d);
     }
     WF_TRY(check_receipt(s, d));
-    if (status == WHEELFIT_OK)
-        return status;
 
     if (!l->has_gained && pause >= 0 && lanes_at_work(d) > 1) {
         give_way(s, d, l, pause);
@@ -347,7 +346,7 @@ static int tend_lanes(wf_scope *s, bool *is_busy, download *d)
     for (lane *l = d->lanes; l < d->lanes + LANES; l++) {
         if (l->transfer && l->is_answered && !d->place && !l->is_shortcut)
             d->place = wf_transfer_place(s, l->transfer);
-        if (l->transfer && wf_transfer_has_ended(l->transfer))
+        if (l->transfer && l->transfer->has_ended)
             WF_TRY(end_try(s, d, l));
         if (d->result->is_unchanged)
             return WHEELFIT_OK;
@@ -390,12 +389,8 @@ static int download_remote(wf_scope *s, wf_download_result *result, wf_partial_f
                            const wf_net *net, const wf_download_order *order)
 {
     WF_SCOPE(work, s);
-    download *d = WF_NEW(work, download);
-    *d = (download){.order = order,
-                    .result = result,
-                    .partial = partial,
-                    .net = net,
-                    .width = order->is_plain ? 1 : LANES};
+    download *d =
+        WF_MAKE(work, download, order, result, partial, net, .width = order->is_plain ? 1 : LANES);
     WF_TRY(wf_pool_open(work, &d->pool, wf_net_settings_of(net)));
     d->started = d->shown = d->noted = wf_now();
     for (size_t i = 0; i < LANES; i++)

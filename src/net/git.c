@@ -22,7 +22,7 @@ wf_git_location wf_git_location_parse(wf_scope *s, const char *text)
     if (at)
         *at = '\0';
     return (wf_git_location){url, at ? wf_url_decode(s, at + 1) : "HEAD",
-                             subdirectory ? subdirectory : ""};
+                             wf_either(subdirectory, "")};
 }
 
 bool wf_git_names_revision(wf_scope *s, const char *text)
@@ -59,8 +59,7 @@ static void add_login(wf_scope *s, wf_strings *settings, wf_strings *environment
     const char *variable = wf_format(s, "_WHEELFIT_LOGIN_%zu", environment->count);
     WF_PUSHF(s, environment, "%s=username=%s\npassword=%s", variable, user,
              password ? wf_url_decode(s, password) : "");
-    /* The user's helpers may know a password that is missing, and must not store one that is given.
-     */
+    /* The user's helpers may know a missing password, and must not store a given one. */
     configure(s, settings, "credential", url,
               password ? "helper=" : wf_format(s, "username=%s", user));
     configure(
@@ -68,13 +67,11 @@ static void add_login(wf_scope *s, wf_strings *settings, wf_strings *environment
         wf_format(s, "helper=!f() { [ $1 != get ] || printf '%%s\\n' \"$%s\"; }; f", variable));
 }
 
-/* Git applies mirrors and logins, so that they reach submodules and no checkout holds a password.
- */
+/* Git applies mirrors and logins, so they reach submodules and no checkout holds a password. */
 static void add_places(wf_scope *s, wf_strings *environment, const wf_git_remote *remote)
 {
-    wf_strings prefixes = {0}, settings = {0};
-    WF_ADD(s, &settings, wf_getenv("GIT_CONFIG_PARAMETERS"));
-    WF_PUSH(s, &prefixes, wf_url_origin(s, remote->url));
+    wf_strings prefixes = WF_STRINGS(s, wf_url_origin(s, remote->url));
+    wf_strings settings = WF_STRINGS(s, wf_getenv("GIT_CONFIG_PARAMETERS"));
     WF_EACH (mirror, wf_net_settings_of(remote->net)->mirrors)
         wf_strings_add_once(s, &prefixes, wf_copy_until(s, *mirror, "="));
     /* The last login that matches wins. */
@@ -95,8 +92,7 @@ static void add_places(wf_scope *s, wf_strings *environment, const wf_git_remote
 static wf_command command_for(wf_scope *s, const wf_git_remote *remote, const char *folder,
                               const char *const *arguments)
 {
-    wf_strings argv = {0};
-    WF_ADD(s, &argv, "git", "-c", "credential.interactive=false");
+    wf_strings argv = WF_STRINGS(s, "git", "-c", "credential.interactive=false");
     if (wf_net_settings_of(remote->net)->offline)
         WF_ADD(s, &argv, "-c", "protocol.allow=never");
     /* A repository on this machine has its submodules here too. */
@@ -122,8 +118,7 @@ static const char *cause_in(wf_scope *s, const char *errors)
     if (strstr(errors, "terminal prompts disabled"))
         return "it asks for a password, so it is private or does not exist";
     WF_EACH (line, wf_split(s, errors, "\r\n"))
-        if (!wf_starts_with(*line, "remote:") && !wf_starts_with(*line, "hint:") &&
-            !wf_starts_with(wf_lower(s, *line), "warning:")) {
+        if (!WF_MATCHES(wf_lower(s, *line), "remote:*", "hint:*", "warning:*")) {
             if (!wf_skip(line, "fatal: "))
                 wf_skip(line, "error: ");
             return *line;
@@ -168,13 +163,13 @@ int wf_git_resolve(wf_scope *s, const char **commit, const wf_git_remote *remote
                    const char *revision)
 {
     /* These are in git's own order. An annotated tag's commit is listed under its name with ^{}. */
-    const char *names[] = {revision, wf_format(s, "refs/tags/%s^{}", revision),
-                           wf_format(s, "refs/tags/%s", revision),
+    const char *marked = wf_format(s, "refs/tags/%s^{}", revision);
+    const char *names[] = {revision, marked, wf_format(s, "refs/tags/%s", revision),
                            wf_format(s, "refs/heads/%s", revision)};
     wf_strings lines;
-    WF_TRY(list_references(
-        s, &lines, remote,
-        (const char *[]){"ls-remote", "--", remote->url, revision, names[1], NULL}));
+    WF_TRY(
+        list_references(s, &lines, remote,
+                        (const char *[]){"ls-remote", "--", remote->url, revision, marked, NULL}));
     *commit = revision;
     for (size_t i = WF_COUNT(names); i-- > 0;)
         WF_EACH (line, lines)
@@ -337,10 +332,8 @@ const char *wf_git_describe(wf_scope *s, const char *folder)
 {
     git_reply reply;
     /* Left to itself, git lengthens the hash as the repository grows. */
-    wf_command command = {.argv =
-                              (const char *[]){"git", "describe", "--tags", "--abbrev=40", NULL},
-                          .folder = folder,
+    wf_command command = {(const char *[]){"git", "describe", "--tags", "--abbrev=40", NULL},
+                          WF_STRINGS(s, "GIT_DIR", "GIT_WORK_TREE"), folder,
                           .output = WF_OUTPUT_SEPARATE};
-    WF_ADD(s, &command.environment, "GIT_DIR", "GIT_WORK_TREE");
     return run(s, &reply, WHEELFIT_FAILED, &command) == WHEELFIT_OK ? reply.output : NULL;
 }

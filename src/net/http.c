@@ -1,10 +1,8 @@
 #include "net/http.h"
 
 #include "base/file.h"
-#include "base/units.h"
 #include "net/session.h"
 #include "net/transfer.h"
-#include "net/url.h"
 
 int wf_net_locate(wf_scope *s, const char **path, const wf_net *net, const char *url)
 {
@@ -20,7 +18,7 @@ int wf_response_blame(wf_scope *s, const wf_response *response, int status)
         return status;
     /* A query may hold a token. */
     return wf_reword(s, status, "%s; the server answered %ld with %s from %s", wf_error_message(s),
-                     response->code, response->type ? response->type : "no content type",
+                     response->code, wf_either(response->type, "no content type"),
                      wf_copy_until(s, response->url, "?#"));
 }
 
@@ -39,9 +37,10 @@ static int get_local(wf_scope *s, wf_response *response, const wf_request *reque
         response->outcome = WF_RANGE_IGNORED;
         return WHEELFIT_OK;
     }
-    return wf_file_read(s, &response->body, path, request->limit ? request->limit : SIZE_MAX)
-               ? WHEELFIT_USAGE
-               : WHEELFIT_OK;
+    if (wf_file_read(s, &response->body, path, request->limit ? request->limit : SIZE_MAX))
+        return WHEELFIT_USAGE;
+    return request->save_as ? wf_file_write(s, request->save_as, response->body, 0666)
+                            : WHEELFIT_OK;
 }
 
 typedef struct {
@@ -101,7 +100,7 @@ int wf_net_get_all(wf_scope *s, wf_exchange *exchanges, size_t count, wf_net *ne
     for (;;) {
         size_t left = 0;
         for (pending_request *e = pending; e < pending + count; e++) {
-            if (e->transfer && wf_transfer_has_ended(e->transfer))
+            if (e->transfer && e->transfer->has_ended)
                 collect(s, e);
             if (!e->is_over && !e->transfer && wf_now() >= e->not_before)
                 begin(s, work, e, net);
@@ -120,56 +119,4 @@ int wf_net_get(wf_scope *s, wf_response *response, wf_net *net, const wf_request
     WF_TRY(wf_net_get_all(s, &exchange, 1, net));
     *response = exchange.response;
     return exchange.status ? wf_fail_with(s, exchange.status, exchange.error) : WHEELFIT_OK;
-}
-
-typedef struct {
-    int fd;
-    uint64_t room;
-    bool has_failed;
-} file_sink;
-
-static bool write_to_file(void *context, const wf_head *head, const char *bytes, size_t size)
-{
-    file_sink *sink = context;
-    sink->has_failed = head->is_part || size > sink->room || !wf_write_all(sink->fd, bytes, size);
-    sink->room -= WF_MIN(size, sink->room);
-    return !sink->has_failed;
-}
-
-/* `pause` is as for wf_transfer_finish. */
-static int try_file(wf_scope *s, double *pause, wf_net *net, const wf_request *request,
-                    const char *path, unsigned attempt)
-{
-    WF_SCOPE(work, s);
-    file_sink sink = {.room = request->limit};
-    wf_response response;
-    *pause = -1;
-    WF_TRY(wf_file_open(work, &sink.fd, path, WF_OPEN_REPLACE));
-    wf_detail(s, "Fetching %s", request->url);
-    wf_transfer *transfer = wf_transfer_start(work, net->pool, net, request, write_to_file, &sink);
-    while (!wf_transfer_has_ended(transfer)) {
-        WF_TRY(wf_check_cancel(s));
-        wf_pool_step(net->pool, 0.05);
-    }
-    if (sink.has_failed)
-        return wf_fail(s, WHEELFIT_INVALID, "%s is too large", request->url);
-    WF_TRY(wf_transfer_finish(work, &response, pause, transfer, attempt));
-    if (response.outcome == WF_MISSING)
-        wf_remove(path);
-    return WHEELFIT_OK;
-}
-
-int wf_net_get_file(wf_scope *s, wf_net *net, const wf_request *request, const char *path)
-{
-    if (!net->pool)
-        WF_TRY(wf_pool_open(net->scope, &net->pool, &net->settings));
-    for (unsigned attempt = 1;; attempt++) {
-        double pause;
-        int status = try_file(s, &pause, net, request, path, attempt);
-        if (status == WHEELFIT_OK || pause < 0)
-            return status;
-        wf_detail(s, "%s; trying again", wf_error_message(s));
-        for (double end = wf_now() + pause; wf_now() < end; wf_pool_step(net->pool, 0.05))
-            WF_TRY(wf_check_cancel(s));
-    }
 }

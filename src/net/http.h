@@ -27,14 +27,16 @@ typedef struct {
 
 typedef struct {
     const char *region, *id, *secret, *token; /* with no id or no secret, nothing is signed */
+    const char *endpoint;                     /* the server that stands in for AWS's; or NULL */
 } wf_aws_login;
 
 typedef struct {
     const char *url;
-    const char *upload;                /* a file to PUT there; or NULL */
-    const wf_aws_login *aws;           /* if it is for S3; else NULL */
-    uint64_t patience;                 /* seconds, unless the user has set them; 0 for the usual */
-    uint64_t slowest;                  /* fewer bytes a second count as silence */
+    const char *upload;      /* a file to PUT there; or NULL */
+    const char *save_as;     /* a file to write the body to, in place of the response; or NULL */
+    const wf_aws_login *aws; /* if it is for S3; else NULL */
+    uint64_t patience;       /* seconds, unless the user has set them; 0 for the usual */
+    uint64_t slowest;        /* fewer bytes a second count as silence */
     const char *accept, *token, *etag; /* each may be NULL */
     const char *index;                 /* that the page is in, for the keyring; or NULL */
     bool needs_login;                  /* the keyring is asked first */
@@ -103,8 +105,6 @@ const wf_net_settings *wf_net_settings_of(const wf_net *net);
 int wf_net_locate(wf_scope *s, const char **path, const wf_net *net, const char *url);
 
 int wf_net_get(wf_scope *s, wf_response *response, wf_net *net, const wf_request *request);
-/* Downloads from a server. If the file may be missing and is, nothing is left at `path`. */
-int wf_net_get_file(wf_scope *s, wf_net *net, const wf_request *request, const char *path);
 /* Fails only if the caller cancels. */
 int wf_net_get_all(wf_scope *s, wf_exchange *exchanges, size_t count, wf_net *net);
 

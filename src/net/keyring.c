@@ -30,8 +30,7 @@ static void forget(void *resource)
 
 wf_keyring *wf_keyring_open(wf_scope *s, const wf_keyring_settings *settings)
 {
-    wf_keyring *keyring = WF_NEW(s, wf_keyring);
-    keyring->settings = settings;
+    wf_keyring *keyring = WF_MAKE(s, wf_keyring, .settings = settings);
     wf_defer(s, forget, keyring);
     return keyring;
 }
@@ -39,14 +38,12 @@ wf_keyring *wf_keyring_open(wf_scope *s, const wf_keyring_settings *settings)
 static const char *look_up(wf_scope *s, const wf_keyring_settings *settings, const char *service,
                            const char *user)
 {
-    wf_strings argv = {0};
+    wf_strings argv = WF_STRINGS(s, settings->program, "get", service, wf_either(user, "--mode"),
+                                 user ? NULL : "creds");
     wf_process *child;
     if (settings->python) {
         argv = wf_module_command(s, settings->python, "-B", "keyring_login");
         WF_ADD(s, &argv, service, user);
-    } else {
-        WF_ADD(s, &argv, settings->program, "get", service, user ? user : "--mode",
-               user ? NULL : "creds");
     }
     wf_command command = {argv.items, .output = WF_OUTPUT_SEPARATE, .timeout = KEYRING_SECONDS};
     WF_ADD(s, &command.environment, "PYTHONIOENCODING=utf-8");
@@ -81,7 +78,7 @@ void wf_keyring_ask(wf_scope *s, wf_keyring *keyring, const char *service, const
         if (!credentials)
             credentials = look_up(scratch, settings, *name, user);
 
-    credentials = credentials ? credentials : "";
+    credentials = wf_either(credentials, "");
     size_t first = strlen(service) + 1, second = strlen(credentials) + 1;
     answer *added = wf_require(s, malloc(sizeof *added + first + second));
     memcpy(added->service, service, first);

@@ -8,8 +8,7 @@ enum { CHUNKS = WF_LARGEST_DOWNLOAD / WF_CHUNK };
 
 int wf_partial_file_open(wf_scope *s, wf_partial_file **partial, const char *path)
 {
-    wf_partial_file *self = *partial = WF_NEW(s, wf_partial_file);
-    self->path = path;
+    wf_partial_file *self = *partial = WF_MAKE(s, wf_partial_file, .path = path);
     self->filled = wf_alloc(s, (CHUNKS + 1) * sizeof *self->filled);
     wf_monitor_open(s, &self->monitor);
     return wf_file_open(s, &self->fd, path, WF_OPEN_KEEP);

@@ -5,21 +5,13 @@
 
 #define HOST_CHARACTERS "abcdefghijklmnopqrstuvwxyz" WF_DIGITS "-"
 
-static const char *first_set(const char *name, const char *other)
-{
-    return wf_getenv(name) ? wf_getenv(name) : wf_getenv(other);
-}
-
 wf_aws_login wf_s3_login(void)
 {
-    const char *region = first_set("AWS_REGION", "AWS_DEFAULT_REGION");
-    return (wf_aws_login){region ? region : "us-east-1", wf_getenv("AWS_ACCESS_KEY_ID"),
-                          wf_getenv("AWS_SECRET_ACCESS_KEY"), wf_getenv("AWS_SESSION_TOKEN")};
-}
-
-const char *wf_s3_endpoint(void)
-{
-    return first_set("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL");
+    const char *region = wf_either(wf_getenv("AWS_REGION"), wf_getenv("AWS_DEFAULT_REGION"));
+    return (wf_aws_login){
+        wf_either(region, "us-east-1"), wf_getenv("AWS_ACCESS_KEY_ID"),
+        wf_getenv("AWS_SECRET_ACCESS_KEY"), wf_getenv("AWS_SESSION_TOKEN"),
+        wf_either(wf_getenv("AWS_ENDPOINT_URL_S3"), wf_getenv("AWS_ENDPOINT_URL"))};
 }
 
 /* Each of AWS's partitions has its own domain, as its SDKs' partitions.json lists them. */
@@ -50,8 +42,7 @@ int wf_s3_url(wf_scope *s, const char **url, const char *location, const char *r
               const char *endpoint)
 {
     const char *place = location + strlen(WF_S3_SCHEME), *bucket = wf_copy_until(s, place, "/");
-    /* The signature is over the key encoded in just this way, and libcurl signs what it is given.
-     */
+    /* The signature is over the key in just this encoding, and libcurl signs what it is given. */
     const char *prefix = wf_url_encode(s, place + strlen(bucket), "/");
     if (!wf_made_of(bucket, WF_LETTERS WF_DIGITS ".-_"))
         return wf_fail(s, WHEELFIT_USAGE, "%s does not start with the name of a bucket", location);

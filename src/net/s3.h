@@ -8,8 +8,6 @@
 
 /* Its id and secret are NULL where none is set. */
 wf_aws_login wf_s3_login(void);
-/* The server that stands in for AWS's, or NULL. */
-const char *wf_s3_endpoint(void);
 
 /* For "s3://BUCKET/PREFIX", whose prefix is taken as it is written. `endpoint` may be NULL. */
 int wf_s3_url(wf_scope *s, const char **url, const char *location, const char *region,

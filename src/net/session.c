@@ -13,8 +13,7 @@ const char *wf_net_adopt(wf_net *net, const char *url)
 
 int wf_net_open(wf_scope *s, wf_net **net, const wf_net_settings *settings)
 {
-    *net = WF_NEW(s, wf_net);
-    **net = (wf_net){.scope = s, .settings = *settings};
+    *net = WF_MAKE(s, wf_net, .scope = s, .settings = *settings);
     (*net)->keyring = wf_keyring_open(s, &(*net)->settings.keyring);
     WF_EACH (mirror, settings->mirrors) {
         const char *from = wf_copy_until(s, *mirror, "="), *to = wf_after(*mirror, "=");
@@ -96,12 +95,12 @@ void wf_net_sign_in(wf_scope *s, const wf_net *net, const wf_request *request)
 void wf_net_name(wf_net *net, const char *url)
 {
     if (net->settings.offline && net->settings.reaches_named)
-        wf_table_at(net->scope, &(bool){false}, &net->named, wf_bytes_of(url), 1);
+        wf_table_add(net->scope, &net->named, url);
 }
 
 bool wf_net_is_offline(const wf_net *net, const char *url)
 {
-    return net->settings.offline && !wf_table_find(&net->named, wf_bytes_of(url));
+    return net->settings.offline && !wf_table_has(&net->named, url);
 }
 
 uint64_t wf_net_patience(const wf_net *net)

@@ -26,16 +26,15 @@ struct wf_shared_cache {
 
 static int attach(wf_scope *s, wf_shared_cache **opened, const wf_shared_settings *settings)
 {
-    wf_shared_cache *cache = WF_NEW(s, wf_shared_cache);
     const char *location = settings->location;
-    *cache = (wf_shared_cache){.settings = *settings,
-                               .is_s3 = wf_starts_with(location, WF_S3_SCHEME),
-                               .aws = wf_s3_login()};
+    wf_shared_cache *cache =
+        WF_MAKE(s, wf_shared_cache, *settings, .is_s3 = wf_starts_with(location, WF_S3_SCHEME),
+                .aws = wf_s3_login());
     WF_TRY(wf_public_keys_read(s, &cache->keys, &settings->keys));
     WF_TRY(wf_net_open(s, &cache->net, &settings->net));
     if (cache->is_s3)
-        WF_TRY(wf_s3_url(s, &cache->url, location, cache->aws.region, wf_s3_endpoint()));
-    else if (wf_starts_with(location, "http://") || wf_starts_with(location, "https://"))
+        WF_TRY(wf_s3_url(s, &cache->url, location, cache->aws.region, cache->aws.endpoint));
+    else if (WF_MATCHES(location, "http://*", "https://*"))
         cache->url = wf_net_adopt(cache->net, location);
     else if (!(cache->folder = wf_url_local_path(s, wf_url_from_location(s, location))))
         return wf_fail(s, WHEELFIT_USAGE,
@@ -162,8 +161,7 @@ static bool complain(wf_scope *s, const wf_shared_cache *cache, const char *faul
 
 static wf_request request_for(wf_scope *s, const wf_shared_cache *cache, const char *name)
 {
-    const char *slash = wf_ends_with(cache->url, "/") ? "" : "/";
-    return (wf_request){.url = wf_format(s, "%s%s%s", cache->url, slash, name),
+    return (wf_request){.url = wf_path_join(s, cache->url, name),
                         .aws = cache->is_s3 ? &cache->aws : NULL,
                         .is_optional = true,
                         .patience = PATIENCE,
@@ -176,9 +174,14 @@ static int download(wf_scope *s, const wf_shared_cache *cache, const char *name,
 {
     if (cache->url) {
         wf_request request = request_for(s, cache, name);
+        wf_response response;
         request.may_be_missing = true;
         request.limit = limit;
-        return wf_net_get_file(s, cache->net, &request, path);
+        request.save_as = path;
+        WF_TRY(wf_net_get(s, &response, cache->net, &request));
+        if (response.outcome == WF_MISSING)
+            wf_remove(path);
+        return WHEELFIT_OK;
     }
     const char *stored = wf_path_join(s, cache->folder, name);
     if (!wf_is_folder(cache->folder) && !cache->settings.is_written)
@@ -208,9 +211,8 @@ static int parse_entry(wf_scope *s, wf_shared_entry *entry, const wf_shared_cach
 {
     wf_bytes line = {text, strcspn(text, "\n")};
     const cJSON *document = wf_json_peek_text(s, wf_copy_until(s, text, "\n"));
-    const char *sha256 = wf_json_text(document, "sha256");
     *entry = (wf_shared_entry){wf_json_text(document, "file"),
-                               sha256 ? wf_sha256_parse(s, sha256) : NULL,
+                               wf_sha256_parse(s, wf_json_text(document, "sha256")),
                                wf_json_count(document, "size")};
     if (!entry->sha256 || !entry->file || strchr(entry->file, '/') ||
         !wf_path_is_confined(entry->file) || !wf_equal(wf_json_text(document, "name"), name))

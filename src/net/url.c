@@ -1,7 +1,7 @@
 #include "net/url.h"
 
 #include "base/path.h"
-#include "net/transfer.h"
+#include <curl/curl.h>
 
 static size_t scheme_length(const char *text)
 {
@@ -38,7 +38,7 @@ const char *wf_url_from_location(wf_scope *s, const char *location)
 static const char *decode(char *text)
 {
     for (char *at = text; (at = strchr(at, '%')); at++) {
-        bool is_escape = wf_is_hex_digit(at[1]) && wf_is_hex_digit(at[2]);
+        bool is_escape = wf_is_one_of(at[1], WF_HEX_DIGITS) && wf_is_one_of(at[2], WF_HEX_DIGITS);
         long byte = is_escape ? strtol((char[]){at[1], at[2], '\0'}, NULL, 16) : 0;
         if (byte) {
             *at = (char)byte;
@@ -119,6 +119,11 @@ const char *wf_url_fragment_value(wf_scope *s, const char *url, const char *key)
     wf_url_fields fields = wf_url_fragment(s, url);
     const wf_url_field *found = WF_FIRST(field, fields, wf_equal(field->key, key));
     return found ? found->value : NULL;
+}
+
+const char *wf_url_with_field(wf_scope *s, const char *url, const char *key, const char *value)
+{
+    return value ? wf_format(s, "%s%c%s=%s", url, strchr(url, '#') ? '&' : '#', key, value) : url;
 }
 
 const char *wf_url_strip_credentials(wf_scope *s, const char **credentials, const char *url)

@@ -28,6 +28,8 @@ wf_url_fields wf_url_fragment(wf_scope *s, const char *url);
 /* The value of the first with that key, or NULL. */
 const char *wf_url_fragment_value(wf_scope *s, const char *url, const char *key);
 
+/* Adds one, whose value must be encoded already. A NULL value adds nothing. */
+const char *wf_url_with_field(wf_scope *s, const char *url, const char *key, const char *value);
 /* "https://host:port/", without credentials. */
 const char *wf_url_origin(wf_scope *s, const char *url);
 

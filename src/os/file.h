@@ -79,7 +79,7 @@ void wf_os_drop_cached(int fd);
 
 /* The mapping can only be read, and outlasts the descriptor. */
 void *wf_os_map(int fd, size_t size);
-void wf_os_unmap(void *address, size_t size);
+void wf_os_unmap(const void *address, size_t size);
 /*
  * Gives back the memory behind part of a mapping, which can still be read afterwards. One look at
  * a mapping can bring in 2 MiB, which all counts as our memory.

@@ -180,9 +180,9 @@ void *wf_os_map(int fd, size_t size)
     return address == MAP_FAILED ? NULL : address;
 }
 
-void wf_os_unmap(void *address, size_t size)
+void wf_os_unmap(const void *address, size_t size)
 {
-    munmap(address, size);
+    munmap((void *)address, size);
 }
 
 void wf_os_unpin(const void *address, size_t size)

@@ -1,5 +1,7 @@
 #include "os/system.h"
 
+#include "os/file.h"
+
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <fnmatch.h>
@@ -18,7 +20,7 @@
 
 wf_machine wf_os_machine(void)
 {
-    wf_machine machine = {0};
+    wf_machine machine = {.system = "linux"};
     struct utsname system;
     if (uname(&system) == 0) {
         snprintf(machine.name, sizeof machine.name, "%s", system.nodename);
@@ -104,6 +106,41 @@ unsigned wf_os_user(void)
 const char *wf_os_own_program(void)
 {
     return "/proc/self/exe";
+}
+
+const char *wf_os_null_device(void)
+{
+    return "/dev/null";
+}
+
+/* The self-contained program has no path built in, and must find each distribution's. */
+const char *wf_os_ca_bundle(void)
+{
+    static const char *const paths[] = {"/etc/ssl/certs/ca-certificates.crt",
+                                        "/etc/pki/tls/certs/ca-bundle.crt",
+                                        "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem", NULL};
+    const char *const *path = paths;
+    while (*path && wf_stat(*path).kind != WF_REGULAR_FILE)
+        path++;
+    return *path;
+}
+
+const char *wf_os_temporary_folder(bool is_lasting)
+{
+    return is_lasting ? "/var/tmp" : "/tmp";
+}
+
+const char *wf_os_user_folder(const char **below, wf_user_folder_kind kind)
+{
+    static const char *const places[][2] = {[WF_USER_CACHE] = {"XDG_CACHE_HOME", ".cache/"},
+                                            [WF_USER_CONFIG] = {"XDG_CONFIG_HOME", ".config/"},
+                                            [WF_USER_STATE] = {"XDG_STATE_HOME", ".local/state/"}};
+    const char *named = getenv(places[kind][0]), *home = getenv("HOME");
+    *below = "";
+    if (named && *named)
+        return named;
+    *below = places[kind][1];
+    return home && *home ? home : NULL;
 }
 
 const char *const *wf_os_environment(void)

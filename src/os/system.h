@@ -8,6 +8,7 @@
 
 /* What cannot be told is empty. */
 typedef struct {
+    const char *system; /* such as "linux" */
     char name[72], arch[72], kernel[144];
     char libc[64]; /* such as "glibc 2.36" */
 } wf_machine;
@@ -40,6 +41,23 @@ const char *wf_os_library_error(void);
 unsigned wf_os_user(void);
 /* A path that leads to the running program, through a link. */
 const char *wf_os_own_program(void);
+
+/* A file that reads as empty, and swallows what is written to it. */
+const char *wf_os_null_device(void);
+/* The file of the certificates that the system trusts, or NULL. */
+const char *wf_os_ca_bundle(void);
+/* The folder for temporary files. What is in the lasting one is on a disk, and outlives a restart.
+ */
+const char *wf_os_temporary_folder(bool is_lasting);
+
+typedef enum { WF_USER_CACHE, WF_USER_CONFIG, WF_USER_STATE } wf_user_folder_kind;
+
+/* Where this user's programs keep such files: `below` is to be joined to the result, which may be
+ * NULL. */
+const char *wf_os_user_folder(const char **below, wf_user_folder_kind kind);
+
+/* What stands between the folders of a variable such as PATH. */
+#define WF_SEARCH_SEPARATOR ":"
 
 /* Each is "NAME=value", and NULL ends them. */
 const char *const *wf_os_environment(void);

@@ -19,28 +19,29 @@ const char *wf_name_normalize(wf_scope *s, const char *name)
     return normal;
 }
 
-static const char *next_line(const char *line)
+/* A header goes on over the lines that start with a space. An empty line starts the description. */
+size_t wf_header_length(const char *start)
 {
-    line += strcspn(line, "\n");
-    return line + (*line == '\n');
+    const char *end = start;
+    if (wf_is_one_of(*start, "\r\n"))
+        return 0;
+    do {
+        end += strcspn(end, "\n");
+        end += *end == '\n';
+    } while (wf_is_one_of(*end, " \t"));
+    return (size_t)(end - start);
 }
 
 wf_strings wf_metadata_all(wf_scope *s, const char *text, const char *header)
 {
     wf_strings values = {0};
-    size_t length = strlen(header);
-    /* An empty line starts the description. */
-    for (const char *line = text; line && *line && !wf_is_one_of(*line, "\r\n");) {
-        bool wanted = wf_start_equal_any_case(line, header, length) && line[length] == ':';
-        wf_buffer value = {0};
-        line += wanted ? length + 1 : 0;
-        do {
-            if (wanted)
-                wf_append_bytes(s, &value, line, strcspn(line, "\r\n"));
-            line = next_line(line);
-        } while (wf_is_one_of(*line, " \t"));
-        if (wanted)
-            WF_PUSH(s, &values, wf_trim(s, value.data));
+    size_t name = strlen(header);
+    for (size_t length; text && (length = wf_header_length(text)); text += length) {
+        if (!wf_start_equal_any_case(text, header, name) || text[name] != ':')
+            continue;
+        wf_strings lines = wf_split(s, wf_copy_bytes(s, text + name + 1, length - name - 1), "\n");
+        const char *unfolded = WF_JOIN(s, line, lines, wf_copy_until(s, *line, "\r"), "");
+        WF_PUSH(s, &values, wf_trim(s, unfolded));
     }
     return values;
 }
@@ -51,24 +52,11 @@ const char *wf_metadata_get(wf_scope *s, const char *text, const char *header)
     return values.count ? values.items[0] : NULL;
 }
 
-static bool has_empty_piece(const char *text, char separator)
-{
-    return *text == separator || !*text || text[strlen(text) - 1] == separator ||
-           strstr(text, (char[]){separator, separator, '\0'});
-}
-
 static bool parse_tag_set(wf_scope *s, wf_strings *set, const char *text)
 {
     *set = wf_split(s, wf_lower(s, text), ".");
-    return wf_made_of(text, WF_LETTERS WF_DIGITS "_.") && !has_empty_piece(text, '.');
-}
-
-static bool is_escaped_name(const char *name)
-{
-    for (const char *c = name; *c; c++)
-        if ((unsigned char)*c < 0x80 && !wf_is_one_of(*c, WF_LETTERS WF_DIGITS "_."))
-            return false;
-    return !strstr(name, "__") && wf_is_utf8(wf_bytes_of(name));
+    return wf_made_of(text, WF_LETTERS WF_DIGITS "_.") && *text != '.' &&
+           !wf_ends_with(text, ".") && !strstr(text, "..");
 }
 
 /* Each gives NULL for a malformed part. */
@@ -76,7 +64,8 @@ typedef const void *part_parser(wf_scope *s, const char *text);
 
 static const void *parse_name(wf_scope *s, const char *text)
 {
-    return *text && is_escaped_name(text) ? wf_name_normalize(s, text) : NULL;
+    bool is_escaped = wf_has_only_ascii_of(text, WF_LETTERS WF_DIGITS "_.") && !strstr(text, "__");
+    return *text && is_escaped && wf_is_utf8(wf_bytes_of(text)) ? wf_name_normalize(s, text) : NULL;
 }
 
 static const void *parse_version(wf_scope *s, const char *text)
@@ -98,12 +87,8 @@ static const void *parse_tags(wf_scope *s, const char *text)
 static const void *part(wf_scope *s, wf_table *known, part_parser *parse, const char *start,
                         const char *end)
 {
-    bool is_new;
     wf_bytes text = {start, (size_t)(end - start)};
-    const void **value = wf_table_at(s, &is_new, known, text, sizeof *value);
-    if (is_new)
-        *value = parse(s, wf_copy_bytes(s, text.data, text.size));
-    return *value;
+    return *WF_MEMO(s, known, text, parse(s, wf_copy_bytes(s, text.data, text.size)));
 }
 
 static bool parse_wheel(wf_scope *s, wf_filename *file, wf_filename_parts *parts, const char *text)

@@ -12,6 +12,8 @@ bool wf_name_is_valid(const char *name);
 /* "Flash_Attn" becomes "flash-attn". */
 const char *wf_name_normalize(wf_scope *s, const char *name);
 
+/* The length of the header that starts here, with its line breaks; 0 where the headers end. */
+size_t wf_header_length(const char *start);
 /* Returns every value of a header, unfolded. The text may be NULL. */
 wf_strings wf_metadata_all(wf_scope *s, const char *text, const char *header);
 

@@ -44,28 +44,16 @@ bool wf_is_pin_among(wf_scope *s, const wf_requirement *requirement, const wf_st
                       wf_equal(wf_name_normalize(s, *name), requirement->name));
 }
 
-/* A header goes on over the lines that start with a space. */
-static size_t header_length(const char *start)
-{
-    const char *end = start;
-    do {
-        end += strcspn(end, "\n");
-        end += *end == '\n';
-    } while (wf_is_one_of(*end, " \t"));
-    return (size_t)(end - start);
-}
-
 const char *wf_metadata_unpinned(wf_scope *s, wf_strings *lifted, const char *metadata,
                                  const wf_strings *names)
 {
     wf_buffer text = {0};
     const char *rest = metadata;
     bool has_changed = false;
-    while (names->count && rest && *rest && !wf_is_one_of(*rest, "\r\n")) {
-        const char *header = wf_copy_bytes(s, rest, header_length(rest)),
+    for (size_t length; names->count && rest && (length = wf_header_length(rest)); rest += length) {
+        const char *header = wf_copy_bytes(s, rest, length),
                    *value = wf_metadata_get(s, header, "Requires-Dist");
         wf_requirement pin;
-        rest += strlen(header);
         if (!value || wf_requirement_parse(s, &pin, value) != WHEELFIT_OK ||
             !wf_is_pin_among(s, &pin, names)) {
             wf_append(s, &text, header);

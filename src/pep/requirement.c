@@ -58,9 +58,9 @@ static struct operand parse_operand(struct parser *p)
     p->at += strlen(name);
     if (wf_equal(name, "python_implementation"))
         name = wf_marker_names[WF_PLATFORM_PYTHON_IMPLEMENTATION];
-    for (int i = 0; i < WF_MARKER_VARIABLES; i++)
-        if (wf_equal(name, wf_marker_names[i]))
-            return (struct operand){p->environment->values[i] ? p->environment->values[i] : "", i};
+    int variable = WF_INDEX_OF(wf_marker_names, name);
+    if (variable >= 0)
+        return (struct operand){wf_either(p->environment->values[variable], ""), variable};
     p->malformed = true;
     return (struct operand){"", LITERAL};
 }
@@ -164,13 +164,6 @@ int wf_marker_evaluate(wf_scope *s, bool *holds, const char *marker,
     return WHEELFIT_OK;
 }
 
-static const char *skip_spaces(const char *text)
-{
-    while (wf_space_length(text))
-        text += wf_space_length(text);
-    return text;
-}
-
 /* pip and uv take a no-break space between the parts of a requirement as they take a plain one. */
 static const char *with_plain_spaces(wf_scope *s, const char *text)
 {
@@ -201,7 +194,7 @@ static bool skip_extras(wf_scope *s, wf_strings *extras, const char **cursor)
 static bool skip_source(wf_scope *s, wf_requirement *requirement, const char **cursor)
 {
     if (wf_skip(cursor, "@")) {
-        *cursor = skip_spaces(*cursor);
+        *cursor = wf_skip_spaces(*cursor);
         requirement->url = wf_copy_until(s, *cursor, WF_SPACES);
         *cursor += strlen(requirement->url);
         return *requirement->url;
@@ -217,16 +210,16 @@ static bool parse(wf_scope *s, wf_requirement *requirement, const char *text)
 {
     const char *at = wf_trim_spaces(s, text), *name = wf_copy_while(s, at, WF_NAME_CHARACTERS);
     *requirement = (wf_requirement){.name = wf_name_normalize(s, name)};
-    at = skip_spaces(at + strlen(name));
+    at = wf_skip_spaces(at + strlen(name));
     if (!wf_name_is_valid(name) || !skip_extras(s, &requirement->extras, &at))
         return false;
-    at = skip_spaces(at);
+    at = wf_skip_spaces(at);
     if (!skip_source(s, requirement, &at))
         return false;
-    at = skip_spaces(at);
+    at = wf_skip_spaces(at);
     if (!wf_skip(&at, ";"))
         return !*at;
-    requirement->marker = with_plain_spaces(s, skip_spaces(at));
+    requirement->marker = with_plain_spaces(s, wf_skip_spaces(at));
     return wf_marker_is_valid(s, requirement->marker);
 }
 

@@ -31,14 +31,14 @@ static bool skip_release(wf_scope *s, wf_version *version, const char **cursor)
         if (!wf_skip_number(cursor, &number))
             return false;
     }
-    WF_PUSH(s, &version->release, number);
-    while (**cursor == '.' && wf_is_digit((*cursor)[1])) {
+    for (;;) {
+        WF_PUSH(s, &version->release, number);
+        if (**cursor != '.' || !wf_is_digit((*cursor)[1]))
+            return true;
         ++*cursor;
         if (!wf_skip_number(cursor, &number))
             return false;
-        WF_PUSH(s, &version->release, number);
     }
-    return true;
 }
 
 static void skip_suffixes(wf_version *version, const char **cursor)
@@ -140,8 +140,7 @@ const wf_version *wf_version_parse(wf_scope *s, const char *text)
 
 const wf_version *wf_version_parse_start(wf_scope *s, const char *text)
 {
-    wf_version *version = WF_NEW(s, wf_version);
-    version->phase = WF_FINAL;
+    wf_version *version = WF_MAKE(s, wf_version, .phase = WF_FINAL);
     if (!text || !skip_release(s, version, &text))
         return NULL;
     version->text = normal_text(s, version);
@@ -336,8 +335,8 @@ const wf_specifier *wf_specifier_parse(wf_scope *s, const char *text)
     if (!text)
         return NULL;
     wf_specifier *specifier = WF_NEW(s, wf_specifier);
-    wf_strings pieces = wf_split(s, text, ","), kept = {0};
-    WF_EACH (piece, pieces) {
+    wf_strings kept = {0};
+    WF_EACH (piece, wf_split(s, text, ",")) {
         const char *start = *piece + strspn(*piece, WF_SPACES), *operand = start;
         wf_operator op;
         wf_clause clause;
@@ -352,6 +351,11 @@ const wf_specifier *wf_specifier_parse(wf_scope *s, const char *text)
     return specifier;
 }
 
+const wf_specifier *wf_specifier_of(wf_scope *s, const char *op, const wf_version *version)
+{
+    return wf_specifier_parse(s, wf_format(s, "%s%s", op, wf_version_public_text(s, version)));
+}
+
 bool wf_specifier_allows(const wf_specifier *specifier, const wf_version *version)
 {
     return !specifier || WF_ALL(clause, specifier->clauses, clause_allows(clause, version));
@@ -360,13 +364,9 @@ bool wf_specifier_allows(const wf_specifier *specifier, const wf_version *versio
 bool wf_specifier_allows_text(wf_scope *s, const wf_specifier *specifier, const char *text)
 {
     const wf_version *version = wf_version_parse(s, text);
-    WF_EACH (clause, specifier->clauses) {
-        if (clause->op == WF_IDENTICAL && !wf_equal_any_case(clause->operand, text))
-            return false;
-        if (clause->op != WF_IDENTICAL && !(version && clause_allows(clause, version)))
-            return false;
-    }
-    return true;
+    return WF_ALL(clause, specifier->clauses,
+                  clause->op == WF_IDENTICAL ? wf_equal_any_case(clause->operand, text)
+                                             : version && clause_allows(clause, version));
 }
 
 const wf_specifier *wf_specifier_both(wf_scope *s, const wf_specifier *a, const wf_specifier *b)
@@ -385,9 +385,8 @@ bool wf_specifier_names_prerelease(const wf_specifier *specifier)
 
 const wf_clause *wf_specifier_pin(const wf_specifier *specifier)
 {
-    if (specifier)
-        WF_EACH (clause, specifier->clauses)
-            if ((clause->op == WF_EQUAL || clause->op == WF_IDENTICAL) && clause->version)
-                return clause;
-    return NULL;
+    if (!specifier)
+        return NULL;
+    return WF_FIRST(clause, specifier->clauses,
+                    (clause->op == WF_EQUAL || clause->op == WF_IDENTICAL) && clause->version);
 }

@@ -70,6 +70,8 @@ bool wf_clause_parse(wf_scope *s, wf_clause *clause, wf_operator op, const char 
 /* Returns NULL if the text is NULL or malformed. The empty specifier allows everything. */
 const wf_specifier *wf_specifier_parse(wf_scope *s, const char *text);
 
+/* Makes a specifier of an operator and the version without its label. */
+const wf_specifier *wf_specifier_of(wf_scope *s, const char *op, const wf_version *version);
 /* Pre-releases are not treated apart. A NULL specifier allows everything. */
 bool wf_specifier_allows(const wf_specifier *specifier, const wf_version *version);
 
@@ -81,7 +83,8 @@ const wf_specifier *wf_specifier_both(wf_scope *s, const wf_specifier *a, const 
 
 bool wf_specifier_names_prerelease(const wf_specifier *specifier);
 
-/* Returns the == or === clause, with or without a wildcard, or NULL. */
+/* Returns the == or === clause, with or without a wildcard; NULL if there is none, or no specifier.
+ */
 const wf_clause *wf_specifier_pin(const wf_specifier *specifier);
 
 #endif

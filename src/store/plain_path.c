@@ -6,10 +6,7 @@
 
 static bool is_plain(const char *path)
 {
-    for (; *path; path++)
-        if ((unsigned char)*path < 0x80 && !wf_is_one_of(*path, WF_LETTERS WF_DIGITS "/._-+@"))
-            return false;
-    return true;
+    return wf_has_only_ascii_of(path, WF_LETTERS WF_DIGITS "/._-+@");
 }
 
 /* The folder's name can be guessed and programs are run from it, so it must be ours alone. */
@@ -21,12 +18,12 @@ static bool claim(const char *folder)
            wf_os_disk(folder).runs_programs;
 }
 
-/* Returns NULL if none can be had. /var/tmp comes before /tmp, which is often in memory. */
+/* Returns NULL if none can be had. The lasting folder comes first, as the other is often in memory.
+ */
 static const char *private_folder(wf_scope *s)
 {
-    wf_strings parents = {0};
-    WF_ADD(s, &parents, wf_getenv("TMPDIR"), "/var/tmp", "/tmp");
-    WF_EACH (parent, parents) {
+    WF_EACH (parent, WF_STRINGS(s, wf_getenv("TMPDIR"), wf_os_temporary_folder(true),
+                                wf_os_temporary_folder(false))) {
         const char *real = wf_path_real(s, *parent);
         const char *folder = real ? wf_format(s, "%s/wheelfit-%u", real, wf_os_user()) : NULL;
         if (folder && is_plain(folder) && claim(folder))

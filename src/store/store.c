@@ -2,17 +2,12 @@
 
 #include "base/file.h"
 #include "base/hash.h"
-#include "base/process.h"
 
 #include <errno.h>
 
 int wf_store_open(wf_scope *s, wf_store *store, const char *folder, bool throwaway)
 {
-    const char *caches = wf_getenv("XDG_CACHE_HOME"), *home = wf_getenv("HOME");
-    if (!folder && caches)
-        folder = wf_path_join(s, caches, "wheelfit");
-    if (!folder && home)
-        folder = wf_path_join(s, home, ".cache/wheelfit");
+    folder = wf_either(folder, wf_user_path(s, WF_USER_CACHE, "wheelfit"));
     wf_sweep_temporary(s);
     store->is_throwaway = !folder || throwaway;
     if (store->is_throwaway)
@@ -74,8 +69,7 @@ static int make_workspace(wf_scope *s, const char **folder, const wf_store *stor
 {
     WF_SCOPE(alone, s);
     /* Each machine has its own folder, since a network file system may not share locks. */
-    const char *machine = wf_format(s, "tmp/%s", wf_os_machine().name);
-    const char *parent = wf_path_join(s, store->root, machine), *private;
+    const char *parent = wf_store_path(s, store, "tmp", wf_os_machine().name), *private;
     WF_TRY(wf_file_lock(alone, wf_store_path(s, store, WF_LOCK_AREA, "tmp"), "the cache"));
     sweep(alone, parent);
     WF_TRY(wf_folder_temporary(s, &private, parent));
@@ -139,24 +133,24 @@ const char *wf_store_digest(wf_scope *s, const wf_store *store, const char *path
     return digest;
 }
 
-/* Sums the sizes of the regular files, which unlike their blocks are the same on any disk. */
-static uint64_t length_of(wf_scope *s, const char *path)
+/* A tree's blocks on this disk, or else its files' lengths, which are the same on any disk. */
+static uint64_t size_of(wf_scope *s, const char *path, bool in_blocks)
 {
     WF_SCOPE(scratch, s);
-    uint64_t length = 0;
     wf_file_info file = wf_lstat(path);
-    if (file.kind != WF_DIRECTORY)
-        return file.kind == WF_REGULAR_FILE ? file.size : 0;
-    WF_EACH (name, wf_folder_list(scratch, path))
-        length += length_of(scratch, wf_path_join(scratch, path, *name));
-    return length;
+    uint64_t length = file.kind == WF_REGULAR_FILE ? file.size : 0,
+             size = in_blocks ? file.size_on_disk : length;
+    if (file.kind == WF_DIRECTORY)
+        WF_EACH (name, wf_folder_list(scratch, path))
+            size += size_of(scratch, wf_path_join(scratch, path, *name), in_blocks);
+    return size;
 }
 
 int wf_store_publish_tree(wf_scope *s, const wf_store *store, const char *entry,
                           const char *prepared)
 {
     wf_json note = wf_json_new_document(s);
-    wf_json_add_count(note, "size", length_of(s, prepared));
+    wf_json_add_count(note, "size", size_of(s, prepared, false));
     WF_TRY(wf_store_publish(s, entry, prepared));
     /* Another process may have got there first, and its tree may be of another size. */
     if (!wf_exists(prepared))
@@ -170,7 +164,7 @@ bool wf_store_has_tree(wf_scope *s, const wf_store *store, const char *entry)
     const cJSON *note = wf_json_peek(s, path);
     if (!wf_is_folder(entry))
         return false;
-    if (wf_exists(path) && (!note || length_of(s, entry) < wf_json_count(note, "size"))) {
+    if (wf_exists(path) && (!note || size_of(s, entry, false) < wf_json_count(note, "size"))) {
         wf_detail(s, "Removing %s, which is damaged", entry);
         wf_remove(entry);
         return false;
@@ -180,21 +174,10 @@ bool wf_store_has_tree(wf_scope *s, const wf_store *store, const char *entry)
     return true;
 }
 
-static uint64_t size_of(wf_scope *s, const char *path)
-{
-    WF_SCOPE(scratch, s);
-    wf_file_info file = wf_lstat(path);
-    uint64_t size = file.size_on_disk;
-    if (file.kind == WF_DIRECTORY)
-        WF_EACH (name, wf_folder_list(scratch, path))
-            size += size_of(scratch, wf_path_join(scratch, path, *name));
-    return size;
-}
-
 static const char *label_of(wf_scope *s, const wf_store *store, const char *area, const char *name)
 {
     bool is_built = wf_equal(area, "built");
-    if (!is_built && !wf_equal(area, "wheels") && !wf_equal(area, "archives"))
+    if (!WF_IS_AMONG(area, "built", "wheels", "archives"))
         return NULL;
     const char *folder = wf_store_path(s, store, is_built ? "built" : "wheels", name);
     if (!is_built)
@@ -219,13 +202,14 @@ wf_inventory wf_store_inventory(wf_scope *s, const wf_store *store)
             continue;
         WF_EACH (name, wf_folder_list(s, wf_path_join(s, store->root, *area))) {
             const char *path = wf_store_path(s, store, *area, *name);
-            bool is_litter = wf_equal(*area, "tmp") || wf_equal(*area, "builds") ||
-                             wf_starts_with(*name, ".draft-");
+            bool is_litter =
+                WF_IS_AMONG(*area, "tmp", "builds") || wf_starts_with(*name, ".draft-");
             wf_file_info file = wf_lstat(path);
             if (file.kind != WF_NO_FILE)
                 WF_PUSH(s, &inventory,
                         (wf_cache_entry){*area, path, label_of(s, store, *area, *name),
-                                         size_of(s, path), file.modified / WF_SECOND, is_litter});
+                                         size_of(s, path, true), file.modified / WF_SECOND,
+                                         is_litter});
         }
     }
     WF_SORT(inventory, by_use);

@@ -13,21 +13,24 @@
 enum { URL_TRUST_SECONDS = 24 * 3600 };
 enum { MOST_STARTS = 4, HASH_STEP = 256 * 1024, WRITE_STEP = 32 * HASH_STEP };
 
-/* One start of a download, with the threads that hash and follow it. */
+/* A download, with the threads that hash and follow it. */
 typedef struct {
-    wf_partial_file *partial;
+    const wf_net *net;
+    const wf_store *store;
+    const wf_candidate *candidate;
     wf_follower *follower;
+    const char *path; /* of the partial file */
+    wf_download_order order;
+
+    /* Each start sets these anew. */
+    wf_partial_file *partial;
+    wf_download_result result;
     char sha256[65];
 } pipeline;
 
 static const char *archive_path(wf_scope *s, const wf_store *store, const char *sha256)
 {
     return wf_store_path(s, store, "archives", sha256);
-}
-
-static const char *partial_path(wf_scope *s, const wf_store *store, const wf_candidate *candidate)
-{
-    return wf_store_path(s, store, "partial", wf_key_of(s, candidate->url));
 }
 
 static bool is_intact(wf_scope *s, const char *path, const char *sha256)
@@ -102,9 +105,11 @@ static int follow_partial(wf_scope *s, void *context)
     return p->follower->follow(s, p->follower->context, p->partial);
 }
 
-static int check_download(wf_scope *s, const wf_candidate *candidate, uint64_t size,
-                          const char *sha256, bool is_unsized)
+static int check_download(wf_scope *s, const pipeline *p)
 {
+    const wf_candidate *candidate = p->candidate;
+    const char *sha256 = p->sha256;
+    uint64_t size = p->partial->size;
     if (wf_equal(candidate->sha256, sha256))
         return WHEELFIT_OK;
     if (candidate->size && size != candidate->size)
@@ -115,7 +120,7 @@ static int check_download(wf_scope *s, const wf_candidate *candidate, uint64_t s
     if (!candidate->sha256)
         return WHEELFIT_OK;
     const char *doubt =
-        is_unsized && !candidate->size
+        p->result.is_unsized && !candidate->size
             ? wf_format(s, "\nIt may be truncated: the server gave no length, and stopped after %s",
                         wf_size_text(s, size))
             : "";
@@ -124,55 +129,48 @@ static int check_download(wf_scope *s, const wf_candidate *candidate, uint64_t s
 }
 
 /* A wrong hash explains whatever the follower met, so it is reported first. */
-static int run_pipeline(wf_scope *s, wf_download_result *result, const char **sha256,
-                        wf_follower *follower, const wf_net *net, const wf_store *store,
-                        const wf_download_order *order, const wf_candidate *candidate)
+static int run_pipeline(wf_scope *s, pipeline *p)
 {
     WF_SCOPE(work, s);
-    const char *path = partial_path(work, store, candidate);
     wf_threads hasher = {0}, followers = {0};
-    pipeline *p = WF_NEW(work, pipeline);
-    p->follower = follower;
-    WF_TRY(wf_partial_file_open(work, &p->partial, path));
+    WF_TRY(wf_partial_file_open(work, &p->partial, p->path));
     WF_TRY(wf_thread_start(work, &hasher, hash_partial, p));
-    if (follower)
+    if (p->follower)
         WF_TRY(wf_thread_start(work, &followers, follow_partial, p));
-    WF_TRY(wf_download(s, result, p->partial, net, order));
-    if (result->is_unchanged)
+    WF_TRY(wf_download(s, &p->result, p->partial, p->net, &p->order));
+    if (p->result.is_unchanged)
         return WHEELFIT_OK;
     if (!wf_flush(p->partial->fd))
-        return wf_fail_errno(s, "cannot write %s", path);
+        return wf_fail_errno(s, "cannot write %s", p->path);
+
     WF_TRY(wf_threads_wait(work, &hasher));
-    *sha256 = wf_copy(s, p->sha256);
-    WF_TRY(check_download(s, candidate, p->partial->size, *sha256, result->is_unsized));
-    WF_TRY(check_digests(s, store, &(wf_archive){path, *sha256}, candidate));
-    int status = wf_about(s, candidate->filename, wf_threads_wait(work, &followers));
-    if (follower)
-        follower->has_followed = status == WHEELFIT_OK;
+    WF_TRY(check_download(s, p));
+    WF_TRY(check_digests(s, p->store, &(wf_archive){p->path, p->sha256}, p->candidate));
+    int status = wf_about(s, p->candidate->filename, wf_threads_wait(work, &followers));
+    if (p->follower)
+        p->follower->has_followed = status == WHEELFIT_OK;
     /* Bytes with the published hash are worth keeping. The caller will meet that failure again. */
-    return candidate->sha256 ? WHEELFIT_OK : status;
+    return p->candidate->sha256 ? WHEELFIT_OK : status;
 }
 
-static int download(wf_scope *s, wf_download_result *result, const char **sha256,
-                    wf_follower *follower, const wf_net *net, const wf_store *store,
-                    wf_download_order order, const wf_candidate *candidate)
+static int download(wf_scope *s, pipeline *p)
 {
-    const char *path = partial_path(s, store, candidate);
+    const wf_download_result *result = &p->result;
     for (int start = 1;; start++) {
-        *result = (wf_download_result){0};
-        int status = run_pipeline(s, result, sha256, follower, net, store, &order, candidate);
+        p->result = (wf_download_result){0};
+        int status = run_pipeline(s, p);
         bool may_resume = !result->must_restart &&
                           (status == WHEELFIT_NETWORK || wf_scope_caller(s)->cancelled) &&
-                          wf_file_size(path);
+                          wf_file_size(p->path);
         if (status != WHEELFIT_OK && !may_resume)
-            wf_download_discard(s, path);
+            wf_download_discard(s, p->path);
         /* Pieces that make a bad file may be of two files, or from before a power cut. */
         bool may_mend = result->must_restart ||
-                        (status == WHEELFIT_INVALID && result->is_pieced && !order.is_plain);
+                        (status == WHEELFIT_INVALID && result->is_pieced && !p->order.is_plain);
         if (status == WHEELFIT_OK || !may_mend || start == MOST_STARTS)
             return status;
         wf_detail(s, "%s; starting again", wf_error_message(s));
-        order.is_plain = true;
+        p->order.is_plain = true;
     }
 }
 
@@ -218,24 +216,22 @@ int wf_archive_fetch_claimed(wf_scope *s, wf_archive *archive, wf_follower *foll
                       wf_net_is_offline(net, candidate->url)))
         return WHEELFIT_OK;
 
-    wf_download_order order = {candidate->url,
-                               candidate->file.name,
-                               candidate->sha256,
-                               candidate->size,
-                               is_cached ? wf_json_text(note, "etag") : NULL,
-                               false};
-    if (!order.etag && !is_local && !wf_net_is_offline(net, candidate->url))
+    pipeline p = {net, store, candidate, follower,
+                  .path = wf_store_path(s, store, "partial", wf_key_of(s, candidate->url))};
+    p.order =
+        (wf_download_order){candidate->url, candidate->file.name, candidate->sha256,
+                            candidate->size, .etag = is_cached ? wf_json_text(note, "etag") : NULL};
+    if (!p.order.etag && !is_local && !wf_net_is_offline(net, candidate->url))
         wf_note(s, "Downloading %s%s", candidate->filename,
                 candidate->size ? wf_format(s, " (%s)", wf_size_text(s, candidate->size)) : "");
-    const char *partial = partial_path(s, store, candidate);
-    wf_download_result result;
-    WF_TRY(download(s, &result, &archive->sha256, follower, net, store, order, candidate));
-    archive->path = archive_path(s, store, archive->sha256);
-    if (!result.is_unchanged)
-        WF_TRY(wf_file_move(s, archive->path, partial));
-    wf_download_discard(s, partial);
+    WF_TRY(download(s, &p));
+    if (!p.result.is_unchanged) {
+        *archive = (wf_archive){archive_path(s, store, p.sha256), wf_copy(s, p.sha256)};
+        WF_TRY(wf_file_move(s, archive->path, p.path));
+    }
+    wf_download_discard(s, p.path);
     if (!candidate->sha256 && !is_local)
-        remember_url(s, store, candidate->url, archive->sha256, result.etag);
+        remember_url(s, store, candidate->url, archive->sha256, p.result.etag);
     return WHEELFIT_OK;
 }
 
@@ -274,10 +270,9 @@ const char *wf_archive_likely_hash(wf_scope *s, const wf_store *store,
                                    const wf_candidate *candidate)
 {
     const char *sha256 = last_known_hash(s, store, candidate);
-    WF_EACH (digest, candidate->digests)
-        if (!sha256 || !wf_equal(*digest, recall_digest(s, store, sha256, *digest)))
-            return NULL;
-    return sha256;
+    bool is_known = sha256 && WF_ALL(digest, candidate->digests,
+                                     wf_equal(*digest, recall_digest(s, store, sha256, *digest)));
+    return is_known ? sha256 : NULL;
 }
 
 int wf_admit_archive(wf_scope *s, wf_candidate *local, const wf_store *store)

@@ -22,8 +22,7 @@ static int save_entry(wf_scope *s, const char *entry, const wf_wheel *wheel)
         wf_json_add_text(item, "hash", file->hash);
         const char *path = wf_path_join(s, wheel->folder, file->path);
         wf_json_add_text(item, "stamp", wf_file_stamp(s, path));
-        /* The mode is recorded, since a chmod of an installed link would change the cached file
-         * too. */
+        /* It is recorded, since a chmod of an installed link would change the cached file too. */
         if (wf_is_executable(path))
             wf_json_add_bool(item, "executable", true);
     }
@@ -125,10 +124,9 @@ static int fetch(wf_scope *s, wf_wheel *wheel, const wf_net *net, const wf_store
     if (recall_published(s, wheel, store, candidate))
         return WHEELFIT_OK;
 
-    unpacking *job = WF_NEW(claimed, unpacking);
+    unpacking *job = WF_MAKE(claimed, unpacking, .rehash = !candidate->sha256);
     wf_follower follower = {unpack_partial, job, false};
     wf_archive archive;
-    job->rehash = !candidate->sha256;
     WF_TRY(wf_store_workspace(claimed, &job->workspace, store));
     /* A local file is here at once, and its hash may show that there is nothing to unpack. */
     bool is_local = wf_starts_with(candidate->url, "file:") && !candidate->sha256;
@@ -152,30 +150,20 @@ int wf_fetch_wheel(wf_scope *s, wf_wheel *wheel, const wf_net *net, const wf_sto
 typedef struct {
     const wf_net *net;
     const wf_store *store;
-    wf_candidates candidates;
-    atomic_size_t next;
-} queue;
+    const wf_candidates *candidates;
+} batch;
 
-static int work_through(wf_scope *s, void *context)
+static int prefetch(wf_scope *s, void *context, size_t index)
 {
-    queue *q = context;
-    for (size_t i; (i = q->next++) < q->candidates.count;) {
-        WF_SCOPE(scratch, s);
-        WF_TRY(wf_fetch_wheel(scratch, &(wf_wheel){0}, q->net, q->store, q->candidates.items[i]));
-    }
-    return WHEELFIT_OK;
+    const batch *b = context;
+    return wf_fetch_wheel(s, &(wf_wheel){0}, b->net, b->store, b->candidates->items[index]);
 }
 
 int wf_prefetch_wheels(wf_scope *s, const wf_net *net, const wf_store *store,
                        const wf_candidates *candidates)
 {
-    WF_SCOPE(work, s);
-    wf_threads threads = {0};
-    queue *q = WF_NEW(work, queue);
-    *q = (queue){.net = net, .store = store, .candidates = *candidates};
-    for (size_t i = 0; i < WF_MIN(candidates->count, (size_t)MOST_AT_ONCE); i++)
-        WF_TRY(wf_thread_start(work, &threads, work_through, q));
-    return wf_threads_wait(work, &threads);
+    return wf_work_side_by_side(s, MOST_AT_ONCE, candidates->count, prefetch,
+                                &(batch){net, store, candidates});
 }
 
 void wf_distrust_wheel(wf_scope *s, const wf_store *store, const char *sha256)

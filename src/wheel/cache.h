@@ -3,7 +3,6 @@
 #define WF_WHEEL_CACHE_H
 
 #include "wheel/archive.h"
-#include "wheel/wheel.h"
 
 /* It is unpacked while it downloads, and enters the cache once its hash is known to be right. */
 int wf_fetch_wheel(wf_scope *s, wf_wheel *wheel, const wf_net *net, const wf_store *store,

@@ -1,7 +1,6 @@
 /* Reading parts of a wheel that has not been downloaded. wheel/archive.h declares these. */
 #include "base/file.h"
 #include "base/units.h"
-#include "net/url.h"
 #include "wheel/archive.h"
 
 #include <inttypes.h>

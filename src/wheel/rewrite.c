@@ -104,12 +104,9 @@ static int write_members(wf_scope *s, rewriter *r, const wf_wheel_changes *chang
                 !wf_equal(row->path, added))
                 WF_TRY(copy_member(s, r, row));
     WF_TRY(wf_zip_read_text(s, &text, &r->original, metadata));
-    text = changes->metadata ? changes->metadata : text;
+    text = wf_either(changes->metadata, text);
     WF_TRY(write_text(s, r, renamed(s, r, metadata), with_version(s, text, changes->version)));
-    if (added)
-        WF_TRY(write_text(s, r, renamed(s, r, added), changes->added_text));
-    WF_PUSH(s, &r->record, (wf_record_row){renamed(s, r, record), "", ""});
-    return write_text(s, r, renamed(s, r, record), wf_record_text(s, &r->record));
+    return added ? write_text(s, r, renamed(s, r, added), changes->added_text) : WHEELFIT_OK;
 }
 
 static void abandon(void *resource)
@@ -119,28 +116,41 @@ static void abandon(void *resource)
         zipClose(r->output, NULL);
 }
 
+static int begin(wf_scope *s, rewriter **r, const char *path)
+{
+    *r = WF_MAKE(s, rewriter, .path = path);
+    if (!((*r)->output = zipOpen64(path, APPEND_STATUS_CREATE)))
+        return wf_fail_errno(s, "cannot write %s", path);
+    wf_defer(s, abandon, *r);
+    return WHEELFIT_OK;
+}
+
+static int finish(wf_scope *s, rewriter *r, const char *dist_info)
+{
+    const char *record = wf_path_join(s, dist_info, "RECORD");
+    WF_PUSH(s, &r->record, (wf_record_row){record, "", ""});
+    WF_TRY(write_text(s, r, record, wf_record_text(s, &r->record)));
+    int result = zipClose(r->output, NULL);
+    r->output = NULL;
+    return check_written(s, r, result);
+}
+
 int wf_wheel_rewrite(wf_scope *s, const char *path, const char *original,
                      const wf_wheel_changes *changes)
 {
     WF_SCOPE(scratch, s);
-    rewriter *r = WF_NEW(scratch, rewriter);
+    rewriter *r;
     const char *info, *folder;
+    WF_TRY(wf_folder_temporary(scratch, &folder, wf_path_parent(scratch, path)));
+    WF_TRY(begin(scratch, &r, wf_path_join(scratch, folder, "wheel")));
     WF_TRY(wf_zip_open_file(scratch, &r->original, original));
     WF_TRY(wf_wheel_find_dist_info(scratch, &info, &r->original));
     r->new_stem = r->old_stem = wf_copy_bytes(scratch, info, strlen(info) - strlen(".dist-info"));
     if (changes->version)
         r->new_stem =
             wf_format(scratch, "%s-%s", wf_copy_until(scratch, info, "-"), changes->version->text);
-
-    WF_TRY(wf_folder_temporary(scratch, &folder, wf_path_parent(scratch, path)));
-    r->path = wf_path_join(scratch, folder, "wheel");
-    if (!(r->output = zipOpen64(r->path, APPEND_STATUS_CREATE)))
-        return wf_fail_errno(s, "cannot write %s", path);
-    wf_defer(scratch, abandon, r);
     WF_TRY(write_members(scratch, r, changes));
-    int result = zipClose(r->output, NULL);
-    r->output = NULL;
-    WF_TRY(check_written(s, r, result));
+    WF_TRY(finish(scratch, r, wf_format(scratch, "%s.dist-info", r->new_stem)));
     return wf_file_move(s, path, r->path);
 }
 
@@ -169,38 +179,28 @@ static int pack_file(wf_scope *s, rewriter *r, const char *path, const wf_wheel_
 int wf_wheel_pack(wf_scope *s, const char *path, const wf_wheel *wheel)
 {
     WF_SCOPE(scratch, s);
-    rewriter *r = WF_NEW(scratch, rewriter);
-    const char *record = wf_path_join(scratch, wheel->dist_info, "RECORD");
-    if (!(r->output = zipOpen64(r->path = path, APPEND_STATUS_CREATE)))
-        return wf_fail_errno(s, "cannot write %s", path);
-    wf_defer(scratch, abandon, r);
+    rewriter *r;
+    WF_TRY(begin(scratch, &r, path));
     for (int pass = 0; pass < 2; pass++)
         WF_EACH (file, wheel->files)
             if (wf_path_is_inside(file->path, wheel->dist_info) == pass)
                 WF_TRY(
                     pack_file(scratch, r, wf_path_join(scratch, wheel->folder, file->path), file));
-    WF_PUSH(scratch, &r->record, (wf_record_row){record, "", ""});
-    WF_TRY(write_text(scratch, r, record, wf_record_text(scratch, &r->record)));
-    int result = zipClose(r->output, NULL);
-    r->output = NULL;
-    return check_written(s, r, result);
+    return finish(scratch, r, wheel->dist_info);
 }
 
 int wf_wheel_write_empty(wf_scope *s, const char **path, const char *folder, const char *name,
                          const wf_version *version, const char *headers)
 {
     const char *stem = wf_format(s, "%s-%s", wf_replace(s, name, "-", "_"), version->text);
-    const char *const files[][2] = {
-        {"METADATA", wf_format(s, "Metadata-Version: 2.1\nName: %s\nVersion: %s\n%s", name,
-                               version->text, headers)},
-        {"WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"},
-        {"RECORD", ""}};
-    rewriter r = {.path = *path = wf_format(s, "%s/%s-py3-none-any.whl", folder, stem)};
-    if (!(r.output = zipOpen64(r.path, APPEND_STATUS_CREATE)))
-        return wf_fail_errno(s, "cannot write %s", r.path);
-    int status = WHEELFIT_OK;
-    for (size_t i = 0; i < WF_COUNT(files) && status == WHEELFIT_OK; i++)
-        status = write_text(s, &r, wf_format(s, "%s.dist-info/%s", stem, files[i][0]), files[i][1]);
-    int closed = zipClose(r.output, NULL);
-    return status ? status : check_written(s, &r, closed);
+    const char *info = wf_format(s, "%s.dist-info", stem);
+    WF_SCOPE(scratch, s);
+    rewriter *r;
+    WF_TRY(begin(scratch, &r, *path = wf_format(s, "%s/%s-py3-none-any.whl", folder, stem)));
+    WF_TRY(write_text(s, r, wf_path_join(s, info, "METADATA"),
+                      wf_format(s, "Metadata-Version: 2.1\nName: %s\nVersion: %s\n%s", name,
+                                version->text, headers)));
+    WF_TRY(write_text(s, r, wf_path_join(s, info, "WHEEL"),
+                      "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"));
+    return finish(s, r, info);
 }

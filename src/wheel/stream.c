@@ -35,7 +35,7 @@ static int check(wf_scope *s, const wf_stream *stream, la_ssize_t result)
     if (result >= ARCHIVE_OK || result == ARCHIVE_WARN)
         return WHEELFIT_OK;
     const char *cause = archive_error_string(stream->archive);
-    return wf_fail(s, WHEELFIT_INVALID, "it is damaged: %s", cause ? cause : "it ends too soon");
+    return wf_fail(s, WHEELFIT_INVALID, "it is damaged: %s", wf_either(cause, "it ends too soon"));
 }
 
 int wf_stream_open_zstd(wf_scope *s, wf_stream **stream, wf_bytes packed)
@@ -75,7 +75,7 @@ static int check_gzip(wf_scope *s, wf_stream *stream, wf_bytes rest)
             zlib.avail_out = BLOCK;
             result = inflate(&zlib, Z_NO_FLUSH);
         }
-        const char *cause = zlib.msg ? zlib.msg : "it ends too soon";
+        const char *cause = wf_either(zlib.msg, "it ends too soon");
         rest = (wf_bytes){rest.data + zlib.total_in, rest.size - zlib.total_in};
         inflateEnd(&zlib);
         WF_TRY(wf_check_cancel(s));

@@ -32,17 +32,6 @@ typedef struct {
     bool is_finished, has_failed;
 } file_spool;
 
-/*
- * Starts writing to the disk what has been written so far, and lets go of the pages that are there
- * already. So little is left for a sync at the end, and the same few pages are used again and
- * again: on a virtual machine, the first touch of a page costs more than inflating what goes into
- * it.
- */
-static void write_behind(int fd)
-{
-    wf_os_drop_cached(fd);
-}
-
 static int write_blocks(wf_scope *s, void *context)
 {
     file_spool *spool = context;
@@ -63,8 +52,13 @@ static int write_blocks(wf_scope *s, void *context)
         int status = wf_write_all(spool->fd, block, spool->sizes[place])
                          ? WHEELFIT_OK
                          : wf_fail_errno(s, "cannot write %s", spool->path);
+        /*
+         * This starts writing to the disk, and lets go of the pages that are there already. So
+         * little is left for the sync, and the same few pages are used again: on a virtual machine,
+         * the first touch of a page costs more than inflating what goes into it.
+         */
         if (spool->written % WRITE_BEHIND == WRITE_BEHIND - 1)
-            write_behind(spool->fd);
+            wf_os_drop_cached(spool->fd);
         wf_monitor_enter(&spool->monitor);
         spool->written++;
         spool->has_failed = status != WHEELFIT_OK;
@@ -76,9 +70,8 @@ static int write_blocks(wf_scope *s, void *context)
 /* `hash`, which may be NULL, is fed from that thread too. `path` is for messages. */
 static int spool_open(wf_scope *s, file_spool **spool, int fd, const char *path, wf_hash *hash)
 {
-    file_spool *self = *spool = WF_NEW(s, file_spool);
-    *self = (file_spool){
-        .fd = fd, .path = path, .hash = hash, .blocks = wf_alloc(s, (size_t)BLOCKS * BLOCK_SIZE)};
+    file_spool *self = *spool = WF_MAKE(s, file_spool, .fd = fd, .path = path, .hash = hash,
+                                        .blocks = wf_alloc(s, (size_t)BLOCKS * BLOCK_SIZE));
     wf_monitor_open(s, &self->monitor);
     return wf_thread_start(s, &self->writer, write_blocks, self);
 }
@@ -120,8 +113,7 @@ typedef struct {
     const char *folder;
     unpack_tasks tasks;
     WF_LIST(size_t) runs; /* where each starts, and where the last ends */
-    atomic_size_t next_run;
-} queue;
+} unpacking;
 
 typedef struct {
     const char *path;
@@ -141,21 +133,20 @@ static int write_output(wf_scope *s, void *context, const void *bytes, size_t si
                                               : wf_fail_errno(s, "cannot write %s", out->path);
 }
 
-static int unpack_member(wf_scope *parent, const queue *q, const unpack_task *task)
+static int unpack_member(wf_scope *parent, const unpacking *job, const unpack_task *task)
 {
     WF_SCOPE(s, parent);
     const wf_zip_member *member = task->member;
-    output out = {.path = wf_path_join(s, q->folder, member->name)};
+    output out = {.path = wf_path_join(s, job->folder, member->name)};
     if (task->hash)
         out.hash = wf_hash_start(s, wf_copy_until(s, task->hash, "="));
     WF_TRY(wf_file_create(s, &out.fd, out.path, member->executable ? 0777 : 0666));
     if (member->size >= LARGE_FILE)
         WF_TRY(spool_open(s, &out.spool, out.fd, out.path, out.hash));
-    WF_TRY(wf_zip_extract(s, q->zip, member, write_output, &out));
+    WF_TRY(wf_zip_extract(s, job->zip, member, write_output, &out));
     if (out.spool)
         WF_TRY(hand_over(s, out.spool, true));
-    /* Parts of a large file reach the disk in any order, so after a power cut its size proves
-     * nothing. */
+    /* A large file's parts reach the disk in any order, so after a power cut its size may lie. */
     if ((out.spool && !wf_os_sync(out.fd, false)) || !wf_flush(out.fd))
         return wf_fail_errno(s, "cannot write %s", out.path);
     if (out.hash &&
@@ -165,12 +156,11 @@ static int unpack_member(wf_scope *parent, const queue *q, const unpack_task *ta
     return WHEELFIT_OK;
 }
 
-static int work_through(wf_scope *s, void *context)
+static int unpack_run(wf_scope *s, void *context, size_t run)
 {
-    queue *q = context;
-    for (size_t run; (run = q->next_run++) + 1 < q->runs.count;)
-        for (size_t i = q->runs.items[run]; i < q->runs.items[run + 1]; i++)
-            WF_TRY(unpack_member(s, q, &q->tasks.items[i]));
+    const unpacking *job = context;
+    for (size_t i = job->runs.items[run]; i < job->runs.items[run + 1]; i++)
+        WF_TRY(unpack_member(s, job, &job->tasks.items[i]));
     return WHEELFIT_OK;
 }
 
@@ -196,31 +186,24 @@ static int by_offset(const void *a, const void *b)
                     ((const unpack_task *)b)->member->offset);
 }
 
-static void divide(wf_scope *s, queue *q)
-{
-    uint64_t size = 0;
-    WF_PUSH(s, &q->runs, 0);
-    for (size_t i = 1; i <= q->tasks.count; i++) {
-        size += q->tasks.items[i - 1].member->size;
-        if (i == q->tasks.count || size >= LARGE_FILE ||
-            i - q->runs.items[q->runs.count - 1] == RUN_FILES) {
-            WF_PUSH(s, &q->runs, i);
-            size = 0;
-        }
-    }
-}
-
 /* Reorders the tasks. */
 static int unpack_members(wf_scope *s, const wf_zip *zip, unpack_tasks tasks, const char *folder)
 {
-    WF_SCOPE(work, s);
-    WF_TRY(check_room(work, &tasks, folder));
+    unpacking job = {zip, folder, .tasks = tasks};
+    uint64_t size = 0;
+    WF_TRY(check_room(s, &tasks, folder));
     WF_SORT(tasks, by_offset);
-    queue *q = WF_NEW(work, queue);
-    *q = (queue){.zip = zip, .folder = folder, .tasks = tasks};
-    divide(work, q);
-    return wf_work_side_by_side(work, WF_MIN(q->runs.count - 1, (size_t)MOST_WORKERS), work_through,
-                                q);
+    WF_PUSH(s, &job.runs, 0);
+    for (size_t i = 1; i <= tasks.count; i++) {
+        size += tasks.items[i - 1].member->size;
+        if (i == tasks.count || size >= LARGE_FILE ||
+            i - job.runs.items[job.runs.count - 1] == RUN_FILES) {
+            WF_PUSH(s, &job.runs, i);
+            size = 0;
+        }
+    }
+    size_t workers = WF_MIN(wf_os_cpu_count(), (size_t)MOST_WORKERS);
+    return wf_work_side_by_side(s, workers, job.runs.count - 1, unpack_run, &job);
 }
 
 static const char *skip_field(wf_scope *s, const char **cursor)
@@ -312,10 +295,8 @@ int wf_wheel_read_info(wf_scope *s, const char **text, const wf_zip *zip, const 
 
 static bool is_listed_in_record(const char *name, const char *record_name)
 {
-    if (wf_ends_with(name, "/"))
-        return false;
-    return !wf_skip(&name, record_name) ||
-           (*name && !wf_equal(name, ".jws") && !wf_equal(name, ".p7s"));
+    return !wf_ends_with(name, "/") &&
+           !(wf_skip(&name, record_name) && WF_IS_AMONG(name, "", ".jws", ".p7s"));
 }
 
 static int check_row(wf_scope *s, const wf_record_row *row, const wf_zip_member *member)
@@ -337,12 +318,12 @@ static int check_row(wf_scope *s, const wf_record_row *row, const wf_zip_member 
 /* An oversized file is refused here, since wf_wheel_info would take it for absent. */
 static int check_info_sizes(wf_scope *s, const wf_wheel *wheel)
 {
-    static const char *const read[] = {"METADATA", "WHEEL", "entry_points.txt", WF_BUILD_RECORD};
     WF_EACH (file, wheel->files)
-        for (size_t i = 0; file->size > WF_PEEK_LIMIT && i < WF_COUNT(read); i++)
-            if (wf_equal(file->path, wf_path_join(s, wheel->dist_info, read[i])))
-                return wf_fail(s, WHEELFIT_INVALID, "`%s` is larger than the limit of %s",
-                               file->path, wf_size_text(s, WF_PEEK_LIMIT));
+        if (file->size > WF_PEEK_LIMIT && wf_path_is_inside(file->path, wheel->dist_info) &&
+            WF_IS_AMONG(wf_after(file->path, "/"), "METADATA", "WHEEL", "entry_points.txt",
+                        WF_BUILD_RECORD))
+            return wf_fail(s, WHEELFIT_INVALID, "`%s` is larger than the limit of %s", file->path,
+                           wf_size_text(s, WF_PEEK_LIMIT));
     return WHEELFIT_OK;
 }
 

@@ -2,9 +2,10 @@
 
 #include "base/file.h"
 #include "base/units.h"
-#include "wheel/inflate.h"
 
 #include <errno.h>
+#include <isa-l/crc.h>
+#include <isa-l/igzip_lib.h>
 
 enum { STORED = 0, DEFLATED = 8 };
 
@@ -212,7 +213,7 @@ struct extraction {
     void *context;
     uint64_t size;
     uint32_t crc;
-    wf_inflater *inflater; /* NULL if it is stored */
+    struct inflate_state *inflater; /* ISA-L's, which is twice as fast as zlib; NULL if stored */
     unsigned char *output;
     size_t output_size;
     bool ended;
@@ -260,25 +261,28 @@ static int deliver(wf_scope *s, struct extraction *x, const void *bytes, size_t 
     if (size > x->member->size - x->size)
         return damaged(s, "`%s` unpacks past its declared size", x->member->name);
     x->size += size;
-    x->crc = wf_crc32(x->crc, bytes, size);
+    x->crc = crc32_gzip_refl(x->crc, bytes, size);
     return x->sink(s, x->context, bytes, size);
 }
 
 static int take_packed(wf_scope *s, void *context, const void *bytes, size_t size)
 {
     struct extraction *x = context;
-    wf_bytes input = {bytes, size};
-    if (!x->inflater)
+    struct inflate_state *state = x->inflater;
+    if (!state)
         return deliver(s, x, bytes, size);
-    for (size_t made = x->output_size; input.size || (made == x->output_size && !x->ended);) {
-        made = x->output_size;
-        wf_inflate_state state =
-            x->ended ? WF_INFLATE_DAMAGED : wf_inflate(x->inflater, &input, x->output, &made);
-        if (state == WF_INFLATE_DAMAGED)
+    state->next_in = (uint8_t *)bytes;
+    state->avail_in = (uint32_t)size;
+    do {
+        state->next_out = x->output;
+        state->avail_out = (uint32_t)x->output_size;
+        bool is_sound = !x->ended && isal_inflate(state) == ISAL_DECOMP_OK;
+        x->ended = state->block_state == ISAL_BLOCK_FINISH;
+        /* No byte may follow the end. ISA-L reads ahead, and may be keeping one among its bits. */
+        if (!is_sound || (x->ended && (state->avail_in || state->read_in_length >= 8)))
             return damaged(s, "the data of `%s` is damaged", x->member->name);
-        x->ended = state == WF_INFLATE_ENDED;
-        WF_TRY(deliver(s, x, x->output, made));
-    }
+        WF_TRY(deliver(s, x, x->output, x->output_size - state->avail_out));
+    } while (state->avail_in || (!state->avail_out && !x->ended));
     return WHEELFIT_OK;
 }
 
@@ -304,7 +308,10 @@ int wf_zip_extract(wf_scope *s, const wf_zip *zip, const wf_zip_member *member, 
     WF_SCOPE(scratch, s);
     struct extraction x = {.member = member, .sink = sink, .context = context};
     if (member->deflated) {
-        x.inflater = wf_inflater_open(scratch);
+        /* Zeroing its 85 KiB would take longer than inflating a small file. */
+        x.inflater = wf_require(s, malloc(sizeof *x.inflater));
+        wf_defer(scratch, free, x.inflater);
+        isal_inflate_init(x.inflater);
         x.output_size = WF_MIN(member->size + 1, (uint64_t)CHUNK_SIZE);
         x.output = wf_alloc(scratch, x.output_size);
     }

@@ -109,12 +109,15 @@ TEST(ranking_is_a_total_order_so_a_listings_order_cannot_matter)
     wf_host host = {.torch = {.version = wf_version_parse(s, "2.8.0"),
                               .stack = {WF_STACK_CUDA, wf_version_of(s, 12, 8)}}};
     for (int round = 0; round < 3000; round++) {
-        const wf_candidate *a = random_candidate(s), *b = random_candidate(s),
-                           *c = random_candidate(s);
-        int ab = wf_candidate_compare(a, b, &host), ba = wf_candidate_compare(b, a, &host);
-        CHECK(WF_ORDER(ab, 0) == WF_ORDER(0, ba) && (ab == 0) == wf_equal(a->url, b->url));
-        if (ab < 0 && wf_candidate_compare(b, c, &host) < 0)
-            CHECK(wf_candidate_compare(a, c, &host) < 0);
+        wf_candidates files = {0}, reversed = {0};
+        while (files.count < 4)
+            WF_PUSH(s, &files, (wf_candidate *)random_candidate(s));
+        for (size_t i = files.count; i-- > 0;)
+            WF_PUSH(s, &reversed, files.items[i]);
+        wf_candidates_sort(s, &files, &host);
+        wf_candidates_sort(s, &reversed, &host);
+        for (size_t i = 0; i < files.count; i++)
+            CHECK(wf_equal(files.items[i]->url, reversed.items[i]->url));
     }
 }
 
