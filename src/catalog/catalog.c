@@ -3,7 +3,6 @@
 #include "base/embedded.h"
 #include "base/file.h"
 #include "catalog/state.h"
-#include "net/url.h"
 
 static int load_built_in(wf_scope *s, wf_catalog *catalog)
 {
@@ -18,9 +17,7 @@ static int load_built_in(wf_scope *s, wf_catalog *catalog)
         else
             WF_TRY(wf_about(s, file->path, wf_publishers_add(s, &catalog->publishers, document)));
     }
-    WF_EACH (publisher, catalog->publishers)
-        if (publisher->kind == WF_LISTING_PIP)
-            catalog->pypi = publisher;
+    catalog->pypi = WF_FIRST(publisher, catalog->publishers, publisher->kind == WF_LISTING_PIP);
     return catalog->pypi ? WHEELFIT_OK : wf_fail(s, WHEELFIT_FAILED, "this build has no index");
 }
 
@@ -102,17 +99,17 @@ static void gather_names(wf_scope *s, wf_catalog *catalog)
 
 static int read_named_index(wf_scope *s, wf_catalog *catalog, const char *location, unsigned order)
 {
-    wf_listing_address *address = WF_NEW(s, wf_listing_address);
-    wf_listing listing = {.net = catalog->net, .publisher = "--index", .order = order};
+    wf_strings keys = WF_TEXTS(s, key, catalog->settings.keys,
+                               wf_is_file(*key) ? wf_path_absolute(s, *key) : *key);
+    const wf_listing_address *address = WF_MAKE(s, wf_listing_address, WF_BY_JSON_INDEX,
+                                                adopt_location(s, catalog->net, location), keys);
+    wf_listing listing = {catalog->net, .publisher = "--index", .order = order,
+                          .listed_at = address};
     wf_recipes recipes = {0};
-    *address = (wf_listing_address){WF_BY_JSON_INDEX, adopt_location(s, catalog->net, location),
-                                    WF_TEXTS(s, key, catalog->settings.keys,
-                                             wf_is_file(*key) ? wf_path_absolute(s, *key) : *key)};
     wf_net_name(catalog->net, address->url);
     WF_TRY(wf_named_index_read(s, &listing, &recipes, address->url, &catalog->keys,
                                catalog->settings.store));
     WF_EACH (file, listing.found) {
-        (*file)->listed_at = address;
         wf_net_name(catalog->net, (*file)->url);
         WF_PUSH(s, &catalog->indexed, *file);
     }
@@ -126,8 +123,8 @@ static int read_named_index(wf_scope *s, wf_catalog *catalog, const char *locati
 int wf_catalog_open(wf_scope *s, wf_catalog **catalog, wf_net *net,
                     const wf_catalog_settings *settings)
 {
-    wf_catalog *c = *catalog = WF_NEW(s, wf_catalog);
-    *c = (wf_catalog){.net = net, .settings = *settings, .scope = s, .feeds = WF_NEW(s, wf_table)};
+    wf_catalog *c = *catalog =
+        WF_MAKE(s, wf_catalog, net, *settings, .scope = s, .feeds = WF_NEW(s, wf_table));
     WF_TRY(load_built_in(s, c));
     WF_TRY(check_publishers(s, c, "--only", &settings->only));
     WF_TRY(check_publishers(s, c, "--trust", &settings->trust));
@@ -193,7 +190,7 @@ void wf_catalog_describe(wf_json document, const wf_catalog *catalog)
         wf_json object = wf_json_add_object(publishers, NULL);
         wf_json_add_text(object, "name", publisher->name);
         wf_json_add_text(object, "trust", publisher->is_community ? "community" : "official");
-        wf_json_add_text(object, "listing", wf_listing_kind_name(publisher->kind));
+        wf_json_add_text(object, "listing", wf_listing_kinds[publisher->kind]);
         wf_json_add_texts(object, "urls", &publisher->urls);
         wf_json_add_texts(object, "packages", &publisher->packages);
     }
@@ -214,8 +211,7 @@ static wf_strings reveal_all(wf_scope *s, const wf_catalog *catalog, const wf_st
 wf_pip_sources wf_catalog_pip_sources(wf_scope *s, const wf_catalog *catalog, bool only_local)
 {
     wf_pip_sources sources = catalog->sources;
-    wf_strings main =
-        reveal_all(s, catalog, &(wf_strings){.items = &sources.index_url, .count = 1}, only_local);
+    wf_strings main = reveal_all(s, catalog, WF_ONLY(wf_strings, sources.index_url), only_local);
     sources.find_links = reveal_all(s, catalog, &sources.find_links, only_local);
     sources.extra_index_urls = reveal_all(s, catalog, &sources.extra_index_urls, only_local);
     /* With no main index named, pip would turn to PyPI; an extra one stands in. */
@@ -231,7 +227,7 @@ wf_pip_sources wf_catalog_pip_sources(wf_scope *s, const wf_catalog *catalog, bo
 
 wf_catalog *wf_catalog_for_host(wf_scope *s, const wf_catalog *catalog, const wf_host *host)
 {
-    wf_catalog *copy = memcpy(WF_NEW(s, wf_catalog), catalog, sizeof *copy);
+    wf_catalog *copy = WF_CLONE(s, wf_catalog, catalog);
     copy->settings.host = host;
     return copy;
 }

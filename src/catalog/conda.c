@@ -1,9 +1,7 @@
 #include "catalog/conda.h"
 
 #include "base/hash.h"
-#include "base/text.h"
 #include "net/url.h"
-#include "pep/metadata.h"
 
 #include <inttypes.h>
 
@@ -41,11 +39,7 @@ static const wf_version *lower_bound(wf_scope *s, const char *text)
 static const wf_tags *tags_for(wf_scope *s, const char *python, const char *abi,
                                const char *platform)
 {
-    wf_tags *tags = WF_NEW(s, wf_tags);
-    WF_PUSH(s, &tags->pythons, python);
-    WF_PUSH(s, &tags->abis, abi);
-    WF_PUSH(s, &tags->platforms, platform);
-    return tags;
+    return WF_MAKE(s, wf_tags, WF_STRINGS(s, python), WF_STRINGS(s, abi), WF_STRINGS(s, platform));
 }
 
 /* Reads a build string such as "*_cp313t". */
@@ -81,8 +75,8 @@ static dependency read_dependency(wf_scope *s, const char *text)
     /* Only conda can tell whether a condition holds. The binaries will show what is needed. */
     if (field_of(s, brackets, "when"))
         return (dependency){0};
-    return (dependency){words[0], words[1] ? words[1] : field_of(s, brackets, "version"),
-                        words[2] ? words[2] : field_of(s, brackets, "build")};
+    return (dependency){words[0], wf_either(words[1], field_of(s, brackets, "version")),
+                        wf_either(words[2], field_of(s, brackets, "build"))};
 }
 
 wf_needs wf_conda_needs(wf_scope *s, const cJSON *record)
@@ -92,7 +86,7 @@ wf_needs wf_conda_needs(wf_scope *s, const cJSON *record)
     bool is_for_cpu = wf_after(wf_json_text(record, "build"), "cpu");
     WF_JSON_EACH (item, wf_json_get(record, "depends")) {
         dependency each = read_dependency(s, cJSON_IsString(item) ? item->valuestring : "");
-        const char *name = each.name, *range = each.range ? each.range : "*", *build = each.build;
+        const char *name = each.name, *range = wf_either(each.range, "*"), *build = each.build;
         if (wf_equal(name, "pytorch") || wf_equal(name, "libtorch")) {
             const wf_specifier *torch = read_range(s, range);
             if (torch && !(needs.torch && strstr(needs.torch->text, torch->text)))
@@ -124,14 +118,10 @@ static wf_candidate *candidate_for(wf_scope *s, const char *url, const char *fil
     if (!version)
         return NULL;
     *version++ = '\0';
-    wf_candidate *file = WF_NEW(s, wf_candidate);
-    *file = (wf_candidate){.url = url,
-                           .filename = filename,
-                           .file = {.name = wf_name_normalize(s, name),
-                                    .version = wf_version_parse(s, version),
-                                    .is_wheel = true},
-                           .is_conda = true};
-    return wf_name_is_valid(name) && file->file.version ? file : NULL;
+    wf_filename file = {wf_name_normalize(s, name), wf_version_parse(s, version), .is_wheel = true};
+    if (!wf_name_is_valid(name) || !file.version)
+        return NULL;
+    return WF_MAKE(s, wf_candidate, url, filename, file, .is_conda = true);
 }
 
 wf_candidate *wf_conda_adopt(wf_scope *s, const wf_publishers *publishers, const char *url)

@@ -4,7 +4,6 @@
 
 #include "catalog/listing.h"
 #include "catalog/publisher.h"
-#include "net/http.h"
 #include "store/store.h"
 
 /* Reads a channel's record or an index.json. There are no tags unless it is for one CPython. */

@@ -6,22 +6,19 @@
 #include "base/units.h"
 #include "net/url.h"
 
-/* A cached page is one file: a line of JSON about it, then its body. Its time is when the server
- * last vouched for it. */
+/* A cached page is a line of JSON and then its body, dated when the server last vouched for it. */
 static wf_cached_page recall_page(wf_scope *s, const wf_store *store, const char *url)
 {
     wf_cached_page page = {.path = wf_store_path(s, store, "listings", wf_key_of(s, url))};
     wf_bytes content;
-    const cJSON *head;
     if (!wf_is_file(page.path) ||
         wf_file_read(s, &content, page.path, 2 * WF_JSON_LIMIT) != WHEELFIT_OK)
         return page;
     size_t length = strcspn(content.data, "\n");
-    page.exists =
-        length < content.size &&
-        wf_json_parse_document(
-            s, &head, (wf_bytes){wf_copy_bytes(s, content.data, length), length}) == WHEELFIT_OK &&
-        wf_json_text(head, "url") && wf_json_count(head, "size") == content.size - length - 1;
+    const cJSON *head = wf_json_peek_text(s, wf_copy_bytes(s, content.data, length));
+    page.exists = length < content.size && wf_json_check_format(s, head) == WHEELFIT_OK &&
+                  wf_json_text(head, "url") &&
+                  wf_json_count(head, "size") == content.size - length - 1;
     if (!page.exists)
         return page;
     page.response = (wf_response){.body = {content.data + length + 1, content.size - length - 1},

@@ -2,9 +2,7 @@
 
 #include "base/file.h"
 #include "catalog/conda.h"
-#include "catalog/feed.h"
 #include "catalog/state.h"
-#include "net/url.h"
 
 #include <limits.h>
 
@@ -42,13 +40,10 @@ static void apply_recipe_sources(wf_scope *s, wf_lookup *lookup, const wf_catalo
                                   wf_starts_with((*file)->url, catalog->pypi->files.items[0]) &&
                                   !wf_specifier_allows(recipe->sdists, (*file)->file.version);
     WF_EACH (source, recipe->sources) {
-        wf_candidate *file = WF_NEW(s, wf_candidate);
-        *file = (wf_candidate){.url = wf_net_adopt(catalog->net, source->url),
-                               .file = {.name = recipe->name, .version = source->version},
-                               .publisher = "recipe",
-                               .order = UINT_MAX};
-        file->filename = file->url;
-        WF_PUSH(s, &lookup->files, file);
+        const char *url = wf_net_adopt(catalog->net, source->url);
+        WF_PUSH(s, &lookup->files,
+                WF_MAKE(s, wf_candidate, url, url, {recipe->name, .version = source->version},
+                        .publisher = "recipe", .order = UINT_MAX));
     }
 }
 
@@ -62,10 +57,7 @@ static wf_feeds add_pip_feeds(wf_scope *s, wf_feeds *feeds, const wf_catalog *ca
                               const char *name)
 {
     const wf_pip_sources *sources = &catalog->sources;
-    wf_listing listing = {.net = catalog->net,
-                          .name = name,
-                          .publisher = catalog->pypi->name,
-                          .order = catalog->pypi->order};
+    wf_listing listing = {catalog->net, name, catalog->pypi->name, .order = catalog->pypi->order};
     wf_feeds indexes = wf_index_feeds(s, sources, catalog->settings.strategy, &listing,
                                       catalog->pypi->urls.items[0]);
     /* Whoever uploads to an index of their own expects to install from it at once. */
@@ -146,13 +138,11 @@ static int by_newest(const void *a, const void *b)
 static wf_strings likely_versions(wf_scope *s, const wf_lookup *lookup, const wf_specifier *wanted)
 {
     wf_strings versions = {0};
-    wf_candidates files = {0};
-    const wf_clause *pin = wanted ? wf_specifier_pin(wanted) : NULL;
-    if (pin && pin->version && !pin->wildcard)
+    wf_candidates files =
+        WF_FILTER(s, file, lookup->files, wf_specifier_allows(wanted, (*file)->file.version));
+    const wf_clause *pin = wf_specifier_pin(wanted);
+    if (pin && !pin->wildcard)
         WF_PUSH(s, &versions, pin->version->text);
-    WF_EACH (file, lookup->files)
-        if (wf_specifier_allows(wanted, (*file)->file.version))
-            WF_PUSH(s, &files, *file);
     WF_SORT(files, by_newest);
     WF_EACH (file, files)
         if (versions.count < MOST_GUESSES)
@@ -163,8 +153,7 @@ static wf_strings likely_versions(wf_scope *s, const wf_lookup *lookup, const wf
 static int add_recipe_index(wf_scope *s, wf_lookup *lookup, const wf_catalog *catalog,
                             const wf_recipe *recipe)
 {
-    wf_listing listing = {
-        .net = catalog->net, .name = recipe->name, .publisher = "recipe's index", .order = 1};
+    wf_listing listing = {catalog->net, recipe->name, "recipe's index", .order = 1};
     wf_public_keys keys = {0};
     WF_TRY(wf_public_keys_read(s, &keys, &recipe->keys));
     int status = wf_named_index_read(s, &listing, NULL, wf_net_adopt(catalog->net, recipe->index),
@@ -178,17 +167,7 @@ static int add_recipe_index(wf_scope *s, wf_lookup *lookup, const wf_catalog *ca
 
 static wf_candidates files_of(wf_scope *s, const wf_candidates *all, const char *name)
 {
-    wf_candidates files = {0};
-    WF_EACH (file, *all)
-        if (wf_equal((*file)->file.name, name))
-            WF_PUSH(s, &files, *file);
-    return files;
-}
-
-/* A folder or a page of links has every project's files, and is read once for them all. */
-static bool is_flat(const wf_feed *feed)
-{
-    return feed->index.is_flat || feed->is_links;
+    return WF_FILTER(s, file, *all, wf_equal((*file)->file.name, name));
 }
 
 static int read_once(wf_scope *s, wf_feeds *feeds, const wf_catalog *catalog)
@@ -197,8 +176,9 @@ static int read_once(wf_scope *s, wf_feeds *feeds, const wf_catalog *catalog)
     wf_feeds fresh = {0};
     WF_LIST(wf_feed *) known = {0}, places = {0};
     WF_EACH (feed, *feeds) {
-        const char *name = is_flat(feed) ? NULL : feed->listing.name;
-        const char *key = wf_format(s, "%s %d %s %s", name ? name : "", feed->is_pinned,
+        /* A folder or a page of links has every project's files, and is read once for them all. */
+        const char *name = feed->index.is_flat || feed->is_links ? NULL : feed->listing.name;
+        const char *key = wf_format(s, "%s %d %s %s", wf_either(name, ""), feed->is_pinned,
                                     feed->listing.publisher, feed->url);
         wf_feed *place =
             wf_table_at(lasting, &(bool){false}, catalog->feeds, wf_bytes_of(key), sizeof *place);
@@ -238,7 +218,7 @@ static int search_indexes(wf_scope *s, wf_feeds *feeds, wf_feed *owner, const wf
         bool is_last_resort = index->index.is_mirror && index->index.is_default;
         bool may_end = index->is_pinned || (strategy != WF_BEST_MATCH && !is_last_resort);
         if (may_end)
-            WF_TRY(read_once(s, &(wf_feeds){.items = index, .count = 1}, catalog));
+            WF_TRY(read_once(s, WF_ONLY(wf_feeds, *index), catalog));
         WF_PUSH(s, feeds, *index);
         if (may_end && wf_index_ends_search(index, strategy, wanted)) {
             *owner = index->index.is_mirror ? (wf_feed){0} : *index;
@@ -279,16 +259,13 @@ wf_candidates wf_catalog_locked(wf_scope *s, const wf_catalog *catalog, const ch
 
 static const wf_listing_address *address_of(wf_scope *s, const wf_feed *feed)
 {
-    wf_listing_address *address = WF_NEW(s, wf_listing_address);
     const wf_index *index = &feed->index;
-    *address = (wf_listing_address){feed->publisher ? WF_BY_PUBLISHER : WF_BY_LINKS,
-                                    .url = wf_copy(s, feed->url)};
-    if (index->url && !index->is_flat) {
-        address->kind =
-            index->is_default || index->is_mirror ? WF_BY_MAIN_INDEX : WF_BY_EXTRA_INDEX;
-        address->url = wf_copy(s, index->url);
-    }
-    return address;
+    if (!index->url || index->is_flat)
+        return WF_MAKE(s, wf_listing_address, feed->publisher ? WF_BY_PUBLISHER : WF_BY_LINKS,
+                       .url = wf_copy(s, feed->url));
+    wf_listed_by kind =
+        index->is_default || index->is_mirror ? WF_BY_MAIN_INDEX : WF_BY_EXTRA_INDEX;
+    return WF_MAKE(s, wf_listing_address, kind, .url = wf_copy(s, index->url));
 }
 
 static int add_feeds(wf_scope *s, wf_lookup *lookup, wf_feeds *feeds, const wf_catalog *catalog,
@@ -327,7 +304,7 @@ static int is_public(wf_scope *s, bool *result, const wf_catalog *catalog,
         .may_be_recalled = true};
     if ((*result = wf_starts_with(sdist->url, pypi->files.items[0])) || !sdist->sha256)
         return WHEELFIT_OK;
-    WF_TRY(read_once(s, &(wf_feeds){.items = &feed, .count = 1}, catalog));
+    WF_TRY(read_once(s, WF_ONLY(wf_feeds, feed), catalog));
     *result = WF_ANY(file, feed.listing.found, wf_equal((*file)->sha256, sdist->sha256));
     return WHEELFIT_OK;
 }
@@ -400,7 +377,6 @@ int wf_catalog_find_untrusted(wf_scope *s, wf_lookup *lookup, const wf_catalog *
                               const char *name)
 {
     wf_feeds feeds = {0};
-    wf_candidates wheels = {0};
     lookup->has_untrusted = true;
     if (lookup->is_private)
         return WHEELFIT_OK;
@@ -409,13 +385,11 @@ int wf_catalog_find_untrusted(wf_scope *s, wf_lookup *lookup, const wf_catalog *
     WF_EACH (feed, feeds) {
         if (feed->failure && !feed->has_page)
             note_unlisted(s, lookup, feed->publisher, feed->failure->message);
-        WF_EACH (file, feed->listing.found) {
+        WF_KEEP_IF(file, feed->listing.found, (*file)->file.is_wheel);
+        WF_EACH (file, feed->listing.found)
             (*file)->is_untrusted = true;
-            if ((*file)->file.is_wheel)
-                WF_PUSH(s, &wheels, *file);
-        }
+        add_files(s, &lookup->files, catalog, &feed->listing.found);
     }
-    add_files(s, &lookup->files, catalog, &wheels);
     return WHEELFIT_OK;
 }
 
@@ -428,9 +402,7 @@ int wf_catalog_find_conda(wf_scope *s, wf_lookup *lookup, const wf_catalog *cata
             !is_asked(catalog, publisher, name, trusted) ||
             (lookup->is_private && !has_named(catalog, publisher->name)))
             continue;
-        wf_listing listing = {.net = catalog->net,
-                              .name = wf_copy(s, name),
-                              .publisher = publisher->name,
+        wf_listing listing = {catalog->net, wf_copy(s, name), publisher->name,
                               .order = publisher->order};
         bool is_uncached = false;
         int status = wf_conda_list(s, &listing, &is_uncached, catalog->settings.store, publisher,
@@ -476,14 +448,12 @@ int wf_catalog_list(wf_scope *s, wf_candidates *files, const wf_catalog *catalog
         return wf_fail(s, WHEELFIT_USAGE, "there is no file or folder %s", path);
     if (wf_ends_with(wf_url_filename(s, url), ".json"))
         return wf_catalog_list_index(s, files, catalog, url);
-    WF_TRY(wf_feeds_read(s, &(wf_feeds){.items = &feed, .count = 1}, catalog->net,
-                         catalog->settings.store));
+    WF_TRY(wf_feeds_read(s, WF_ONLY(wf_feeds, feed), catalog->net, catalog->settings.store));
     if (feed.failure)
         return wf_fail_with(s, WHEELFIT_NETWORK, feed.failure);
     if (feed.is_uncached)
         return wf_fail(s, WHEELFIT_NETWORK, "%s is not in the cache, and --offline is set", url);
-    WF_EACH (file, feed.listing.found)
-        WF_PUSH(s, files, *file);
+    WF_EXTEND(s, files, feed.listing.found);
     return WHEELFIT_OK;
 }
 

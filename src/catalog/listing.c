@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 #include "base/hash.h"
-#include "base/path.h"
 #include "net/url.h"
 
 /* A line break would let a listing write a message of its own. */
@@ -63,7 +62,7 @@ static wf_candidate *add_file(wf_scope *s, wf_listing *listing, const char *base
 {
     const char *url = wf_url_resolve(s, base, link);
     if (!filename)
-        filename = wf_url_filename(s, url ? url : link);
+        filename = wf_url_filename(s, wf_either(url, link));
     wf_filename file;
     /* A server has no business naming files on this machine. */
     bool is_reachable = url && (!wf_starts_with(url, "file:") || wf_starts_with(base, "file:"));
@@ -77,12 +76,9 @@ static wf_candidate *add_file(wf_scope *s, wf_listing *listing, const char *base
     if (listing->name && !wf_equal(file.name, listing->name))
         return NULL;
 
-    wf_candidate *candidate = WF_NEW(s, wf_candidate);
-    *candidate = (wf_candidate){.url = wf_net_adopt(listing->net, url),
-                                .filename = filename,
-                                .file = file,
-                                .publisher = listing->publisher,
-                                .order = listing->order};
+    wf_candidate *candidate = WF_MAKE(s, wf_candidate, wf_net_adopt(listing->net, url), filename,
+                                      file, .listed_at = listing->listed_at,
+                                      .publisher = listing->publisher, .order = listing->order);
     WF_PUSH(s, &listing->found, candidate);
     return add_link_hashes(s, listing, candidate, link) ? candidate : NULL;
 }
@@ -90,11 +86,6 @@ static wf_candidate *add_file(wf_scope *s, wf_listing *listing, const char *base
 wf_candidate *wf_listing_add(wf_scope *s, wf_listing *listing, const char *base, const char *link)
 {
     return add_file(s, listing, base, link, NULL);
-}
-
-static void set_yanked(wf_scope *s, wf_candidate *file, const char *reason)
-{
-    file->yanked = reason ? on_one_line(s, reason) : NULL;
 }
 
 void wf_list_folder(wf_scope *s, wf_listing *listing, const char *path)
@@ -252,10 +243,8 @@ static attributes skip_attributes(wf_scope *s, const char **cursor)
 
 static const char *value_of(const attributes *tag, const char *name)
 {
-    WF_EACH (attribute, *tag)
-        if (wf_equal_any_case(attribute->name, name))
-            return attribute->value;
-    return NULL;
+    const struct attribute *found = WF_FIRST(each, *tag, wf_equal_any_case(each->name, name));
+    return found ? found->value : NULL;
 }
 
 static void add_link(wf_scope *s, wf_listing *listing, const char *base, const attributes *tag)
@@ -265,7 +254,7 @@ static void add_link(wf_scope *s, wf_listing *listing, const char *base, const a
     if (!file)
         return;
     file->needs.python = wf_specifier_parse(s, value_of(tag, "data-requires-python"));
-    set_yanked(s, file, yanked);
+    file->yanked = yanked ? on_one_line(s, yanked) : NULL;
     file->has_metadata_file =
         value_of(tag, "data-core-metadata") || value_of(tag, "data-dist-info-metadata");
 }
@@ -328,10 +317,9 @@ static void list_pep691(wf_scope *s, wf_listing *listing, const char *base, cons
         wf_candidate *file = add_entry(s, listing, base, entry, "url");
         if (!file)
             continue;
-        const char *reason = wf_json_text(entry, "yanked");
         file->needs.python = wf_specifier_parse(s, wf_json_text(entry, "requires-python"));
         if (is_truthy(wf_json_get(entry, "yanked")))
-            set_yanked(s, file, reason ? reason : "");
+            file->yanked = on_one_line(s, wf_either(wf_json_text(entry, "yanked"), ""));
         file->has_metadata_file = is_truthy(wf_json_get(entry, "core-metadata")) ||
                                   is_truthy(wf_json_get(entry, "dist-info-metadata"));
         add_listed_hashes(s, listing, file, wf_json_get(entry, "hashes"));
@@ -369,10 +357,10 @@ static int list_json(wf_scope *s, wf_listing *listing, const wf_response *page)
 
 static const char *charset_of(wf_scope *s, const wf_response *page)
 {
-    const char *marked = wf_marked_charset(page->body), *type = page->type ? page->type : "";
+    const char *marked = wf_marked_charset(page->body), *type = wf_either(page->type, "");
     const char *declared = wf_after(wf_lower(s, type), "charset=");
     if (marked || !declared)
-        return marked ? marked : "UTF-8";
+        return wf_either(marked, "UTF-8");
     return wf_copy_while(s, declared + (*declared == '"'), WF_LETTERS WF_DIGITS "-_.");
 }
 
@@ -382,10 +370,9 @@ static const char *charset_of(wf_scope *s, const wf_response *page)
  */
 static bool is_empty_listing(wf_scope *s, const char *text)
 {
-    wf_strings words = wf_split(s, wf_lower(s, text), "<!/>" WF_SPACES),
-               frame = wf_split(s, "doctype html head body", " ");
-    return strstr(text, "pypi:repository-version") || strstr(text, "href=\"../\"") ||
-           WF_ALL(word, words, wf_strings_have(&frame, *word));
+    wf_strings words = wf_split(s, wf_lower(s, text), "<!/>" WF_SPACES);
+    return WF_CONTAINS(text, "pypi:repository-version", "href=\"../\"") ||
+           WF_ALL(word, words, WF_IS_AMONG(*word, "doctype", "html", "head", "body"));
 }
 
 /* The form goes by the content, since some servers send one whatever was asked for or declared. */

@@ -20,6 +20,7 @@ typedef struct {
     const char *name; /* keep this project's files only; NULL keeps all */
     const char *publisher;
     unsigned order;
+    const wf_listing_address *listed_at; /* for its files; may be NULL */
     wf_candidates found;
     wf_filename_parts parts;
     wf_table stated;           /* the needs of a JSON index, by their text */

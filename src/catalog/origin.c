@@ -22,14 +22,12 @@ void wf_listing_address_write(wf_json parent, const char *key, const wf_listing_
 
 const wf_listing_address *wf_listing_address_read(wf_scope *s, const cJSON *object)
 {
-    wf_listing_address *address = WF_NEW(s, wf_listing_address);
-    address->url = wf_json_text(object, "url");
-    if (!address->url || wf_json_read_texts(s, &address->keys, object, "keys") != WHEELFIT_OK)
+    int kind = WF_INDEX_OF(kind_names, wf_json_text(object, "kind"));
+    const char *url = wf_json_text(object, "url");
+    wf_strings keys = {0};
+    if (kind < 0 || !url || wf_json_read_texts(s, &keys, object, "keys") != WHEELFIT_OK)
         return NULL;
-    for (; address->kind < WF_COUNT(kind_names); address->kind++)
-        if (wf_equal(wf_json_text(object, "kind"), kind_names[address->kind]))
-            return address;
-    return NULL;
+    return WF_MAKE(s, wf_listing_address, (wf_listed_by)kind, url, keys);
 }
 
 static bool is_listed_by(const wf_candidate *file, wf_listed_by kind)
@@ -59,21 +57,19 @@ static bool is_public(const wf_catalog *catalog, const wf_origin *origin)
     if (origin->listed_at &&
         (origin->listed_at->kind == WF_BY_PUBLISHER || is_pypi(catalog, origin->listed_at)))
         return true;
-    WF_EACH (publisher, catalog->publishers)
-        if (origin->url && WF_ANY(prefix, publisher->files, wf_starts_with(origin->url, *prefix)))
-            return true;
-    return false;
+    return origin->url && wf_publisher_of(&catalog->publishers, origin->url);
 }
 
-static int read_json_index(wf_scope *s, wf_listing *listing, wf_recipes *recipes,
-                           const wf_catalog *catalog, const wf_listing_address *address)
+static int read_json_index(wf_scope *s, wf_candidates *files, wf_recipes *recipes,
+                           const wf_catalog *catalog, const char *name,
+                           const wf_listing_address *address)
 {
+    wf_listing listing = {catalog->net, name, "--index", .listed_at = address, .found = *files};
     wf_public_keys keys = catalog->keys;
     if (!keys.count)
         WF_TRY(wf_public_keys_read(s, &keys, &address->keys));
-    WF_TRY(wf_named_index_read(s, listing, recipes, address->url, &keys, catalog->settings.store));
-    WF_EACH (file, listing->found)
-        (*file)->listed_at = address;
+    WF_TRY(wf_named_index_read(s, &listing, recipes, address->url, &keys, catalog->settings.store));
+    *files = listing.found;
     return WHEELFIT_OK;
 }
 
@@ -81,11 +77,10 @@ int wf_catalog_restore_recipe(wf_scope *s, wf_catalog *catalog, const char *name
                               const wf_listing_address *index)
 {
     const wf_recipe *present = wf_catalog_recipe(catalog, name);
-    wf_listing listing = {.net = catalog->net, .name = name, .publisher = "--index"};
     wf_recipes recipes = {0};
     if (present && present->listed_at)
         return WHEELFIT_OK;
-    WF_TRY(read_json_index(catalog->scope, &listing, &recipes, catalog, index));
+    WF_TRY(read_json_index(catalog->scope, &(wf_candidates){0}, &recipes, catalog, name, index));
     wf_recipe *found = WF_FIRST(each, recipes, wf_equal(each->name, name));
     if (!found)
         return wf_fail(s, WHEELFIT_MISFIT, "%s no longer has it", index->url);
@@ -119,13 +114,9 @@ static int ask_address(wf_scope *s, wf_lookup *lookup, const wf_catalog *catalog
         WF_PUSH(s, &only.sources.find_links, address->url);
     if (address->kind == WF_BY_JSON_INDEX &&
         !WF_ANY(url, catalog->settings.indexes,
-                is_same_url(s, wf_bare_url(s, *url), address->url))) {
-        wf_listing listing = {.net = catalog->net, .name = name, .publisher = "--index"};
-        if (read_json_index(s, &listing, NULL, catalog, address) != WHEELFIT_OK)
-            wf_warn(s, "%s", wf_error_message(s));
-        WF_EACH (file, listing.found)
-            WF_PUSH(s, &only.indexed, *file);
-    }
+                is_same_url(s, wf_bare_url(s, *url), address->url)) &&
+        read_json_index(s, &only.indexed, NULL, catalog, name, address) != WHEELFIT_OK)
+        wf_warn(s, "%s", wf_error_message(s));
     return wf_catalog_find(s, lookup, &only, name, wanted);
 }
 

@@ -123,7 +123,6 @@ static wf_stack read_channel(wf_scope *s, wf_table *known, const char *url)
     for (const char *folder = path, *next; folder && (next = strchr(folder, '/'));
          folder = next + 1) {
         const char *version = folder;
-        bool is_new;
         if (!wf_is_one_of(*folder, "rc") ||
             (!wf_skip(&version, "rocm") && !wf_skip(&version, "cu")))
             continue;
@@ -131,11 +130,8 @@ static wf_stack read_channel(wf_scope *s, wf_table *known, const char *url)
             stack = (wf_stack){.kind = WF_STACK_ROCM};
         if (!wf_is_digit(*version) || !wf_is_one_of(version[strspn(version, WF_DIGITS ".")], "/_"))
             continue;
-        wf_stack *read = wf_table_at(s, &is_new, known, (wf_bytes){folder, (size_t)(next - folder)},
-                                     sizeof *read);
-        if (is_new)
-            *read = read_stack(s, wf_copy_until(s, folder, "/_"));
-        stack = *read;
+        wf_bytes name = {folder, (size_t)(next - folder)};
+        stack = *WF_MEMO(s, known, name, read_stack(s, wf_copy_until(s, folder, "/_")));
     }
     return stack;
 }
@@ -143,45 +139,32 @@ static wf_stack read_channel(wf_scope *s, wf_table *known, const char *url)
 wf_needs wf_label_read_file(wf_scope *s, wf_label_cache *cache, const wf_filename *file,
                             const char *url, wf_undotted undotted)
 {
-    const char *local = file->version->local ? file->version->local : "";
-    bool is_new;
-    wf_needs *label =
-        wf_table_at(s, &is_new, &cache->labels[undotted], wf_bytes_of(local), sizeof *label);
-    if (is_new)
-        *label = wf_label_read(s, local, undotted);
-    const wf_version **glibc =
-        wf_table_at(s, &is_new, &cache->glibcs, WF_BYTES_OF(file->tags), sizeof(void *));
-    if (is_new && file->tags)
-        *glibc = wf_tags_glibc(s, file->tags);
-
-    wf_needs needs = *label;
+    const char *local = wf_either(file->version->local, "");
+    wf_needs needs = *WF_MEMO(s, &cache->labels[undotted], wf_bytes_of(local),
+                              wf_label_read(s, local, undotted));
     if (needs.stack.kind == WF_STACK_UNKNOWN && url)
         needs.stack = read_channel(s, &cache->channels, url);
     /* The two ABIs are libstdc++'s; Windows builds only copy the name. */
     if (file->tags && wf_strings_have(&file->tags->platforms, "win_amd64"))
         needs.cxx11_abi = WF_UNKNOWN;
     needs.tags = file->tags;
-    needs.glibc = *glibc;
+    if (file->tags)
+        needs.glibc =
+            *WF_MEMO(s, &cache->glibcs, WF_BYTES_OF(file->tags), wf_tags_glibc(s, file->tags));
     return needs;
 }
 
-static const char *const kinds[] = {"pip", "github", "simple", "links", "conda", NULL};
-
-const char *wf_listing_kind_name(wf_listing_kind kind)
-{
-    return kinds[kind];
-}
+const char *const wf_listing_kinds[] = {"pip", "github", "simple", "links", "conda"};
 
 /* A missing member is the first of the choices. */
-static int read_choice(wf_scope *s, unsigned *choice, const cJSON *object, const char *key,
-                       const char *const *choices)
+static int read_choice(wf_scope *s, int *choice, const cJSON *object, const char *key,
+                       const char *const *choices, size_t count)
 {
     const char *text = choices[0];
     WF_TRY(wf_json_read_text(s, &text, object, key));
-    for (*choice = 0; choices[*choice]; ++*choice)
-        if (wf_equal(text, choices[*choice]))
-            return WHEELFIT_OK;
-    return wf_fail(s, WHEELFIT_USAGE, "\"%s\" cannot be \"%s\"", key, text);
+    if ((*choice = wf_index_of(choices, count, text)) < 0)
+        return wf_fail(s, WHEELFIT_USAGE, "\"%s\" cannot be \"%s\"", key, text);
+    return WHEELFIT_OK;
 }
 
 static int read_rule(wf_scope *s, wf_publisher_rule *rule, const cJSON *object)
@@ -194,19 +177,17 @@ static int read_rule(wf_scope *s, wf_publisher_rule *rule, const cJSON *object)
     WF_TRY(wf_read_specifier(s, &rule->versions, object, "versions"));
     WF_TRY(wf_read_specifier(s, &rule->built_with, object, "built_with"));
     WF_TRY(wf_json_read_object(s, &needs, object, "needs"));
-    rule->has_needs = needs;
     return wf_needs_read(s, &rule->needs, needs);
 }
 
 static int read_choices(wf_scope *s, wf_publisher *publisher, const cJSON *object)
 {
-    unsigned kind, trust, stack, undotted;
-    WF_TRY(read_choice(s, &kind, object, "listing", kinds));
+    int kind, trust, stack, undotted;
+    WF_TRY(read_choice(s, &kind, object, "listing", wf_listing_kinds, WF_COUNT(wf_listing_kinds)));
+    WF_TRY(read_choice(s, &trust, object, "trust", WF_ARRAY("community", "official")));
     WF_TRY(
-        read_choice(s, &trust, object, "trust", (const char *[]){"community", "official", NULL}));
-    WF_TRY(read_choice(s, &undotted, object, "undotted_torch",
-                       (const char *[]){"unknown", "minor", "patch", NULL}));
-    WF_TRY(read_choice(s, &stack, object, "stack", (const char *[]){"any", "rocm", NULL}));
+        read_choice(s, &undotted, object, "undotted_torch", WF_ARRAY("unknown", "minor", "patch")));
+    WF_TRY(read_choice(s, &stack, object, "stack", WF_ARRAY("any", "rocm")));
     publisher->is_rocm = stack;
     publisher->kind = (wf_listing_kind)kind;
     publisher->is_community = trust == 0;
@@ -237,7 +218,7 @@ int wf_publishers_add(wf_scope *s, wf_publishers *publishers, const cJSON *objec
     return WHEELFIT_OK;
 }
 
-static const wf_publisher *publisher_of(const wf_publishers *publishers, const char *url)
+const wf_publisher *wf_publisher_of(const wf_publishers *publishers, const char *url)
 {
     return WF_FIRST(publisher, *publishers,
                     WF_ANY(prefix, publisher->files, wf_starts_with(url, *prefix)));
@@ -256,7 +237,7 @@ static bool applies(const wf_publisher_rule *rule, const wf_candidate *wheel, co
 wf_needs wf_publishers_needs(wf_scope *s, wf_label_cache *cache, const wf_publishers *publishers,
                              const wf_candidate *wheel)
 {
-    const wf_publisher *publisher = publisher_of(publishers, wheel->url);
+    const wf_publisher *publisher = wf_publisher_of(publishers, wheel->url);
     wf_needs label = wf_label_read_file(s, cache, &wheel->file, wheel->url,
                                         publisher ? publisher->undotted : WF_UNDOTTED_UNKNOWN);
     if (publisher && publisher->is_rocm && label.stack.kind == WF_STACK_UNKNOWN)
@@ -264,7 +245,7 @@ wf_needs wf_publishers_needs(wf_scope *s, wf_label_cache *cache, const wf_publis
     wf_needs needs = label;
     if (publisher)
         WF_EACH (rule, publisher->rules)
-            if (rule->has_needs && applies(rule, wheel, &label))
+            if (applies(rule, wheel, &label))
                 wf_needs_overlay(&needs, &rule->needs);
     return needs;
 }
@@ -350,7 +331,7 @@ wf_strings wf_publisher_guesses(wf_scope *s, const wf_publisher *publisher, cons
     WF_EACH (rule, publisher->rules) {
         if (!wf_specifier_allows(rule->versions, version))
             continue;
-        tag = rule->tag ? rule->tag : tag;
+        tag = wf_either(rule->tag, tag);
         WF_EACH (label, rule->cuda_labels)
             if (wf_starts_with(*label, major))
                 WF_PUSH(s, &labels, *label);

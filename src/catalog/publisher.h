@@ -26,12 +26,13 @@ typedef enum {
     WF_LISTING_CONDA,
 } wf_listing_kind;
 
+extern const char *const wf_listing_kinds[WF_LISTING_CONDA + 1];
+
 /* A rule applies to the files that meet its conditions, any of which may be NULL. */
 typedef struct {
     const char *package, *url_pattern;
     const wf_specifier *versions, *built_with;
     wf_needs needs;
-    bool has_needs;
     const char *tag; /* for guesses, with `cuda_labels` */
     wf_strings cuda_labels;
 } wf_publisher_rule;
@@ -55,7 +56,8 @@ typedef struct {
 typedef WF_LIST(wf_publisher) wf_publishers;
 
 int wf_publishers_add(wf_scope *s, wf_publishers *publishers, const cJSON *object);
-const char *wf_listing_kind_name(wf_listing_kind kind);
+/* The publisher that keeps its files at such a URL, or NULL. */
+const wf_publisher *wf_publisher_of(const wf_publishers *publishers, const char *url);
 
 /* Combines a wheel's label with its publisher's rules. The publisher is found by the URL. */
 wf_needs wf_publishers_needs(wf_scope *s, wf_label_cache *cache, const wf_publishers *publishers,

@@ -25,16 +25,9 @@ static int locate(wf_scope *s, const char **url, const cJSON *table, const char 
     return refuse_spaces(s, *url);
 }
 
-static const char *with_field(wf_scope *s, const char *url, const char *key, const char *value)
-{
-    char separator = strchr(url, '#') ? '&' : '#';
-    return value ? wf_format(s, "%s%c%s=%s", url, separator, key, value) : url;
-}
-
 /* pip and uv check only a URL's first hash, so the file suits them only if that one is strong. */
 static int add_hashes(wf_scope *s, wf_pylock_file *file, const cJSON *hashes)
 {
-    static const char *const common[] = {"sha256", "sha384", "sha512", NULL};
     size_t count = 0;
     WF_JSON_EACH (hash, cJSON_IsObject(hashes) ? hashes : NULL) {
         const char *algorithm = wf_lower(s, hash->string), *hex = cJSON_GetStringValue(hash),
@@ -42,15 +35,15 @@ static int add_hashes(wf_scope *s, wf_pylock_file *file, const cJSON *hashes)
         if (!hex || !wf_digest_is_supported(algorithm, hex))
             continue;
         WF_TRY(wf_digest_parse(s, &digest, algorithm, hex));
-        file->url = with_field(s, file->url, algorithm, wf_after(digest, ":"));
+        file->url = wf_url_with_field(s, file->url, algorithm, wf_after(digest, ":"));
         if (!count++)
-            file->suits_installers = wf_matches_any(algorithm, common);
+            file->suits_installers = WF_IS_AMONG(algorithm, "sha256", "sha384", "sha512");
     }
     const cJSON *first = wf_json_first(hashes);
     if (count || !first)
         return WHEELFIT_OK;
     return wf_fail(s, WHEELFIT_USAGE, "its only hash is a %s of a kind that wheelfit cannot check",
-                   first->string ? first->string : "value");
+                   wf_either(first->string, "value"));
 }
 
 static int read_file(wf_scope *s, wf_pylock_file *file, const cJSON *table, const char *lock)
@@ -58,25 +51,14 @@ static int read_file(wf_scope *s, wf_pylock_file *file, const cJSON *table, cons
     const char *url, *name = wf_json_text(table, "name");
     WF_TRY(locate(s, &url, table, lock));
     const char *own = wf_url_filename(s, url);
-    *file = (wf_pylock_file){wf_copy_until(s, url, "#"), name ? name : own, true};
+    *file = (wf_pylock_file){wf_copy_until(s, url, "#"), wf_either(name, own), true};
     WF_TRY(wf_about(s, file->filename, add_hashes(s, file, wf_json_get(table, "hashes"))));
     if (wf_equal(file->filename, own))
         return WHEELFIT_OK;
     if (!wf_made_of(name, WF_NAME_CHARACTERS "+!"))
         return wf_fail(s, WHEELFIT_USAGE, "`%s` is not the name of a file", name);
-    file->url = with_field(s, file->url, "filename", name);
+    file->url = wf_url_with_field(s, file->url, "filename", name);
     file->suits_installers = false;
-    return WHEELFIT_OK;
-}
-
-static int read_repository(wf_scope *s, wf_pylock_package *package, const cJSON *vcs,
-                           const char *lock)
-{
-    const char *type, *commit, *url;
-    WF_TRY(wf_json_need_text(s, &type, vcs, "type"));
-    WF_TRY(wf_json_need_text(s, &commit, vcs, "commit-id"));
-    WF_TRY(locate(s, &url, vcs, lock));
-    package->url = wf_format(s, "%s+%s@%s", type, url, commit);
     return WHEELFIT_OK;
 }
 
@@ -89,8 +71,13 @@ static int read_source(wf_scope *s, wf_pylock_package *package, const cJSON *tab
     if (!!vcs + !!folder + !!archive + (sdist || wheels) != 1)
         return wf_fail(s, WHEELFIT_USAGE,
                        "it must have just one of vcs, directory, archive, and sdist or wheels");
-    if (vcs)
-        WF_TRY(read_repository(s, package, direct = vcs, lock));
+    if (vcs) {
+        const char *type, *commit, *url;
+        WF_TRY(wf_json_need_text(s, &type, vcs, "type"));
+        WF_TRY(wf_json_need_text(s, &commit, vcs, "commit-id"));
+        WF_TRY(locate(s, &url, direct = vcs, lock));
+        package->url = wf_format(s, "%s+%s@%s", type, url, commit);
+    }
     if (folder)
         WF_TRY(locate(s, &package->url, direct = folder, lock));
     if (archive) {
@@ -107,9 +94,9 @@ static int read_source(wf_scope *s, wf_pylock_package *package, const cJSON *tab
 
     const char *inner = wf_json_text(direct, "subdirectory");
     if (direct)
-        package->url = with_field(s, package->url, "subdirectory", inner);
+        package->url = wf_url_with_field(s, package->url, "subdirectory", inner);
     if (archive)
-        package->archive.url = with_field(s, package->archive.url, "subdirectory", inner);
+        package->archive.url = wf_url_with_field(s, package->archive.url, "subdirectory", inner);
     package->is_editable = wf_json_flag(folder, "editable");
     return direct ? refuse_spaces(s, package->url) : WHEELFIT_OK;
 }

@@ -9,12 +9,10 @@ static int read_stack(wf_scope *s, wf_stack_kind *stack, const cJSON *object)
         [WF_STACK_CPU] = "any", [WF_STACK_CUDA] = "cuda", [WF_STACK_ROCM] = "rocm"};
     const char *name = names[*stack];
     WF_TRY(wf_json_read_text(s, &name, object, "stack"));
-    for (wf_stack_kind kind = WF_STACK_CPU; kind <= WF_STACK_ROCM; kind++)
-        if (wf_equal(name, names[kind])) {
-            *stack = kind;
-            return WHEELFIT_OK;
-        }
-    return wf_fail(s, WHEELFIT_USAGE, "\"stack\" must be \"cuda\", \"rocm\" or \"any\"");
+    if (WF_INDEX_OF(names, name) < 0)
+        return wf_fail(s, WHEELFIT_USAGE, "\"stack\" must be \"cuda\", \"rocm\" or \"any\"");
+    *stack = (wf_stack_kind)WF_INDEX_OF(names, name);
+    return WHEELFIT_OK;
 }
 
 static int read_gpus(wf_scope *s, wf_variant *variant, const cJSON *object)

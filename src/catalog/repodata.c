@@ -3,7 +3,6 @@
 #include "base/hash.h"
 #include "base/units.h"
 #include "catalog/conda.h"
-#include "os/system.h"
 #include "pep/metadata.h"
 #include "wheel/stream.h"
 
@@ -207,9 +206,8 @@ void wf_repodata_find(wf_scope *s, wf_conda_records *records, const char *extrac
 {
     const char *mark = wf_format(s, "\n%s\t", name);
     for (const char *at = extract; (at = wf_after(at, mark));) {
-        const cJSON *line;
-        if (wf_json_parse(s, &line, wf_bytes_of(wf_copy_until(s, at, "\n"))) == WHEELFIT_OK &&
-            cJSON_IsObject(line) && line->child)
+        const cJSON *line = wf_json_peek_text(s, wf_copy_until(s, at, "\n"));
+        if (cJSON_IsObject(line) && line->child)
             WF_PUSH(s, records, line->child);
     }
 }

@@ -20,20 +20,13 @@ static const char *root_of(wf_scope *s, const char *folder)
 static wf_strings sites_of(wf_scope *s, const char *root)
 {
     wf_strings sites = {0};
-    WF_EACH (lib, wf_split(s, "lib lib64", " "))
+    WF_EACH (lib, WF_STRINGS(s, "lib", "lib64"))
         WF_EACH (python, wf_folder_list(s, wf_path_join(s, root, *lib)))
-            WF_EACH (kind, wf_split(s, "site dist", " ")) {
+            WF_EACH (kind, WF_STRINGS(s, "site", "dist")) {
                 const char *site = wf_format(s, "%s/%s/%s/%s-packages", root, *lib, *python, *kind);
                 WF_ADD(s, &sites, wf_is_folder(site) ? site : NULL);
             }
     return sites;
-}
-
-static wf_placement place(wf_scope *s, const char *folder, const char *area, const char *name)
-{
-    return (wf_placement){.path = wf_path_join(s, folder, name),
-                          .staged = wf_path_join(s, area, name),
-                          .row = {name, "", ""}};
 }
 
 /* Maps a file of the prefix to the destination, whose layout may differ, as a --target's does. */
@@ -44,15 +37,15 @@ static wf_placement placement_of(wf_scope *s, const prefix *self, const char *pa
     const char *name = wf_path_relative(s, path, root), *rest = name;
     const char *const *site = WF_FIRST(each, self->sites, wf_path_is_inside(path, *each));
     if (site)
-        return place(s, wf_starts_with(name, "lib64/") ? scheme->platlib : scheme->purelib, "site",
-                     wf_path_relative(s, path, *site));
+        return wf_place(s, wf_starts_with(name, "lib64/") ? scheme->platlib : scheme->purelib,
+                        "site", wf_path_relative(s, path, *site));
     if (wf_skip(&rest, "bin/"))
-        return place(s, scheme->scripts, "scripts", rest);
+        return wf_place(s, scheme->scripts, "scripts", rest);
     bool is_header = wf_skip(&rest, "include/site/python3.") ||
                      (!self->change->host->python.is_virtual && wf_skip(&rest, "include/python3."));
     if (is_header && strchr(rest, '/'))
-        return place(s, scheme->headers, "headers", wf_after(rest, "/"));
-    return place(s, scheme->data, "data", name);
+        return wf_place(s, scheme->headers, "headers", wf_after(rest, "/"));
+    return wf_place(s, scheme->data, "data", name);
 }
 
 static int stage(wf_scope *s, const prefix *self, const wf_placement *file, const char *path)
@@ -97,12 +90,11 @@ static int adopt_dist(wf_scope *s, const prefix *self, const wf_dist *dist)
     WF_KEEP_IF(row, listed,
                wf_path_is_inside(row->path, self->folder) &&
                    !discard_if_unwanted(s, self, dist, row->path));
-    WF_EACH (row, listed)
+    WF_EACH (row, listed) {
         WF_TRY(mend_script(s, self, row));
-    WF_EACH (row, listed)
-        WF_PUSH(s, &record,
-                (wf_record_row){wf_path_relative(s, placement_of(s, self, row->path).path, site),
-                                row->hash, row->size});
+        const char *path = wf_path_relative(s, placement_of(s, self, row->path).path, site);
+        WF_PUSH(s, &record, (wf_record_row){path, row->hash, row->size});
+    }
     if (record.count)
         WF_TRY(wf_file_write_text(s, wf_path_join(s, dist->info, "RECORD"),
                                   wf_record_text(s, &record)));
@@ -121,17 +113,6 @@ static int adopt_dist(wf_scope *s, const prefix *self, const wf_dist *dist)
     return wf_check_cancel(s);
 }
 
-/* No RECORD lists uv's bytecode, nor what a `setup.py install` under pip has written. */
-static int adopt_unlisted(wf_scope *s, wf_layout *files, const prefix *self, const char *folder)
-{
-    WF_EACH (path, wf_tree_list(s, folder)) {
-        wf_placement file = placement_of(s, self, *path);
-        WF_TRY(stage(s, self, &file, *path));
-        WF_PUSH(s, files, file);
-    }
-    return WHEELFIT_OK;
-}
-
 int wf_change_adopt(wf_change *change, const char *folder, const wf_strings *unwanted)
 {
     wf_scope *s = change->scope;
@@ -142,7 +123,12 @@ int wf_change_adopt(wf_change *change, const char *folder, const wf_strings *unw
     wf_remove(wf_path_join(s, folder, ".lock"));
     WF_EACH (dist, wf_dists_list(s, &(wf_python){.path = self.sites}))
         WF_TRY(adopt_dist(s, &self, dist));
-    WF_TRY(adopt_unlisted(s, &unlisted.files, &self, folder));
+    /* No RECORD lists uv's bytecode, nor what a `setup.py install` under pip has written. */
+    WF_EACH (path, wf_tree_list(s, folder)) {
+        wf_placement file = placement_of(s, &self, *path);
+        WF_TRY(stage(s, &self, &file, *path));
+        WF_PUSH(s, &unlisted.files, file);
+    }
     if (unlisted.files.count)
         WF_PUSH(s, &change->packages, unlisted);
     return WHEELFIT_OK;

@@ -2,8 +2,6 @@
 
 #include "base/file.h"
 #include "base/hash.h"
-#include "base/table.h"
-#include "base/units.h"
 #include "commit/displaced.h"
 #include "commit/guard.h"
 #include "install/overlap.h"
@@ -32,8 +30,7 @@ int wf_change_begin(wf_scope *s, wf_change **change, const wf_host *host)
     paths->own = wf_format(s, "%s/%.8s", paths->shared,
                            wf_key_of(s, wf_format(s, "%d %.9f", wf_os_own_pid(), wf_now())));
     wf_defer(s, clean_up, paths);
-    *change = WF_NEW(s, wf_change);
-    **change = (wf_change){s, host, .folder = paths->own};
+    *change = WF_MAKE(s, wf_change, s, host, .folder = paths->own);
     return wf_folder_make(s, paths->own);
 }
 
@@ -117,13 +114,11 @@ int wf_change_absorb(wf_change *change, const wf_change *later)
 static wf_environment with_survivors(wf_scope *s, const wf_change *change,
                                      wf_environment environment, const char *name)
 {
-    wf_dists all = environment.dists;
-    environment.dists = (wf_dists){0};
+    environment.dists =
+        WF_FILTER(s, dist, environment.dists,
+                  wf_equal(dist->name, name) || !wf_change_find(change, dist->name));
     if (change->changes_torch)
         environment.held = (wf_dists){0};
-    WF_EACH (dist, all)
-        if (wf_equal(dist->name, name) || !wf_change_find(change, dist->name))
-            WF_PUSH(s, &environment.dists, *dist);
     return environment;
 }
 
@@ -139,14 +134,11 @@ static int plan_removals(wf_scope *s, wf_moves *moves, const wf_change *change,
         WF_TRY(wf_concerning(s, package->name, status));
         if (package->name)
             wf_spare_others(s, &paths, &others, package->name, &package->files);
-        WF_EACH (path, paths) {
-            bool is_new;
-            wf_table_at(s, &is_new, &seen, wf_bytes_of(*path), 1);
-            if (is_new)
+        WF_EACH (path, paths)
+            if (wf_table_add(s, &seen, *path))
                 WF_PUSH(s, moves,
                         (wf_move){*path, wf_format(s, "%s/old/%zu", change->folder, moves->count),
                                   package->name});
-        }
     }
     return WHEELFIT_OK;
 }
@@ -175,23 +167,18 @@ static wf_moves plan_additions(wf_scope *s, const wf_change *change)
         WF_EACH (file, package->files) {
             wf_move move = move_for(s, change, file);
             move.package = package->name;
-            bool is_new;
-            wf_table_at(s, &is_new, &seen, wf_bytes_of(move.file), 1);
             wf_moves *list = strstr(move.file, ".dist-info") ? &metadata : &moves;
-            if (is_new)
+            if (wf_table_add(s, &seen, move.file))
                 WF_PUSH(s, list, move);
         }
-    WF_EACH (move, metadata)
-        WF_PUSH(s, &moves, *move);
+    WF_EXTEND(s, &moves, metadata);
     return moves;
 }
 
 static int unlist_eggs(wf_change *change, const wf_environment *environment)
 {
-    wf_dists leaving = {0};
-    WF_EACH (dist, environment->dists)
-        if (wf_change_find(change, dist->name))
-            WF_PUSH(change->scope, &leaving, *dist);
+    wf_dists leaving =
+        WF_FILTER(change->scope, dist, environment->dists, wf_change_find(change, dist->name));
     wf_layout files = wf_eggs_unlisted(change->scope, &change->host->python, &leaving);
     return files.count ? wf_change_add(change, (wf_replacement){.files = files}) : WHEELFIT_OK;
 }

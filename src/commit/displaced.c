@@ -37,8 +37,7 @@ static wf_record files_of_all(wf_scope *s, const wf_python *python, const wf_dis
     wf_record all = {0}, files;
     WF_EACH (dist, *dists)
         if (files_of(s, &files, python, dist) == WHEELFIT_OK)
-            WF_EACH (row, files)
-                WF_PUSH(s, &all, *row);
+            WF_EXTEND(s, &all, files);
     WF_SORT(all, wf_by_string);
     return all;
 }
@@ -89,13 +88,12 @@ static const char *real_as_far_as_it_exists(wf_scope *s, const char *path)
 static const char *resolve_folder(wf_scope *s, const wf_host *host, const char *folder)
 {
     const wf_scheme *scheme = &host->python.scheme;
-    const char *const roots[] = {host->torch.folder, scheme->purelib, scheme->platlib,
-                                 scheme->scripts,    scheme->headers, scheme->data};
     const char *real = real_as_far_as_it_exists(s, folder);
-    for (size_t i = 0; i < WF_COUNT(roots); i++) {
-        const char *root = roots[i] ? wf_path_real(s, roots[i]) : NULL;
+    WF_EACH (spelt, WF_STRINGS(s, host->torch.folder, scheme->purelib, scheme->platlib,
+                               scheme->scripts, scheme->headers, scheme->data)) {
+        const char *root = wf_path_real(s, *spelt);
         if (root && (wf_equal(real, root) || wf_path_is_inside(real, root)))
-            return wf_format(s, "%s%s", roots[i], real + strlen(root));
+            return wf_format(s, "%s%s", *spelt, real + strlen(root));
     }
     return real;
 }

@@ -1,6 +1,5 @@
 /* Removing what `setup.py install` and `setup.py develop` have installed, which has no RECORD. */
 #include "base/file.h"
-#include "base/ini.h"
 #include "commit/displaced.h"
 
 #define PATH_FILE "easy-install.pth"
@@ -37,20 +36,6 @@ static wf_strings lines_of(wf_scope *s, const wf_dist *egg, const char *name)
     return wf_split(s, wf_dist_info(s, egg, name), "\r\n");
 }
 
-static bool is_plain_name(const char *name)
-{
-    return wf_path_is_confined(name) && !strchr(name, '/');
-}
-
-static void add_scripts(wf_scope *s, wf_strings *paths, const wf_python *python, const wf_dist *egg)
-{
-    WF_EACH (entry, wf_ini_parse(s, wf_dist_info(s, egg, "entry_points.txt"), "="))
-        if ((wf_equal(entry->section, "console_scripts") ||
-             wf_equal(entry->section, "gui_scripts")) &&
-            is_plain_name(entry->key))
-            WF_PUSH(s, paths, wf_path_join(s, python->scheme.scripts, entry->key));
-}
-
 /* A namespace's folder has other packages' files in it too. */
 static void add_top_level(wf_scope *s, wf_strings *paths, const wf_dist *egg)
 {
@@ -58,8 +43,7 @@ static void add_top_level(wf_scope *s, wf_strings *paths, const wf_dist *egg)
                namespaces = lines_of(s, egg, "namespace_packages.txt");
     WF_EACH (name, wf_folder_list(s, egg->site)) {
         const char *module = wf_copy_until(s, *name, ".");
-        bool is_module =
-            wf_equal(module, *name) || wf_ends_with(*name, ".py") || wf_ends_with(*name, ".so");
+        bool is_module = wf_equal(module, *name) || WF_MATCHES(*name, "*.py", "*.so");
         if (is_module && wf_strings_have(&modules, module) && !wf_strings_have(&namespaces, module))
             WF_PUSH(s, paths, wf_path_join(s, egg->site, *name));
     }
@@ -68,7 +52,9 @@ static void add_top_level(wf_scope *s, wf_strings *paths, const wf_dist *egg)
 int wf_egg_paths(wf_scope *s, wf_strings *paths, const wf_python *python, const wf_dist *egg)
 {
     *paths = (wf_strings){0};
-    add_scripts(s, paths, python, egg);
+    WF_EACH (script, wf_entry_scripts(s, wf_dist_info(s, egg, "entry_points.txt")))
+        if (wf_path_is_confined(script->key) && !strchr(script->key, '/'))
+            WF_PUSH(s, paths, wf_path_join(s, python->scheme.scripts, script->key));
     if (!wf_is_destination(python, egg->site)) {
         WF_ADD(s, paths, entry_of(s, python, egg));
         return WHEELFIT_OK;
@@ -95,13 +81,9 @@ wf_layout wf_eggs_unlisted(wf_scope *s, const wf_python *python, const wf_dists 
     WF_EACH (dist, *leaving)
         if (!wf_is_destination(python, dist->site) && wf_is_installed_here(s, python, dist))
             WF_KEEP_IF(line, lines, !names_folder(s, site, *line, dist->site));
+    wf_placement file = wf_place(s, site, "site", PATH_FILE);
+    file.content = wf_bytes_of(wf_format(s, "%s\n", wf_join(s, &lines, "\n")));
     if (lines.count < count)
-        WF_PUSH(s, &files,
-                (wf_placement){
-                    .path = wf_path_join(s, site, PATH_FILE),
-                    .staged = "site/" PATH_FILE,
-                    .content = wf_bytes_of(wf_format(s, "%s\n", wf_join(s, &lines, "\n"))),
-                    .row = {PATH_FILE, "", ""},
-                });
+        WF_PUSH(s, &files, file);
     return files;
 }

@@ -27,15 +27,13 @@ static wf_strings folders_above(wf_scope *s, const wf_python *python, const wf_s
 {
     wf_strings folders = {0};
     wf_table seen = {0};
-    WF_EACH (path, *paths) {
-        const char *folder = *path;
-        bool is_new;
-        do {
-            folder = wf_path_parent(s, folder);
-            wf_table_at(s, &is_new, &seen, wf_bytes_of(folder), 1);
-            WF_ADD(s, &folders, is_new ? folder : NULL);
-        } while (is_new && wf_path_is_inside(folder, python->scheme.data));
-    }
+    WF_EACH (path, *paths)
+        for (const char *folder = wf_path_parent(s, *path); wf_table_add(s, &seen, folder);
+             folder = wf_path_parent(s, folder)) {
+            WF_PUSH(s, &folders, folder);
+            if (!wf_path_is_inside(folder, python->scheme.data))
+                break;
+        }
     return folders;
 }
 
@@ -51,9 +49,8 @@ static int sync_moves(wf_scope *s, const wf_python *python, const wf_moves *move
 
 static bool is_environments_own(wf_scope *s, const wf_scheme *scheme, const char *folder)
 {
-    return wf_equal(folder, scheme->purelib) || wf_equal(folder, scheme->platlib) ||
-           wf_equal(folder, scheme->scripts) || wf_equal(folder, scheme->data) ||
-           wf_equal(folder, wf_path_join(s, scheme->data, "include"));
+    return WF_IS_AMONG(folder, scheme->purelib, scheme->platlib, scheme->scripts, scheme->data,
+                       wf_path_join(s, scheme->data, "include"));
 }
 
 /* Removes the folders that the moves have emptied, but only once the moves are on the disk. */
@@ -116,9 +113,8 @@ static wf_dists concerned_dists(wf_scope *s, const wf_python *python, const wf_j
 static wf_strings known_records(wf_scope *s, const wf_python *python, const wf_journal *journal,
                                 const wf_strings *files)
 {
-    wf_strings keys = {0};
-    WF_EACH (dist, concerned_dists(s, python, journal))
-        WF_PUSH(s, &keys, wf_key_of(s, wf_dist_info(s, dist, "RECORD")));
+    wf_strings keys = WF_TEXTS(s, dist, concerned_dists(s, python, journal),
+                               wf_key_of(s, wf_dist_info(s, dist, "RECORD")));
     WF_EACH (path, *files)
         if (wf_ends_with(*path, ".dist-info/RECORD"))
             WF_PUSH(s, &keys, wf_key_of(s, wf_file_peek(s, *path)));

@@ -2,39 +2,26 @@
 
 #include "base/file.h"
 #include "base/process.h"
-#include "base/table.h"
 
 typedef struct {
     wf_table leaving; /* files, and folders of metadata */
     wf_table entered; /* folders that cannot be linked as a whole */
 } removals;
 
-static bool mark(wf_scope *s, wf_table *table, const char *path)
-{
-    bool is_new;
-    wf_table_at(s, &is_new, table, wf_bytes_of(path), 1);
-    return is_new;
-}
-
-static bool is_marked(const wf_table *table, const char *path)
-{
-    return wf_table_find(table, wf_bytes_of(path));
-}
-
 static removals removals_of(wf_scope *s, const wf_change *change, const wf_environment *environment)
 {
     removals self = {0};
-    mark(s, &self.leaving, wf_journal_folder(s, &change->host->python));
+    wf_table_add(s, &self.leaving, wf_journal_folder(s, &change->host->python));
     WF_EACH (dist, environment->dists) {
         wf_record files = {0};
         if (!wf_change_find(change, dist->name))
             continue;
-        mark(s, &self.leaving, dist->info);
+        wf_table_add(s, &self.leaving, dist->info);
         wf_dist_files(s, &files, dist);
         WF_EACH (file, files) {
-            mark(s, &self.leaving, file->path);
+            wf_table_add(s, &self.leaving, file->path);
             for (const char *folder = wf_path_parent(s, file->path);
-                 mark(s, &self.entered, folder);)
+                 wf_table_add(s, &self.entered, folder);)
                 folder = wf_path_parent(s, folder);
         }
     }
@@ -48,9 +35,9 @@ static int fill(wf_scope *s, const removals *self, const char *staged, const cha
                    *link = wf_path_join(s, staged, *name);
         wf_file_kind taken = wf_lstat(link).kind;
         bool is_taken = taken != WF_NO_FILE;
-        if (is_marked(&self->leaving, source) || wf_equal(*name, "__pycache__"))
+        if (wf_table_has(&self->leaving, source) || wf_equal(*name, "__pycache__"))
             continue;
-        if (is_taken ? taken == WF_DIRECTORY : is_marked(&self->entered, source)) {
+        if (is_taken ? taken == WF_DIRECTORY : wf_table_has(&self->entered, source)) {
             WF_TRY(fill(s, self, link, source));
         } else if (!is_taken) {
             WF_TRY(wf_file_link(s, staged, *name, source));
@@ -108,7 +95,7 @@ int wf_preview_environment(wf_scope *s, const char **python, const wf_change *ch
     removals self = removals_of(s, change, environment);
     /* uv ignores a .dist-info that is a link, so each becomes a real folder of links. */
     WF_EACH (dist, environment->dists)
-        mark(s, &self.entered, dist->info);
+        wf_table_add(s, &self.entered, dist->info);
     WF_TRY(fill_site(s, &site, &self, change, &real->scheme));
     wf_remove_with(s, prefix);
     WF_TRY(make_venv(s, &own_site, prefix, real));
@@ -122,9 +109,8 @@ int wf_preview_environment(wf_scope *s, const char **python, const wf_change *ch
     WF_TRY(wf_file_link(s, prefix, "pip.conf", wf_path_join(s, real->prefix, "pip.conf")));
 
     /* The environment may see more sites than its own, such as the system's. */
-    wf_strings others = WF_TEXTS(s, folder, real->path, *folder);
+    wf_strings others = WF_FILTER(s, folder, real->path, !wf_is_destination(real, *folder));
     const char *listing = wf_path_join(s, site, "zz-wheelfit-preview.pth");
-    WF_KEEP_IF(folder, others, !wf_is_destination(real, *folder));
     wf_remove_with(s, listing);
     *python = wf_path_join(s, scripts, "python");
     return wf_file_write_text(s, listing, wf_join(s, &others, "\n"));

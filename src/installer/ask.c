@@ -4,7 +4,7 @@
 #include "base/module.h"
 #include "host/toml.h"
 #include "installer/installer.h"
-#include "installer/pip_output.h"
+#include "installer/pip_run.h"
 #include "net/url.h"
 
 int wf_ask_uv(wf_scope *s, const char **answer, wf_process **process, const wf_pip *pip,
@@ -18,9 +18,8 @@ int wf_ask_uv(wf_scope *s, const char **answer, wf_process **process, const wf_p
     WF_TRY(wf_handover_prepare(s, &handover, pip, lines));
     WF_TRY(wf_write_private(s, &input, "lines.txt", wf_join(s, lines, "\n")));
     const char *output = wf_path_join(s, wf_path_parent(s, input), output_name);
-    WF_EACH (flag, handover.flags)
-        if (!wf_strings_match(&unknown, *flag))
-            WF_PUSH(s, &argv, *flag);
+    WF_KEEP_IF(flag, handover.flags, !wf_strings_match(&unknown, *flag));
+    WF_EXTEND(s, &argv, handover.flags);
     /* The user's settings may name an output file of their own, which must stay as it is. */
     WF_ADD(s, &argv, "--no-deps", "--output-file", output, input);
     wf_strings_extend(s, &argv, handover.files.items);
@@ -45,13 +44,12 @@ static void add_filename(wf_scope *s, wf_strings *filenames, const cJSON *file)
 static int ask_uv_for_files(wf_scope *s, wf_strings *filenames, const wf_pip *pip, const char *name,
                             const wf_version *version)
 {
-    wf_strings lines = {0}, arguments = {0};
     const char *answer;
     const cJSON *lock;
     wf_process *process;
-    WF_PUSHF(s, &lines, "%s===%s", name, version->text);
+    wf_strings lines = WF_STRINGS(s, wf_format(s, "%s===%s", name, version->text));
     /* wheelfit judges platforms itself, and the files may be for another machine. */
-    WF_ADD(s, &arguments, "--universal");
+    wf_strings arguments = WF_STRINGS(s, "--universal");
     /* An override would take the place of our pin, and wheelfit has applied it already. */
     if (wf_requirements_find(&pip->policy->overrides, name)) {
         const char *pin;
@@ -77,7 +75,7 @@ static int ask_uv_for_files(wf_scope *s, wf_strings *filenames, const wf_pip *pi
 /* Finds the folder of pip's modules, and a Python to run them with. */
 static int find_pip(wf_scope *s, const char **python, const char **folder, const wf_python *target)
 {
-    *python = target->executable ? target->executable : wf_path_find_program(s, "python3");
+    *python = wf_either(target->executable, wf_path_find_program(s, "python3"));
     *folder = wf_pip_folder(s, target);
     if (*folder)
         return WHEELFIT_OK;

@@ -4,23 +4,16 @@
 #include "base/process.h"
 #include "installer/uv_indexes.h"
 
-static const char *either(const char *first, const char *second)
-{
-    return first ? first : second;
-}
-
 static int parse_strategy(wf_scope *s, wf_index_strategy *strategy, const char *name)
 {
     static const char *const names[] = {[WF_BEST_MATCH] = "unsafe-best-match",
                                         [WF_FIRST_MATCH] = "unsafe-first-match",
                                         [WF_FIRST_INDEX] = "first-index"};
-    for (size_t i = 0; i < WF_COUNT(names); i++)
-        if (wf_equal(name, names[i])) {
-            *strategy = (wf_index_strategy)i;
-            return WHEELFIT_OK;
-        }
-    return wf_fail(s, WHEELFIT_USAGE, "the index strategy is %s, %s or %s, not `%s`", names[2],
-                   names[1], names[0], name);
+    if (WF_INDEX_OF(names, name) < 0)
+        return wf_fail(s, WHEELFIT_USAGE, "the index strategy is %s, %s or %s, not `%s`", names[2],
+                       names[1], names[0], name);
+    *strategy = (wf_index_strategy)WF_INDEX_OF(names, name);
+    return WHEELFIT_OK;
 }
 
 static int choose_keyring(wf_scope *s, wf_keyring_settings *keyring, const char *provider,
@@ -41,23 +34,18 @@ static int choose_keyring(wf_scope *s, wf_keyring_settings *keyring, const char 
     return WHEELFIT_OK;
 }
 
-static bool is_pypi(const char *url)
-{
-    return wf_starts_with(url, "https://pypi.org/simple");
-}
-
 /* pip's settings fill the gaps in uv's, since many people have configured only pip. */
 static void fill_in(wf_scope *s, wf_pip_sources *own, const wf_pip_sources *pip)
 {
-    bool has_default = WF_ANY(index, own->described, index->is_default);
     if (!own->find_links.count)
         own->find_links = pip->find_links;
-    if (has_default)
+    if (WF_ANY(index, own->described, index->is_default))
         return;
     own->no_index |= pip->no_index && !own->extra_index_urls.count;
     own->index_url = pip->index_url;
     /* pip's indexes have no order, so PyPI must not come first by accident. */
-    const char *const *public = WF_FIRST(url, pip->extra_index_urls, is_pypi(*url));
+    const char *const *public =
+        WF_FIRST(url, pip->extra_index_urls, wf_starts_with(*url, "https://pypi.org/simple"));
     WF_EACH (url, pip->extra_index_urls)
         if (url != public) {
             WF_PUSH(s, &own->extra_index_urls, *url);
@@ -112,7 +100,7 @@ static int choose_file(wf_scope *s, const char **path, const char *flag, const c
                        const char *configured)
 {
     const char *home = wf_getenv("HOME");
-    *path = either(named, configured);
+    *path = wf_either(named, configured);
     if (*path && home && wf_skip(path, "~/"))
         *path = wf_path_join(s, home, *path);
     if (*path)
@@ -124,16 +112,16 @@ static int choose_file(wf_scope *s, const char **path, const char *flag, const c
 
 static const char *text_of(const wf_settings *own, const wf_settings *pip, const char *name)
 {
-    return either(wf_settings_text(own, name), wf_settings_text(pip, name));
+    return wf_either(wf_settings_text(own, name), wf_settings_text(pip, name));
 }
 
 static void read_proxy(wf_scope *s, wf_net_settings *network, const wf_settings *own,
                        const wf_settings *pip)
 {
     wf_strings direct = wf_settings_values(s, own, "no-proxy");
-    network->proxy =
-        either(either(wf_settings_text(own, "https-proxy"), wf_settings_text(own, "http-proxy")),
-               wf_settings_text(pip, "proxy"));
+    network->proxy = wf_either(
+        wf_either(wf_settings_text(own, "https-proxy"), wf_settings_text(own, "http-proxy")),
+        wf_settings_text(pip, "proxy"));
     if (!network->proxy && wf_settings_is_on(own, "no-proxy-env"))
         WF_PUSH(s, &direct, "*");
     network->no_proxy = direct.count ? wf_join(s, &direct, ",") : NULL;
@@ -142,15 +130,16 @@ static void read_proxy(wf_scope *s, wf_net_settings *network, const wf_settings 
 static int read_network(wf_scope *s, wf_net_settings *network, const wf_connection_options *options,
                         const wf_settings *own, const wf_settings *pip)
 {
-    const char *cert = either(either(wf_settings_text(pip, "cert"), wf_getenv("SSL_CERT_FILE")),
-                              either(wf_getenv("CURL_CA_BUNDLE"), wf_getenv("REQUESTS_CA_BUNDLE")));
+    const char *cert =
+        wf_either(wf_either(wf_settings_text(pip, "cert"), wf_getenv("SSL_CERT_FILE")),
+                  wf_either(wf_getenv("CURL_CA_BUNDLE"), wf_getenv("REQUESTS_CA_BUNDLE")));
     wf_strings hosts = configured_values(s, pip, "trusted-host");
     wf_strings_extend(s, &hosts, configured_values(s, own, "trusted-host").items);
     wf_strings_extend(s, &hosts, options->trusted_hosts.items);
     /* uv accepts a whole URL as a trusted host. */
     WF_EACH (host, hosts)
         wf_strings_add_once(s, &network->trusted_hosts,
-                            wf_copy_until(s, either(wf_after(*host, "://"), *host), "/"));
+                            wf_copy_until(s, wf_either(wf_after(*host, "://"), *host), "/"));
     read_proxy(s, network, own, pip);
     WF_TRY(choose_file(s, &network->ca_bundle, "--cert", options->cert, cert));
     return choose_file(s, &network->client_cert, "--client-cert", options->client_cert,
@@ -172,13 +161,14 @@ int wf_connection_read(wf_scope *s, wf_connection *self, const wf_settings *own,
     }
     self->extra_index_urls = by_priority(s, &self->configured.extra_index_urls, leading,
                                          &options->extra_index_urls, options->flagged_indexes);
-    self->strategy_name = either(options->index_strategy,
-                                 own->is_uv ? wf_settings_text(own, "index-strategy") : NULL);
+    self->strategy_name = wf_either(options->index_strategy,
+                                    own->is_uv ? wf_settings_text(own, "index-strategy") : NULL);
     if (self->strategy_name)
         WF_TRY(parse_strategy(s, &self->strategy, self->strategy_name));
 
     WF_TRY(read_network(s, &self->network, options, own, &pip));
-    const char *keyring = either(options->keyring_provider, text_of(own, &pip, "keyring-provider"));
+    const char *keyring =
+        wf_either(options->keyring_provider, text_of(own, &pip, "keyring-provider"));
     if (!keyring)
         keyring = own->is_uv || wf_settings_is_on(own, "no-input") ? "disabled" : "auto";
     self->network.keyring.is_eager = own->is_uv;

@@ -35,7 +35,7 @@ int wf_installer_command(wf_scope *s, wf_strings *argv, bool is_uv, const wf_pyt
                        is_uv ? "uv" : "pip");
     else {
         wf_set_error(s, "dependencies need pip or uv, and %s has neither",
-                     executable ? executable : "this machine");
+                     wf_either(executable, "this machine"));
         return wf_hint(s, WHEELFIT_FAILED, "install one of them, or pass --no-deps");
     }
     return WHEELFIT_OK;
@@ -117,13 +117,11 @@ static int refuse(wf_scope *s, const wf_settings *settings, const wf_setting *se
 int wf_installer_check(wf_scope *s, const wf_settings *settings, const wf_python *python,
                        const wf_store *store, bool installs)
 {
-    WF_EACH (setting, settings->all) {
-        if (is_refused(setting, installs) && wf_settings_is_on(settings, setting->name))
+    WF_EACH (setting, settings->all)
+        if ((is_refused(setting, installs) && wf_settings_is_on(settings, setting->name)) ||
+            (setting->kind == WF_UNCLASSIFIED &&
+             is_known_to_installer(s, settings, setting, python, store)))
             return refuse(s, settings, setting);
-        if (setting->kind == WF_UNCLASSIFIED &&
-            is_known_to_installer(s, settings, setting, python, store))
-            return refuse(s, settings, setting);
-    }
     const wf_setting *guard = wf_settings_find(settings, "require-virtualenv");
     if (guard && wf_setting_is_on(guard) && installs && python->executable && !python->is_virtual)
         return wf_fail(s, WHEELFIT_USAGE, "%s is not in a virtual environment, which %s requires",

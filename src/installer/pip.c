@@ -2,19 +2,16 @@
 
 #include "base/file.h"
 #include "base/hash.h"
-#include "base/path.h"
-#include "installer/pip_output.h"
+#include "installer/pip_run.h"
 #include "net/url.h"
-#include "pep/metadata.h"
 #include "wheel/rewrite.h"
 
 /* Returns the project that a line names, or NULL for a path, a URL or an option. */
 static const char *project_of(wf_scope *s, const char *line)
 {
     const char *name = wf_copy_while(s, line, WF_NAME_CHARACTERS);
-    wf_strings archives = wf_split(s, "*.whl *.zip *.tgz *.tar *.tar.*", " ");
     bool is_project = wf_name_is_valid(name) && !wf_is_one_of(line[strlen(name)], "/:+") &&
-                      !wf_strings_match(&archives, name);
+                      !WF_MATCHES(name, "*.whl", "*.zip", "*.tgz", "*.tar", "*.tar.*");
     return is_project ? wf_name_normalize(s, name) : NULL;
 }
 
@@ -126,11 +123,11 @@ static int dry_run(wf_scope *s, wf_dry_run *answer, wf_process **process, const 
     call.report = wf_path_join(s, folder, "report.json");
     call.withholds_torch = true;
     WF_TRY(wf_pip_run(s, &run, pip, &call));
-    if (wf_pip_has_no_isolation(run)) {
+    if (wf_pip_says(run, "cannot be used with --no-build-isolation")) {
         call.withholds_torch = false;
         WF_TRY(wf_pip_run(s, &run, pip, &call));
     }
-    if (wf_pip_lacks_dry_run(run)) {
+    if (wf_pip_says(run, "no such option: --dry-run")) {
         wf_set_error(s, "wheelfit needs pip 22.2 or later, which can say what it would install");
         return wf_hint(s, WHEELFIT_FAILED, "run %s -m pip install --upgrade pip",
                        wf_shell_quote(s, pip->environment->host->python.executable));
@@ -144,16 +141,6 @@ static int dry_run(wf_scope *s, wf_dry_run *answer, wf_process **process, const 
             return wf_fail(s, WHEELFIT_MISFIT, "the dependencies would install another %s", name);
     }
     return WHEELFIT_OK;
-}
-
-/* A stand-in could not have the hashes of the real package. */
-static void drop_hashed_lines(wf_scope *s, wf_pip_call *call, const char *name)
-{
-    wf_strings others = {0};
-    WF_EACH (line, call->lines)
-        if (!strstr(*line, "--hash") || !wf_equal(project_of(s, *line), name))
-            WF_PUSH(s, &others, *line);
-    call->lines = others;
 }
 
 /* An empty wheel stands for a given package. It keeps the extras, which others may ask for. */
@@ -172,7 +159,9 @@ static int add_stand_in(wf_scope *s, wf_pip_call *call, const wf_pip *pip,
     WF_TRY(wf_sha256_file(s, &sha256, path));
     const char *line = wf_format(s, "%s @ %s", given->name, wf_url_from_location(s, path));
     WF_PUSH(s, &call->stand_ins, given->name);
-    drop_hashed_lines(s, call, given->name);
+    /* A stand-in could not have the hashes of the real package. */
+    call->lines = WF_FILTER(s, own, call->lines,
+                            !strstr(*own, "--hash") || !wf_equal(project_of(s, *own), given->name));
     /* pip refuses a hash on a constraint, so with hashes the wheel must be a requirement. */
     if (pip->requires_hashes)
         WF_PUSHF(s, &call->lines, "%s --hash=sha256:%s", line, sha256);
@@ -188,8 +177,7 @@ static bool will_be_met(wf_scope *s, const wf_pip *pip, const wf_strings *pins,
         if (wf_equal(project_of(s, *pin), requirement->name))
             return strchr(*pin, '@') || !strchr(*pin, '=') ||
                    wf_specifier_allows_text(s, requirement->specifier, wf_after(*pin, "=="));
-    return wf_requirements_met(s, pip->environment,
-                               &(wf_requirements){.items = requirement, .count = 1});
+    return wf_requirements_met(s, pip->environment, WF_ONLY(wf_requirements, *requirement));
 }
 
 static int try_task(wf_scope *s, wf_dry_run *answer, wf_process **process, const wf_pip *pip,
@@ -351,7 +339,6 @@ int wf_pip_install(wf_scope *s, const wf_pip *pip, const wf_pip_task *task,
 static int add_dependency_lines(wf_scope *s, wf_pip_call *call, const wf_pip *pip,
                                 const wf_strings *lines)
 {
-    wf_strings needed = {0};
     wf_dry_run answer = {0};
     wf_pip_call unhashed = {0};
     WF_EACH (line, call->lines) {
@@ -362,8 +349,7 @@ static int add_dependency_lines(wf_scope *s, wf_pip_call *call, const wf_pip *pi
     wf_pip lenient = *pip;
     lenient.requires_hashes = false;
     WF_TRY(dry_run(s, &answer, &(wf_process *){NULL}, &lenient, unhashed));
-    WF_EACH (pin, answer.pins)
-        WF_ADD(s, &needed, project_of(s, *pin));
+    wf_strings needed = WF_TEXTS(s, pin, answer.pins, project_of(s, *pin));
     WF_EACH (line, *lines)
         if (wf_strings_have(&needed, project_of(s, *line)))
             wf_strings_add_once(s, &call->lines, *line);
@@ -385,10 +371,7 @@ static int add_pins(wf_scope *s, wf_pip_call *call, const wf_pip *pip, const wf_
     if (status != WHEELFIT_MISFIT || !process || wf_pip_blames_backend(s, process) ||
         wf_pip_wants_torch(s, process))
         return wf_check_cancel(s);
-    WF_EACH (name, whole->extensions)
-        if (wf_pip_blames(s, process, *name))
-            return WHEELFIT_OK;
-    return status;
+    return WF_ANY(name, whole->extensions, wf_pip_blames(s, process, *name)) ? WHEELFIT_OK : status;
 }
 
 int wf_pip_install_ahead(wf_scope *s, const wf_pip *pip, const wf_strings *first,
@@ -396,9 +379,7 @@ int wf_pip_install_ahead(wf_scope *s, const wf_pip *pip, const wf_strings *first
 {
     wf_pip_task ahead = {.extensions = task->extensions, .options = task->options}, whole = *task;
     wf_dry_run answer = {0};
-    WF_EACH (line, task->lines)
-        if (is_option(*line))
-            WF_PUSH(s, &ahead.lines, *line);
+    ahead.lines = WF_FILTER(s, line, task->lines, is_option(*line));
     WF_EACH (line, *first) {
         wf_strings_add_once(s, &ahead.lines, *line);
         wf_strings_add_once(s, &whole.lines, *line);
@@ -423,10 +404,7 @@ int wf_pip_install_apart(wf_scope *s, const wf_pip *pip, const wf_requirements *
     apart.torch_requires.count = 0;
     wf_pip outside = *pip;
     wf_settings settings = *pip->settings;
-    settings.all = (wf_setting_list){0};
-    WF_EACH (setting, pip->settings->all)
-        if (!wf_equal(setting->name, "resolution"))
-            WF_PUSH(scratch, &settings.all, *setting);
+    settings.all = WF_FILTER(scratch, each, settings.all, !wf_equal(each->name, "resolution"));
     outside.settings = &settings;
     outside.environment = &apart;
     outside.constraints.count = outside.constraint_lines.count = outside.locked.count = 0;

@@ -1,6 +1,6 @@
-#include "installer/pip_output.h"
-
+/* What the output of pip or uv means. */
 #include "base/file.h"
+#include "installer/pip_run.h"
 #include "os/process.h"
 #include "pep/metadata.h"
 
@@ -24,15 +24,6 @@ const char *wf_pip_reason(wf_scope *s, const wf_process *process)
     return wf_last_lines(s, output, 3);
 }
 
-/* A hook's status is printed before its output. pip may go on to other builds, so the last wins. */
-static void read_hook_status(uint64_t *status, const char *line)
-{
-    const char *by_uv = wf_after(line, "(exit status: ");
-    const char *digits = by_uv ? by_uv : wf_after(line, "exit code: ");
-    if (digits)
-        wf_skip_number(&digits, status);
-}
-
 /* Fails with the backend's own message if wheelfit.backend failed, which the installer hides. */
 static int explain_backend(wf_scope *s, const char *output)
 {
@@ -43,10 +34,14 @@ static int explain_backend(wf_scope *s, const char *output)
         const char *text = wf_trim(s, *line);
         if (said.count && (!*text || wf_equal(text, "[end of output]")))
             break;
+        /* A hook's status comes before its output. pip may go on to other builds, so the last wins.
+         */
+        const char *digits =
+            wf_either(wf_after(text, "(exit status: "), wf_after(text, "exit code: "));
         if (said.count || wf_skip(&text, "wheelfit: "))
             WF_PUSH(s, &said, text);
-        else
-            read_hook_status(&status, text);
+        else if (digits)
+            wf_skip_number(&digits, &status);
     }
     if (!said.count)
         return WHEELFIT_OK;
@@ -54,11 +49,6 @@ static int explain_backend(wf_scope *s, const char *output)
         status = WHEELFIT_FAILED;
     return wf_fail(s, (int)status, "a package's wheelfit backend failed: %.2000s",
                    wf_join(s, &said, "\n"));
-}
-
-bool wf_pip_lacks_dry_run(const wf_process *process)
-{
-    return strstr(wf_buffer_text(&process->output), "no such option: --dry-run");
 }
 
 bool wf_pip_blames_backend(wf_scope *s, const wf_process *process)
@@ -78,19 +68,13 @@ static const char *name_at(wf_scope *s, const char *text)
     return wf_name_is_valid(name) ? wf_name_normalize(s, name) : NULL;
 }
 
-bool wf_pip_has_no_isolation(const wf_process *process)
-{
-    return strstr(wf_buffer_text(&process->output), "cannot be used with --no-build-isolation");
-}
-
 /* Returns the package whose build failed, or NULL if the output does not say. */
 static const char *failed_package(wf_scope *s, const char *output)
 {
-    const char *name = NULL;
-    if (wf_after(output, " build `"))
-        return name_at(s, wf_after(output, " build `"));
-    if (wf_after(output, "Failed building wheel for "))
-        return name_at(s, wf_after(output, "Failed building wheel for "));
+    const char *name =
+        wf_either(wf_after(output, " build `"), wf_after(output, "Failed building wheel for "));
+    if (name)
+        return name_at(s, name);
     /* pip stops at the package that fails, and indents all that is not its own. */
     WF_EACH (line, wf_split(s, output, "\n")) {
         const char *rest = *line;
@@ -107,9 +91,8 @@ static const char *failed_package(wf_scope *s, const char *output)
 
 const char *wf_pip_wants_torch(wf_scope *s, const wf_process *process)
 {
-    const char *output = wf_buffer_text(&process->output);
-    bool wants_torch = strstr(output, "No module named 'torch'") || strstr(output, WF_NO_TORCH);
-    return wants_torch ? failed_package(s, output) : NULL;
+    bool wants_torch = wf_pip_says(process, "No module named 'torch'", WF_NO_TORCH);
+    return wants_torch ? failed_package(s, wf_buffer_text(&process->output)) : NULL;
 }
 
 const char *wf_pip_unfound(wf_scope *s, const wf_process *process)
@@ -128,8 +111,6 @@ const char *wf_pip_unfound(wf_scope *s, const wf_process *process)
  */
 static bool gave_up_on_a_page(wf_scope *s, const char *output)
 {
-    /* A file that pip cannot fetch gets an error of its own. */
-    static const char *const files[] = {"*.whl", "*.metadata", "*.tar.gz", "*.zip", NULL};
     const char *indexes = wf_after(output, "Looking in indexes: ");
     bool has_one_index = !indexes || !strchr(wf_copy_until(s, indexes, "\n"), ',');
     for (const char *at = output; (at = wf_after(at, "Retrying (Retry(total=0"));) {
@@ -137,7 +118,9 @@ static bool gave_up_on_a_page(wf_scope *s, const char *output)
         wf_strings steps = wf_split(s, line, " /");
         const char *page = steps.count ? steps.items[steps.count - 1] : "";
         const char *next = name_at(s, wf_after(at, "\nCollecting "));
-        if (!wf_matches_any(line, files) && !(has_one_index && wf_equal(next, page)))
+        /* A file that pip cannot fetch gets an error of its own. */
+        bool is_file = WF_MATCHES(line, "*.whl", "*.metadata", "*.tar.gz", "*.zip");
+        if (!is_file && !(has_one_index && wf_equal(next, page)))
             return true;
     }
     return false;
@@ -145,14 +128,6 @@ static bool gave_up_on_a_page(wf_scope *s, const char *output)
 
 int wf_pip_explain(wf_scope *s, const wf_process *process)
 {
-    static const char *const network[] = {"Max retries exceeded", "Failed to fetch",
-                                          "Failed to download",   "Could not fetch URL",
-                                          "HTTP error",           NULL};
-    static const char *const conflict[] = {"ResolutionImpossible", "No matching distribution",
-                                           "No solution found", NULL};
-    static const char *const building[] = {" build `", "Failed building wheel",
-                                           "subprocess-exited-with-error", "BackendUnavailable",
-                                           NULL};
     const char *output = wf_buffer_text(&process->output), *reason = wf_pip_reason(s, process),
                *unfound = wf_pip_unfound(s, process);
     wf_detail(s, "%.4000s", output);
@@ -162,23 +137,27 @@ int wf_pip_explain(wf_scope *s, const wf_process *process)
         return wf_fail(
             s, process->status == 128 + WF_SIGXFSZ ? WHEELFIT_RESOURCES : WHEELFIT_FAILED,
             "pip or uv was ended by a signal: %s", wf_os_signal_name(process->status - 128));
-    if (wf_contains_any(output, (const char *[]){"proxy scheme " WF_NO_PROXY_SCHEME,
-                                                 "unsupported scheme " WF_NO_PROXY_SCHEME,
-                                                 "connectivity is disabled", NULL}))
+    if (WF_CONTAINS(output, "proxy scheme " WF_NO_PROXY_SCHEME,
+                    "unsupported scheme " WF_NO_PROXY_SCHEME, "connectivity is disabled"))
         return wf_fail(s, WHEELFIT_NETWORK, "a dependency needs the network, and --offline is set");
-    if (wf_contains_any(output, (const char *[]){"DO NOT MATCH THE HASHES", "Hash mismatch", NULL}))
+    if (WF_CONTAINS(output, "DO NOT MATCH THE HASHES", "Hash mismatch"))
         return wf_fail(s, WHEELFIT_INVALID, "a dependency has the wrong hash: %s", reason);
     /* uv says "Failed to download and build" of a failed build too, so that phrase is dropped. */
-    if (wf_contains_any(wf_replace(s, output, "Failed to download and build", ""), network) ||
+    if (WF_CONTAINS(wf_replace(s, output, "Failed to download and build", ""),
+                    "Max retries exceeded", "Failed to fetch", "Failed to download",
+                    "Could not fetch URL", "HTTP error") ||
         gave_up_on_a_page(s, output))
         return wf_fail(s, WHEELFIT_NETWORK, "cannot reach the index for dependencies: %s", reason);
-    if (wf_contains_any(output, conflict) && unfound)
+    bool is_conflict = WF_CONTAINS(output, "ResolutionImpossible", "No matching distribution",
+                                   "No solution found");
+    if (is_conflict && unfound)
         return wf_fail(s, WHEELFIT_MISFIT, "%s was not found: %s", unfound, reason);
-    if (wf_contains_any(output, conflict))
+    if (is_conflict)
         return wf_fail(s, WHEELFIT_MISFIT,
                        "the dependencies cannot be met with torch held fixed: %s", reason);
     wf_set_error(s, "installing dependencies failed: %s", reason);
-    if (wf_contains_any(output, building))
+    if (WF_CONTAINS(output, " build `", "Failed building wheel", "subprocess-exited-with-error",
+                    "BackendUnavailable"))
         wf_set_subject(s, failed_package(s, output));
     return strstr(output, "No space left") ? WHEELFIT_RESOURCES : WHEELFIT_FAILED;
 }
@@ -186,22 +165,14 @@ int wf_pip_explain(wf_scope *s, const wf_process *process)
 /* Takes an item of pip's installation report, whose "download_info" follows PEP 610. */
 static const char *reported_pin(wf_scope *s, const cJSON *item)
 {
-    const cJSON *metadata = wf_json_get(item, "metadata"),
-                *origin = wf_json_get(item, "download_info");
+    const cJSON *metadata = wf_json_get(item, "metadata");
     const char *name = wf_json_text(metadata, "name"), *version = wf_json_text(metadata, "version");
-    const char *url = wf_json_text(origin, "url"), *folder = wf_json_text(origin, "subdirectory");
-    const char *vcs = wf_json_text(wf_json_get(origin, "vcs_info"), "vcs"),
-               *commit = wf_json_text(wf_json_get(origin, "vcs_info"), "commit_id");
+    const char *url = wf_direct_url(s, wf_json_get(item, "download_info"));
     if (!name || !version || !url)
         return name;
     if (!wf_json_flag(item, "is_direct"))
         return wf_format(s, "%s==%s", name, version);
-    if (wf_json_flag(item, "requested"))
-        return name;
-    if (vcs && commit)
-        url = wf_format(s, "%s+%s@%s", vcs, url, commit);
-    return wf_format(s, "%s @ %s%s%s", name, url, folder ? "#subdirectory=" : "",
-                     folder ? folder : "");
+    return wf_json_flag(item, "requested") ? name : wf_format(s, "%s @ %s", name, url);
 }
 
 int wf_pip_planned(wf_scope *s, wf_dry_run *answer, const wf_process *dry_run,

@@ -1,7 +1,6 @@
 #include "installer/pip_run.h"
 
 #include "base/file.h"
-#include "base/process.h"
 #include "installer/installer.h"
 #include "net/url.h"
 
@@ -27,13 +26,13 @@ static int hand_to_pip(wf_scope *s, wf_strings *variables, const wf_pip *pip)
     if (wf_settings_is_on(pip->settings, "isolated"))
         WF_TRY(isolate_pip(s, variables));
     /* pip before 23.1 asks no keyring under --no-input. */
-    wf_strings extras =
-        WF_TEXTS(s, url, sources->extra_index_urls, wf_net_with_keyring(s, pip->net, *url));
+    const char *extras =
+        WF_JOIN(s, url, sources->extra_index_urls, wf_net_with_keyring(s, pip->net, *url), " ");
     if (sources->index_url)
         WF_PUSHF(s, variables, "PIP_INDEX_URL=%s",
                  wf_net_with_keyring(s, pip->net, sources->index_url));
     /* To pip a space is an empty list, where an empty value would let its own settings through. */
-    WF_PUSHF(s, variables, "PIP_EXTRA_INDEX_URL=%s ", wf_join(s, &extras, " "));
+    WF_PUSHF(s, variables, "PIP_EXTRA_INDEX_URL=%s ", extras);
     WF_PUSHF(s, variables, "PIP_FIND_LINKS=%s ", wf_join(s, &sources->find_links, " "));
     WF_PUSHF(s, variables, "PIP_TRUSTED_HOST=%s ", wf_join(s, &network->trusted_hosts, " "));
     WF_PUSHF(s, variables, "PIP_NO_INDEX=%d", sources->no_index);
@@ -82,15 +81,13 @@ int wf_handover_prepare(wf_scope *s, wf_handover *self, const wf_pip *pip, const
 static wf_strings constraints_of(wf_scope *s, const wf_pip *pip)
 {
     const wf_environment *environment = pip->environment;
-    const wf_requirements *bounds[] = {&environment->torch_requires, &pip->constraints};
-    wf_strings lines = {0};
-    WF_EACH (dist, environment->held)
-        WF_PUSHF(s, &lines, "%s==%s", dist->name, dist->version->text);
-    for (size_t i = 0; i < WF_COUNT(bounds); i++)
-        WF_EACH (bound, *bounds[i])
-            if (bound->specifier && bound->specifier->clauses.count &&
-                !wf_environment_holds(environment, bound->name))
-                WF_PUSHF(s, &lines, "%s%s", bound->name, bound->specifier->text);
+    wf_requirements bounds = environment->torch_requires;
+    wf_strings lines = WF_TEXTS(s, dist, environment->held,
+                                wf_format(s, "%s==%s", dist->name, dist->version->text));
+    WF_EXTEND(s, &bounds, pip->constraints);
+    WF_EACH (bound, bounds)
+        if (wf_is_bounded(bound) && !wf_environment_holds(environment, bound->name))
+            WF_PUSHF(s, &lines, "%s%s", bound->name, bound->specifier->text);
     return lines;
 }
 

@@ -45,4 +45,25 @@ int wf_hand_to_uv(wf_scope *s, wf_handover *handover, const wf_pip *pip, const w
  */
 const char *wf_uv_lock_text(wf_scope *s, const wf_pip *pip, const wf_strings *lines);
 
+/* What the tool's output means (pip_output.c). */
+
+/* Returns the part of a failure's output that gives the reason, as one line. */
+const char *wf_pip_reason(wf_scope *s, const wf_process *process);
+/* Whether pip refused a build constraint because builds are not isolated. */
+#define wf_pip_says(process, ...) WF_CONTAINS(wf_buffer_text(&(process)->output), __VA_ARGS__)
+
+/* Returns the package whose build failed for lack of torch, or NULL. */
+const char *wf_pip_wants_torch(wf_scope *s, const wf_process *process);
+/* Turns the tool's failure into a status and one message. */
+int wf_pip_explain(wf_scope *s, const wf_process *process);
+/* Whether the failure came from wheelfit.backend, in some package's build. */
+bool wf_pip_blames_backend(wf_scope *s, const wf_process *process);
+/* Whether the tool's reason for failing names this package. */
+bool wf_pip_blames(wf_scope *s, const wf_process *process, const char *name);
+/* Returns the package of which the tool found no version at all, or NULL. */
+const char *wf_pip_unfound(wf_scope *s, const wf_process *process);
+/* Fills in the packages that a dry run would install. */
+int wf_pip_planned(wf_scope *s, wf_dry_run *answer, const wf_process *dry_run,
+                   const wf_pip_call *call);
+
 #endif

@@ -10,15 +10,14 @@ static wf_strings config_files(wf_scope *s, const char *prefix, bool is_isolated
 {
     wf_strings files = {0};
     const char *named = wf_getenv("PIP_CONFIG_FILE"), *home = wf_getenv("HOME");
-    const char *shared = wf_getenv("XDG_CONFIG_DIRS"), *own = wf_getenv("XDG_CONFIG_HOME");
-    if (wf_equal(named, "/dev/null"))
+    if (wf_equal(named, wf_os_null_device()))
         return files;
-    WF_EACH (folder, wf_split(s, shared ? shared : "/etc/xdg", ":"))
+    WF_EACH (folder, wf_split(s, wf_either(wf_getenv("XDG_CONFIG_DIRS"), "/etc/xdg"), ":"))
         WF_PUSH(s, &files, wf_path_join(s, *folder, "pip/pip.conf"));
     WF_PUSH(s, &files, "/etc/pip.conf");
     if (home && !is_isolated && !(named && wf_exists(named)))
         WF_ADD(s, &files, wf_path_join(s, home, ".pip/pip.conf"),
-               wf_path_join(s, own ? own : wf_path_join(s, home, ".config"), "pip/pip.conf"));
+               wf_user_path(s, WF_USER_CONFIG, "pip/pip.conf"));
     WF_ADD(s, &files, prefix ? wf_path_join(s, prefix, "pip.conf") : NULL, named);
     return files;
 }

@@ -53,8 +53,7 @@ static wf_strings format_names(wf_scope *s, const wf_setting *setting)
 static void read_format(wf_scope *s, wf_policy *policy, const wf_settings *settings,
                         const wf_setting *setting)
 {
-    static const char *const binary[] = {"only-binary", "no-build", "no-build-package", NULL};
-    bool is_binary = wf_matches_any(setting->name, binary);
+    bool is_binary = WF_IS_AMONG(setting->name, "only-binary", "no-build", "no-build-package");
     if (!is_binary && !wf_starts_with(setting->name, "no-binary"))
         return;
     wf_strings names = format_names(s, setting);
@@ -96,13 +95,12 @@ static int read_preference(wf_scope *s, wf_policy *policy, const wf_settings *se
     static const char *const names[] = {
         [WF_NEWEST] = "highest", [WF_OLDEST] = "lowest", [WF_OLDEST_IF_DIRECT] = "lowest-direct"};
     const wf_setting *setting = wf_settings_find(settings, "resolution");
-    for (size_t i = 0; i < WF_COUNT(names); i++)
-        if (!setting || wf_equal(setting->text, names[i])) {
-            policy->preference = (wf_preference)i;
-            return WHEELFIT_OK;
-        }
-    return wf_fail(s, WHEELFIT_USAGE, "%s: expected %s, %s or %s", setting->place, names[0],
-                   names[1], names[2]);
+    int preference = setting ? WF_INDEX_OF(names, setting->text) : WF_NEWEST;
+    if (preference < 0)
+        return wf_fail(s, WHEELFIT_USAGE, "%s: expected %s, %s or %s", setting->place, names[0],
+                       names[1], names[2]);
+    policy->preference = (wf_preference)preference;
+    return WHEELFIT_OK;
 }
 
 static int read_texts(wf_scope *s, wf_strings *texts, const wf_settings *settings, const char *name)
@@ -149,8 +147,7 @@ static int read_versions(wf_scope *s, wf_policy *policy, wf_policy_lists *lists,
     /* `--upgrade-package 'demo<2'` is a constraint too. */
     WF_EACH (text, wf_settings_values(s, settings, "upgrade-package")) {
         WF_PUSH(s, &lists->constraints.texts, *text);
-        WF_PUSH(s, &policy->upgrade,
-                wf_name_normalize(s, wf_copy_while(s, *text, WF_NAME_CHARACTERS)));
+        WF_PUSH(s, &policy->upgrade, wf_leading_name(s, *text));
     }
     lists->overrides.files = wf_settings_values(s, settings, "overrides");
     lists->exclusions.files = wf_settings_values(s, settings, "excludes");
@@ -201,7 +198,7 @@ const char *wf_policy_metadata(const wf_policy *policy, const char *name, const 
         if (!stated->version && !general)
             general = stated->metadata;
     }
-    return general ? general : own;
+    return wf_either(general, own);
 }
 
 /* A package can have an entry in the same table of several files. */

@@ -6,11 +6,9 @@
 #include "host/toml.h"
 #include "installer/ask.h"
 #include "installer/installer.h"
-#include "installer/pip_output.h"
-#include "installer/setting.h"
+#include "installer/pip_run.h"
 #include "installer/uv_indexes.h"
 #include "net/url.h"
-#include "pep/metadata.h"
 
 typedef struct {
     wf_pip uv;
@@ -163,17 +161,14 @@ static int ask_for_locations(wf_scope *s, wf_json answer, const sources_query *s
 static int ask_for_indexes(wf_scope *s, wf_json answer, const sources_query *self)
 {
     const char *path, *name = "";
-    wf_strings open = {0};
-    WF_EACH (each, self->indexed)
-        if (!wf_json_get(answer.node, *each))
-            WF_PUSH(s, &open, *each);
+    wf_strings open = WF_FILTER(s, each, self->indexed, !wf_json_get(answer.node, *each));
     if (!open.count)
         return WHEELFIT_OK;
     WF_TRY(ask(s, &path, self, &self->uv, &open, "requirements.txt"));
     WF_EACH (line, wf_split(s, wf_file_peek(s, path), "\n")) {
         const char *index = wf_after(*line, "# from ");
         if (**line != ' ')
-            name = wf_name_normalize(s, wf_copy_while(s, *line, WF_NAME_CHARACTERS));
+            name = wf_leading_name(s, *line);
         else if (index)
             wf_json_add_path(wf_json_add_object(answer, name), "index",
                              wf_url_strip_credentials(s, NULL, index));
@@ -189,11 +184,11 @@ static const char *cache_key_of(wf_scope *s, const sources_query *self)
 {
     const wf_python *python = &self->uv.environment->host->python;
     const wf_project_use *use = self->use;
-    wf_strings fields = {0};
-    WF_ADD(s, &fields, wf_installer_stamp(s, true, python), python->executable,
-           wf_version_text(python->version), use->has_dependencies ? "all" : "groups",
-           wf_join(s, &use->extras, ","), wf_join(s, &use->groups, ","),
-           wf_join(s, &self->asked, ","), self->uv.sources.no_index ? "none" : "indexes");
+    wf_strings fields =
+        WF_STRINGS(s, wf_installer_stamp(s, true, python), python->executable,
+                   wf_version_text(python->version), use->has_dependencies ? "all" : "groups",
+                   wf_join(s, &use->extras, ","), wf_join(s, &use->groups, ","),
+                   wf_join(s, &self->asked, ","), self->uv.sources.no_index ? "none" : "indexes");
     WF_EACH (file, self->project) {
         WF_ADD(s, &fields, file->path, wf_file_peek(s, file->path));
         WF_EACH (glob,
@@ -244,7 +239,7 @@ static const char *with_login(wf_scope *s, const char *url, const wf_uv_sources 
 {
     WF_EACH (source, *sources) {
         const char *git = wf_json_text(*source, "git"),
-                   *own = git ? git : wf_json_text(*source, "url"), *login;
+                   *own = wf_either(git, wf_json_text(*source, "url")), *login;
         const char *bare = own ? wf_url_strip_credentials(s, &login, own) : NULL;
         if (bare && login && strstr(wf_url_strip_credentials(s, NULL, url), wf_url_origin(s, bare)))
             return wf_url_with_credentials(s, url, login);

@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 #include "base/module.h"
-#include "base/process.h"
 
 #define UV_FUNCTION "BASH_FUNC_uv%%"
 
@@ -34,7 +33,7 @@ static const char *list_without(wf_scope *s, const char *list, const char *entry
 static const char *change_list(wf_scope *s, const char *variable, const char *subfolder,
                                const char *old, const char *new)
 {
-    const char *list = wf_getenv(variable) ? wf_getenv(variable) : "";
+    const char *list = wf_either(wf_getenv(variable), "");
     if (old)
         list = list_without(s, list, wf_path_join(s, old, subfolder));
     if (new)
@@ -50,9 +49,9 @@ static bool pip_runs_hooks(wf_scope *s, const char *folder)
 
 wf_strings wf_run_hooks_removal(wf_scope *s, const char *folder)
 {
-    wf_strings changes = {0};
-    WF_ADD(s, &changes, WF_HOOKS_VARIABLE, change_list(s, "PATH", "bin", folder, NULL),
-           change_list(s, "PYTHONPATH", "site", folder, NULL));
+    wf_strings changes =
+        WF_STRINGS(s, WF_HOOKS_VARIABLE, change_list(s, "PATH", "bin", folder, NULL),
+                   change_list(s, "PYTHONPATH", "site", folder, NULL));
     if (pip_runs_hooks(s, folder))
         WF_PUSH(s, &changes, "PIP_PYTHON");
     return changes;

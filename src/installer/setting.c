@@ -20,7 +20,7 @@ bool wf_switch_parse(bool *on, const char *text)
 static const cJSON *member_for(const cJSON *members, const char *name)
 {
     WF_JSON_EACH (member, members)
-        if (wf_wildcard_match(member->string ? member->string : member->valuestring, name))
+        if (wf_wildcard_match(wf_either(member->string, member->valuestring), name))
             return member;
     return NULL;
 }
@@ -42,8 +42,7 @@ wf_setting wf_setting_classify(const wf_settings *settings, wf_setting setting)
     const cJSON *classes = settings->classes;
     const char *synonym = wf_json_text(wf_json_get(classes, "synonyms"), setting.name),
                *opposite = wf_json_text(wf_json_get(classes, "opposites"), setting.name);
-    if (synonym || opposite)
-        setting.name = synonym ? synonym : opposite;
+    setting.name = wf_either(synonym, wf_either(opposite, setting.name));
     /* To pip, PIP_NO_USER=1 means what PIP_USER=1 does. Only the flags are opposites. */
     if (opposite && setting.origin == WF_FROM_FLAG)
         setting.text = "0";
@@ -66,7 +65,7 @@ wf_settings wf_settings_of_flags(wf_scope *s, bool is_uv, const wf_strings *flag
         const char *word = *flag + strspn(*flag, "-"), *name = wf_copy_until(s, word, "="),
                    *value = wf_after(word, "=");
         wf_setting setting = {name, .origin = WF_FROM_FLAG, .place = wf_format(s, "--%s", name),
-                              .flag = wf_format(s, "--%s", word), .text = value ? value : "1"};
+                              .flag = wf_format(s, "--%s", word), .text = wf_either(value, "1")};
         WF_PUSH(s, &settings.all, wf_setting_classify(&settings, setting));
     }
     return settings;
@@ -103,8 +102,7 @@ bool wf_settings_is_on(const wf_settings *settings, const char *name)
 
 wf_strings wf_toml_values(wf_scope *s, const cJSON *value)
 {
-    wf_strings values = {0};
-    WF_ADD(s, &values, cJSON_GetStringValue(value));
+    wf_strings values = WF_STRINGS(s, cJSON_GetStringValue(value));
     WF_JSON_EACH (member, value)
         WF_EACH (text, wf_toml_values(s, member))
             WF_PUSH(s, &values,

@@ -1,9 +1,6 @@
 /* Passes uv only the settings that its own files lack, so that those keep their order. */
 #include "base/file.h"
-#include "base/json.h"
-#include "base/path.h"
 #include "installer/pip_run.h"
-#include "installer/setting.h"
 #include "installer/uv_indexes.h"
 #include "net/url.h"
 #include "pep/metadata.h"
@@ -58,12 +55,11 @@ static int give_requirements(wf_scope *s, wf_handover *handover, const char *nam
 /* Hiding uv's files also hides their restrictions, so this fails if they have any. */
 static int hide_files(wf_scope *s, wf_handover *handover, const wf_pip *pip)
 {
-    static const char *const restricting[] = {"*-dependencies", "dependency-metadata", NULL};
     const wf_setting *lost =
         WF_FIRST(each, pip->settings->all,
                  each->origin == WF_FROM_FILE &&
                      (each->kind == WF_ASKED || each->kind == WF_READ_AND_PASSED ||
-                      wf_matches_any(each->name, restricting)));
+                      WF_MATCHES(each->name, "*-dependencies", "dependency-metadata")));
     WF_ADD(s, &handover->variables, "UV_NO_CONFIG=1", "UV_CONFIG_FILE");
     WF_KEEP_IF(flag, handover->flags, !wf_starts_with(*flag, "--config-file="));
     if (pip->config_file)
@@ -132,14 +128,13 @@ static int give_indexes(wf_scope *s, wf_handover *handover, const wf_pip *pip)
     const wf_pip_sources *sources = &pip->sources;
     bool reads_files = !pip->config_file && !overrules_files(s, pip), is_past_files = false,
          has_names = false;
-    wf_strings ahead = {0}, links = {0};
+    wf_strings ahead = {0};
     wf_buffer behind = {0}, lenient = {0};
     const char *folder;
     WF_TRY(wf_folder_temporary(s, &folder, NULL));
     const char *system = reads_files ? wf_uv_system_folders_with(s, pip->settings, folder) : NULL;
-    WF_EACH (url, sources->find_links)
-        if (!reads_files || !index_at(s, pip, *url).is_in_file)
-            WF_PUSH(s, &links, *url);
+    wf_strings links =
+        WF_FILTER(s, url, sources->find_links, !reads_files || !index_at(s, pip, *url).is_in_file);
     WF_EACH (url, sources->extra_index_urls) {
         wf_index index = index_at(s, pip, *url);
         has_names |= index.name != NULL;
@@ -218,7 +213,8 @@ int wf_hand_to_uv(wf_scope *s, wf_handover *handover, const wf_pip *pip, const w
         keyring->program || keyring->python ? "subprocess" : "disabled");
     /* uv cannot import a keyring, but the package brings the program. */
     if (keyring->python && path && !wf_path_find_program(s, "keyring"))
-        WF_PUSHF(s, variables, "PATH=%s:%s", path, wf_path_parent(s, keyring->python));
+        WF_PUSHF(s, variables, "PATH=%s" WF_SEARCH_SEPARATOR "%s", path,
+                 wf_path_parent(s, keyring->python));
     if (network->offline)
         WF_ADD(s, &handover->flags, "--offline");
     /* Whether hashes are required is passed as a flag on each run. */

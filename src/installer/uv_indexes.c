@@ -24,7 +24,7 @@ static wf_index index_at(wf_scope *s, const char *location, const char *name, co
     const char *user = name ? wf_getenv(wf_uv_login_variable(s, name, "USERNAME")) : NULL,
                *password = name ? wf_getenv(wf_uv_login_variable(s, name, "PASSWORD")) : NULL;
     if ((user || password) && !wf_url_local_path(s, url))
-        url = wf_url_with_credentials(s, url, wf_url_credentials(s, user ? user : "", password));
+        url = wf_url_with_credentials(s, url, wf_url_credentials(s, wf_either(user, ""), password));
     return (wf_index){.url = url, .name = name, .is_in_file = folder};
 }
 
@@ -103,8 +103,7 @@ static void read_indexes(wf_scope *s, wf_pip_sources *sources, size_t *leading,
     add_words(s, &all, settings, "default-index", true);
     add_words(s, &all, settings, "extra-index-url", false);
     add_words(s, &all, settings, "index-url", true);
-    WF_EACH (index, defined_in_files(s, settings))
-        WF_PUSH(s, &all, *index);
+    WF_EXTEND(s, &all, defined_in_files(s, settings));
     add_locations(s, &all, settings, "extra-index-url", false);
     add_locations(s, &all, settings, "index-url", true);
 
@@ -153,8 +152,7 @@ int wf_uv_index_named(wf_scope *s, wf_index *index, const wf_settings *settings,
     add_words(s, &all, settings, "default-index", true);
     WF_EACH (file, *project)
         add_index_tables(s, &all, wf_json_get(file->values, "index"), file->folder);
-    WF_EACH (defined, defined_in_files(s, settings))
-        WF_PUSH(s, &all, *defined);
+    WF_EXTEND(s, &all, defined_in_files(s, settings));
     const wf_index *found = WF_FIRST(each, all, wf_equal(each->name, name));
     if (!found)
         return wf_fail(s, WHEELFIT_USAGE,

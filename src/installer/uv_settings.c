@@ -7,8 +7,7 @@
 /* Whether the text of a pyproject.toml can have a [tool.uv], which saves parsing the others. */
 static bool may_configure_uv(const char *text)
 {
-    static const char *const patterns[] = {"*tool*[.{\"' \n]uv[].=\"' \t]*", NULL};
-    return text && wf_matches_any(text, patterns);
+    return text && wf_wildcard_match("*tool*[.{\"' \n]uv[].=\"' \t]*", text);
 }
 
 /* Parsing TOML starts a Python, so a `known` file is not parsed again. */
@@ -92,7 +91,7 @@ static int add_nearest_file(wf_scope *s, wf_uv_files *files, const char *folder,
 
 static const char *system_folders(void)
 {
-    return wf_getenv("XDG_CONFIG_DIRS") ? wf_getenv("XDG_CONFIG_DIRS") : "/etc/xdg";
+    return wf_either(wf_getenv("XDG_CONFIG_DIRS"), "/etc/xdg");
 }
 
 static const char *system_file(wf_scope *s)
@@ -122,15 +121,13 @@ static int find_files(wf_scope *s, wf_uv_files *files, const wf_settings *settin
                       const wf_uv_files *project, const char *start, const char *python)
 {
     const char *named = wf_settings_text(settings, "config-file");
-    const char *home = wf_getenv("HOME"), *own = wf_getenv("XDG_CONFIG_HOME");
+    const char *own = wf_user_path(s, WF_USER_CONFIG, "uv/uv.toml");
     if (!seeks_files(settings))
         return named ? add_file(s, files, named, python) : WHEELFIT_OK;
     const wf_uv_file *root = project->count ? &project->items[project->count - 1] : NULL;
     WF_TRY(add_nearest_file(s, files, root ? root->folder : start, project, python));
-    if (!own && home)
-        own = wf_path_join(s, home, ".config");
-    if (own && wf_is_file(wf_path_join(s, own, "uv/uv.toml")))
-        WF_TRY(add_file(s, files, wf_path_join(s, own, "uv/uv.toml"), python));
+    if (own && wf_is_file(own))
+        WF_TRY(add_file(s, files, own, python));
     const char *system = wf_settings_is_on(settings, "no-system-config") ? NULL : system_file(s);
     return system ? add_file(s, files, system, python) : WHEELFIT_OK;
 }
@@ -192,8 +189,7 @@ int wf_uv_settings_read(wf_scope *s, wf_settings *settings, const wf_strings *fl
     WF_EACH (variable, wf_variables())
         if (wf_starts_with(*variable, "UV_") || wf_starts_with(*variable, "SSL_CLIENT_CERT="))
             add_variable(s, settings, *variable);
-    const char *start = wf_settings_text(settings, "project");
-    start = wf_path_absolute(s, start ? start : ".");
+    const char *start = wf_path_absolute(s, wf_either(wf_settings_text(settings, "project"), "."));
     if (seeks_files(settings) || wf_settings_find(settings, "config-file"))
         project = wf_uv_project_files(s, start, &project, python->executable);
     WF_TRY(find_files(s, &files, settings, &project, start, python->executable));

@@ -54,8 +54,7 @@ static int read_into_fragment(wf_scope *s, const char **url, const cJSON *object
     const char *value = NULL;
     WF_TRY(wf_json_read_text(s, &value, object, key));
     if (value)
-        *url = wf_format(s, "%s%s%s=%s", *url, strchr(*url, '#') ? "&" : "#", key,
-                         wf_url_encode(s, value, "/+"));
+        *url = wf_url_with_field(s, *url, key, wf_url_encode(s, value, "/+"));
     return WHEELFIT_OK;
 }
 
@@ -170,13 +169,15 @@ int wf_lock_read(wf_scope *s, wf_lock *lock, const char *path)
 
 /* The rest of this file writes a lock in the forms that other tools read. */
 
-static const char *heading(wf_scope *s, const wf_host *host)
+static wf_buffer heading(wf_scope *s, const wf_host *host)
 {
     wf_targets gpus = wf_host_targets(s, host);
-    const char *torch = wf_version_text(host->torch.version);
-    return wf_format(s, "# Made by `wheelfit lock` for torch %s with %s%s%s.\n",
-                     torch ? torch : "of any version", wf_stack_text(s, &host->torch.stack),
-                     gpus.count ? ", on " : "", wf_targets_text(s, &gpus));
+    wf_buffer text = {0};
+    wf_appendf(s, &text, "# Made by `wheelfit lock` for torch %s with %s%s%s.\n",
+               wf_either(wf_version_text(host->torch.version), "of any version"),
+               wf_stack_text(s, &host->torch.stack), gpus.count ? ", on " : "",
+               wf_targets_text(s, &gpus));
+    return text;
 }
 
 /* A listing chose the URL, so nothing in it may end a string or start an option. */
@@ -194,8 +195,7 @@ static const char *url_of(wf_scope *s, const wf_locked *package)
 const char *wf_lock_requirements_text(wf_scope *s, const wf_lock *lock, const char *path)
 {
     (void)path;
-    wf_buffer text = {0};
-    wf_append(s, &text, heading(s, &lock->host));
+    wf_buffer text = heading(s, &lock->host);
     WF_EACH (package, lock->packages) {
         wf_requirement pinned = package->requirement;
         pinned.specifier = NULL;
@@ -209,8 +209,7 @@ const char *wf_lock_requirements_text(wf_scope *s, const wf_lock *lock, const ch
 const char *wf_lock_pylock_text(wf_scope *s, const wf_lock *lock, const char *path)
 {
     (void)path;
-    wf_buffer text = {0};
-    wf_append(s, &text, heading(s, &lock->host));
+    wf_buffer text = heading(s, &lock->host);
     wf_append(s, &text, "lock-version = \"1.0\"\ncreated-by = \"wheelfit\"\n");
     if (!lock->packages.count)
         wf_append(s, &text, "packages = []\n");
@@ -225,8 +224,7 @@ const char *wf_lock_pylock_text(wf_scope *s, const wf_lock *lock, const char *pa
 const char *wf_lock_uv_text(wf_scope *s, const wf_lock *lock, const char *path)
 {
     (void)path;
-    wf_buffer text = {0};
-    wf_append(s, &text, heading(s, &lock->host));
+    wf_buffer text = heading(s, &lock->host);
     wf_append(s, &text,
               "# uv uses a source only for a package that the project's dependencies "
               "name.\n[tool.uv.sources]\n");
