@@ -76,10 +76,8 @@ static int may_meet_placeholder(wf_scope *s, bool *may, const wf_solver *solver,
         const wf_recipe *recipe = wf_facts_recipe(solver->facts, requirement->name);
         if (!recipe || !recipe->placeholders)
             continue;
-        const wf_package *package =
-            wf_ask(s, solver, (wf_question){WF_ASK_PACKAGE, .name = recipe->name});
-        if (!package)
-            return WF_UNANSWERED;
+        const wf_package *package;
+        WF_TRY(wf_ask(s, &package, solver, WF_ASK_PACKAGE, .name = recipe->name));
         *may = *may || package->unasked_publisher;
     }
     return WHEELFIT_OK;
@@ -89,16 +87,16 @@ static int advise_version(wf_scope *s, wf_choice *choice, const wf_solver *solve
 {
     const wf_specifier *specifier = choice->requirement.specifier;
     const wf_recipe *recipe = choice->package->criteria.recipe;
+    const wf_version *bound =
+        wf_is_bounded(&choice->requirement) ? specifier->clauses.items->version : NULL;
     WF_LIST(alternative) others = {0};
     WF_EACH (item, choice->lookup->files) {
         const wf_version *version = (*item)->file.version;
         if ((*item)->file.is_wheel && !wf_specifier_allows(specifier, version) &&
             !wf_version_is_prerelease(version) && is_allowed(solver->request, choice, version) &&
-            !(recipe && recipe->oldest && wf_version_compare(version, recipe->oldest) < 0))
+            wf_is_recent(recipe, version))
             WF_PUSH(s, &others,
-                    (alternative){*item, specifier->clauses.items->version &&
-                                             wf_version_compare_public(
-                                                 version, specifier->clauses.items->version) > 0});
+                    (alternative){*item, bound && wf_version_compare_public(version, bound) > 0});
     }
     WF_SORT(others, by_nearness);
     WF_EACH (other, others) {
@@ -282,9 +280,8 @@ static void mention_newer_source(wf_scope *s, wf_choice *choice)
 /* For a named wheel that misfits: a listed one that fits, of its version if there is one. */
 static int advise_file(wf_scope *s, wf_choice *choice, const wf_solver *solver)
 {
-    const wf_lookup *lookup = WF_ASK(s, solver, WF_ASK_LISTING, choice, .is_for_advice = true);
-    if (!lookup)
-        return WF_UNANSWERED;
+    const wf_lookup *lookup;
+    WF_TRY(wf_ask_about(s, &lookup, solver, choice, WF_ASK_LISTING, .is_for_advice = true));
     for (int is_any_version = 0; is_any_version < 2; is_any_version++)
         WF_EACH (item, lookup->files) {
             const wf_candidate *file = *item;
@@ -297,7 +294,7 @@ static int advise_file(wf_scope *s, wf_choice *choice, const wf_solver *solver)
             if (!evidence || !wf_fits(&verdict))
                 continue;
             if (!evidence->is_unreadable)
-                WF_PUSH(s, &choice->hints, wf_format(s, "this one fits: %s", file->url));
+                WF_PUSHF(s, &choice->hints, "this one fits: %s", file->url);
             return WHEELFIT_OK;
         }
     return WHEELFIT_OK;
@@ -339,12 +336,11 @@ int wf_advise(wf_scope *s, const wf_solver *solver, wf_choice *choice)
     }
     /* The first hint is shown as the next step, so the two that seldom help go last. */
     wf_strings hints = choice->hints;
-    choice->hints = (wf_strings){0};
-    for (int is_late = 0; is_late < 2; is_late++)
-        WF_EACH (hint, hints)
-            if (is_late ==
-                (wf_equal(*hint, WF_HINT_NAME_REPOSITORY) || wf_equal(*hint, WF_HINT_REFRESH)))
-                WF_PUSH(s, &choice->hints, *hint);
+    choice->hints =
+        WF_FILTER(s, hint, hints, !WF_IS_AMONG(*hint, WF_HINT_NAME_REPOSITORY, WF_HINT_REFRESH));
+    WF_EACH (hint, hints)
+        if (WF_IS_AMONG(*hint, WF_HINT_NAME_REPOSITORY, WF_HINT_REFRESH))
+            WF_PUSH(s, &choice->hints, *hint);
     if (choice->lookup->unlisted.count && choice->action != WF_WHEEL)
         WF_PUSHF(s, &choice->hints, "%s may have a wheel, but could not be listed; -v says why",
                  wf_join(s, &choice->lookup->unlisted, ", "));

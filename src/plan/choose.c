@@ -1,16 +1,9 @@
 /* One package's options: keep what is installed, take a wheel, turn to a source, or refuse. */
 #include "plan/solver.h"
 
-static bool is_recent(const wf_candidate *file, const wf_recipe *recipe)
+static bool is_final(const wf_candidate *file)
 {
-    return !recipe || !recipe->oldest ||
-           wf_version_compare(file->file.version, recipe->oldest) >= 0;
-}
-
-static bool is_direct(const wf_choice *choice)
-{
-    return choice->package->is_requested ||
-           WF_ANY(each, choice->wanted_by, wf_is_users_project((*each)->by));
+    return !wf_version_is_prerelease(file->file.version);
 }
 
 /* Reverses the order of the releases. The files of one release keep their order. */
@@ -27,16 +20,6 @@ static wf_candidates oldest_first(wf_scope *s, const wf_candidates *files)
     return turned;
 }
 
-static wf_candidates finals_first(wf_scope *s, const wf_candidates *files)
-{
-    wf_candidates sorted = {0};
-    for (int is_early = 0; is_early < 2; is_early++)
-        WF_EACH (file, *files)
-            if (wf_version_is_prerelease((*file)->file.version) == is_early)
-                WF_PUSH(s, &sorted, *file);
-    return sorted;
-}
-
 /* Old versions and pre-releases are taken only by a request that admits nothing else. */
 static wf_candidates admitted(wf_scope *s, const wf_choice *choice, const wf_plan_request *request)
 {
@@ -47,23 +30,27 @@ static wf_candidates admitted(wf_scope *s, const wf_choice *choice, const wf_pla
     const wf_recipe *recipe = choice->package->criteria.recipe;
     const wf_candidates *all = &choice->lookup->files;
     wf_candidates files = {.items = wf_alloc(s, (all->count + 1) * sizeof *files.items)};
-    bool has_recent = !specifier || !specifier->clauses.count, has_final = false;
+    bool has_recent = !wf_is_bounded(&choice->requirement);
     WF_EACH (file, *all)
         if (wf_specifier_allows(specifier, (*file)->file.version)) {
             files.items[files.count++] = *file;
-            has_recent = has_recent || is_recent(*file, recipe);
+            has_recent = has_recent || wf_is_recent(recipe, (*file)->file.version);
         }
-    while (has_recent && files.count && !is_recent(files.items[files.count - 1], recipe))
+    while (has_recent && files.count &&
+           !wf_is_recent(recipe, files.items[files.count - 1]->file.version))
         files.count--;
-    for (size_t i = 0; i < files.count && !has_final; i++)
-        has_final = !wf_version_is_prerelease(files.items[i]->file.version);
-    if (has_final && !takes_prereleases && !(specifier && wf_specifier_names_prerelease(specifier)))
-        WF_KEEP_IF(file, files, !wf_version_is_prerelease((*file)->file.version));
-    bool prefers_oldest = policy->preference == WF_OLDEST ||
-                          (policy->preference == WF_OLDEST_IF_DIRECT && is_direct(choice));
-    if (prefers_oldest)
+    if (!takes_prereleases && !wf_specifier_names_prerelease(specifier) &&
+        WF_ANY(file, files, is_final(*file)))
+        WF_KEEP_IF(file, files, is_final(*file));
+    bool is_direct = choice->package->is_requested ||
+                     WF_ANY(each, choice->wanted_by, wf_is_users_project((*each)->by));
+    if (policy->preference == WF_OLDEST || (policy->preference == WF_OLDEST_IF_DIRECT && is_direct))
         files = oldest_first(s, &files);
-    return policy->prefers_final && !takes_prereleases ? finals_first(s, &files) : files;
+    if (!policy->prefers_final || takes_prereleases)
+        return files;
+    wf_candidates finals_first = WF_FILTER(s, file, files, is_final(*file));
+    WF_EXTEND(s, &finals_first, WF_FILTER(s, file, files, !is_final(*file)));
+    return finals_first;
 }
 
 /* Puts the installed release ahead of the others, which must wait if it was compiled here. */
@@ -89,14 +76,13 @@ static int list_files(wf_scope *s, wf_chooser *self)
 {
     wf_choice *choice = self->choice;
     const wf_candidate *direct = choice->direct;
-    if (!direct &&
-        !(choice->lookup = WF_ASK(s, self->solver, WF_ASK_LISTING, choice, .file = NULL)))
-        return WF_UNANSWERED;
-    if (!direct)
+    if (!direct) {
+        WF_TRY(wf_ask_about(s, &choice->lookup, self->solver, choice, WF_ASK_LISTING));
         self->files = offered(s, self);
-    else if (!direct->file.version ||
-             wf_specifier_allows(choice->requirement.specifier, direct->file.version))
+    } else if (!direct->file.version ||
+               wf_specifier_allows(choice->requirement.specifier, direct->file.version)) {
         WF_PUSH(s, &self->files, (wf_candidate *)direct);
+    }
     return WHEELFIT_OK;
 }
 
@@ -108,12 +94,10 @@ static int choose_wheel(wf_scope *s, wf_chooser *self)
     if (choice->action == WF_WHEEL || !choice->lookup || self->solver->request->is_hypothetical)
         return WHEELFIT_OK;
     if (!choice->lookup->has_untrusted) {
-        const wf_lookup *wider = WF_ASK(s, self->solver, WF_ASK_COMMUNITY, choice, .file = NULL);
-        if (!wider)
-            return WF_UNANSWERED;
-        bool has_more = wider->files.count > choice->lookup->files.count;
+        const wf_lookup *trusted = choice->lookup, *wider;
+        WF_TRY(wf_ask_about(s, &wider, self->solver, choice, WF_ASK_COMMUNITY));
         choice->lookup = wider;
-        if (has_more)
+        if (wider->files.count > trusted->files.count)
             self->community = offered(s, self);
     }
     return wf_try_wheels(s, self, &self->community, true);
@@ -186,7 +170,7 @@ static void judge_name(wf_scope *s, wf_choice *choice, const wf_solver *solver)
         if (wf_strings_have(&(*meant)->lookalikes, name)) {
             wf_refuse(s, &choice->verdict, WF_CODE_KNOWN_BAD,
                       "is another project than %s, or a stale copy of it", (*meant)->name);
-            WF_PUSH(s, &choice->hints, wf_format(s, "did you mean %s?", (*meant)->name));
+            WF_PUSHF(s, &choice->hints, "did you mean %s?", (*meant)->name);
         }
 }
 
@@ -200,15 +184,13 @@ static int choose_option(wf_scope *s, wf_chooser *self)
                       wf_names_cover(&request->policy.reinstall, name),
          upgrades =
              (request->upgrade && is_requested) || wf_names_cover(&request->policy.upgrade, name);
-    if (request->others == WF_OTHERS_TO_PIP && !reinstalls &&
-        !(self->installed = WF_ASK(s, self->solver, WF_ASK_INSTALLED, choice, .file = NULL)))
-        return WF_UNANSWERED;
+    if (request->others == WF_OTHERS_TO_PIP && !reinstalls)
+        WF_TRY(wf_ask_about(s, &self->installed, self->solver, choice, WF_ASK_INSTALLED));
     const wf_evidence *installed = self->installed;
     if (installed && installed->origin && choice->direct && !choice->direct->file.is_wheel) {
-        const wf_evidence *source =
-            WF_ASK(s, self->solver, WF_ASK_DESCRIPTION, choice, .file = choice->direct);
-        if (!source)
-            return WF_UNANSWERED;
+        const wf_evidence *source;
+        WF_TRY(wf_ask_about(s, &source, self->solver, choice, WF_ASK_DESCRIPTION,
+                            .file = choice->direct));
         self->is_unchanged = wf_equal(source->origin, installed->origin) && !installed->is_stale;
     }
     wf_prefer_installed_release(s, self, upgrades);

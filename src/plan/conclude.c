@@ -10,11 +10,6 @@ static void list_once(wf_scope *s, wf_plan *plan, const wf_choice *choice)
         WF_PUSH(s, &plan->choices, choice);
 }
 
-static wf_choice *copy_of(wf_scope *s, const wf_choice *choice)
-{
-    return memcpy(WF_NEW(s, wf_choice), choice, sizeof *choice);
-}
-
 /* Why the choice's dependencies have not been checked, or NULL if they have. */
 static const char *unchecked_dependencies(const wf_choice *choice, const wf_plan *plan)
 {
@@ -78,13 +73,9 @@ static int list_refusal(wf_scope *s, wf_search *self, wf_choice *choice)
     if (!choice->conflicts.count || !choice->conflicts.items->refused)
         return WHEELFIT_OK;
     wf_conflicts conflicts = {0};
-    wf_choice *behind = copy_of(s, choice->conflicts.items->refused);
-    WF_EACH (each, choice->conflicts) {
-        wf_conflict conflict = *each;
-        if (!conflicts.count)
-            conflict.refused = behind;
-        WF_PUSH(s, &conflicts, conflict);
-    }
+    wf_choice *behind = WF_CLONE(s, wf_choice, choice->conflicts.items->refused);
+    WF_EXTEND(s, &conflicts, choice->conflicts);
+    conflicts.items->refused = behind;
     choice->conflicts = conflicts;
     return list_refusal(s, self, behind);
 }
@@ -114,11 +105,11 @@ int wf_conclude(wf_scope *s, wf_search *self)
     WF_LIST(wf_choice *) decided = {0}, refusals = {0};
     wf_choices chosen = {0}, roots = {0};
     for (size_t i = 1; i < self->count; i++) {
-        WF_PUSH(s, &decided, copy_of(s, self->decisions[i].domain->state.choice));
+        WF_PUSH(s, &decided, WF_CLONE(s, wf_choice, self->decisions[i].domain->state.choice));
         WF_PUSH(s, &chosen, decided.items[i - 1]);
     }
     WF_EACH (choice, self->refused) {
-        WF_PUSH(s, &refusals, copy_of(s, *choice));
+        WF_PUSH(s, &refusals, WF_CLONE(s, wf_choice, *choice));
         WF_PUSH(s, &roots, refusals.items[refusals.count - 1]);
     }
     WF_EACH (name, self->roots) {

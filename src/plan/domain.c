@@ -34,8 +34,7 @@ static void add_listed(wf_domain *domain, const wf_lookup *lookup, const wf_reci
         const wf_version *version = (*file)->file.version;
         size_t value = wf_domain_value(domain, NULL, version);
         domain->releases.items[value - 1].is_reserved |=
-            (*file)->yanked || wf_version_is_prerelease(version) ||
-            (recipe && recipe->oldest && wf_version_compare(version, recipe->oldest) < 0);
+            (*file)->yanked || wf_version_is_prerelease(version) || !wf_is_recent(recipe, version);
     }
     domain->lookup = lookup;
     domain->edition++;
@@ -121,6 +120,5 @@ bool wf_asks_for_reserved(const wf_domain *domain, const wf_specifier *specifier
             has_reserved |= wf_release_at(domain, value)->is_reserved;
             has_ordinary |= !wf_release_at(domain, value)->is_reserved;
         }
-    return has_reserved &&
-           (!has_ordinary || (specifier && wf_specifier_names_prerelease(specifier)));
+    return has_reserved && (!has_ordinary || wf_specifier_names_prerelease(specifier));
 }

@@ -23,8 +23,7 @@ static part part_of(wf_scope *s, const wf_search *self, const wf_choices *planne
 
 static const char *text_of(wf_scope *s, const part *tried)
 {
-    wf_strings texts = WF_TEXTS(s, link, tried->links, (*link)->text);
-    return wf_join(s, &texts, "\n");
+    return WF_JOIN(s, link, tried->links, (*link)->text, "\n");
 }
 
 /* The request's own lines are at fault, so no choice of versions would help. */
@@ -53,12 +52,10 @@ static int rule_out(wf_scope *s, wf_search *self, const part *tried, const wf_dr
     for (size_t i = 1; i < self->count; i++) {
         wf_domain *by = self->decisions[i].domain;
         const wf_term *term = WF_FIRST(each, refusal->terms, each->variable == &by->state.variable);
-        if (!term)
-            continue;
-        wf_premise *premise = WF_NEW(kept, wf_premise);
-        *premise =
-            (wf_premise){refusal, by, by->state.value, term->values, .text = answer->conflict};
-        WF_PUSH(kept, &by->state.own, premise);
+        if (term)
+            WF_PUSH(kept, &by->state.own,
+                    WF_MAKE(kept, wf_premise, refusal, by, by->state.value, term->values,
+                            .text = answer->conflict));
     }
     wf_pubgrub_propagate(&self->logic, terms.items->variable);
     return WHEELFIT_OK;
@@ -66,7 +63,7 @@ static int rule_out(wf_scope *s, wf_search *self, const part *tried, const wf_dr
 
 static int try_part(wf_scope *s, bool *holds, wf_search *self, const part *tried)
 {
-    const wf_dry_run *answer = wf_ask(s, self->solver, tried->question);
+    const wf_dry_run *answer = wf_recall_or_ask(s, self->solver, tried->question);
     if (!answer)
         return WF_UNANSWERED;
     if ((*holds = !answer->conflict))

@@ -104,24 +104,20 @@ static bool applies(const wf_search *self, const wf_premise *premise, const supp
 static int gather_wanted(wf_scope *s, wf_dependencies *wanted, wf_search *self,
                          const wf_domain *domain, const supposition *path)
 {
-    wf_strings seen = {0};
+    wf_table seen = {0};
     WF_EACH (each, wf_wanted_by(s, domain))
         if (!(*each)->by)
-            WF_PUSH(s, wanted, memcpy(WF_NEW(s, wf_dependency), *each, sizeof **each));
+            WF_PUSH(s, wanted, WF_CLONE(s, wf_dependency, *each));
     WF_EACH (item, domain->state.bounds) {
         const wf_premise *premise = *item;
-        if (!premise->by || !applies(self, premise, path))
+        if (!premise->by || !applies(self, premise, path) ||
+            !wf_table_add(s, &seen, wf_format(s, "%s %s", premise->by->name, premise->text)))
             continue;
-        const char *key = wf_format(s, "%s %s", premise->by->name, premise->text);
-        if (wf_strings_have(&seen, key))
-            continue;
-        WF_PUSH(s, &seen, key);
         wf_choice *by;
         WF_TRY(wf_choice_new(s, &by, self, premise->by, (wf_dependencies){0}));
         by->release = wf_version_parse(
             s, wf_version_text(wf_release_at(premise->by, premise->value)->version));
-        wf_dependency *dependency = WF_NEW(s, wf_dependency);
-        *dependency = (wf_dependency){.file = premise->file, .by = by};
+        wf_dependency *dependency = WF_MAKE(s, wf_dependency, .file = premise->file, .by = by);
         WF_TRY(wf_requirement_parse(s, &dependency->requirement, wf_copy(s, premise->text)));
         WF_PUSH(s, wanted, dependency);
     }
@@ -148,9 +144,7 @@ static int refuse(wf_scope *s, wf_choice **choice, wf_search *self, wf_domain *d
 static supposition *suppose(wf_scope *s, const supposition *outer, const wf_domain *domain,
                             size_t value)
 {
-    supposition *path = WF_NEW(s, supposition);
-    *path = (supposition){outer, domain, value, outer ? outer->depth + 1 : 1};
-    return path;
+    return WF_MAKE(s, supposition, outer, domain, value, outer ? outer->depth + 1 : 1);
 }
 
 /* Follows each package's best release down to the requirement at which the chain ends. */

@@ -1,6 +1,5 @@
 #include "plan/facts.h"
 
-#include "fit/judge.h"
 #include "plan/plan.h"
 
 static const char *dry_run_key(wf_scope *s, const wf_question *question)
@@ -36,8 +35,7 @@ static const char *subject_of(wf_scope *s, const wf_question *question)
     case WF_ASK_PERMISSION:
     case WF_ASK_SHARED:
     case WF_ASK_DESCRIPTION:
-        /* The key is the listed file itself, since two indexes may say different things of one URL.
-         */
+        /* The key is the listed file itself, since two indexes may differ about one URL. */
         return wf_format(s, "%p", (const void *)question->file);
     case WF_ASK_TORCH_DRY_RUN:
     case WF_ASK_DRY_RUN:
@@ -95,11 +93,8 @@ static const wf_recipe *narrowed(wf_scope *s, const wf_recipe *recipe, const cha
 {
     if (!recipe || !name)
         return recipe;
-    wf_recipe *copy = memcpy(WF_NEW(s, wf_recipe), recipe, sizeof *copy);
-    memset(&copy->variants, 0, sizeof copy->variants);
-    WF_EACH (variant, recipe->variants)
-        if (wf_equal(variant->name, name))
-            WF_PUSH(s, &copy->variants, *variant);
+    wf_recipe *copy = WF_CLONE(s, wf_recipe, recipe);
+    copy->variants = WF_FILTER(s, variant, recipe->variants, wf_equal(variant->name, name));
     return copy->variants.count ? copy : recipe;
 }
 
@@ -118,10 +113,8 @@ static wf_build_policy policy_for(const wf_plan_request *request, const wf_packa
 /* A file must be in both lists. If none can be, an empty list would mean that any will do. */
 static wf_strings common_hashes(wf_scope *s, const wf_strings *own, const wf_strings *constrained)
 {
-    wf_strings common = {0};
-    WF_EACH (hash, *constrained)
-        if (!own->count || wf_strings_have(own, *hash))
-            WF_PUSH(s, &common, *hash);
+    wf_strings common =
+        WF_FILTER(s, hash, *constrained, !own->count || wf_strings_have(own, *hash));
     WF_ADD(s, &common, common.count ? NULL : "none");
     return common;
 }
@@ -130,24 +123,18 @@ static wf_strings common_hashes(wf_scope *s, const wf_strings *own, const wf_str
 static const wf_repeat *beside_other_roots(wf_scope *s, const wf_repeat *repeat,
                                            const wf_plan_request *request)
 {
-    wf_repeat *copy = memcpy(WF_NEW(s, wf_repeat), repeat, sizeof *copy);
-    memset(&copy->required_by, 0, sizeof copy->required_by);
-    WF_EACH (each, repeat->required_by)
-        if (!wf_is_root(request, each->by))
-            WF_PUSH(s, &copy->required_by, *each);
+    wf_repeat *copy = WF_CLONE(s, wf_repeat, repeat);
+    copy->required_by = WF_FILTER(s, each, repeat->required_by, !wf_is_root(request, each->by));
     return copy;
 }
 
 wf_package *wf_package_new(wf_scope *s, const wf_plan_request *request, const wf_facts *facts,
                            const char *name)
 {
-    wf_package *package = WF_NEW(s, wf_package);
+    wf_package *package = WF_MAKE(s, wf_package, wf_copy(s, name), .without = request->without,
+                                  .variant = request->variant, .verdict.allowed = request->allowed);
     wf_host host = *request->host;
     bool is_plain = false;
-    package->variant = request->variant;
-    package->name = wf_copy(s, name);
-    package->without = request->without;
-    package->verdict.allowed = request->allowed;
     WF_EACH (root, request->roots) {
         if (!wf_equal(wf_root_name(s, facts, root), name))
             continue;
@@ -155,7 +142,7 @@ wf_package *wf_package_new(wf_scope *s, const wf_plan_request *request, const wf
         package->without = root->without;
         package->settings = root->settings.count ? root->settings : package->settings;
         is_plain = is_plain || (root->file && root->file->is_plain);
-        package->variant = root->variant ? root->variant : package->variant;
+        package->variant = wf_either(root->variant, package->variant);
         if (root->repeat)
             package->repeat = beside_other_roots(s, root->repeat, request);
         wf_strings_extend(s, &package->hashes, root->hashes.items);

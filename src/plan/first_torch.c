@@ -135,11 +135,10 @@ static int examine_pin(wf_scope *s, wf_torch_build *build, const settling *self,
     const wf_solver *solver = self->wish.solver;
     *build = (wf_torch_build){0};
     if (pin && pin->url) {
-        wf_question where = {WF_ASK_LOCATION, .name = "torch"};
-        WF_PUSH(s, &where.requirements, *pin);
-        const wf_candidate *file = wf_ask(s, solver, where);
-        if (!file)
-            return WF_UNANSWERED;
+        wf_requirements asked = {0};
+        const wf_candidate *file;
+        WF_PUSH(s, &asked, *pin);
+        WF_TRY(wf_ask(s, &file, solver, WF_ASK_LOCATION, "torch", .requirements = asked));
         return file->file.is_wheel ? examine(s, build, self, file->file.version, file)
                                    : WHEELFIT_OK;
     }
@@ -157,11 +156,8 @@ static int examine_pin(wf_scope *s, wf_torch_build *build, const settling *self,
 /* The lines that bring in torch. With a NULL `line`, they are the request's own. */
 static wf_strings first_lines(wf_scope *s, const settling *self, const char *line)
 {
-    wf_strings lines = {0};
-    if (!line && self->wish.lines.count)
-        return self->wish.lines;
-    WF_PUSH(s, &lines, line ? line : "torch");
-    return lines;
+    return !line && self->wish.lines.count ? self->wish.lines
+                                           : WF_STRINGS(s, wf_either(line, "torch"));
 }
 
 /* `found` may be NULL, and then the request's own lines are tried. */
@@ -237,10 +233,10 @@ static int take_chosen(wf_scope *s, settling *self, const wf_torch_search *found
 /* The installer takes the newest that the request allows, so only older ones can do instead. */
 static int try_older(wf_scope *s, settling *self, const wf_version *newest)
 {
-    const char *bound = wf_format(s, "<=%s", wf_version_public_text(s, newest)), *conflict;
+    const char *conflict;
     wf_torch_wish wish = self->wish;
     wf_torch_search found;
-    wish.bound = wf_specifier_both(s, wf_specifier_parse(s, bound), wish.bound);
+    wish.bound = wf_specifier_both(s, wf_specifier_of(s, "<=", newest), wish.bound);
     WF_TRY(wf_choose_torch(s, &found, &wish));
     if (!found.best.file)
         return WHEELFIT_OK;
@@ -308,8 +304,7 @@ static int try_with_dependencies(wf_scope *s, settling *self, wf_torch_search fo
         const wf_torch_fact *fact;
         const char *conflict;
         choice->others = wish.others;
-        WF_EACH (requirement, found.needed)
-            WF_PUSH(s, &choice->others, *requirement);
+        WF_EXTEND(s, &choice->others, found.needed);
         WF_TRY(find_conflict(s, &conflict, self, &found));
         if (!conflict && count)
             found.reason =
@@ -319,10 +314,10 @@ static int try_with_dependencies(wf_scope *s, settling *self, wf_torch_search fo
         WF_TRY(try_lines(s, &fact, self, NULL, false));
         const wf_requirement *pin = torch_pin(s, &fact->dry_run);
         const wf_clause *taken = pin ? wf_specifier_pin(pin->specifier) : NULL;
-        const char *bound = wf_format(s, "<%s", wf_version_public_text(s, version));
+        const wf_specifier *older = wf_specifier_of(s, "<", version);
         if (taken && wf_version_compare_public(taken->version, version) < 0)
-            bound = wf_format(s, "<=%s", wf_version_public_text(s, taken->version));
-        wish.bound = wf_specifier_both(s, wish.bound, wf_specifier_parse(s, bound));
+            older = wf_specifier_of(s, "<=", taken->version);
+        wish.bound = wf_specifier_both(s, wish.bound, older);
         WF_TRY(wf_choose_torch(s, &found, &wish));
     }
     choice->others = wish.others;
@@ -410,11 +405,9 @@ static int narrow_for_switch(wf_scope *s, settling *self)
         return wf_hint(s, WHEELFIT_MISFIT,
                        "`wheelfit switch torch` takes the newest that this machine can run");
     }
-    if (found.best.file) {
-        const char *release = wf_version_public_text(s, found.best.torch.version);
+    if (found.best.file)
         wish->bound =
-            wf_specifier_both(s, wish->bound, wf_specifier_parse(s, wf_format(s, "==%s", release)));
-    }
+            wf_specifier_both(s, wish->bound, wf_specifier_of(s, "==", found.best.torch.version));
     WF_EACH (name, request->followers)
         WF_PUSH(wish->solver->scope, &wish->extensions, (wf_root){.requirement.name = *name});
     return WHEELFIT_OK;

@@ -13,9 +13,7 @@ static bool is_part(const wf_recipe *recipe, const char *name)
                   wf_variant_feature(variant, name) && wf_variant_feature(variant, name)->group);
 }
 
-/* Whether it was compiled without something that is wanted now. Only --keep speaks for a
- * dependency.
- */
+/* Whether it was compiled without what is wanted now. Only --keep speaks for a dependency. */
 static bool lacks_feature(const wf_build_record *build, const wf_package *package,
                           const wf_plan_request *request)
 {
@@ -52,9 +50,8 @@ bool wf_can_keep(wf_scope *s, wf_chooser *self)
     if (wf_fits(verdict))
         return is_built_as_asked(s, installed, choice->package, self->solver->request) &&
                !wf_conflict_of(s, self, installed->version);
-    WF_PUSH(s, &choice->hints,
-            wf_format(s, "the installed %s does not fit: %s", installed->version->text,
-                      verdict->problems.items->message));
+    WF_PUSHF(s, &choice->hints, "the installed %s does not fit: %s", installed->version->text,
+             verdict->problems.items->message);
     return false;
 }
 

@@ -1,6 +1,6 @@
 #include "plan/solver.h"
 
-const void *wf_ask(wf_scope *s, const wf_solver *solver, wf_question question)
+const void *wf_recall_or_ask(wf_scope *s, const wf_solver *solver, wf_question question)
 {
     const void *answer = wf_facts_recall(s, solver->facts, &question);
     if (!answer) {
@@ -43,7 +43,7 @@ bool wf_plan_lacks_torch(const wf_plan *plan, const wf_plan_request *request)
 
 wf_choice *wf_choices_renew(wf_scope *s, wf_choices *choices, const char *name)
 {
-    wf_choice *copy = memcpy(WF_NEW(s, wf_choice), wf_choices_find(choices, name), sizeof *copy);
+    wf_choice *copy = WF_CLONE(s, wf_choice, wf_choices_find(choices, name));
     wf_choices old = *choices;
     *choices = (wf_choices){0};
     WF_EACH (choice, old)
@@ -90,8 +90,7 @@ const wf_rejection *wf_nearest_miss(const wf_choice *choice)
 
 const char *wf_findings_text(wf_scope *s, const wf_findings *findings, const char *separator)
 {
-    wf_strings messages = WF_TEXTS(s, finding, *findings, finding->message);
-    return wf_join(s, &messages, separator);
+    return WF_JOIN(s, finding, *findings, finding->message, separator);
 }
 
 const char *wf_rejection_text(wf_scope *s, const wf_rejection *rejection)

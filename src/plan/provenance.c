@@ -1,5 +1,4 @@
 /* Whether a file may be taken at all, whatever it holds: its hash, and the installer's rules. */
-#include "fit/judge.h"
 #include "plan/solver.h"
 
 /* A hash that no listing can show is checked once the file is here. */
@@ -39,8 +38,7 @@ void wf_judge_provenance(wf_scope *s, wf_verdict *verdict, const wf_plan_request
                          const wf_choice *choice, const wf_candidate *file)
 {
     const wf_package *package = choice->package;
-    const wf_specifier *specifier = choice->requirement.specifier;
-    const wf_clause *pin = specifier ? wf_specifier_pin(specifier) : NULL;
+    const wf_clause *pin = wf_specifier_pin(choice->requirement.specifier);
     const char *colon = file->yanked && *file->yanked ? ": " : "";
     if (file->yanked && pin && !pin->wildcard)
         wf_doubt(s, verdict, WF_CODE_YANKED, "was yanked%s%s", colon, file->yanked);
@@ -61,9 +59,8 @@ int wf_judge_permission(wf_scope *s, wf_verdict *verdict, const wf_solver *solve
         wf_refuse(s, verdict, WF_CODE_EXCLUDED, "is a wheel, which `no-binary` rules out");
     if (!policy->restriction || choice->direct || !wf_fits(verdict))
         return WHEELFIT_OK;
-    const bool *is_permitted = WF_ASK(s, solver, WF_ASK_PERMISSION, choice, .file = file);
-    if (!is_permitted)
-        return WF_UNANSWERED;
+    const bool *is_permitted;
+    WF_TRY(wf_ask_about(s, &is_permitted, solver, choice, WF_ASK_PERMISSION, .file = file));
     if (!*is_permitted)
         wf_refuse(s, verdict, WF_CODE_EXCLUDED, "pip or uv would not take it, under %s",
                   policy->restriction);

@@ -33,16 +33,9 @@ wf_bitset wf_variable_undecided_values(const wf_variable *variable)
 static void assign(wf_scope *s, wf_pubgrub *self, wf_variable *variable, wf_bitset values,
                    wf_incompatibility *cause)
 {
-    assignment *next = WF_NEW(s, assignment);
-    *next = (assignment){variable,
-                         values,
-                         cause,
-                         self->level,
-                         .previous = self->latest,
-                         .previous_of_variable = variable->latest,
-                         .scope = s};
-    next->position = self->latest ? self->latest->position + 1 : 0;
-    self->latest = variable->latest = next;
+    size_t position = self->latest ? self->latest->position + 1 : 0;
+    self->latest = variable->latest = WF_MAKE(s, assignment, variable, values, cause, self->level,
+                                              position, self->latest, variable->latest, s);
 }
 
 static void rule_out(wf_pubgrub *self, const wf_term *term, wf_incompatibility *cause)
@@ -66,9 +59,7 @@ void wf_pubgrub_backtrack(wf_pubgrub *self, size_t level)
 
 static wf_incompatibility *with_room(wf_scope *s, size_t terms)
 {
-    wf_incompatibility *empty = WF_NEW(s, wf_incompatibility);
-    empty->terms.items = wf_alloc(s, terms * sizeof(wf_term));
-    return empty;
+    return WF_MAKE(s, wf_incompatibility, .terms.items = wf_alloc(s, terms * sizeof(wf_term)));
 }
 
 /* Two terms of one variable become one, and a term that always holds is left out. */
@@ -83,11 +74,9 @@ static void add_term(wf_scope *s, wf_terms *terms, wf_term term)
 
 static void remember(wf_pubgrub *self, wf_incompatibility *incompatibility)
 {
-    WF_EACH (term, incompatibility->terms) {
-        watch *added = WF_NEW(self->scope, watch);
-        *added = (watch){incompatibility, term->variable->watches};
-        term->variable->watches = added;
-    }
+    WF_EACH (term, incompatibility->terms)
+        term->variable->watches =
+            WF_MAKE(self->scope, watch, incompatibility, term->variable->watches);
 }
 
 wf_incompatibility *wf_pubgrub_add(wf_pubgrub *self, const wf_terms *terms)

@@ -55,8 +55,7 @@ void wf_pubgrub_decide(wf_pubgrub *self, wf_variable *variable, size_t value);
 
 void wf_pubgrub_backtrack(wf_pubgrub *self, size_t level);
 
-/* Starts a new proof, of the failure or else of all that has been ruled out, and marks its parts.
- */
+/* Starts a new proof, of the failure or else of all that is ruled out, and marks its parts. */
 void wf_pubgrub_mark_proof(wf_pubgrub *self);
 
 #endif

@@ -6,7 +6,6 @@
 #define WF_PLAN_REQUEST_H
 
 #include "catalog/origin.h"
-#include "fit/recipe.h"
 #include "installer/policy.h"
 
 typedef enum { WF_BUILD_UNSTATED, WF_BUILD_AUTO, WF_BUILD_NEVER, WF_BUILD_ALWAYS } wf_build_policy;

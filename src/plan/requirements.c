@@ -53,8 +53,7 @@ int wf_fold_requirements(wf_scope *s, wf_choice *choice, const wf_plan_request *
                          place_of(s, choice->direct), place_of(s, file));
             return wf_hint(s, WHEELFIT_USAGE, "name only the one that you want");
         }
-        if (!whole->url)
-            whole->url = dependency->requirement.url;
+        whole->url = wf_either(whole->url, dependency->requirement.url);
         whole->specifier =
             wf_specifier_both(s, whole->specifier, dependency->requirement.specifier);
         WF_EACH (extra, dependency->requirement.extras)
@@ -70,20 +69,16 @@ int wf_fold_requirements(wf_scope *s, wf_choice *choice, const wf_plan_request *
 int wf_choice_new(wf_scope *s, wf_choice **choice, wf_search *self, const wf_domain *domain,
                   wf_dependencies wanted_by)
 {
-    wf_question about = {WF_ASK_PACKAGE, .name = domain->name,
-                         .is_root = wf_strings_have(&self->roots, domain->name)};
-    *choice = WF_NEW(s, wf_choice);
-    **choice = (wf_choice){wf_ask(s, self->solver, about), .wanted_by = wanted_by};
-    if (!(*choice)->package)
-        return WF_UNANSWERED;
+    *choice = WF_MAKE(s, wf_choice, .wanted_by = wanted_by);
+    WF_TRY(wf_ask(s, &(*choice)->package, self->solver, WF_ASK_PACKAGE, domain->name,
+                  .is_root = wf_strings_have(&self->roots, domain->name)));
     return wf_fold_requirements(s, *choice, self->solver->request);
 }
 
 void wf_link_add(wf_search *self, wf_link link)
 {
     wf_decision *decision = &self->decisions[self->count - 1];
-    wf_link *added = WF_NEW(decision->scope, wf_link);
-    *added = link;
+    wf_link *added = WF_CLONE(decision->scope, wf_link, &link);
     added->previous = link.on->state.wanted_by;
     link.on->state.wanted_by = added;
     WF_PUSH(decision->scope, &decision->links, added);
@@ -92,9 +87,7 @@ void wf_link_add(wf_search *self, wf_link link)
 /* Whether the URL is that of a folder, an archive or a git repository. */
 static bool is_source_url(const char *url)
 {
-    return url && !strstr(url, ".whl") &&
-           (wf_starts_with(url, "git+") || wf_starts_with(url, "file:") ||
-            wf_starts_with(url, "http"));
+    return url && !strstr(url, ".whl") && WF_MATCHES(url, "git+*", "file:*", "http*");
 }
 
 /* Whether wheelfit plans the package, and does not leave it to pip or uv. */
@@ -160,10 +153,10 @@ static int link_one(wf_scope *s, wf_search *self, wf_domain *by, const char *ext
             return WHEELFIT_OK;
     WF_TRY(check_dependency(s, self, dependency));
     if (requirement.url && !dependency->is_for_pip) {
-        wf_question where = {WF_ASK_LOCATION, .name = name};
-        WF_PUSH(s, &where.requirements, requirement);
-        if (!(dependency->file = wf_ask(s, self->solver, where)))
-            return WF_UNANSWERED;
+        wf_requirements asked = {0};
+        WF_PUSH(s, &asked, requirement);
+        WF_TRY(wf_ask(s, &dependency->file, self->solver, WF_ASK_LOCATION, name,
+                      .requirements = asked));
     }
     wf_link_add(self, link);
     if (link.on->state.choice)
@@ -250,10 +243,9 @@ static void add_need(wf_scope *s, wf_search *self, wf_premise premise, wf_terms 
                      wf_domain *needed, wf_bitset values)
 {
     wf_scope *kept = self->logic.scope;
-    wf_premise *added = WF_NEW(kept, wf_premise);
+    wf_premise *added = WF_CLONE(kept, wf_premise, &premise);
     WF_PUSH(s, &conditions,
             (wf_term){&needed->state.variable, wf_bitset_without(s, WF_EVERYTHING, values)});
-    *added = premise;
     added->incompatibility = wf_pubgrub_add(&self->logic, &conditions);
     WF_PUSH(kept, &premise.on->state.bounds, added);
     if (premise.by)
@@ -273,9 +265,7 @@ bool wf_add_premise(wf_scope *s, wf_search *self, wf_link *link)
     link->edition = on->edition;
     const char *key = wf_format(s, "%p %p %zu %p %zu %s", (void *)by, (void *)link->extra, value,
                                 (const void *)dependency->file, on->edition, link->text);
-    bool is_new;
-    wf_table_at(kept, &is_new, &self->premise_keys, wf_bytes_of(key), 1);
-    if (!is_new)
+    if (!wf_table_add(kept, &self->premise_keys, key))
         return true;
 
     wf_terms conditions = {0};

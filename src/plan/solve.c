@@ -1,15 +1,12 @@
 /* The search gives a draft. It becomes the plan once it has its torch, or its last advice. */
 #include "plan/solve.h"
 
-#include "plan/solver.h"
 #include "plan/torch.h"
 
 wf_solver *wf_solver_new(wf_scope *s, wf_scope *plans, const wf_plan_request *request,
                          wf_facts *facts)
 {
-    wf_solver *self = WF_NEW(s, wf_solver);
-    *self = (wf_solver){request, facts, .scope = s, .plans = plans};
-    return self;
+    return WF_MAKE(s, wf_solver, request, facts, .scope = s, .plans = plans);
 }
 
 bool wf_solver_survives(const wf_question *question)
@@ -26,16 +23,15 @@ static wf_plan_request asking_for(wf_scope *s, const wf_plan_request *own, const
 {
     wf_plan_request request = *own;
     request.roots = (wf_roots){0};
-    request.constraints = (wf_requirements){0};
+    request.constraints =
+        WF_FILTER(s, bound, own->constraints,
+                  !wf_equal(bound->name, name) || wf_is_users_constraint(own, bound));
     request.no_deps |= is_alone;
     WF_PUSH(s, &request.policy.reinstall, name);
     WF_PUSH(s, &request.roots, (wf_root){.requirement = {name, .specifier = specifier}});
     WF_EACH (root, own->roots)
         if (!is_alone && !wf_equal(root->requirement.name, name))
             WF_PUSH(s, &request.roots, *root);
-    WF_EACH (constraint, own->constraints)
-        if (!wf_equal(constraint->name, name) || wf_is_users_constraint(own, constraint))
-            WF_PUSH(s, &request.constraints, *constraint);
     return request;
 }
 
@@ -48,15 +44,14 @@ static int find_other_version(const wf_version **version, wf_solver *self, const
     const char *name = refused->package->name;
     const wf_specifier *specifier = refused->requirement.specifier, *other = NULL;
     bool has_failed_import = refused->evidence && refused->evidence->may_be_replaced;
-    bool is_too_narrow = refused->conflicts.count && specifier && specifier->clauses.count &&
+    bool is_too_narrow = refused->conflicts.count && wf_is_bounded(&refused->requirement) &&
                          refused->package->build != WF_BUILD_ALWAYS;
     const wf_plan *plan;
     *version = NULL;
     if (!refused->lookup || (!has_failed_import && !is_too_narrow))
         return WHEELFIT_OK;
     if (has_failed_import)
-        other = wf_specifier_parse(
-            s, wf_format(s, "!=%s", wf_version_public_text(s, refused->version)));
+        other = wf_specifier_of(s, "!=", refused->version);
     int status =
         wf_what_if(&plan, self, wf_format(s, "%s %s", name, other ? other->text : ""),
                    asking_for(s, self->request, name, other, has_failed_import), MOST_FACTS);

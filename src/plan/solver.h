@@ -23,11 +23,13 @@ typedef struct wf_solver {
     wf_table what_ifs;
 } wf_solver;
 
-/* The answer; or NULL, and then the caller returns WF_UNANSWERED. */
-const void *wf_ask(wf_scope *s, const wf_solver *solver, wf_question question);
-#define WF_ASK(s, solver, topic, about, ...)                                                       \
-    wf_ask(s, solver,                                                                              \
-           (wf_question){topic, .name = (about)->package->name, .choice = about, __VA_ARGS__})
+/* Points `*answer` at the answer to the question that these members make, or is WF_UNANSWERED. */
+#define wf_ask(s, answer, solver, ...)                                                             \
+    ((*(answer) = wf_recall_or_ask(s, solver, (wf_question){__VA_ARGS__})) ? WHEELFIT_OK           \
+                                                                           : WF_UNANSWERED)
+#define wf_ask_about(s, answer, solver, about, ...)                                                \
+    wf_ask(s, answer, solver, __VA_ARGS__, .name = (about)->package->name, .choice = about)
+const void *wf_recall_or_ask(wf_scope *s, const wf_solver *solver, wf_question question);
 
 /* Adds a question that the plan does not wait for. */
 void wf_leave_open(wf_scope *s, const wf_solver *solver, wf_question question);

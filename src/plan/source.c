@@ -1,19 +1,17 @@
 /* What to compile: a named or listed source, else the release's tag in its repository. */
+#include "fit/judge.h"
 #include "plan/solver.h"
 
 static wf_verdict judge_claims(wf_scope *s, const wf_variant **variant, const wf_chooser *self,
                                const wf_candidate *file)
 {
     const wf_plan_request *request = self->solver->request;
-    const wf_version *python = request->host->python.version;
     const wf_criteria *criteria = &self->choice->package->criteria;
     wf_stack_kind stack = request->host->torch.stack.kind;
     wf_verdict verdict = {.allowed = request->allowed};
     *variant = wf_recipe_variant(criteria->recipe, file->file.version, stack, &criteria->gpus);
     wf_judge_provenance(s, &verdict, request, self->choice, file);
-    if (python && !wf_specifier_allows(file->needs.python, python))
-        wf_refuse(s, &verdict, WF_CODE_PYTHON, "needs Python %s, this one is %s",
-                  file->needs.python->text, python->text);
+    wf_judge_python(s, &verdict, file->needs.python, request->host);
     if (criteria->recipe && !*variant) {
         wf_refuse(s, &verdict, WF_CODE_GPU, "this version does not support %s",
                   criteria->gpus.count ? wf_targets_text(s, &criteria->gpus) : "this torch");
@@ -87,17 +85,15 @@ static int judge_compile(wf_scope *s, wf_choice *choice, const wf_solver *solver
     if (!file->is_plain && (may_share || may_compile(choice, solver->request)))
         choose_features(s, choice, file->file.version);
     if (!file->is_plain && may_share) {
-        const wf_shared_wheel *shared = WF_ASK(s, solver, WF_ASK_SHARED, choice, .file = file);
-        if (!shared)
-            return WF_UNANSWERED;
+        const wf_shared_wheel *shared;
+        WF_TRY(wf_ask_about(s, &shared, solver, choice, WF_ASK_SHARED, .file = file));
         choice->shared = shared->exists ? shared : NULL;
     }
     if (!may_compile(choice, solver->request)) {
         if (!wf_nearest_miss(choice) && !choice->conflicts.count)
             wf_refuse(s, &choice->verdict, WF_CODE_NO_SOURCE,
                       "has no wheel, and compiling is ruled out");
-        WF_PUSH(s, &choice->hints,
-                wf_format(s, "%s to compile it", way_to_compile(solver->request)));
+        WF_PUSHF(s, &choice->hints, "%s to compile it", way_to_compile(solver->request));
         return WHEELFIT_OK;
     }
     if (file->is_plain || choice->shared)
@@ -109,9 +105,8 @@ static int judge_compile(wf_scope *s, wf_choice *choice, const wf_solver *solver
         return WHEELFIT_OK;
     if (host->torch.stack.kind != WF_STACK_CPU)
         judge_targets(s, choice);
-    if (!(choice->compilers =
-              WF_ASK(s, solver, WF_ASK_TOOLKITS, choice, .variant = choice->variant)))
-        return WF_UNANSWERED;
+    WF_TRY(wf_ask_about(s, &choice->compilers, solver, choice, WF_ASK_TOOLKITS,
+                        .variant = choice->variant));
     wf_verdict_merge(s, &choice->verdict, &choice->compilers->verdict);
     wf_strings_extend(s, &choice->hints, choice->compilers->hints.items);
     return WHEELFIT_OK;
@@ -162,8 +157,8 @@ static void take(wf_scope *s, wf_choice *choice, const wf_candidate *file,
     if (choice->shared)
         WF_PUSH(s, &choice->hints, "the shared cache has it compiled");
     else if (nearest)
-        WF_PUSH(s, &choice->hints,
-                wf_format(s, "no wheel fits; the nearest is %s", wf_rejection_text(s, nearest)));
+        WF_PUSHF(s, &choice->hints, "no wheel fits; the nearest is %s",
+                 wf_rejection_text(s, nearest));
     else if (!choice->direct && !choice->conflicts.count &&
              choice->package->build != WF_BUILD_ALWAYS)
         WF_PUSH(s, &choice->hints, "no index has a wheel of it");
@@ -201,9 +196,8 @@ static int try_source(wf_scope *s, bool *is_decided, wf_chooser *self, const wf_
         return WHEELFIT_OK;
     }
 
-    const wf_evidence *evidence = WF_ASK(s, self->solver, WF_ASK_DESCRIPTION, choice, .file = file);
-    if (!evidence)
-        return WF_UNANSWERED;
+    const wf_evidence *evidence;
+    WF_TRY(wf_ask_about(s, &evidence, self->solver, choice, WF_ASK_DESCRIPTION, .file = file));
     const wf_verdict *found = &evidence->inspection.verdict;
     bool is_incomplete = wf_findings_have(&found->problems, WF_CODE_NO_SOURCE);
     bool is_for_another =
@@ -231,11 +225,9 @@ static int try_source(wf_scope *s, bool *is_decided, wf_chooser *self, const wf_
 /* Whether a source of that version was rejected with this problem. */
 static bool had_problem(const wf_choice *choice, const wf_version *version, wf_code code)
 {
-    WF_EACH (rejection, choice->rejected)
-        if (!rejection->file->file.is_wheel && wf_candidate_is_of(rejection->file, version) &&
-            wf_findings_have(&rejection->problems, code))
-            return true;
-    return false;
+    return WF_ANY(rejection, choice->rejected,
+                  !rejection->file->file.is_wheel && wf_candidate_is_of(rejection->file, version) &&
+                      wf_findings_have(&rejection->problems, code));
 }
 
 /* The release to look for in its repository, or NULL. An exact request may name an unlisted one. */
@@ -244,9 +236,9 @@ static const wf_version *wanted_release(const wf_chooser *self)
     const wf_choice *choice = self->choice;
     const wf_candidates *files = &self->files;
     const wf_specifier *specifier = choice->requirement.specifier;
-    const wf_clause *pin = specifier ? wf_specifier_pin(specifier) : NULL;
+    const wf_clause *pin = wf_specifier_pin(specifier);
     const wf_criteria *criteria = &choice->package->criteria;
-    if (pin && pin->version && !pin->wildcard) {
+    if (pin && !pin->wildcard) {
         /* A label asks for somebody's build, which no compile would give. */
         if (pin->version->local || !wf_specifier_allows(specifier, pin->version))
             return NULL;
@@ -298,10 +290,8 @@ static int try_repository(wf_scope *s, bool *is_decided, wf_chooser *self,
             s, choice, "hashes are required, and a repository's tag has none",
             "pass its repository's URL and a commit, as in `wheelfit install git+URL@COMMIT`");
 
-    const wf_repository *found =
-        WF_ASK(s, self->solver, WF_ASK_REPOSITORY, choice, .version = release);
-    if (!found)
-        return WF_UNANSWERED;
+    const wf_repository *found;
+    WF_TRY(wf_ask_about(s, &found, self->solver, choice, WF_ASK_REPOSITORY, .version = release));
     if (!found->source)
         return give_up(s, choice, found->explanation, WF_HINT_NAME_REPOSITORY);
     WF_TRY(try_source(s, is_decided, self, found->source, found->explanation));
@@ -318,16 +308,14 @@ static const char *dependents_text(wf_scope *s, const wf_choice *choice,
     WF_EACH (dependency, choice->wanted_by) {
         const wf_choice *by = (*dependency)->by;
         if (choice->wanted_by.count > 1)
-            wf_append(s, &text,
-                      wf_format(s, "; %s%s%s requires %s", by ? by->package->name : "the request",
-                                by && by->release ? " " : "",
-                                by && by->release ? wf_version_public_text(s, by->release) : "",
-                                wf_requirement_text(s, &(*dependency)->requirement)));
+            wf_appendf(s, &text, "; %s%s%s requires %s", by ? by->package->name : "the request",
+                       by && by->release ? " " : "",
+                       by && by->release ? wf_version_public_text(s, by->release) : "",
+                       wf_requirement_text(s, &(*dependency)->requirement));
     }
     WF_EACH (bound, request->constraints)
         if (wf_equal(bound->name, choice->package->name) && wf_is_users_constraint(request, bound))
-            wf_append(s, &text,
-                      wf_format(s, "; a constraint requires %s", wf_requirement_text(s, bound)));
+            wf_appendf(s, &text, "; a constraint requires %s", wf_requirement_text(s, bound));
     return wf_buffer_text(&text);
 }
 
@@ -339,7 +327,7 @@ static void refuse_unlisted(wf_scope *s, wf_choice *choice, const wf_solver *sol
     if (!choice->direct && choice->lookup->files.count)
         newest = choice->lookup->files.items[0]->file.version;
     const char *nearest = wf_nearest(&solver->facts->extensions, choice->package->name);
-    bool is_bare = !specifier || !specifier->clauses.count;
+    bool is_bare = !wf_is_bounded(&choice->requirement);
     if (choice->lookup && choice->lookup->was_recalled)
         WF_PUSH(s, &choice->hints, WF_HINT_REFRESH);
     if (newest && is_bare && recipe && recipe->oldest) {
@@ -363,7 +351,7 @@ static void refuse_unlisted(wf_scope *s, wf_choice *choice, const wf_solver *sol
             WF_PUSH(s, &choice->hints,
                     "its publishers were not asked, since --no-default-index is set");
         else if (nearest && !wf_equal(nearest, choice->package->name))
-            WF_PUSH(s, &choice->hints, wf_format(s, "did you mean %s?", nearest));
+            WF_PUSHF(s, &choice->hints, "did you mean %s?", nearest);
         else if (!recipe)
             WF_PUSH(s, &choice->hints, WF_HINT_SPELLING);
         if (recipe)

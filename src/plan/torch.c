@@ -10,8 +10,8 @@ enum { MOST_TRIED = 128 };
 int wf_ask_of_torch(wf_scope *s, const wf_torch_fact **fact, const wf_solver *solver,
                     wf_question question)
 {
-    question.name = question.name ? question.name : "torch";
-    if (!(*fact = wf_ask(s, solver, question)))
+    question.name = wf_either(question.name, "torch");
+    if (!(*fact = wf_recall_or_ask(s, solver, question)))
         return WF_UNANSWERED;
     return (*fact)->status ? wf_fail_with(s, (*fact)->status, (*fact)->error) : WHEELFIT_OK;
 }
@@ -102,7 +102,7 @@ static int try_build(wf_scope *s, wf_strings *compiled, wf_requirements *needed,
     wf_solver *solver = wish->solver;
     if (wish->takes_newest || !wish->extensions.count)
         return WHEELFIT_OK;
-    wf_host *host = memcpy(WF_NEW(solver->scope, wf_host), solver->request->host, sizeof *host);
+    wf_host *host = WF_CLONE(solver->scope, wf_host, solver->request->host);
     wf_plan_request request = *solver->request;
     const wf_plan *plan;
     host->torch = build->torch;
@@ -161,10 +161,10 @@ static int consider(wf_scope *s, chooser *self, const wf_candidate *file)
         WF_PUSH(s, &self->tried, version->text);
         return WHEELFIT_OK;
     }
-    const bool *is_permitted =
-        wf_ask(s, solver, (wf_question){WF_ASK_PERMISSION, "torch", .file = file});
-    if (!is_permitted || !*is_permitted)
-        return is_permitted ? WHEELFIT_OK : WF_UNANSWERED;
+    const bool *is_permitted;
+    WF_TRY(wf_ask(s, &is_permitted, solver, WF_ASK_PERMISSION, "torch", .file = file));
+    if (!*is_permitted)
+        return WHEELFIT_OK;
     WF_PUSH(s, &self->tried, version->text);
     if (unfit) {
         found->unsuitable = fact->build;
@@ -204,8 +204,7 @@ static int search(wf_scope *s, chooser *self, wf_candidates *files, const char *
         WF_TRY(wf_ask_for_torches(s, &lookup, self->wish->solver, place, self->wish->bound));
     if (!lookup->files.count && lookup->unreachable.count)
         return wf_fail_with(s, WHEELFIT_NETWORK, lookup->unreachable.items[0]);
-    WF_EACH (file, lookup->files)
-        WF_PUSH(s, files, *file);
+    WF_EXTEND(s, files, lookup->files);
     WF_SORT(*files, by_preference);
     WF_EACH (file, *files)
         if (!is_perfect(self) && self->tried.count < most && is_eligible(s, self, *file))
@@ -251,10 +250,8 @@ static wf_strings backend_channels(wf_scope *s, const wf_plan_request *request)
     const wf_host *host = request->host;
     const cJSON *automatic = wf_embedded_json(s, WF_TORCH_FACTS, "uv_auto_backends");
     wf_strings channels = {0};
-    if (!wf_equal(request->policy.torch_backend, "auto")) {
-        WF_ADD(s, &channels, request->policy.torch_backend);
-        return channels;
-    }
+    if (!wf_equal(request->policy.torch_backend, "auto"))
+        return WF_STRINGS(s, request->policy.torch_backend);
     /* A GPU that the user names counts as one that uv detects. */
     if (host->driver.cuda || WF_ANY(gpu, host->gpus, gpu->target.kind != WF_GFX))
         wf_json_read_texts(s, &channels, automatic, "cuda");
@@ -284,10 +281,8 @@ static int search_backend(wf_scope *s, chooser *self)
 static const char *reason_for(wf_scope *s, const chooser *self)
 {
     const wf_specifier *bound = self->wish->bound;
-    wf_strings spared = {0};
-    WF_EACH (name, self->compiled_for_newest)
-        if (!wf_strings_have(&self->found->compiled, *name))
-            WF_PUSH(s, &spared, *name);
+    wf_strings spared = WF_FILTER(s, name, self->compiled_for_newest,
+                                  !wf_strings_have(&self->found->compiled, *name));
     if (spared.count)
         return wf_format(
             s, "the newest for which %s need%s no compile; --newest-torch would take %s",
@@ -316,8 +311,7 @@ int wf_choose_torch(wf_scope *s, wf_torch_search *found, const wf_torch_wish *wi
 int wf_suggest_torch(wf_scope *s, wf_torch_search *found, wf_solver *solver,
                      const wf_version *release)
 {
-    const char *same = wf_format(s, "==%s", wf_version_public_text(s, release));
-    const wf_torch_wish wishes[] = {{solver, .bound = wf_specifier_parse(s, same)},
+    const wf_torch_wish wishes[] = {{solver, .bound = wf_specifier_of(s, "==", release)},
                                     {.solver = solver}};
     *found = (wf_torch_search){0};
     for (size_t i = 0; i < WF_COUNT(wishes) && !found->best.file; i++)

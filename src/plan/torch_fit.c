@@ -19,9 +19,8 @@ static unsigned oldest_gpu(wf_scope *s, const wf_torch *torch)
 static bool serves_jetson(wf_scope *s, const wf_version *cuda, const wf_target *gpu)
 {
     const cJSON *rules = wf_embedded_json(s, WF_TORCH_FACTS, "jetson_cuda");
-    const char *own = wf_json_text(rules, gpu->name);
-    return wf_specifier_allows(wf_specifier_parse(s, own ? own : wf_json_text(rules, "other")),
-                               cuda);
+    const char *bound = wf_either(wf_json_text(rules, gpu->name), wf_json_text(rules, "other"));
+    return wf_specifier_allows(wf_specifier_parse(s, bound), cuda);
 }
 
 static bool runs_on(wf_scope *s, const wf_torch_build *build, const wf_target *gpu)

@@ -35,10 +35,9 @@ int wf_judge_wheel(wf_scope *s, wf_verdict *verdict, const wf_evidence **evidenc
     WF_TRY(wf_judge_permission(s, verdict, solver, choice, file));
     if (!wf_fits(verdict))
         return WHEELFIT_OK;
-    const wf_evidence *found = *evidence =
-        WF_ASK(s, solver, WF_ASK_DESCRIPTION, choice, .file = file, .is_for_advice = is_for_advice);
-    if (!found)
-        return WF_UNANSWERED;
+    WF_TRY(wf_ask_about(s, evidence, solver, choice, WF_ASK_DESCRIPTION, .file = file,
+                        .is_for_advice = is_for_advice));
+    const wf_evidence *found = *evidence;
     *verdict = found->is_gated
                    ? found->inspection.verdict
                    : judge_claims(s, &found->inspection.needs, solver->request, choice, file);
@@ -75,12 +74,10 @@ static bool reject_by_claims(wf_scope *s, wf_chooser *self, const wf_candidate *
 static int judge_trust(wf_scope *s, wf_verdict *verdict, const wf_chooser *self,
                        const wf_candidate *file)
 {
-    const bool *is_trusted =
-        verdict->allowed & 1u << WF_CODE_UNTRUSTED
-            ? &(bool){false}
-            : WF_ASK(s, self->solver, WF_ASK_TRUST, self->choice, .file = file);
-    if (!is_trusted)
-        return WF_UNANSWERED;
+    const bool *is_trusted = &(bool){false};
+    if (!(verdict->allowed & 1u << WF_CODE_UNTRUSTED))
+        WF_TRY(
+            wf_ask_about(s, &is_trusted, self->solver, self->choice, WF_ASK_TRUST, .file = file));
     if (!*is_trusted)
         wf_refuse(s, verdict, WF_CODE_UNTRUSTED, "is from %s, which is not trusted",
                   file->publisher);
@@ -94,7 +91,7 @@ static void count_misfit(wf_scope *s, wf_verdict *verdict, wf_chooser *self,
     enum { MOST_MISFITS = 10 };
     const wf_specifier *torch = evidence->inspection.needs.torch;
     const wf_findings *problems = &evidence->inspection.verdict.problems;
-    size_t *count = &self->misfits[file->needs.torch || (torch && wf_specifier_pin(torch))];
+    size_t *count = &self->misfits[file->needs.torch || wf_specifier_pin(torch)];
     /* A cached wheel is gated even where its metadata would have done. */
     if (evidence->is_gated && problems->count && !wf_findings_have(problems, WF_CODE_TORCH) &&
         !wf_findings_have(problems, WF_CODE_NO_HASH))
