@@ -1,11 +1,8 @@
-#include "base/text.h"
 #include "cli/cli.h"
 #include "cli/terminal.h"
 
 #include <ctype.h>
 #include <getopt.h>
-#include <stdlib.h>
-#include <string.h>
 
 enum { MOST_OPTIONS = 128, LONGEST_NAME = 64, FLAG_WIDTH = 36 };
 /* What getopt_long returns for an operand; and for a long flag, with its index added. */
@@ -27,8 +24,7 @@ static const char *const long_names[] = {
     ['j'] = "jobs",    ['r'] = "requirement", ['c'] = "constraint",      ['t'] = "target",
     ['p'] = "python",  ['e'] = "editable",    ['C'] = "config-settings", ['y'] = "yes"};
 
-/* So that a pasted pip or uv line works. Those with no meaning here change nothing that it
- * installs. */
+/* So that a pasted pip or uv line works. Those with no meaning here change nothing installed. */
 static const struct {
     const char *name, *meaning;
     bool has_value;
@@ -58,8 +54,7 @@ static const struct {
 typedef struct {
     command_line *line;
     wheelfit *wf;
-    struct option
-        flags[MOST_OPTIONS]; /* as option_at counts them, then --help, --version and the synonyms */
+    struct option flags[MOST_OPTIONS]; /* option_at's, then --help, --version and the synonyms */
     bool is_flagged[MOST_OPTIONS];
     size_t operand_count;
     const char *family; /* the first word of a command that has two */
@@ -75,19 +70,16 @@ const wheelfit_option *option_at(size_t index)
         count++;
     if (index < count)
         return wheelfit_option_at(index);
-    return index - count < COUNT_OF(own_options) ? &own_options[index - count] : NULL;
+    return index - count < WF_COUNT(own_options) ? &own_options[index - count] : NULL;
 }
 
 bool option_applies(const wheelfit_option *option, const command *to)
 {
     if (!to || !option->commands)
         return true;
-    for (const char *at = option->commands; *at; at += *at == ',') {
-        size_t length = strcspn(at, ",");
-        if (length == strlen(to->name) && strncmp(at, to->name, length) == 0)
+    for (const char *at = option->commands; at; at = wf_after(at, ","))
+        if (wf_skip(&at, to->name) && (!*at || *at == ','))
             return true;
-        at += length;
-    }
     return false;
 }
 
@@ -102,12 +94,10 @@ static bool is_any(const char *text, const char *const *words)
 static bool set_color(parser *p, const char *value)
 {
     static const char *const names[] = {"auto", "always", "never"};
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (strcmp(value, names[i]) == 0) {
-            p->line->color = (color_choice)i;
-            return true;
-        }
-    return fail(p, "--color: expected auto, always or never, not `%s`", value);
+    if (WF_INDEX_OF(names, value) < 0)
+        return fail(p, "--color: expected auto, always or never, not `%s`", value);
+    p->line->color = (color_choice)WF_INDEX_OF(names, value);
+    return true;
 }
 
 static bool set(parser *p, const char *name, const char *value)
@@ -116,11 +106,8 @@ static bool set(parser *p, const char *name, const char *value)
     const char *const names[] = {"json", "quiet", "verbose", "help", "version"};
     bool *const switches[] = {&line->json, &line->quiet, &line->verbose, &line->help,
                               &line->version};
-    bool *on = NULL;
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
-        if (strcmp(name, names[i]) == 0)
-            on = switches[i];
-    if (on) {
+    if (WF_INDEX_OF(names, name) >= 0) {
+        bool *on = switches[WF_INDEX_OF(names, name)];
         *on = is_any(value, (const char *[]){"1", "true", "yes", "on", NULL});
         return *on || is_any(value, (const char *[]){"0", "false", "no", "off", NULL}) ||
                fail(p, "--%s: expected 1 or 0, not `%s`", name, value);
@@ -145,7 +132,7 @@ static void list_flags(parser *p)
     }
     p->flags[index++] = (struct option){"help", optional_argument, NULL, 'h'};
     p->flags[index++] = (struct option){"version", optional_argument, NULL, 'V'};
-    for (int i = 0; i < (int)COUNT_OF(synonyms); i++)
+    for (int i = 0; i < (int)WF_COUNT(synonyms); i++)
         p->flags[index++] = (struct option){synonyms[i].name,
                                             synonyms[i].has_value ? required_argument : no_argument,
                                             NULL, SYNONYM + i};
@@ -201,9 +188,8 @@ static bool take_flag(parser *p, int flag, char **argv)
 /* "list" for `cache list` and the family "cache"; NULL for a command of no such family. */
 static const char *second_word(const command *known, const char *family)
 {
-    size_t length = strlen(family);
-    bool is_member = strncmp(known->name, family, length) == 0 && known->name[length] == ' ';
-    return is_member ? known->name + length + 1 : NULL;
+    const char *name = known->name;
+    return wf_skip(&name, family) && wf_skip(&name, " ") ? name : NULL;
 }
 
 static const char *const pips_commands[] = {"list",  "show",       "freeze", "download",
@@ -330,7 +316,7 @@ bool parse_command_line(command_line *line, wheelfit *wf, int argc, char **argv)
         return refuse_family(&p);
     size_t count = p.operand_count;
     line->operands[count] = NULL;
-    if (line->command && count > line->command->most_operands) {
+    if (line->command && !line->command->run && count > (line->command->run_on_one ? 1u : 0u)) {
         hint(&p, "wheelfit %s%s%s", line->command->name, *line->command->operands ? " " : "",
              line->command->operands);
         return fail(&p, "unexpected argument `%s`", line->operands[count - 1]);

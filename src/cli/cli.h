@@ -2,22 +2,21 @@
 #ifndef WF_CLI_CLI_H
 #define WF_CLI_CLI_H
 
+#include "base/text.h"
 #include "wheelfit.h"
 
 #include <cJSON.h>
-#include <stdbool.h>
 #include <stdio.h>
-
-#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
 typedef struct {
     const char *name, *operands, *summary, *examples;
+    /* It has one of these, by how many operands it takes. */
     int (*run)(wheelfit *wf, const char *const *operands);
-    int (*run_alone)(wheelfit *wf); /* in its place, for a command with no operands */
-    size_t most_operands;
-
-    /* Prints the result for people. Returns whether that has explained a failure. */
+    int (*run_on_one)(wheelfit *wf, const char *operand);
+    int (*run_alone)(wheelfit *wf);
+    /* The first prints any result for people, and returns whether that has explained a failure. */
     bool (*show)(const cJSON *result, int status);
+    void (*show_success)(const cJSON *result);
 
     bool runs_command; /* options end at its first operand, and its output shares our terminal */
 } command;

@@ -2,7 +2,6 @@
 #include "cli/terminal.h"
 
 #include <limits.h>
-#include <string.h>
 #include <time.h>
 
 static void show_miss(const cJSON *file, const char *label)
@@ -22,7 +21,7 @@ static void print_cause(const char *code)
     static const char *const others[][2] = {
         {"platform", "system or CPU"}, {"python", "Python"}, {"torch", "torch"},
         {"torch-abi", "C++ ABI"},      {"cuda", "CUDA"},     {"gpu", "GPU"}};
-    for (size_t i = 0; i < COUNT_OF(others); i++)
+    for (size_t i = 0; i < WF_COUNT(others); i++)
         if (strcmp(code, others[i][0]) == 0) {
             print(" for another %s", others[i][1]);
             return;
@@ -230,7 +229,7 @@ static void show_needs(const cJSON *needs)
     } rows[] = {{"arch", "CPU"},        {"python", "Python"}, {"torch", "torch"},
                 {"cuda", "CUDA"},       {"hip", "ROCm"},      {"glibc", "glibc"},
                 {"glibcxx", "GLIBCXX"}, {"cxxabi", "CXXABI"}};
-    for (size_t i = 0; i < COUNT_OF(rows); i++)
+    for (size_t i = 0; i < WF_COUNT(rows); i++)
         if (text_or(needs, rows[i].key, NULL))
             print("%-9s%s\n", rows[i].label, text_or(needs, rows[i].key, ""));
     const cJSON *abi = member(needs, "cxx11_abi");
@@ -262,11 +261,6 @@ static bool show_inspect(const cJSON *result, int status)
     if (status != WHEELFIT_OK)
         print("hint: `wheelfit plan NAME` finds a wheel that fits, or a source to compile\n");
     return true;
-}
-
-static int run_inspect(wheelfit *wf, const char *const *operands)
-{
-    return wheelfit_inspect(wf, operands[0]);
 }
 
 static bool show_check(const cJSON *result, int status)
@@ -306,26 +300,20 @@ static bool show_fetch(const cJSON *result, int status)
     return false;
 }
 
-static bool show_lock(const cJSON *result, int status)
+static void show_lock(const cJSON *result)
 {
-    if (status != WHEELFIT_OK)
-        return false;
     print_warnings(result);
     EACH (package, result, "packages")
         print("Locked %s %s%s\n", text_or(package, "name", ""), text_or(package, "version", ""),
               has_text(package, "action", "build") ? ", to be compiled" : "");
     print("Wrote %s\n", text_or(result, "lock", ""));
-    return false;
 }
 
-static bool show_built(const cJSON *result, int status)
+static void show_built(const cJSON *result)
 {
-    if (status != WHEELFIT_OK)
-        return false;
     print("Wrote %s", text_or(result, "index", ""));
     print_count(": ", number_of(result, "read"), "file", "files");
     print(" read, %.0f known already\n", number_of(result, "reused"));
-    return false;
 }
 
 static bool show_checked(const cJSON *result, int status)
@@ -340,10 +328,8 @@ static bool show_checked(const cJSON *result, int status)
     return false;
 }
 
-static bool show_index_list(const cJSON *result, int status)
+static void show_index_list(const cJSON *result)
 {
-    if (status != WHEELFIT_OK)
-        return false;
     print("Packages:\n");
     EACH (package, result, "packages") {
         print("  %s", text_or(package, "name", ""));
@@ -358,19 +344,11 @@ static bool show_index_list(const cJSON *result, int status)
         print("  %-15s%-11s", text_or(publisher, "name", ""), text_or(publisher, "trust", ""));
         print("%s\n", print_list("", publisher, "packages") ? "" : "any package");
     }
-    return false;
 }
 
-static int run_index_check(wheelfit *wf, const char *const *operands)
+static void show_folder(const cJSON *result)
 {
-    return wheelfit_index_check(wf, operands[0]);
-}
-
-static bool show_folder(const cJSON *result, int status)
-{
-    if (status == WHEELFIT_OK)
-        print("%s\n", text_or(result, "folder", ""));
-    return false;
+    print("%s\n", text_or(result, "folder", ""));
 }
 
 static void print_entry(const cJSON *entry)
@@ -386,11 +364,9 @@ static void print_entry(const cJSON *entry)
     print("\n");
 }
 
-static bool show_entries(const cJSON *result, int status)
+static void show_entries(const cJSON *result)
 {
     double others = 0;
-    if (status != WHEELFIT_OK)
-        return false;
     EACH (entry, result, "entries") {
         if (member(entry, "name") || is_verbose())
             print_entry(entry);
@@ -404,20 +380,16 @@ static bool show_entries(const cJSON *result, int status)
     }
     print_size(number_of(result, "size"));
     print(" in %s\n", text_or(result, "folder", ""));
-    return false;
 }
 
-static bool show_pruned(const cJSON *result, int status)
+static void show_pruned(const cJSON *result)
 {
-    if (status != WHEELFIT_OK)
-        return false;
     print_count("Removed ", number_of(result, "removed"), "entry", "entries");
     print(" and freed ");
     print_size(number_of(result, "freed"));
     print("; ");
     print_size(number_of(result, "size"));
     print(" is left\n");
-    return false;
 }
 
 const command commands[] = {
@@ -426,60 +398,59 @@ const command commands[] = {
      "  wheelfit install flash-attn --gpu sm_90 --memory 16G --keep hdim128,bf16\n"
      "  wheelfit install -r requirements.txt\n"
      "  wheelfit install -e '.[train]'\n",
-     .run = wheelfit_install, .most_operands = SIZE_MAX, .show = show_install},
+     .run = wheelfit_install, .show = show_install},
     {"uninstall", "NAME... | -r FILE", "Remove packages, all of them or none",
-     "  wheelfit uninstall flash-attn\n", .run = wheelfit_uninstall, .most_operands = SIZE_MAX,
-     .show = show_uninstall},
+     "  wheelfit uninstall flash-attn\n", .run = wheelfit_uninstall, .show = show_uninstall},
     {"switch", "TORCH | --for NAME...", "Change torch and all its extensions together",
      "  wheelfit switch torch==2.16.0 --dry-run\n"
      "  wheelfit switch --for flash-attn\n",
-     .run = wheelfit_switch, .most_operands = SIZE_MAX, .show = show_switch},
+     .run = wheelfit_switch, .show = show_switch},
     {"plan", "REQ...", "Say what install would do, and why",
      "  wheelfit plan flash-attn\n"
      "  wheelfit plan -r requirements.txt --host h100.json\n",
-     .run = wheelfit_plan, .most_operands = SIZE_MAX, .show = show_plan},
+     .run = wheelfit_plan, .show = show_plan},
     {"probe", "", "Describe this machine and environment",
      "  wheelfit probe\n"
      "  wheelfit probe --json > h100.json\n",
      .run_alone = wheelfit_probe, .show = show_probe},
     {"inspect", "FILE", "Say what a wheel or shared object needs, and if it fits",
-     "  wheelfit inspect build/_C.so --gpu sm_120\n", .run = run_inspect, .most_operands = 1,
+     "  wheelfit inspect build/_C.so --gpu sm_120\n", .run_on_one = wheelfit_inspect,
      .show = show_inspect},
     {"check", "[NAME...]", "Audit the installed torch extensions",
      "  wheelfit check\n"
      "  wheelfit check --test flash-attn\n"
      "  wheelfit check --fix\n",
-     .run = wheelfit_check, .most_operands = SIZE_MAX, .show = show_check},
+     .run = wheelfit_check, .show = show_check},
     {"fetch", "REQ... -o DIR", "Put verified wheels in a folder, with an index.json",
      "  wheelfit fetch flash-attn --host h100.json -o wheels\n", .run = wheelfit_fetch,
-     .most_operands = SIZE_MAX, .show = show_fetch},
+     .show = show_fetch},
     {"build", "REQ... -o DIR", "Compile wheels into a folder, with an index.json",
      "  wheelfit build ./my-extension --gpu sm_90 -o dist\n", .run = wheelfit_build,
-     .most_operands = SIZE_MAX, .show = show_fetch},
+     .show = show_fetch},
     {"run", "-- COMMAND...", "Run a command whose pip and uv install through wheelfit",
      "  wheelfit run -- pip install -r requirements.txt\n"
      "  wheelfit run -- bash install.sh\n",
-     .run = wheelfit_run, .most_operands = SIZE_MAX, .runs_command = true},
+     .run = wheelfit_run, .runs_command = true},
     {"throttle", "-- COMMAND...", "Run any build inside a memory limit",
      "  wheelfit throttle --memory 16G -- make -j\n", .run = wheelfit_throttle,
-     .most_operands = SIZE_MAX, .runs_command = true},
+     .runs_command = true},
     {"lock", "REQ... -o FILE", "Pin each file's URL and hash, for one kind of host",
      "  wheelfit lock flash-attn --host h100.json -o wheelfit.lock\n", .run = wheelfit_lock,
-     .most_operands = SIZE_MAX, .show = show_lock},
+     .show_success = show_lock},
     {"index build", "LOCATION... -o FILE", "Write a JSON index of folders or listings",
      "  wheelfit index build wheels -o wheels/index.json\n", .run = wheelfit_index_build,
-     .most_operands = SIZE_MAX, .show = show_built},
+     .show_success = show_built},
     {"index check", "FILE", "Check an index and the files that it lists",
-     "  wheelfit index check wheels/index.json\n", .run = run_index_check, .most_operands = 1,
+     "  wheelfit index check wheels/index.json\n", .run_on_one = wheelfit_index_check,
      .show = show_checked},
     {"index list", "", "List the known packages and publishers", "  wheelfit index list\n",
-     .run_alone = wheelfit_index_list, .show = show_index_list},
+     .run_alone = wheelfit_index_list, .show_success = show_index_list},
     {"cache dir", "", "Print the cache's folder", "  wheelfit cache dir\n",
-     .run_alone = wheelfit_cache_dir, .show = show_folder},
+     .run_alone = wheelfit_cache_dir, .show_success = show_folder},
     {"cache list", "", "List what the cache holds", "  wheelfit cache list --verbose\n",
-     .run_alone = wheelfit_cache_list, .show = show_entries},
+     .run_alone = wheelfit_cache_list, .show_success = show_entries},
     {"cache prune", "", "Remove old entries, or bound the cache's size",
      "  wheelfit cache prune --max-size 20G\n", .run_alone = wheelfit_cache_prune,
-     .show = show_pruned},
+     .show_success = show_pruned},
     {0},
 };

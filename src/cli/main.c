@@ -1,4 +1,3 @@
-#include "base/text.h"
 #include "cli/terminal.h"
 #include "helper/helper.h"
 #include "os/file.h"
@@ -6,7 +5,6 @@
 #include "os/system.h"
 
 #include <signal.h>
-#include <stdlib.h>
 
 static wheelfit *running;
 static volatile sig_atomic_t caught;
@@ -55,8 +53,10 @@ static int refuse_usage(const command_line *line)
 
 static int perform(wheelfit *wf, const command_line *line)
 {
-    if (!line->command->run)
+    if (line->command->run_alone)
         return line->command->run_alone(wf);
+    if (line->command->run_on_one)
+        return line->command->run_on_one(wf, line->operands[0]);
     /* The document must be alone on stdout, so a command that we run gets stderr. */
     int saved = line->json && line->command->runs_command ? wf_os_divert_stdout() : -1;
     int status = line->command->run(wf, line->operands);
@@ -95,6 +95,8 @@ static int run(wheelfit *wf, const command_line *line)
         puts(wheelfit_result(wf));
     else if (line->command->show)
         is_explained = line->command->show(result, status);
+    else if (line->command->show_success && status == WHEELFIT_OK)
+        line->command->show_success(result);
     if (status != WHEELFIT_OK && (!is_explained || line->quiet) && member(result, "error"))
         print_failure(member(result, "error"));
     else if (status != WHEELFIT_OK && (!is_explained || line->quiet))

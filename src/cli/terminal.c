@@ -5,8 +5,6 @@
 #include "os/system.h"
 
 #include <stdarg.h>
-#include <stdlib.h>
-#include <string.h>
 
 enum { BAR_WIDTH = 16, USUAL_COLUMNS = 80 };
 
@@ -206,7 +204,7 @@ void print_size(double bytes)
 {
     static const char *const units[] = {"KiB", "MiB", "GiB"};
     size_t unit = 0;
-    for (bytes /= 1024; bytes >= 1024 && unit + 1 < COUNT_OF(units); bytes /= 1024)
+    for (bytes /= 1024; bytes >= 1024 && unit + 1 < WF_COUNT(units); bytes /= 1024)
         unit++;
     print("%.1f %s", bytes, units[unit]);
 }
@@ -224,12 +222,11 @@ void print_warnings(const cJSON *plan)
                      text_or(warning, "message", ""));
 }
 
-/* Torch needs the driver anyway, symbols show the ABI, and an import shows all that loading needs.
- */
+/* Torch needs the driver anyway, symbols show the ABI, and an import shows what loading needs. */
 static bool matters(const char *check, const cJSON *verdict)
 {
-    bool is_about_loading = strstr(" torch symbol library glibc libstdc++ ", check);
-    return strcmp(check, "driver") != 0 && strcmp(check, "torch-abi") != 0 &&
+    bool is_about_loading = WF_IS_AMONG(check, "torch", "symbol", "library", "glibc", "libstdc++");
+    return !WF_IS_AMONG(check, "driver", "torch-abi") &&
            !(is_about_loading && has_text(verdict, "import", "passed"));
 }
 
