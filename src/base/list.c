@@ -57,12 +57,8 @@ void wf_strings_add_once(wf_scope *s, wf_strings *list, const char *text)
 
 wf_strings wf_strings_distinct(wf_scope *s, wf_strings list)
 {
-    wf_strings distinct = {0};
     WF_SORT(list, wf_by_string);
-    WF_EACH (text, list)
-        if (text == list.items || strcmp(*text, text[-1]) != 0)
-            WF_PUSH(s, &distinct, *text);
-    return distinct;
+    return WF_FILTER(s, text, list, text == list.items || strcmp(*text, text[-1]) != 0);
 }
 
 bool wf_strings_have(const wf_strings *list, const char *text)

@@ -82,6 +82,18 @@ bool wf_skip_number(const char **cursor, uint64_t *value)
     return true;
 }
 
+bool wf_switch_parse(bool *on, const char *text)
+{
+    static const char *const words[] = {"0",   "1",  "false", "true", "no", "yes",
+                                        "off", "on", "f",     "t",    "n",  "y"};
+    for (size_t i = 0; i < WF_COUNT(words); i++)
+        if (wf_equal_any_case(text, words[i])) {
+            *on = i % 2;
+            return true;
+        }
+    return false;
+}
+
 const char *wf_after(const char *text, const char *marker)
 {
     const char *found = text ? strstr(text, marker) : NULL;

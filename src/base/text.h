@@ -79,6 +79,8 @@ bool wf_skip(const char **cursor, const char *prefix);
 /* Reads decimal digits at the cursor. Fails on none and on overflow. */
 bool wf_skip_number(const char **cursor, uint64_t *value);
 
+/* Reads a boolean as pip, uv and wheelfit spell it, and returns false for any other text. */
+bool wf_switch_parse(bool *on, const char *text);
 /* The text that follows the first `marker`, or NULL. */
 const char *wf_after(const char *text, const char *marker);
 /* The decimal number that follows it, or 0. */

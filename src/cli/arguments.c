@@ -15,6 +15,9 @@ static const wheelfit_option own_options[] = {
     {"color", "auto|always|never", "Output", "when to use colour", NULL, 0},
 };
 
+static const char *const colors[] = {
+    [COLOR_AUTO] = "auto", [COLOR_ALWAYS] = "always", [COLOR_NEVER] = "never"};
+
 /* Operands come in their order, and a missing value is told from an unknown flag. */
 static const char letters[] = "-:o:qvhVUyf:i:j:r:c:t:p:e:C:";
 
@@ -83,37 +86,22 @@ bool option_applies(const wheelfit_option *option, const command *to)
     return false;
 }
 
-static bool is_any(const char *text, const char *const *words)
-{
-    for (; *words; words++)
-        if (wf_equal_any_case(text, *words))
-            return true;
-    return false;
-}
-
-static bool set_color(parser *p, const char *value)
-{
-    static const char *const names[] = {"auto", "always", "never"};
-    if (WF_INDEX_OF(names, value) < 0)
-        return fail(p, "--color: expected auto, always or never, not `%s`", value);
-    p->line->color = (color_choice)WF_INDEX_OF(names, value);
-    return true;
-}
-
 static bool set(parser *p, const char *name, const char *value)
 {
     command_line *line = p->line;
     const char *const names[] = {"json", "quiet", "verbose", "help", "version"};
     bool *const switches[] = {&line->json, &line->quiet, &line->verbose, &line->help,
                               &line->version};
-    if (WF_INDEX_OF(names, name) >= 0) {
-        bool *on = switches[WF_INDEX_OF(names, name)];
-        *on = is_any(value, (const char *[]){"1", "true", "yes", "on", NULL});
-        return *on || is_any(value, (const char *[]){"0", "false", "no", "off", NULL}) ||
+    int own = WF_INDEX_OF(names, name), color = WF_INDEX_OF(colors, value);
+    if (own >= 0)
+        return wf_switch_parse(switches[own], value) ||
                fail(p, "--%s: expected 1 or 0, not `%s`", name, value);
+    if (wf_equal(name, "color") && color < 0)
+        return fail(p, "--color: expected auto, always or never, not `%s`", value);
+    if (wf_equal(name, "color")) {
+        line->color = (color_choice)color;
+        return true;
     }
-    if (strcmp(name, "color") == 0)
-        return set_color(p, value);
     int status = wheelfit_set(p->wf, name, value);
     if (status == WHEELFIT_RESOURCES)
         run_out_of_memory();
@@ -177,10 +165,7 @@ static bool take_flag(parser *p, int flag, char **argv)
     if (flag == ':' || took_flag)
         return fail(p, "--%s needs a value: %s", name, option_at(index)->argument);
     if (!value && strcmp(name, "color") == 0)
-        value =
-            argv[optind] && is_any(argv[optind], (const char *[]){"auto", "always", "never", NULL})
-                ? argv[optind++]
-                : "always";
+        value = WF_INDEX_OF(colors, argv[optind]) >= 0 ? argv[optind++] : "always";
     p->is_flagged[index] = true;
     return set(p, name, value ? value : "1");
 }
@@ -192,17 +177,12 @@ static const char *second_word(const command *known, const char *family)
     return wf_skip(&name, family) && wf_skip(&name, " ") ? name : NULL;
 }
 
-static const char *const pips_commands[] = {"list",  "show",       "freeze", "download",
-                                            "wheel", "config",     "hash",   "search",
-                                            "debug", "completion", NULL};
-static const char *const uvs_commands[] = {"sync", "add", "remove", "venv", "pip", NULL};
-
 static bool take_command(parser *p, const char *word)
 {
     if (strcmp(word, "help") == 0)
         return p->line->help = true;
     char name[LONGEST_NAME];
-    snprintf(name, sizeof name, "%s%s%s", p->family ? p->family : "", p->family ? " " : "", word);
+    snprintf(name, sizeof name, "%s%s%s", wf_either(p->family, ""), p->family ? " " : "", word);
     for (const command *known = commands; known->name; known++) {
         if (strcmp(known->name, name) == 0)
             p->line->command = known;
@@ -211,9 +191,10 @@ static bool take_command(parser *p, const char *word)
     }
     if (p->line->command || p->family == word)
         return true;
-    if (is_any(name, pips_commands))
+    if (WF_IS_AMONG(name, "list", "show", "freeze", "download", "wheel", "config", "hash", "search",
+                    "debug", "completion"))
         hint(p, "wheelfit leaves that to your installer: pip %s", name);
-    else if (is_any(name, uvs_commands))
+    else if (WF_IS_AMONG(name, "sync", "add", "remove", "venv", "pip"))
         hint(p, "wheelfit leaves that to uv: wheelfit run -- uv %s", name);
     else
         hint(p, "`wheelfit --help` lists them");
@@ -334,8 +315,7 @@ static void show_options(FILE *stream, const command *topic)
             continue;
         if (strcmp(option->group, group) != 0)
             fprintf(stream, "\n%s:\n", group = option->group);
-        int width =
-            fprintf(stream, "  --%s %s", option->name, option->argument ? option->argument : "");
+        int width = fprintf(stream, "  --%s %s", option->name, wf_either(option->argument, ""));
         fprintf(stream, "%*s%s\n", width < FLAG_WIDTH ? FLAG_WIDTH - width : 1, "", option->help);
     }
     fputs("\nEach option has a variable: --cache-dir is WHEELFIT_CACHE_DIR.\n", stream);

@@ -106,8 +106,7 @@ static void draw_bar(const wheelfit_event *event)
         room = USUAL_COLUMNS;
     fputc('\r', stderr);
     if (event->total && room >= USUAL_COLUMNS) {
-        int filled = (int)(BAR_WIDTH * (event->done < event->total ? event->done : event->total) /
-                           event->total);
+        int filled = (int)(BAR_WIDTH * WF_MIN(event->done, event->total) / event->total);
         fprintf(stderr, "[%-*.*s] ", BAR_WIDTH, filled, "################");
         room -= BAR_WIDTH + 3;
     }
@@ -171,8 +170,7 @@ const cJSON *first_of(const cJSON *object, const char *key)
 
 const char *text_or(const cJSON *object, const char *key, const char *otherwise)
 {
-    const char *text = cJSON_GetStringValue(member(object, key));
-    return text ? text : otherwise;
+    return wf_either(cJSON_GetStringValue(member(object, key)), otherwise);
 }
 
 double number_of(const cJSON *object, const char *key)

@@ -4,18 +4,6 @@
 #include "os/system.h"
 #include "pep/metadata.h"
 
-bool wf_switch_parse(bool *on, const char *text)
-{
-    static const char *const words[] = {"0",   "1",  "false", "true", "no", "yes",
-                                        "off", "on", "f",     "t",    "n",  "y"};
-    for (size_t i = 0; i < WF_COUNT(words); i++)
-        if (wf_equal_any_case(text, words[i])) {
-            *on = i % 2;
-            return true;
-        }
-    return false;
-}
-
 /* A class is a list of patterns, or an object whose values are our options. */
 static const cJSON *member_for(const cJSON *members, const char *name)
 {

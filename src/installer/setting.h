@@ -87,9 +87,6 @@ bool wf_setting_is_on(const wf_setting *setting);
 wf_strings wf_setting_values(wf_scope *s, const wf_setting *setting);
 wf_strings wf_toml_values(wf_scope *s, const cJSON *value);
 
-/* Reads a boolean as pip, uv and wheelfit spell it, and returns false for any other text. */
-bool wf_switch_parse(bool *on, const char *text);
-
 /* Where uv keeps its settings: uv.toml files, and the [tool.uv] tables of projects. */
 
 /*

@@ -57,18 +57,16 @@ static wf_candidates admitted(wf_scope *s, const wf_choice *choice, const wf_pla
 static wf_candidates offered(wf_scope *s, const wf_chooser *self)
 {
     const wf_choice *choice = self->choice;
-    wf_candidates others = admitted(s, choice, self->solver->request), files = {0};
+    const wf_specifier *specifier = choice->requirement.specifier;
+    wf_candidates others = admitted(s, choice, self->solver->request);
     if (!self->preferred)
         return others;
-    WF_EACH (file, choice->lookup->files)
-        if (wf_candidate_is_of(*file, self->preferred) &&
-            wf_specifier_allows(choice->requirement.specifier, (*file)->file.version))
-            WF_PUSH(s, &files, *file);
-    if (self->was_built && !self->may_change_release)
-        return files;
-    WF_EACH (file, others)
-        if (!wf_candidate_is_of(*file, self->preferred))
-            WF_PUSH(s, &files, *file);
+    wf_candidates files = WF_FILTER(s, file, choice->lookup->files,
+                                    wf_candidate_is_of(*file, self->preferred) &&
+                                        wf_specifier_allows(specifier, (*file)->file.version));
+    if (!self->was_built || self->may_change_release)
+        WF_EXTEND(s, &files,
+                  WF_FILTER(s, file, others, !wf_candidate_is_of(*file, self->preferred)));
     return files;
 }
 

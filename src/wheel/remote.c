@@ -56,8 +56,7 @@ static int read_remote(wf_scope *s, void *bytes, void *context, uint64_t offset,
 /* Leaves it with no source if the server does not answer ranges. */
 static int open_remote(wf_scope *s, wf_zip *zip, wf_net *net, const wf_candidate *wheel)
 {
-    struct remote *remote = WF_NEW(s, struct remote);
-    *remote = (struct remote){.scope = s, .net = net, .url = wheel->url};
+    struct remote *remote = WF_MAKE(s, struct remote, .scope = s, .net = net, .url = wheel->url);
     *zip = (wf_zip){0};
     /* Without a listed size, the first answer tells it. */
     WF_TRY(move_window(remote, wheel->size - WF_MIN(wheel->size, WINDOW),
