@@ -39,9 +39,10 @@ wf_strings wf_metadata_all(wf_scope *s, const char *text, const char *header)
     for (size_t length; text && (length = wf_header_length(text)); text += length) {
         if (!wf_start_equal_any_case(text, header, name) || text[name] != ':')
             continue;
-        wf_strings lines = wf_split(s, wf_copy_bytes(s, text + name + 1, length - name - 1), "\n");
-        const char *unfolded = WF_JOIN(s, line, lines, wf_copy_until(s, *line, "\r"), "");
-        WF_PUSH(s, &values, wf_trim(s, unfolded));
+        wf_buffer value = {0};
+        for (size_t at = name + 1; at < length; at += strcspn(text + at, "\n") + 1)
+            wf_append_bytes(s, &value, text + at, strcspn(text + at, "\r\n"));
+        WF_PUSH(s, &values, wf_trim(s, wf_buffer_text(&value)));
     }
     return values;
 }
