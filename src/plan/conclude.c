@@ -70,11 +70,11 @@ static int list_refusal(wf_scope *s, wf_search *self, wf_choice *choice)
 {
     list_once(s, self->solver->plan, choice);
     WF_TRY(wf_advise(s, self->solver, choice));
-    if (!choice->conflicts.count || !choice->conflicts.items->refused)
-        return WHEELFIT_OK;
     wf_conflicts conflicts = {0};
-    wf_choice *behind = WF_CLONE(s, wf_choice, choice->conflicts.items->refused);
     WF_EXTEND(s, &conflicts, choice->conflicts);
+    if (!conflicts.count || !conflicts.items->refused)
+        return WHEELFIT_OK;
+    wf_choice *behind = WF_CLONE(s, wf_choice, conflicts.items->refused);
     conflicts.items->refused = behind;
     choice->conflicts = conflicts;
     return list_refusal(s, self, behind);
