@@ -58,7 +58,7 @@ static void fuzz_elf(wf_scope *s, wf_bytes input)
     library.elf.needed.count = 0;
     wf_loader process = {.arch = library.elf.arch,
                          .package = &(wf_libraries){.items = &library, .count = 1}};
-    wf_link(s, &process, &library, &(wf_torch){.cxx11_abi = WF_YES});
+    wf_link_objects(s, &process, &library, &(wf_torch){.cxx11_abi = WF_YES});
 }
 
 static void fuzz_gpu_code(wf_scope *s, wf_bytes input)
