@@ -57,8 +57,7 @@ wf_strings wf_remedies(wf_scope *s, const wf_job *job, const wf_subject *subject
                        const wf_findings *problems)
 {
     const wf_dist *dist = &subject->dist;
-    wf_strings hints = {0};
-    WF_ADD(s, &hints, remedy(s, job, subject, problems));
+    wf_strings hints = WF_STRINGS(s, remedy(s, job, subject, problems));
     if (wf_dist_editable_folder(s, dist) ||
         WF_ALL(problem, *problems,
                problem->code == WF_CODE_DEPENDENCY || problem->code == WF_CODE_OVERWRITTEN))

@@ -12,15 +12,12 @@ enum { DEEPEST_BUILD = 2 };
 static wf_strings build_roots(wf_scope *s, const wf_python *python)
 {
     wf_strings roots = {0};
-    const char *named = wf_getenv("TORCH_EXTENSIONS_DIR"), *cache = wf_getenv("XDG_CACHE_HOME");
-    if (named) {
-        WF_PUSH(s, &roots, wf_path_absolute(s, named));
+    const char *named = wf_getenv("TORCH_EXTENSIONS_DIR");
+    const char *parent = wf_user_path(s, WF_USER_CACHE, "torch_extensions");
+    if (named)
+        return WF_STRINGS(s, wf_path_absolute(s, named));
+    if (!parent)
         return roots;
-    }
-    if (!cache && !wf_getenv("HOME"))
-        return roots;
-    cache = cache ? cache : wf_path_join(s, wf_getenv("HOME"), ".cache");
-    const char *parent = wf_path_join(s, cache, "torch_extensions");
     const char *own = wf_format(s, "py3%" PRIu64, wf_version_part(python->version, 1));
     WF_EACH (name, wf_folder_list(s, parent))
         if (wf_starts_with(*name, own))

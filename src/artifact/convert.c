@@ -27,12 +27,6 @@ typedef struct {
     wf_json changes;
 } converter;
 
-static int write_block(wf_scope *s, void *fd, const void *bytes, size_t size)
-{
-    return wf_write_all(*(int *)fd, bytes, size) ? WHEELFIT_OK
-                                                 : wf_fail_errno(s, "cannot write to the cache");
-}
-
 static int check_room(wf_scope *s, const char *folder, uint64_t size)
 {
     if (size <= wf_os_disk(folder).free)
@@ -52,7 +46,8 @@ static int save_content(wf_scope *s, const char *path, const wf_tar_member *entr
     WF_TRY(wf_file_create(scratch, &fd, path, entry->executable ? 0777 : 0666));
     do {
         WF_TRY(wf_stream_read(s, &block, stream));
-        WF_TRY(write_block(s, &fd, block.data, block.size));
+        if (!wf_write_all(fd, block.data, block.size))
+            return wf_fail_errno(s, "cannot write %s", path);
     } while (block.size);
     return wf_flush(fd) ? WHEELFIT_OK : wf_fail_errno(s, "cannot write %s", path);
 }
@@ -104,11 +99,9 @@ static int read_part(wf_scope *s, converter *c, const wf_zip *zip, const char *p
         return wf_fail(s, WHEELFIT_INVALID, "it must hold one %s*.tar.zst, and has %zu", prefix,
                        count);
     const char *path = wf_path_join(scratch, c->scratch, prefix);
-    int fd;
     wf_stream *stream;
     wf_remove_with(scratch, path);
-    WF_TRY(wf_file_create(scratch, &fd, path, 0666));
-    WF_TRY(wf_zip_extract(scratch, zip, part, write_block, &fd));
+    WF_TRY(wf_zip_extract_file(scratch, zip, part, path));
     WF_TRY(wf_stream_open_tar(scratch, &stream, path));
     for (;;) {
         wf_tar_member entry;

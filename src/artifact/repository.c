@@ -269,16 +269,10 @@ static int find(wf_scope *s, wf_repository *repository, wf_net *net, const wf_st
     if (!witness)
         return wf_fail(s, WHEELFIT_MISFIT, "no trusted file names its repository");
     WF_TRY(find_release(s, &found, net, store, witness, &wanted));
-    wf_candidate *source = WF_NEW(s, wf_candidate);
-    *source = (wf_candidate){
-        .url = found.location,
-        .filename = found.location,
-        .file = wanted,
-        .needs.python = found.python ? wf_specifier_parse(s, found.python) : NULL,
-        .listed_at = witness->listed_at,
-        .is_from_metadata = true,
-        .is_commit = true,
-    };
+    wf_candidate *source =
+        WF_MAKE(s, wf_candidate, .url = found.location, .filename = found.location, .file = wanted,
+                .needs.python = found.python ? wf_specifier_parse(s, found.python) : NULL,
+                .listed_at = witness->listed_at, .is_from_metadata = true, .is_commit = true);
     wf_git_location location = wf_git_location_parse(s, found.location);
     repository->source = source;
     repository->explanation =

@@ -272,8 +272,7 @@ static int start_builder(wf_scope *s, wf_artifact *artifact, const wf_job *job,
                          const wf_choice *choice, const wf_toolchain *toolchain)
 {
     wf_compilation *build = artifact->build;
-    reviewer *context = WF_NEW(s, reviewer);
-    *context = (reviewer){job, &choice->package->criteria, artifact->file};
+    reviewer *context = WF_MAKE(s, reviewer, job, &choice->package->criteria, artifact->file);
     wf_build_request request = wf_build_request_for(s, artifact, job, choice);
     request.toolchain = build->toolchain = toolchain;
     request.limits = toolchain ? wf_job_limits(s, job, toolchain) : (wf_limits){0};

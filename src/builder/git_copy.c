@@ -34,8 +34,7 @@ static void copy_state(wf_scope *s, const char *folder, const char *repository)
     static const char *const parts[] = {"HEAD", "config",      "index",    "sharedindex.*",
                                         "refs", "packed-refs", "reftable", "shallow",
                                         "info", NULL};
-    wf_strings argv = {0};
-    WF_ADD(s, &argv, "cp", "-RLf", "-t", folder, "--");
+    wf_strings argv = WF_STRINGS(s, "cp", "-RLf", "-t", folder, "--");
     WF_EACH (name, wf_folder_list(s, repository))
         if (wf_matches_any(*name, parts))
             WF_PUSH(s, &argv, wf_path_join(s, repository, *name));

@@ -198,8 +198,7 @@ static void advise(wf_scope *s, int status, const blame *self)
     /* A plan shows its packages' hints in the place of the error. */
     const wf_choice *refused = wf_choices_find(&self->planner->reported, self->error->subject);
     if (refused && refused->action == WF_REFUSE) {
-        wf_strings hints = {0};
-        WF_ADD(s, &hints, hint, pins);
+        wf_strings hints = WF_STRINGS(s, hint, pins);
         wf_strings_extend(s, &hints, refused->hints.items);
         wf_choices_renew(s, &self->planner->reported, self->error->subject)->hints = hints;
     }

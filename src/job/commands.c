@@ -46,8 +46,7 @@ const char *wf_sbatch_hint(wf_scope *s, const wf_job *job)
     if (gpus.count && !options.host)
         options.gpu = wf_replace(s, wf_gpus_text(s, &gpus), " ", "");
 
-    wf_strings words = {0};
-    WF_ADD(s, &words, job->helper, job->command);
+    wf_strings words = WF_STRINGS(s, job->helper, job->command);
     wf_strings_extend(s, &words, wf_options_flags(s, &options, job->command).items);
     WF_ADD(s, &words, "--");
     wf_strings_extend(s, &words, job->arguments.items);

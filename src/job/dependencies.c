@@ -2,9 +2,7 @@
 
 static bool is_first_sight(wf_scope *s, wf_graph *graph, const char *key)
 {
-    bool is_new;
-    wf_table_at(s, &is_new, &graph->seen, wf_bytes_of(key), 1);
-    return is_new;
+    return wf_table_add(s, &graph->seen, key);
 }
 
 static bool is_met(const wf_host *host, const wf_requirement *requirement, const wf_dist *dist)

@@ -28,15 +28,9 @@ int wf_job_probe(wf_scope *s, wf_job **job, const wf_call *call, wf_probe_settin
     how.driver.helper = call->helper;
     how.driver.timeout = options->driver_timeout ? (double)options->driver_timeout : DRIVER_SECONDS;
 
-    wf_job *self = *job = WF_NEW(s, wf_job);
-    *self = (wf_job){options,
-                     *options,
-                     .command = call->name,
-                     .arguments = call->arguments,
-                     .helper = call->helper,
-                     .questioner = call->questioner,
-                     .probe = how,
-                     .scope = s};
+    wf_job *self = *job =
+        WF_MAKE(s, wf_job, options, *options, .command = call->name, .arguments = call->arguments,
+                .helper = call->helper, .questioner = call->questioner, .probe = how, .scope = s);
     self->has_toolkits = how.find_toolkits || (how.profile_is_whole && how.host);
     self->permitted = WF_NEW(s, wf_table);
     self->sources = WF_NEW(s, wf_table);

@@ -37,9 +37,8 @@ static const char *beside(wf_scope *s, const source *file, const char *location)
 
 static int add_hash(wf_scope *s, wf_input *input, const char *value)
 {
-    static const char *const algorithms[] = {"sha256", "sha384", "sha512", NULL};
     const char *algorithm = wf_copy_until(s, value, ":"), *hex = wf_after(value, ":"), *digest;
-    if (!hex || !wf_matches_any(algorithm, algorithms) ||
+    if (!hex || !WF_IS_AMONG(algorithm, "sha256", "sha384", "sha512") ||
         wf_digest_parse(s, &digest, algorithm, hex) != WHEELFIT_OK)
         return wf_fail(
             s, WHEELFIT_USAGE,

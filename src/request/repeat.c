@@ -25,8 +25,7 @@ static int refuse_egg(wf_scope *s, const wf_dist *dist)
 {
     wf_set_error(s, "was installed as an egg, which does not record its source");
     /* `setup.py develop` leaves the .egg-info in the project, or in its src folder. */
-    wf_strings folders = {0};
-    WF_ADD(s, &folders, dist->site, wf_path_parent(s, dist->site));
+    wf_strings folders = WF_STRINGS(s, dist->site, wf_path_parent(s, dist->site));
     WF_EACH (folder, folders)
         if (wf_is_file(wf_path_join(s, *folder, "setup.py")))
             return wf_hint(s, WHEELFIT_MISFIT, "install it from its source: wheelfit install -e %s",

@@ -76,11 +76,11 @@ static int read_allocation(wf_scope *s, wf_allocation *allocation)
 /* Starts a command that runs one task on the node, with all that the job has there. */
 static wf_strings srun_command(wf_scope *s, const wf_allotment *node)
 {
-    wf_strings argv = {0};
-    WF_ADD(s, &argv, "srun", "--job-name=wheelfit", "--nodes=1", "--ntasks=1",
-           "--ntasks-per-node=1", wf_format(s, "--nodelist=%s", node->name),
-           wf_format(s, "--cpus-per-task=%" PRIu64, node->cpus), "--overlap", "--cpu-bind=none",
-           "--mpi=none", "--gres=none", "--export=ALL", "--chdir=/");
+    wf_strings argv =
+        WF_STRINGS(s, "srun", "--job-name=wheelfit", "--nodes=1", "--ntasks=1",
+                   "--ntasks-per-node=1", wf_format(s, "--nodelist=%s", node->name),
+                   wf_format(s, "--cpus-per-task=%" PRIu64, node->cpus), "--overlap",
+                   "--cpu-bind=none", "--mpi=none", "--gres=none", "--export=ALL", "--chdir=/");
     return argv;
 }
 

@@ -72,7 +72,7 @@ static int compile(wf_scope *s, const char *compiler, const char *source, const 
 
 int wf_omit_unit(wf_scope *s, const wf_invocation *call, const char *host_compiler)
 {
-    WF_TRY(compile(s, host_compiler, "/dev/null", call->output));
+    WF_TRY(compile(s, host_compiler, wf_os_null_device(), call->output));
     return wf_depfile_write(s, call, &(wf_strings){0});
 }
 

@@ -227,9 +227,8 @@ int wf_supervise(wf_scope *s, wf_build_summary *summary, const wf_command *comma
         return join_outer_supervisor(scratch, summary, command);
 
     double start = wf_now();
-    supervisor *self = WF_NEW(scratch, supervisor);
-    *self = (supervisor){
-        .cluster = limits->cluster, .limits = limits, .sampled = start, .refreshed = start};
+    supervisor *self = WF_MAKE(scratch, supervisor, .cluster = limits->cluster, .limits = limits,
+                               .sampled = start, .refreshed = start);
     const char *socket;
     WF_TRY(wf_shim_pool_open(scratch, &self->pool, &socket, stats));
     wf_scheduler *scheduler = &self->pool->scheduler;

@@ -99,8 +99,8 @@ static const char *find_part(wf_scope *s, const char *cxx, const char *part)
 static int examine_host_compiler(wf_scope *s, wf_host_compiler *compiler, uint64_t *wanted_gcc,
                                  const char *cxx, const wf_host *host)
 {
-    const char *macros =
-        wf_process_ask(s, (const char *[]){cxx, "-dM", "-E", "-x", "c++", "/dev/null", NULL});
+    const char *macros = wf_process_ask(
+        s, (const char *[]){cxx, "-dM", "-E", "-x", "c++", wf_os_null_device(), NULL});
     uint64_t gcc = wf_number_after(macros, "#define __GNUC__ ");
     uint64_t clang = wf_number_after(macros, "#define __clang_major__ ");
     if (!macros)
@@ -201,8 +201,8 @@ static wf_strings preflight_arguments(wf_scope *s, const char **prelude, wf_tool
                                       const pair_search *search)
 {
     const wf_toolkit *toolkit = toolchain->toolkit;
-    wf_strings argv = {0};
-    WF_ADD(s, &argv, wf_toolkit_compiler(s, toolkit), "-c", "probe.cu", "-o", "probe.o");
+    wf_strings argv =
+        WF_STRINGS(s, wf_toolkit_compiler(s, toolkit), "-c", "probe.cu", "-o", "probe.o");
     unsigned standard = wf_standard_of_torch(s, &search->host->torch);
     if (standard)
         WF_PUSHF(s, &argv, "-std=c++%u", standard);
