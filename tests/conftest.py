@@ -26,20 +26,23 @@ def pytest_addoption(parser):
     parser.addoption("--rewrite", action="store_true", help="give transcripts the present output")
 
 
-def pytest_configure():
+def pytest_configure(config):
     # Before the workers start, so that they inherit its place.
     native.shared(".")
+    if hasattr(config, "workerinput"):
+        gc.disable()
 
 
 def pytest_collection_modifyitems(config, items):
     files = collections.defaultdict(list)
     for item in items:
         files[item.path.stem].append(item)
+    # Counting starts in the middle, since a file's first test is often its longest.
     left_out = {
         item
         for name, tests in files.items()
         for place, item in enumerate(tests)
-        if place % config.getoption("one_in")
+        if (place - len(tests) // 2) % config.getoption("one_in")
         and item.path.parent.name == "cli"
         and name not in UNSAMPLED_FILES
     }
@@ -54,6 +57,7 @@ def pytest_collection_modifyitems(config, items):
 def pytest_collection_finish():
     # All that exists by now stays, so the collector need not walk it again.
     gc.freeze()
+    gc.enable()
 
 
 @pytest.hookimpl(optionalhook=True)
@@ -71,11 +75,15 @@ def pytest_xdist_make_scheduler(config, log):
 
 
 @pytest.fixture
-def bare(tmp_path):
+def bare(tmp_path, request):
     """An environment with no torch."""
     environment = Environment(tmp_path)
     environment.hasten()
-    return environment
+    failures = request.session.testsfailed
+    yield environment
+    # Files that have not reached the disk yet cost far less to remove than a later run would pay.
+    if request.session.testsfailed == failures:
+        shutil.rmtree(tmp_path, ignore_errors=True)
 
 
 @pytest.fixture
@@ -89,6 +97,8 @@ def builder(env):
     """An environment that can build packages, with a stand-in for nvcc."""
     env.lend("setuptools", "pkg_resources", "_distutils_hack", "wheel", "packaging")
     env.add_standin_toolkit()
+    # Each new cache would else hash the whole of g++.
+    env.share("digests")
     env.variables["WHEELFIT_GPU"] = "sm_90"
     return env
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 from support import native, projects, wheels
-from support.environment import NO_COLLECTOR, ROOT, WHEELFIT, Environment
+from support.environment import ROOT, WHEELFIT, Environment, hastening_files
 from support.server import Server
 
 PYPROJECT = """[build-system]
@@ -32,16 +32,22 @@ pytestmark = native.needs("ninja")
 
 
 @pytest.fixture(scope="session")
-def build_tools(tmp_path_factory):
+def build_tools():
+    return native.made_once("build-tools", make_build_tools)
+
+
+def make_build_tools(folder):
     """Wheels of wheelfit, the small backend, setuptools and wheel.
 
     The last two point to the installed modules, whose bytecode each build would else make again.
     """
-    folder = tmp_path_factory.mktemp("tools")
-    packer = ROOT / "tools/package/packaging_backend.py"
+    packer, program = ROOT / "tools/package/packaging_backend.py", folder / "wheelfit"
+    # Each isolated build unpacks the program, most of which is for a debugger.
+    subprocess.run(["strip", "--strip-debug", WHEELFIT, "-o", program], check=True)
     subprocess.run(
-        [sys.executable, "-B", packer, WHEELFIT, f"linux_{wheels.ARCH}", folder], check=True
+        [sys.executable, "-B", packer, program, f"linux_{wheels.ARCH}", folder], check=True
     )
+    program.unlink()
     files = {"backend/__init__.py": projects.OWN_BACKEND["backend.py"]}
     wheels.make_wheel(folder, "backend", files=files, tag=wheels.PURE)
     for name, modules in [
@@ -50,10 +56,11 @@ def build_tools(tmp_path_factory):
     ]:
         site = Path(importlib.util.find_spec(name).origin).parent.parent
         (info,) = site.glob(f"{name}-*-info")
-        lent = tmp_path_factory.mktemp(name)
+        lent = native.shared(f"lent-{name}")
         for module in modules:
             (lent / module).symlink_to(site / module)
-        files = {f"{name}.pth": f"{lent}\n{NO_COLLECTOR}", f"{name}/__init__.py": None}
+        files = {f"{name}.pth": f"{lent}\n", f"{name}/__init__.py": None}
+        files.update(hastening_files() if name == "setuptools" else {})
         points = {"entry_points.txt": (info / "entry_points.txt").read_text()}
         wheels.make_wheel(
             folder, name, importlib.metadata.version(name), files, tag=wheels.PURE, info=points
@@ -70,6 +77,8 @@ class Adopter:
         wheels.write_tree(env.site, wheels.unpack(next(build_tools.glob("backend-*"))))
         wheels.make_index(env.files)
         del env.variables["WHEELFIT_PYTHON"]
+        # To pip this means --no-compile. A build imports few of the modules that it is given.
+        env.variables["PIP_NO_COMPILE"] = "0"
         env.variables.update(VIRTUAL_ENV=str(env.prefix), UV_CACHE_DIR=str(env.folder / "uv-cache"))
 
     def write(self, setuptools=False, has_index=True, sdists="sdists"):
@@ -92,7 +101,13 @@ class Adopter:
         wheels.make_index(self.env.files)
 
     def command(self, tool, *arguments):
-        start = [self.pip, "--python", self.env.python] if tool == "pip" else ["uv", "pip"]
+        if tool == "pip" and not (self.env.site / "pip").exists():
+            self.env.lend_pip(self.pip)
+        start = {
+            "pip": [self.env.python, "-m", "pip"],
+            "pip from outside": [self.pip, "--python", self.env.python],
+            "uv": ["uv", "pip"],
+        }[tool]
         return [*start, "install", "--no-index", "-f", self.tools, "-f", "sdists", *arguments]
 
     def install(self, tool, *arguments, fails=False):
@@ -121,7 +136,8 @@ def test_a_plain_install_gets_the_wheel_or_the_compile(demo, tool, isolated, pat
     demo.write(setuptools=path == "compiled")
     demo.publish("1.0+cu12torch2.8" if path == "prebuilt" else "1.0+cu12torch2.7")
     if not isolated:
-        demo.install(tool, "wheelfit")
+        demo.env.preinstall(*demo.tools.glob("wheelfit-*"))
+    tool = "pip from outside" if tool == "pip" and path == "prebuilt" else tool
     demo.install(tool, "demo", *["--no-build-isolation"] * (not isolated))
     assert demo.label == ("1.0+cu12torch2.8" if path == "prebuilt" else "1.0")
     assert ["compute_80" in each for each in demo.compiled] == [False] * (path == "compiled")
@@ -350,7 +366,7 @@ def test_a_project_with_no_index_takes_the_users(demo):
 def test_pips_venv_isolation_and_config_settings(demo):
     flags = ["demo", "--use-feature=venv-isolation"]
     assert "no index lists" in demo.install("pip", *flags, "-C", "build=never", fails=True)
-    demo.install("pip", *flags, "-C", "gpu=sm_80")
+    demo.install("pip from outside", *flags, "-C", "gpu=sm_80")
     assert "compute_90" not in demo.compiled[0]
 
 

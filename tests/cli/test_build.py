@@ -40,20 +40,22 @@ def test_says_why_compiles_installs_and_keeps_the_wheel(builder):
     assert len(builder.compiler_commands()) == 2
 
 
-@pytest.mark.parametrize("change", ["gpu", "torch", "flags", "nvcc"])
-def test_a_built_wheel_is_not_reused_after_a_change(builder, change):
+def test_a_built_wheel_is_not_reused_after_a_change(builder):
+    def compiled_and_cached():
+        summary = builder.install("demo", "--reinstall").package["compile"]
+        return summary["compiled"], summary["cached"]
+
     projects.sdist(builder.files, {"a.cu": ""})
     builder.install("demo")
-    if change == "torch":
-        builder.add_torch("2.8.1")
-    if change == "nvcc":
-        wheels.write_tree(builder.folder / "cuda-12.8", {"bin/ptxas": "another"})
-    builder.variables.update(
-        {"gpu": {"WHEELFIT_GPU": "sm_80"}, "flags": {"NVCC_APPEND_FLAGS": "-g"}}.get(change, {})
-    )
-    summary = builder.install("demo", "--reinstall").package["compile"]
+    builder.variables["WHEELFIT_GPU"] = "sm_80"
+    assert compiled_and_cached() == (1, 0)
+    builder.add_torch("2.8.1")
     # The unit includes nothing of torch's.
-    assert (summary["compiled"], summary["cached"]) == ((0, 1) if change == "torch" else (1, 0))
+    assert compiled_and_cached() == (0, 1)
+    builder.variables["NVCC_APPEND_FLAGS"] = "-g"
+    assert compiled_and_cached() == (1, 0)
+    wheels.write_tree(builder.folder / "cuda-12.8", {"bin/ptxas": "another"})
+    assert compiled_and_cached() == (1, 0)
 
 
 def test_build_writes_an_index_that_installs_elsewhere_with_no_compile(builder, tmp_path_factory):

@@ -95,7 +95,8 @@ def test_a_read_only_environment_is_refused_before_any_download(env, server):
 
 
 def test_a_cache_on_another_file_system_is_copied_from(env):
-    with tempfile.TemporaryDirectory(dir="/dev/shm") as cache:
+    is_in_memory = os.stat("/dev/shm").st_dev == env.site.stat().st_dev
+    with tempfile.TemporaryDirectory(dir="/var/tmp" if is_in_memory else "/dev/shm") as cache:
         assert Path(cache).stat().st_dev != env.site.stat().st_dev
         env.run("install", release(env, "1.0"), "--cache-dir", cache)
     assert env.evaluate("demo", "demo.VERSION") == "1.0"

@@ -44,7 +44,9 @@ def install(env, extensions=TWO, methods="    pass", at_once=1, **options):
     compiler.chmod(0o755)
     env.variables["CXX"] = str(compiler)
     setup = SETUP.format(extensions=extensions, methods=methods)
-    wheels.make_sdist(env.files, {**UNITS, "setup.py": setup})
+    wheels.make_sdist(
+        env.files, {**UNITS, "setup.py": setup, "PKG-INFO": wheels.whole_metadata("demo", "1.0")}
+    )
     return env.install("demo", "--jobs", "4", **options)
 
 

@@ -61,7 +61,7 @@ def install(env, units, fault="", jobs=1, **options):
     env.variables["CXX"] = str(compiler)
     files = {"setup.py": SETUP, "demo/__init__.py": "", "x/torch/include/api.h": HEADER}
     files.update({f"u{n:02}.cpp": text for n, text in enumerate(units)}, **OWN_HEADERS)
-    wheels.make_sdist(env.files, files)
+    wheels.make_sdist(env.files, {**files, "PKG-INFO": wheels.whole_metadata("demo", "1.0")})
     result = env.install("demo", "--jobs", jobs, **options)
     lines = log.read_text().splitlines()
     result.made = sum("c++-header" in line for line in lines)

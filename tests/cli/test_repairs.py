@@ -4,7 +4,7 @@ import json
 import zipfile
 
 import pytest
-from support import native, wheels
+from support import native, projects, wheels
 from support.environment import ROOT
 
 pytestmark = native.needs("ninja")
@@ -38,8 +38,11 @@ setup(name="demo", version="1", packages=["demo"], cmdclass={"build_ext": Build}
 """
 
 
-def project(env, source=OLD, module="", before="", options="", **more):
+def project(env, source=OLD, module="", before="", options="", setuptools=False, **more):
     files = {"setup.py": SETUP % (before, options), "a.cpp": source, "torch.h": TORCH}
+    if not setuptools:
+        files.update(projects.OWN_BACKEND)
+        files["setup.py"] = files["setup.py"].replace(projects.SETUPTOOLS, projects.OWN_IMPORTS)
     return wheels.write_tree(
         env.folder / "old", {**files, "demo/__init__.py": MODULE + module, **more}
     )
@@ -140,7 +143,8 @@ def test_a_refusal_has_every_cause_and_names_only_a_torch_that_runs(newest, name
 
 def test_an_editable_is_repaired_as_it_is_imported(newest):
     newest.lend("pip")
-    folder = project(newest, 'extern "C" int answer() { return 1; }', "a = torch.jit.script(1)\n")
+    source, module = 'extern "C" int answer() { return 1; }', "a = torch.jit.script(1)\n"
+    folder = project(newest, source, module, setuptools=True)
     (newest.folder / "other.py").write_text("import torch\ntorch.jit.script\n")
     assert names(newest.run("install", "-e", folder, "--json").package) == ["torch-jit"]
     assert "torch.jit.script(1)" in (folder / "demo/__init__.py").read_text()
@@ -154,7 +158,7 @@ def test_an_editable_is_repaired_as_it_is_imported(newest):
 
 def test_a_build_that_imports_its_own_old_module_starts_again(newest):
     more = {"demo_version.py": "from torch._six import PY3\nassert PY3\n"}
-    folder = project(newest, "", before="import demo_version, torch._six", **more)
+    folder = project(newest, "", before="import demo_version, torch._six", setuptools=True, **more)
     result = newest.run("build", folder, "-o", "out")
     assert result.stderr.count("Repairing torch._six") == 1
     with zipfile.ZipFile(next(newest.folder.glob("out/*.whl"))) as wheel:
@@ -170,7 +174,7 @@ def test_an_install_with_no_repairs_does_not_stand_for_one_with_them(newest):
 
 
 def test_a_link_to_nvtx_is_given_its_stand_in(newest):
-    folder = project(newest, "", options="libraries=['nvToolsExt']")
+    folder = project(newest, "", options="libraries=['nvToolsExt']", setuptools=True)
     assert "libnvToolsExt" in newest.run("build", folder, "-o", "out").stderr
 
 

@@ -158,7 +158,7 @@ open("pip-has-run", "w")
 
 
 def test_a_file_cannot_change_an_installed_torch(project):
-    install(project, "-f files\ntorch\n")
+    project.preinstall(*project.files.glob("torch-*"))
     newer, before = wheels.make_wheel(project.files, "torch", "2.9.0"), project.snapshot()
     for line in ("torch==2.9.0", newer):
         install(project, f"-f files\n{line}\nmodels\n", status=3)

@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import sys
+import venv
 
 import pytest
 from support import native, projects, wheels
@@ -105,6 +106,8 @@ SPELLINGS = {
 @pytest.mark.parametrize("spelling", SPELLINGS)
 def test_no_spelling_of_an_install_passes_by(offer, spelling):
     offer.lend("pip")
+    if "activate" in SPELLINGS[spelling]:
+        venv.create(offer.prefix, symlinks=True)
     offer.variables["REAL_UV"] = shutil.which("uv")
     assert "went round" not in script(offer, SPELLINGS[spelling]).stderr
     assert offer.evaluate("demo", "demo.VERSION") == "1.0+torch2.8"

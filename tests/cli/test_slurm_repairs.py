@@ -2,11 +2,11 @@
 
 import json
 
-from support import native, slurm, wheels
+from support import native, projects, slurm, wheels
 
 pytestmark = [slurm.needed, native.needs("ninja")]
 
-SETUP = """from setuptools import Extension, setup
+SETUP = """from backend import Extension, setup
 import torch
 setup(name="demo", version="1", packages=["demo"], ext_modules=[Extension(
     "demo._C", ["a.cpp"], define_macros=[("_GLIBCXX_USE_CXX11_ABI", "0")],
@@ -17,6 +17,7 @@ setup(name="demo", version="1", packages=["demo"], ext_modules=[Extension(
 def test_a_worker_compiles_with_the_flags_of_a_repeated_build(builder):
     builder.add_torch("2.16.0")
     files = {
+        **projects.OWN_BACKEND,
         "setup.py": SETUP % str(native.c10().parent),
         "a.cpp": native.USES_STRING,
         "demo/__init__.py": "",

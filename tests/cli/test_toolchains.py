@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from support import native, projects, wheels
-from support.environment import codes
+from support.environment import codes, tools_path
 
 FLAGS = f"-Xcompiler -fPIC {native.QUICK_NVCC}"
 FOUND = {}
@@ -15,6 +15,9 @@ FOUND = {}
 
 def use_real(env, kind):
     del env.variables["WHEELFIT_TOOLKIT"]
+    env.variables.update(native.HUGE_PAGES)
+    if kind == "hipcc":
+        env.variables["PATH"] = tools_path()
     if kind not in FOUND:
         toolkits = env.run("probe", "--json").json["toolkits"]
         FOUND[kind] = next(each for each in toolkits if each["kind"] == kind)

@@ -3,9 +3,15 @@
 import os
 import types
 
-Extension = lambda name, sources: types.SimpleNamespace(name=name, sources=sources)  # noqa: E731
-project = types.SimpleNamespace()
+project = types.SimpleNamespace(install_requires=(), cmdclass={})
 setup = vars(project).update
+
+
+class Extension:
+    define_macros = extra_compile_args = libraries = library_dirs = ()
+
+    def __init__(self, name, sources, **options):
+        vars(self).update(options, name=name, sources=sources)
 
 
 class build_ext:
@@ -13,6 +19,22 @@ class build_ext:
 
     def get_ext_fullpath(self, name):
         return f"{self.build_lib}/{name.replace('.', '/')}.so"
+
+    def build_extension(self, extension):
+        """A step for each C++ source and one for the link, as in setuptools."""
+        import subprocess
+
+        def run(*arguments):
+            subprocess.run([os.environ["CXX"], *arguments], check=True)
+
+        os.makedirs(self.build_temp, exist_ok=True)
+        objects = [f"{self.build_temp}/{each}.o" for each in extension.sources]
+        flags = [f"-D{name}={value}" for name, value in extension.define_macros]
+        for source, output in zip(extension.sources, objects):
+            run("-fPIC", *flags, "-c", source, "-o", output, *extension.extra_compile_args)
+        flags = [f"-L{each}" for each in extension.library_dirs]
+        flags += [f"-l{each}" for each in extension.libraries]
+        run("-shared", *objects, *flags, "-o", self.get_ext_fullpath(extension.name))
 
 
 def prepare_metadata_for_build_wheel(folder, settings=None):
@@ -38,7 +60,7 @@ def build_wheel(folder, settings=None, metadata=None):
     shutil.rmtree(root, ignore_errors=True)
     info = prepare_metadata_for_build_wheel(root)
     shutil.copytree(project.packages[0], f"{root}/{project.packages[0]}")
-    project.cmdclass["build_ext"]().build_extension(*project.ext_modules)
+    project.cmdclass.get("build_ext", build_ext)().build_extension(*project.ext_modules)
 
     tag = "cp{0}{1}-cp{0}{1}-linux_".format(*sys.version_info) + os.uname().machine
     files = {f"{info}/WHEEL": f"Wheel-Version: 1.0\nRoot-Is-Purelib: false\nTag: {tag}\n".encode()}

@@ -41,6 +41,8 @@ cuda = types.SimpleNamespace(
 # Collecting cycles takes a third of a short run of pip or setuptools, and frees little.
 NO_COLLECTOR = "import atexit, gc; gc.disable(); atexit.register(gc.freeze)\n"
 TOOLS = "sh make gcc g++ nvcc hipcc cmake ninja git minisign openssl pkg-config pip uv srun ip zsh"
+# A search for toolkits waits a quarter of a second for hipcc, and each pip runs lsb_release.
+SLOW_PROGRAMS = ("hipcc", "lsb_release")
 
 
 @functools.lru_cache(maxsize=None)
@@ -49,6 +51,24 @@ def tools_path():
     used = {os.path.dirname(shutil.which(each) or "/usr/bin/") for each in TOOLS.split()}
     used |= {"/usr/bin", "/usr/sbin", "/bin", "/sbin"}
     return ":".join(each for each in os.environ["PATH"].split(":") if each.rstrip("/") in used)
+
+
+@functools.lru_cache(maxsize=None)
+def without_slow_programs(folder):
+    if not any(os.path.exists(f"{folder}/{each}") for each in SLOW_PROGRAMS):
+        return folder
+    real = os.path.realpath(folder)
+
+    def link(links):
+        for name in set(os.listdir(real)) - set(SLOW_PROGRAMS):
+            os.symlink(f"{real}/{name}", links / name)
+
+    return str(native.made_once(f"path{real.replace('/', '-')}", link))
+
+
+class BareBuilder(venv.EnvBuilder):
+    def setup_scripts(self, context):
+        """The scripts that activate it would be most of each snapshot."""
 
 
 @functools.lru_cache(maxsize=None)
@@ -73,7 +93,7 @@ def codes(findings):
 class Environment:
     def __init__(self, folder):
         self.folder, self.prefix = folder, folder / "venv"
-        venv.create(self.prefix, symlinks=True)
+        BareBuilder(symlinks=True).create(self.prefix)
         self.python = self.prefix / "bin/python"
         self.site = self.prefix / f"lib/python{sysconfig.get_python_version()}/site-packages"
         self.files, self.cache = folder / "files", folder / "cache"
@@ -99,7 +119,10 @@ class Environment:
     def hasten(self):
         """For tests. A benchmark must measure Python as users have it."""
         (self.site / "no-collector.pth").write_text(NO_COLLECTOR)
-        self.variables["PATH"] = tools_path()
+        # Each command looks through this folder for what a killed one has left.
+        self.variables["TMPDIR"] = str(native.shared("tmp"))
+        folders = map(without_slow_programs, tools_path().split(":"))
+        self.variables["PATH"] = ":".join(dict.fromkeys(folders))
 
     def lend(self, *packages):
         """Makes packages of the Python that runs the tests visible here."""
@@ -168,10 +191,14 @@ class Environment:
             STANDIN_LOG=str(self.compiler_log),
         )
 
-    def share_preflights(self):
-        """A real toolchain's trial compile takes seconds, so the tests of one run keep one record."""
+    def share(self, area):
+        """The tests of one run keep one record of this part of the cache."""
         (self.cache / "v1").mkdir(parents=True, exist_ok=True)
-        (self.cache / "v1/preflights").symlink_to(native.shared("preflights"))
+        (self.cache / "v1" / area).symlink_to(native.shared(area))
+
+    def share_preflights(self):
+        """A real toolchain's trial compile takes seconds."""
+        self.share("preflights")
 
     def compiler_commands(self):
         return self.compiler_log.read_text().splitlines()

@@ -34,6 +34,8 @@ HIP_CODE = (
 )
 # The library headers that nvcc always includes are a third quicker under an old standard.
 QUICK_NVCC = "-std=c++14"
+# Page faults are a quarter of a small compile by nvcc.
+HUGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}
 
 
 def needs(*programs):
@@ -48,18 +50,28 @@ def shared(name):
     return folder
 
 
+def made_once(name, make):
+    """A shared folder, which the first worker that asks for it fills by `make(folder)`."""
+    folder = shared(name)
+    with open(f"{folder}.lock", "a+") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not os.path.getsize(lock.name):
+            make(folder)
+            lock.write("made")
+    return folder
+
+
 @functools.lru_cache(maxsize=None)
 def compiled(name, source, *flags, compiler="g++", suffix=".cpp"):
     """The path of the compiler's output. Each distinct one is made once in a run."""
     command = [compiler, f"source{suffix}", "-o", name, *map(str, flags)]
-    folder = shared(hashlib.sha256(repr([source, command]).encode()).hexdigest()[:16])
-    with open(folder / "lock", "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not (folder / "done").exists():
-            (folder / f"source{suffix}").write_text(source)
-            subprocess.run(command, cwd=folder, check=True)
-            (folder / "done").touch()
-    return folder / name
+
+    def make(folder):
+        (folder / f"source{suffix}").write_text(source)
+        variables = {**os.environ, **HUGE_PAGES, "TMPDIR": str(folder)}
+        subprocess.run(command, cwd=folder, check=True, env=variables)
+
+    return made_once(hashlib.sha256(repr([source, command]).encode()).hexdigest()[:16], make) / name
 
 
 def library(name, source, *flags):

@@ -48,6 +48,7 @@ setup(
 """
 SETUPTOOLS = """from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext"""
+OWN_IMPORTS = "from backend import Extension, build_ext, setup"
 OWN_BACKEND = {
     "pyproject.toml": '[build-system]\nrequires = ["torch"]\nbuild-backend = "backend"\nbackend-path = ["."]\n',
     "backend.py": (native.STANDINS / "backend.py").read_text(),
@@ -61,7 +62,7 @@ def project(
     compiler=NVCC, linker=None, setuptools=False,
 ):  # fmt: skip
     """It brings its own small backend, unless `setuptools` asks for the real one."""
-    imports = SETUPTOOLS if setuptools else "from backend import Extension, build_ext, setup"
+    imports = SETUPTOOLS if setuptools else OWN_IMPORTS
     # Reading libstdc++'s symbols is most of a link, and the stand-in's objects use none.
     is_bare = all(each.endswith(".cu") for each in units)
     linker = linker or 'os.environ["CXX"]' + ', "-nostdlib"' * is_bare
@@ -77,6 +78,7 @@ def project(
 
 def sdist(folder, units, name="demo", version="1.0", requires=(), **options):
     files = project(units, name, version, requires, **options)
+    files = {"PKG-INFO": wheels.whole_metadata(name, version, requires), **files}
     return wheels.make_sdist(folder, files, name, version, requires)
 
 

@@ -30,6 +30,11 @@ def metadata(name, version, requires=()):
     return "\n".join([*lines, *(f"Requires-Dist: {each}" for each in requires), ""])
 
 
+def whole_metadata(name, version, requires=()):
+    """In this format an sdist's requirements are complete, so its build need not be asked."""
+    return metadata(name, version, requires).replace("Version: 2.1", "Version: 2.2", 1)
+
+
 def make_wheel(folder, name="demo", version="1.0", files=None, requires=(), tag=TAG, info=None):
     """`version` may carry a label, which goes into the file's name alone, as publishers do it.
 
