@@ -81,11 +81,17 @@ static const char *relative_to_any(const char *path, const wf_strings *folders)
     return longest ? path + longest + 1 : NULL;
 }
 
+/* What these hold differs from one moment to the next. Users keep real files in /dev/shm. */
+static bool is_made_by_kernel(const char *path)
+{
+    static const char *const folders[] = {"/proc/*", "/sys/*", "/dev/*", NULL};
+    return wf_matches_any(path, folders) && !wf_path_is_inside(path, "/dev/shm");
+}
+
 /* `suffix` is "/" for a folder. */
 static void classify_path(wf_scope *s, classifier *self, const char *path, const char *suffix)
 {
     static const char *const with_torch[] = {"torch", "nvidia", "triton", NULL};
-    static const char *const volatile_files[] = {"/proc/*", "/sys/*", "/dev/*", "/run/*", NULL};
     static const char *const compilers[] = {"/lib/gcc/", "/include/c++/", "/lib/clang/",
                                             "/sysroot/usr/", NULL};
     static const char *const system[] = {"/usr/include", "/usr/include/*", "/usr/lib*", "/lib*",
@@ -103,8 +109,8 @@ static void classify_path(wf_scope *s, classifier *self, const char *path, const
         WF_PUSH(s, &self->modules, module);
         return;
     }
-    if (WF_ANY(folder, self->keyed, is_within(real, *folder)) ||
-        wf_matches_any(real, volatile_files) || wf_contains_any(real, compilers))
+    if (WF_ANY(folder, self->keyed, is_within(real, *folder)) || is_made_by_kernel(real) ||
+        wf_contains_any(real, compilers))
         return;
     wf_read_group *group = &self->reads.files;
     const char *name = real;

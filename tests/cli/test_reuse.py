@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import tempfile
 
 import pytest
 from support import native, repositories, wheels
@@ -205,3 +206,11 @@ def test_an_installed_library_does_not_need_the_cache(builder):
     link = "g++ -c -xc++ /dev/null -o a.o && $CXX -shared a.o -Wl,-rpath,$CUDA_HOME/extras -o a.so"
     builder.run("throttle", "--", "sh", "-c", link)
     assert f"[{builder.folder}/cuda-12.8/extras]" in builder.call("readelf", "-d", "a.so").stdout
+
+
+def test_a_file_in_shared_memory_counts_like_any_other(builder):
+    with tempfile.NamedTemporaryFile("w", dir="/dev/shm") as file:
+        wheels.make_sdist(builder.files, source("with", f"told += [open({file.name!r}).read()]"))
+        for word, whole in (("one", "with one"), (" two", "with one two")):
+            print(word, end="", file=file, flush=True)
+            assert install(builder) == (whole, "built")
