@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 from support import native, projects, wheels
-from support.environment import ROOT, WHEELFIT, Environment, hastening_files
+from support.environment import ROOT, WHEELFIT, Environment
 from support.server import Server
 
 PYPROJECT = """[build-system]
@@ -60,7 +60,6 @@ def make_build_tools(folder):
         for module in modules:
             (lent / module).symlink_to(site / module)
         files = {f"{name}.pth": f"{lent}\n", f"{name}/__init__.py": None}
-        files.update(hastening_files() if name == "setuptools" else {})
         points = {"entry_points.txt": (info / "entry_points.txt").read_text()}
         wheels.make_wheel(
             folder, name, importlib.metadata.version(name), files, tag=wheels.PURE, info=points

@@ -2,7 +2,7 @@
 
 import pytest
 from support import wheels
-from support.environment import WHEELFIT, hastening_files
+from support.environment import WHEELFIT
 
 SETUP = """from setuptools import setup
 setup(name="old-tool", version="1.0", packages=["old_tool"], zip_safe=False,
@@ -50,7 +50,7 @@ def test_a_full_disk_does_not_stop_it(env):
 
 def test_torch_goes_only_when_it_is_named(env):
     assert env.run("uninstall", "torch", "--json").json["removed"] == ["torch 2.8.0"]
-    assert {each.name for each in env.site.iterdir()} == set(hastening_files())
+    assert [each.name for each in env.site.iterdir()] == ["no-collector.pth"]
 
 
 @pytest.mark.parametrize(
