@@ -426,7 +426,8 @@ static wf_build_report report(wf_scope *s, const wf_cluster *interface)
     wf_strings parts = {0};
     WF_EACH (c, cluster->clients) {
         all.unannounced += c->channel >= 0 && c->entry && !c->entry->pending;
-        all.seconds += c->node ? wf_now() - c->started : 0;
+        if (c->node)
+            WF_PUSH(s, &all.started, (wf_started_unit){c->entry, wf_now() - c->started});
     }
     WF_EACH (item, cluster->nodes) {
         const wf_node *node = *item;

@@ -204,7 +204,7 @@ wf_build_report wf_shim_pool_report(wf_scope *s, const wf_shim_pool *pool)
         report.running += shim->unit.state == WF_RUNNING;
         report.paused += shim->unit.state == WF_PAUSED;
         report.waiting += shim->unit.state == WF_WAITING;
-        report.seconds += shim->seconds;
+        WF_PUSH(s, &report.started, (wf_started_unit){shim->entry, shim->seconds});
         if (shim->group && (!oldest || shim->seconds > oldest->seconds))
             oldest = shim;
     }

@@ -66,8 +66,9 @@ void wf_stats_note_compiled(wf_stats *stats, wf_stats_entry *entry, wf_shape sha
     entry->is_done = true;
     stats->seconds += seconds;
     if (entry->seconds > 0) {
-        stats->expected_seconds += entry->seconds;
-        stats->actual_seconds += seconds;
+        wf_pace *pace = wf_is_gpu_source(entry->name) ? &stats->gpu_pace : &stats->host_pace;
+        pace->expected += entry->seconds;
+        pace->actual += seconds;
     }
     entry->shape = shape;
     entry->seconds = seconds;
@@ -101,7 +102,8 @@ size_t wf_stats_pending_host_units(const wf_stats *stats)
 static double seconds_of(const wf_stats *stats, const wf_stats_entry *entry)
 {
     /* Hints were timed on another machine, and maybe with other features. */
-    double pace = stats->expected_seconds > 0 ? stats->actual_seconds / stats->expected_seconds : 1;
+    double expected = stats->host_pace.expected + stats->gpu_pace.expected;
+    double pace = expected > 0 ? (stats->host_pace.actual + stats->gpu_pace.actual) / expected : 1;
     if (entry->seconds > 0)
         return entry->seconds * pace;
     return stats->compiled ? stats->seconds / (double)stats->compiled : 0;
@@ -122,7 +124,9 @@ double wf_stats_share(const wf_stats *stats, const wf_stats_entry *entry,
     double own = seconds_of(stats, entry);
     if (own <= 0)
         return 1 / (double)WF_MAX(wf_stats_pending(stats) + report->unannounced, (size_t)1);
-    double left = seconds_pending(stats) + (double)report->unannounced * own - report->seconds;
+    double left = seconds_pending(stats) + (double)report->unannounced * own;
+    WF_EACH (unit, report->started)
+        left -= unit->seconds;
     return own / WF_MAX(left, own);
 }
 
@@ -150,14 +154,48 @@ wf_build_report wf_build_report_read(const cJSON *object)
     };
 }
 
-static const char *estimate(wf_scope *s, const wf_stats *stats, double under_way, double elapsed)
+/*
+ * One unit can take fifty times as long as the next, and the short ones finish first. So a unit's
+ * time is never guessed from the others'. It must have its own, from a recipe or an earlier build,
+ * and a unit of its kind must have finished, to show how this build's pace compares.
+ */
+const char *wf_time_left(wf_scope *s, const wf_stats *stats, const wf_build_report *report,
+                         double elapsed)
 {
-    double left = seconds_pending(stats) - under_way, spent = stats->seconds + under_way;
-    /* Until a unit has finished, neither the pace nor the concurrency is known. */
-    if (!stats->compiled || left <= 0 || spent <= 0)
-        return "";
-    double at_once = WF_MIN(spent / elapsed, (double)wf_stats_pending(stats));
-    return wf_format(s, ", about %s left", wf_duration_text(s, left / at_once));
+    double total = 0, longest = 0, spent = stats->seconds;
+    size_t pending = wf_stats_pending(stats);
+    bool may_take_longer = report->unannounced;
+    WF_EACH (item, stats->entries) {
+        const wf_stats_entry *entry = *item;
+        wf_pace pace = wf_is_gpu_source(entry->name) ? stats->gpu_pace : stats->host_pace;
+        /* The last build had this unit, so this one may yet announce it. */
+        may_take_longer |= !entry->pending && !entry->is_done;
+        if (!entry->pending)
+            continue;
+        if (entry->seconds <= 0 || pace.actual <= 0)
+            return NULL;
+        double whole = entry->seconds * pace.actual / pace.expected;
+        size_t waiting = entry->pending;
+        WF_EACH (unit, report->started) {
+            if (unit->entry != entry || !waiting)
+                continue;
+            waiting--;
+            spent += unit->seconds;
+            total += WF_MAX(whole - unit->seconds, 0.0);
+            longest = WF_MAX(longest, whole - unit->seconds);
+            may_take_longer |= unit->seconds > whole;
+        }
+        total += (double)waiting * whole;
+        longest = WF_MAX(longest, waiting ? whole : 0);
+    }
+    /* If some units were in the cache, then those that have not started may be there too. */
+    bool may_end_sooner = stats->cached && pending > report->started.count;
+    if (total < 1 || (may_take_longer && may_end_sooner))
+        return NULL;
+    const char *bound = may_end_sooner ? "up to" : "about";
+    double at_once = WF_MIN(spent / elapsed, (double)pending);
+    return wf_format(s, "%s %s left", may_take_longer ? "at least" : bound,
+                     wf_duration_text(s, WF_MAX(longest, total / at_once)));
 }
 
 void wf_show_build_progress(wf_scope *s, const wf_stats *stats, const wf_build_report *report,
@@ -168,9 +206,10 @@ void wf_show_build_progress(wf_scope *s, const wf_stats *stats, const wf_build_r
     size_t total = done + wf_stats_pending(stats) + report->unannounced;
     if (!total)
         return;
+    const char *left = wf_time_left(scratch, stats, report, elapsed);
     wf_progress(scratch, done, total,
                 wf_format(scratch, "%zu/%zu units%s, %zu running%s, %s of %s%s%s", done, total,
-                          estimate(scratch, stats, report->seconds, elapsed), report->running,
+                          left ? wf_format(scratch, ", %s", left) : "", report->running,
                           report->paused ? wf_format(scratch, ", %zu paused", report->paused) : "",
                           wf_size_text(scratch, report->used), wf_size_text(scratch, report->limit),
                           report->detail ? "; " : "", report->detail ? report->detail : ""));

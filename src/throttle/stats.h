@@ -14,6 +14,11 @@ typedef struct {
     bool is_done;
 } wf_stats_entry;
 
+/* The total time of the compiled units that had an expected time. */
+typedef struct {
+    double expected, actual;
+} wf_pace;
+
 typedef struct {
     wf_scope *scope;
     const wf_store *store;
@@ -21,12 +26,12 @@ typedef struct {
     const wf_variant *variant; /* for its hints; may be NULL */
     WF_LIST(wf_stats_entry *) entries;
     size_t compiled, cached;
-    const char *failed_unit, *failure;       /* the likeliest to have ended the build; or NULL */
-    bool is_joint;                           /* of several builds at once */
-    bool is_native;                          /* some unit uses -march=native */
-    size_t failed;                           /* announced units that failed */
-    double seconds;                          /* the total time of the compiled units */
-    double expected_seconds, actual_seconds; /* of the units that had an expected time */
+    const char *failed_unit, *failure; /* the likeliest to have ended the build; or NULL */
+    bool is_joint;                     /* of several builds at once */
+    bool is_native;                    /* some unit uses -march=native */
+    size_t failed;                     /* announced units that failed */
+    double seconds;                    /* the total time of the compiled units */
+    wf_pace host_pace, gpu_pace;
 } wf_stats;
 
 /* Starts from what the last build of `subject` measured. */
@@ -44,9 +49,14 @@ size_t wf_stats_pending(const wf_stats *stats);
 size_t wf_stats_pending_host_units(const wf_stats *stats);
 
 typedef struct {
+    const wf_stats_entry *entry;
+    double seconds; /* that it has run so far */
+} wf_started_unit;
+
+typedef struct {
     size_t running, paused, waiting, retried;
-    size_t unannounced; /* units under way that were not announced */
-    double seconds;     /* spent on units that are not done */
+    size_t unannounced;               /* units under way that were not announced */
+    WF_LIST(wf_started_unit) started; /* the units that the cache lacked, and that are not done */
     uint64_t used, peak, limit;
     const char *detail; /* or NULL */
 } wf_build_report;
@@ -59,7 +69,11 @@ double wf_stats_share(const wf_stats *stats, const wf_stats_entry *entry,
 void wf_build_report_write(wf_json object, const wf_build_report *report);
 wf_build_report wf_build_report_read(const cJSON *object);
 
-/* Shows the units, the memory and an estimate. `elapsed` counts from the first unit's start. */
+/* Returns a text such as "about 2m10s left", or NULL if the times that are known cannot tell. */
+const char *wf_time_left(wf_scope *s, const wf_stats *stats, const wf_build_report *report,
+                         double elapsed);
+
+/* Shows the units, the memory and the time left. `elapsed` counts from the first unit's start. */
 void wf_show_build_progress(wf_scope *s, const wf_stats *stats, const wf_build_report *report,
                             double elapsed);
 
