@@ -20,6 +20,7 @@ static wf_options options_for_installs(wf_scope *s, wf_options options)
         if (*paths[i] && !wf_is_url(*paths[i]))
             *paths[i] = wf_path_absolute(s, *paths[i]);
     options.index = anchored(s, &options.index);
+    options.for_model = anchored(s, &options.for_model);
     options.key = anchored(s, &options.key);
     options.find_links = anchored(s, &options.find_links);
     options.python = NULL;

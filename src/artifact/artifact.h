@@ -14,6 +14,7 @@ typedef struct {
     wf_source source;
     const char *stamp;      /* of a folder, from before it was copied */
     const char *stated;     /* its metadata, even if that has refused it; or NULL */
+    wf_strings unwanted;    /* the features and kernels that the request would leave out */
     wf_strings lifted_pins; /* that its wheel no longer has */
     wf_tool_pins tool_pins;
     const wf_toolchain *toolchain; /* or NULL */

@@ -47,6 +47,8 @@ wf_build_request wf_build_request_for(wf_scope *s, const wf_artifact *artifact, 
     request.variables = additions.variables;
     request.tools = additions.requirements;
     wf_strings_extend(s, &request.without, choice->without.items);
+    if (WF_ANY(kernel, choice->kernels, wf_strings_have(&choice->without, *kernel)))
+        wf_strings_extend(s, &request.kernels, choice->kernels.items);
     return request;
 }
 

@@ -10,6 +10,7 @@
 #include "job/job.h"
 #include "pep/metadata.h"
 #include "pep/pin.h"
+#include "plan/trim.h"
 #include "repair/rules.h"
 #include "wheel/cache.h"
 
@@ -76,8 +77,8 @@ static void note_origin(wf_scope *s, wf_artifact *artifact, const wf_job *job,
     WF_ADD(s, &fields, identity, file->editable);
     if (!file->is_plain)
         WF_ADD(s, &fields, wf_version_text(job->host.torch.version),
-               wf_gpus_text(s, &package->criteria.gpus), wf_join(s, &package->without, ","),
-               package->variant);
+               wf_gpus_text(s, &package->criteria.gpus),
+               wf_join(s, &artifact->build->unwanted, ","), package->variant);
     artifact->evidence.origin = identity ? wf_key(s, &fields) : NULL;
 }
 
@@ -115,12 +116,17 @@ static int download(wf_scope *s, wf_artifact *artifact, const wf_job *job,
     WF_TRY(wf_check_listed_hash(s, job->net, &job->store, question, source->identity));
     evidence->next = WF_ASK_CONFIGURE;
     evidence->version = file->file.version ? NULL : unpacked->project.version;
+    const wf_package *package = question->choice->package;
+    evidence->are_kernels_known = true;
+    if (wf_trims_by_name(package, question->request))
+        evidence->kernels = unpacked->kernels;
+    build->unwanted = wf_omitted_by_name(s, package, question->request, &evidence->kernels);
     if (question->choice->direct)
-        note_origin(s, artifact, job, question->choice->package);
+        note_origin(s, artifact, job, package);
     /* An extension's PKG-INFO may name the torch that it was packed with, so its build is asked. */
     wf_evidence stated = {0};
-    build->stated = wf_metadata_unpinned(s, NULL, unpacked->project.metadata,
-                                         &question->choice->package->criteria.ignored_pins);
+    build->stated =
+        wf_metadata_unpinned(s, NULL, unpacked->project.metadata, &package->criteria.ignored_pins);
     WF_TRY(declare(s, file->is_plain ? evidence : &stated, job, build->stated));
     if (wf_fits(&stated.inspection.verdict))
         evidence->inspection.metadata = build->stated;
@@ -148,12 +154,15 @@ static int describe(wf_scope *s, wf_artifact *artifact, const wf_job *job,
         wf_refuse(s, &artifact->evidence.inspection.verdict, WF_CODE_NO_SOURCE, "%s", cause);
         return WHEELFIT_OK;
     }
-    /* A named source says whether it is installed already, and an sdist what it depends on. */
+    /* A named source says whether it is installed already, and an sdist what it depends on. Any
+     * source says which kernels it has. */
+    bool is_needed =
+        question->choice->direct || wf_trims_by_name(question->choice->package, question->request);
     if (wf_downloads(question->request))
-        return question->choice->direct ? download(s, artifact, job, question) : WHEELFIT_OK;
-    bool is_worth_reading = wf_may_open(question->request, file) &&
-                            (question->choice->direct ||
-                             (!question->request->no_deps && !wf_starts_with(file->url, "git+")));
+        return is_needed ? download(s, artifact, job, question) : WHEELFIT_OK;
+    bool is_worth_reading =
+        wf_may_open(question->request, file) &&
+        (is_needed || (!question->request->no_deps && !wf_starts_with(file->url, "git+")));
     if (is_worth_reading && download(s, artifact, job, question) != WHEELFIT_OK)
         wf_detail(s, "Not read: %s", wf_error_message(s));
     return wf_check_cancel(s);

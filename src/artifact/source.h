@@ -12,6 +12,7 @@
 typedef struct {
     wf_source source;
     wf_project project;
+    wf_strings kernels;    /* that its units are named for */
     bool lacks_build_file; /* which is a failure */
     int status;
     const wf_error *error;

@@ -1,6 +1,7 @@
 #include "artifact/testing.h"
 
 #include "base/file.h"
+#include "fit/kernels.h"
 #include "repair/rules.h"
 
 /* Whether it was built for this torch minor, and nothing was overruled. */
@@ -221,6 +222,8 @@ static int smoke_test(wf_scope *s, const wf_choice *choice, const wf_job *job, c
         test = wf_format(s, "globals().update(%s)\n%s", wf_json_print_line(given), test);
     WF_TRY(wf_smoke_run(s, smoke, &job->host.python, site, &inspection->libraries, test,
                         &choice->package->criteria.gpus));
+    if (smoke->outcome == WF_SMOKE_FAILED && strstr(smoke->message, WF_CALL_NEEDS))
+        *smoke = (wf_smoke){WF_SMOKE_INCONCLUSIVE, "it calls a kernel that was left out"};
     if (smoke->outcome == WF_SMOKE_INCONCLUSIVE)
         wf_doubt(s, verdict, WF_CODE_SMOKE_TEST, "the smoke test was inconclusive: %s",
                  smoke->message);

@@ -1,5 +1,6 @@
 /* A source that has been fetched and read, and not run. */
 #include "artifact/source.h"
+#include "fit/kernels.h"
 
 static int refuse_bare(wf_scope *s, const wf_source *source)
 {
@@ -23,6 +24,8 @@ static int unpack_source(wf_scope *s, wf_unpacked_source *unpacked, const wf_job
     /* A release that lacks one is a damaged file, which unpacking it will say. */
     if (unpacked->lacks_build_file && (unpacked->source.kind != WF_SDIST || !file->file.version))
         return refuse_bare(s, &unpacked->source);
+    wf_strings units = wf_find_gpu_sources(scratch, folder);
+    unpacked->kernels = wf_kernels_of_units(s, &units);
     return wf_project_read(s, &unpacked->project, folder, job->host.python.executable);
 }
 

@@ -8,6 +8,7 @@
 #include "builder/reads.h"
 #include "builder/source.h"
 #include "fit/judge.h"
+#include "fit/kernels.h"
 #include "repair/python.h"
 #include "store/store.h"
 #include "throttle/omit.h"
@@ -62,8 +63,6 @@ static void apply_recipe(wf_scope *s, wf_builder *b)
             WF_PUSH(s, &b->hooks.settings,
                     is_left_out ? *setting : wf_copy_until(s, *setting, "="));
     }
-    WF_ADD(s, &b->hooks.settings,
-           wf_omissions_variable(s, b->request->name, variant, &b->request->without));
 }
 
 static const char *record_text(wf_scope *s, const wf_builder *b, wf_strings repairs)
@@ -76,6 +75,7 @@ static const char *record_text(wf_scope *s, const wf_builder *b, wf_strings repa
                   .cxx11_abi = torch->cxx11_abi},
         .gpus = wf_gpus_spelled(s, &request->gpus),
         .without = request->without,
+        .kernels = request->kernels,
         .repairs = repairs,
         .variant = request->variant ? request->variant->name : NULL,
         .gpu_units = b->hooks.gpu_units,
@@ -311,6 +311,8 @@ wf_builder *wf_builder_new(wf_scope *s, wf_build_result *result, const wf_build_
                           request->gpus.count && !(request->allowed & 1u << WF_CODE_GPU) &&
                           (!variant || variant->stack != WF_STACK_CPU)};
     apply_recipe(s, b);
+    WF_ADD(s, &b->hooks.settings,
+           wf_omissions_variable(s, request->name, variant, &request->kernels, &request->without));
     const wf_toolchain *toolchain = request->toolchain;
     b->key = wheel_key(s, b, toolchain ? toolchain->digest : "");
     const char *name = wf_format(s, "%s-%.12s", request->name, b->key);
@@ -376,6 +378,8 @@ static void announce(wf_scope *s, const wf_builder *b)
         wf_note(s, "That takes about %s here, with nothing cached",
                 wf_rough_duration_text(s, request->estimate));
     wf_strings parts = wf_variant_parts(s, request->variant);
+    if (!parts.count)
+        parts = wf_kernels_of_units(s, &b->hooks.gpu_sources);
     if (parts.count && !WF_ANY(part, parts, wf_strings_have(&request->without, *part)))
         wf_note(s, "A model needs few of its kernels. --keep compiles only those, from: %s",
                 wf_join(s, &parts, ", "));

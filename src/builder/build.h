@@ -21,7 +21,8 @@ typedef struct {
     const wf_source *source;
     const wf_variant *variant; /* or NULL */
     wf_targets gpus;
-    wf_strings without;             /* features of the variant */
+    wf_strings without;             /* features of the variant, and `kernels` */
+    wf_strings kernels;             /* those that its units are named for, if any is left out */
     wf_strings settings;            /* PEP 517's, as "KEY=VALUE" */
     wf_strings variables;           /* changes to our environment, for this package alone */
     wf_strings tools;               /* requirements that are added to the build's own */

@@ -2,6 +2,7 @@
 #include "driver/answers.h"
 #include "driver/planning.h"
 #include "plan/solve.h"
+#include "plan/trim.h"
 
 static wf_facts first_facts(wf_scope *s, const wf_job *job)
 {
@@ -94,6 +95,9 @@ int wf_run_loop(wf_scope *s, wf_planner *planner)
         else
             WF_TRY(status);
         const wf_question *question = wf_plan_next_question(&plan, request->left_open);
+        /* By now the plan has every package, and nothing has been compiled. */
+        if (status == WHEELFIT_OK && (!question || question->topic >= WF_ASK_COMPILE))
+            WF_TRY(wf_check_kept(s, &plan, request));
         if (!question)
             return status;
         WF_TRY(reads_wheel(question) ? read_wheels(s, planner, question)

@@ -206,6 +206,7 @@ int wf_discover_reachable(wf_scope *s, wf_planner *planner, wf_draft *draft)
                    (request->only_pins || WF_ANY(line, request->lines, !line->is_option));
     self.whole.request->others = WF_OTHERS_IGNORED;
     self.whole.request->only_pins = true;
+    self.whole.request->unchecked = (wf_strings){0};
     self.whole.request->left_open = WF_TOPIC(WF_ASK_CONFIGURE);
     WF_TRY(visit_lines(s, &self, request));
     if (is_open) {

@@ -70,6 +70,7 @@ static wf_draft without_lines(const wf_planner *planner)
 {
     wf_draft next = wf_draft_from(planner->job, planner->request);
     next.request->lines = (wf_lines){0};
+    next.request->unchecked = (wf_strings){0};
     next.request->torch = WF_TORCH_NEVER;
     return next;
 }

@@ -90,6 +90,12 @@ wf_targets wf_judge_package(wf_scope *s, wf_verdict *verdict, const wf_recipe *r
     return wf_host_targets(s, host);
 }
 
+bool wf_recipe_has_parts(const wf_recipe *recipe)
+{
+    return recipe &&
+           WF_ANY(variant, recipe->variants, WF_ANY(feature, variant->features, feature->group));
+}
+
 wf_strings wf_variant_parts(wf_scope *s, const wf_variant *variant)
 {
     wf_strings names = {0};

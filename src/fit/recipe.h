@@ -101,6 +101,8 @@ static inline bool wf_is_recent(const wf_recipe *recipe, const wf_version *versi
 /* Returns NULL if `variant` is NULL, or has no feature of that name. */
 const wf_feature *wf_variant_feature(const wf_variant *variant, const char *name);
 
+/* Whether it says what --keep offers. `recipe` may be NULL. */
+bool wf_recipe_has_parts(const wf_recipe *recipe);
 /* Returns the features that --keep offers. `variant` may be NULL. */
 wf_strings wf_variant_parts(wf_scope *s, const wf_variant *variant);
 /* Returns `without` and the alternatives to what is kept. `recipe` may be NULL. */

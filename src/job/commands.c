@@ -32,7 +32,7 @@ const char *wf_switch_command(wf_scope *s, const wf_job *job)
     options.dry_run = options.no_deps = false;
     options.build = WF_BUILD_UNSTATED;
     options.variant = NULL;
-    options.keep = options.without = (wf_strings){0};
+    options.keep = options.without = options.for_model = (wf_strings){0};
     return wf_command_with(s, "switch", &options, &(wf_strings){0});
 }
 

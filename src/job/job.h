@@ -35,6 +35,7 @@ typedef struct {
     const char *helper;
     wf_questioner questioner;
     wf_code_set allowed;
+    const wf_model *model; /* of --for-model; or NULL */
     wf_probe_settings probe;
     wf_host host;
     wf_settings settings; /* the installer's */

@@ -7,6 +7,7 @@
 #include "installer/connection.h"
 #include "installer/installer.h"
 #include "job/job.h"
+#include "job/model_config.h"
 #include "job/options.h"
 #include "net/url.h"
 
@@ -35,6 +36,8 @@ int wf_job_probe(wf_scope *s, wf_job **job, const wf_call *call, wf_probe_settin
     self->permitted = WF_NEW(s, wf_table);
     self->sources = WF_NEW(s, wf_table);
     WF_TRY(wf_code_set_parse(s, &self->allowed, &options->allow));
+    if (options->for_model.count && wf_option_applies("for-model", call->name))
+        WF_TRY(wf_model_read(s, &self->model, &options->for_model));
     WF_TRY(wf_hash_check(s));
     WF_TRY(wf_store_open(s, &self->store, options->cache_dir, options->no_cache));
     if (how.may_recall_python)

@@ -155,6 +155,8 @@ static const struct {
            "compile without these features, as `index list` shows"),
     OPTION(NAMES, keep, "keep", "KERNELS,...", "Compile", CHOOSERS,
            "compile only these kernels, as in hdim128,bf16"),
+    OPTION(TEXTS, for_model, "for-model", "PATH", "Compile", CHOOSERS,
+           "choose --keep and --without by a model's config.json or folder; repeatable"),
     OPTION(TEXT, variant, "variant", "NAME", "Compile", CHOOSERS,
            "which build of the package, as `index list` shows"),
     OPTION(SWITCH, no_repair, "no-repair", NULL, "Compile", COMPILERS,

@@ -14,7 +14,7 @@ typedef struct {
     wf_strings requirement, constraint, editable, extra, group;
     wf_strings index, key, extra_index_url, find_links, trust, only, mirror, trusted_host;
     wf_strings allow, without, keep, no_binary, only_binary, config_settings, installer_option;
-    wf_strings ignore_pin;
+    wf_strings ignore_pin, for_model;
 
     uint64_t driver_timeout, timeout, memory, jobs, max_size, older_than;
     wf_build_policy build;

@@ -1,6 +1,7 @@
 #include "plan/facts.h"
 
 #include "plan/plan.h"
+#include "plan/trim.h"
 
 static const char *dry_run_key(wf_scope *s, const wf_question *question)
 {
@@ -152,7 +153,7 @@ wf_package *wf_package_new(wf_scope *s, const wf_plan_request *request, const wf
             package->hashes = common_hashes(s, &package->hashes, &constraint->hashes);
     wf_criteria *criteria = &package->criteria;
     criteria->recipe = narrowed(s, wf_facts_recipe(facts, name), package->variant);
-    package->without = wf_recipe_omitted(s, criteria->recipe, &package->without, &request->keep);
+    package->without = wf_omitted_by_recipe(s, package, request);
     criteria->allowed = request->allowed;
     criteria->is_incidental = is_plain || (!package->is_requested && !criteria->recipe);
     wf_strings_extend(s, &criteria->ignored_pins, request->ignored_pins.items);

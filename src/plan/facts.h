@@ -132,10 +132,12 @@ typedef struct {
     const wf_version *version; /* likewise, and of an installed package */
     const char *sha256;        /* of the wheel */
     const char *origin;        /* of a named source: equal if a build would give the same */
-    wf_strings hints;          /* for its problems */
-    wf_verdict tested;         /* by its import and its smoke test, once it has been staged */
-    bool may_be_replaced;      /* its import has failed, and another version's may not */
-    wf_strings advice;         /* that those have led to, or else for its use */
+    wf_strings kernels;        /* that the units of a source are named for, if that matters */
+    bool are_kernels_known;
+    wf_strings hints;     /* for its problems */
+    wf_verdict tested;    /* by its import and its smoke test, once it has been staged */
+    bool may_be_replaced; /* its import has failed, and another version's may not */
+    wf_strings advice;    /* that those have led to, or else for its use */
 } wf_evidence;
 
 /* A release's source, from the repository that its metadata names. */

@@ -1,5 +1,6 @@
 /* Whether an installed package may stay, and which release is wanted if it may not. */
 #include "plan/solver.h"
+#include "plan/trim.h"
 
 bool wf_is_installed(const wf_chooser *self, const char *sha256)
 {
@@ -13,14 +14,16 @@ static bool is_part(const wf_recipe *recipe, const char *name)
                   wf_variant_feature(variant, name) && wf_variant_feature(variant, name)->group);
 }
 
-/* Whether it was compiled without what is wanted now. Only --keep speaks for a dependency. */
-static bool lacks_feature(const wf_build_record *build, const wf_package *package,
+/* Whether it lacks what is wanted now. Only --keep and --for-model speak for a dependency. */
+static bool lacks_feature(wf_scope *s, const wf_build_record *build, const wf_package *package,
                           const wf_plan_request *request)
 {
+    wf_strings unwanted = wf_omitted_by_name(s, package, request, &build->kernels);
     return WF_ANY(name, build->without,
-                  !wf_strings_have(&package->without, *name) &&
-                      (package->is_requested ||
-                       (request->keep.count && is_part(package->criteria.recipe, *name))));
+                  !wf_strings_have(&unwanted, *name) &&
+                      (package->is_requested || request->model ||
+                       (request->keep.count && (wf_strings_have(&build->kernels, *name) ||
+                                                is_part(package->criteria.recipe, *name)))));
 }
 
 /* Whether an installed version is what the compile options ask for. */
@@ -31,11 +34,12 @@ static bool is_built_as_asked(wf_scope *s, const wf_evidence *installed, const w
     wf_strings gpus = wf_gpus_spelled(s, &package->criteria.gpus);
     if (request->variant && build->exists && !wf_equal(build->variant, request->variant))
         return false;
-    if (installed->is_stale || lacks_feature(build, package, request))
+    if (installed->is_stale || lacks_feature(s, build, package, request))
         return false;
+    wf_strings unwanted = wf_omitted_by_name(s, package, request, &build->kernels);
     return request->build != WF_BUILD_ALWAYS || !package->is_requested ||
            (build->exists && wf_equal(wf_join(s, &build->gpus, " "), wf_join(s, &gpus, " ")) &&
-            wf_equal(wf_join(s, &build->without, " "), wf_join(s, &package->without, " ")));
+            wf_equal(wf_join(s, &build->without, " "), wf_join(s, &unwanted, " ")));
 }
 
 bool wf_can_keep(wf_scope *s, wf_chooser *self)
@@ -68,7 +72,7 @@ void wf_prefer_installed_release(wf_scope *s, wf_chooser *self, bool upgrades)
     if (!installed || !installed->version || !wf_fits(&installed->inspection.verdict))
         return;
     bool is_trimmed =
-        lacks_feature(&installed->inspection.build, choice->package, self->solver->request);
+        lacks_feature(s, &installed->inspection.build, choice->package, self->solver->request);
     if (!is_trimmed && !installed->is_stale)
         return;
     self->preferred = upgrades ? NULL : installed->version;

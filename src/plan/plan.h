@@ -58,6 +58,7 @@ struct wf_choice {
     const wf_version *version;     /* the same, or what its build has made of that */
     const wf_variant *variant;     /* or NULL */
     wf_strings without;            /* the features that a build leaves out */
+    wf_strings kernels;            /* of its source, if it is trimmed by its units' names */
     const wf_compilers *compilers; /* for a build; or NULL */
     const wf_shared_wheel *shared; /* that spares the build; or NULL */
     wf_verdict verdict;

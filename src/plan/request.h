@@ -6,6 +6,7 @@
 #define WF_PLAN_REQUEST_H
 
 #include "catalog/origin.h"
+#include "fit/model.h"
 #include "installer/policy.h"
 
 typedef enum { WF_BUILD_UNSTATED, WF_BUILD_AUTO, WF_BUILD_NEVER, WF_BUILD_ALWAYS } wf_build_policy;
@@ -95,6 +96,8 @@ typedef struct {
     wf_code_set allowed;
     const char *variant; /* with `without`, for the packages that no root names */
     wf_strings without, keep;
+    wf_strings unchecked;    /* the words of `keep` that no recipe offers, so that a source must */
+    const wf_model *model;   /* or NULL */
     wf_strings ignored_pins; /* the packages on which a source's upper bounds do not count */
     bool pre, upgrade, reinstall, no_deps, require_hashes, no_default_index;
     bool is_hashed, is_locked; /* a requirements file with hashes, or a lock, lists everything */

@@ -1,6 +1,7 @@
 /* What to compile: a named or listed source, else the release's tag in its repository. */
 #include "fit/judge.h"
 #include "plan/solver.h"
+#include "plan/trim.h"
 
 static wf_verdict judge_claims(wf_scope *s, const wf_variant **variant, const wf_chooser *self,
                                const wf_candidate *file)
@@ -44,16 +45,14 @@ static void judge_targets(wf_scope *s, wf_choice *choice)
             }
 }
 
-static void choose_features(wf_scope *s, wf_choice *choice, const wf_version *version)
+static int choose_features(wf_scope *s, wf_choice *choice, const wf_solver *solver,
+                           const wf_candidate *file)
 {
-    WF_EACH (name, choice->package->without) {
-        const wf_feature *feature = wf_variant_feature(choice->variant, *name);
-        if (feature && (!version || wf_specifier_allows(feature->versions, version)))
-            WF_PUSH(s, &choice->without, *name);
-        else if (choice->package->is_requested)
-            wf_doubt(s, &choice->verdict, WF_CODE_TRIMMED,
-                     "keeps %s, which this version or variant cannot leave out", *name);
-    }
+    const wf_evidence *source = NULL;
+    if (wf_trims_by_name(choice->package, solver->request))
+        WF_TRY(wf_ask_about(s, &source, solver, choice, WF_ASK_DESCRIPTION, .file = file));
+    wf_choose_features(s, choice, solver->request, file->file.version, source);
+    return WHEELFIT_OK;
 }
 
 /* In pip, --only-binary does not rule out a source that the user names. uv spares an editable. */
@@ -83,7 +82,7 @@ static int judge_compile(wf_scope *s, wf_choice *choice, const wf_solver *solver
     bool may_share =
         solver->request->has_shared_cache && host->torch.folder && !solver->request->only_pins;
     if (!file->is_plain && (may_share || may_compile(choice, solver->request)))
-        choose_features(s, choice, file->file.version);
+        WF_TRY(choose_features(s, choice, solver, file));
     if (!file->is_plain && may_share) {
         const wf_shared_wheel *shared;
         WF_TRY(wf_ask_about(s, &shared, solver, choice, WF_ASK_SHARED, .file = file));
@@ -217,6 +216,8 @@ static int try_source(wf_scope *s, bool *is_decided, wf_chooser *self, const wf_
                   file->filename, evidence->version->text, choice->requirement.specifier->text);
     } else {
         take(s, choice, file, evidence);
+        if (request->model && !file->is_plain)
+            WF_PUSH(s, &choice->hints, wf_model_choice_text(s, choice));
         wf_verdict_merge(s, &choice->verdict, found);
     }
     return WHEELFIT_OK;

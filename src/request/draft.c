@@ -18,6 +18,7 @@ wf_draft wf_draft_new(wf_job *job)
         .variant = options->variant,
         .without = options->without,
         .keep = options->keep,
+        .model = job->model,
         .ignored_pins = options->ignore_pin,
         .pre = options->pre,
         .upgrade = options->upgrade,

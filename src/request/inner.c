@@ -57,7 +57,7 @@ static const char *command_for(wf_scope *s, const tree *self, const wf_strings *
     wf_options options = *self->job->given;
     wf_strings locations = WF_TEXTS(s, path, *paths, location_of(s, self, *path)), none = {0};
     options.requirement = options.extra = options.group = options.config_settings = none;
-    options.without = options.keep = none;
+    options.without = options.keep = options.for_model = none;
     options.variant = options.locked = NULL;
     options.all_extras = options.resolved = options.extensions_only = false;
     options.editable = self->is_editable ? locations : none;

@@ -195,7 +195,7 @@ static int restore_build(wf_scope *s, wf_root *root, wf_repeat *repeat, wf_job *
     /* A record without "build" has the variant only here. */
     if (!build && !job->options.variant && !root->variant)
         root->variant = record.variant;
-    if (!root->without.count && !job->options.keep.count)
+    if (!root->without.count && !job->options.keep.count && !job->model)
         root->without = record.without;
     if (record.gpus.count && repeat->was_built)
         restore_gpus(s, repeat, job, &record);

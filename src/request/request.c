@@ -1,6 +1,7 @@
 #include "request/request.h"
 
 #include "fit/judge.h"
+#include "fit/kernels.h"
 #include "job/job.h"
 #include "lock/lock.h"
 #include "request/draft.h"
@@ -44,9 +45,38 @@ static int read_lock(wf_scope *s, wf_draft *draft, const char *path)
     return wf_lock_check_host(s, &lock, host, draft->request->allowed);
 }
 
-/* A slip in --without or --variant must not pass for something that was granted. */
-static int check_offered(wf_scope *s, const wf_plan_request *request, const wf_catalog *catalog)
+/* A word that the recipes do not offer in `parts` is left for the plan to look for in the sources.
+ */
+static int check_kept(wf_scope *s, wf_plan_request *request, const wf_job *job,
+                      const wf_strings *parts)
 {
+    bool has_other_sources =
+        !parts->count ||
+        WF_ANY(root, request->roots,
+               !wf_recipe_has_parts(wf_catalog_recipe(job->catalog, root->requirement.name)));
+    WF_EACH (name, request->keep) {
+        if (wf_strings_have(parts, *name))
+            continue;
+        if (!wf_is_kernel_name(*name) && !parts->count)
+            return wf_fail(s, WHEELFIT_USAGE,
+                           "--keep: `%s` is neither a head size such as hdim128, nor a type such "
+                           "as bf16 or fp16",
+                           *name);
+        /* A switch plans its packages a few at a time, so no one plan could show a slip. */
+        if (!wf_is_kernel_name(*name) || !has_other_sources || request->replaces_torch)
+            return wf_fail(s, WHEELFIT_USAGE, "--keep: there is no `%s`; the recipe offers %s",
+                           *name, parts->count ? wf_join(s, parts, ", ") : "none");
+        /* Under `run`, the word may be meant for another of a script's installs. */
+        if (!job->options.extensions_only)
+            WF_PUSH(s, &request->unchecked, *name);
+    }
+    return WHEELFIT_OK;
+}
+
+/* A slip in --without or --variant must not pass for something that was granted. */
+static int check_offered(wf_scope *s, wf_plan_request *request, const wf_job *job)
+{
+    const wf_catalog *catalog = job->catalog;
     wf_strings features = {0}, variants = {0}, parts = {0};
     WF_EACH (root, request->roots) {
         const wf_recipe *recipe = wf_catalog_recipe(catalog, root->requirement.name);
@@ -63,10 +93,7 @@ static int check_offered(wf_scope *s, const wf_plan_request *request, const wf_c
             return wf_fail(s, WHEELFIT_USAGE,
                            "--without: `%s` is not a feature; the recipe offers %s", *name,
                            features.count ? wf_join(s, &features, ", ") : "none");
-    WF_EACH (name, request->keep)
-        if (!wf_strings_have(&parts, *name))
-            return wf_fail(s, WHEELFIT_USAGE, "--keep: there is no `%s`; the recipe offers %s",
-                           *name, parts.count ? wf_join(s, &parts, ", ") : "none");
+    WF_TRY(check_kept(s, request, job, &parts));
     if (request->variant && !wf_strings_have(&variants, request->variant))
         return wf_fail(s, WHEELFIT_USAGE, "--variant: there is no `%s`; the recipe offers %s",
                        request->variant, variants.count ? wf_join(s, &variants, ", ") : "none");
@@ -135,5 +162,5 @@ int wf_open_request(wf_scope *s, wf_draft *draft, const wf_call *call, wf_probe_
     WF_TRY(wf_assign_inputs(s, draft, &inputs.all));
     job->pip.constraints = request->constraints;
     request->policy = job->policy;
-    return check_offered(s, request, job->catalog);
+    return check_offered(s, request, job);
 }

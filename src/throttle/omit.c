@@ -4,17 +4,23 @@
 #include "base/json.h"
 #include "base/process.h"
 #include "binary/elf.h"
+#include "fit/kernels.h"
 #include "throttle/shim.h"
 #include "toolchain/overlay.h"
 
 #define VARIABLE "_WHEELFIT_OMITTED"
 
 const char *wf_omissions_variable(wf_scope *s, const char *package, const wf_variant *variant,
-                                  const wf_strings *without)
+                                  const wf_strings *kernels, const wf_strings *without)
 {
     wf_json document = wf_json_new(s), omitted = wf_json_add_object(document, "omitted");
     wf_strings kept = {0}, others = {0};
-    WF_EACH (feature, variant->features) {
+    WF_EACH (kernel, *kernels)
+        if (wf_strings_have(without, *kernel))
+            wf_json_add_object(omitted, *kernel);
+        else
+            WF_PUSH(s, &kept, *kernel);
+    WF_EACH (feature, (variant ? variant : &(wf_variant){0})->features) {
         bool is_left_out = wf_strings_have(without, feature->name);
         if (is_left_out && feature->units) {
             wf_json entry = wf_json_add_object(omitted, feature->name);
@@ -28,6 +34,8 @@ const char *wf_omissions_variable(wf_scope *s, const char *package, const wf_var
     wf_json_add_text(document, "flags",
                      others.count ? wf_format(s, " --without %s", wf_join(s, &others, ",")) : "");
     wf_json_add_texts(document, "kept", &kept);
+    if (kernels->count)
+        wf_json_add_texts(document, "kernels", kernels);
     return omitted.node->child ? wf_format(s, VARIABLE "=%s", wf_json_print_line(document)) : NULL;
 }
 
@@ -36,20 +44,27 @@ bool wf_has_omissions(void)
     return wf_getenv(VARIABLE);
 }
 
-/* Returns the omitted features whose pattern under `key` matches the text. */
-static wf_strings matching(wf_scope *s, const cJSON *omissions, const char *key, const char *text)
+/* Returns the omitted features whose pattern under `key` matches the text. One that has no pattern
+ * is a kernel, and matches if it is among those that the text is `named_for`. */
+static wf_strings matching(wf_scope *s, const cJSON *omissions, const char *key, const char *text,
+                           wf_strings named_for)
 {
     wf_strings names = {0};
-    WF_JSON_EACH (feature, wf_json_get(omissions, "omitted"))
-        if (wf_json_text(feature, key) && wf_wildcard_match(wf_json_text(feature, key), text))
+    WF_JSON_EACH (feature, wf_json_get(omissions, "omitted")) {
+        const char *pattern = wf_json_text(feature, key);
+        if (pattern ? wf_wildcard_match(pattern, text)
+                    : wf_strings_have(&named_for, feature->string))
             WF_PUSH(s, &names, feature->string);
+    }
     return names;
 }
 
 bool wf_unit_is_omitted(wf_scope *s, const char *source)
 {
     const cJSON *omissions = wf_json_peek_text(s, wf_getenv(VARIABLE));
-    return matching(s, omissions, "units", wf_path_name(source)).count;
+    return omissions &&
+           matching(s, omissions, "units", wf_path_name(source), wf_kernels_of_unit(s, source))
+               .count;
 }
 
 static int run(wf_scope *s, int *status, const char *const *argv)
@@ -91,10 +106,13 @@ static const char *message_for(wf_scope *s, const cJSON *omissions, const wf_str
     wf_strings wanted = {0};
     wf_json_read_texts(s, &wanted, omissions, "kept");
     wf_strings_extend(s, &wanted, missing->items);
-    return wf_format(s,
-                     "%s was compiled without %s, which this call needs. To add that, run: "
-                     "wheelfit install %s --keep %s%s",
-                     package, wf_join(s, missing, " and "), package, wf_join(s, &wanted, ","),
+    /* A package with no recipe mostly comes from a folder or a URL, which its name would not find.
+     */
+    const char *how = wf_json_get(omissions, "kernels")
+                          ? "install it again with"
+                          : wf_format(s, "run: wheelfit install %s", package);
+    return wf_format(s, "%s was compiled without %s" WF_CALL_NEEDS ". To add that, %s --keep %s%s",
+                     package, wf_join(s, missing, " and "), how, wf_join(s, &wanted, ","),
                      wf_json_text(omissions, "flags"));
 }
 
@@ -102,12 +120,15 @@ static const char *message_for(wf_scope *s, const cJSON *omissions, const wf_str
 static const char *stubs_for(wf_scope *s, const wf_elf *library)
 {
     const cJSON *omissions = wf_json_peek_text(s, wf_getenv(VARIABLE));
+    wf_strings kernels = {0};
+    wf_json_read_texts(s, &kernels, omissions, "kernels");
     wf_buffer text = {0};
     for (size_t i = 0; i < library->symbol_count; i++) {
         wf_elf_symbol symbol = wf_elf_symbol_at(library, i);
         if (symbol.defined)
             continue;
-        wf_strings missing = matching(s, omissions, "symbols", symbol.name);
+        wf_strings missing = matching(s, omissions, "symbols", symbol.name,
+                                      wf_kernels_of_symbol(s, &kernels, symbol.name));
         if (missing.count)
             wf_appendf(s, &text,
                        "#include <stdexcept>\n"

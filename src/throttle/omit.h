@@ -8,9 +8,12 @@
 #include "fit/recipe.h"
 #include "toolchain/invocation.h"
 
-/* Returns the variable that makes the shims omit these features' units, or NULL if none do. */
+/*
+ * Returns the variable that makes the shims omit the units of what is in `without`, or NULL if it
+ * has none. Those are features of the variant, which may be NULL, or some of a source's `kernels`.
+ */
 const char *wf_omissions_variable(wf_scope *s, const char *package, const wf_variant *variant,
-                                  const wf_strings *without);
+                                  const wf_strings *kernels, const wf_strings *without);
 
 /* The functions below run in the shim, and read that variable. */
 bool wf_has_omissions(void);

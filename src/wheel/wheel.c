@@ -398,6 +398,8 @@ void wf_build_record_write(wf_json document, const wf_build_record *record)
     wf_json_add_texts(document, "gpus", &record->gpus);
     wf_json_add_texts(document, "without", &record->without);
     wf_json_add_known(document, "variant", record->variant);
+    if (record->kernels.count)
+        wf_json_add_texts(document, "kernels", &record->kernels);
     if (record->repairs.count)
         wf_json_add_texts(document, "repairs", &record->repairs);
     if (record->gpu_units)
@@ -415,6 +417,7 @@ static int parse(wf_scope *s, wf_build_record *record, const char *text)
     WF_TRY(wf_json_read_texts(s, &record->gpus, document, "gpus"));
     WF_TRY(wf_json_read_bool(s, &record->is_native, document, "native"));
     WF_TRY(wf_json_read_texts(s, &record->without, document, "without"));
+    WF_TRY(wf_json_read_texts(s, &record->kernels, document, "kernels"));
     WF_TRY(wf_json_read_texts(s, &record->repairs, document, "repairs"));
     WF_TRY(wf_json_read_count(s, &record->gpu_units, document, "gpu_units"));
     return wf_json_read_text(s, &record->variant, document, "variant");

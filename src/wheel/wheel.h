@@ -60,6 +60,7 @@ typedef struct {
     bool exists;
     wf_needs needs;
     wf_strings gpus, without;
+    wf_strings kernels;  /* all that its source has, if it was trimmed by its units' names */
     wf_strings repairs;  /* the names of their rules */
     const char *variant; /* or NULL */
     uint64_t gpu_units;  /* 0 too if it is not known */
