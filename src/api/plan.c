@@ -206,9 +206,13 @@ void wf_plan_write(wf_json document, const wf_planner *planner)
                           stack->kind == WF_STACK_CUDA ? wf_version_text(stack->version) : NULL);
         wf_json_add_text(torch, "reason", planner->torch->reason);
     }
+    /* Looking for repairs passes over files that it cannot read, which must not replace the error
+     * that the plan has ended with. */
+    const wf_error *error = wf_error_save(document.scope);
     wf_json packages = wf_json_add_array(document, "packages");
     WF_EACH (choice, planner->reported)
         write_choice(wf_json_add_object(packages, NULL), *choice, planner);
+    wf_fail_with(document.scope, WHEELFIT_OK, error);
 }
 
 static int plan(wf_scope *s, const wf_call *call)

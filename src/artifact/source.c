@@ -278,7 +278,8 @@ static int update_guard(wf_scope *s, int status, const wf_artifact *artifact, co
 }
 
 static int start_builder(wf_scope *s, wf_artifact *artifact, const wf_job *job,
-                         const wf_choice *choice, const wf_toolchain *toolchain)
+                         const wf_choice *choice, const wf_toolchain *toolchain,
+                         const wf_strings *kernels)
 {
     wf_compilation *build = artifact->build;
     reviewer *context = WF_MAKE(s, reviewer, job, &choice->package->criteria, artifact->file);
@@ -286,6 +287,9 @@ static int start_builder(wf_scope *s, wf_artifact *artifact, const wf_job *job,
     request.toolchain = build->toolchain = toolchain;
     request.limits = toolchain ? wf_job_limits(s, job, toolchain) : (wf_limits){0};
     request.estimate = wf_compile_estimate(s, job, choice);
+    request.offered = wf_variant_parts(s, choice->variant);
+    if (!wf_recipe_has_parts(choice->package->criteria.recipe) && !artifact->file->is_plain)
+        request.offered = *kernels;
     build->tool_pins = (wf_tool_pins){s, .ignored = choice->package->criteria.ignored_pins};
     request.tool_pins = &build->tool_pins;
     request.review = review;
@@ -323,7 +327,7 @@ static int configure(wf_scope *s, wf_artifact *artifact, const wf_job *job,
                                                   &choice->package->criteria.gpus);
     if (status != WHEELFIT_OK)
         return status == WHEELFIT_MISFIT ? misfit(s, artifact, choice, cause) : status;
-    WF_TRY(start_builder(s, artifact, job, choice, toolchain));
+    WF_TRY(start_builder(s, artifact, job, choice, toolchain, &unpacked->kernels));
     evidence->next = WF_ASK_COMPILE;
     WF_TRY(wf_build_recall(s, build->builder));
     if (build->result.wheel)

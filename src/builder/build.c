@@ -8,7 +8,6 @@
 #include "builder/reads.h"
 #include "builder/source.h"
 #include "fit/judge.h"
-#include "fit/kernels.h"
 #include "repair/python.h"
 #include "store/store.h"
 #include "throttle/omit.h"
@@ -377,12 +376,12 @@ static void announce(wf_scope *s, const wf_builder *b)
     if (request->estimate)
         wf_note(s, "That takes about %s here, with nothing cached",
                 wf_rough_duration_text(s, request->estimate));
-    wf_strings parts = wf_variant_parts(s, request->variant);
-    if (!parts.count)
-        parts = wf_kernels_of_units(s, &b->hooks.gpu_sources);
+    wf_strings parts = request->offered;
     if (parts.count && !WF_ANY(part, parts, wf_strings_have(&request->without, *part)))
-        wf_note(s, "A model needs few of its kernels. --keep compiles only those, from: %s",
-                wf_join(s, &parts, ", "));
+        wf_note(
+            s,
+            "A model needs few of its kernels. --for-model or --keep compiles only those, from: %s",
+            wf_join(s, &parts, ", "));
 }
 
 int wf_build_compile(wf_scope *s, wf_builder *b)

@@ -40,7 +40,8 @@ typedef struct {
     wf_shared_cache *shared;        /* for its objects; or NULL */
     const char *helper, *build_dir; /* build_dir may be NULL */
     wf_limits limits;
-    uint64_t estimate; /* in seconds; 0 if there is none */
+    wf_strings offered; /* the words that --keep could choose from */
+    uint64_t estimate;  /* in seconds; 0 if there is none */
 
     /* Runs the gate on each wheel that is built or found in the cache. */
     int (*review)(wf_scope *s, wf_review *review, void *context, const char *wheel);

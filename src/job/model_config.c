@@ -127,13 +127,21 @@ static bool add_object(wf_scope *s, wf_model *model, const cJSON *object)
     bool has_parts = false;
     WF_JSON_EACH (item, object) {
         add_setting(s, model, object, item);
-        has_parts |= cJSON_IsObject(item) && add_object(s, model, item);
+        /* A classifier's labels are keys too, and one of ImageNet's is "window shade". */
+        if (cJSON_IsObject(item) && !wf_equal(item->string, "label2id"))
+            has_parts |= add_object(s, model, item);
     }
     bool has_heads = HAS_KEY(object, HEADS, HEAD_SIZES);
     bool is_part = object->string && (*family || WF_MATCHES(object->string, "text_config",
                                                             "vision_config", "audio_config"));
     if (has_heads || (is_part && !has_parts)) {
-        model->may_use_any_size |= !add_sizes(s, model, object, family);
+        if (!add_sizes(s, model, object, family)) {
+            model->may_use_any_size = true;
+            wf_note(
+                s,
+                "--for-model: %s has no number for head_dim, nor any that it surely follows from",
+                wf_either(object->string, "the config"));
+        }
         add_defaults(model, object, family);
     }
     return has_heads || has_parts || is_part;

@@ -82,6 +82,12 @@ def test_a_word_that_suits_no_unit_is_refused_before_the_compile(builder, units,
     assert cause in errors and "Compiling" not in errors
 
 
+def test_a_header_too_large_to_scan_does_not_hide_the_refusal(builder):
+    projects.sdist(builder.files, {**UNITS, "large.h": " " * 2**21})
+    result = builder.install("demo", "--keep", "hdim96", "--dry-run", status=2)
+    assert "no unit of demo is for `hdim96`" in result.stderr
+
+
 def test_one_package_with_such_units_is_enough(builder):
     projects.sdist(builder.files, UNITS)
     projects.sdist(builder.files, {"scan_fp16.cu": "", "scan_bf16.cu": ""}, name="other")

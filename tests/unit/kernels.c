@@ -113,7 +113,7 @@ TEST(a_feature_stays_unless_the_config_rules_it_out)
         {PLAIN "'attn_logit_softcapping': null, 'final_logit_softcapping': 30.0", ALL},
         {PLAIN "'attn_config': {'alibi': true}", "dropout,local,softcap"},
         {PLAIN "'position_embedding_type': 'alibi'", "dropout,local,softcap"},
-        {PLAIN "'alibi': false, 'hidden_dropout': 0.1", ALL},
+        {PLAIN "'alibi': false, 'hidden_dropout': 0.1, 'label2id': {'window': 1}", ALL},
         {"'attention_dropout': 0", "dropout,local,softcap"},
         {"'n_positions': 1024, 'attn_pdrop': 0.1", "alibi,local,softcap"},
         {"'rope_theta': 1e4", "alibi,local,softcap"},
