@@ -8,7 +8,7 @@ from support.environment import BUILD, ROOT
 
 LAYERS = [
     "cli", "helper", "api", "driver", "request", "artifact", "job", "plan", "lock", "builder", "slurm",
-    "throttle", "toolchain", "repair", "installer", "commit", "install", "catalog", "host", "binary",
+    "throttle", "prune", "toolchain", "repair", "installer", "commit", "install", "catalog", "host", "binary",
     "wheel", "net", "store", "fit", "pep", "base", "os",
 ]  # fmt: skip
 SOURCES = sorted(ROOT.glob("src/*/*.[ch]"))

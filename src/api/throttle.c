@@ -111,6 +111,7 @@ static int throttle(wf_scope *s, const wf_call *call)
                                    .gpus = gpus,
                                    .shared = job->shared,
                                    .repairs = !job->options.no_repair,
+                                   .no_shortcuts = job->options.no_shortcuts,
                                    .tool_folders = tool_folders,
                                    .are_visible = wf_equal(job->host.gpu_source, WF_VISIBLE_GPUS)};
     WF_TRY(wf_overlay_make(s, &command.environment, &job->store, &overlay));

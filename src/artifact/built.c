@@ -40,6 +40,7 @@ wf_build_request wf_build_request_for(wf_scope *s, const wf_artifact *artifact, 
         .stamp = artifact->file->is_plain ? NULL : artifact->build->stamp,
         .is_editable = artifact->file->editable,
         .no_repair = job->options.no_repair,
+        .no_shortcuts = job->options.no_shortcuts,
         .is_forced = is_forced(artifact->file, job, choice->package),
     };
     wf_build_additions additions = wf_additions_to(s, job, choice->package);

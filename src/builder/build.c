@@ -106,6 +106,7 @@ static const char *wheel_key(wf_scope *s, const wf_builder *b, const char *compi
            *source->subdirectory && source->kind != WF_GIT ? source->subdirectory : NULL);
     /* The repairs that a source needs show only as it is built, so the key covers every rule. */
     WF_PUSH(s, &fields, b->request->no_repair ? "" : wf_rules_digest(s));
+    WF_ADD(s, &fields, b->request->no_shortcuts ? "no shortcuts" : NULL);
     return wf_key(s, &fields);
 }
 

@@ -29,7 +29,7 @@ typedef struct {
     struct wf_tool_pins *tool_pins; /* or NULL */
     const char *stamp;              /* of a source folder; without one, its wheel is not cached */
     const char *guard; /* of an editable that is installed (commit/guard.h); else NULL */
-    bool is_editable, no_repair;
+    bool is_editable, no_repair, no_shortcuts;
     bool is_forced;                /* no wheel is taken from the cache, although objects are */
     const wf_toolchain *toolchain; /* NULL for a source that compiles nothing */
     wf_code_set allowed;

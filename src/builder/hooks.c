@@ -5,7 +5,6 @@
 #include "base/module.h"
 #include "base/path.h"
 #include "base/units.h"
-#include "throttle/precompiled.h"
 #include "toolchain/diagnostics.h"
 #include "toolchain/overlay.h"
 
@@ -49,6 +48,7 @@ static int add_toolchain_variables(wf_scope *s, wf_strings *environment, const w
         .is_copy = !request->is_editable,
         .splits_whole = request->variant && request->variant->splits_whole,
         .repairs = wf_build_repairs(request),
+        .no_shortcuts = request->no_shortcuts,
         .shared = request->shared,
         .defines = hooks->defines,
         .tool_folders = wf_build_tools_path(s, &hooks->tools),
@@ -73,10 +73,6 @@ static void add_isolating_variables(wf_scope *s, wf_strings *environment, const 
     WF_ADD(s, environment, bytecode_variable(s, host, request->store), "PYTHONUNBUFFERED=1",
            wf_format(s, "PIP_TARGET=%s/pip", hooks->folder),
            wf_format(s, "TMPDIR=%s/tmp", hooks->folder), "LANGUAGE=C");
-    if (request->limits.cluster)
-        WF_PUSH(s, environment, WF_HEADERS_VARIABLE);
-    else
-        WF_PUSHF(s, environment, WF_HEADERS_VARIABLE "=%s/tmp/headers", hooks->folder);
     /* git must not take a repository around the cache, such as a home's, for the source's. */
     WF_PUSH(s, environment,
             wf_search_ahead_of(s, "GIT_CEILING_DIRECTORIES", wf_split(s, hooks->folder, "")));

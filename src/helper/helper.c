@@ -6,7 +6,7 @@
 #include "slurm/dispatch.h"
 #include "throttle/channel.h"
 #include "throttle/omit.h"
-#include "throttle/precompiled.h"
+#include "throttle/pruned.h"
 #include "throttle/shim.h"
 #include "throttle/trace.h"
 #include "toolchain/nvcc_line.h"
@@ -140,24 +140,17 @@ static int shim_main(wf_scope *s, int *status, const char *const *shim)
     bool is_ninja = wf_equal(shim[1], "ninja");
     if (!is_ninja)
         hide_shims(s, shim[0]);
+    bool is_done = false;
+    if (wf_equal(shim[1], WF_PRUNING_KIND))
+        WF_TRY(wf_run_pruning(s, &is_done, status, shim[2], shim + 3));
+    if (is_done)
+        return WHEELFIT_OK;
     /* CMake remembers our scripts, and may run them long after the build that made them. */
     if (!wf_getenv(WF_SUPERVISOR_VARIABLE) || wf_getenv(WF_NESTED_VARIABLE))
         return wf_helper_exec(s, shim[2], shim + 3);
     if (wf_equal(shim[1], "announce"))
         return announce(s, shim + 3);
     return is_ninja ? ninja_shim(s, shim) : compiler_shim(s, status, shim);
-}
-
-static int precompiled_main(wf_scope *s, int *status, const char *const *arguments)
-{
-    if (!arguments[0] || !arguments[1] || !wf_getenv(WF_HEADERS_VARIABLE))
-        return wf_fail(s, WHEELFIT_USAGE, "this command is for wheelfit's own scripts");
-    wf_invocation call = wf_invocation_parse(s, WF_HOST_COMPILER, arguments + 2);
-    *status = 0;
-    bool may_make = wf_equal(arguments[0], "make");
-    if (call.depfile && wf_compile_precompiled(s, arguments[1], &call, may_make))
-        return WHEELFIT_OK;
-    return wf_helper_exec(s, arguments[1], arguments + 2);
 }
 
 typedef int helper_main(wf_scope *s, int *status, const char *const *arguments);
@@ -182,7 +175,6 @@ void wf_helper_dispatch(char **argv)
         helper_main *entry;
     } helpers[] = {{WF_DRIVER_COMMAND, wf_driver_main},
                    {WF_SHIM_COMMAND, shim_main},
-                   {WF_PRECOMPILED_COMMAND, precompiled_main},
                    {WF_WORKER_COMMAND, wf_worker_main},
                    {WF_RUNNER_COMMAND, wf_runner_main}};
     helper_main *entry = NULL;

@@ -161,6 +161,8 @@ static const struct {
            "which build of the package, as `index list` shows"),
     OPTION(SWITCH, no_repair, "no-repair", NULL, "Compile", COMPILERS,
            "compile an old source as it is, with no stand-ins for what has been removed"),
+    OPTION(SWITCH, no_shortcuts, "no-shortcuts", NULL, "Compile", COMPILERS,
+           "compile every unit whole and on one thread, as its build asks"),
     OPTION(NAMES, ignore_pin, "ignore-pin", "NAME,...", "Compile", CHOOSERS,
            "drop the upper bounds that a source puts on these packages, or on :all:"),
     OPTION(SWITCH, slurm, "slurm", NULL, "Compile", "install,fetch,build,check,throttle,switch",
@@ -318,7 +320,7 @@ wf_strings wf_options_for_backend(wf_scope *s, const wf_options *given)
                  "extra-index-url find-links trust only mirror require-hashes "
                  "index-strategy trusted-host cert client-cert keyring-provider "
                  "timeout refresh offline allow build memory jobs toolkit build-dir slurm "
-                 "no-repair cache-dir no-cache shared-cache share sign-key",
+                 "no-repair no-shortcuts cache-dir no-cache shared-cache share sign-key",
                  " ");
     wf_strings variables = {0};
     /* Paths are passed as URLs, since a space would split a variable's value in two. */

@@ -23,7 +23,7 @@ typedef struct {
     bool no_index, resolved, yes, for_packages;
     bool dry_run, newest_torch, extensions_only, no_deps, upgrade, reinstall, test, user;
     bool break_system_packages, fix, deep, slurm, no_build_isolation, share, all, brief, no_cache;
-    bool no_repair;
+    bool no_repair, no_shortcuts;
 } wf_options;
 
 /* NULL if there is none. */

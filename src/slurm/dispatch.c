@@ -43,7 +43,8 @@ static const char *const local_variables[] = {"SLURM*", "_WHEELFIT_*", "TMPDIR=*
                                               NULL};
 /* These are sent all the same, since they decide a unit's code or its key in the cache. */
 static const char *const unit_variables[] = {WF_SPLIT_WHOLE_VARIABLE "=*", WF_COPY_VARIABLE "=*",
-                                             WF_BUILD_REPAIRS_VARIABLE "=*", NULL};
+                                             WF_BUILD_REPAIRS_VARIABLE "=*",
+                                             WF_NO_SHORTCUTS_VARIABLE "=*", NULL};
 
 static void write_order(wf_json order, const wf_invocation *call, const wf_strings *shim_command)
 {

@@ -21,7 +21,6 @@ typedef enum {
     WF_MSG_GOING_ON, /* the build carries on, so earlier failures are not fatal */
     WF_MSG_DURATION, /* `number` milliseconds, or 0 if unknown */
     WF_MSG_GO,       /* the unit may run, on `number` threads at most */
-    WF_MSG_GO_AND_PRECOMPILE, /* the same, and a precompiled header would pay */
 } wf_message_kind;
 
 typedef enum { WF_HOST_UNIT, WF_GPU_UNIT, WF_THREADED_GPU_UNIT } wf_unit_type;

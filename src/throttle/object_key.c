@@ -26,6 +26,8 @@ wf_command_key wf_command_key_of(wf_scope *s, const wf_shim_config *config, cons
     wf_strings fields = {0};
     wf_sha256_file(s, &content, call->source);
     WF_ADD(s, &fields, config->digest, wf_store_digest(s, &store, compiler), content);
+    /* Whoever turns the shortcuts off does not want an object that was made with them. */
+    WF_ADD(s, &fields, wf_getenv(WF_NO_SHORTCUTS_VARIABLE));
     add_variables(s, &fields);
     wf_strings_extend(s, &fields, command.places.command.items);
     command.key = wf_key(s, &fields);

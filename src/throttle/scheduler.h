@@ -9,8 +9,8 @@
  * lies under the limit by a margin that follows how fast memory has lately grown, the youngest are
  * killed and queued again.
  *
- * A unit may be accelerated, with threads or a precompiled header, which takes more memory. It is
- * then killed even if it is the last, and its next try is plain.
+ * A unit may be accelerated with threads, which takes more memory. It is then killed even if it is
+ * the last, and its next try has one thread.
  *
  * Forecasts only make it fast. What keeps it inside the limit is the measured memory alone.
  */

@@ -6,7 +6,7 @@
 #include "throttle/channel.h"
 #include "throttle/object_cache.h"
 #include "throttle/omit.h"
-#include "throttle/precompiled.h"
+#include "throttle/pruned.h"
 #include "throttle/trace.h"
 #include "toolchain/diagnostics.h"
 #include "toolchain/rewrite.h"
@@ -91,7 +91,7 @@ typedef struct {
     int channel;
     wf_unit_delegate *delegate;
     const wf_shim_config *config;
-    bool is_retry;
+    bool is_pruned;
     wf_message permit;    /* the supervisor's, for this try */
     wf_strings arguments; /* the call's, until a failure calls for others */
     wf_rules repairs;
@@ -120,6 +120,7 @@ static bool can_split(wf_scope *s, const unit_run *work)
     static const char *const own_choices[] = {
         "*-split-compile*", "-*lto", "--dlink-time-opt", "*=lto_*", "*,lto_*", "-G", NULL};
     return work->call->dialect == WF_NVCC && has_toolkit(s, work, 12, 8) &&
+           !wf_getenv(WF_NO_SHORTCUTS_VARIABLE) &&
            wf_equal(work->compiler, work->config->toolkit_compiler) &&
            !WF_ANY(flag, work->arguments, wf_matches_any(*flag, own_choices));
 }
@@ -136,10 +137,6 @@ static wf_command command_for(wf_scope *s, const unit_run *work, const char *tem
 {
     wf_strings argv = {0};
     wf_command command = {.output = WF_OUTPUT_SEPARATE};
-    if (work->draft && work->config->has_gcc && work->call->dialect == WF_HOST_COMPILER &&
-        !work->is_retry)
-        argv = wf_precompiled_launcher(s, work->config->helper, work->call,
-                                       work->permit.kind == WF_MSG_GO_AND_PRECOMPILE);
     WF_PUSH(s, &argv, work->compiler);
     wf_strings_extend(s, &argv, work->arguments.items);
     if (work->permit.number > 1)
@@ -158,6 +155,8 @@ static wf_command command_for(wf_scope *s, const unit_run *work, const char *tem
     WF_ADD(s, &command.environment, "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS",
            wf_format(s, "TMPDIR=%s", temporary));
     command.argv = argv.items;
+    if (work->is_pruned)
+        wf_make_pruning(s, &command, work->config, work->call->dialect);
     return command;
 }
 
@@ -197,6 +196,29 @@ static int attempt(wf_scope *s, wf_message_kind *outcome, wf_unit_result *result
     result->status = compiler->status;
     wf_append_bytes(s, &result->output, wf_buffer_text(&compiler->output), compiler->output.size);
     wf_append_bytes(s, &result->errors, wf_buffer_text(&compiler->errors), compiler->errors.size);
+    return WHEELFIT_OK;
+}
+
+/*
+ * Whatever went wrong with the pruned text, the whole one decides. So the user sees only the errors
+ * of a plain compile, and only those call for a repair.
+ */
+static int attempt_pruned_first(wf_scope *s, wf_message_kind *outcome, wf_unit_result *result,
+                                unit_run *work)
+{
+    *outcome = WF_MSG_KILLED;
+    work->is_pruned = wf_may_prune(s, work->config, work->compiler, work->call);
+    WF_TRY(attempt(s, outcome, result, work));
+    if (*outcome != WF_MSG_FAILED || !work->is_pruned)
+        return WHEELFIT_OK;
+    const char *error =
+        wf_first_error(s, wf_without_colours(s, wf_buffer_text(&result->errors)), 1);
+    *outcome = WF_MSG_KILLED;
+    *result = (wf_unit_result){.status = WF_UNIT_ABANDONED};
+    work->is_pruned = false;
+    WF_TRY(attempt(s, outcome, result, work));
+    if (*outcome == WF_MSG_DONE)
+        wf_remember_unprunable(s, work->config, work->compiler, work->call, error);
     return WHEELFIT_OK;
 }
 
@@ -265,11 +287,9 @@ static int run_when_allowed(wf_scope *s, wf_unit_result *result, unit_run *work)
         if (work->call->work == WF_OBJECT)
             WF_TRY(make_draft_folder(s, work));
         do {
-            outcome = WF_MSG_KILLED;
-            WF_TRY(attempt(s, &outcome, result, work));
+            WF_TRY(attempt_pruned_first(s, &outcome, result, work));
         } while (outcome == WF_MSG_FAILED &&
                  (retry_with_suffix(s, result, work) || retry_with_repairs(s, result, work)));
-        work->is_retry = true;
         /* The caller reports a success, once the object is safe in the cache. */
         if (outcome != WF_MSG_DONE)
             wf_channel_send(work->channel, outcome, 0, wf_first_error(s, errors_of(s, result), 4));

@@ -153,8 +153,6 @@ void wf_shim_pool_poll(wf_shim_pool *pool, double seconds)
 
 static void start(wf_shim_pool *pool, wf_shim *shim)
 {
-    /* A precompiled header costs what it saves two units, and others start while it is made. */
-    enum { ROUNDS_FOR_A_HEADER = 4 };
     WF_SCOPE(scratch, pool->scope);
     const wf_scheduler *scheduler = &pool->scheduler;
     uint64_t threads = 1;
@@ -163,11 +161,8 @@ static void start(wf_shim_pool *pool, wf_shim *shim)
         threads = wf_scheduler_threads(scheduler, &shim->unit,
                                        wf_stats_share(pool->stats, shim->entry, &report));
     }
-    bool is_ahead =
-        shim->type == WF_HOST_UNIT && !shim->unit.is_retry &&
-        wf_stats_pending_host_units(pool->stats) >= ROUNDS_FOR_A_HEADER * scheduler->slots + 2;
-    shim->unit.is_accelerated = threads > 1 || is_ahead;
-    wf_channel_send(shim->channel, is_ahead ? WF_MSG_GO_AND_PRECOMPILE : WF_MSG_GO, threads, NULL);
+    shim->unit.is_accelerated = threads > 1;
+    wf_channel_send(shim->channel, WF_MSG_GO, threads, NULL);
 }
 
 void wf_shim_pool_apply(wf_shim_pool *pool)

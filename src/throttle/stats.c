@@ -90,14 +90,6 @@ size_t wf_stats_pending(const wf_stats *stats)
     return pending;
 }
 
-size_t wf_stats_pending_host_units(const wf_stats *stats)
-{
-    size_t pending = 0;
-    WF_EACH (entry, stats->entries)
-        pending += wf_is_gpu_source((*entry)->name) ? 0 : (*entry)->pending;
-    return pending;
-}
-
 /* Returns the unit's expected time, which is 0 while there is nothing to go by. */
 static double seconds_of(const wf_stats *stats, const wf_stats_entry *entry)
 {

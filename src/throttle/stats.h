@@ -46,7 +46,6 @@ void wf_stats_note_compiled(wf_stats *stats, wf_stats_entry *entry, wf_shape sha
 void wf_stats_note_cached(wf_stats *stats, wf_stats_entry *entry);
 
 size_t wf_stats_pending(const wf_stats *stats);
-size_t wf_stats_pending_host_units(const wf_stats *stats);
 
 typedef struct {
     const wf_stats_entry *entry;

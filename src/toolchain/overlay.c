@@ -35,7 +35,7 @@ static const char *shim_config_text(wf_scope *s, const wf_shim_config *config)
 int wf_shim_config_load(wf_scope *s, wf_shim_config *config, const char *path)
 {
     const cJSON *document;
-    *config = (wf_shim_config){0};
+    *config = (wf_shim_config){.path = path};
     WF_TRY(wf_json_load(s, &document, path));
     WF_TRY(wf_json_need_text(s, &config->helper, document, "helper"));
     WF_TRY(wf_json_need_text(s, &config->toolchain, document, "toolchain"));
@@ -146,6 +146,7 @@ static int overlay_host_compiler(wf_scope *s, wf_strings *environment, const ove
     WF_TRY(write_shim(s, self, cc, "host", host->cc));
     WF_TRY(write_shim(s, self, "bin/c++", "host", host->cxx));
     WF_TRY(write_shim(s, self, "bin/cc", "host", host->cc));
+    WF_TRY(write_shim(s, self, WF_PRUNING_COMPILER, WF_PRUNING_KIND, host->cxx));
     WF_ADD(s, environment, wf_format(s, "CXX=%s/%s", self->folder, cxx),
            wf_format(s, "CC=%s/%s", self->folder, cc));
     return WHEELFIT_OK;
@@ -226,6 +227,7 @@ int wf_overlay_make(wf_scope *s, wf_strings *environment, const wf_store *store,
            "PYTORCH_NVCC", "NVCC_THREADS=1", WF_NESTED_VARIABLE,
            settings->is_copy ? WF_COPY_VARIABLE "=1" : WF_COPY_VARIABLE,
            settings->splits_whole ? WF_SPLIT_WHOLE_VARIABLE "=1" : WF_SPLIT_WHOLE_VARIABLE,
+           settings->no_shortcuts ? WF_NO_SHORTCUTS_VARIABLE "=1" : WF_NO_SHORTCUTS_VARIABLE,
            wf_shared_cache_variable(s, settings->shared));
     return WHEELFIT_OK;
 }

@@ -17,6 +17,13 @@
 /* Set if threads leave the machine code the same in all of nvcc's steps. */
 #define WF_SPLIT_WHOLE_VARIABLE "_WHEELFIT_SPLIT_WHOLE"
 
+/* Set if every unit is to be compiled just as its build asks. */
+#define WF_NO_SHORTCUTS_VARIABLE "_WHEELFIT_NO_SHORTCUTS"
+
+/* The kind of shim that throttle/pruned.h describes, and its script for nvcc in the overlay. */
+#define WF_PRUNING_KIND "pruning"
+#define WF_PRUNING_COMPILER "pruning/g++"
+
 /* What a shim needs to know: the file that its script names. */
 typedef struct {
     const char *helper;
@@ -30,6 +37,7 @@ typedef struct {
     wf_strings includes; /* searched last */
     const char *objects; /* the object cache's folder */
     const char *repairs; /* the folder of the stand-ins; NULL if nothing is to be repaired */
+    const char *path;    /* of the file itself */
     wf_strings command;  /* of the running shim, for a Slurm node to repeat; not in the file */
 } wf_shim_config;
 
@@ -47,7 +55,7 @@ typedef struct {
     const wf_toolchain *toolchain;
     wf_targets gpus;
     bool are_visible; /* the GPUs are in this machine, so torch can query them itself */
-    bool is_copy, splits_whole, repairs;
+    bool is_copy, splits_whole, repairs, no_shortcuts;
     wf_shared_cache *shared; /* or NULL */
     wf_strings defines;
     const char *library_path;  /* the build's LIBRARY_PATH; NULL for ours */

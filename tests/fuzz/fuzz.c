@@ -21,10 +21,10 @@
 #include "net/url.h"
 #include "pep/metadata.h"
 #include "pep/requirement.h"
+#include "prune/prune.h"
 #include "throttle/shim.h"
 #include "toolchain/diagnostics.h"
 #include "toolchain/invocation.h"
-#include "toolchain/preprocessed.h"
 #include "toolchain/rewrite.h"
 #include "wheel/stream.h"
 #include "wheel/wheel.h"
@@ -211,7 +211,6 @@ static void fuzz_compiler(wf_scope *s, wf_bytes input)
     wf_targets gpus = {0};
     wf_gpus_parse(s, &gpus, "8.7;9.0");
     wf_depfile_parse(s, text);
-    wf_cut_after_torch(s, &(wf_cut){0}, wf_bytes_of(text));
     wf_first_error(s, text, 12);
     wf_reports_kill(s, text);
     /* An option file could be any file on this machine. */
@@ -220,6 +219,11 @@ static void fuzz_compiler(wf_scope *s, wf_bytes input)
     wf_invocation call = wf_invocation_parse(s, WF_NVCC, wf_split_words(s, text).items);
     wf_narrow_nvcc(s, &call.arguments, &gpus, wf_version_of(s, 12, 8));
     wf_narrow_hipcc(s, &call.arguments, &gpus);
+}
+
+static void fuzz_prune(wf_scope *s, wf_bytes input)
+{
+    wf_prune(s, &(wf_bytes){0}, (wf_bytes){as_text(s, input), input.size});
 }
 
 /* The pieces of the input between NULs become the files that a probe or a shim reads. */
@@ -253,7 +257,7 @@ static const struct {
     {"listing", fuzz_listing},   {"compiler", fuzz_compiler},
     {"machine", fuzz_machine},   {"lock", fuzz_lock},
     {"headers", fuzz_headers},   {"source", fuzz_source},
-    {"repodata", fuzz_repodata},
+    {"repodata", fuzz_repodata}, {"prune", fuzz_prune},
 };
 
 static void (*chosen)(wf_scope *s, wf_bytes input);

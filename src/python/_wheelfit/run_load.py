@@ -18,7 +18,7 @@ from .run_load_lock import Lock
 from .run_load_record import Record, Request
 
 # The options that change what is built, and not only how.
-DECIDING_OPTIONS = ("gpu", "host", "toolkit", "no-repair")
+DECIDING_OPTIONS = ("gpu", "host", "toolkit", "no-repair", "no-shortcuts")
 
 
 def deciding_options() -> Dict[str, str]:
