@@ -1,6 +1,7 @@
 """Real torch environments and real packages, downloaded once into $WHEELFIT_REAL."""
 
 import html
+import importlib.util
 import json
 import os
 import re
@@ -20,6 +21,7 @@ from support.environment import WHEELFIT
 HOME = Path(os.environ.get("WHEELFIT_REAL", Path.home() / ".cache/wheelfit-real"))
 DOWNLOADS = HOME / "downloads"
 CUDA_13_TORCH = "2.11.0"
+BUILD_TOOLS = ("setuptools<81", "wheel", "packaging", "psutil", "ninja")
 
 needs_gpu = pytest.mark.skipif(not list(Path("/dev").glob("nvidia[0-9]*")), reason="needs a GPU")
 
@@ -61,6 +63,19 @@ def python_with(torch):
         )
         (prefix / "ready").touch()
     return python
+
+
+def any_torch(version=None):
+    """A Python with that torch, else with our own, else with the newest."""
+    if not version and importlib.util.find_spec("torch"):
+        return sys.executable
+    return python_with(version or newest_torch())
+
+
+def download_tools(python):
+    for tool in BUILD_TOOLS:
+        if not list(DOWNLOADS.glob(f"{tool.partition('<')[0]}-*.whl")):
+            call(python, "-m", "pip", "download", "-d", DOWNLOADS, tool)
 
 
 def layered_on(python, prefix):
