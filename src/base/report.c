@@ -11,6 +11,70 @@ static wf_error *error_of(const wf_scope *s)
     return &wf_scope_caller(s)->error;
 }
 
+/* Controls, joiners, marks of direction, fillers, variation selectors and tags. */
+static const struct {
+    uint32_t first, last;
+} shapeless[] = {{0x01, 0x08},      {0x0E, 0x1B},     {0x7F, 0x84},     {0x86, 0x9F},
+                 {0xAD, 0xAD},      {0x34F, 0x34F},   {0x61C, 0x61C},   {0x115F, 0x1160},
+                 {0x180B, 0x180F},  {0x200B, 0x200F}, {0x202A, 0x202E}, {0x2060, 0x206F},
+                 {0x3164, 0x3164},  {0xFE00, 0xFE0F}, {0xFEFF, 0xFEFF}, {0xFFA0, 0xFFA0},
+                 {0xE0000, 0xE0FFF}};
+
+/* Returns the first character's length. A byte that is not UTF-8 has the code 0. */
+static size_t first_character(uint32_t *code, const char *text)
+{
+    unsigned char lead = (unsigned char)*text;
+    size_t length = lead < 0xC0 ? 1 : 2u + (lead >= 0xE0) + (lead >= 0xF0);
+    *code = 0;
+    if (!wf_is_utf8((wf_bytes){text, strnlen(text, length)}))
+        return 1;
+    *code = length == 1 ? lead : lead & 0x7Fu >> length;
+    for (size_t i = 1; i < length; i++)
+        *code = *code << 6 | ((unsigned char)text[i] & 0x3Fu);
+    return length;
+}
+
+static bool is_shapeless(uint32_t code)
+{
+    for (size_t i = 0; i < WF_COUNT(shapeless); i++)
+        if (code >= shapeless[i].first && code <= shapeless[i].last)
+            return true;
+    return false;
+}
+
+bool wf_has_shapeless_character(const char *text)
+{
+    uint32_t code = 0;
+    while (*text && !is_shapeless(code))
+        text += first_character(&code, text);
+    return is_shapeless(code);
+}
+
+/* A no-break space, for one, looks like a space and does not part two words. */
+static bool is_unusual_space(const char *text)
+{
+    return wf_space_length(text) && !wf_is_one_of(*text, " \t\n") && !wf_starts_with(text, "\r\n");
+}
+
+char *wf_spell_invisible(char *shown, size_t size, const char *text)
+{
+    size_t used = 0;
+    for (size_t length; *text; text += length) {
+        uint32_t code;
+        char point[sizeof "<U+FFFFFFFF>"];
+        length = first_character(&code, text);
+        bool is_invisible = is_shapeless(code) || is_unusual_space(text);
+        size_t needed =
+            is_invisible ? (size_t)snprintf(point, sizeof point, "<U+%04X>", code) : length;
+        if (used + needed >= size)
+            break;
+        memcpy(shown + used, is_invisible ? point : text, needed);
+        used += needed;
+    }
+    shown[used] = '\0';
+    return shown;
+}
+
 void wf_set_message(wf_scope *s, const char *format, ...)
 {
     int cause = errno;
@@ -19,8 +83,7 @@ void wf_set_message(wf_scope *s, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    wf_drop_passwords(message);
-    memcpy(error_of(s)->message, message, strlen(message) + 1);
+    wf_spell_invisible(error_of(s)->message, sizeof message, wf_drop_passwords(message));
     errno = cause;
 }
 
@@ -103,12 +166,15 @@ static void deliver(const wf_scope *s, const wheelfit_event *event)
 
 void wf_emit(wf_scope *s, wheelfit_event_kind kind, const char *format, ...)
 {
-    char message[4096];
+    char message[4096], shown[sizeof message];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    deliver(s, &(wheelfit_event){.kind = kind, .message = wf_drop_passwords(message)});
+    const char *text = wf_drop_passwords(message);
+    if (kind == WHEELFIT_EVENT_WARNING)
+        text = wf_spell_invisible(shown, sizeof shown, text);
+    deliver(s, &(wheelfit_event){.kind = kind, .message = text});
 }
 
 void wf_progress(wf_scope *s, uint64_t done, uint64_t total, const char *message)

@@ -1,3 +1,4 @@
+#include "base/report.h"
 #include "cli/terminal.h"
 #include "helper/helper.h"
 #include "os/file.h"
@@ -27,8 +28,9 @@ static const char *keep_utf8(char *text)
 
 static int refuse_usage(const command_line *line)
 {
-    char message[sizeof line->error + sizeof HINT_LINE + sizeof line->hint];
-    snprintf(message, sizeof message, "%s%s%s", line->error, *line->hint ? HINT_LINE : "",
+    char cause[sizeof line->error], message[sizeof cause + sizeof HINT_LINE + sizeof line->hint];
+    snprintf(message, sizeof message, "%s%s%s",
+             wf_spell_invisible(cause, sizeof cause, line->error), *line->hint ? HINT_LINE : "",
              line->hint);
     complain("error", "%s", message);
     if (!line->json)
@@ -105,7 +107,8 @@ static int run(wheelfit *wf, const command_line *line)
     if (unit) {
         complain("error", "%s did not compile:\n%s", text_or(unit, "name", ""),
                  text_or(unit, "error", ""));
-        complain("hint", "mend that and run it again; the units that have compiled are kept");
+        complain("hint",
+                 "fix that error and run the command again; the units that have compiled are kept");
     }
     if (status == WHEELFIT_OK && line->command->runs_command)
         status = (int)cJSON_GetNumberValue(member(result, "status"));
@@ -131,7 +134,7 @@ static int dispatch(wheelfit *wf, int argc, char **argv)
         return line.help ? WHEELFIT_OK : WHEELFIT_USAGE;
     }
     if (*line.ignored)
-        complain("warning", "`%s` has no use for %s", line.command->name, line.ignored);
+        complain("warning", "`%s` ignores %s", line.command->name, line.ignored);
     return run(wf, &line);
 }
 

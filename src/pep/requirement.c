@@ -157,8 +157,7 @@ int wf_marker_evaluate(wf_scope *s, bool *holds, const char *marker,
     struct parser p = {.s = scratch, .at = marker, .environment = environment};
     *holds = parse_any(&p, 0);
     if (p.malformed || *p.at)
-        return wf_fail(s, WHEELFIT_USAGE, "`%s` is not a valid marker",
-                       wf_show_invisible(s, marker));
+        return wf_fail(s, WHEELFIT_USAGE, "`%s` is not a valid marker", marker);
     if (p.undefined)
         return wf_fail(s, WHEELFIT_USAGE, "the marker `%s` compares text as a version", marker);
     return WHEELFIT_OK;
@@ -227,8 +226,7 @@ int wf_requirement_parse(wf_scope *s, wf_requirement *requirement, const char *t
 {
     if (!parse(s, requirement, text))
         return wf_fail(s, WHEELFIT_USAGE,
-                       "`%s` is not a valid requirement; write NAME, NAME==1.2 or NAME>=1.2",
-                       wf_show_invisible(s, text));
+                       "`%s` is not a valid requirement; write NAME, NAME==1.2 or NAME>=1.2", text);
     return WHEELFIT_OK;
 }
 

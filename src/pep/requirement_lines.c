@@ -116,7 +116,7 @@ static int skip_option(wf_scope *s, wf_line_option *option, const char **cursor)
     const struct option *known = find_option(typed);
     if (!known)
         return wf_fail(s, WHEELFIT_USAGE, "`%.40s` is not an option of a requirements file",
-                       wf_show_invisible(s, wf_copy_until(s, typed, ":")));
+                       wf_copy_until(s, typed, ":"));
     *cursor += strlen(wf_starts_with(typed, "--") ? typed : known->flag);
     wf_skip(cursor, "=");
     *option = (wf_line_option){known->name, known->has_value ? skip_value(s, cursor) : NULL};
@@ -146,10 +146,8 @@ int wf_requirement_lines_parse(wf_scope *s, wf_requirement_lines *lines, const c
         if (parse_line(s, &line) != WHEELFIT_OK)
             return wf_about(s, wf_format(s, "line %zu", line.number), WHEELFIT_USAGE);
         /* An invisible character may belong to a path, so it only gets a warning. */
-        const char *shown = wf_show_invisible(s, line.text);
-        if (!wf_equal(shown, line.text))
-            wf_warn(s, "line %zu has an invisible character: %s", line.number,
-                    wf_drop_passwords(wf_copy(s, shown)));
+        if (wf_has_shapeless_character(line.text))
+            wf_warn(s, "line %zu has an invisible character: %s", line.number, line.text);
         if (*line.text)
             WF_PUSH(s, lines, line);
     }

@@ -139,8 +139,7 @@ int wf_adopt_location(wf_scope *s, wf_candidate **file, const wf_job *job, const
 {
     const char *url = wf_url_from_location(s, location), *path = wf_url_local_path(s, url);
     if (path && !wf_exists(path))
-        return wf_fail(s, WHEELFIT_USAGE, "there is no file or folder %s",
-                       wf_show_invisible(s, path));
+        return wf_fail(s, WHEELFIT_USAGE, "there is no file or folder %s", path);
     wf_source_kind kind = wf_source_kind_of(s, url);
     const char *filename = wf_url_fragment_value(s, url, "filename");
     if (!filename)
@@ -150,7 +149,8 @@ int wf_adopt_location(wf_scope *s, wf_candidate **file, const wf_job *job, const
         (wf_is_archive_name(s, filename) && (!*file || strstr(url, "/archive/"))))
         *file = adopt_source(s, job, url, name);
     if (!*file)
-        return wf_fail(s, WHEELFIT_USAGE, "`%s` is not named as a wheel or an sdist is", filename);
+        return wf_fail(s, WHEELFIT_USAGE, "`%s` is not the file name of a wheel or an sdist",
+                       filename);
     if (name && !wf_equal(name, (*file)->file.name))
         return wf_fail(s, WHEELFIT_USAGE, "%s is not a file of %s", (*file)->filename, name);
     if (kind != WF_GIT && !(*file)->file.is_wheel)
@@ -163,7 +163,7 @@ static int follow_revision(wf_scope *s, const char *folder, const char *project,
 {
     bool has_moved;
     if (!wf_exists(wf_path_join(s, folder, ".git"))) {
-        wf_set_error(s, "it is in the way of the checkout, and is no git repository");
+        wf_set_error(s, "it is in the way of the checkout, and is not a git repository");
         return wf_hint(s, WHEELFIT_USAGE, "move it away");
     }
     WF_TRY(wf_git_move_work_tree(s, &has_moved, folder,

@@ -68,5 +68,18 @@ TEST(a_refusal_shows_an_invisible_character)
 {
     CHECK(wf_requirement_parse(s, &(wf_requirement){0}, "\uFEFF\u00E9==1\u200B") == WHEELFIT_USAGE);
     CHECK(strstr(wf_error_message(s), "`<U+FEFF>\u00E9==1<U+200B>`"));
-    CHECK_TEXT(wf_show_invisible(s, "caf\xE9 \xAD\xE2\x80"), "caf\xE9 \xAD\xE2\x80");
+}
+
+TEST(invisible_characters_are_spelled_and_no_others)
+{
+    static const char *const cases[][2] = {
+        {"caf\xE9 \xAD\xE2\x80", "caf\xE9 \xAD\xE2\x80"},
+        {"a\tb\r\n\u00E9\U0001F600\n", "a\tb\r\n\u00E9\U0001F600\n"},
+        {"`a\r`", "`a<U+000D>`"},
+        {"a\u00A0z\U000E0041", "a<U+00A0>z<U+E0041>"},
+        {"\u200B\u200B\u200B\u200B", "<U+200B><U+200B><U+200B>"},
+    };
+    (void)s;
+    for (size_t i = 0; i < WF_COUNT(cases); i++)
+        CHECK_TEXT(wf_spell_invisible((char[32]){0}, 32, cases[i][0]), cases[i][1]);
 }
