@@ -172,6 +172,13 @@ def test_build_never_holds_for_a_checkout_too(demo, flags):
     assert not demo.compiled
 
 
+def test_an_editable_refuses_a_setting_that_it_would_ignore(demo):
+    demo.write(setuptools=True)
+    output = demo.install(EITHER, "-e", demo.checkout, "-C", "for-model=model", fails=True)
+    assert "the setting `for-model` (WHEELFIT_FOR_MODEL) cannot be applied" in output
+    assert not demo.compiled
+
+
 @native.needs("uv")
 def test_sdists_and_metadata_need_no_torch_and_a_patched_sdist_is_compiled(demo):
     env = demo.env

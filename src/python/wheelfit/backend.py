@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import List, Optional
 
 from wheelfit import _fallback, _sdist
-from wheelfit._program import MISFIT, Program, stop
+from wheelfit._program import MISFIT, USAGE, Program, stop
 from wheelfit._settings import Settings, variables_for
 from wheelfit._target import find_target
 
@@ -84,7 +84,10 @@ def _fetch_published(program: Program, metadata: str, flags: List[str]) -> Optio
 
 def _check_may_compile(program: Program) -> None:
     if program.variables.get("WHEELFIT_BUILD") == "never":
-        stop("this is not a released sdist, so it must be compiled; build is `never`", MISFIT)
+        stop(
+            "this is not a released sdist, so it must be compiled, but the setting `build` is `never`",
+            MISFIT,
+        )
 
 
 def build_wheel(
@@ -115,10 +118,23 @@ def build_sdist(sdist_directory: str, config_settings: Settings = None) -> str:
     return name
 
 
+def _refuse_partial_editable(program: Program) -> None:
+    """An editable is built under `wheelfit throttle`, which knows no recipe and omits nothing."""
+    for name in ("keep", "without", "for-model", "variant"):
+        variable = f"WHEELFIT_{name.upper().replace('-', '_')}"
+        if program.variables.get(variable):
+            stop(
+                f"the setting `{name}` ({variable}) cannot be applied to an editable install "
+                "by pip or uv\nhint: remove that setting, or install without -e",
+                USAGE,
+            )
+
+
 def build_editable(
     wheel_directory: str, config_settings: Settings = None, metadata_directory: Optional[str] = None
 ) -> str:
     program = _program(config_settings)
+    _refuse_partial_editable(program)
     _check_may_compile(program)
     os.makedirs(wheel_directory, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=wheel_directory) as folder:
