@@ -26,7 +26,7 @@ extern "C" {
 
 #pragma GCC visibility push(default)
 
-#define WHEELFIT_VERSION "0.1.0"
+#define WHEELFIT_VERSION "0.2.0"
 
 /* What every fallible function returns. The program exits with the same numbers. */
 enum {
