@@ -215,8 +215,8 @@ static bool wants_network(wf_scope *s, wf_failure *failure, const failed_build *
         return false;
     failure->status = WHEELFIT_NETWORK;
     failure->cause = "its build downloads something of its own, and could not";
-    failure->hint = "set https_proxy if that is the way out; else make the wheel where there is a "
-                    "network, with `wheelfit build`, and install that file here";
+    failure->hint = "set https_proxy if this machine needs a proxy; otherwise run `wheelfit build` "
+                    "on a machine with a network, and install its wheel here";
     return true;
 }
 
@@ -254,7 +254,7 @@ wf_failure wf_failure_read(wf_scope *s, const char *log, const char *project, co
          explain++)
         if ((*explain)(s, &failure, &e))
             return failure;
-    failure.hint =
-        "mend that if it is this machine's; else try another version, or " WF_NEWER_SOURCE;
+    failure.hint = "if the cause is on this machine, fix it; otherwise try another version, "
+                   "or " WF_NEWER_SOURCE;
     return failure;
 }

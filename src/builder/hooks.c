@@ -128,7 +128,7 @@ static int explain(wf_scope *s, wf_hooks *hooks, uint64_t start)
     if (source->kind == WF_FOLDER) {
         failure.excerpt = wf_replace(s, failure.excerpt, hooks->project, source->path);
         if (!failure.cause)
-            failure.hint = "mend that and run it again";
+            failure.hint = "fix that error and run the command again";
     }
     wf_build_repairs_for_log(s, &failure, hooks, part);
     return fail(s, hooks, failure);

@@ -177,7 +177,7 @@ void wf_reads_measure(wf_scope *s, wf_reads *reads, const wf_build_context *cont
 
 static bool reject(wf_scope *s, const char *what, const wf_build_context *context)
 {
-    wf_detail(s, "An earlier build of %s does not serve, since %s has changed", context->name,
+    wf_detail(s, "An earlier build of %s cannot be reused, since %s has changed", context->name,
               what);
     return false;
 }

@@ -118,8 +118,8 @@ static const char *advice_for(wf_scope *s, const wf_old_uses *causes, const wf_h
         return "leave out --no-repair, and wheelfit repairs that";
     const char *obstacle = obstacle_to(s, last->text, hooks);
     if (obstacle)
-        return wf_format(s, "the last torch that has that does not run with %s, so %s", obstacle,
-                         WF_NEWER_SOURCE);
+        return wf_format(s, "the last torch that could build it does not run with %s, so %s",
+                         obstacle, WF_NEWER_SOURCE);
     return wf_format(s, "install it in an environment with torch %s, or %s", last->text,
                      WF_NEWER_SOURCE);
 }
@@ -155,6 +155,7 @@ void wf_build_repairs_for_log(wf_scope *s, wf_failure *failure, wf_hooks *hooks,
             wf_format(s, "its source is too old for this environment. It has:%s", list.data),
             failure->excerpt, advice_for(s, &causes, hooks), NULL};
     else if (causes.count)
-        failure->hint = wf_format(s, "%s\nIts source also seems to have:%s",
-                                  failure->hint ? failure->hint : "mend that first", list.data);
+        failure->hint =
+            wf_format(s, "%s\nIts source also seems to have:%s",
+                      failure->hint ? failure->hint : "fix that error first", list.data);
 }

@@ -60,7 +60,7 @@ static bool use_installed_version(wf_scope *s, wf_build_tools *tools,
                wf_equal(wf_leading_name(s, *line), requirement->name)))
         return false;
     if (dist) {
-        wf_warn(s, "%s cannot be had, so the build tries the installed %s", text,
+        wf_warn(s, "%s could not be fetched, so the build tries the installed %s", text,
                 dist->version->text);
         WF_PUSH(s, &tools->waived, text);
     }

@@ -197,7 +197,7 @@ static bool take_command(parser *p, const char *word)
     else if (WF_IS_AMONG(name, "sync", "add", "remove", "venv", "pip"))
         hint(p, "wheelfit leaves that to uv: wheelfit run -- uv %s", name);
     else
-        hint(p, "`wheelfit --help` lists them");
+        hint(p, "`wheelfit --help` lists the commands");
     return fail(p, "there is no command `%s`", name);
 }
 
@@ -318,7 +318,8 @@ static void show_options(FILE *stream, const command *topic)
         int width = fprintf(stream, "  --%s %s", option->name, wf_either(option->argument, ""));
         fprintf(stream, "%*s%s\n", width < FLAG_WIDTH ? FLAG_WIDTH - width : 1, "", option->help);
     }
-    fputs("\nEach option has a variable: --cache-dir is WHEELFIT_CACHE_DIR.\n", stream);
+    fputs("\nEach option can be set in the environment: --cache-dir is WHEELFIT_CACHE_DIR.\n",
+          stream);
 }
 
 void show_help(FILE *stream, const command *topic)

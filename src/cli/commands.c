@@ -34,7 +34,7 @@ static void show_rejected(const cJSON *package)
     enum { MOST_EXAMPLES = 3 };
     int place = 0;
     if (first_of(package, "misses"))
-        print("  passed over%s:\n", is_verbose() ? "" : " (--verbose shows each)");
+        print("  rejected%s:\n", is_verbose() ? "" : " (--verbose shows each)");
     EACH (group, package, "misses") {
         print_count("    ", number_of(group, "count"), "file", "files");
         print_cause(text_or(group, "code", ""));
@@ -218,7 +218,7 @@ static bool show_probe(const cJSON *host, int status)
         print("%-8s %s in %s\n", text_or(toolkit, "kind", ""), text_or(toolkit, "version", ""),
               text_or(toolkit, "path", ""));
     if (!first_of(host, "toolkits"))
-        print("toolkit  none; only prebuilt wheels can be installed\n");
+        print("toolkit  none found; a compile will try to fetch one\n");
     return false;
 }
 
@@ -397,6 +397,7 @@ const command commands[] = {
      "  wheelfit install flash-attn\n"
      "  wheelfit install flash-attn --gpu sm_90 --memory 16G --keep hdim128,bf16\n"
      "  wheelfit install -r requirements.txt\n"
+     "  wheelfit install ./cloned-repository\n"
      "  wheelfit install -e '.[train]'\n",
      .run = wheelfit_install, .show = show_install},
     {"uninstall", "NAME... | -r FILE", "Remove packages, all of them or none",
@@ -405,7 +406,7 @@ const command commands[] = {
      "  wheelfit switch torch==2.16.0 --dry-run\n"
      "  wheelfit switch --for flash-attn\n",
      .run = wheelfit_switch, .show = show_switch},
-    {"plan", "REQ...", "Say what install would do, and why",
+    {"plan", "REQ...", "Show what install would do, and why",
      "  wheelfit plan flash-attn\n"
      "  wheelfit plan -r requirements.txt --host h100.json\n",
      .run = wheelfit_plan, .show = show_plan},
@@ -413,28 +414,30 @@ const command commands[] = {
      "  wheelfit probe\n"
      "  wheelfit probe --json > h100.json\n",
      .run_alone = wheelfit_probe, .show = show_probe},
-    {"inspect", "FILE", "Say what a wheel or shared object needs, and if it fits",
+    {"inspect", "FILE", "Show what a wheel or .so file needs, and whether it fits",
      "  wheelfit inspect build/_C.so --gpu sm_120\n", .run_on_one = wheelfit_inspect,
      .show = show_inspect},
-    {"check", "[NAME...]", "Audit the installed torch extensions",
+    {"check", "[NAME...]", "Find installed extensions that no longer fit, or fix them",
      "  wheelfit check\n"
      "  wheelfit check --test flash-attn\n"
      "  wheelfit check --fix\n",
      .run = wheelfit_check, .show = show_check},
-    {"fetch", "REQ... -o DIR", "Put verified wheels in a folder, with an index.json",
+    {"fetch", "REQ... -o DIR", "Download verified wheels to a folder, for offline installs",
      "  wheelfit fetch flash-attn --host h100.json -o wheels\n", .run = wheelfit_fetch,
      .show = show_fetch},
     {"build", "REQ... -o DIR", "Compile wheels into a folder, with an index.json",
      "  wheelfit build ./my-extension --gpu sm_90 -o dist\n", .run = wheelfit_build,
      .show = show_fetch},
-    {"run", "-- COMMAND...", "Run a command whose pip and uv install through wheelfit",
+    {"run", "-- COMMAND...", "Run pip, uv or a script, handling its installs and builds",
      "  wheelfit run -- pip install -r requirements.txt\n"
-     "  wheelfit run -- bash install.sh\n",
+     "  wheelfit run -- uv sync\n"
+     "  wheelfit run -- bash install.sh\n"
+     "  wheelfit run --memory 16G -- python train.py\n",
      .run = wheelfit_run, .runs_command = true},
-    {"throttle", "-- COMMAND...", "Run any build inside a memory limit",
+    {"throttle", "-- COMMAND...", "Run any build command within a memory limit",
      "  wheelfit throttle --memory 16G -- make -j\n", .run = wheelfit_throttle,
      .runs_command = true},
-    {"lock", "REQ... -o FILE", "Pin each file's URL and hash, for one kind of host",
+    {"lock", "REQ... -o FILE", "Write a lock file of extensions for one kind of machine",
      "  wheelfit lock flash-attn --host h100.json -o wheelfit.lock\n", .run = wheelfit_lock,
      .show_success = show_lock},
     {"index build", "LOCATION... -o FILE", "Write a JSON index of folders or listings",
@@ -449,7 +452,7 @@ const command commands[] = {
      .run_alone = wheelfit_cache_dir, .show_success = show_folder},
     {"cache list", "", "List what the cache holds", "  wheelfit cache list --verbose\n",
      .run_alone = wheelfit_cache_list, .show_success = show_entries},
-    {"cache prune", "", "Remove old entries, or bound the cache's size",
+    {"cache prune", "", "Remove old entries, or limit the cache's size",
      "  wheelfit cache prune --max-size 20G\n", .run_alone = wheelfit_cache_prune,
      .show_success = show_pruned},
     {0},

@@ -148,7 +148,7 @@ int wf_explain_followers(wf_scope *s, int status, const wf_planner *planner,
     WF_EACH (choice, planner->reported)
         if ((*choice)->action == WF_REFUSE && wf_dists_find(followers, (*choice)->package->name))
             wf_strings_add_once(s, &stuck, (*choice)->package->name);
-    wf_set_message(s, "%s cannot follow to torch %s, so nothing has changed\n%s",
+    wf_set_message(s, "%s cannot be installed for torch %s, so nothing has changed\n%s",
                    wf_join(s, &stuck, ", "), planner->torch->torch.version->text, error->message);
     advise(s, planner, followers, &stuck);
     return status;

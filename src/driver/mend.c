@@ -41,7 +41,7 @@ static bool request_if_damaged(wf_scope *s, wf_planner *planner, const wf_dist *
     /* A line with a URL, or one that is to be upgraded, says by itself what to install. */
     if (!is_line(planner, dist->name, !planner->request->upgrade) &&
         wf_request_again(s, &wider, dist, &verdict.problems, true) != WHEELFIT_OK) {
-        wf_warn(s, "%s %s is damaged, since %s; to mend it, %s", dist->name, dist->version->text,
+        wf_warn(s, "%s %s is damaged, since %s; to fix it, %s", dist->name, dist->version->text,
                 problem, wf_dist_reinstall_advice(s, dist));
         return false;
     }

@@ -58,7 +58,7 @@ static const char *objection(wf_scope *s, const blame *self, const wf_requiremen
     bool is_met = dist && wf_specifier_allows(pin->specifier, dist->version);
     const wf_candidate *file = wf_likeliest_beside_torch(s, planner, *pin);
     if (!file && !is_met)
-        return "which no version on offer meets here";
+        return "which no available version meets here";
     if (!is_met && wf_must_be_compiled(file, newer))
         return wf_format(s, "which has no wheel for Python %s",
                          wf_version_minor_text(s, job->host.python.version));
@@ -72,7 +72,7 @@ static const char *objection(wf_scope *s, const blame *self, const wf_requiremen
     const wf_choice *choice = wf_choices_find(&planner->plan.choices, pin->name);
     bool is_blamed = wf_strings_have(&planner->blamed_requirements, pin->name) ||
                      (choice && choice->action == WF_REFUSE);
-    return is_blamed ? "which does not go with the rest" : NULL;
+    return is_blamed ? "which conflicts with the other packages" : NULL;
 }
 
 /* Returns the source's upper bounds, from its metadata and from its build's requirements. */

@@ -206,7 +206,7 @@ static int import_torch(wf_scope *s, const wf_job *job)
     wf_set_error(s, "the new torch does not work here, so nothing has changed: %s", import.message);
     wf_set_subject(s, "torch");
     wf_set_problem(s, wf_code_name(WF_CODE_IMPORT));
-    return wf_hint(s, WHEELFIT_MISFIT, "to switch all the same, pass --allow import");
+    return wf_hint(s, WHEELFIT_MISFIT, "to switch anyway, pass --allow import");
 }
 
 static int try_torch(wf_scope *s, wf_rounds *rounds)

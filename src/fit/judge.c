@@ -421,6 +421,6 @@ wf_toolkits wf_judge_toolkits(wf_scope *s, wf_verdict *verdict, const wf_host *h
                   wf_join(s, &objections, "; "));
     else
         wf_findings_add(s, &verdict->problems, WF_CODE_TOOLKIT,
-                        wf_format(s, "needs %s to be compiled, and none was found", compiler));
+                        wf_format(s, "must be compiled with %s, and none was found", compiler));
     return verdict->allowed & 1u << WF_CODE_TOOLKIT ? others : suitable;
 }

@@ -107,7 +107,9 @@ int wf_gpus_parse(wf_scope *s, wf_targets *gpus, const char *text)
         wf_target gpu;
         if (!wf_target_parse(s, &gpu, wf_replace(s, *word, "+ptx", "")))
             return wf_fail(s, WHEELFIT_USAGE,
-                           "`%s` is not a GPU target; write it like sm_90, 9.0 or gfx1100", *word);
+                           "`%s` is not a GPU target; write it like sm_90, 9.0 or gfx1100, as "
+                           "`wheelfit probe` shows it on a machine with that GPU",
+                           *word);
         if (gpu.kind != WF_GFX) {
             unsigned asked = bits_of(gpu.suffix, gpu.kind == WF_PTX || wf_ends_with(*word, "+ptx"));
             gpu = wf_target_cuda(s, WF_CUBIN, gpu.sm, 0);

@@ -346,6 +346,6 @@ int wf_advise(wf_scope *s, const wf_solver *solver, wf_choice *choice)
                  wf_join(s, &choice->lookup->unlisted, ", "));
     WF_EACH (error, choice->lookup->unreachable)
         wf_strings_add_once(s, &choice->hints,
-                            wf_format(s, "a source was passed over: %s", (*error)->message));
+                            wf_format(s, "a source was skipped: %s", (*error)->message));
     return WHEELFIT_OK;
 }

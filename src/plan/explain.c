@@ -80,11 +80,11 @@ static const char *objection_to(wf_scope *s, const wf_search *self, const suppos
                  is_proven(self, *each) && !wf_bitset_has((*each)->allowed, path->value) &&
                      !supposed(path, (*each)->by));
     if (!bound && domain->state.choice)
-        return wf_format(s, "does not go with the rest: the plan has %s",
+        return wf_format(s, "conflicts with the other packages: the plan has %s",
                          title_of(s, domain, domain->state.value));
     if (!bound)
-        return "does not go with the rest";
-    return wf_format(s, "does not go with the rest: %s requires %s",
+        return "conflicts with the other packages";
+    return wf_format(s, "conflicts with the other packages: %s requires %s",
                      title_of(s, (*bound)->by, (*bound)->value), (*bound)->text);
 }
 
@@ -190,9 +190,9 @@ static int tell_in_full(wf_scope *s, wf_conflict *conflict, wf_search *self,
     WF_TRY(give_reasons(s, refused, self, last->on, path));
     conflict->refused = refused;
     const char *through = last == fault ? "" : wf_format(s, " and in the end %s", last->text);
-    conflict->reason =
-        with_causes(s, wf_format(s, "requires %s%s, which has no fit", fault->text, through),
-                    conflict->refused);
+    conflict->reason = with_causes(
+        s, wf_format(s, "requires %s%s, of which no version fits", fault->text, through),
+        conflict->refused);
     return WHEELFIT_OK;
 }
 
@@ -206,10 +206,10 @@ static int tell(wf_scope *s, wf_conflict *conflict, wf_search *self, const wf_pr
         conflict->reason = wf_format(s, "is ruled out: %s", fault->text);
     else if (above && !wf_bitset_has(fault->allowed, above->value))
         conflict->reason =
-            wf_format(s, "does not go with the rest: %s requires %s, and the plan has %s",
+            wf_format(s, "conflicts with the other packages: %s requires %s, and the plan has %s",
                       path->domain->name, fault->text, title_of(s, fault->on, above->value));
     else if (above || !in_full)
-        conflict->reason = wf_format(s, "requires %s, which has no fit", fault->text);
+        conflict->reason = wf_format(s, "requires %s, of which no version fits", fault->text);
     else
         return tell_in_full(s, conflict, self, fault, path);
     return WHEELFIT_OK;

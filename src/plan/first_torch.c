@@ -83,8 +83,7 @@ static int admit(wf_scope *s, settling *self, const wf_torch_build *build)
     wf_set_subject(s, "torch");
     wf_set_problem(s, wf_code_name(verdict.problems.items->code));
     wf_add_hint(s, "%s", hint);
-    return wf_hint(s, WHEELFIT_MISFIT, "to install it all the same, pass %s",
-                   wf_join(s, &codes, " "));
+    return wf_hint(s, WHEELFIT_MISFIT, "to install it anyway, pass %s", wf_join(s, &codes, " "));
 }
 
 static int examine(wf_scope *s, wf_torch_build *build, const settling *self,

@@ -281,7 +281,7 @@ static int try_repository(wf_scope *s, bool *is_decided, wf_chooser *self,
     if (wf_equal(request->host->os, "windows"))
         return give_up(s, choice, "wheelfit compiles on Linux only", NULL);
     if (!may_compile(choice, request))
-        return give_up(s, choice, "its repository was not sought, as compiling is ruled out",
+        return give_up(s, choice, "its repository was not looked up, as compiling is ruled out",
                        wf_format(s, "%s to try its repository", way_to_compile(request)));
     if (choice->lookup->is_locked)
         return give_up(s, choice, "the lock has no sdist that can be built",
@@ -333,8 +333,8 @@ static void refuse_unlisted(wf_scope *s, wf_choice *choice, const wf_solver *sol
         WF_PUSH(s, &choice->hints, WF_HINT_REFRESH);
     if (newest && is_bare && recipe && recipe->oldest) {
         wf_refuse(s, &choice->verdict, WF_CODE_NO_SOURCE,
-                  "the newest version listed is %s, and those before %s are not what the name "
-                  "means today",
+                  "the newest version listed is %s, and those before %s are an outdated package of "
+                  "the same name",
                   wf_version_public_text(s, newest), recipe->oldest->text);
         WF_ADD(s, &choice->hints,
                "name an exact version to take an older one, or to look for a newer one's tag",

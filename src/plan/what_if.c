@@ -30,7 +30,7 @@ int wf_what_if(const wf_plan **plan, wf_solver *solver, const char *key, wf_plan
     if (self->facts.status)
         return wf_fail_with(s, self->facts.status, self->facts.error);
     if (self->facts.answers.count > most_facts)
-        return wf_fail(s, WHEELFIT_MISFIT, "the search was given up");
+        return wf_fail(s, WHEELFIT_MISFIT, "the search reached its limit");
     int status = self->plan.scope ? WHEELFIT_OK : wf_search_run(&self->solver);
     if (status == WF_UNANSWERED)
         *solver->plan = self->plan;

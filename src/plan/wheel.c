@@ -98,10 +98,11 @@ static void count_misfit(wf_scope *s, wf_verdict *verdict, wf_chooser *self,
         ++*count;
     if (evidence->is_gated || !wf_fits(verdict) || *count < MOST_MISFITS)
         return;
-    wf_refuse(s, verdict, WF_CODE_UNREAD, "was not read, since %d before it were and do not fit",
+    wf_refuse(s, verdict, WF_CODE_UNREAD,
+              "was not examined, since the %d wheels before it were examined and none fits",
               MOST_MISFITS);
     wf_strings_add_once(s, &self->choice->hints,
-                        "to have older wheels read, ask for an older version");
+                        "to have older wheels examined, ask for an older version");
 }
 
 static int try_wheel(wf_scope *s, wf_chooser *self, const wf_candidate *file)
@@ -128,7 +129,8 @@ static int try_wheel(wf_scope *s, wf_chooser *self, const wf_candidate *file)
     wf_verdict_merge(s, &verdict, &choice->verdict);
     if (choice->lookup && choice->lookup->is_locked && !file->is_locked)
         WF_PUSHF(s, &choice->hints,
-                 "this build from %s stands in for a compile of the locked sdist", file->publisher);
+                 "this build from %s is installed instead of compiling the locked sdist",
+                 file->publisher);
     choice->action = WF_WHEEL;
     choice->follows_misfit = self->misfits[0] || self->misfits[1];
     choice->file = file;

@@ -73,7 +73,7 @@ void wf_take_over(wf_scope *s, wf_draft *draft, const char *name)
 void wf_take_over_dependency(wf_scope *s, wf_draft *draft, const char *name, const char *bound,
                              const wf_requirements *planned_for)
 {
-    wf_detail(s, "%s is a torch extension, so wheelfit sees to it", name);
+    wf_detail(s, "%s is a torch extension, so wheelfit installs it", name);
     wf_take_over(s, draft, name = wf_copy(s, name));
     if (!wf_is_root(draft->request, name) && !wf_requirements_find(planned_for, name))
         WF_PUSH(s, &draft->request->roots,

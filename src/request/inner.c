@@ -158,7 +158,7 @@ static void announce(wf_scope *s, const tree *self, const wf_survey *survey)
     wf_strings lines =
         WF_TEXTS(s, each, survey->extensions,
                  each->name ? wf_format(s, "%s (%s)", each->path, each->name) : each->path);
-    wf_note(s, "%s is no package itself, and has %s:\n  %s", title_of(s, self),
+    wf_note(s, "%s is not a package itself, and contains %s:\n  %s", title_of(s, self),
             wf_counted(s, lines.count, "extension", "extensions"), wf_join(s, &lines, "\n  "));
     if (survey->examples.count)
         wf_note(s, "Leaving out its tests and examples: %s", list_text(s, survey->examples));
@@ -181,7 +181,8 @@ static int choose(wf_scope *s, wf_survey *survey, const tree *self, const wf_str
 {
     wf_strings all = paths_of(s, &survey->extensions);
     if (survey->is_partial) {
-        wf_set_error(s, "%s is no package, and has more than %d folders to look for extensions in",
+        wf_set_error(s,
+                     "%s is not a package, and has more than %d folders to look for extensions in",
                      title_of(s, self), MOST_FOLDERS);
         return wf_hint(s, WHEELFIT_USAGE, "name the extensions' own folders%s%s",
                        all.count ? ", such as: " : "", all.count ? command_for(s, self, &all) : "");
@@ -190,7 +191,7 @@ static int choose(wf_scope *s, wf_survey *survey, const tree *self, const wf_str
         return refuse_barren(s, self, survey, empty);
     WF_KEEP_IF(each, survey->extensions, !name || wf_equal(each->name, name));
     if (!survey->extensions.count) {
-        wf_set_error(s, "%s is no package, and no extension below it says that it is %s",
+        wf_set_error(s, "%s is not a package, and no extension below it says that it is %s",
                      title_of(s, self), name);
         return wf_hint(s, WHEELFIT_USAGE, "name the ones that you want, as in: %s",
                        command_for(s, self, &all));

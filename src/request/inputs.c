@@ -146,8 +146,9 @@ static int fetch(wf_scope *s, wf_bytes *content, source *file)
     *content = response.body;
     if (!response.type || !strstr(response.type, "html"))
         return WHEELFIT_OK;
-    wf_set_error(s, "%s is a web page, and no requirements file", file->path);
-    return wf_hint(s, WHEELFIT_USAGE, "on a forge, take the address of the raw file");
+    wf_set_error(s, "%s is a web page, not a requirements file", file->path);
+    return wf_hint(s, WHEELFIT_USAGE,
+                   "on GitHub or a similar site, use the address of the raw file");
 }
 
 static int refuse_conda(wf_scope *s, const char *path)

@@ -251,8 +251,8 @@ static int await_node(wf_scope *s, wf_node *node)
         bool answers = poll_node(scratch, node);
         const cJSON *answer = next_answer(scratch, node);
         if (wf_json_text(answer, "unseen")) {
-            wf_set_error(s, "the node %s cannot see %s, or has another there", node->allotment.name,
-                         wf_json_text(answer, "unseen"));
+            wf_set_error(s, "the node %s cannot see %s, or has a different file at that path",
+                         node->allotment.name, wf_json_text(answer, "unseen"));
             return wf_hint(s, WHEELFIT_USAGE,
                            "the cache, the build folder, the toolkit and torch must be on a shared "
                            "file system; see --cache-dir and --build-dir");

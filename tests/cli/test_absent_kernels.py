@@ -53,7 +53,9 @@ def test_the_real_dependency_replaces_its_placeholder(xformers: Environment) -> 
 def test_with_only_the_placeholder_it_refuses_with_a_step_that_works(xformers: Environment) -> None:
     before = xformers.snapshot()
     errors = xformers.run("install", "xformers", "--only", "pypi", status=3).stderr
-    assert "requires mslk, which has no fit" in errors and "is an empty placeholder" in errors
+    assert (
+        "requires mslk, of which no version fits" in errors and "is an empty placeholder" in errors
+    )
     assert "add --only pytorch" in errors
     assert xformers.snapshot() == before
     xformers.run("install", "xformers", "--only", "pypi", "--only", "pytorch")

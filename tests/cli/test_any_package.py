@@ -147,7 +147,10 @@ def test_a_pinned_tool_that_cannot_be_had_gives_way_to_the_installed_one(builder
     projects.sdist(builder.files, {**UNITS, "pyproject.toml": pyproject}, setuptools=True)
     result = builder.install("demo", "--offline")
     assert (
-        result.stderr.count("setuptools==1.0 cannot be had, so the build tries the installed") == 1
+        result.stderr.count(
+            "setuptools==1.0 could not be fetched, so the build tries the installed"
+        )
+        == 1
     )
     assert result.package["installed"]
 

@@ -82,7 +82,7 @@ def test_a_dependency_with_no_fit_leads_to_an_older_version(env, server, command
 
     error = env.run(*flags, "demo>=2", status=3).json["error"]
     assert (error["code"], error["problem"], error["subject"]) == ("misfit", "dependency", "demo")
-    assert "version 2.0 requires kernels>=2, which has no fit" in error["message"]
+    assert "version 2.0 requires kernels>=2, of which no version fits" in error["message"]
     assert "needs torch==2.9.*" in error["message"]
     assert "a wheel would fit with demo==1.0" in error["hints"]
 

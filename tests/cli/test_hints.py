@@ -72,7 +72,7 @@ def test_a_failed_throttle_ends_with_the_unit_and_its_first_error(builder):
 def test_an_error_in_a_folder_names_the_file_to_edit(builder):
     folder = wheels.write_tree(builder.folder / "mine", projects.project({"a.cpp": "int a = b;"}))
     said = builder.run("install", folder, status=6).stderr
-    assert said.endswith("hint: mend that and run it again\n")
+    assert said.endswith("hint: fix that error and run the command again\n")
     Path(re.search(r"^(\S+):1:\d+: error", said, re.M)[1]).write_text("")
     builder.run("install", folder)
 

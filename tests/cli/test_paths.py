@@ -137,7 +137,7 @@ def test_slurm_runs_such_units_on_its_nodes(builder):
 @pytest.mark.parametrize(
     ("arguments", "hints"),
     [
-        ([LATIN], ["`wheelfit --help` lists them"]),
+        ([LATIN], ["`wheelfit --help` lists the commands"]),
         (["index", "check", "a", LATIN], ["wheelfit index check FILE"]),
         (["plan", "--ofline"], []),
         (["plan", "--jobs", LATIN], []),

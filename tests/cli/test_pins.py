@@ -121,7 +121,7 @@ def test_a_pin_that_conflicts_with_another_line(builder: Environment) -> None:
     wheels.make_sdist(builder.files, source(["plots~=1.0"]), "old", "1.0", ["plots~=1.0"])
     (builder.folder / "r.txt").write_text("charts\nold\n")
     error = refusal(builder, "install", "-r", "r.txt", "-f", "files", "--installer", "uv")
-    assert "old 1.0 pins plots~=1.0, which does not go with the rest" in error["message"]
+    assert "old 1.0 pins plots~=1.0, which conflicts with the other packages" in error["message"]
     paste(builder, error)
     assert builder.evaluate("old, charts, plots", "plots.VERSION") == "2.0"
 

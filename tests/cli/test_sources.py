@@ -135,7 +135,7 @@ def test_a_network_error_never_turns_into_a_compile(builder):
         assert "--mirror" in error["message"]
         assert "--build always" in error["message"]
         wheels.make_wheel(builder.files)
-        assert "passed over" in builder.install("demo", *flags).package["hints"][0]
+        assert "was skipped" in builder.install("demo", *flags).package["hints"][0]
 
 
 @pytest.mark.parametrize(

@@ -81,7 +81,7 @@ def test_an_editable_follows_and_is_put_back_if_another_cannot(shop):
     broken = extension(shop, "late", "2.0", "2.9.0", code="raise RuntimeError('broken')")
     before = shop.snapshot()
     said = shop.run("switch", "torch==2.9.0", status=3).stderr
-    assert "late cannot follow to torch 2.9.0" in said and "wheelfit uninstall late" in said
+    assert "late cannot be installed for torch 2.9.0" in said and "wheelfit uninstall late" in said
     assert shop.snapshot() == before and made_for(folder / "kern") == ["2.8.0"]
 
     broken.unlink()
@@ -96,7 +96,7 @@ def test_what_cannot_follow_is_named_before_torch_is_fetched(shop):
     shop.run("install", extension(shop, "stuck", "1.0", "2.8.0"))
     shop.run("install", wheels.make_wheel(shop.files, "app", requires=["torch<2.9"]))
     said = shop.run("switch", "torch==2.9.0", status=3).stderr
-    assert "stuck, app cannot follow" in said and "Fetching torch" not in said
+    assert "stuck, app cannot be installed for torch" in said and "Fetching torch" not in said
     shop.run("uninstall", "stuck", "app")
     assert "CUDA 12.8" in shop.run("switch", "torch==2.9.0", "--driver-cuda=11.8", status=3).stderr
     shop.run("switch", "torch==9.9", status=3)
@@ -117,7 +117,10 @@ def test_a_build_sees_the_new_version_of_what_it_requires(shop):
 
 def test_what_stays_keeps_what_it_requires(shop):
     shop.run("install", wheels.make_wheel(shop.files, "app", requires=["lib<2"]))
-    assert "vision cannot follow" in shop.run("switch", "torch==2.9.0", status=3).stderr
+    assert (
+        "vision cannot be installed for torch"
+        in shop.run("switch", "torch==2.9.0", status=3).stderr
+    )
     shop.run("switch", "torch==2.9.0", "--no-deps")
     assert versions(shop).items() >= {"lib": "1.0", "nvidia_new": "1.0", "vision": "2.0"}.items()
 

@@ -303,8 +303,8 @@ TEST(the_solver_finds_a_plan_whenever_brute_force_does_and_never_an_unfit_one)
                        (has_plan(&g, (unsigned[PACKAGES]){0}, 0) ? WHEELFIT_OK : WHEELFIT_MISFIT),
                    "%s", explanation);
         CHECK_THAT(world->status || is_sound(&g, &world->plan), "unfit:\n%s", explanation);
-        CHECK_THAT(!strstr(explanation, "does not go with the rest ") &&
-                       !wf_ends_with(explanation, "does not go with the rest"),
+        CHECK_THAT(!strstr(explanation, "conflicts with the other packages ") &&
+                       !wf_ends_with(explanation, "conflicts with the other packages"),
                    "no cause is given:\n%s", explanation);
         WF_EACH (question, world->asked) {
             wf_strings words = wf_split(scratch, *question, " ");
