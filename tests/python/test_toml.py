@@ -76,6 +76,7 @@ def test_what_json_cannot_hold_stays_text(word):
         ("a = []\n[[a]]", "'a' is defined twice"),
         ("a.b = 1\n[a]", "'a' is defined twice"),
         ("a = [1 2]", "expected `]` (at line 1, column 8)"),
+        ("a =\u00a01", "expected a value (at line 1, column 4, which has <U+00A0>)"),
         ("a = 01", "expected the end of the line"),
         ('a = "\\ud800"', "surrogates"),
         ("a = " + "[" * 5000, "recursion"),

@@ -160,7 +160,11 @@ def loads(text: str) -> Table:
         return parser.document()
     except (ValueError, OverflowError, RecursionError) as error:
         lines = parser.text[: parser.at].split("\n")
-        raise ValueError(f"{error} (at line {len(lines)}, column {len(lines[-1]) + 1})") from None
+        place = f"line {len(lines)}, column {len(lines[-1]) + 1}"
+        found = parser.text[parser.at : parser.at + 1].strip("\t\n")
+        if not found.isprintable():
+            place += f", which has <U+{ord(found):04X}>"
+        raise ValueError(f"{error} (at {place})") from None
 
 
 def load(path: str) -> Table:
