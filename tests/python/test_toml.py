@@ -81,7 +81,7 @@ def test_what_json_cannot_hold_stays_text(word):
         ('a = "\\ud800"', "surrogates"),
         ("a = " + "[" * 5000, "recursion"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_an_error_says_what_and_where(tmp_path, text, message):
     (tmp_path / "a.toml").write_text(text)
