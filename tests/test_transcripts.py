@@ -6,7 +6,7 @@ from support import transcript
 from support.environment import ROOT
 
 FOLDER = ROOT / "tests/transcripts"
-PAGES = sorted(ROOT.glob("docs/*.md"))
+PAGES = sorted(ROOT.glob("docs/**/*.md"))
 
 
 @pytest.mark.parametrize("name", sorted(path.stem for path in FOLDER.glob("*.txt")))
@@ -21,16 +21,18 @@ def test_transcript(bare, pytestconfig, name):
         pytest.fail("".join(difflib.unified_diff(*sides, str(path), "now")), pytrace=False)
 
 
-@pytest.mark.parametrize("name", [each.stem for each in PAGES if "```console" in each.read_text()])
-def test_the_manuals_examples(bare, name):
-    written = transcript.of_page((ROOT / f"docs/{name}.md").read_text())
+@pytest.mark.parametrize(
+    "page", [each for each in PAGES if "```console" in each.read_text()], ids=lambda page: page.stem
+)
+def test_the_manuals_examples(bare, page):
+    written = transcript.of_page(page.read_text())
     replayed = transcript.replay(written, bare)
     assert replayed == written, replayed
 
 
 def test_the_manuals_links_hold():
     for page in [ROOT / "README.md", ROOT / "CHANGELOG.md", *PAGES]:
-        for name, anchor in re.findall(r"\]\(([\w/.]*)(?:#([\w-]+))?\)", page.read_text()):
+        for name, anchor in re.findall(r"\]\(([\w/.-]*)(?:#([\w-]+))?\)", page.read_text()):
             target = (page.parent / name if name else page).read_text().lower()
             titles = [re.sub(r"[^\w -]", "", each) for each in re.findall("^#+ (.*)", target, re.M)]
             assert not anchor or anchor in [each.replace(" ", "-") for each in titles], (

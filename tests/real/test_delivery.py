@@ -58,7 +58,7 @@ def test_the_sample_is_compiled_and_then_prebuilt_under_pip_and_uv(tmp_path):
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
 def test_the_dockerfiles_steps_work_in_a_minimal_root(tmp_path):
-    page = (ROOT / "docs/containers.md").read_text().replace("\\\n", " ")
+    page = (ROOT / "docs/guides/docker.md").read_text().replace("\\\n", " ")
     dockerfile, requirements = (
         re.search(rf"```{kind}\n(.*?)```", page, re.S)[1] for kind in ("dockerfile", "text")
     )
