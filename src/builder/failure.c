@@ -117,7 +117,7 @@ static bool lacks_header(wf_scope *s, wf_failure *failure, const failed_build *e
         wf_capture(s, e->error, "error: '?([^ :']+)(: No such file|' file not found)");
     if (!header)
         return false;
-    failure->cause = wf_format(s, "the header %s is not on this machine", header);
+    failure->cause = wf_format(s, "the compiler cannot find the header %s", header);
     WF_EACH (library, wf_cuda_libraries_find(s, &e->host->torch))
         if (wf_starts_with(header, library->extra)) {
             failure->hint = wf_format(
@@ -132,7 +132,7 @@ static bool lacks_header(wf_scope *s, wf_failure *failure, const failed_build *e
     if (!failure->hint)
         failure->hint = wf_format(s,
                                   "if %s is a library's, install that library's development "
-                                  "package, or add its folder to CPATH",
+                                  "package, or add its folder's absolute path to CPATH",
                                   header);
     return true;
 }
@@ -143,7 +143,8 @@ static bool lacks_library(wf_scope *s, wf_failure *failure, const failed_build *
     if (!name)
         return false;
     failure->cause = wf_format(s, "the linker finds no lib%s.so", name);
-    failure->hint = "install that library's development package, or add its folder to LIBRARY_PATH";
+    failure->hint = "install that library's development package, or add its folder's absolute path "
+                    "to LIBRARY_PATH";
     return true;
 }
 

@@ -169,7 +169,7 @@ def test_a_lock_takes_the_repository_for_an_incomplete_sdist_alone(builder, forg
 
 def test_an_sdist_that_seemed_incomplete_builds_once_the_machine_has_its_header(builder):
     projects.sdist(builder.files, {"a.cu": "", "host.cpp": '#include "library.h"\n'})
-    assert "add its folder to CPATH" in refusal(builder, "demo", command="install")
+    assert "absolute path to CPATH" in refusal(builder, "demo", command="install")
     builder.variables["CPATH"] = str(wheels.write_tree(builder.folder / "own", {"library.h": ""}))
     assert builder.install("demo").package["installed"]
 

@@ -27,9 +27,9 @@ TEST(failure_names_the_cause_in_each_tools_words)
         {"a.cu(9): error: namespace \"cub\" has no member \"Max\"", "a part of CUDA",
          WHEELFIT_COMPILE},
         {"a.cu:1:10: fatal error: curand.h: No such file or directory\n 1 | #include \"curand.h\"",
-         "curand.h is not on this machine", WHEELFIT_COMPILE},
+         "cannot find the header curand.h", WHEELFIT_COMPILE},
         {"a.cpp:1:10: fatal error: 'png.h' file not found\n#include <png.h>",
-         "png.h is not on this machine", WHEELFIT_COMPILE},
+         "cannot find the header png.h", WHEELFIT_COMPILE},
         {"a.cu:1:10: fatal error: own.h: No such file or directory\n 1 | #include \"own.h\"",
          "its source lacks own.h", WHEELFIT_MISFIT},
         {"nvcc -I/nowhere/project/cutlass a.cu\na.cu:1:10: fatal error: cute/a.h: No such file or "
