@@ -290,7 +290,7 @@ static const char *reason_for(wf_scope *s, const chooser *self)
     if (self->unfit)
         return wf_format(s, "the newest that this machine can run, as %s", self->unfit);
     if (bound && bound->clauses.count)
-        return wf_format(s, "the newest that is %s", bound->text);
+        return wf_format(s, "the newest that matches %s", bound->text);
     return "the newest";
 }
 
