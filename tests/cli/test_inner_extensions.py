@@ -68,7 +68,7 @@ def test_the_extensions_below_a_folder_go_in_together_or_not_at_all(builder: Env
 
     before = files_in(wheels.write_tree(repo, files))
     result = builder.run("install", ".", "--json", cwd=repo)
-    assert "has 2 extensions:\n  lib/ops\n  models/ops\n" in result.stderr
+    assert "contains 2 extensions:\n  lib/ops\n  models/ops\n" in result.stderr
     outcomes = {each["name"]: each["import"] for each in result.json["packages"]}
     assert outcomes == {"deform": "passed", "knn": "passed"}
     assert builder.evaluate("deform, knn._C", "deform.__name__") == "deform"
