@@ -26,7 +26,10 @@ static size_t first_character(uint32_t *code, const char *text)
     unsigned char lead = (unsigned char)*text;
     size_t length = lead < 0xC0 ? 1 : 2u + (lead >= 0xE0) + (lead >= 0xF0);
     *code = 0;
-    if (!wf_is_utf8((wf_bytes){text, strnlen(text, length)}))
+    for (size_t i = 1; i < length; i++)
+        if (!text[i])
+            return 1;
+    if (!wf_is_utf8((wf_bytes){text, length}))
         return 1;
     *code = length == 1 ? lead : lead & 0x7Fu >> length;
     for (size_t i = 1; i < length; i++)
