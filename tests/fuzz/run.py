@@ -9,7 +9,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from support import native, wheels
+from support import native, traps, wheels
 from support.environment import ROOT
 
 
@@ -83,6 +83,7 @@ SEEDS = {
     "name": lambda: ["https://u:p@h/cu128/a-1%2Bcu12torch2.8cxx11abiTRUE-1-cp39-abi3-manylinux_2_28_x86_64.whl", "8.0;9.0a+PTX", "1.5GiB"],
     "metadata": lambda: [wheels.metadata("a", "1", ["b\n c"]), '"a,""b",sha256=x,1\n', "[console_scripts]\na = b.c:d [e]\n", "#!python -x\n", "-r a # b\nc==1 \\\n --hash='sha256:0' ${HOME}\n", f"u\n{'A' * 99}=\ntrusted comment: timestamp:1\n{'A' * 86}==\n"],
     "listing": listings,
+    "prune": lambda: [f'# 1 "/torch/include/a.h"\n{each.header}\n# 2 "a.cpp"\nint f() {{ {each.body} }}' for each in traps.TRAPS.values()],
     "compiler": lambda: ["-c a.cu -o a.o -MD -MF a.d -gencode arch=compute_80,code=[sm_80,compute_80] -arch sm_90a --offload-arch=gfx90a", "a.o: b\\ c \\\n d", "a(1): error: x\n y"],
 }  # fmt: skip
 
