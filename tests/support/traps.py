@@ -116,8 +116,8 @@ class Inventor:
             f"operator {other}() const {{ return {{}}; }}",
             f"using inner = {other};",
             f"int f() const {{ return {number}; }}",
-            f"friend int f(T{number}) {{ return {number}; }}",
-            f"friend int operator+(T{number}, {other}) {{ return {number}; }}",
+            f"friend int f(T{number} &) {{ return {number}; }}",
+            f"friend int operator+(T{number} &, {other}) {{ return {number}; }}",
         )
         self.classes.append(f"::{space}::T{number}")
         self.types.append(self.classes[-1])
