@@ -428,6 +428,25 @@ static bool read_scope(reader *self, const wf_token *brace)
     return true;
 }
 
+/*
+ * The unit makes no code for an extern template, so a call of a hollow one would go unnoticed, and
+ * gcc would conclude from that body that the real function neither throws nor returns.
+ */
+static void keep_extern_bodies(const wf_tokens *tokens, const listing *found)
+{
+    WF_EACH (token, tokens->all)
+        if (wf_is_word(token, WF_WORD_EXTERN) && wf_is_word(token + 1, WF_WORD_TEMPLATE))
+            for (const wf_token *at = token; !wf_ends_scope(at) && at->mark != ';';
+                 at = wf_past(at))
+                if (at->name)
+                    at->name->may_be_extern = true;
+    WF_EACH (each, *found)
+        if ((each->name && each->name->name->may_be_extern) ||
+            (each->outer_class && each->outer_class->name->may_be_extern))
+            for (size_t i = 0; i <= each->member_count; i++)
+                each[i].body = NULL;
+}
+
 wf_declaration *wf_declarations_find(wf_scope *s, const wf_tokens *tokens)
 {
     /* Each ends at a token of its own, and each open scope may have one that is being read. */
@@ -440,6 +459,7 @@ wf_declaration *wf_declarations_find(wf_scope *s, const wf_tokens *tokens)
     found.items[0] =
         (wf_declaration){WF_FIXED,          .first = start + 1, .end = end,
                          .head_end = start, .horizon = end,     .member_count = found.count - 1};
+    keep_extern_bodies(tokens, &found);
     return found.items;
 }
 

@@ -57,6 +57,7 @@ typedef struct {
     bool is_value;          /* an alias or a variable */
     bool is_function;       /* with a body, in a namespace */
     bool is_instantiated;   /* by `template class` */
+    bool may_be_extern;     /* it stands in an `extern template`, whose code is elsewhere */
     wf_namespaces fixed_in; /* where text that always stays may declare it */
 
     /* lookup.c sets these. */

@@ -61,6 +61,18 @@ def test_invented_programs_have_the_values_of_a_plain_compile(builder, batch):
     assert len(set(plain)) > 3 and len(compiled_whole(builder)) < 10
 
 
+@pytest.mark.parametrize("flags", ["-O0", "-O2 -fno-inline"])
+def test_a_function_whose_code_is_in_another_unit_keeps_its_body(builder, flags):
+    """From a hollow body, gcc would conclude that the real function neither throws nor returns."""
+    header = """namespace a { struct A {}; template <class T> inline int f(T) { throw 2; } }
+        namespace b { struct B : a::A {}; } namespace a { extern template int f(b::B); }"""
+    caller = Trap(header, "try { return f(b::B()); } catch (int n) { return n; }", 2)
+    write(builder, [caller, Trap(header.replace("extern", ""), "return 1;", 1)])
+    builder.variables["CPPFLAGS"] = flags
+    make(builder)
+    assert values(builder) == [2, 1]
+
+
 def test_what_is_unused_is_compiled_only_without_shortcuts(builder):
     write(builder, [Trap(UNUSED, "return 1;", 1)])
     make(builder)
