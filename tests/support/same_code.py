@@ -6,9 +6,15 @@ import re
 from support import real
 
 # nvcc puts a hash of the source's path into the names of local things.
-PATH_HASH = re.compile(r"\d*(_GLOBAL__N_|_INTERNAL|__nv_static)_\w*?_cu_[0-9a-f]{8}(_\d+)?")
+PATH_HASH = re.compile(
+    r"\d*(_GLOBAL__N_|_INTERNAL|__nv_static)_\w*?_cu_[0-9a-f]{8}(_\d+)?|tmpxft_\w{8}"
+)
 # The places of data depend on all else that is in the library.
 ADDRESS = re.compile(r"-?0x[0-9a-f]+\(%rip\).*|@plt")
+# A constructor or destructor often has two names for one function.
+ALIAS = re.compile(r"(?<=[CD])2(?=[EI])")
+# gcc leaves out a clean-up if it happens to have compiled the callee, and seen that it never throws.
+CLEAN_UP = re.compile(r"D1E|_Unwind_Resume|_Zdl|__cxa_")
 
 
 def kernels(library):
@@ -31,13 +37,16 @@ def exports(library):
 
 
 def functions(library):
-    """Each host function's name and instructions, those from headers too."""
+    """Each host function's name, those from headers too, with its calls, constants and offsets."""
     listing = real.call("objdump", "-dj.text", "--no-show-raw-insn", "--no-addresses", library)
-    found = re.findall(r"^<(\S*)>:\n(.*?)\n\n", PATH_HASH.sub("", listing), re.M | re.S)
-    return collections.Counter(
-        (name, tuple(ADDRESS.sub("", line) for line in code.splitlines() if "\tnop" not in line))
-        for name, code in found
-    )
+    listing = ADDRESS.sub("", ALIAS.sub("1", PATH_HASH.sub("", listing)))
+    found = re.findall(r"^<(\S*)>:\n(.*?)\n\n", listing, re.M | re.S)
+    return collections.Counter((name, calls_and_constants(code)) for name, code in found)
+
+
+def calls_and_constants(code):
+    found = re.findall(r"call +<.*>|\$0x\w+(?!\w*,%rsp)|0x[1-9a-f]\w*(?=\(%r[a-d]x)", code)
+    return tuple(each for each in found if not CLEAN_UP.search(each))
 
 
 def collect(kind, folder):
