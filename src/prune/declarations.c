@@ -428,6 +428,23 @@ static bool read_scope(reader *self, const wf_token *brace)
     return true;
 }
 
+static void note_extern_names(const wf_tokens *tokens, const wf_token *at)
+{
+    for (; !wf_ends_scope(at) && at->mark != ';'; at = wf_past(at)) {
+        if (!at->name)
+            continue;
+        wf_namespaces seen = wf_namespaces_seen_by(tokens, at);
+        if (at[-1].mark == WF_COLONS || at->sees_all)
+            wf_namespaces_add(&at->name->extern_in, &seen);
+        wf_namespaces_add_one(&at->name->extern_in, at->space);
+    }
+}
+
+static bool may_be_extern(const wf_token *name)
+{
+    return name && wf_namespaces_have(&name->name->extern_in, name->space);
+}
+
 /*
  * The unit makes no code for an extern template, so a call of a hollow one would go unnoticed, and
  * gcc would conclude from that body that the real function neither throws nor returns.
@@ -436,13 +453,9 @@ static void keep_extern_bodies(const wf_tokens *tokens, const listing *found)
 {
     WF_EACH (token, tokens->all)
         if (wf_is_word(token, WF_WORD_EXTERN) && wf_is_word(token + 1, WF_WORD_TEMPLATE))
-            for (const wf_token *at = token; !wf_ends_scope(at) && at->mark != ';';
-                 at = wf_past(at))
-                if (at->name)
-                    at->name->may_be_extern = true;
+            note_extern_names(tokens, token);
     WF_EACH (each, *found)
-        if ((each->name && each->name->name->may_be_extern) ||
-            (each->outer_class && each->outer_class->name->may_be_extern))
+        if (may_be_extern(each->name) || may_be_extern(each->outer_class))
             for (size_t i = 0; i <= each->member_count; i++)
                 each[i].body = NULL;
 }

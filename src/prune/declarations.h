@@ -56,6 +56,7 @@ struct wf_declaration {
     bool is_candidate;     /* for a call, if an argument is from its namespace */
     const wf_token *reach; /* the furthest horizon from which it is used */
     const wf_token *followed_reach;
+    const wf_token *qualified_use; /* the first name of it that has a qualifier; or NULL */
 
     /* usage.c sets these. */
     bool is_kept, is_hollow;

@@ -10,6 +10,7 @@ static const char implied_names[] =
 typedef struct {
     const wf_token *horizon;
     const wf_token *bare_name; /* if it is one. Even in a template it finds no later function */
+    const wf_token *qualified_name; /* if it is one */
     wf_namespaces seen;
     size_t space;
     bool may_be_member, may_be_function, may_be_method;
@@ -103,6 +104,9 @@ static bool mark_if_meant(const use *self, wf_declaration *declaration)
         fits && is_function && self->is_bare_call && declaration->place == WF_IN_NAMESPACE;
     if (is_meant || (declaration->is_candidate && self->is_bare_call))
         extend_reach(declaration, self->horizon);
+    if (is_meant && self->qualified_name &&
+        (!declaration->qualified_use || self->qualified_name < declaration->qualified_use))
+        declaration->qualified_use = self->qualified_name;
     declaration->is_named |= is_meant;
     declaration->is_present |= is_meant && !self->is_only_passed;
     return is_meant;
@@ -185,6 +189,7 @@ void wf_look_up(const wf_tokens *tokens, const wf_token *token, const wf_declara
     use found = {
         .horizon = owner->horizon,
         .bare_name = is_bare && token != owner->name ? token : NULL,
+        .qualified_name = is_qualified ? token : NULL,
         .space = token->space,
         .may_be_member = is_member || before->mark == WF_ARROW || may_stand_in_class(token, owner),
         .may_be_function = token[1].mark != WF_COLONS,

@@ -53,12 +53,12 @@ typedef struct {
     const struct wf_token *hidden_until; /* locals.c keeps its place here */
 
     /* declarations.c sets these, if the name is so declared anywhere. */
-    bool is_type;           /* a library's class or enum */
-    bool is_value;          /* an alias or a variable */
-    bool is_function;       /* with a body, in a namespace */
-    bool is_instantiated;   /* by `template class` */
-    bool may_be_extern;     /* it stands in an `extern template`, whose code is elsewhere */
-    wf_namespaces fixed_in; /* where text that always stays may declare it */
+    bool is_type;            /* a library's class or enum */
+    bool is_value;           /* an alias or a variable */
+    bool is_function;        /* with a body, in a namespace */
+    bool is_instantiated;    /* by `template class` */
+    wf_namespaces fixed_in;  /* where text that always stays may declare it */
+    wf_namespaces extern_in; /* where an `extern template` may say that its code is elsewhere */
 
     /* lookup.c sets these. */
     wf_declarations declarations;

@@ -93,13 +93,26 @@ static bool may_be_used(const usage *self, const wf_declaration *declaration)
            (!self->absence.is_guessing || takes_type_of_own_namespace(declaration));
 }
 
+/* `space::f` must find some function, even if each of them is for an absent type. */
+static bool is_last_resort(const usage *self, const wf_declaration *function)
+{
+    const wf_token *use = function->qualified_use;
+    if (self->absence.is_guessing || function->kind != WF_FUNCTION ||
+        function->place != WF_IN_NAMESPACE || !use || function->first > use)
+        return false;
+    wf_namespaces seen = wf_namespaces_seen_by(self->tokens, use);
+    return !WF_ANY(other, use->name->declarations,
+                   (*other)->is_kept && (*other)->place == WF_IN_NAMESPACE &&
+                       (*other)->end <= use && wf_namespaces_have(&seen, (*other)->name->space));
+}
+
 /* Returns whether anything has changed, which may call for more. */
 static bool keep_more(usage *self, wf_declaration *unit)
 {
     bool has_changed = false;
     for (wf_declaration *each = unit + 1; each <= unit + unit->member_count; each++) {
         if (!each->is_kept && may_be_used(self, each) &&
-            !wf_needs_absent_type(&self->absence, each)) {
+            (!wf_needs_absent_type(&self->absence, each) || is_last_resort(self, each))) {
             keep(self, each);
             has_changed = true;
         }

@@ -88,6 +88,12 @@ TRAPS = {
         "int sum = 1; for (int each : A()) sum += each; return sum;",
         2,
     ),
+    "qualified name of an unused function": Trap(
+        """namespace a { struct A; inline void g(A &) {} } namespace b { using a::g; }
+        template <class T> int f(T x) { return requires { b::g(x); } ? 1 : 2; }""",
+        "return f(0);",
+        2,
+    ),
     "line": Trap(
         'struct unused {\nconst char *a = R"(\n)";\n};\ninline int f() { return __builtin_LINE(); }',
         "return f();",
