@@ -107,8 +107,11 @@ static bool is_absent_item(const wf_absence *self, const wf_declaration *declara
     for (; after < end; after++)
         if (!wf_is_mark(after, "*&") && after->mark != WF_LOGIC && !after->name)
             return false;
+    /* An alias such as `Value<T>` may stand for the caller's own type. */
+    bool is_dependent_alias = type->name->is_value && !type->name->is_type && type[1].mark == '<' &&
+                              wf_is_template_parameter(declaration, type + 2);
     if (declaration->arguments->mark == '(')
-        return wf_is_absent_type(self, type) &&
+        return !is_dependent_alias && wf_is_absent_type(self, type) &&
                !takes_conversions(self, declaration, type, is_const);
     const wf_token *base = required_base(type);
     if (base)

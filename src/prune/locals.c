@@ -70,23 +70,28 @@ static const wf_token *scope_end(const wf_token *open)
     return wf_past(body ? body : open);
 }
 
+/* A name hides nothing until its declaration has ended, as `queue<int> queue;` shows. */
 static void mark_brackets(wf_token *open, bool is_namespace, int depth)
 {
-    const wf_token *namespace_brace = NULL, *head_end = open;
+    const wf_token *namespace_brace = NULL, *head_end = open, *name = NULL;
+    const char *separators = open->mark == '(' ? ",;" : ";";
     for (wf_token *at = open + 1; at->mark && !wf_is_mark(at, ")]}"); at += at->to_close + 1) {
-        bool starts_item = at - 1 == open || wf_is_mark(at - 1, open->mark == '(' ? ",;" : ";}") ||
+        bool starts_item = at - 1 == open || wf_is_mark(at - 1, separators) || at[-1].mark == '}' ||
                            (at[-1].mark == ':' && wf_is_word(at - 2, WF_WORD_ACCESS));
-        const wf_token *name =
-            starts_item && !is_namespace && at >= head_end ? declared_name(at) : NULL;
-        if (name)
-            hide(name, scope_end(open));
+        if (starts_item && !is_namespace && at >= head_end && !name)
+            name = declared_name(at);
         if (is_namespace && wf_namespace_brace(at))
             namespace_brace = wf_namespace_brace(at);
         if (wf_is_word(at, WF_WORD_TEMPLATE) && at[1].mark == '<' && at >= head_end)
             head_end = hide_template_parameters(at);
-        at->is_local |= is_hidden(at);
+        at->is_local |= at == name || is_hidden(at);
         if (at->to_close && depth < DEEPEST_BRACKET)
             mark_brackets(at, at == namespace_brace, depth + 1);
+        const wf_token *next = wf_past(at);
+        if (name && at >= name && (wf_is_mark(next, separators) || next->mark == ')')) {
+            hide(name, scope_end(open));
+            name = NULL;
+        }
     }
 }
 

@@ -7,7 +7,8 @@ import pytest
 from support import native, traps, wheels
 from support.traps import TRAPS, Trap
 
-MAKEFILE = """CXXFLAGS = -std=c++20 -I$(basename $<)/torch/include
+# Without -fno-weak, the linker would merge the inline functions of all the programs.
+MAKEFILE = """CXXFLAGS = -std=c++20 -fno-weak -I$(basename $<)/torch/include
 program: $(patsubst %.cpp,%.o,$(wildcard *.cpp))
 \t$(CXX) -o $@ $^
 """

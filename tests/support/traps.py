@@ -76,6 +76,18 @@ TRAPS = {
         "return a::f();",
         2,
     ),
+    "name of a type and its variable": Trap(
+        """struct A { char c; }; namespace a { struct A { char c[2]; };
+        inline int f() { A A; return sizeof A; } }""",
+        "return a::f() * sizeof(A);",
+        2,
+    ),
+    "name of a type and its alias": Trap(
+        """struct A { char c; }; namespace a { struct A { char c[2]; };
+        inline int f() { using A = A; return sizeof(A); } }""",
+        "return a::f() * sizeof(A);",
+        2,
+    ),
     "using-directive": Trap(
         """namespace a { inline int f(int) { return 2; } }
         namespace b { using namespace a; inline int f(long) { return 1; } }""",
