@@ -10,19 +10,9 @@ from support.environment import ROOT, WHEELFIT
 CORPUS = json.loads((ROOT / "tests/packages/packages.json").read_text())["packages"]
 # `make bench BENCHES=shortcuts` compares five larger ones with pip's builds.
 NAMES = [
-    "torchsort",
-    "torch-spline-conv",
-    "diso",
-    "warp-rnnt",
-    "torch-discounted-cumsum",
-    "cumcubes",
-    "sam2",
-    "torchlpc",
-    "dcnv2",
-    "modulated-deform-conv",
-    "svox",
-]
-
+    "torchsort", "torch-spline-conv", "diso", "warp-rnnt", "torch-discounted-cumsum", "cumcubes",
+    "sam2", "torchlpc", "dcnv2", "modulated-deform-conv", "svox",
+]  # fmt: skip
 
 # gcc's choice of what to inline depends on the whole unit. Without its optimiser, a function's code
 # shows just what the function means: which overloads it calls, and where each member lies.
@@ -46,10 +36,19 @@ def test_the_kernels_and_functions_are_the_same(name, tmp_path):
     (tmp_path / "g++").write_text(UNOPTIMISING)
     (tmp_path / "g++").chmod(0o755)
     folders = build(name, tmp_path / "a"), build(name, tmp_path / "b", "--no-shortcuts")
-    for kind in (same_code.kernels, same_code.exports, same_code.functions):
+    for kind in (same_code.kernels, same_code.exports):
         quick, plain = (same_code.collect(kind, each) for each in folders)
         print(name, sum(quick.values()), kind.__name__)
-        assert quick and not same_code.names(quick - plain)
-        # Only the plain build has the headers' static functions that nothing calls.
-        assert kind is same_code.functions or not same_code.names(plain - quick)
+        assert quick and not same_code.names((quick - plain) + (plain - quick))
+    # A library has only one of its units' copies of an inline function, so this reads the objects.
+    quick, plain = (
+        {
+            found
+            for unit in each.parent.glob("cache/v1/objects/*.o")
+            for found in same_code.functions(unit)
+        }
+        for each in folders
+    )
+    print(name, len(quick), "functions")
+    assert quick and not same_code.names(quick - plain)
     assert not [each.read_text() for each in tmp_path.glob("a/cache/v1/objects/*.whole")]

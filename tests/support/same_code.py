@@ -9,8 +9,6 @@ from support import real
 PATH_HASH = re.compile(
     r"\d*(_GLOBAL__N_|_INTERNAL|__nv_static)_\w*?_cu_[0-9a-f]{8}(_\d+)?|tmpxft_\w{8}"
 )
-# The places of data depend on all else that is in the library.
-ADDRESS = re.compile(r"-?0x[0-9a-f]+\(%rip\).*|@plt")
 # A constructor or destructor often has two names for one function.
 ALIAS = re.compile(r"(?<=[CD])2(?=[EI])")
 # gcc leaves out a clean-up if it happens to have compiled the callee, and seen that it never throws.
@@ -36,21 +34,22 @@ def exports(library):
     )
 
 
-def functions(library):
-    """Each host function's name, those from headers too, with its calls, constants and offsets."""
-    listing = real.call("objdump", "-dj.text", "--no-show-raw-insn", "--no-addresses", library)
-    listing = ADDRESS.sub("", ALIAS.sub("1", PATH_HASH.sub("", listing)))
-    found = re.findall(r"^<(\S*)>:\n(.*?)\n\n", listing, re.M | re.S)
-    return collections.Counter((name, calls_and_constants(code)) for name, code in found)
+def functions(unit):
+    """Each host function in an object, headers' too, with its calls, constants and offsets."""
+    listing = real.call("objdump", "-dr", "--no-show-raw-insn", "--no-addresses", unit)
+    listing = ALIAS.sub("1", PATH_HASH.sub("", listing))
+    found = re.findall(r"^<(\S*)>:\n(.*?)\n\n", listing + "\n", re.M | re.S)
+    return {(name, calls_and_constants(code)) for name, code in found}
 
 
 def calls_and_constants(code):
-    found = re.findall(r"call +<.*>|\$0x\w+(?!\w*,%rsp)|0x[1-9a-f]\w*(?=\(%r[a-d]x)", code)
+    calls = r"call +<\w+>|R_X86_64_(?:PLT32|\w*GOTPCRELX?)\s+\w+"
+    found = re.findall(calls + r"|\$0x\w+\b(?!,%rsp)|0x[1-9a-f]\w*(?=\(%r[a-d]x)", code)
     return tuple(each for each in found if not CLEAN_UP.search(each))
 
 
 def collect(kind, folder):
-    """What one of the functions above finds in all the libraries below a folder."""
+    """What `kernels` or `exports` finds in all the libraries below a folder."""
     return sum((kind(library) for library in folder.rglob("*.so")), collections.Counter())
 
 
