@@ -39,12 +39,26 @@ bool wf_is_absent_type(const wf_absence *self, const wf_token *token)
     return type.is_known && !type.is_declared;
 }
 
+bool wf_is_wildcard(const wf_token *token)
+{
+    if (!wf_is_word(token, WF_WORD_OPERATOR) || token[-1].mark == WF_COLONS ||
+        token[-1].mark == '.')
+        return false;
+    const wf_token *type = token + 1 + wf_is_word(token + 1, WF_WORD_CONST), *first = token;
+    while (first->mark && !wf_is_mark(first, ";{}"))
+        first--;
+    return type->is_local && type[1].mark != '*' && wf_has_word(first, token, WF_WORD_TEMPLATE) &&
+           !wf_has_word(first, token, WF_WORD_EXPLICIT);
+}
+
 /* Whether a value of another type can match a parameter of this one. */
 static bool takes_conversions(const wf_absence *self, const wf_declaration *function,
                               const wf_token *type, bool is_const)
 {
     const wf_token *after = wf_past_name(type);
     bool has_conversion = presence_of(self, type).has_conversion;
+    if (self->has_wildcard && !self->is_guessing)
+        return true;
     if (after->mark == '&' && !is_const)
         return false;
     if (self->is_guessing &&

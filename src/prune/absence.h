@@ -9,8 +9,12 @@
 
 typedef struct {
     const wf_tokens *tokens;
-    bool is_guessing; /* so "absent" may be wrong, as for an alias or an unlikely conversion */
+    bool is_guessing;  /* so "absent" may be wrong, as for an alias or an unlikely conversion */
+    bool has_wildcard; /* the program has a class that converts to any type */
 } wf_absence;
+
+/* Whether the token is the `operator` of `template <class T> operator T()`. */
+bool wf_is_wildcard(const wf_token *token);
 
 /* Whether the token can name only classes or enums that are absent so far. */
 bool wf_is_absent_type(const wf_absence *self, const wf_token *token);

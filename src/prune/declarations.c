@@ -404,6 +404,7 @@ static const wf_token *add_declaration(reader *self, const wf_token *first)
         found->count = place + 1;
         found->items[place] = as_fixed(self, &d, result);
     }
+    found->items[place].has_derived_class = wf_has_derived_class(first, d.listed.end);
     return d.listed.end;
 }
 

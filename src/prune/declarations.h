@@ -46,6 +46,7 @@ struct wf_declaration {
     bool is_specialisation; /* of a class template, or an explicit one of a function template */
     bool has_bare_values;   /* an unscoped enum, whose values are used without its name */
     bool has_conversion;    /* a class into which another value may turn unasked */
+    bool has_derived_class; /* inside it, where a bare name may be a member of the base */
     bool may_be_variable;   /* although it seems to declare a function */
 
     /* lookup.c sets these. */
@@ -53,6 +54,7 @@ struct wf_declaration {
     bool is_named;         /* by text that stays */
     bool is_present;       /* named by more than a parameter that only passes it on */
     bool is_unlikely;      /* named only by a call with too few arguments */
+    bool is_addressed;     /* a function that is named and not called, so its whole type is used */
     bool is_candidate;     /* for a call, if an argument is from its namespace */
     const wf_token *reach; /* the furthest horizon from which it is used */
     const wf_token *followed_reach;

@@ -66,7 +66,9 @@ static wf_token *hide_template_parameters(wf_token *word)
 /* What a parenthesis declares holds in the body after it too, be that a function's or a loop's. */
 static const wf_token *scope_end(const wf_token *open)
 {
-    const wf_token *body = open->mark == '(' ? wf_function_tail_read(wf_past(open)).body : NULL;
+    /* The parameters in `-> int (*)(int n) {` are not those of the function. */
+    bool may_have_body = open->mark == '(' && (open[-1].mark != ')' || open[-2].mark == '(');
+    const wf_token *body = may_have_body ? wf_function_tail_read(wf_past(open)).body : NULL;
     return wf_past(body ? body : open);
 }
 

@@ -17,6 +17,7 @@ typedef struct {
     bool is_bare_call;         /* such a call also searches the namespaces of its arguments */
     bool may_declare_function; /* it stands in fixed text, and the body is elsewhere */
     bool may_be_virtual;
+    bool may_be_address; /* it is not called, so it may be a pointer to a function */
     bool has_no_arguments;
     bool may_define_class;
     bool is_only_passed; /* the type of a pointer or reference parameter, with no body to use it */
@@ -73,6 +74,20 @@ static void mark_named(wf_declaration *declaration, const wf_token *horizon)
     extend_reach(declaration, horizon);
 }
 
+static void mark_addressed(wf_declaration *declaration)
+{
+    if (declaration->kind != WF_FUNCTION || declaration->is_addressed)
+        return;
+    declaration->is_addressed = true;
+    declaration->followed_reach = NULL;
+}
+
+static bool is_called(const wf_token *name)
+{
+    const wf_token *after = wf_past_name(name);
+    return after && after->mark == '(';
+}
+
 static bool is_in_sight(const use *self, const wf_declaration *declaration)
 {
     bool is_later_function = declaration->kind == WF_FUNCTION && self->bare_name &&
@@ -107,22 +122,29 @@ static bool mark_if_meant(const use *self, wf_declaration *declaration)
     if (is_meant && self->qualified_name &&
         (!declaration->qualified_use || self->qualified_name < declaration->qualified_use))
         declaration->qualified_use = self->qualified_name;
+    if (is_meant && self->may_be_address)
+        mark_addressed(declaration);
     declaration->is_named |= is_meant;
     declaration->is_present |= is_meant && !self->is_only_passed;
     return is_meant;
 }
 
+/* No later use can add to one that sees the whole unit, unless it takes a function's address. */
 static void mark_meanings(const use *self, wf_name *name)
 {
     bool is_fullest_use = self->horizon->mark == WF_END && !self->is_only_passed;
-    WF_KEEP_IF(each, name->waiting, !(mark_if_meant(self, *each) && is_fullest_use));
+    WF_KEEP_IF(each, name->waiting,
+               !mark_if_meant(self, *each) || !is_fullest_use ||
+                   ((*each)->kind == WF_FUNCTION && !(*each)->is_addressed));
 }
 
 /* A method is called, or else named after a class, as in `&Tensor::size` or `using Base::size`. */
 static bool may_be_method(const wf_token *token)
 {
-    const wf_token *start = token;
-    if (wf_is_mark(token + 1, "(<") || (token[1].mark == ')' && token[2].mark == '('))
+    const wf_token *start = token, *after = token + 1;
+    while (after->mark == ')')
+        after++;
+    if (token[1].mark == '<' || after->mark == '(')
         return true;
     if (token[-1].mark != WF_COLONS)
         return false;
@@ -143,6 +165,8 @@ static bool mark_own_members(const wf_token *token, const wf_declaration *owner)
             !(*each)->is_import) {
             if (!(*each)->is_method || may_be_method(token))
                 mark_named(*each, owner->horizon);
+            if (!is_called(token))
+                mark_addressed(*each);
             has_any = true;
         }
     return has_any;
@@ -161,6 +185,7 @@ static bool is_only_passed(const wf_token *token, const wf_declaration *owner)
 static bool may_stand_in_class(const wf_token *token, const wf_declaration *owner)
 {
     return owner->place != WF_IN_NAMESPACE || owner->kind == WF_TYPE || token->sees_all ||
+           owner->has_derived_class ||
            (owner->is_unclear && (token->origin != WF_SYSTEM || token[1].mark == '('));
 }
 
@@ -199,6 +224,7 @@ void wf_look_up(const wf_tokens *tokens, const wf_token *token, const wf_declara
             is_bare && owner->kind == WF_FIXED && token->origin == WF_LIBRARY &&
             (token == owner->name || (owner->is_unclear && wf_is_mark(token + 1, "(;,"))),
         .may_be_virtual = owner->is_virtual,
+        .may_be_address = !owner->is_import && !is_called(token),
         .has_no_arguments = token[1].mark == '(' && token[1].to_close == 1 && token != owner->name,
         .may_define_class = owner->is_unclear && owner->place == WF_IN_NAMESPACE && !is_member &&
                             wf_is_mark(token + 1, "{:<"),
@@ -233,10 +259,16 @@ void wf_look_up_relatives(const wf_declaration *declaration)
 {
     if (!declaration->name)
         return;
-    WF_EACH (other, declaration->name->name->declarations)
-        if ((*other)->kind == declaration->kind && !(*other)->is_named)
-            (*other)->is_named = is_friend(*other) || (declaration->kind == WF_FUNCTION &&
-                                                       may_be_same_function(declaration, *other));
+    WF_EACH (each, declaration->name->name->declarations) {
+        wf_declaration *other = *each;
+        bool is_deduction_guide = declaration->kind == WF_TYPE && other->kind == WF_FUNCTION &&
+                                  !other->is_import && other->place == declaration->place &&
+                                  other->name->space == declaration->name->space;
+        other->is_named |= is_deduction_guide;
+        if (other->kind == declaration->kind && !other->is_named)
+            other->is_named = is_friend(other) || (declaration->kind == WF_FUNCTION &&
+                                                   may_be_same_function(declaration, other));
+    }
 }
 
 /* Of a parameter's classes, only those count into which an argument may be turned. */
@@ -262,15 +294,18 @@ bool wf_look_up_later_types(const wf_tokens *tokens, wf_declaration *declaration
     if (reach == declaration->followed_reach)
         return false;
     declaration->followed_reach = reach;
-    if (declaration->kind == WF_TYPE || declaration->is_hollow || reach <= declaration->horizon)
+    if (declaration->kind == WF_TYPE ||
+        (!declaration->is_addressed && (declaration->is_hollow || reach <= declaration->horizon)))
         return true;
-    /* A function gives out only the type before its name, unless that is `auto`. */
+    /* A function gives out only the type before its name, unless that is `auto` or the
+     * function itself is passed on. */
     bool has_own_name = !declaration->is_import, is_given_out = true;
     for (const wf_token *at = declaration->first; at < declaration->end; at++) {
         if (at == name && has_own_name && declaration->kind == WF_FUNCTION)
-            is_given_out =
-                wf_has_word(declaration->head_end, name, WF_WORD_AUTO) || name[-1].mark == ')';
-        if (at->mark == '{' && !is_given_out)
+            is_given_out = declaration->is_addressed ||
+                           wf_has_word(declaration->head_end, name, WF_WORD_AUTO) ||
+                           name[-1].mark == ')';
+        if (at->mark == '{' && (!is_given_out || at == declaration->body))
             break;
         if (wf_is_name(at) && !(at == name && has_own_name))
             mark_later_types(tokens, at, reach, is_given_out);

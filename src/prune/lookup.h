@@ -13,7 +13,7 @@ void wf_lookup_begin(wf_scope *s, wf_tokens *tokens, wf_declaration *unit);
 /* Marks what this name, which stands in `owner`, may mean. */
 void wf_look_up(const wf_tokens *tokens, const wf_token *token, const wf_declaration *owner);
 
-/* Marks what cannot be parted from a declaration that stays: its body, overriders and friends. */
+/* Marks what cannot be parted from a declaration that stays, such as its body or overriders. */
 void wf_look_up_relatives(const wf_declaration *declaration);
 
 /*

@@ -16,6 +16,10 @@
  * - A function that stays only because a call might choose it loses its body to an instruction
  *   that no assembler accepts (usage.h). If a call does choose it, the compile fails.
  *
+ * One thing is taken on trust, and is why only known libraries are pruned: that a library does not
+ * instantiate a template in unused code for the sake of a side effect, as to register something at
+ * start-up. tests/real/test_shortcuts.py compares each unit's start-up code too.
+ *
  * Every line keeps its number. After any failure, the caller compiles the whole text.
  */
 #ifndef WF_PRUNE_PRUNE_H

@@ -144,3 +144,17 @@ bool wf_has_template(const wf_token *first, const wf_token *end)
             return true;
     return false;
 }
+
+bool wf_has_derived_class(const wf_token *first, const wf_token *end)
+{
+    for (const wf_token *at = first; at < end; at++) {
+        if (!wf_is_word(at, WF_WORD_CLASS))
+            continue;
+        const wf_token *after = at + 1;
+        while (wf_is_name(after) || wf_past_annotation(after) != after)
+            after = wf_is_name(after) ? after + 1 : wf_past_annotation(after);
+        if (after->mark == ':')
+            return true;
+    }
+    return false;
+}

@@ -59,5 +59,6 @@ bool wf_has_attribute(const wf_token *first, const wf_token *end, const char *co
 
 /* Whether the range may hold a template. A lambda with an `auto` parameter is one. */
 bool wf_has_template(const wf_token *first, const wf_token *end);
+bool wf_has_derived_class(const wf_token *first, const wf_token *end);
 
 #endif

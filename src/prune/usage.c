@@ -22,6 +22,7 @@ static void use_tokens(usage *self, const wf_declaration *owner, const wf_token 
                        const wf_token *end)
 {
     for (; at < end; at++) {
+        self->absence.has_wildcard |= wf_is_wildcard(at);
         if (wf_is_name(at) && !at->names_namespace) {
             wf_look_up(self->tokens, at, owner);
         } else if (at >= owner->head_end && may_call_operator(at)) {
@@ -40,7 +41,10 @@ static void keep(usage *self, wf_declaration *declaration)
     const wf_token *at = declaration->first;
     declaration->is_kept = true;
     declaration->is_hollow = declaration->body && !self->absence.is_guessing;
-    if (declaration->kind == WF_TYPE || declaration->is_unclear)
+    /* A function's body may have a lambda or a class, which belongs to the same namespace. */
+    if (declaration->kind == WF_TYPE || declaration->is_unclear ||
+        (!declaration->is_hollow &&
+         (declaration->end[-1].mark == '}' || declaration->end[-2].mark == '}')))
         wf_namespaces_add_one(&self->inhabited, at->space);
     wf_look_up_relatives(declaration);
     for (const wf_declaration *member = declaration + 1;

@@ -106,6 +106,43 @@ TRAPS = {
         "return f(0);",
         2,
     ),
+    "deduction guide": Trap(
+        """namespace a { template <class T> struct B { T t; B(T t) : t(t) {} }; }
+        namespace b { using a::B; } namespace a { B(char) -> B<short>; }""",
+        "b::B x('a'); return sizeof x;",
+        2,
+    ),
+    "address of a function": Trap(
+        """struct A; struct A {}; struct S { void g(A &); };
+        template <class T> struct size { enum { value = 1 }; };
+        template <> struct size<A> { enum { value = 2 }; };
+        template <class T> size<T> f(void (S::*)(T &));""",
+        "return decltype(f(&S::g))::value;",
+        2,
+    ),
+    "call in parentheses": Trap(
+        "struct A { static int f() { return 1; } }; struct B : A { int f() { return 2; } };",
+        "B b; return ((b.f))();",
+        2,
+    ),
+    "conversion to any type": Trap(
+        """struct A {}; struct Any { template <class T> operator T &() const; };
+        short f(A &); char f(...);""",
+        "return sizeof f(Any());",
+        2,
+    ),
+    "local class": Trap(
+        """inline int g() { return 1; } struct A { static int g() { return 2; } };
+        inline int f() { struct B : A { static int h() { return g(); } }; return B::h(); }""",
+        "return f() * g();",
+        2,
+    ),
+    "parameter of a returned type": Trap(
+        """constexpr int n = 1; namespace a { constexpr int n = 2;
+        inline auto f() -> int (*)(int n) { return [](int) { return n; }; } }""",
+        "return a::f()(0) * n;",
+        2,
+    ),
     "line": Trap(
         'struct unused {\nconst char *a = R"(\n)";\n};\ninline int f() { return __builtin_LINE(); }',
         "return f();",
