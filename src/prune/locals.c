@@ -28,7 +28,7 @@ static const wf_token *past_type_name(const wf_token *at)
 }
 
 /* Returns the variable or the alias whose declaration starts here, or NULL. */
-static const wf_token *declared_name(const wf_token *at)
+static const wf_token *declared_name(const wf_token *at, bool is_statement)
 {
     const unsigned types = WF_WORD_BUILT_IN | WF_WORD_AUTO;
     const unsigned qualifiers = WF_WORD_CONST | WF_WORD_CONSTEXPR | WF_WORD_QUALIFIER;
@@ -42,7 +42,22 @@ static const wf_token *declared_name(const wf_token *at)
     /* With no reserved word before it, `a * b` may be a product. */
     while (wf_is_word(at, qualifiers) || (words && (wf_is_mark(at, "*&") || at->mark == WF_LOGIC)))
         at++;
-    return wf_is_name(at) && wf_is_mark(at + 1, ",)=;:[") ? at : NULL;
+    if (!wf_is_name(at))
+        return NULL;
+    /* Likewise, `a < b || c > d` is a comparison anywhere but as a whole statement. */
+    if (!words && at[-1].mark == '>')
+        return is_statement && wf_is_mark(at + 1, "=;") ? at : NULL;
+    return wf_is_mark(at + 1, ",)=;:[") ? at : NULL;
+}
+
+/* As in `template <class T = T>`, where the default is another T. */
+static bool is_spelled_in_head(const wf_token *word, const wf_token *name)
+{
+    const wf_token *end = wf_item_end(name);
+    for (const wf_token *at = word; end && at < end; at++)
+        if (at != name && at->name == name->name)
+            return true;
+    return !end;
 }
 
 /* Returns the token after the head. The parameters hold at least to the next `;` or `}`. */
@@ -55,7 +70,8 @@ static wf_token *hide_template_parameters(wf_token *word)
         end = wf_past(end);
     for (const wf_token *at = word + 1; at && wf_is_mark(at, "<,"); at = wf_item_end(at + 1)) {
         const wf_token *name = at + 2 + (at[1].name && at[2].mark == WF_ELLIPSIS);
-        if (!at[1].name || !wf_is_name(name) || !wf_is_mark(name + 1, ",>="))
+        if (!at[1].name || !wf_is_name(name) || !wf_is_mark(name + 1, ",>=") ||
+            is_spelled_in_head(word, name))
             continue;
         hide(name, end->mark ? wf_past(end) : end);
         word[name - word].is_local = true;
@@ -76,17 +92,21 @@ static const wf_token *scope_end(const wf_token *open)
 static void mark_brackets(wf_token *open, bool is_namespace, int depth)
 {
     const wf_token *namespace_brace = NULL, *head_end = open, *name = NULL;
+    bool is_class_head = false;
     const char *separators = open->mark == '(' ? ",;" : ";";
     for (wf_token *at = open + 1; at->mark && !wf_is_mark(at, ")]}"); at += at->to_close + 1) {
         bool starts_item = at - 1 == open || wf_is_mark(at - 1, separators) || at[-1].mark == '}' ||
                            (at[-1].mark == ':' && wf_is_word(at - 2, WF_WORD_ACCESS));
         if (starts_item && !is_namespace && at >= head_end && !name)
-            name = declared_name(at);
+            name = declared_name(at, open->mark == '{');
         if (is_namespace && wf_namespace_brace(at))
             namespace_brace = wf_namespace_brace(at);
         if (wf_is_word(at, WF_WORD_TEMPLATE) && at[1].mark == '<' && at >= head_end)
             head_end = hide_template_parameters(at);
-        at->is_local |= at == name || is_hidden(at);
+        /* A variable hides no base class. */
+        if (wf_is_word(at, WF_WORD_CLASS) || wf_is_mark(at, "{;"))
+            is_class_head = at->name && !is_namespace && at >= head_end;
+        at->is_local |= at == name || (is_hidden(at) && !is_class_head);
         if (at->to_close && depth < DEEPEST_BRACKET)
             mark_brackets(at, at == namespace_brace, depth + 1);
         const wf_token *next = wf_past(at);

@@ -158,7 +158,9 @@ static bool may_be_method(const wf_token *token)
 static bool mark_own_members(const wf_token *token, const wf_declaration *owner)
 {
     bool has_any = false;
-    if (!owner->class_body || token <= owner->name)
+    bool is_type =
+        token[1].mark == WF_COLONS || wf_is_word(token - 1, WF_WORD_CLASS | WF_WORD_ENUM);
+    if (!owner->class_body || token <= owner->name || owner->has_derived_class)
         return false;
     WF_EACH (each, token->name->declarations)
         if ((*each)->class_body == owner->class_body && !is_friend(*each) && *each != owner &&
@@ -167,7 +169,7 @@ static bool mark_own_members(const wf_token *token, const wf_declaration *owner)
                 mark_named(*each, owner->horizon);
             if (!is_called(token))
                 mark_addressed(*each);
-            has_any = true;
+            has_any |= !is_type || (*each)->kind != WF_FUNCTION;
         }
     return has_any;
 }
@@ -198,6 +200,14 @@ static bool only_declares(const wf_token *token, const wf_declaration *owner)
     if (owner->place == WF_IN_CLASS)
         return token[-1].mark != WF_COLONS;
     return owner->place == WF_IN_NAMESPACE || owner->kind == WF_FUNCTION;
+}
+
+/* The class in `int Class::f() {}` may have been brought here from any namespace. */
+static bool has_foreign_class(const wf_declaration *member)
+{
+    const wf_token *name = member->outer_class;
+    return name && !WF_ANY(each, name->name->declarations,
+                           (*each)->kind == WF_TYPE && (*each)->name->space == name->space);
 }
 
 void wf_look_up(const wf_tokens *tokens, const wf_token *token, const wf_declaration *owner)
@@ -236,6 +246,8 @@ void wf_look_up(const wf_tokens *tokens, const wf_token *token, const wf_declara
         found.may_be_member = !wf_is_only_namespace(before[-1].name);
     if (!is_member)
         found.seen = wf_namespaces_seen_by(tokens, token);
+    if (is_bare && !token->is_local && has_foreign_class(owner))
+        memset(&found.seen, 0xff, sizeof found.seen);
     mark_meanings(&found, token->name);
 }
 

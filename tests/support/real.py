@@ -21,7 +21,7 @@ from support.environment import WHEELFIT
 HOME = Path(os.environ.get("WHEELFIT_REAL", Path.home() / ".cache/wheelfit-real"))
 DOWNLOADS = HOME / "downloads"
 CUDA_13_TORCH = "2.11.0"
-BUILD_TOOLS = ("setuptools<81", "wheel", "packaging", "psutil", "ninja")
+BUILD_TOOLS = ("setuptools<81", "wheel", "packaging", "psutil", "ninja", "pybind11")
 
 needs_gpu = pytest.mark.skipif(not list(Path("/dev").glob("nvidia[0-9]*")), reason="needs a GPU")
 

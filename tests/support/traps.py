@@ -143,6 +143,36 @@ TRAPS = {
         "return a::f()(0) * n;",
         2,
     ),
+    "comparisons like a declaration": Trap(
+        """constexpr int n = 1; namespace a { constexpr int n = 2;
+        inline int f(int i) { if (i < 0 || i > n) { return 1; } return 2; } }""",
+        "return a::f(2) * n;",
+        2,
+    ),
+    "base named as a variable": Trap(
+        """struct A { char c; }; namespace a { struct A { char c[2]; };
+        inline int f(int A) { struct B : A {}; return sizeof(B); } }""",
+        "return a::f(0) * sizeof(A);",
+        2,
+    ),
+    "default of a template's parameter": Trap(
+        """constexpr int n = 1;
+        namespace a { constexpr int n = 2; template <int n = n> int f() { return n; } }""",
+        "return a::f() * n;",
+        2,
+    ),
+    "member defined in another namespace": Trap(
+        """constexpr int n = 1; namespace a { constexpr int n = 2; struct A { static int f(); }; }
+        using a::A; inline int A::f() { return n; }""",
+        "return A::f() * n;",
+        2,
+    ),
+    "local class in a member": Trap(
+        """struct A { static int g() { return 2; } }; struct B { static int g() { return 1; }
+        static int f() { struct C : A { static int h() { return g(); } }; return C::h(); } };""",
+        "return B::f();",
+        2,
+    ),
     "line": Trap(
         'struct unused {\nconst char *a = R"(\n)";\n};\ninline int f() { return __builtin_LINE(); }',
         "return f();",
