@@ -160,6 +160,15 @@ static const char *installed_state(wf_scope *s, const char *module, const wf_bui
     return module_state(s, module, &environment->host->python.path, &environment->dists, context);
 }
 
+const char *wf_cpu_key(wf_scope *s)
+{
+    static const char *const telling[] = {"model name*", "flags*", "CPU part*", "Features*", NULL};
+    wf_strings lines = wf_split(s, wf_file_peek(s, "/proc/cpuinfo"), "\n");
+    WF_KEEP_IF(line, lines, wf_matches_any(*line, telling));
+    lines = wf_strings_distinct(s, lines);
+    return wf_key(s, &lines);
+}
+
 void wf_reads_measure(wf_scope *s, wf_reads *reads, const wf_build_context *context,
                       const wf_strings *tool_folders)
 {
@@ -191,6 +200,8 @@ bool wf_reads_hold(wf_scope *s, const wf_reads *reads, const wf_build_context *c
         return reject(s, "a variable that it read", context);
     if (reads->site && !wf_equal(reads->site, context->prefix))
         return reject(s, "the environment that it names", context);
+    if (reads->cpu && !wf_equal(reads->cpu, wf_cpu_key(scratch)))
+        return reject(s, "the processor", context);
     WF_EACH (module, reads->modules) {
         const char *state = installed_state(scratch, module->name, context);
         if (!wf_equal(state, module->installed) && !wf_equal(state, module->used))
@@ -234,6 +245,8 @@ void wf_reads_write(wf_json object, const wf_reads *reads)
     }
     if (reads->site)
         wf_json_add_path(object, "site", reads->site);
+    if (reads->cpu)
+        wf_json_add_text(object, "cpu", reads->cpu);
 }
 
 static bool read_group(wf_scope *s, wf_read_group *group, const cJSON *object)
@@ -246,6 +259,7 @@ const wf_reads *wf_reads_read(wf_scope *s, const cJSON *object)
 {
     wf_reads *reads = WF_NEW(s, wf_reads);
     reads->site = wf_json_text(object, "site");
+    reads->cpu = wf_json_text(object, "cpu");
     WF_JSON_EACH (item, wf_json_get(object, "modules")) {
         wf_read_module module = {wf_json_text(item, "name"), wf_json_text(item, "installed"),
                                  wf_json_text(item, "used")};

@@ -32,6 +32,7 @@ typedef struct wf_reads {
     wf_read_group system_files;
     WF_LIST(wf_read_module) modules;
     const char *site; /* the environment that the wheel names by path; or NULL */
+    const char *cpu;  /* the processor's key, if it was compiled with -march=native; or NULL */
 } wf_reads;
 
 /* The circumstances in which a package would be built now. */
@@ -54,6 +55,9 @@ wf_strings wf_reads_variables(wf_scope *s, const wf_reads *reads, const wf_build
 wf_strings wf_implied_variables(wf_scope *s);
 /* Returns a variable's value once the changes are applied to our environment, or NULL. */
 const char *wf_variable_after(const wf_strings *changes, const char *name);
+
+/* A hash of the processor's model and instruction sets, which -march=native goes by. */
+const char *wf_cpu_key(wf_scope *s);
 
 /* Fills in the digests and the modules' states, from what the names stand for now. */
 void wf_reads_measure(wf_scope *s, wf_reads *reads, const wf_build_context *context,

@@ -200,6 +200,7 @@ wf_reads *wf_trace_finish(wf_scope *s, const wf_hooks *hooks)
     reads->system_files.names = wf_strings_distinct(s, reads->system_files.names);
     WF_EACH (name, wf_strings_distinct(s, self.modules))
         WF_PUSH(s, &reads->modules, (wf_read_module){.name = *name});
+    reads->cpu = hooks->is_native ? wf_cpu_key(s) : NULL;
     wf_build_context context = wf_build_context_of(hooks->request);
     wf_reads_measure(s, reads, &context, &hooks->tools.folders);
     return reads;

@@ -6,7 +6,7 @@ import tempfile
 
 import pytest
 from support import native, repositories, wheels
-from support.environment import Environment
+from support.environment import WHEELFIT, Environment
 from support.quick_project import source
 
 
@@ -18,6 +18,17 @@ def install(env, *arguments, **variables):
     how = "built" if "Compiling" in result.stderr else "cached"
     told = (env.site / "demo/origin").read_text()
     return told, "kept" if result.package["action"] == "keep" else how
+
+
+def test_a_build_for_this_very_processor_is_not_reused_on_another(builder):
+    unit = 'output("touch a.cpp; $CXX -march=native -c a.cpp")'
+    wheels.make_sdist(builder.files, source("native", unit))
+    assert install(builder) == ("native", "built")
+    assert install(builder, "demo", "--reinstall") == ("native", "cached")
+    (builder.folder / "cpuinfo").write_text("flags : sse2\n")
+    mount = f"mount --bind {builder.folder}/cpuinfo /proc/cpuinfo"
+    done = builder.with_mounts(mount, WHEELFIT, "install", "demo", "-f", builder.files)
+    assert done.returncode == 0 and "Compiling" in done.stderr
 
 
 def stored_bytes(*folders):
