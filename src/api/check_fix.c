@@ -27,7 +27,7 @@ static const char *advice_for_torch(wf_scope *s, const wf_dist *dist)
 
 static const char *advice_for_overwritten(wf_scope *s, const wf_job *job, const wf_dist *dist)
 {
-    return wf_format(s, "only one of the two can be whole; to choose this one: %s %s",
+    return wf_format(s, "only one of the two can work in an environment; to choose this one: %s %s",
                      wf_fix_command(s, job), dist->name);
 }
 
@@ -122,7 +122,7 @@ static int request_fix(wf_scope *s, wf_draft *draft, const wf_graph *graph,
     if (lacks_only_requirements(&problems))
         return request_requirements(s, draft, graph, dist, &problems);
     if (wf_findings_have(&problems, WF_CODE_OVERWRITTEN) && !is_named(s, job, dist)) {
-        wf_set_error(s, "%s cannot be mended without overwriting another package", dist->name);
+        wf_set_error(s, "%s cannot be fixed without overwriting another package", dist->name);
         return wf_hint(s, WHEELFIT_MISFIT, "%s", advice_for_overwritten(s, job, dist));
     }
     /* The install will meet its requirements anyway. */

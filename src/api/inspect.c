@@ -44,7 +44,8 @@ static int inspect_wheel(wf_scope *s, wf_inspection *inspection, const wf_job *j
 {
     const wf_candidate *file = wf_catalog_adopt(s, job->catalog, location);
     if (!file || !file->file.is_wheel)
-        return wf_fail(s, WHEELFIT_USAGE, "%s is neither a shared object nor named as a wheel is",
+        return wf_fail(s, WHEELFIT_USAGE,
+                       "%s is not a shared library, and does not have a wheel's file name",
                        wf_url_strip_credentials(s, NULL, location));
     wf_artifact artifact = {.file = file, .wheel_file = file};
     wf_verdict package = wf_job_verdict(job);

@@ -299,9 +299,9 @@ static int pin(wf_scope *s, wf_choice *choice, wf_lock_writer *write)
     if (!source) {
         file->sha256 = choice->evidence->sha256;
     } else if (write != wf_lock_text) {
-        wf_set_error(s,
-                     "%s has no wheel that fits, and pip or uv would compile it without a throttle",
-                     choice->package->name);
+        wf_set_error(
+            s, "%s has no wheel that fits, and pip or uv would compile it with no memory limit",
+            choice->package->name);
         return wf_hint(
             s, WHEELFIT_MISFIT,
             "compile it with `wheelfit build %s -o DIR`, then lock with --index DIR/index.json",

@@ -102,7 +102,8 @@ static int throttle(wf_scope *s, const wf_call *call)
     if (toolchain.toolkit && gpus.count)
         wf_note(s, "The target is %s, from %s", wf_gpus_text(s, &gpus), job->host.gpu_source);
     else if (toolchain.toolkit)
-        wf_note(s, "No GPU is visible or named, so the build's own targets stay; see --gpu");
+        wf_note(s, "No GPU is visible or named, so the build compiles for its own list of GPUs; "
+                   "see --gpu");
 
     /* The command is looked up on the new PATH, so it may itself be a compiler or ninja. */
     wf_command command = {.argv = call->arguments.items, .is_relayed = true};

@@ -80,8 +80,8 @@ int wf_admit_built(wf_scope *s, wf_artifact *artifact, const wf_job *job,
     WF_TRY(unpin(s, &path, &artifact->build->lifted_pins, &criteria->ignored_pins, &job->store));
     wf_candidate *built = wf_catalog_adopt(s, job->catalog, path);
     if (!built || !built->file.is_wheel)
-        return wf_fail(s, WHEELFIT_COMPILE, "the build made %s, which is not named as a wheel is",
-                       path);
+        return wf_fail(s, WHEELFIT_COMPILE,
+                       "the build made %s, which is not a valid file name for a wheel", path);
     built->editable = artifact->file->editable;
     built->is_plain = artifact->file->is_plain;
     artifact->wheel_file = built;

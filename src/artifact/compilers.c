@@ -44,7 +44,7 @@ int wf_find_compilers(wf_scope *s, wf_compilers *compilers, const wf_job *job,
         WF_PUSH(s, &compilers->hints, compilers->supply->hint);
     else if (!compilers->toolkits.count)
         WF_PUSHF(s, &compilers->hints,
-                 "install a toolkit for %s that knows the GPU, or name one with --toolkit",
+                 "install a toolkit for %s that supports the GPU, or name one with --toolkit",
                  wf_stack_text(s, &job->host.torch.stack));
     return WHEELFIT_OK;
 }

@@ -127,7 +127,8 @@ void wf_share_wheel(wf_scope *s, const wf_artifact *artifact, const wf_job *job,
         return;
     const char *key = wf_build_key(s, &artifact->build->request);
     if (inspection->build.is_native)
-        wf_note(s, "%s is compiled for this very CPU, so its wheel is not shared",
+        wf_note(s,
+                "%s is compiled for this machine's CPU (-march=native), so its wheel is not shared",
                 choice->package->name);
     else if (wf_shared_cache_put(s, job->shared, wheel_name(s, key, reads),
                                  artifact->build->result.wheel) &&

@@ -122,7 +122,7 @@ static void advise_replacement(wf_scope *s, wf_strings *hints, const wf_choice *
         WF_PUSHF(s, hints, "it has %s, in a form that wheelfit cannot repair", rule->text);
     else if (strstr(message, "AttributeError: module 'torch"))
         WF_PUSH(s, hints, "it is written for another torch, most likely an older one");
-    WF_PUSH(s, hints, "--verbose shows the traceback, and --allow import installs it all the same");
+    WF_PUSH(s, hints, "--verbose shows the traceback, and --allow import installs it anyway");
 }
 
 static void judge_import(wf_scope *s, const wf_choice *choice, const wf_job *job,
@@ -211,7 +211,7 @@ static int smoke_test(wf_scope *s, const wf_choice *choice, const wf_job *job, c
     const char *test = smoke_test_of(choice);
     bool is_due;
     if (!test && job->options.test)
-        wf_verdict_skip(s, verdict, WF_CODE_SMOKE_TEST, "no recipe gives it one");
+        wf_verdict_skip(s, verdict, WF_CODE_SMOKE_TEST, "it has no recipe with a smoke test");
     WF_TRY(needs_smoke_test(s, &is_due, choice, job));
     if (!is_due)
         return WHEELFIT_OK;
@@ -291,8 +291,8 @@ const char *wf_first_use_hint(wf_scope *s, const wf_inspection *inspection, cons
     bool is_futile = variant ? wf_equal(variant->name, inspection->build.variant)
                              : recipe || inspection->build.exists;
     if (is_futile)
-        return "its build leaves them out too; to compile them inside the memory, run its first "
-               "use under `wheelfit run --`";
+        return "its build leaves them out too; to compile them within a memory limit, run its "
+               "first use under `wheelfit run --`";
     wf_targets gpus = wf_host_targets(s, &job->host);
     wf_strings names = wf_targets_names(s, &gpus);
     const char *example = job->host.torch.stack.kind == WF_STACK_ROCM ? "gfx942" : "sm_90";

@@ -44,7 +44,7 @@ static int list_wheels(wf_scope *s, wf_candidates *wheels, const wf_job *job, co
     }
     if (!wheels->count && lookup.unreachable.count)
         return wf_fail(s, WHEELFIT_NETWORK,
-                       "no installed toolkit suits, and none can be fetched: %s",
+                       "no installed toolkit suits torch and the GPU, and none can be fetched: %s",
                        lookup.unreachable.items[0]->message);
     return WHEELFIT_OK;
 }
@@ -132,10 +132,12 @@ static int plan_wheels(wf_scope *s, wf_toolkit_supply *supply, const wanted *wan
     }
     supply->version = version;
     supply->size = is_size_known ? supply->size : 0;
-    supply->hint = wf_format(
-        s, "no installed toolkit suits, so NVIDIA's wheels of nvcc %s go into the cache (%s)",
-        version->text,
-        supply->size ? wf_size_text(s, supply->size) : "the index does not say how large");
+    supply->hint = wf_format(s,
+                             "no installed toolkit suits torch and the GPU, so NVIDIA's wheels of "
+                             "nvcc %s go into the cache (%s)",
+                             version->text,
+                             supply->size ? wf_size_text(s, supply->size)
+                                          : "the index does not say how large");
     return WHEELFIT_OK;
 }
 
@@ -165,9 +167,10 @@ static void plan_conda(wf_scope *s, wf_toolkit_supply *supply, const wanted *wan
     WF_ADD(s, &supply->conda_command, program, "create", "--yes", "--quiet");
     wf_strings_extend(s, &supply->conda_command, arguments.items);
     supply->version = want->minor;
-    supply->hint =
-        wf_format(s, "no installed toolkit suits, so %s puts conda-forge's nvcc %s into the cache",
-                  wf_path_name(program), want->minor->text);
+    supply->hint = wf_format(s,
+                             "no installed toolkit suits torch and the GPU, so %s puts "
+                             "conda-forge's nvcc %s into the cache",
+                             wf_path_name(program), want->minor->text);
 }
 
 /* The package or the GPU may need a newer nvcc than torch was built with. */

@@ -76,6 +76,17 @@ static long depth_at(const char *text, const char *place)
     return depth;
 }
 
+/* JSON's own syntax is all ASCII, so another character is the cause, and may be invisible. */
+static int refuse_syntax(wf_scope *s, const char *text, const char *stop)
+{
+    if (!stop || !(*stop & 0x80))
+        return wf_fail(s, WHEELFIT_USAGE, "not valid JSON at line %zu", line_of(text, stop));
+    while (stop > text && stop[-1] & 0x80)
+        stop--;
+    return wf_fail(s, WHEELFIT_USAGE, "not valid JSON at line %zu, which has `%s`",
+                   line_of(text, stop), wf_copy_until(s, stop, "\" \r\n"));
+}
+
 int wf_json_parse(wf_scope *s, const cJSON **value, wf_bytes content)
 {
     const char *text = wf_decode(s, content, "UTF-8"), *marked = wf_marked_charset(content);
@@ -103,7 +114,7 @@ int wf_json_parse(wf_scope *s, const cJSON **value, wf_bytes content)
         return wf_fail(s, WHEELFIT_USAGE, "it is nested deeper than the limit of %d",
                        CJSON_NESTING_LIMIT);
     if (!tree)
-        return wf_fail(s, WHEELFIT_USAGE, "not valid JSON at line %zu", line_of(text, stop));
+        return refuse_syntax(s, text, stop);
     wf_defer(s, delete_tree, tree);
     *value = tree;
     return WHEELFIT_OK;

@@ -43,14 +43,6 @@ void wf_set_subject(wf_scope *s, const char *subject);
 /* `problem` must be a constant. */
 void wf_set_problem(wf_scope *s, const char *problem);
 
-/*
- * Copies what fits of the text, with each invisible character written like "<U+200B>", and returns
- * `shown`. Every error's message and every warning gets this. Hints do not, since they are pasted.
- */
-char *wf_spell_invisible(char *shown, size_t size, const char *text);
-/* Whether it has an invisible character that is no kind of space. */
-bool wf_has_shapeless_character(const char *text);
-
 /* Returns the latest error's message, without its hints. */
 const char *wf_error_message(const wf_scope *s);
 

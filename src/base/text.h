@@ -200,8 +200,13 @@ size_t wf_space_length(const char *text);
 const char *wf_skip_spaces(const char *text);
 /* Like wf_trim, with Unicode's spaces too. */
 const char *wf_trim_spaces(wf_scope *s, const char *text);
-/* For messages: with each that has no shape and is no space written like "<U+200B>". */
-const char *wf_show_invisible(wf_scope *s, const char *text);
+/*
+ * Copies what fits of the text, with each invisible character written like "<U+200B>", and returns
+ * `shown`. Every error's message and every warning gets this. Hints do not, since they are pasted.
+ */
+char *wf_spell_invisible(char *shown, size_t size, const char *text);
+/* Whether it has an invisible character that is no kind of space. */
+bool wf_has_shapeless_character(const char *text);
 
 /* POSIX extended regular expressions, in which "." and "[^x]" stay within a line. */
 

@@ -2,6 +2,7 @@
 #include "base/text.h"
 
 #include <iconv.h>
+#include <stdio.h>
 
 typedef struct {
     uint32_t first, last;
@@ -78,19 +79,40 @@ const char *wf_trim_spaces(wf_scope *s, const char *text)
     return wf_copy_bytes(s, text, (size_t)(end - text));
 }
 
-const char *wf_show_invisible(wf_scope *s, const char *text)
+bool wf_has_shapeless_character(const char *text)
 {
-    wf_buffer shown = {0};
-    while (*text) {
-        uint32_t code;
-        if (length_if_among(text, shapeless, WF_COUNT(shapeless))) {
-            text += read_character(&code, text, SIZE_MAX);
-            wf_appendf(s, &shown, "<U+%04X>", code);
-        } else {
-            wf_append_bytes(s, &shown, text++, 1);
-        }
+    while (*text && !length_if_among(text, shapeless, WF_COUNT(shapeless)))
+        text++;
+    return *text;
+}
+
+/* A no-break space, for one, looks like a space and does not part two words. */
+static bool is_invisible(const char *text)
+{
+    return length_if_among(text, shapeless, WF_COUNT(shapeless)) ||
+           (wf_space_length(text) && !wf_is_one_of(*text, " \t\n") &&
+            !wf_starts_with(text, "\r\n"));
+}
+
+char *wf_spell_invisible(char *shown, size_t size, const char *text)
+{
+    size_t used = 0;
+    for (size_t length; *text; text += length) {
+        uint32_t code = 0;
+        char spelled[sizeof "<U+FFFFFFFF>"];
+        length = read_character(&code, text, SIZE_MAX);
+        length += !length;
+        if (is_invisible(text))
+            snprintf(spelled, sizeof spelled, "<U+%04X>", code);
+        else
+            snprintf(spelled, sizeof spelled, "%.*s", (int)length, text);
+        if (used + strlen(spelled) >= size)
+            break;
+        memcpy(shown + used, spelled, strlen(spelled));
+        used += strlen(spelled);
     }
-    return wf_buffer_text(&shown);
+    shown[used] = '\0';
+    return shown;
 }
 
 static size_t ascii_span(wf_bytes bytes)

@@ -122,8 +122,8 @@ static void note_failure(wf_scope *s, wf_feed *feed, const wf_exchange *exchange
     wf_fail_with(s, exchange->status, exchange->error);
     if (exchange->response.code == 403 && feed->index.url && !feed->index.is_default &&
         !feed->is_pinned)
-        wf_add_hint(s, "uv's first-index rule stops at a 403; if this index says that of what "
-                       "it lacks, give it ignore-error-codes = [403] in uv.toml");
+        wf_add_hint(s, "uv's first-index rule stops at a 403; if this index answers 403 for "
+                       "packages that it lacks, give it ignore-error-codes = [403] in uv.toml");
     feed->failure = wf_error_save(s);
     if (feed->publisher)
         plan_fallback(s, feed, old, exchange->response.code);

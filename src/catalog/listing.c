@@ -351,7 +351,7 @@ static int list_json(wf_scope *s, wf_listing *listing, const wf_response *page)
     else if (wf_json_get(document, "files"))
         list_pep691(s, listing, page->url, wf_json_get(document, "files"));
     else
-        return wf_fail(s, WHEELFIT_NETWORK, "it is JSON, but no list of files");
+        return wf_fail(s, WHEELFIT_NETWORK, "it is JSON, but not a list of files");
     return WHEELFIT_OK;
 }
 
@@ -389,7 +389,7 @@ static int list_page(wf_scope *s, wf_listing *listing, const wf_response *page, 
     size_t before = listing->seen;
     list_html(s, listing, page->url, text);
     if (listing->seen == before && page->code && !is_empty_listing(scratch, text))
-        return wf_fail(s, WHEELFIT_NETWORK, "it is no list of files");
+        return wf_fail(s, WHEELFIT_NETWORK, "it is not a list of files");
     return WHEELFIT_OK;
 }
 

@@ -50,7 +50,7 @@ static const char *failure_text(wf_scope *s, driver *api)
         {NO_DEVICE,
          "the driver sees no GPU; check CUDA_VISIBLE_DEVICES and the container's devices"},
         {802, "the system is not ready; on NVSwitch machines, start the fabric manager"},
-        {803, "libcuda.so.1 does not match the kernel's driver; a reboot usually mends that"},
+        {803, "libcuda.so.1 does not match the kernel's driver; a reboot usually fixes that"},
         {804, "a cuda-compat library is in use, and this GPU does not support it"},
     };
     int result = api->result;

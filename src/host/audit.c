@@ -136,7 +136,7 @@ void wf_audit(wf_scope *s, wf_verdict *verdict, wf_needs *needs, wf_libraries *l
     if (libraries->count && !setting->runtime)
         for (size_t i = 0; i < WF_COUNT(unresolved); i++)
             wf_verdict_skip(s, verdict, unresolved[i],
-                            "there is no torch on this machine to resolve against");
+                            "the torch to compare it with is not installed here");
 }
 
 static wf_strings spare_folders(wf_scope *s, const wf_host *host)

@@ -57,7 +57,8 @@ int wf_smoke_run(wf_scope *s, wf_smoke *smoke, const wf_python *python, const ch
     if (child->status == 0)
         *smoke = (wf_smoke){test ? WF_SMOKE_PASSED : WF_SMOKE_NOT_RUN, NULL};
     else if (child->timed_out)
-        *smoke = (wf_smoke){WF_SMOKE_FAILED, wf_format(s, "it did not end in %d s", SMOKE_SECONDS)};
+        *smoke =
+            (wf_smoke){WF_SMOKE_FAILED, wf_format(s, "it did not finish in %d s", SMOKE_SECONDS)};
     else if (child->status == INCONCLUSIVE_STATUS)
         *smoke = (wf_smoke){WF_SMOKE_INCONCLUSIVE, wf_last_lines(s, errors, 1)};
     else if (child->status > 128)
@@ -94,7 +95,7 @@ static wf_import explain_no_answer(wf_scope *s, const wf_process *child)
         module = wf_copy_until(s, next, "\n");
     const char *how = wf_format(s, "Python exited with status %d", child->status);
     if (child->timed_out)
-        how = "it did not end in time";
+        how = "it did not finish in time";
     else if (child->status > 128)
         how = wf_format(s, "Python died: %s", wf_os_signal_name(child->status - 128));
     bool is_own = module && !child->timed_out && child->status != 128 + WF_SIGKILL;

@@ -38,7 +38,7 @@ void wf_run_audit(wf_scope *s, const wf_python *python, const char *hooks, uint6
             continue;
         if (wf_equal(dist->name, "torch") || wf_dist_links_torch(s, dist))
             wf_warn(s,
-                    "%s %s was installed into %s by an installer that went round wheelfit, such as "
+                    "%s %s was installed into %s by an installer that bypassed wheelfit, such as "
                     "uv run by its full path; run `wheelfit check` in that environment",
                     dist->name, dist->version->text, dist->site);
     }

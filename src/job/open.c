@@ -130,7 +130,7 @@ int wf_job_connect(wf_scope *s, wf_job *self)
     wf_connection connection;
     WF_TRY(read_connection(s, &connection, self));
     if (!self->settings.is_uv && connection.strategy != WF_BEST_MATCH)
-        wf_warn(s, "pip has no --index-strategy, so it holds for extensions alone; --installer uv "
+        wf_warn(s, "pip has no --index-strategy, so it applies only to extensions; --installer uv "
                    "would apply it to every package");
     /* An override takes the place of a pin. And a command of uv's own gets only uv's pins. */
     WF_KEEP_IF(pin, connection.configured.pins,

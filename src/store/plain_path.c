@@ -29,7 +29,8 @@ static const char *private_folder(wf_scope *s)
         if (folder && is_plain(folder) && claim(folder))
             return folder;
     }
-    wf_warn(s, "builds may trip over the cache's path; set TMPDIR to a folder with a plain one");
+    wf_warn(s, "builds may fail on the special characters in the cache's path; set TMPDIR to a "
+               "folder whose path has none");
     return NULL;
 }
 

@@ -182,4 +182,4 @@ def test_a_login_page_with_no_form_does_not_turn_into_a_compile(builder, server,
     projects.sdist(builder.files, {"a.cu": ""})
     server.script = lambda request: request.answer(200, page.encode())
     flags = ["--index", wheels.make_index(builder.files), "--index-url", server.url]
-    assert "no list of files" in builder.run("plan", "demo", *flags, status=4).stderr
+    assert "not a list of files" in builder.run("plan", "demo", *flags, status=4).stderr
