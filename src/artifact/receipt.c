@@ -43,6 +43,8 @@ static void add_build(wf_json object, const wf_choice *choice)
     wf_json_add_texts(object, "tools", &tools);
     if (request->no_repair)
         wf_json_add_bool(object, "no_repair", true);
+    if (request->no_shortcuts)
+        wf_json_add_bool(object, "no_shortcuts", true);
     if (build->lifted_pins.count || build->tool_pins.lifted.count)
         wf_json_add_texts(object, "ignored_pins", &choice->package->criteria.ignored_pins);
     wf_json_add_bool(object, "always",
@@ -85,6 +87,8 @@ bool wf_receipt_is_stale(wf_scope *s, const cJSON *receipt, const wf_job *job,
     if (!build || (!package->is_requested && !is_named))
         return false;
     if (job->options.no_repair ? wf_json_get(receipt, "repairs") : wf_json_get(build, "no_repair"))
+        return true;
+    if (job->options.no_shortcuts && !wf_json_get(build, "no_shortcuts"))
         return true;
     const wf_reads *reads = wf_reads_read(s, wf_json_get(build, "reads"));
     wf_build_additions additions = wf_additions_to(s, job, package);

@@ -157,18 +157,38 @@ static outcome read_operator(reader *self, draft *d)
     return read_function(self, d, WF_FUNCTION);
 }
 
-/* Whether setting the variable runs no code: it is a pointer or has a C type, and calls nothing. */
+/* A pointer, or a type of C's. */
+static bool has_plain_type(const draft *d)
+{
+    const wf_token *type = d->listed.name - 1;
+    return type->mark == '*' || (type->name && !type->name->is_type && !type->name->is_value &&
+                                 !wf_is_word(type, WF_WORD_CONST | WF_WORD_AUTO | WF_WORD_USING));
+}
+
+/* Whether the name stands alone in an initialiser, so that it is not called, changed or converted.
+ */
+static bool is_only_read(const wf_token *name)
+{
+    return (name[-1].mark == WF_COLONS || wf_is_mark(name - 1, "[={(,")) &&
+           wf_is_mark(name + 1, "]}),;") && !name->name->is_type && !name->name->may_have_class;
+}
+
+/* Whether setting the variable runs no code. */
 static bool is_plain_data(const draft *d)
 {
-    const wf_token *name = d->listed.name, *type = name - 1;
-    if (type->mark != '*' && (!type->name || type->name->is_type || type->name->is_value ||
-                              wf_is_word(type, WF_WORD_CONST | WF_WORD_AUTO)))
-        return false;
-    for (const wf_token *at = name + 1; at < d->at; at++)
-        if (wf_is_spelled(at, "new") || (wf_is_name(at) && wf_is_mark(at + 1, "({")) ||
-            (at->name && at[1].mark == '<' && !wf_ends_with(at->name->text, "_cast")))
+    const wf_token *at = d->listed.name + 1;
+    while (at && at < d->at) {
+        bool is_call = at->mark == '(' && wf_is_mark(at - 1, ")]}");
+        if (wf_is_spelled(at, "sizeof"))
+            at = wf_past(at + 1);
+        else if (wf_is_spelled(at, "reinterpret_cast"))
+            at = wf_past_name(at);
+        else if (is_call || (at->name && at[1].mark != WF_COLONS && !is_only_read(at)))
             return false;
-    return true;
+        else
+            at++;
+    }
+    return at && has_plain_type(d);
 }
 
 static outcome read_import(reader *self, draft *d)
@@ -193,6 +213,7 @@ static outcome read_value(reader *self, draft *d)
     if (d->words & WF_WORD_USING && has_no_value)
         return read_import(self, d);
     d->listed.name->name->is_value = true;
+    d->listed.name->name->may_have_class |= !has_plain_type(d);
     if (d->words & (WF_WORD_TYPEDEF | WF_WORD_USING) || d->is_generic)
         return DROPPABLE;
     bool is_inert = d->words & WF_WORD_CONSTEXPR || (d->words & WF_WORD_EXTERN && has_no_value) ||

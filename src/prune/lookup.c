@@ -307,13 +307,17 @@ bool wf_look_up_later_types(const wf_tokens *tokens, wf_declaration *declaration
         return false;
     declaration->followed_reach = reach;
     if (declaration->kind == WF_TYPE ||
-        (!declaration->is_addressed && (declaration->is_hollow || reach <= declaration->horizon)))
+        (!declaration->is_addressed && reach <= declaration->horizon))
         return true;
-    /* A function gives out only the type before its name, unless that is `auto` or the
+    /* A function gives out only the type before its parameters, unless that is `auto` or the
      * function itself is passed on. */
+    const wf_token *parameters = declaration->kind == WF_FUNCTION ? name : NULL;
+    if (declaration->kind == WF_OPERATOR)
+        for (parameters = name + 2; parameters->mark != '('; parameters++)
+            continue;
     bool has_own_name = !declaration->is_import, is_given_out = true;
     for (const wf_token *at = declaration->first; at < declaration->end; at++) {
-        if (at == name && has_own_name && declaration->kind == WF_FUNCTION)
+        if (at == parameters && has_own_name)
             is_given_out = declaration->is_addressed ||
                            wf_has_word(declaration->head_end, name, WF_WORD_AUTO) ||
                            name[-1].mark == ')';
@@ -357,4 +361,8 @@ void wf_lookup_begin(wf_scope *s, wf_tokens *tokens, wf_declaration *unit)
         implied.seen = *standard;
     WF_EACH (spelling, wf_split(s, implied_names, " "))
         mark_meanings(&implied, wf_name_of(s, tokens, wf_bytes_of(*spelling)));
+    /* A pragma makes no tokens, so its names could be anything in any namespace. */
+    memset(&implied.seen, 0xff, sizeof implied.seen);
+    WF_EACH (name, tokens->in_pragmas)
+        mark_meanings(&implied, *name);
 }

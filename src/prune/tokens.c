@@ -131,6 +131,20 @@ static const char *read_directive(wf_scope *s, wf_token *blank, const char *at)
     return at + strlen(line);
 }
 
+static void note_pragma_names(wf_scope *s, wf_tokens *tokens, const char *at)
+{
+    if (!wf_skip(&at, "#pragma omp ") && !wf_skip(&at, "#pragma unroll") &&
+        !wf_skip(&at, "#pragma GCC unroll"))
+        return;
+    for (const char *end; *at && *at != '\n'; at = end + (end == at)) {
+        for (end = at; is_name_character(*end);)
+            end++;
+        if (end != at)
+            WF_PUSH(s, &tokens->in_pragmas,
+                    wf_name_of(s, tokens, (wf_bytes){at, (size_t)(end - at)}));
+    }
+}
+
 /* While a bracket is open, its `to_close` leads back to the one around it. */
 static bool pair_brackets(wf_tokens *tokens)
 {
@@ -163,6 +177,7 @@ bool wf_tokens_read(wf_scope *s, wf_tokens *tokens, wf_bytes text)
     WF_PUSH(s, &tokens->all, (wf_token){.mark = WF_END});
     for (const char *at = text.data; *(at += strspn(at, WF_SPACES));) {
         if (*at == '#') {
+            note_pragma_names(s, tokens, at);
             at = read_directive(s, &blank, at);
             continue;
         }

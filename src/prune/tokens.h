@@ -55,6 +55,7 @@ typedef struct {
     /* declarations.c sets these, if the name is so declared anywhere. */
     bool is_type;            /* a library's class or enum */
     bool is_value;           /* an alias or a variable */
+    bool may_have_class;     /* such a value, unless its type is a pointer or one of C's */
     bool is_function;        /* with a body, in a namespace */
     bool is_instantiated;    /* by `template class` */
     wf_namespaces fixed_in;  /* where text that always stays may declare it */
@@ -90,7 +91,8 @@ typedef struct wf_token {
 typedef struct {
     WF_LIST(wf_token) all; /* the first and the last are WF_END */
     wf_table names;
-    wf_namespaces *seen; /* for each namespace, those in which a bare name is looked up */
+    WF_LIST(wf_name *) in_pragmas; /* as in `#pragma unroll width` */
+    wf_namespaces *seen;           /* for each namespace, those in which a bare name is looked up */
 } wf_tokens;
 
 /* Returns false if the brackets do not pair up. Lines that start with `#` make no tokens. */

@@ -46,6 +46,9 @@ static void keep(usage *self, wf_declaration *declaration)
         (!declaration->is_hollow &&
          (declaration->end[-1].mark == '}' || declaration->end[-2].mark == '}')))
         wf_namespaces_add_one(&self->inhabited, at->space);
+    /* Nothing names an operator, so it may be used as late as the end of the unit. */
+    if (declaration->kind == WF_OPERATOR)
+        declaration->reach = self->tokens->all.items + self->tokens->all.count - 1;
     wf_look_up_relatives(declaration);
     for (const wf_declaration *member = declaration + 1;
          member <= declaration + declaration->member_count; member += member->member_count + 1) {

@@ -35,13 +35,17 @@ bool wf_may_prune(wf_scope *s, const wf_shim_config *config, const char *compile
                                            "*-fdirectives-only*",
                                            "*-fkeep-*",
                                            NULL};
+    /* gcc cannot raise some warnings once the macros are expanded, and these must fail for them. */
+    static const char *const strict[] = {
+        "*-Werror",      "*-Werror[!=-]*",  "*-Werror=all*",      "*-Werror=extra*",
+        "*-Werror=mis*", "*-Werror=multi*", "*-pedantic-errors*", NULL};
     wf_strings folders = wf_invocation_search_path(s, call);
     if (call->work != WF_OBJECT || call->dialect == WF_HIPCC || !config->has_gcc ||
         wf_getenv(WF_NO_SHORTCUTS_VARIABLE) || wf_ends_with(call->source, ".c") ||
         !WF_ANY(folder, folders, strstr(*folder, "/torch/include")))
         return false;
     WF_EACH (flag, call->arguments)
-        if (wf_matches_any(*flag, deferring) ||
+        if (wf_matches_any(*flag, deferring) || wf_matches_any(*flag, strict) ||
             (wf_matches_any(*flag, unsuited) && !(call->dialect == WF_NVCC && (*flag)[1] == 'x')))
             return false;
     return !wf_exists(mark_path(s, config, compiler, call));

@@ -10,7 +10,7 @@ from support.traps import TRAPS, Trap
 # Without -fno-weak, the linker would merge the inline functions of all the programs.
 MAKEFILE = """CXXFLAGS = -std=c++20 -fno-weak -I$(basename $<)/torch/include
 program: $(patsubst %.cpp,%.o,$(wildcard *.cpp))
-\t$(CXX) -o $@ $^
+\t$(CXX) $(CPPFLAGS) -o $@ $^
 """
 # Any compile that still has this fails.
 UNUSED = "inline int unused() { return undeclared; }"
@@ -74,13 +74,24 @@ def test_a_function_whose_code_is_in_another_unit_keeps_its_body(builder, flags)
     assert values(builder) == [2, 1]
 
 
+def test_a_name_in_a_pragma_is_a_use(builder):
+    header = "constexpr int n = 1; namespace a { constexpr int n = 2; }"
+    source = """return n * a::f(); } namespace a { int f() { int count = 0;
+        #pragma omp parallel num_threads(n) reduction(+ : count)
+        count++; return count; }"""
+    write(builder, [Trap(header + "namespace a { int f(); }", source, 2)])
+    builder.variables["CPPFLAGS"] = "-fopenmp"
+    make(builder)
+    assert values(builder) == [2] and not compiled_whole(builder)
+
+
 def test_what_is_unused_is_compiled_only_without_shortcuts(builder):
     write(builder, [Trap(UNUSED, "return 1;", 1)])
     make(builder)
     assert "undeclared" in make(builder, "--no-shortcuts", status=2).stderr
 
 
-@pytest.mark.parametrize("flag", ["-flto", "-g3", "-fkeep-inline-functions"])
+@pytest.mark.parametrize("flag", ["-flto", "-g3", "-fkeep-inline-functions", "-Werror"])
 def test_some_flags_keep_a_unit_whole(builder, flag):
     write(builder, [Trap(UNUSED, "return 1;", 1)])
     builder.variables["CPPFLAGS"] = flag

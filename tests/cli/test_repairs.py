@@ -173,6 +173,13 @@ def test_an_install_with_no_repairs_does_not_stand_for_one_with_them(newest):
     assert names(newest.run("install", folder, "--json").package) == ["torch-jit"]
 
 
+def test_an_install_with_shortcuts_does_not_stand_for_one_without_them(newest):
+    folder = project(newest, 'extern "C" int answer() { return 1; }')
+    runs = [[], ["--no-shortcuts"], ["--no-shortcuts"]]
+    actions = [newest.run("install", folder, "--json", *each).package["action"] for each in runs]
+    assert actions == ["build", "build", "keep"]
+
+
 def test_a_link_to_nvtx_is_given_its_stand_in(newest):
     folder = project(newest, "", options="libraries=['nvToolsExt']", setuptools=True)
     assert "libnvToolsExt" in newest.run("build", folder, "-o", "out").stderr

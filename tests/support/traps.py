@@ -53,6 +53,37 @@ TRAPS = {
         "return f(make());",
         2,
     ),
+    "later type that an operator returns": Trap(
+        """struct A {}; struct B; constexpr B operator/(A, int); struct B {};
+        template <class T> int f(T a) { return requires { a / 1; } ? 2 : 1; }""",
+        "return f(A());",
+        2,
+    ),
+    "later type that a member operator returns": Trap(
+        """struct B; struct A { B operator-(); }; struct B {};
+        template <class T> int f(T a) { return requires { -a; } ? 2 : 1; }""",
+        "return f(A());",
+        2,
+    ),
+    "later type of a conversion": Trap(
+        """struct B; struct A { operator B *(); }; struct B {};
+        template <class T> int f(T a) { return requires { sizeof *a; } ? 2 : 1; }""",
+        "return f(A());",
+        2,
+    ),
+    "later type that a hollow function returns": Trap(
+        """namespace a { struct A {}; struct C; template <class T> using P = C *;
+        inline P<int> g(const void *) { return 0; } struct C {}; } namespace b { struct B : a::A {}; }
+        template <class T> int f(T *x) { return requires { sizeof *g(x); } ? 2 : 1; }""",
+        "b::B x; return f(&x);",
+        2,
+    ),
+    "effects of initialisers": Trap(
+        """static int count; struct A { operator int() const { return count++; } }; constexpr A a;
+        static int first = (count = 1); static int second = ++count; static int third = a;""",
+        "return count;",
+        3,
+    ),
     "layout": Trap(
         "struct A { char unused[8]; virtual void g() {} };", "return sizeof(A);", 16
     ),
