@@ -8,6 +8,7 @@
 #include "base/units.h"
 #include "driver/install.h"
 #include "driver/planning.h"
+#include "fit/kernels.h"
 #include "lock/lock.h"
 #include "net/git.h"
 #include "net/url.h"
@@ -178,8 +179,9 @@ static void write_choice(wf_json object, const wf_choice *choice, const wf_plann
     if (choice->shared)
         wf_json_add_bool(object, "shared", true);
     wf_json_add_known(object, "variant", choice->variant ? choice->variant->name : NULL);
-    wf_json_add_texts(object, "without",
-                      choice->action == WF_BUILD ? &choice->without : &inspection->build.without);
+    wf_strings without = wf_sizes_in_order(
+        object.scope, choice->action == WF_BUILD ? &choice->without : &inspection->build.without);
+    wf_json_add_texts(object, "without", &without);
     wf_verdict_write(object, &choice->verdict);
     wf_json_add_texts(object, "hints", &choice->hints);
     if (choice->compilers && choice->compilers->supply->version)

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "catalog/publisher.h"
 #include "fit/judge.h"
+#include "fit/kernels.h"
 #include "host/audit.h"
 #include "install/damage.h"
 
@@ -55,11 +56,13 @@ static void judge_contents(wf_scope *s, wf_inspection *inspection, const wf_host
         wf_equal(host->os, "windows") || !wf_fits(verdict))
         return;
     inspection->compiles_at_first_use = wf_contents_can_compile(s, contents);
+    /* A build that leaves out its source's GPU files is refused, unless that is allowed. */
+    bool may_have_gpu_files = inspection->build.gpu_units || verdict->allowed & 1u << WF_CODE_GPU;
     if (inspection->compiles_at_first_use)
         wf_doubt(s, verdict, WF_CODE_FIRST_USE,
                  "has GPU sources but no GPU code: it compiles them at first use, with no limit on "
                  "memory");
-    else if (inspection->build.gpus.count && !variant)
+    else if (inspection->build.gpus.count && !variant && may_have_gpu_files)
         wf_doubt(s, verdict, WF_CODE_GPU, "its build made no GPU code, although the target was %s",
                  wf_join(s, &inspection->build.gpus, ", "));
 }
@@ -86,9 +89,10 @@ static int judge(wf_scope *s, wf_inspection *inspection, const wf_environment *e
         wf_judge(s, &inspection->verdict, &inspection->needs, host, &criteria->gpus);
     else
         wf_audit(s, &inspection->verdict, &inspection->needs, &inspection->libraries, &setting);
-    if (inspection->build.without.count)
+    wf_strings without = wf_sizes_in_order(s, &inspection->build.without);
+    if (without.count)
         wf_doubt(s, &inspection->verdict, WF_CODE_TRIMMED, "was compiled without %s",
-                 wf_join(s, &inspection->build.without, ", "));
+                 wf_join(s, &without, ", "));
     judge_contents(s, inspection, host, criteria, contents);
     return WHEELFIT_OK;
 }

@@ -54,6 +54,14 @@ static int by_size(const void *left, const void *right)
     return a || b ? WF_ORDER(b, a) : wf_by_string(left, right);
 }
 
+wf_strings wf_sizes_in_order(wf_scope *s, const wf_strings *names)
+{
+    wf_strings sizes = WF_FILTER(s, name, *names, wf_head_size_of(*name));
+    size_t next = 0;
+    WF_SORT(sizes, by_size);
+    return WF_TEXTS(s, name, *names, wf_head_size_of(*name) ? sizes.items[next++] : *name);
+}
+
 wf_strings wf_kernels_of_units(wf_scope *s, const wf_strings *paths)
 {
     wf_strings all = {0};

@@ -13,6 +13,8 @@
 /* Returns the 128 of hdim128, or 0 for any other name. */
 uint64_t wf_head_size_of(const char *name);
 bool wf_is_kernel_name(const char *name);
+/* For showing names that are stored in text order. Only the head sizes change places. */
+wf_strings wf_sizes_in_order(wf_scope *s, const wf_strings *names);
 
 /* Returns the kernels that a source is named for. A unit with a type and no head size has none. */
 wf_strings wf_kernels_of_unit(wf_scope *s, const char *path);

@@ -73,13 +73,17 @@ static bool add_sizes(wf_scope *s, wf_model *model, const cJSON *object, const c
     /* These families have a default size, which need not be the width divided by the heads. */
     if (is_stated || WF_MATCHES(family, "*gemma*", "qwen3", "qwen3_*text", "*t5", "deepseek_v*"))
         return is_stated;
+    /* In Qwen2-VL's vision encoder, `hidden_size` is the width of the output, after attention. */
+    bool has_own_width = wf_equal(object->string, "vision_config") &&
+                         wf_json_count(object, "embed_dim") && wf_json_count(object, "num_heads");
     WF_JSON_EACH (heads, object) {
         uint64_t count = wf_json_count(object, heads->string);
         if (!count || !WF_MATCHES(heads->string, HEADS) || strstr(heads->string, "kv"))
             continue;
         WF_JSON_EACH (item, object) {
             uint64_t width = wf_json_count(object, item->string);
-            if (WF_MATCHES(item->string, WIDTHS) && width % count == 0)
+            if (WF_MATCHES(item->string, WIDTHS) && width % count == 0 &&
+                !(has_own_width && wf_equal(item->string, "hidden_size")))
                 is_known |= add_size(s, model, width / count);
         }
     }

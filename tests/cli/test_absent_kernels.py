@@ -122,3 +122,12 @@ def test_a_build_that_leaves_them_out_is_not_for_the_gpu(builder: Environment) -
     variants = [{"name": "jit", "stack": "any", "build": {"compiles": False}}, {"name": "ops"}]
     package = builder.install("demo", recipes=[{"name": "demo", "variants": variants}]).package
     assert "--build always --variant ops" in package["hints"][0]
+
+
+def test_only_a_source_with_gpu_files_is_warned_of_having_no_gpu_code(builder: Environment) -> None:
+    projects.sdist(builder.files, {"a.cpp": "int a;"})
+    assert "gpu" not in codes(builder.install("demo").package["warnings"])
+    files = {**projects.project({"a.cpp": "int a;"}, "other"), "unused.cu": ""}
+    wheels.make_sdist(builder.files, files, "other")
+    warnings = builder.install("other", "--allow", "gpu").package["warnings"]
+    assert any("made no GPU code" in each["message"] for each in warnings)

@@ -132,3 +132,9 @@ def test_a_smoke_test_of_a_kernel_that_was_left_out_is_no_failure(env):
     error = "raise RuntimeError('demo was compiled without fp16, which this call needs.')"
     recipe = {"name": "demo", "stack": "any", "smoke_test": [error]}
     assert env.install("demo", "--test", recipes=[recipe]).package["smoke_test"] == "inconclusive"
+
+
+def test_a_plan_lists_the_omitted_head_sizes_in_rising_order(builder):
+    projects.sdist(builder.files, {f"fwd_hdim{size}_bf16.cu": "" for size in (32, 64, 128, 256)})
+    said = builder.run("plan", "demo", "--no-index", "-f", "files", "--keep", "hdim32").stdout
+    assert "  without hdim64, hdim128, hdim256\n" in said

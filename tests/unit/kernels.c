@@ -90,6 +90,9 @@ TEST(a_config_gives_the_head_sizes_and_types)
         {"'dtype': 'bfloat16', 'text_config': {" LLAMA "}, 'vision_config': {" PLAIN
          "'hidden_size': 1152, 'num_attention_heads': 16}",
          "hdim128,hdim96,bf16 / " ALL},
+        {LLAMA ", 'vision_config': {" PLAIN
+               "'embed_dim': 1280, 'hidden_size': 3584, 'num_heads': 16}",
+         "hdim96,hdim128 / " ALL},
         {"'text_config': {'model_type': 'llama'}, 'vision_config': {" LLAMA "}",
          " / local,softcap"},
         {LLAMA ", 'dtype': 'bfloat16'|" LLAMA ", 'dtype': 'float16', 'head_dim': 64",
