@@ -50,6 +50,7 @@ static const struct {
     {"disable-pip-version-check", NULL, false},
     {"progress-bar", NULL, true},
     {"root-user-action", NULL, true},
+    {"root", NULL, true}, /* It is refused, and must not pass for an abbreviation of the last. */
     {"retries", NULL, true},
     {"link-mode", NULL, true},
 };
@@ -154,6 +155,8 @@ static bool take_flag(parser *p, int flag, char **argv)
     if (flag == '?')
         return refuse_unknown(p, argv[optind - 1]);
     int meant = flag == ':' ? optopt : flag;
+    if (meant >= SYNONYM && wf_equal(synonyms[meant - SYNONYM].name, "root"))
+        return fail(p, "there is no option --root");
     if (meant >= SYNONYM && !synonyms[meant - SYNONYM].meaning)
         return flag != ':' || fail(p, "--%s needs a value", synonyms[meant - SYNONYM].name);
     size_t index = index_of(p, meant);
