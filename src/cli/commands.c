@@ -29,6 +29,19 @@ static void print_cause(const char *code)
     print(" with the problem `%s`", code);
 }
 
+/* Whether a problem or a hint of the package already gives the first reason against the file. */
+static bool is_told(const cJSON *package, const cJSON *file)
+{
+    const char *reason = text_or(first_of(file, "problems"), "message", "");
+    EACH (problem, package, "problems")
+        if (strstr(text_or(problem, "message", ""), reason))
+            return true;
+    EACH (hint, package, "hints")
+        if (strstr(hint->valuestring, reason))
+            return true;
+    return false;
+}
+
 static void show_rejected(const cJSON *package)
 {
     enum { MOST_EXAMPLES = 3 };
@@ -38,8 +51,9 @@ static void show_rejected(const cJSON *package)
     EACH (group, package, "misses") {
         print_count("    ", number_of(group, "count"), "file", "files");
         print_cause(text_or(group, "code", ""));
-        print("%s\n", place < MOST_EXAMPLES && !is_verbose() ? "; the nearest is" : "");
-        if (place++ < MOST_EXAMPLES && !is_verbose())
+        bool has_example = place++ < MOST_EXAMPLES && !is_verbose() && !is_told(package, group);
+        print("%s\n", has_example ? "; the nearest is" : "");
+        if (has_example)
             show_miss(group, text_or(group, "file", ""));
     }
     EACH (file, is_verbose() ? package : NULL, "rejected")

@@ -240,7 +240,8 @@ int wf_pip_try(wf_scope *s, wf_dry_run *dry_run, const wf_pip *pip, const wf_pip
     WF_ADD(s, &dry_run->needs_torch, process ? wf_pip_wants_torch(s, process) : NULL);
     if (status != WHEELFIT_MISFIT)
         return status;
-    dry_run->conflict = wf_copy(s, wf_error_message(s));
+    dry_run->conflict =
+        process ? wf_pip_conflict(s, process, pip, task) : wf_copy(s, wf_error_message(s));
     if (process)
         assign_blame(s, dry_run, process, task);
     return WHEELFIT_OK;

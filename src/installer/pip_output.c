@@ -15,8 +15,9 @@ const char *wf_pip_reason(wf_scope *s, const wf_process *process)
             continue;
         if ((end = strstr(start, "\nERROR: No matching")) || (end = strstr(start, "\n\n")))
             start = wf_copy_bytes(s, start, (size_t)(end - start));
-        wf_strings words =
-            wf_split(s, wf_replace(s, start, "\n    The user", "; the user"), WF_SPACES);
+        /* pip gives each requirement of a conflict a line, and uv gives its cause one. */
+        start = wf_replace(s, start, i == 0 ? "\n    " : "\nERROR: ", "; ");
+        wf_strings words = wf_split(s, wf_replace(s, start, "\n  cause:", ":"), WF_SPACES);
         const char *reason = wf_join(s, &words, " ");
         wf_skip(&reason, "; ");
         return wf_format(s, "%.600s", reason);
@@ -153,13 +154,76 @@ int wf_pip_explain(wf_scope *s, const wf_process *process)
     if (is_conflict && unfound)
         return wf_fail(s, WHEELFIT_MISFIT, "%s was not found: %s", unfound, reason);
     if (is_conflict)
-        return wf_fail(s, WHEELFIT_MISFIT,
-                       "the dependencies cannot be met with torch held fixed: %s", reason);
+        return wf_fail(s, WHEELFIT_MISFIT, "the dependencies cannot be met: %s", reason);
     wf_set_error(s, "installing dependencies failed: %s", reason);
     if (WF_CONTAINS(output, " build `", "Failed building wheel", "subprocess-exited-with-error",
                     "BackendUnavailable"))
         wf_set_subject(s, failed_package(s, output));
     return strstr(output, "No space left") ? WHEELFIT_RESOURCES : WHEELFIT_FAILED;
+}
+
+/* pip sorts the clauses of a requirement, so this does too. */
+static const char *sorted_text(wf_scope *s, const wf_requirement *requirement)
+{
+    wf_strings clauses = wf_strings_distinct(
+        s, wf_split(s, requirement->specifier ? requirement->specifier->text : "", ", "));
+    return wf_format(s, "%s%s", requirement->name, wf_join(s, &clauses, ","));
+}
+
+static bool is_among(wf_scope *s, const char *text, const wf_requirements *all)
+{
+    wf_requirement one;
+    return wf_requirement_parse(s, &one, text) == WHEELFIT_OK &&
+           WF_ANY(each, *all, wf_equal(sorted_text(s, each), sorted_text(s, &one)));
+}
+
+static const char *requirer_of(wf_scope *s, const wf_pip_task *task, wf_requirement requirement)
+{
+    WF_EACH (given, task->given)
+        WF_EACH (text, wf_metadata_all(s, given->metadata, "Requires-Dist"))
+            if (is_among(s, *text, WF_ONLY(wf_requirements, requirement)))
+                return wf_format(s, "%s %s", given->name, given->version->text);
+    return "the plan";
+}
+
+const char *wf_pip_conflict(wf_scope *s, const wf_process *process, const wf_pip *pip,
+                            const wf_pip_task *task)
+{
+    const char *message = wf_copy(s, wf_error_message(s)), *reason = wf_pip_reason(s, process);
+    const wf_environment *environment = pip->environment;
+    wf_strings told = {0};
+    WF_EACH (each, task->requirements)
+        if (wf_pip_blames(s, process, each->name))
+            wf_strings_add_once(s, &told,
+                                wf_format(s, "%s requires %s", requirer_of(s, task, *each),
+                                          wf_requirement_text(s, each)));
+    const char *neutral = wf_replace(s, wf_replace(s, reason, "you require", "the plan requires"),
+                                     "your requirements", "its requirements");
+    WF_EACH (sentence, wf_split(s, neutral, ";")) {
+        const char *text = wf_trim(s, *sentence), *who = "the request";
+        if (!wf_skip(&text, "The user requested ")) {
+            WF_PUSH(s, &told, text);
+            continue;
+        }
+        /* pip writes "core<2 and >=1". */
+        text = wf_replace(s, text, " and ", ",");
+        if (wf_skip(&text, "(constraint) ") && !is_among(s, text, &task->read_lines)) {
+            const char *name = name_at(s, text);
+            if (wf_dists_find(&environment->held, name))
+                continue;
+            who = is_among(s, text, &environment->torch_requires) ? "torch" : "a constraint";
+            if (WF_ANY(given, task->given, wf_equal(given->name, name)))
+                who = "the plan";
+        } else if (is_among(s, text, &task->requirements)) {
+            continue;
+        }
+        wf_strings_add_once(s, &told, wf_format(s, "%s requires %s", who, text));
+    }
+    WF_EACH (dist, environment->held)
+        if (wf_pip_blames(s, process, dist->name))
+            WF_PUSHF(s, &told, "wheelfit keeps the installed %s %s", dist->name,
+                     dist->version->text);
+    return wf_replace(s, message, reason, wf_replace(s, wf_join(s, &told, "; "), ".; ", "; "));
 }
 
 /* Takes an item of pip's installation report, whose "download_info" follows PEP 610. */

@@ -56,6 +56,10 @@ const char *wf_pip_reason(wf_scope *s, const wf_process *process);
 const char *wf_pip_wants_torch(wf_scope *s, const wf_process *process);
 /* Turns the tool's failure into a status and one message. */
 int wf_pip_explain(wf_scope *s, const wf_process *process);
+/* Returns the message for a conflict with each requirement put down to whoever has it. The tool
+ * takes them all for the user's own, even an extension's or the pin that holds torch. */
+const char *wf_pip_conflict(wf_scope *s, const wf_process *process, const wf_pip *pip,
+                            const wf_pip_task *task);
 /* Whether the failure came from wheelfit.backend, in some package's build. */
 bool wf_pip_blames_backend(wf_scope *s, const wf_process *process);
 /* Whether the tool's reason for failing names this package. */

@@ -24,6 +24,23 @@ static const char *uncapped_text(wf_scope *s, const wf_clause *clause)
         s, "%s%s", clause->op == WF_ABOVE ? ">" : ">=", wf_version_public_text(s, clause->version));
 }
 
+static bool ends_before(const wf_clause *end, const wf_clause *start)
+{
+    if (end->wildcard || start->wildcard || start->op == WF_IDENTICAL ||
+        (end->op != WF_EQUAL && end->op != WF_AT_MOST && end->op != WF_BELOW) ||
+        start->op == WF_NOT_EQUAL || start->op == WF_AT_MOST || start->op == WF_BELOW)
+        return false;
+    int order = wf_version_compare_public(end->version, start->version);
+    return order < 0 || (order == 0 && (end->op == WF_BELOW || start->op == WF_ABOVE));
+}
+
+bool wf_is_below(const wf_requirement *low, const wf_requirement *high)
+{
+    return low->specifier && high->specifier &&
+           WF_ANY(end, low->specifier->clauses,
+                  WF_ANY(start, high->specifier->clauses, ends_before(end, start)));
+}
+
 wf_requirement wf_unpinned(wf_scope *s, const wf_requirement *requirement)
 {
     wf_requirement unpinned = *requirement;

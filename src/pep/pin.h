@@ -6,6 +6,10 @@
 
 bool wf_is_pin(const wf_requirement *requirement);
 
+/* Whether an upper bound of `low` lies under a lower bound of `high`, so that nothing meets both.
+ */
+bool wf_is_below(const wf_requirement *low, const wf_requirement *high);
+
 /* Returns the requirement with no upper bound, so "==1.4" becomes ">=1.4". */
 wf_requirement wf_unpinned(wf_scope *s, const wf_requirement *requirement);
 

@@ -162,10 +162,15 @@ static change change_of_python(wf_scope *s, const wf_rejection *rejection, const
     const wf_tags *tags = rejection->file->file.tags;
     const char *tag = tags->pythons.items[0];
     uint64_t minor;
-    if (codes_of(&rejection->problems) != BIT(PYTHON) || !wf_skip(&tag, "cp3") ||
-        !wf_skip_number(&tag, &minor) || !host->python.version)
+    if (codes_of(&rejection->problems) != BIT(PYTHON) || !host->python.version)
         return (change){0};
-    const wf_version *version = wf_version_of(s, 3, minor);
+    const wf_specifier *required = rejection->needs->python;
+    bool names_one = wf_skip(&tag, "cp3") && wf_skip_number(&tag, &minor);
+    const wf_version *version = names_one ? wf_version_of(s, 3, minor) : NULL;
+    if (!version || !wf_specifier_allows(required, version))
+        return (change){
+            wf_rules_out_python(rejection, host) ? wf_format(s, "Python %s", required->text) : NULL,
+            0};
     bool is_free = wf_ends_with(tags->abis.items[0], "t"),
          differs = is_free != wf_ends_with(host->python.abi, "t");
     const char *threads = "";
@@ -233,10 +238,13 @@ static void advise_torch(wf_scope *s, wf_choice *choice, const wf_plan_request *
     if (!file || request->others != WF_OTHERS_TO_PIP || !request->switch_command ||
         !request->host->torch.folder)
         return;
-    WF_PUSHF(s, &choice->hints, "change torch and all its extensions for that: %s --for %s==%s%s%s",
-             request->switch_command, choice->package->name,
-             wf_version_public_text(s, file->file.version), file->is_untrusted ? " --trust " : "",
-             file->is_untrusted ? file->publisher : "");
+    /* The command joins the hint that it carries out, since the first hint is shown apart. */
+    const char **hint = &choice->hints.items[choice->hints.count - 1];
+    *hint =
+        wf_format(s, "%s; to change torch and all its extensions, run: %s --for %s==%s%s%s", *hint,
+                  request->switch_command, choice->package->name,
+                  wf_version_public_text(s, file->file.version),
+                  file->is_untrusted ? " --trust " : "", file->is_untrusted ? file->publisher : "");
 }
 
 static void advise_publisher(wf_scope *s, wf_choice *choice, const wf_choice *lacked,

@@ -1,4 +1,5 @@
 /* One package's options: keep what is installed, take a wheel, turn to a source, or refuse. */
+#include "pep/pin.h"
 #include "plan/solver.h"
 
 static bool is_final(const wf_candidate *file)
@@ -152,10 +153,20 @@ static void keep(wf_scope *s, wf_choice *choice, const wf_evidence *installed)
     wf_verdict_merge(s, &choice->verdict, &installed->inspection.verdict);
 }
 
-/* Refuses for the causes that no version could mend: a missing torch, or a mistaken name. */
+/* Refuses for what no version could mend: a contradiction, a missing torch, or a mistaken name. */
 static void judge_name(wf_scope *s, wf_choice *choice, const wf_solver *solver)
 {
     const char *name = choice->package->name;
+    WF_EACH (low, choice->wanted_by)
+        WF_EACH (high, choice->wanted_by)
+            if (low != high && !(*low)->by && !(*high)->by && wf_fits(&choice->verdict) &&
+                wf_is_below(&(*low)->requirement, &(*high)->requirement)) {
+                wf_refuse(s, &choice->verdict, WF_CODE_DEPENDENCY,
+                          "the requests %s and %s contradict each other",
+                          wf_requirement_text(s, &(*low)->requirement),
+                          wf_requirement_text(s, &(*high)->requirement));
+                WF_PUSH(s, &choice->hints, "leave out one of them");
+            }
     if (wf_findings_have(&choice->verdict.problems, WF_CODE_NO_TORCH))
         WF_PUSH(
             s, &choice->hints,

@@ -88,6 +88,12 @@ const wf_rejection *wf_nearest_miss(const wf_choice *choice)
     return nearest;
 }
 
+bool wf_rules_out_python(const wf_rejection *rejection, const wf_host *host)
+{
+    return host->python.version &&
+           !wf_specifier_allows(rejection->needs->python, host->python.version);
+}
+
 const char *wf_findings_text(wf_scope *s, const wf_findings *findings, const char *separator)
 {
     return WF_JOIN(s, finding, *findings, finding->message, separator);

@@ -110,6 +110,8 @@ size_t wf_conflict_of(wf_scope *s, wf_chooser *self, const wf_version *release);
 bool wf_reject_for_conflict(wf_scope *s, wf_chooser *self, const wf_candidate *file);
 /* The wheel that came closest to fitting the host, or NULL. */
 const wf_rejection *wf_nearest_miss(const wf_choice *choice);
+/* Whether the Requires-Python of the file excludes this Python. */
+bool wf_rules_out_python(const wf_rejection *rejection, const wf_host *host);
 const char *wf_findings_text(wf_scope *s, const wf_findings *findings, const char *separator);
 /* Gives a text such as "version 2.0 requires ...". */
 const char *wf_conflict_text(wf_scope *s, const wf_conflict *conflict);

@@ -278,6 +278,11 @@ static int try_repository(wf_scope *s, bool *is_decided, wf_chooser *self,
         had_problem(choice, release, WF_CODE_PLACEHOLDER) ||
         had_problem(choice, release, WF_CODE_EXCLUDED))
         return WHEELFIT_OK;
+    /* It would also have the Requires-Python that all the release's wheels have. */
+    const wf_rejection *nearest = wf_nearest_miss(choice);
+    if (nearest && wf_candidate_is_of(nearest->file, release) &&
+        wf_rules_out_python(nearest, request->host))
+        return WHEELFIT_OK;
     if (wf_equal(request->host->os, "windows"))
         return give_up(s, choice, "wheelfit compiles on Linux only", NULL);
     if (!may_compile(choice, request))
