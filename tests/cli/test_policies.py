@@ -418,7 +418,11 @@ def test_a_publishers_build_stands_in_only_for_a_public_sdist(builder, server):
     def planned():
         flags = ["-r", "pylock.toml", "--json", "--only", "pypi,pytorch", "--no-cache"]
         package = builder.run("plan", *flags).package
-        return package["action"], package["version"], "stands in" in json.dumps(package["hints"])
+        return (
+            package["action"],
+            package["version"],
+            "instead of compiling" in json.dumps(package["hints"]),
+        )
 
     lock_of(builder, "xformers", "1.0", sdist=(f"{server.url}/{sdist.name}", sdist))
     assert planned() == ("build", "1.0", False)
