@@ -155,10 +155,11 @@ static bool take_flag(parser *p, int flag, char **argv)
     if (flag == '?')
         return refuse_unknown(p, argv[optind - 1]);
     int meant = flag == ':' ? optopt : flag;
-    if (meant >= SYNONYM && wf_equal(synonyms[meant - SYNONYM].name, "root"))
-        return fail(p, "there is no option --root");
-    if (meant >= SYNONYM && !synonyms[meant - SYNONYM].meaning)
+    if (meant >= SYNONYM && !synonyms[meant - SYNONYM].meaning) {
+        if (strcmp(synonyms[meant - SYNONYM].name, "root") == 0)
+            return fail(p, "there is no option --root");
         return flag != ':' || fail(p, "--%s needs a value", synonyms[meant - SYNONYM].name);
+    }
     size_t index = index_of(p, meant);
     const char *name = p->flags[index].name, *value = optarg;
     /* In `--gpu --json`, the value was forgotten. */
