@@ -43,7 +43,8 @@ def functions(unit):
 
 
 def calls_and_constants(code):
-    calls = r"call +<\w+>|R_X86_64_(?:PLT32|\w*GOTPCRELX?)\s+\w+"
+    # Where a relocation follows a call, the name that objdump prints with the call is by chance.
+    calls = r"call +<\w+>(?!\s+R_X86)|R_X86_64_(?:PLT32|\w*GOTPCRELX?)\s+\w+"
     found = re.findall(calls + r"|\$0x\w+\b(?!,%rsp)|0x[1-9a-f]\w*(?=\(%r[a-d]x)", code)
     return tuple(each for each in found if not CLEAN_UP.search(each))
 
