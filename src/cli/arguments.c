@@ -6,7 +6,12 @@
 
 enum { MOST_OPTIONS = 128, LONGEST_NAME = 64, FLAG_WIDTH = 36 };
 /* What getopt_long returns for an operand; and for a long flag, with its index added. */
-enum { OPERAND = 1, LONG_FLAG = 256, SYNONYM = LONG_FLAG + MOST_OPTIONS };
+enum {
+    OPERAND = 1,
+    LONG_FLAG = 256,
+    SYNONYM = LONG_FLAG + MOST_OPTIONS,
+    UNSUPPORTED = SYNONYM + MOST_OPTIONS
+};
 
 static const wheelfit_option own_options[] = {
     {"json", NULL, "Output", "print the result as JSON", NULL, 0},
@@ -50,15 +55,25 @@ static const struct {
     {"disable-pip-version-check", NULL, false},
     {"progress-bar", NULL, true},
     {"root-user-action", NULL, true},
-    {"root", NULL, true}, /* It is refused, and must not pass for an abbreviation of the last. */
     {"retries", NULL, true},
     {"link-mode", NULL, true},
+};
+
+/* These are listed so that none passes for an abbreviation or a misspelling of another option. */
+static const struct {
+    const char *name, *advice;
+} unsupported[] = {
+    {"root", "use --target, or name an environment with --python"},
+    {"prefix", "use --target, or name an environment with --python"},
+    {"report", "--json prints wheelfit's own report"},
+    {"ignore-installed", "use --reinstall"},
+    {"upgrade-strategy", "pass it as in --installer-option upgrade-strategy=eager"},
 };
 
 typedef struct {
     command_line *line;
     wheelfit *wf;
-    struct option flags[MOST_OPTIONS]; /* option_at's, then --help, --version and the synonyms */
+    struct option flags[MOST_OPTIONS]; /* option_at's, then --help, --version and pip's */
     bool is_flagged[MOST_OPTIONS];
     size_t operand_count;
     const char *family; /* the first word of a command that has two */
@@ -125,6 +140,9 @@ static void list_flags(parser *p)
         p->flags[index++] = (struct option){synonyms[i].name,
                                             synonyms[i].has_value ? required_argument : no_argument,
                                             NULL, SYNONYM + i};
+    for (int i = 0; i < (int)WF_COUNT(unsupported); i++)
+        p->flags[index++] =
+            (struct option){unsupported[i].name, optional_argument, NULL, UNSUPPORTED + i};
 }
 
 static size_t index_of(const parser *p, int flag)
@@ -155,11 +173,12 @@ static bool take_flag(parser *p, int flag, char **argv)
     if (flag == '?')
         return refuse_unknown(p, argv[optind - 1]);
     int meant = flag == ':' ? optopt : flag;
-    if (meant >= SYNONYM && !synonyms[meant - SYNONYM].meaning) {
-        if (strcmp(synonyms[meant - SYNONYM].name, "root") == 0)
-            return fail(p, "there is no option --root");
-        return flag != ':' || fail(p, "--%s needs a value", synonyms[meant - SYNONYM].name);
+    if (meant >= UNSUPPORTED) {
+        hint(p, "%s", unsupported[meant - UNSUPPORTED].advice);
+        return fail(p, "pip's --%s is not supported", unsupported[meant - UNSUPPORTED].name);
     }
+    if (meant >= SYNONYM && !synonyms[meant - SYNONYM].meaning)
+        return flag != ':' || fail(p, "--%s needs a value", synonyms[meant - SYNONYM].name);
     size_t index = index_of(p, meant);
     const char *name = p->flags[index].name, *value = optarg;
     /* In `--gpu --json`, the value was forgotten. */
