@@ -116,7 +116,7 @@ demo:
 	@tools/demo $(BUILD)/wheelfit $(PYTHON)
 
 test:
-	@tools/need build python test
+	@tools/need build python test mingw
 	@$(MAKE) $(SUBMAKE_FLAGS) -s all $(BUILD)/unit-tests $(BUILD)/failing-wheelfit
 	$(PYTEST) -n $(TEST_JOBS) $(TESTS)
 
@@ -156,7 +156,7 @@ bench:
 
 FUZZ_SECONDS ?= 180
 fuzz:
-	@tools/need build python test fuzz
+	@tools/need build python test fuzz mingw
 	@$(MAKE) $(SUBMAKE_FLAGS) -s $(BUILD)/fuzz/fuzzer BUILD=$(BUILD)/fuzz CC=clang \
 		CFLAGS="-O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all"
 	$(TEST_PYTHON) tests/fuzz/run.py $(BUILD)/fuzz/fuzzer $(FUZZ_SECONDS) $(FUZZ_TARGETS)

@@ -36,7 +36,8 @@ static void find_locks(wf_scope *s, wf_strings *locks, const char *folder, bool 
 {
     wf_strings names = wf_folder_list(s, folder);
     const char *lock = wf_path_join(s, folder, "lock");
-    if (wf_is_file(lock) && (counts_all || !WF_ANY(name, names, wf_ends_with(*name, ".so"))))
+    if (wf_is_file(lock) &&
+        (counts_all || !WF_ANY(name, names, WF_MATCHES(*name, "*.so", "*.pyd"))))
         WF_PUSH(s, locks, lock);
     WF_EACH (name, names)
         if (depth < DEEPEST_BUILD && wf_is_folder(wf_path_join(s, folder, *name)))

@@ -56,11 +56,10 @@ static wf_maybe is_extension(wf_scope *s, const wf_catalog *catalog, const wf_gr
     wf_libraries libraries = wf_dist_libraries(scratch, dist);
     bool is_unreadable = false;
     WF_EACH (library, libraries) {
-        wf_elf elf;
-        if (wf_elf_open(scratch, &elf, library->file) != WHEELFIT_OK)
-            is_unreadable = true;
-        else if (wf_elf_links_torch(&elf))
+        wf_maybe links = wf_file_links_torch(scratch, library->file);
+        if (links == WF_YES)
             return WF_YES;
+        is_unreadable |= links == WF_UNKNOWN;
     }
     /* A damaged library cannot say what it links, but the metadata may. */
     if (is_unreadable)

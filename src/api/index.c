@@ -25,10 +25,12 @@ static void compare_tags(wf_scope *s, wf_strings *found, const wf_tags *tags,
     const wf_library *foreign = NULL;
     WF_EACH (library, *libraries) {
         wf_verdict verdict = {0};
-        wf_judge_tags(s, &verdict, tags, &(wf_host){.os = "linux", .arch = library->elf.arch});
+        wf_judge_tags(s, &verdict, tags,
+                      &(wf_host){.os = library->os, .arch = library->needs.arch});
         if (!wf_fits(&verdict) || wf_tags_are_pure(tags)) {
-            CONTRADICT("its name says %s, and %s is for Linux on %s",
-                       wf_join(s, &tags->platforms, " or "), library->name, library->elf.arch);
+            CONTRADICT("its name says %s, and %s is for %s on %s",
+                       wf_join(s, &tags->platforms, " or "), library->name,
+                       wf_equal(library->os, "windows") ? "Windows" : "Linux", library->needs.arch);
             return;
         }
         bool is_named = wf_strings_have(&tags->abis, library->python_abi);

@@ -81,9 +81,9 @@ static int inspect_library(wf_scope *s, wf_inspection *inspection, const wf_job 
 static bool is_library(wf_scope *s, const char *path)
 {
     wf_bytes content;
-    return wf_is_library_name(path) ||
+    return wf_library_names_of("linux")(path) || wf_library_names_of("windows")(path) ||
            (!wf_ends_with(path, ".whl") && wf_file_map(s, &content, path) == WHEELFIT_OK &&
-            wf_is_elf(content));
+            (wf_is_elf(content) || wf_is_pe(content)));
 }
 
 static int inspect(wf_scope *s, const wf_call *call)

@@ -9,7 +9,8 @@ static int links_torch(wf_scope *s, bool *links, const wf_job *job, const wf_can
     WF_SCOPE(mapped, s);
     wf_wheel wheel;
     WF_TRY(wf_fetch_wheel(s, &wheel, job->net, &job->store, file));
-    wf_libraries libraries = wf_wheel_libraries(mapped, &wheel, wheel.folder);
+    wf_libraries libraries = wf_wheel_libraries(mapped, &wheel, wheel.folder,
+                                                wf_wheel_system(file->file.tags, &job->host));
     WF_TRY(wf_libraries_read(mapped, &libraries));
     *links = WF_ANY(library, libraries, library->links_torch);
     return WHEELFIT_OK;

@@ -51,9 +51,7 @@ static void judge_contents(wf_scope *s, wf_inspection *inspection, const wf_host
     wf_needs read = wf_libraries_needs(s, &inspection->libraries);
     inspection->lacks_gpu_code =
         !inspection->libraries.count || (read.gpu_code_known && !read.gpu_code.count);
-    /* We do not read Windows binaries. */
-    if (!inspection->lacks_gpu_code || host->torch.stack.kind == WF_STACK_CPU ||
-        wf_equal(host->os, "windows") || !wf_fits(verdict))
+    if (!inspection->lacks_gpu_code || host->torch.stack.kind == WF_STACK_CPU || !wf_fits(verdict))
         return;
     inspection->compiles_at_first_use = wf_contents_can_compile(s, contents);
     /* A build that leaves out its source's GPU files is refused, unless that is allowed. */
@@ -84,11 +82,7 @@ static int judge(wf_scope *s, wf_inspection *inspection, const wf_environment *e
                         WF_ANY(library, inspection->libraries, library->links_torch);
     wf_audit_context setting = {host, is_extension ? wf_environment_runtime(environment) : NULL,
                                 inspection->variant, &criteria->gpus};
-    /* We do not read Windows binaries. */
-    if (wf_equal(host->os, "windows"))
-        wf_judge(s, &inspection->verdict, &inspection->needs, host, &criteria->gpus);
-    else
-        wf_audit(s, &inspection->verdict, &inspection->needs, &inspection->libraries, &setting);
+    wf_audit(s, &inspection->verdict, &inspection->needs, &inspection->libraries, &setting);
     wf_strings without = wf_sizes_in_order(s, &inspection->build.without);
     if (without.count)
         wf_doubt(s, &inspection->verdict, WF_CODE_TRIMMED, "was compiled without %s",
@@ -101,9 +95,10 @@ int wf_gate_wheel(wf_scope *s, wf_inspection *inspection, const wf_environment *
                   const wf_criteria *criteria, const wf_candidate *file, const wf_wheel *wheel)
 {
     const char *site = environment->host->python.scheme.platlib;
+    const char *os = wf_wheel_system(file->file.tags, environment->host);
     *inspection = (wf_inspection){
         .metadata = wf_wheel_info(s, wheel, "METADATA"),
-        .libraries = wf_wheel_libraries(s, wheel, site ? site : wheel->folder),
+        .libraries = wf_wheel_libraries(s, wheel, site ? site : wheel->folder, os),
         .needs = file->needs,
         .verdict.allowed = criteria->allowed,
     };

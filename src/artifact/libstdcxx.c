@@ -35,7 +35,8 @@ static runtime of_compiler(wf_scope *s, const wf_toolchain *toolchain)
 
 static runtime of_python(const wf_environment *environment)
 {
-    const wf_loader *process = wf_environment_runtime(environment);
+    const wf_process_model *model = wf_environment_runtime(environment);
+    const wf_loader *process = model ? model->objects : NULL;
     const wf_object *object = process ? wf_loader_find(process, SONAME) : NULL;
     return object ? (runtime){object->path, level_of(&object->elf)} : (runtime){0};
 }

@@ -104,10 +104,10 @@ static bool gate_part(wf_scope *s, wf_inspection *inspection, const wf_job *job,
 {
     /* Where a download may follow, the ranges must save most of it. */
     uint64_t most = wf_downloads(question->request) ? 0 : MOST_FOR_PLAN;
-    const char *folder;
+    const char *folder, *os = wf_wheel_system(question->file->file.tags, &job->host);
     wf_wheel part;
     return wf_store_workspace(s, &folder, &job->store) == WHEELFIT_OK &&
-           wf_wheel_fetch_part(s, &part, job->net, question->file, folder, wf_is_library_name,
+           wf_wheel_fetch_part(s, &part, job->net, question->file, folder, wf_library_names_of(os),
                                most) == WHEELFIT_OK &&
            part.folder &&
            wf_gate_candidate(s, inspection, &job->environment, &question->choice->package->criteria,

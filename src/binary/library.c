@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 
-bool wf_is_library_name(const char *path)
+static bool is_shared_object_name(const char *path)
 {
     const char *name = wf_path_name(path), *version = wf_after(name, ".so.");
     /* macOS leaves a file's attributes beside it under such a name. */
@@ -14,8 +14,27 @@ bool wf_is_library_name(const char *path)
            (version && wf_is_digit(*last) && version + strspn(version, WF_DIGITS ".") > last);
 }
 
+static bool is_dll_name(const char *path)
+{
+    const char *name = wf_path_name(path), *suffix = strrchr(name, '.');
+    return suffix && !wf_starts_with(name, "._") &&
+           (wf_equal_any_case(suffix, ".pyd") || wf_equal_any_case(suffix, ".dll"));
+}
+
+wf_name_test *wf_library_names_of(const char *os)
+{
+    return wf_equal(os, "windows") ? is_dll_name : is_shared_object_name;
+}
+
+bool wf_is_library_name(const char *path)
+{
+    return wf_library_names_of(WF_THIS_SYSTEM)(path);
+}
+
 const char *wf_python_abi_of(wf_scope *s, const char *path)
 {
+    if (wf_ends_with(path, ".pyd"))
+        return wf_capture(s, wf_path_name(path), "\\.(cp3[0-9]+t?)-");
     const char *tag = wf_after(wf_path_name(path), ".cpython-");
     return tag ? wf_format(s, "cp%s", wf_copy_until(s, tag, "-.")) : NULL;
 }
@@ -36,10 +55,37 @@ wf_maybe wf_symbol_cxx11_abi(const char *name)
     return strstr(name, "RKSs") || wf_ends_with(name, "ESs") ? WF_NO : WF_UNKNOWN;
 }
 
-bool wf_elf_links_torch(const wf_elf *elf)
+static bool elf_links_torch(const wf_elf *elf)
 {
     return WF_ANY(name, elf->needed,
                   WF_MATCHES(*name, "libtorch.so", "libtorch_*.so", "libc10.so", "libc10_*.so"));
+}
+
+bool wf_is_torch_dll(wf_scope *s, const char *name)
+{
+    return WF_MATCHES(wf_lower(s, name), "torch.dll", "torch_*.dll", "c10.dll", "c10_*.dll");
+}
+
+static bool pe_links_torch(wf_scope *s, const wf_pe *pe)
+{
+    return WF_ANY(import, pe->imports, wf_is_torch_dll(s, import->library));
+}
+
+wf_maybe wf_file_links_torch(wf_scope *s, const char *path)
+{
+    WF_SCOPE(scratch, s);
+    wf_elf elf;
+    wf_pe pe;
+    if (is_dll_name(path))
+        return wf_pe_open(scratch, &pe, path) ? WF_UNKNOWN
+                                              : wf_maybe_of(pe_links_torch(scratch, &pe));
+    return wf_elf_open(scratch, &elf, path) ? WF_UNKNOWN : wf_maybe_of(elf_links_torch(&elf));
+}
+
+bool wf_library_defines(const wf_library *library, const char *symbol)
+{
+    return wf_equal(library->os, "windows") ? wf_pe_exports(&library->pe, symbol)
+                                            : wf_elf_defines(&library->elf, symbol, NULL);
 }
 
 static void read_versions(wf_scope *s, wf_needs *needs, const wf_elf *elf)
@@ -87,27 +133,48 @@ static wf_maybe read_cxx11_abi(const wf_elf *elf)
     return abi;
 }
 
-static bool find_section(wf_section *section, const wf_elf *elf, const char *name)
+/* The name has the major version. Until CUDA 11 it had the minor too, as in cudart64_110.dll. */
+static void read_dll_stack(wf_scope *s, wf_stack *stack, const char *needed)
 {
-    bool is_found = wf_elf_section(elf, &section->bytes, name);
+    const char *name = wf_lower(s, needed);
+    if (wf_starts_with(name, "cudart64_")) {
+        const char *major = wf_capture(s, name, "^cudart64_(1[0-9]|[2-9])");
+        *stack = (wf_stack){WF_STACK_CUDA, wf_version_parse(s, major)};
+    } else if (wf_starts_with(name, "amdhip64")) {
+        const char *major = wf_capture(s, name, "^amdhip64_([0-9]+)");
+        *stack = (wf_stack){WF_STACK_ROCM, wf_version_parse(s, major)};
+    } else if (stack->kind == WF_STACK_UNKNOWN && wf_equal(name, "c10_cuda.dll")) {
+        stack->kind = WF_STACK_CUDA;
+    } else if (stack->kind == WF_STACK_UNKNOWN && wf_equal(name, "c10_hip.dll")) {
+        stack->kind = WF_STACK_ROCM;
+    }
+}
+
+static bool find_section(wf_section *section, const wf_library *library, wf_bytes file,
+                         const char *name)
+{
+    bool is_found = wf_equal(library->os, "windows")
+                        ? wf_pe_section(&section->bytes, file, name)
+                        : wf_elf_section(&library->elf, &section->bytes, name);
     section->offset =
-        is_found && section->bytes.size ? (uint64_t)(section->bytes.data - elf->file.data) : 0;
+        is_found && section->bytes.size ? (uint64_t)(section->bytes.data - file.data) : 0;
     return is_found;
 }
 
-static int read_gpu_code(wf_scope *s, wf_needs *needs, const wf_elf *elf, const char *path)
+static int read_gpu_code(wf_scope *s, wf_library *library, wf_bytes file)
 {
     WF_SCOPE(opened, s);
+    wf_needs *needs = &library->needs;
     wf_section section = {.fd = -1};
     wf_stack_kind kind = WF_STACK_UNKNOWN;
     needs->gpu_code_known = true;
-    if (path)
-        WF_TRY(wf_file_open(opened, &section.fd, path, WF_OPEN_READ));
-    if (find_section(&section, elf, ".nv_fatbin")) {
+    if (library->file)
+        WF_TRY(wf_file_open(opened, &section.fd, library->file, WF_OPEN_READ));
+    if (find_section(&section, library, file, ".nv_fatbin")) {
         kind = WF_STACK_CUDA;
         WF_TRY(wf_fatbin_read(s, needs, section));
     }
-    if (find_section(&section, elf, ".hip_fatbin")) {
+    if (find_section(&section, library, file, ".hip_fatbin")) {
         kind = WF_STACK_ROCM;
         WF_TRY(wf_bundle_read(s, needs, section));
     }
@@ -116,22 +183,50 @@ static int read_gpu_code(wf_scope *s, wf_needs *needs, const wf_elf *elf, const 
     return WHEELFIT_OK;
 }
 
-int wf_library_read(wf_scope *s, wf_library *library, wf_bytes content)
+static int read_elf(wf_scope *s, wf_library *library, wf_bytes content)
 {
     const wf_elf *elf = &library->elf;
     WF_TRY(wf_elf_parse(s, &library->elf, content));
-    library->python_abi = wf_python_abi_of(s, library->name);
-    library->links_torch = wf_elf_links_torch(elf);
+    library->os = "linux";
+    library->needed = elf->needed;
+    library->links_torch = elf_links_torch(elf);
     library->needs = (wf_needs){.arch = elf->arch, .cxx11_abi = read_cxx11_abi(elf)};
     read_versions(s, &library->needs, elf);
-    WF_EACH (needed, elf->needed)
+    WF_EACH (needed, library->needed)
         read_stack(s, &library->needs.stack, *needed);
-    return read_gpu_code(s, &library->needs, elf, library->file);
+    return WHEELFIT_OK;
+}
+
+static int read_pe(wf_scope *s, wf_library *library, wf_bytes content)
+{
+    const wf_pe *pe = &library->pe;
+    WF_TRY(wf_pe_parse(s, &library->pe, content));
+    library->os = "windows";
+    library->needed = WF_TEXTS(s, import, pe->imports, import->library);
+    library->links_torch = pe_links_torch(s, pe);
+    library->needs = (wf_needs){.arch = pe->arch};
+    WF_EACH (needed, library->needed) {
+        read_dll_stack(s, &library->needs.stack, *needed);
+        /* python3.dll, with no minor version, is the stable ABI's, and serves every Python. */
+        const char *python = wf_capture(s, wf_lower(s, *needed), "^python(3[0-9]+t?)\\.dll$");
+        if (python)
+            library->python_abi = wf_format(s, "cp%s", python);
+    }
+    return WHEELFIT_OK;
+}
+
+int wf_library_read(wf_scope *s, wf_library *library, wf_bytes content)
+{
+    bool is_pe = wf_is_pe(content) || (is_dll_name(library->name) && !wf_is_elf(content));
+    library->python_abi = wf_python_abi_of(s, library->name);
+    WF_TRY(is_pe ? read_pe(s, library, content) : read_elf(s, library, content));
+    return read_gpu_code(s, library, content);
 }
 
 static bool is_only_text(const wf_library *library, wf_bytes content)
 {
-    return content.size && !wf_is_elf(content) && !strstr(library->name, ".cpython-") &&
+    return content.size && !wf_is_elf(content) &&
+           !WF_MATCHES(library->name, "*.cpython-*", "*.pyd") &&
            !memchr(content.data, '\0', content.size) && *content.data != '\x7f' &&
            wf_is_utf8(content);
 }
@@ -140,12 +235,17 @@ int wf_libraries_read(wf_scope *s, wf_libraries *libraries)
 {
     wf_libraries kept = {0};
     WF_EACH (library, *libraries) {
+        wf_scope *mapped = wf_scope_open(s);
         wf_bytes content;
-        WF_TRY(wf_file_map(s, &content, library->file));
+        WF_TRY(wf_file_map(mapped, &content, library->file));
         if (is_only_text(library, content))
             continue;
         WF_TRY(wf_about(s, library->name, wf_library_read(s, library, content)));
-        wf_os_unpin(content.data, content.size);
+        /* Only what is read of an ELF file points into it. */
+        if (wf_is_elf(content))
+            wf_os_unpin(content.data, content.size);
+        else
+            wf_scope_close(mapped);
         WF_PUSH(s, &kept, *library);
     }
     WF_SORT(kept, wf_by_string);
@@ -182,7 +282,7 @@ void wf_libraries_write(wf_json object, const wf_libraries *libraries)
         wf_json item = wf_json_add_object(array, NULL);
         wf_json_add_text(item, "path", library->name);
         wf_json_add_known(item, "python_abi", library->python_abi);
-        wf_json_add_texts(item, "needed", &library->elf.needed);
+        wf_json_add_texts(item, "needed", &library->needed);
         wf_needs_write(wf_json_add_object(item, "needs"), &library->needs);
         wf_write_maybe(item, "loads", library->loads);
     }

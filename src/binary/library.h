@@ -1,8 +1,9 @@
-/* One shared object of a package, and what it says of its own needs. */
+/* One shared object or DLL of a package, and what it says of its own needs. */
 #ifndef WF_BINARY_LIBRARY_H
 #define WF_BINARY_LIBRARY_H
 
 #include "binary/elf.h"
+#include "binary/pe.h"
 #include "fit/needs.h"
 
 typedef struct {
@@ -10,8 +11,11 @@ typedef struct {
     const char *file; /* where to read it */
     const char *name; /* within the package */
 
+    const char *os; /* "linux", and then `elf` is filled in, or "windows" and `pe` */
     wf_elf elf;
-    const char *python_abi; /* that its name claims, as in cp312; or NULL */
+    wf_pe pe;
+    wf_strings needed;
+    const char *python_abi; /* that its name or its imports claim, as in cp312; or NULL */
     bool links_torch;
     wf_needs needs;
     /* wf_audit sets these. */
@@ -21,10 +25,21 @@ typedef struct {
 
 typedef WF_LIST(wf_library) wf_libraries;
 
+/* Whether a library would load: its libraries, their versions and its symbols. */
+typedef struct {
+    wf_verdict verdict;
+    bool loads;         /* by itself, with every symbol bound at once */
+    wf_strings brought; /* the paths of the package's other libraries that it needs */
+} wf_link_result;
+
+typedef bool wf_name_test(const char *path);
+
+/* Returns the test of a library's name for that system. A wheel may carry those of others too. */
+wf_name_test *wf_library_names_of(const char *os);
+/* The same for the system that we run on. */
 bool wf_is_library_name(const char *path);
 
-/* Returns "cp312" for a file named "_C.cpython-312-x86_64-linux-gnu.so", and NULL for no such name.
- */
+/* Returns "cp312" for "_C.cpython-312-x86_64-linux-gnu.so" or "_C.cp312-win_amd64.pyd"; or NULL. */
 const char *wf_python_abi_of(wf_scope *s, const char *path);
 /* Whether a mangled or C name is one of torch's. */
 bool wf_is_torch_symbol(const char *name);
@@ -32,7 +47,10 @@ bool wf_is_torch_symbol(const char *name);
 /* Tells whether a mangled name uses the C++11 std::string, the old one, or neither. */
 wf_maybe wf_symbol_cxx11_abi(const char *name);
 
-bool wf_elf_links_torch(const wf_elf *elf);
+bool wf_is_torch_dll(wf_scope *s, const char *name);
+/* Reads no more of the file than that takes. The answer is unknown if it is damaged. */
+wf_maybe wf_file_links_torch(wf_scope *s, const char *path);
+bool wf_library_defines(const wf_library *library, const char *symbol);
 
 /* Fills in what the file itself says. */
 int wf_library_read(wf_scope *s, wf_library *library, wf_bytes content);

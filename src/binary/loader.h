@@ -38,14 +38,6 @@ wf_object *wf_loader_find(const wf_loader *loader, const char *name);
 /* Returns the paths that /etc/ld.so.cache lists for a soname, for any CPU. */
 wf_strings wf_ld_cache_find(wf_scope *s, wf_bytes cache, const char *name);
 
-/* Whether a library would load: its libraries, their versions and its symbols. */
-
-typedef struct {
-    wf_verdict verdict;
-    bool loads;         /* by itself, as dlopen with RTLD_NOW */
-    wf_strings brought; /* the paths of the package's other libraries that it needs */
-} wf_link_result;
-
 wf_link_result wf_link_objects(wf_scope *s, const wf_loader *process, const wf_library *library,
                                const wf_torch *torch);
 

@@ -43,7 +43,7 @@ static void add_top_level(wf_scope *s, wf_strings *paths, const wf_dist *egg)
                namespaces = lines_of(s, egg, "namespace_packages.txt");
     WF_EACH (name, wf_folder_list(s, egg->site)) {
         const char *module = wf_copy_until(s, *name, ".");
-        bool is_module = wf_equal(module, *name) || WF_MATCHES(*name, "*.py", "*.so");
+        bool is_module = wf_equal(module, *name) || WF_MATCHES(*name, "*.py", "*.so", "*.pyd");
         if (is_module && wf_strings_have(&modules, module) && !wf_strings_have(&namespaces, module))
             WF_PUSH(s, paths, wf_path_join(s, egg->site, *name));
     }

@@ -28,7 +28,7 @@ typedef struct {
     wf_marker_environment markers;
 
     /* The rest is known only for an interpreter on this machine. */
-    const char *executable, *prefix, *include;
+    const char *executable, *prefix, *base_prefix, *include;
     wf_destination destination;
     wf_scheme scheme;
     wf_strings path;
@@ -85,6 +85,11 @@ typedef struct {
     wf_toolkits toolkits;
     uint64_t cpus, memory;
 } wf_host;
+
+static inline bool wf_is_windows(const wf_host *host)
+{
+    return wf_equal(host->os, "windows");
+}
 
 static inline wf_maybe wf_maybe_of(bool known)
 {

@@ -14,7 +14,7 @@ void wf_judge_python(wf_scope *s, wf_verdict *verdict, const wf_specifier *neede
 static void judge_glibc(wf_scope *s, wf_verdict *verdict, const wf_needs *needs,
                         const wf_host *host)
 {
-    if (wf_equal(host->os, "windows"))
+    if (wf_is_windows(host))
         return;
     if (!needs->glibc)
         wf_verdict_skip(s, verdict, WF_CODE_GLIBC, "the glibc it needs is unknown");
@@ -205,7 +205,9 @@ void wf_judge(wf_scope *s, wf_verdict *verdict, const wf_needs *needs, const wf_
         judge_torch_version(s, verdict, needs->torch, host);
     if (is_pure)
         return;
-    judge_torch_abi(s, verdict, needs->cxx11_abi, host->torch.cxx11_abi);
+    /* The two ABIs are libstdc++'s, which Windows does not use. */
+    if (!wf_is_windows(host))
+        judge_torch_abi(s, verdict, needs->cxx11_abi, host->torch.cxx11_abi);
     wf_judge_stack(s, verdict, &needs->stack, host);
     judge_glibc(s, verdict, needs, host);
     judge_gpus(s, verdict, needs, host, gpus);
@@ -325,11 +327,14 @@ wf_strings wf_host_tags(wf_scope *s, const wf_host *host)
 {
     wf_strings tags = {0};
     const wf_python *python = &host->python;
-    if (!python->version || !python->abi || !wf_equal(host->os, "linux") || !host->arch)
+    if (!python->version || !python->abi || !WF_IS_AMONG(host->os, "linux", "windows") ||
+        !host->arch)
         return tags;
 
     const char *platform = wf_format(s, "linux_%s", host->arch);
-    if (host->libc_version)
+    if (wf_is_windows(host))
+        platform = wf_format(s, "win_%s", wf_equal(host->arch, "x86_64") ? "amd64" : host->arch);
+    else if (host->libc_version)
         platform = wf_format(s, "%slinux_%s_%s", wf_equal(host->libc, "musl") ? "musl" : "many",
                              wf_replace(s, wf_version_minor_text(s, host->libc_version), ".", "_"),
                              host->arch);

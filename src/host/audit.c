@@ -1,6 +1,7 @@
 #include "host/audit.h"
 
 #include "base/file.h"
+#include "base/process.h"
 #include "fit/judge.h"
 
 /* Returns "pkg._C" for "pkg/_C.cpython-312-x86_64-linux-gnu.so". */
@@ -31,9 +32,9 @@ static bool is_plug_in(wf_scope *s, const wf_library *library, const wf_librarie
 {
     const char *name = wf_path_name(library->name);
     if (library->links_torch || library->python_abi ||
-        wf_elf_defines(&library->elf, wf_format(s, "PyInit_%s", wf_copy_until(s, name, ".")), NULL))
+        wf_library_defines(library, wf_format(s, "PyInit_%s", wf_copy_until(s, name, "."))))
         return false;
-    return !WF_ANY(other, *all, wf_strings_have(&other->elf.needed, name));
+    return !WF_ANY(other, *all, WF_ANY(needed, other->needed, wf_equal_any_case(*needed, name)));
 }
 
 static bool is_for_stack(const wf_library *library, const wf_stack *torch)
@@ -41,6 +42,12 @@ static bool is_for_stack(const wf_library *library, const wf_stack *torch)
     const wf_stack *own = &library->needs.stack;
     return own->kind == torch->kind && own->version && torch->version &&
            wf_version_shares(own->version, torch->version, 1);
+}
+
+/* A 64-bit Windows runs 32-bit programs too, so a package may carry a DLL for those. */
+static bool is_for_other_programs(const wf_library *library, const wf_host *host)
+{
+    return wf_is_windows(host) && wf_equal(library->needs.arch, "i686");
 }
 
 /* Some packages carry a plug-in for each CUDA version and vendor, and load the one for torch. */
@@ -52,7 +59,9 @@ static void mark_optional(wf_scope *s, wf_libraries *libraries, const wf_audit_c
     WF_EACH (library, *libraries)
         library->is_optional =
             (setting->variant && wf_strings_match(&setting->variant->optional, library->name)) ||
-            (has_own && !is_for_stack(library, torch) && is_plug_in(s, library, libraries));
+            (((has_own && !is_for_stack(library, torch)) ||
+              is_for_other_programs(library, setting->host)) &&
+             is_plug_in(s, library, libraries));
 }
 
 static void judge_modules(wf_scope *s, wf_verdict *verdict, const wf_libraries *libraries,
@@ -82,18 +91,32 @@ static bool judge_kind(wf_scope *s, wf_verdict *verdict, const wf_library *libra
     if (!suits_python(library, host))
         wf_refuse(s, verdict, WF_CODE_PYTHON, "%s is for Python %s, this one is %s", library->name,
                   library->python_abi, host->python.abi);
-    if (!host->arch || wf_equal(library->elf.arch, host->arch))
+    if (host->os && !wf_equal(library->os, host->os)) {
+        wf_refuse(s, verdict, WF_CODE_PLATFORM, "%s is for %s, this machine is %s", library->name,
+                  library->os, host->os);
+        return false;
+    }
+    if (!host->arch || wf_equal(library->needs.arch, host->arch))
         return true;
     wf_refuse(s, verdict, WF_CODE_PLATFORM, "%s is for %s, this machine is %s", library->name,
-              library->elf.arch, host->arch);
+              library->needs.arch, host->arch);
     return false;
+}
+
+static wf_link_result link_library(wf_scope *s, const wf_library *library, const wf_libraries *all,
+                                   const wf_audit_context *setting)
+{
+    const wf_process_model *runtime = setting->runtime;
+    if (runtime->dlls)
+        return wf_link_dlls(s, runtime->dlls, all, library, &setting->host->torch);
+    wf_loader process = *runtime->objects;
+    process.package = all;
+    return wf_link_objects(s, &process, library, &setting->host->torch);
 }
 
 static void judge_loading(wf_scope *s, wf_verdict *verdict, wf_libraries *libraries,
                           const wf_audit_context *setting)
 {
-    wf_loader process = setting->runtime ? *setting->runtime : (wf_loader){0};
-    process.package = libraries;
     wf_link_result *results = wf_alloc(s, libraries->count * sizeof *results), *result = results;
     wf_strings brought = {0};
     WF_EACH (library, *libraries) {
@@ -103,7 +126,7 @@ static void judge_loading(wf_scope *s, wf_verdict *verdict, wf_libraries *librar
         if (!judge_kind(s, is_needed ? verdict : &ignored, library, setting->host)) {
             library->loads = WF_NO;
         } else if (setting->runtime) {
-            wf_link_result linked = wf_link_objects(s, &process, library, &setting->host->torch);
+            wf_link_result linked = link_library(s, library, libraries, setting);
             library->loads = wf_maybe_of(linked.loads);
             if (is_needed)
                 *result = linked;
@@ -135,8 +158,9 @@ void wf_audit(wf_scope *s, wf_verdict *verdict, wf_needs *needs, wf_libraries *l
     static const wf_code unresolved[] = {WF_CODE_LIBRARY, WF_CODE_LIBSTDCXX, WF_CODE_SYMBOL};
     if (libraries->count && !setting->runtime)
         for (size_t i = 0; i < WF_COUNT(unresolved); i++)
-            wf_verdict_skip(s, verdict, unresolved[i],
-                            "the torch to compare it with is not installed here");
+            if (unresolved[i] != WF_CODE_LIBSTDCXX || !wf_is_windows(setting->host))
+                wf_verdict_skip(s, verdict, unresolved[i],
+                                "the torch to compare it with is not installed here");
 }
 
 static wf_strings spare_folders(wf_scope *s, const wf_host *host)
@@ -156,11 +180,9 @@ static void open_matching(wf_scope *s, wf_loader *process, const char *folder, c
         wf_loader_open(s, process, *path, is_global);
 }
 
-const wf_loader *wf_runtime_after_import(wf_scope *s, const wf_host *host)
+static const wf_loader *objects_after_import(wf_scope *s, const wf_host *host)
 {
     const char *torch = host->torch.folder;
-    if (!torch || !host->python.executable)
-        return NULL;
     wf_loader *process = wf_loader_start(s, host->arch);
     /* torch finds its NVIDIA libraries there by itself, if its RPATH does not. */
     process->spare_folders = spare_folders(s, host);
@@ -173,4 +195,38 @@ const wf_loader *wf_runtime_after_import(wf_scope *s, const wf_host *host)
     if (!wf_loader_find(process, "libc10.so"))
         open_matching(s, process, torch, "lib/lib[ct]*.so", false);
     return process;
+}
+
+/* `import torch` loads every DLL of its lib folder, and adds conda's folders to the search. */
+static wf_dll_loader *dlls_after_import(wf_scope *s, const wf_host *host)
+{
+    const wf_python *python = &host->python;
+    const char *windows = wf_getenv("SystemRoot"), *toolkit = wf_getenv("CUDA_PATH");
+    wf_dll_loader *process = WF_MAKE(s, wf_dll_loader, .scope = s, .arch = host->arch);
+    WF_ADD(s, &process->loaded_folders, wf_path_join(s, host->torch.folder, "lib"));
+    /* A virtual environment's python.exe only starts the base installation's. */
+    WF_ADD(s, &process->folders, python->base_prefix,
+           wf_path_join(s, python->prefix, "Library/bin"), wf_path_join(s, python->prefix, "bin"),
+           wf_path_join(s, python->base_prefix, "Library/bin"));
+    if (windows)
+        process->system_folder = wf_path_absolute(s, wf_path_join(s, windows, "System32"));
+
+    wf_strings *spares = &process->spare_folders;
+    /* A torch that does not carry its CUDA libraries loads them from NVIDIA's packages. */
+    WF_EACH (site, python->path)
+        WF_EACH (pattern, WF_STRINGS(s, "nvidia/*/bin", "nvidia/*/bin/x86_64"))
+            WF_EXTEND(s, &process->folders, wf_glob(s, wf_path_join(s, *site, *pattern)));
+    if (toolkit)
+        WF_ADD(s, spares, wf_path_join(s, toolkit, "bin"), wf_path_join(s, toolkit, "bin/x64"));
+    WF_EXTEND(s, spares, wf_split(s, wf_getenv("PATH"), WF_SEARCH_SEPARATOR));
+    return process;
+}
+
+const wf_process_model *wf_runtime_after_import(wf_scope *s, const wf_host *host)
+{
+    if (!host->torch.folder || !host->python.executable)
+        return NULL;
+    if (wf_is_windows(host))
+        return WF_MAKE(s, wf_process_model, .dlls = dlls_after_import(s, host));
+    return WF_MAKE(s, wf_process_model, .objects = objects_after_import(s, host));
 }

@@ -1,6 +1,7 @@
 #include "host/dist.h"
 
 #include "base/file.h"
+#include "fit/judge.h"
 #include "net/url.h"
 
 static bool read_dist(wf_scope *s, wf_dist *dist, const char *site, const char *entry)
@@ -209,17 +210,27 @@ bool wf_contents_can_compile(wf_scope *s, const wf_contents *contents)
 
 enum { DEEPEST_FOLDER = 5, MOST_DATA_FILES = 1000 };
 
-wf_libraries wf_wheel_libraries(wf_scope *s, const wf_wheel *wheel, const char *site)
+const char *wf_wheel_system(const wf_tags *tags, const wf_host *host)
 {
+    if (!tags || wf_tags_are_pure(tags))
+        return wf_either(host->os, WF_THIS_SYSTEM);
+    return WF_ANY(tag, tags->platforms, wf_starts_with(*tag, "win")) ? "windows" : "linux";
+}
+
+wf_libraries wf_wheel_libraries(wf_scope *s, const wf_wheel *wheel, const char *site,
+                                const char *os)
+{
+    wf_name_test *is_library = wf_library_names_of(os);
+    const char *to_prefix = wf_equal(os, "windows") ? "../.." : "../../..";
     wf_libraries libraries = {0};
     WF_EACH (file, wheel->files) {
-        if (!wf_is_library_name(file->path))
+        if (!is_library(file->path))
             continue;
         const char *name = file->path, *base = site;
         if (wf_ends_with(wf_copy_until(s, name, "/"), ".data") && strchr(name, '/')) {
             name = wf_after(name, "/");
             if (wf_skip(&name, "data/"))
-                base = wf_path_absolute(s, wf_path_join(s, site, "../../.."));
+                base = wf_path_absolute(s, wf_path_join(s, site, to_prefix));
             else if (!wf_skip(&name, "platlib/") && !wf_skip(&name, "purelib/"))
                 continue;
         }
@@ -253,7 +264,7 @@ static bool leads_to_module(wf_scope *s, const char *folder, int depth)
     wf_strings entries = wf_folder_list(s, folder);
     return entries.count <= MOST_DATA_FILES &&
            WF_ANY(entry, entries,
-                  WF_MATCHES(*entry, "*.cpython-*.so", "*.abi3.so") ||
+                  WF_MATCHES(*entry, "*.cpython-*.so", "*.abi3.so", "*.pyd") ||
                       leads_to_module(s, wf_path_join(s, folder, *entry), depth + 1));
 }
 
@@ -373,7 +384,8 @@ wf_libraries wf_dist_libraries(wf_scope *s, const wf_dist *dist)
     wf_record record = {0};
     if (project)
         return wf_editable_libraries(s, dist, project);
-    if (!text || (strstr(text, ".so") && wf_record_parse(scratch, &record, text) != WHEELFIT_OK)) {
+    if (!text || (WF_CONTAINS(text, ".so", ".pyd", ".dll") &&
+                  wf_record_parse(scratch, &record, text) != WHEELFIT_OK)) {
         wf_strings names = wf_split(s, wf_dist_info(s, dist, "top_level.txt"), WF_SPACES);
         add_top_level(s, &found, dist->site, &names);
     }
@@ -387,8 +399,5 @@ bool wf_dist_links_torch(wf_scope *s, const wf_dist *dist)
 {
     WF_SCOPE(scratch, s);
     wf_libraries libraries = wf_dist_libraries(scratch, dist);
-    wf_elf elf;
-    return WF_ANY(library, libraries,
-                  wf_elf_open(scratch, &elf, library->file) == WHEELFIT_OK &&
-                      wf_elf_links_torch(&elf));
+    return WF_ANY(library, libraries, wf_file_links_torch(scratch, library->file) == WF_YES);
 }

@@ -61,7 +61,10 @@ bool wf_contents_are_empty(wf_scope *s, const wf_contents *contents);
 bool wf_contents_can_compile(wf_scope *s, const wf_contents *contents);
 
 /* `site` is where the wheel would be installed. */
-wf_libraries wf_wheel_libraries(wf_scope *s, const wf_wheel *wheel, const char *site);
+wf_libraries wf_wheel_libraries(wf_scope *s, const wf_wheel *wheel, const char *site,
+                                const char *os);
+/* The system whose libraries count in a wheel with these tags. For a pure one, it is the host's. */
+const char *wf_wheel_system(const wf_tags *tags, const wf_host *host);
 
 /* Libraries are found in the RECORD, or for an editable or an egg by searching its folders. */
 wf_libraries wf_dist_libraries(wf_scope *s, const wf_dist *dist);

@@ -185,6 +185,7 @@ static int read_paths(wf_scope *s, wf_python *python, const cJSON *answer)
     const char *stdlib;
     WF_TRY(wf_json_need_text(s, &python->executable, answer, "executable"));
     WF_TRY(wf_json_need_text(s, &python->prefix, answer, "prefix"));
+    WF_TRY(wf_json_need_text(s, &python->base_prefix, answer, "base_prefix"));
     WF_TRY(wf_json_need_text(s, &python->scheme.purelib, paths, "purelib"));
     WF_TRY(wf_json_need_text(s, &python->scheme.platlib, paths, "platlib"));
     WF_TRY(wf_json_need_text(s, &python->scheme.scripts, paths, "scripts"));

@@ -3,7 +3,6 @@
 #include "base/embedded.h"
 #include "base/file.h"
 #include "base/ini.h"
-#include "host/audit.h"
 
 /* Torch's libraries may come through a package that only names them, so we follow requirements. */
 static void hold(wf_scope *s, wf_environment *environment, const wf_requirement *requirement,
@@ -51,12 +50,12 @@ wf_environment wf_environment_read(wf_scope *s, const wf_host *host)
     return environment;
 }
 
-const wf_loader *wf_environment_runtime(const wf_environment *environment)
+const wf_process_model *wf_environment_runtime(const wf_environment *environment)
 {
     wf_runtime *runtime = environment->runtime;
-    if (!runtime->loader)
-        runtime->loader = wf_runtime_after_import(runtime->scope, environment->host);
-    return runtime->loader;
+    if (!runtime->model)
+        runtime->model = wf_runtime_after_import(runtime->scope, environment->host);
+    return runtime->model;
 }
 
 bool wf_environment_holds(const wf_environment *environment, const char *name)

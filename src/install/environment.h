@@ -2,13 +2,13 @@
 #ifndef WF_INSTALL_ENVIRONMENT_H
 #define WF_INSTALL_ENVIRONMENT_H
 
-#include "binary/loader.h"
+#include "host/audit.h"
 #include "host/dist.h"
 
 /* The model of Python's process after `import torch`, which is made when it is first needed. */
 typedef struct {
     wf_scope *scope;
-    const wf_loader *loader;
+    const wf_process_model *model;
 } wf_runtime;
 
 typedef struct {
@@ -21,7 +21,7 @@ typedef struct {
 
 wf_environment wf_environment_read(wf_scope *s, const wf_host *host);
 /* It is NULL if torch is not there. */
-const wf_loader *wf_environment_runtime(const wf_environment *environment);
+const wf_process_model *wf_environment_runtime(const wf_environment *environment);
 
 /* Whether the name is torch's or a held distribution's, even if torch has no metadata. */
 bool wf_environment_holds(const wf_environment *environment, const char *name);

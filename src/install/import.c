@@ -76,7 +76,7 @@ static const char *request_text(wf_scope *s, const wf_import_request *request)
     WF_EACH (library, *request->libraries) {
         const char *module = wf_copy_until(s, library->name, ".");
         if (!library->is_optional && library->loads == WF_YES &&
-            wf_elf_defines(&library->elf, wf_format(s, "PyInit_%s", wf_path_name(module)), NULL))
+            wf_library_defines(library, wf_format(s, "PyInit_%s", wf_path_name(module))))
             wf_strings_add_once(s, &extensions, wf_replace(s, module, "/", "."));
     }
     wf_json_add_text(document, "name", request->name);

@@ -5,6 +5,8 @@
 #ifndef WF_OS_FILE_H
 #define WF_OS_FILE_H
 
+#include "os/platform.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

@@ -2,6 +2,8 @@
 #ifndef WF_OS_SYSTEM_H
 #define WF_OS_SYSTEM_H
 
+#include "os/platform.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -55,9 +57,6 @@ typedef enum { WF_USER_CACHE, WF_USER_CONFIG, WF_USER_STATE } wf_user_folder_kin
 /* Where this user's programs keep such files: `below` is to be joined to the result, which may be
  * NULL. */
 const char *wf_os_user_folder(const char **below, wf_user_folder_kind kind);
-
-/* What stands between the folders of a variable such as PATH. */
-#define WF_SEARCH_SEPARATOR ":"
 
 /* Each is "NAME=value", and NULL ends them. */
 const char *const *wf_os_environment(void);

@@ -97,9 +97,11 @@ static int judge_compile(wf_scope *s, wf_choice *choice, const wf_solver *solver
     }
     if (file->is_plain || choice->shared)
         return WHEELFIT_OK;
-    if (wf_equal(host->os, "windows"))
+    if (wf_is_windows(host)) {
         wf_refuse(s, &choice->verdict, WF_CODE_PLATFORM,
                   "must be compiled, and wheelfit compiles on Linux only");
+        return WHEELFIT_OK;
+    }
     if (choice->variant && !choice->variant->compiles)
         return WHEELFIT_OK;
     if (host->torch.stack.kind != WF_STACK_CPU)

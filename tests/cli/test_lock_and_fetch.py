@@ -4,7 +4,7 @@ import json
 import shutil
 
 import pytest
-from support import native, projects, wheels
+from support import dlls, native, projects, wheels
 from support.environment import Environment, codes
 
 
@@ -51,13 +51,11 @@ def test_a_lock_says_how_the_host_differs(env, published):
     assert "not a lock" in env.run("install", "--locked", env.profile(), status=2).stderr
 
 
+@dlls.needs_mingw
 def test_a_lock_for_windows_is_made_from_a_profile(env):
-    tag = "cp312-cp312-win_amd64"
-    wheels.make_wheel(
-        env.files, version="1.0+cu128torch2.8cxx11abiFALSE", tag=tag, files={"demo/_C.pyd": ""}
-    )
+    dlls.make_wheel(env.files, dlls.extension(gpus=[90]), "1.0+cu128torch2.8cxx11abiFALSE")
     index = wheels.make_index(env.files, [{"name": "demo", "modules": ["demo._C"]}])
-    host = env.profile(os="windows", arch="AMD64", libc=None, python={"version": "3.12.1"})
+    host = env.profile(os="windows", arch="AMD64", libc=None, python={"version": "3.11.9"})
     env.run("lock", "demo", "--index", index, "--host", host, "-o", "lock.json")
     assert (
         "it is for windows on x86_64"

@@ -7,7 +7,7 @@ import time
 import urllib.parse
 
 import pytest
-from support import wheels
+from support import dlls, wheels
 from support.environment import codes
 
 OFFICIAL, FARM = "Dao-AILab/flash-attention", "mjun0812/flash-attention-prebuild-wheels"
@@ -207,11 +207,14 @@ def test_a_farm_is_named_before_a_compile_and_competes_once_trusted(net):
     net.plan("flash-attn", "--trust", "nobody", status=2)
 
 
+@dlls.needs_mingw
 @pytest.mark.parametrize("answer", ["y", "n"])
 def test_on_a_terminal_the_user_is_asked(net, answer):
     folder = net.env.files / f"github.com/{FARM}/releases/download/v1"
+    module = "flash_attn_2_cuda.pyd"
+    files = {module: dlls.dll(module, gpus=[90], python="python312.dll")}
     wheel = wheels.make_wheel(
-        folder, "flash-attn", "2.8.3+cu128torch2.8", tag="cp312-cp312-win_amd64"
+        folder, "flash-attn", "2.8.3+cu128torch2.8", files, tag="cp312-cp312-win_amd64"
     )
     net.release(FARM, wheel.name, digest=None)
     screen = net.env.on_terminal(
@@ -219,6 +222,16 @@ def test_on_a_terminal_the_user_is_asked(net, answer):
     )
     assert screen.count("[y/N]") == 1
     assert bool(list(net.env.folder.glob("out/*.whl"))) == (answer == "y")
+
+
+def test_a_windows_host_gets_the_nearest_build_of_the_publishers_for_windows(net):
+    windows = "cp312-cp312-win_amd64"
+    net.release(OFFICIAL, official())
+    builds = [official(tag=windows, cuda=cuda, abi="FALSE") for cuda in ("124", "128", "130")]
+    net.release("kingbri1/flash-attention", *builds, official(torch="2.7", tag=windows))
+    assert "Dao-AILab" in net.chosen("flash-attn", "--trust", "kingbri1")
+    assert not net.was_asked("kingbri1")
+    assert net.chosen("flash-attn", "--trust", "kingbri1", os="windows").endswith(builds[1])
 
 
 def test_a_rule_for_known_versions_does_not_bind_a_newer_one(net):

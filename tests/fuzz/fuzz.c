@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "binary/dll_loader.h"
 #include "binary/library.h"
 #include "binary/loader.h"
 #include "catalog/conda.h"
@@ -59,6 +60,18 @@ static void fuzz_elf(wf_scope *s, wf_bytes input)
     wf_loader process = {.arch = library.elf.arch,
                          .package = &(wf_libraries){.items = &library, .count = 1}};
     wf_link_objects(s, &process, &library, &(wf_torch){.cxx11_abi = WF_YES});
+}
+
+static void fuzz_pe(wf_scope *s, wf_bytes input)
+{
+    wf_library library = {.path = "/nonexistent/self.dll", .name = "self.dll"};
+    wf_msvc_name(s, as_text(s, input));
+    if (wf_library_read(s, &library, input) != WHEELFIT_OK)
+        return;
+    /* A file that imports from itself has its imports matched with its exports. */
+    wf_dll_loader process = {.scope = s, .arch = library.needs.arch};
+    wf_link_dlls(s, &process, &(wf_libraries){.items = &library, .count = 1}, &library,
+                 &(wf_torch){0});
 }
 
 static void fuzz_gpu_code(wf_scope *s, wf_bytes input)
@@ -251,13 +264,21 @@ static const struct {
     const char *name;
     void (*run)(wf_scope *s, wf_bytes input);
 } targets[] = {
-    {"elf", fuzz_elf},           {"gpu-code", fuzz_gpu_code},
-    {"wheel", fuzz_wheel},       {"requirement", fuzz_requirement},
-    {"name", fuzz_name},         {"metadata", fuzz_metadata},
-    {"listing", fuzz_listing},   {"compiler", fuzz_compiler},
-    {"machine", fuzz_machine},   {"lock", fuzz_lock},
-    {"headers", fuzz_headers},   {"source", fuzz_source},
-    {"repodata", fuzz_repodata}, {"prune", fuzz_prune},
+    {"elf", fuzz_elf},
+    {"gpu-code", fuzz_gpu_code},
+    {"wheel", fuzz_wheel},
+    {"requirement", fuzz_requirement},
+    {"name", fuzz_name},
+    {"metadata", fuzz_metadata},
+    {"listing", fuzz_listing},
+    {"compiler", fuzz_compiler},
+    {"machine", fuzz_machine},
+    {"lock", fuzz_lock},
+    {"headers", fuzz_headers},
+    {"source", fuzz_source},
+    {"repodata", fuzz_repodata},
+    {"prune", fuzz_prune},
+    {"pe", fuzz_pe},
 };
 
 static void (*chosen)(wf_scope *s, wf_bytes input);

@@ -9,7 +9,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from support import native, traps, wheels
+from support import dlls, native, traps, wheels
 from support.environment import ROOT
 
 
@@ -75,6 +75,7 @@ SEEDS = {
     "headers": lambda: [HEADERS + " " * i for i in range(3)],
     "machine": lambda: ["\0".join(MACHINE)],
     "elf": lambda: [native.extension(native.USES_STRING, "-s", "-Wl,-z,noseparate-code,-rpath,$ORIGIN")],
+    "pe": lambda: [dlls.dll("self.dll", [dlls.STABLE], {"self.dll": [dlls.STABLE, "#1"], "cudart64_12.dll": ["a"]}, [90]), dlls.ADDED_IN_2_8],
     "gpu-code": gpu_code,
     "wheel": lambda: [wheels.make_wheel(Path(native.SCRATCH.name)).read_bytes()],
     "source": source_archives,

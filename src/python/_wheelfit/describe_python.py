@@ -73,6 +73,7 @@ def main(destination: str = "", folder: str = "") -> object:
         "abi": abi(),
         "executable": sys.executable,
         "prefix": os.path.realpath(sys.prefix),
+        "base_prefix": os.path.realpath(sys.base_prefix),
         "virtual": virtual,
         "user_site": bool(site.ENABLE_USER_SITE),
         "paths": install_paths(virtual, destination, folder),
