@@ -6,27 +6,36 @@ export PYTHON ?= /usr/bin/python3
 VERSION := $(shell sed -n 's/.*WHEELFIT_VERSION "\(.*\)"/\1/p' include/wheelfit.h)
 SHARE = $(DESTDIR)$(PREFIX)/share
 
-PACKAGES := libcurl libcrypto libcjson minizip zlib libarchive libisal
+# `make windows` sets this, and so chooses the files of src/os.
+SYSTEM ?= posix
+PACKAGES := libcurl libcrypto libcjson minizip zlib libarchive libisal $(EXTRA_PACKAGES)
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wwrite-strings -Wvla -Wundef $(if $(WERROR),-Werror)
-SOURCE_FLAGS := -std=c11 -D_GNU_SOURCE -pthread -Iinclude -Isrc \
+FLAGS_posix := -D_GNU_SOURCE -pthread
+FLAGS_windows := -D_WIN32_WINNT=0x0A00 -D__USE_MINGW_ANSI_STDIO -DCURL_STATICLIB \
+	-DLIBARCHIVE_STATIC -DCJSON_HIDE_SYMBOLS
+LIBS_posix := -ldl -pthread
+LIBS_windows := -lbcrypt
+SOURCE_FLAGS := -std=c11 $(FLAGS_$(SYSTEM)) -Iinclude -Isrc \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --silence-errors --cflags $(PACKAGES)))
-LIBS := $(shell $(PKG_CONFIG) --silence-errors --libs $(PACKAGES)) -ldl -pthread
+LIBS := $(shell $(PKG_CONFIG) --silence-errors --libs $(PACKAGES)) $(LIBS_$(SYSTEM))
 COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) -fPIC -fvisibility=hidden -MMD -MP $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) $(CFLAGS) $(LDFLAGS)
 
 PROGRAM_SOURCES := $(wildcard src/cli/*.c src/helper/*.c)
-LIBRARY_SOURCES := $(filter-out $(PROGRAM_SOURCES),$(wildcard src/*/*.c))
+OS_SOURCES := $(wildcard src/os/$(SYSTEM)_*.c)
+LIBRARY_SOURCES := $(filter-out $(PROGRAM_SOURCES) src/os/%,$(wildcard src/*/*.c)) $(OS_SOURCES)
 STAND_INS := $(shell find index/repairs -type f ! -name '*.pyc')
 EMBEDDED := $(sort $(wildcard index/*.json index/*/*.json src/*/*.json kernels/probe.* \
 	src/python/_wheelfit/*.py) $(STAND_INS))
-C_FILES := $(wildcard include/*.h src/*/*.[ch] tests/*/*.[ch])
+C_FILES := $(wildcard include/*.h src/*/*.[ch] src/os/*/*.c tests/*/*.[ch])
+WINDOWS_C_FILES := $(filter src/os/windows% tests/windows/%,$(C_FILES))
 KERNEL_FILES := $(wildcard kernels/*.cu kernels/sample/csrc/*) $(filter %.h,$(STAND_INS))
 
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 LIBRARY_OBJECTS := $(call objects,$(LIBRARY_SOURCES)) $(BUILD)/embedded.o
 
-.PHONY: all install dist demo test test-sanitized test-allocations test-threads test-real \
+.PHONY: all install dist windows test-windows test-windows-quick demo test test-sanitized test-allocations test-threads test-real \
 	test-packages bench fuzz conformance lint format ptx clean
 .DELETE_ON_ERROR:
 
@@ -102,12 +111,48 @@ dist-%:
 	$(PYTHON) tools/package/packaging_backend.py $(BUILD)/$*/wheelfit \
 		manylinux_$(subst .,_,$(DIST_GLIBC))_$* $(BUILD)/dist $(parts)/licenses/*
 
+# The program for Windows, with every library inside, and its wheel; see docs/windows.md.
+MINGW := x86_64-w64-mingw32
+WINDOWS_CFLAGS ?= -O2 -g0
+WINDOWS_PARTS = $(abspath $(PARTS))/windows
+MAKE_FOR_WINDOWS = PKG_CONFIG_LIBDIR=$(WINDOWS_PARTS)/lib/pkgconfig $(MAKE) $(SUBMAKE_FLAGS) -s \
+	SYSTEM=windows BUILD=$(BUILD)/windows CC=$(MINGW)-gcc AR=$(MINGW)-ar EXTRA_PACKAGES=tre \
+	PKG_CONFIG="pkg-config --static" CFLAGS="$(WINDOWS_CFLAGS)"
+windows:
+	@tools/need python dist mingw
+	tools/dist/windows-parts $(PARTS)
+	$(MAKE_FOR_WINDOWS) $(BUILD)/windows/wheelfit.exe
+	$(PYTHON) tools/package/packaging_backend.py $(BUILD)/windows/wheelfit.exe win_amd64 \
+		$(BUILD)/dist $(WINDOWS_PARTS)/licenses/*
+
+# Threads get the stack that they have on Linux.
+LINK_EXE = $(LINK) -s -static -Wl,--stack,8388608
+$(BUILD)/wheelfit.exe: $(call objects,$(PROGRAM_SOURCES)) $(BUILD)/libwheelfit.a \
+	$(BUILD)/manifest.res $(BUILD)/launchers.res
+$(BUILD)/unit-tests.exe: $(call objects,$(wildcard tests/unit/*.c)) $(BUILD)/libwheelfit.a
+# These tests need no library but Windows' own.
+$(BUILD)/os-tests.exe: $(call objects,tests/windows/os.c tests/unit/harness.c $(OS_SOURCES) \
+	$(patsubst %,src/base/%.c,file list path process report scope sync temporary text thread unicode units))
+$(BUILD)/unit-tests.exe $(BUILD)/os-tests.exe: $(BUILD)/manifest.res
+$(addprefix $(BUILD)/,wheelfit.exe unit-tests.exe os-tests.exe):
+	$(LINK_EXE) -o $@ $^ $(LIBS)
+
+$(BUILD)/manifest.res: src/os/windows/manifest.xml
+$(BUILD)/launchers.res: $(BUILD)/console-launcher.exe $(BUILD)/windowed-launcher.exe
+$(BUILD)/%.res: src/os/windows/%.rc
+	@mkdir -p $(@D)
+	$(MINGW)-windres -I $(<D) -I $(BUILD) -O coff -o $@ $<
+
+$(BUILD)/windowed-launcher.exe: LDFLAGS += -mwindows
+$(BUILD)/%-launcher.exe: src/os/windows/launcher.c $(BUILD)/manifest.res
+	$(LINK_EXE) -std=c11 -D__USE_MINGW_ANSI_STDIO=0 $(WARNINGS) -o $@ $^
+
 # These install system packages first, so they build in a second make that can see them.
 SUBMAKE_FLAGS = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 TEST_PYTHON = WHEELFIT_TEST_BUILD=$(abspath $(BUILD)) PYTHONPATH=$(CURDIR)/tests $(PYTHON)
 # Many of the tests wait, so there are more of them at once than a small machine has cores.
 TEST_JOBS ?= 4
-TESTS ?= tests --ignore=tests/real
+TESTS ?= tests --ignore=tests/real --ignore=tests/windows
 PYTEST = $(TEST_PYTHON) -m pytest $(PYTEST_FLAGS)
 
 demo:
@@ -137,6 +182,26 @@ test-threads:
 	@tools/need build python test
 	@$(MAKE) $(SUBMAKE_FLAGS) -s $(BUILD)/wheelfit BUILD=$(BUILD) CFLAGS="-O1 -g -fsanitize=thread"
 	$(FIXED_ADDRESSES) env $(PYTEST) -n $(TEST_JOBS) $(THREADED_TESTS)
+
+# All of it runs under Wine. It downloads a Python for Windows with micromamba, and the real torch.
+WINDOWS_TESTS ?= tests/windows
+test-windows: windows
+	@tools/need test wine
+	@$(MAKE_FOR_WINDOWS) $(BUILD)/windows/unit-tests.exe $(BUILD)/windows/os-tests.exe
+	$(PYTEST) -n 2 $(WINDOWS_TESTS)
+
+# The part that needs none of the libraries, which take minutes to build. cJSON's header is portable.
+LIBRARY_HEADERS := archive|curl/|elf|isa-l/|minizip/|openssl/|regex|zlib
+PORTABLE_SOURCES = $(shell grep -LE 'include <($(LIBRARY_HEADERS))' \
+	$(filter-out src/os/% src/net/%,$(wildcard src/*/*.c)))
+test-windows-quick:
+	@tools/need build python test mingw wine
+	@$(MAKE_FOR_WINDOWS) BUILD=$(BUILD)/quick/windows PKG_CONFIG=true CFLAGS=-O0 \
+		$(BUILD)/quick/windows/os-tests.exe $(BUILD)/quick/windows/launchers.res
+	@$(MINGW)-gcc -fsyntax-only -std=c11 $(FLAGS_windows) $(WARNINGS) -Iinclude -Isrc \
+		-isystem /usr/include/cjson $(PORTABLE_SOURCES)
+	WHEELFIT_TEST_BUILD=$(abspath $(BUILD))/quick $(PYTHON) -m pytest $(PYTEST_FLAGS) \
+		tests/windows/test_os.py
 
 test-real:
 	@tools/need build python test images
@@ -172,7 +237,7 @@ conformance: $(BUILD)/packaging-cases $(BUILD)/guess-cases $(BUILD)/wheelfit
 
 lint:
 	clang-format --dry-run -Werror $(C_FILES) $(KERNEL_FILES)
-	printf '%s\n' $(filter %.c,$(C_FILES)) | \
+	printf '%s\n' $(filter %.c,$(filter-out $(WINDOWS_C_FILES),$(C_FILES))) | \
 		xargs -P "$$(nproc)" -I {} clang-tidy --quiet {} -- $(SOURCE_FLAGS) -fno-caret-diagnostics
 	ruff check .
 	ruff format --check .

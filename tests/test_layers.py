@@ -31,9 +31,13 @@ def test_no_folder_includes_one_above_it():
     assert SOURCES and not upward, "\n".join(upward)
 
 
+def is_compiled(path):
+    return path.suffix == ".c" and not path.match("os/windows_*")
+
+
 def symbols(kind):
     """Pairs of an object file and a symbol. One nm reads all the files, since it starts slowly."""
-    sources = [path.relative_to(ROOT) for path in SOURCES if path.suffix == ".c"]
+    sources = [path.relative_to(ROOT) for path in SOURCES if is_compiled(path)]
     command = ["nm", "-gAP", kind, *(path.with_suffix(".o") for path in sources)]
     lines = subprocess.check_output(command, cwd=BUILD, text=True).splitlines()
     return [line.split()[:2] for line in lines]

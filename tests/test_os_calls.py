@@ -9,9 +9,9 @@ SOURCES = [path for path in sorted(ROOT.glob("src/*/*.[ch]")) if path.parent.nam
 
 ISO_HEADERS = """ctype errno inttypes limits math setjmp signal stdalign stdarg stdatomic stdbool
     stddef stdint stdio stdlib string time"""
-# glibc has the last four, but they do no I/O, and are libraries of their own on other systems.
+# glibc has the last three, but they do no I/O, and are libraries of their own on other systems.
 LIBRARY_HEADERS = """archive archive_entry cJSON curl/.* isa-l/.* minizip/.* openssl/.* zlib
-    elf getopt iconv regex"""
+    elf getopt regex"""
 
 # ISO C, less its ways to open, name or run a file, which on Windows do not take UTF-8.
 ISO_FUNCTIONS = """_Exit abort abs bsearch calloc ceil difftime exit ferror fflush fgets floor fprintf
@@ -19,7 +19,7 @@ ISO_FUNCTIONS = """_Exit abort abs bsearch calloc ceil difftime exit ferror fflu
     putchar puts qsort realloc setjmp setvbuf sscanf std(err|in|out) str(cat|chr|cmp|cpy|cspn|error)
     str(ftime|len|ncmp|pbrk|rchr|spn|str) strto(d|k|l|ll|ul|ull) time to(lower|upper) v?snprintf"""
 LIBRARY_FUNCTIONS = """wf_.* wheelfit_.* archive_.* cJSON_.* crc32.* curl_.* EVP_.* isal_.* zip.*
-    getopt_long opt(arg|ind|opt) iconv.* inflate.* reg(comp|exec|free)"""
+    getopt_long opt(arg|ind|opt) inflate.* reg(comp|exec|free)"""
 # What compilers, sanitizers and glibc's own headers put in.
 COMPILERS_SYMBOLS = """_GLOBAL_OFFSET_TABLE_ bcmp stpcpy errno_location ctype_.* stack_chk_.*
     (a|ub|t)san_.* sanitizer_.* gcov_.* gcc_personality_.* _Unwind_.* aarch64_.* tls_get_addr"""

@@ -36,8 +36,7 @@ static void find_locks(wf_scope *s, wf_strings *locks, const char *folder, bool 
 {
     wf_strings names = wf_folder_list(s, folder);
     const char *lock = wf_path_join(s, folder, "lock");
-    if (wf_is_file(lock) &&
-        (counts_all || !WF_ANY(name, names, WF_MATCHES(*name, "*.so", "*.pyd"))))
+    if (wf_is_file(lock) && (counts_all || !WF_ANY(name, names, wf_ends_with(*name, ".so"))))
         WF_PUSH(s, locks, lock);
     WF_EACH (name, names)
         if (depth < DEEPEST_BUILD && wf_is_folder(wf_path_join(s, folder, *name)))
@@ -59,7 +58,8 @@ static wf_strings open_locks(wf_scope *s)
 wf_strings wf_find_stale_build_locks(wf_scope *s, const wf_host *host)
 {
     wf_strings locks = {0};
-    if (!host->torch.folder)
+    /* Only Linux tells us which of the locks a running build still holds. */
+    if (!host->torch.folder || wf_is_windows(host))
         return locks;
     bool counts_all = waits_for_file(s, &host->torch);
     WF_EACH (root, build_roots(s, &host->python))

@@ -124,6 +124,17 @@ static void add_error(wf_json document, int status, const wheelfit *wf)
         wf_json_add_text(hints, NULL, hint);
 }
 
+/* Compiling there needs MSVC, and all of these exist in order to compile. */
+static int check_system(wf_scope *s, const char *name)
+{
+    if (!WF_ON_WINDOWS || !WF_IS_AMONG(name, "build", "throttle", "run"))
+        return WHEELFIT_OK;
+    wf_set_error(s, "`wheelfit %s` needs Linux or WSL, since wheelfit does not compile on Windows",
+                 name);
+    return wf_hint(s, WHEELFIT_USAGE,
+                   "`wheelfit install` finds a prebuilt wheel here, if one fits");
+}
+
 static int perform(wheelfit *wf, const char *name, wf_operation *operation,
                    const char *const *arguments)
 {
@@ -135,6 +146,8 @@ static int perform(wheelfit *wf, const char *name, wf_operation *operation,
     call.helper = wf->helper ? wf->helper : wf_path_find_program(s, "wheelfit");
     wf_strings_extend(s, &call.arguments, arguments);
     int status = wf_check_cancel(s);
+    if (status == WHEELFIT_OK)
+        status = check_system(s, name);
     if (status == WHEELFIT_OK)
         status = operation(s, &call);
     /* A child that we stopped reports a failure of its own, which is not the cause. */

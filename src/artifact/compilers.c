@@ -7,8 +7,9 @@
 /* Someone who cannot install packages may have named other headers to the compiler. */
 static void judge_python_headers(wf_scope *s, wf_compilers *compilers, const wf_python *python)
 {
-    wf_strings folders = wf_split(s, getenv("CPATH"), ":");
-    wf_strings_extend(s, &folders, wf_split(s, getenv("CPLUS_INCLUDE_PATH"), ":").items);
+    wf_strings folders = wf_split(s, getenv("CPATH"), WF_SEARCH_SEPARATOR);
+    wf_strings_extend(s, &folders,
+                      wf_split(s, getenv("CPLUS_INCLUDE_PATH"), WF_SEARCH_SEPARATOR).items);
     WF_PUSH(s, &folders, python->include);
     WF_EACH (folder, folders)
         if (wf_is_file(wf_path_join(s, *folder, "Python.h")))

@@ -301,9 +301,17 @@ static int start_builder(wf_scope *s, wf_artifact *artifact, const wf_job *job,
     return WHEELFIT_OK;
 }
 
+static int refuse_on_windows(wf_scope *s, const wf_candidate *file)
+{
+    wf_set_error(s, "%s must be built, and wheelfit builds only on Linux or WSL", file->filename);
+    return wf_hint(s, WHEELFIT_USAGE, "install it with pip, and then run: wheelfit check");
+}
+
 static int configure(wf_scope *s, wf_artifact *artifact, const wf_job *job,
                      const wf_question *question)
 {
+    if (WF_ON_WINDOWS)
+        return refuse_on_windows(s, artifact->file);
     wf_compilation *build = artifact->build;
     const wf_choice *choice = question->choice;
     wf_evidence *evidence = &artifact->evidence;

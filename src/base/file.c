@@ -303,6 +303,31 @@ int wf_file_share(wf_scope *s, wf_sharing *sharing, const char *path, const char
     return wf_file_share_as(s, sharing, path, source, mode_of(source));
 }
 
+static int share_tree(wf_scope *s, const char *path, const char *source)
+{
+    WF_SCOPE(scratch, s);
+    wf_file_kind kind = wf_stat(source).kind;
+    if (kind == WF_REGULAR_FILE && !wf_os_hard_link(path, source))
+        return wf_file_copy(scratch, path, source);
+    if (kind != WF_DIRECTORY)
+        return WHEELFIT_OK;
+    WF_TRY(wf_check_cancel(s));
+    WF_TRY(wf_folder_make(scratch, path));
+    WF_EACH (name, wf_folder_list(scratch, source))
+        WF_TRY(share_tree(scratch, wf_path_join(scratch, path, *name),
+                          wf_path_join(scratch, source, *name)));
+    return WHEELFIT_OK;
+}
+
+int wf_file_mirror(wf_scope *s, const char *folder, const char *name, const char *target)
+{
+    if (WF_MAKES_SYMLINKS)
+        return wf_file_link(s, folder, name, target);
+    const char *path = wf_path_join(s, folder, name);
+    WF_TRY(wf_folder_make(s, folder));
+    return wf_exists(path) ? WHEELFIT_OK : share_tree(s, path, target);
+}
+
 typedef enum { EXCLUSIVE, SHARED, ONE_BYTE } lock_kind;
 
 static int lock(wf_scope *s, const char *path, const char *what, lock_kind kind, uint64_t offset)

@@ -46,6 +46,8 @@ int wf_file_copy(wf_scope *s, const char *path, const char *source);
 int wf_file_move(wf_scope *s, const char *path, const char *source);
 /* Makes a symbolic link, unless something has that name already. */
 int wf_file_link(wf_scope *s, const char *folder, const char *name, const char *target);
+/* Makes such a link where the system can. Elsewhere it copies the file or tree by hard links. */
+int wf_file_mirror(wf_scope *s, const char *folder, const char *name, const char *target);
 
 /* Copies into an open, empty file, whose `path` is only for messages. */
 int wf_file_copy_into(wf_scope *s, int fd, const char *path, const char *source);

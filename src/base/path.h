@@ -1,9 +1,18 @@
-/* File names. Only wf_path_real and wf_path_find_program look at the disk. */
+/*
+ * File names. Only wf_path_real and wf_path_find_program look at the disk. On Windows a path may
+ * come with backslashes, but one that has been made absolute or real has slashes, as in C:/Users.
+ */
 #ifndef WF_BASE_PATH_H
 #define WF_BASE_PATH_H
 
 #include "base/text.h"
 #include "os/system.h"
+
+bool wf_path_is_absolute(const char *path);
+/* Whether it is "/", or a drive or a share, and so has no parent. */
+bool wf_path_is_root(const char *path);
+/* Whether it is more than a bare name. */
+bool wf_path_has_folder(const char *path);
 
 /* An absolute `name` stands alone. */
 const char *wf_path_join(wf_scope *s, const char *folder, const char *name);
@@ -16,12 +25,17 @@ const char *wf_path_absolute(wf_scope *s, const char *path);
 /* Returns the path with its links resolved, or NULL if it does not exist. */
 const char *wf_path_real(wf_scope *s, const char *path);
 
+/* Spells an absolute path so that Windows lets any program go more than 260 characters below it. */
+const char *wf_path_unlimited(wf_scope *s, const char *path);
+
 /* These two take absolute, folded paths. A folder is not inside itself. */
 bool wf_path_is_inside(const char *path, const char *folder);
 const char *wf_path_relative(wf_scope *s, const char *path, const char *folder);
 
 /* Whether a name from an archive stays below the folder it is joined to, in its only spelling. */
 bool wf_path_is_confined(const char *name);
+/* Says why Windows could not give a file this name from an archive, or returns NULL if it could. */
+const char *wf_path_fault_on_windows(const char *name);
 
 /* Where this user keeps a cache, settings or state of that name; NULL for a user with no home. */
 const char *wf_user_path(wf_scope *s, wf_user_folder_kind kind, const char *name);

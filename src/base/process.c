@@ -27,7 +27,9 @@ const char *wf_search_ahead_of(wf_scope *s, const char *variable, wf_strings fol
 static bool is_same_variable(const char *a, const char *b)
 {
     size_t length = strcspn(a, "=");
-    return strcspn(b, "=") == length && strncmp(a, b, length) == 0;
+    if (strcspn(b, "=") != length)
+        return false;
+    return WF_NAMES_IGNORE_CASE ? wf_start_equal_any_case(a, b, length) : !strncmp(a, b, length);
 }
 
 static const char *const *changed_environment(wf_scope *s, const wf_strings *changes)
@@ -128,7 +130,7 @@ int wf_process_start(wf_scope *s, wf_process **process, const wf_command *comman
     if (command->is_relayed) {
         wf_defer(s, wf_relay_stop, NULL);
         child->pid = wf_relay_start(&spawn);
-    } else if (command->folder && !strchr(program, '/') &&
+    } else if (command->folder && !wf_path_has_folder(program) &&
                !wf_path_find_program(scratch, program)) {
         return wf_fail(s, WHEELFIT_FAILED, "cannot run %s: it is not on PATH", program);
     } else {
@@ -136,6 +138,16 @@ int wf_process_start(wf_scope *s, wf_process **process, const wf_command *comman
         child->pid = wf_os_spawn(&spawn);
     }
     return child->pid > 0 ? WHEELFIT_OK : wf_fail_errno(s, "cannot run %s", program);
+}
+
+/* Programs on Windows end each line with "\r\n". Returns how many bytes are left. */
+static size_t drop_returns(char *bytes, size_t size)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < size; i++)
+        if (bytes[i] != '\r')
+            bytes[kept++] = bytes[i];
+    return kept;
 }
 
 /* Returns whether a pipe had anything to say. */
@@ -151,7 +163,8 @@ static bool collect(wf_process *process, int watched, int timeout_ms)
         ptrdiff_t size = wf_os_read(fds[i].fd, chunk, sizeof chunk);
         if (size > 0) {
             wf_buffer *buffer = i == 0 ? &process->output : &process->errors;
-            wf_append_bytes(process->scope, buffer, chunk, (size_t)size);
+            wf_append_bytes(process->scope, buffer, chunk,
+                            WF_ON_WINDOWS ? drop_returns(chunk, (size_t)size) : (size_t)size);
         } else {
             wf_os_close(&process->pipes[i]);
         }

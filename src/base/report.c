@@ -37,7 +37,7 @@ bool wf_add_errno(wf_scope *s)
     if (cause == EFBIG)
         wf_add_hint(s, "raise the limit on a file's size, which `ulimit -f` shows");
     errno = cause;
-    return cause == ENOSPC || cause == EDQUOT || cause == ENOMEM || cause == EFBIG;
+    return cause == ENOSPC || cause == WF_EDQUOT || cause == ENOMEM || cause == EFBIG;
 }
 
 /* A hint that does not fit is dropped whole, since half a command is worse than none. */

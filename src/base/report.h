@@ -8,8 +8,9 @@
 #define WF_BASE_REPORT_H
 
 #include "base/scope.h"
+#include "os/platform.h"
 
-#define WF_PRINTF(at) __attribute__((format(printf, at, (at) + 1)))
+#define WF_PRINTF(at) __attribute__((format(WF_PRINTF_STYLE, at, (at) + 1)))
 
 #define WF_TRY(call)                                                                               \
     do {                                                                                           \

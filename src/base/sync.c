@@ -25,7 +25,7 @@ int wf_sync(wf_scope *s, const wf_strings *paths)
         wf_file_info file = wf_lstat(*path);
         if (file.kind != WF_REGULAR_FILE && file.kind != WF_DIRECTORY)
             continue;
-        if (paths->count <= MOST_SYNCED_APART) {
+        if (paths->count <= MOST_SYNCED_APART || !WF_SYNCS_WHOLE_DISK) {
             WF_TRY(sync_one(s, *path, false));
         } else if (!WF_ANY(device, devices, *device == file.device)) {
             WF_PUSH(scratch, &devices, file.device);

@@ -20,7 +20,7 @@ static const char *locked_prefix(wf_scope *s)
 static int make(wf_scope *s, const char **path, const char *parent, const char *prefix)
 {
     WF_TRY(wf_folder_make(s, parent));
-    char *name = wf_format(s, "%s/%s" UNIQUE, parent, prefix);
+    char *name = wf_format(s, "%s" UNIQUE, wf_path_join(s, parent, prefix));
     if (!wf_os_make_unique_folder(name))
         return wf_fail_errno(s, "cannot make a folder in %s", parent);
     wf_remove_with(s, name);

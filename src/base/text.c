@@ -275,8 +275,21 @@ char *wf_drop_passwords(char *text)
     return wf_drop_tokens(text);
 }
 
+/* cmd.exe and PowerShell both take double quotes, but each expands some characters inside them. */
+static const char *quote_for_windows(wf_scope *s, const char *word)
+{
+    if (wf_made_of(word, WF_LETTERS WF_DIGITS "_-+=/\\.:"))
+        return word;
+    if (!strpbrk(word, "$`\"") && !wf_ends_with(word, "\\"))
+        return wf_format(s, "\"%s\"", word);
+    /* Only PowerShell has a way to write these. */
+    return wf_format(s, "'%s'", wf_replace(s, word, "'", "''"));
+}
+
 const char *wf_shell_quote(wf_scope *s, const char *word)
 {
+    if (WF_ON_WINDOWS)
+        return quote_for_windows(s, word);
     if (wf_made_of(word, WF_LETTERS WF_DIGITS "_-+=/.,:@%"))
         return word;
     return wf_format(s, "'%s'", wf_replace(s, word, "'", "'\\''"));

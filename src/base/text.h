@@ -115,7 +115,7 @@ char *wf_drop_tokens(char *text);
 /* Drops the tokens, and "user:password@" too. An ssh user stays, since it is no secret. */
 char *wf_drop_passwords(char *text);
 
-/* Quotes the word for /bin/sh, if it needs that. */
+/* Quotes the word for /bin/sh or for Windows' shells, if it needs that. */
 const char *wf_shell_quote(wf_scope *s, const char *word);
 /* A command for the user to paste: each word is quoted, and has no password. */
 const char *wf_command_text(wf_scope *s, const wf_strings *words);

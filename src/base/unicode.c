@@ -1,7 +1,8 @@
 /* Charsets, and Unicode's spaces and other characters with no shape. base/text.h declares these. */
 #include "base/text.h"
 
-#include <iconv.h>
+#include "os/system.h"
+
 #include <stdio.h>
 
 typedef struct {
@@ -162,15 +163,10 @@ const char *wf_marked_charset(wf_bytes bytes)
 
 static bool convert(wf_scope *s, wf_bytes *bytes, const char *charset)
 {
-    size_t left = bytes->size, room = 3 * left;
-    char *from = (char *)bytes->data, *text = wf_alloc(s, room + 1), *to = text;
-    iconv_t converter = iconv_open("UTF-8", charset);
-    if ((intptr_t)converter == -1)
-        return false;
-    iconv(converter, &from, &left, &to, &room);
-    iconv_close(converter);
-    *bytes = (wf_bytes){text, (size_t)(to - text)};
-    return !left;
+    char *text = wf_alloc(s, 3 * bytes->size + 1);
+    ptrdiff_t size = wf_os_to_utf8(text, bytes->data, bytes->size, charset);
+    *bytes = (wf_bytes){text, (size_t)WF_MAX(size, 0)};
+    return size >= 0;
 }
 
 const char *wf_decode(wf_scope *s, wf_bytes bytes, const char *charset)

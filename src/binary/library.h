@@ -36,7 +36,7 @@ typedef bool wf_name_test(const char *path);
 
 /* Returns the test of a library's name for that system. A wheel may carry those of others too. */
 wf_name_test *wf_library_names_of(const char *os);
-/* The same for the system that we run on. */
+/* Applies that test for the system that we run on. */
 bool wf_is_library_name(const char *path);
 
 /* Returns "cp312" for "_C.cpython-312-x86_64-linux-gnu.so" or "_C.cp312-win_amd64.pyd"; or NULL. */

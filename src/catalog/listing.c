@@ -197,8 +197,8 @@ static const char *skip_entity(wf_scope *s, const char **cursor)
     unsigned long number = strtoul(at + is_hex, &end, is_hex ? 16 : 10);
     if (!number || number >= 0xD800 || *end != ';')
         return NULL;
-    const wchar_t wide[] = {(wchar_t)number, 0};
-    const char *character = wf_decode(s, (wf_bytes){(const char *)wide, sizeof *wide}, "WCHAR_T");
+    const char unit[] = {(char)(number >> 8), (char)number, '\0'};
+    const char *character = wf_decode(s, (wf_bytes){unit, 2}, "UTF-16BE");
     *cursor = end + 1;
     return character ? character : "?";
 }

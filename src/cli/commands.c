@@ -212,12 +212,15 @@ static bool show_host(const cJSON *host)
         print("machine  %s\n", text_or(host, "model", ""));
     print("kernel   %s%s%s\n", text_or(host, "kernel", "unknown"),
           if_set(host, "wsl", ", under WSL"), if_set(host, "jetson", ", on a Jetson"));
-    print("system   %s on %s, %s %s\n", text_or(host, "distribution", "Linux"),
-          text_or(host, "arch", ""), text_or(libc, "kind", ""), text_or(libc, "version", ""));
+    print("system   %s on %s", text_or(host, "distribution", "Linux"), text_or(host, "arch", ""));
+    if (member(libc, "kind"))
+        print(", %s %s", text_or(libc, "kind", ""), text_or(libc, "version", ""));
+    print("\n");
     print_count("usable   ", number_of(host, "cpus"), "core", "cores");
     print(", %.1f GiB\n", gibibytes(host));
-    print("Python   %s (%s%s), %s\n", text_or(python, "version", ""), text_or(python, "abi", ""),
-          if_set(python, "conda", ", conda"), text_or(python, "executable", ""));
+    print("Python   %s (%s%s%s), %s\n", text_or(python, "version", ""), text_or(python, "abi", ""),
+          if_set(python, "conda", ", conda"), if_set(python, "embedded", ", embedded"),
+          text_or(python, "executable", ""));
     show_torch(member(host, "torch"));
     show_gpus(host);
     return true;

@@ -140,6 +140,11 @@ static int dispatch(wheelfit *wf, int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+    const char *obstacle = wf_os_start();
+    if (obstacle) {
+        fprintf(stderr, "error: %s\n", obstacle);
+        return WHEELFIT_FAILED;
+    }
     if (argc < 1)
         return WHEELFIT_USAGE;
     wf_helper_dispatch(argv);

@@ -50,8 +50,8 @@ void run_out_of_memory(void)
     _Exit(WHEELFIT_RESOURCES);
 }
 
-__attribute__((format(printf, 2, 0))) static void put_formatted(FILE *stream, const char *format,
-                                                                va_list arguments)
+__attribute__((format(WF_PRINTF_STYLE, 2, 0))) static void
+put_formatted(FILE *stream, const char *format, va_list arguments)
 {
     char line[512];
     va_list again;
@@ -97,6 +97,8 @@ void complain(const char *label, const char *format, ...)
     put_formatted(stderr, format, arguments);
     va_end(arguments);
     fputc('\n', stderr);
+    /* Windows' C library takes line buffering for full buffering. */
+    fflush(stderr);
 }
 
 static void draw_bar(const wheelfit_event *event)

@@ -11,8 +11,8 @@ bool terminal_can_ask(void);
 int terminal_ask(const char *question, void *user);
 
 /* Both replace control characters, since names and messages come from indexes and wheels. */
-__attribute__((format(printf, 1, 2))) void print(const char *format, ...);
-__attribute__((format(printf, 2, 3))) void complain(const char *label, const char *format, ...);
+WF_PRINTF(1) void print(const char *format, ...);
+WF_PRINTF(2) void complain(const char *label, const char *format, ...);
 /* Ends the program. It is for before and after the library's work, which reports that itself. */
 _Noreturn void run_out_of_memory(void);
 

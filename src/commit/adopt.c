@@ -19,6 +19,8 @@ static const char *root_of(wf_scope *s, const char *folder)
 
 static wf_strings sites_of(wf_scope *s, const char *root)
 {
+    if (WF_ON_WINDOWS)
+        return WF_STRINGS(s, wf_path_join(s, root, "Lib/site-packages"));
     wf_strings sites = {0};
     WF_EACH (lib, WF_STRINGS(s, "lib", "lib64"))
         WF_EACH (python, wf_folder_list(s, wf_path_join(s, root, *lib)))
@@ -39,8 +41,11 @@ static wf_placement placement_of(wf_scope *s, const prefix *self, const char *pa
     if (site)
         return wf_place(s, wf_starts_with(name, "lib64/") ? scheme->platlib : scheme->purelib,
                         "site", wf_path_relative(s, path, *site));
-    if (wf_skip(&rest, "bin/"))
+    if (wf_skip(&rest, WF_PYTHON_SCRIPTS "/"))
         return wf_place(s, scheme->scripts, "scripts", rest);
+    if (WF_ON_WINDOWS && wf_skip(&rest, "Include/") && !self->change->host->python.is_virtual)
+        return wf_place(s, scheme->headers, "headers", rest);
+    rest = name;
     bool is_header = wf_skip(&rest, "include/site/python3.") ||
                      (!self->change->host->python.is_virtual && wf_skip(&rest, "include/python3."));
     if (is_header && strchr(rest, '/'))

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/hash.h"
+#include "binary/library.h"
 #include "commit/displaced.h"
 #include "commit/guard.h"
 #include "install/overlap.h"
@@ -183,6 +184,25 @@ static int unlist_eggs(wf_change *change, const wf_environment *environment)
     return files.count ? wf_change_add(change, (wf_replacement){.files = files}) : WHEELFIT_OK;
 }
 
+/*
+ * Windows lets a loaded DLL be moved but not deleted. The change would seem to succeed, and leave
+ * the program that has it running on a mixture of two versions.
+ */
+static int check_unused(wf_scope *s, const wf_moves *moves)
+{
+    const wf_move *held =
+        WF_FIRST(move, *moves,
+                 (wf_is_library_name(move->file) || wf_ends_with(move->file, ".exe")) &&
+                     wf_os_is_in_use(move->file));
+    if (!held)
+        return WHEELFIT_OK;
+    wf_set_error(s, "a running program is using %s, so nothing has changed", held->file);
+    wf_set_subject(s, held->package);
+    return wf_hint(s, WHEELFIT_FAILED,
+                   "close the programs that use this environment, such as ComfyUI or a notebook, "
+                   "and run the command again");
+}
+
 int wf_change_commit(wf_change *change)
 {
     WF_SCOPE(s, change->scope);
@@ -193,6 +213,7 @@ int wf_change_commit(wf_change *change)
     WF_TRY(wf_guard_hand_over(s, &journal.removed, python));
     wf_strings files = WF_TEXTS(s, move, journal.removed, move->file);
     WF_TRY(plan_removals(s, &journal.removed, change, &environment));
+    WF_TRY(check_unused(s, &journal.removed));
 
     WF_EACH (package, change->packages)
         WF_EACH (file, package->files)
@@ -212,6 +233,7 @@ int wf_remove_outright(wf_scope *s, const wf_host *host, const wf_dists *dists)
         change.changes_torch |= wf_environment_holds(&environment, dist->name);
     }
     WF_TRY(plan_removals(s, &moves, &change, &environment));
+    WF_TRY(check_unused(s, &moves));
     WF_TRY(wf_delete_unjournaled(s, &host->python, &moves));
     WF_EACH (file, listings)
         WF_TRY(wf_file_write(s, file->path, file->content, 0666));

@@ -78,7 +78,7 @@ static bool is_in_scheme(const wf_scheme *scheme, const char *path)
 
 static const char *real_as_far_as_it_exists(wf_scope *s, const char *path)
 {
-    const char *real = wf_equal(path, "/") ? path : wf_path_real(s, path);
+    const char *real = wf_path_is_root(path) ? path : wf_path_real(s, path);
     if (real)
         return real;
     return wf_path_join(s, real_as_far_as_it_exists(s, wf_path_parent(s, path)),
@@ -106,7 +106,10 @@ static const char *destination_of(wf_scope *s, wf_displacement *search, const ch
         search->folder = folder;
         search->resolved = resolve_folder(s, search->environment->host, folder);
     }
-    return wf_path_join(s, search->resolved, wf_path_name(path));
+    /* The path may spell the name of a file that is there in another case. */
+    const char *real = WF_NAMES_IGNORE_CASE ? wf_path_real(s, path) : NULL;
+    bool is_same = real && wf_equal_any_case(wf_path_name(real), wf_path_name(path));
+    return wf_path_join(s, search->resolved, wf_path_name(is_same ? real : path));
 }
 
 static void add_file(wf_scope *s, wf_strings *paths, const char *path)

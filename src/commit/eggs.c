@@ -1,6 +1,7 @@
 /* Removing what `setup.py install` and `setup.py develop` have installed, which has no RECORD. */
 #include "base/file.h"
 #include "commit/displaced.h"
+#include "install/launcher.h"
 
 #define PATH_FILE "easy-install.pth"
 

@@ -50,6 +50,7 @@ int wf_delete_unjournaled(wf_scope *s, const wf_python *python, const wf_moves *
 
 /* Keeps other wheelfit commands out, from before a plan is made until it has been committed. */
 int wf_lock_out_wheelfit(wf_scope *s, const wf_python *python);
+const char *wf_lock_path(wf_scope *s, const wf_python *python);
 
 /* Takes uv's own lock. Its dry runs take that too, so we hold it only for the commit. */
 int wf_lock_out_uv(wf_scope *s, const wf_python *python);

@@ -19,9 +19,14 @@ static bool is_still_at(int fd, const char *path)
     return named.kind != WF_NO_FILE && named.inode == wf_fstat(fd).inode;
 }
 
+const char *wf_lock_path(wf_scope *s, const wf_python *python)
+{
+    return wf_path_join(s, folder_of(python), ".wheelfit.lock");
+}
+
 int wf_lock_out_wheelfit(wf_scope *s, const wf_python *python)
 {
-    const char *folder = folder_of(python), *path = wf_path_join(s, folder, ".wheelfit.lock");
+    const char *folder = folder_of(python), *path = wf_lock_path(s, python);
     /* A command that is refused should not leave a --target folder behind. */
     if (!wf_exists(folder))
         wf_defer(s, remove_if_empty, wf_copy(s, folder));

@@ -32,7 +32,9 @@ typedef struct {
     wf_destination destination;
     wf_scheme scheme;
     wf_strings path;
+    wf_strings hidden; /* in a preview, the metadata folders on the path that count as removed */
     bool is_virtual, is_conda, has_pip;
+    bool is_embedded; /* a ._pth file beside it sets its path, and it ignores PYTHONPATH */
     const char *externally_managed; /* the PEP 668 marker file, if it applies */
 } wf_python;
 

@@ -46,11 +46,11 @@ static const char *failure_text(wf_scope *s, driver *api)
         int result;
         const char *meaning;
     } known[] = {
-        {STUB_LIBRARY, "libcuda.so.1 is the toolkit's stub, not a driver"},
+        {STUB_LIBRARY, WF_CUDA_DRIVER " is the toolkit's stub, not a driver"},
         {NO_DEVICE,
          "the driver sees no GPU; check CUDA_VISIBLE_DEVICES and the container's devices"},
         {802, "the system is not ready; on NVSwitch machines, start the fabric manager"},
-        {803, "libcuda.so.1 does not match the kernel's driver; a reboot usually fixes that"},
+        {803, WF_CUDA_DRIVER " does not match the kernel's driver; a reboot usually fixes that"},
         {804, "a cuda-compat library is in use, and this GPU does not support it"},
     };
     int result = api->result;
@@ -103,11 +103,11 @@ static bool add_gpu(wf_scope *s, wf_host *host, driver *api, int ordinal, bool t
 
 static void ask(wf_scope *s, wf_host *host, bool test)
 {
-    driver api = {.library = wf_os_library_open("libcuda.so.1")};
+    driver api = {.library = wf_os_library_open(WF_CUDA_DRIVER)};
     int version = 0, count = 0;
     if (!api.library) {
-        const char *error = wf_copy(s, wf_os_library_error());
-        bool is_absent = wf_starts_with(error, "libcuda.so.1: cannot open");
+        bool is_absent;
+        const char *error = wf_copy(s, wf_os_library_error(&is_absent, WF_CUDA_DRIVER));
         host->driver = (wf_driver){WF_NO, NULL, is_absent ? "absent" : "unloadable",
                                    is_absent ? "no NVIDIA driver is installed" : error};
         return;

@@ -66,6 +66,7 @@ wf_dists wf_dists_list(wf_scope *s, const wf_python *python)
     WF_EACH (site, sites)
         if (wf_table_add(s, &seen, *site))
             add_site(s, &dists, *site);
+    WF_KEEP_IF(dist, dists, !wf_strings_have(&python->hidden, dist->info));
     return dists;
 }
 
@@ -306,12 +307,12 @@ static void add_editable_roots(wf_scope *s, search *found, const char *path)
     const char *text = wf_file_peek(s, path), *mapping = wf_after(text, "\nMAPPING");
     if (wf_ends_with(path, ".pth")) {
         WF_EACH (line, wf_split(s, text, "\r\n"))
-            if (**line == '/')
+            if (wf_path_is_absolute(*line))
                 add_top_level(s, found, *line, NULL);
     } else if (mapping) {
         WF_EACH (piece, wf_split(s, wf_copy_until(s, mapping, "\n"), "'\"")) {
             const char *name = wf_path_name(*piece);
-            if (**piece == '/' && *name)
+            if (wf_path_is_absolute(*piece) && *name)
                 add_top_level(s, found, wf_path_parent(s, *piece), WF_ONLY(wf_strings, name));
         }
     }

@@ -34,6 +34,13 @@ static void read_system(wf_scope *s, wf_host *host, const char *root)
     wf_machine machine = wf_os_machine();
     host->os = machine.system;
     host->arch = *machine.arch ? wf_copy(s, machine.arch) : NULL;
+    if (wf_is_windows(host)) {
+        host->distribution = "Windows";
+        host->kernel = wf_copy(s, machine.kernel);
+        host->cpus = wf_os_cpu_count();
+        host->memory = wf_os_unused_memory();
+        return;
+    }
     describe_machine(s, host, root);
 
     if (*machine.libc) {
@@ -92,7 +99,7 @@ static int probe_machine(wf_scope *s, wf_host *host, const wf_probe_settings *se
         WF_TRY(wf_toolkits_find(s, host, settings->toolkit));
     if (driver)
         WF_TRY(wf_driver_finish(s, host, driver, &settings->driver));
-    if (driver && !settings->driver.test)
+    if (driver && !settings->driver.test && !wf_is_windows(host))
         wf_rocm_gpus_read(s, host, root);
     host->gpu_source = host->gpus.count ? WF_VISIBLE_GPUS : NULL;
     return WHEELFIT_OK;
@@ -336,6 +343,9 @@ int wf_toolkits_find(wf_scope *s, wf_host *host, const char *chosen)
 {
     struct search search = {.host = host};
     host->toolkits.count = 0;
+    /* Nothing is compiled there, so no toolkit is of any use. */
+    if (wf_is_windows(host))
+        return WHEELFIT_OK;
     for (size_t vendor = 0; vendor < WF_COUNT(vendors); vendor++) {
         if (!chosen) {
             search_everywhere(s, &search, vendor);

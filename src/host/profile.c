@@ -183,6 +183,8 @@ static void write_environment(wf_json object, const wf_host *host)
     wf_json_add_known(object, "executable", python->executable);
     wf_json_add_bool(object, "virtual", python->is_virtual);
     wf_json_add_bool(object, "conda", python->is_conda);
+    if (python->is_embedded)
+        wf_json_add_bool(object, "embedded", true);
     wf_json_add_bool(object, "externally_managed", python->externally_managed);
     wf_json paths = wf_json_add_object(object, "paths");
     wf_json_add_known(paths, "purelib", python->scheme.purelib);

@@ -98,6 +98,9 @@ static const char *state_key(wf_scope *s, const char *python, const cJSON *answe
            wf_file_stamp(scratch, wf_path_join(scratch, folder, "pyvenv.cfg")),
            wf_file_stamp(scratch, wf_path_join(scratch, folder, "../pyvenv.cfg")));
     WF_PUSH(scratch, &fields, wf_path_real(scratch, python));
+    if (wf_json_flag(answer, "embedded"))
+        WF_EACH (path, wf_glob(scratch, wf_path_join(scratch, folder, "*._pth")))
+            WF_PUSH(scratch, &fields, wf_file_stamp(scratch, *path));
     WF_EACH (variable, wf_variables())
         if (!wf_starts_with(*variable, "_=") && !wf_starts_with(*variable, "OLDPWD="))
             WF_PUSH(scratch, &fields, *variable);
@@ -133,12 +136,12 @@ enum { QUERY_SECONDS = 120, OLDEST_MINOR = 8 };
 
 static const char *system_python(wf_scope *s)
 {
-    WF_EACH (folder, wf_split(s, getenv("PATH"), ":")) {
-        const char *python = wf_path_find_program(s, wf_path_join(s, *folder, "python3"));
+    WF_EACH (folder, wf_split(s, getenv("PATH"), WF_SEARCH_SEPARATOR)) {
+        const char *python = wf_path_find_program(s, wf_path_join(s, *folder, WF_PYTHON_NAME));
         if (python && !wf_is_file(wf_path_join(s, *folder, "../pyvenv.cfg")))
             return python;
     }
-    return "/usr/bin/python3";
+    return WF_ON_WINDOWS ? WF_PYTHON_NAME : "/usr/bin/python3";
 }
 
 static const char *default_python(void)
@@ -148,7 +151,17 @@ static const char *default_python(void)
         environment = wf_getenv("CONDA_PREFIX");
     if (!environment && wf_is_file(".venv/pyvenv.cfg"))
         environment = ".venv";
-    return environment ? environment : "python3";
+    return environment ? environment : WF_PYTHON_NAME;
+}
+
+/* On Windows, conda's Python and an embedded one are at the top of their folder. */
+static const char *python_inside(wf_scope *s, const char *folder)
+{
+    const char *python =
+        wf_path_find_program(s, wf_path_join(s, folder, WF_PYTHON_SCRIPTS "/python"));
+    if (!python && WF_ON_WINDOWS)
+        python = wf_path_find_program(s, wf_path_join(s, folder, "python"));
+    return python;
 }
 
 int wf_python_start(wf_scope *s, wf_python_probe *inquiry, const wf_python_query *query)
@@ -159,7 +172,7 @@ int wf_python_start(wf_scope *s, wf_python_probe *inquiry, const wf_python_query
     if (query->user && query->target)
         return wf_fail(s, WHEELFIT_USAGE, "--user and --target exclude each other");
     /* Links are not resolved: a venv's python is one, and its target is another environment. */
-    const char *inner = wf_path_find_program(s, wf_path_join(s, chosen, "bin/python"));
+    const char *inner = python_inside(s, chosen);
     /* A folder that the user names, such as `env`, comes before a program of that name. */
     const char *python = query->chosen && inner ? inner : wf_path_find_program(s, chosen);
     /* As in uv, 3.12 stands for python3.12. */
@@ -225,6 +238,7 @@ int wf_python_finish(wf_scope *s, wf_host *host, const wf_python_probe *inquiry,
     *python = (wf_python){
         .abi = wf_json_text(answer, "abi"),
         .is_virtual = wf_json_flag(answer, "virtual"),
+        .is_embedded = wf_json_flag(answer, "embedded"),
         .has_pip = wf_json_text(answer, "pip"),
         .destination = query->target ? WF_TARGET_FOLDER : WF_OWN_SITE,
     };

@@ -10,7 +10,7 @@ int wf_toml_parse(wf_scope *s, const cJSON **document, const char *text, const c
     const char *path;
     wf_process *child;
     WF_TRY(wf_write_private(scratch, &path, "text.toml", text));
-    wf_strings argv = wf_module_command(scratch, wf_either(python, "python3"), "-ISB", "toml");
+    wf_strings argv = wf_module_command(scratch, wf_either(python, WF_PYTHON_NAME), "-ISB", "toml");
     WF_PUSH(scratch, &argv, path);
     WF_TRY(
         wf_process_run(scratch, &child, &(wf_command){argv.items, .output = WF_OUTPUT_SEPARATE}));

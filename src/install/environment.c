@@ -84,8 +84,19 @@ static int refuse_managed(wf_scope *s, const wf_python *python)
                    "use a virtual environment, or pass --break-system-packages");
 }
 
+/* As it is shipped, an embedded Python does not look in site-packages. */
+static int refuse_blind(wf_scope *s, const wf_python *python)
+{
+    wf_set_error(s, "%s is an embedded Python that does not look in %s", python->executable,
+                 python->scheme.purelib);
+    return wf_hint(s, WHEELFIT_FAILED, "add the line `import site` to the ._pth file beside it");
+}
+
 int wf_environment_check_writable(wf_scope *s, const wf_python *python, bool break_system_packages)
 {
+    if (python->is_embedded && python->destination == WF_OWN_SITE &&
+        !wf_strings_have(&python->path, python->scheme.purelib))
+        return refuse_blind(s, python);
     if (python->externally_managed && !break_system_packages)
         return refuse_managed(s, python);
     const char *folder = python->scheme.purelib;

@@ -4,92 +4,16 @@
 #include "base/thread.h"
 #include "base/units.h"
 #include "binary/library.h"
+#include "install/launcher.h"
 
 #include <inttypes.h>
 
-enum { SHEBANG_LIMIT = 127 };
-
 /*
  * An edit of a hard link changes the cache's file and every other environment's too. So only large
- * libraries are linked: they hold nearly all of the bytes, and nobody edits them.
+ * libraries are linked: they hold nearly all of the bytes, and nobody edits them. On Windows
+ * none is, since a program in one environment would keep the others from changing.
  */
 #define SMALLEST_LINKED (16 * WF_MIB)
-
-/* Python refuses a script that is not UTF-8, so the shell is left to spell such a path. */
-static const char *spelt_in_ascii(wf_scope *s, const char *path)
-{
-    wf_buffer format = {0};
-    for (; *path; path++)
-        wf_appendf(s, &format, wf_is_one_of(*path, WF_LETTERS WF_DIGITS "/._") ? "%c" : "\\%03o",
-                   (unsigned char)*path);
-    return wf_format(s, "\"$(printf '%s')\"", format.data);
-}
-
-static const char *shebang(wf_scope *s, const char *python)
-{
-    const char *line = wf_format(s, "#!%s\n", python);
-    bool is_text = wf_is_utf8(wf_bytes_of(python));
-    /* The kernel would cut a long line, and split one with spaces. */
-    if (is_text && strlen(line) <= SHEBANG_LIMIT && !strpbrk(python, WF_SPACES))
-        return line;
-    /* The second line is a command to sh, and a mere string to Python. */
-    return wf_format(s, "#!/bin/sh\n'''exec' %s \"$0\" \"$@\"\n' '''\n",
-                     is_text ? wf_shell_quote(s, python) : spelt_in_ascii(s, python));
-}
-
-static bool is_dotted_name(const char *name)
-{
-    return *name && wf_has_only_ascii_of(name, WF_LETTERS WF_DIGITS "_.");
-}
-
-static int add_launcher(wf_scope *s, wf_launchers *launchers, const wf_ini_entry *entry,
-                        const char *python)
-{
-    if (!wf_path_is_confined(entry->key) || strchr(entry->key, '/'))
-        return wf_fail(s, WHEELFIT_INVALID, "the script `%s` would land outside the scripts folder",
-                       entry->key);
-    const char *module = wf_trim(s, wf_copy_until(s, entry->value, ":"));
-    const char *rest = wf_after(entry->value, ":");
-    const char *callable = rest ? wf_trim(s, wf_copy_until(s, rest, "[")) : "";
-    if (!is_dotted_name(module) || !is_dotted_name(callable))
-        return wf_fail(s, WHEELFIT_INVALID, "the script `%s` must name module:function, not `%s`",
-                       entry->key, entry->value);
-    const char *text =
-        wf_format(s,
-                  "%simport sys\nfrom %s import %s\n"
-                  "if __name__ == \"__main__\":\n    sys.exit(%s())\n",
-                  shebang(s, python), module, wf_copy_until(s, callable, "."), callable);
-    WF_PUSH(s, launchers, (wf_launcher){entry->key, text});
-    return WHEELFIT_OK;
-}
-
-wf_ini wf_entry_scripts(wf_scope *s, const char *entry_points)
-{
-    wf_ini entries = wf_ini_parse(s, entry_points, "=");
-    WF_KEEP_IF(entry, entries, WF_IS_AMONG(entry->section, "console_scripts", "gui_scripts"));
-    return entries;
-}
-
-int wf_launchers_make(wf_scope *s, wf_launchers *launchers, const char *entry_points,
-                      const char *python)
-{
-    *launchers = (wf_launchers){0};
-    WF_EACH (entry, wf_entry_scripts(s, entry_points))
-        WF_TRY(add_launcher(s, launchers, entry, python));
-    return WHEELFIT_OK;
-}
-
-wf_bytes wf_script_rewrite(wf_scope *s, wf_bytes script, const char *python)
-{
-    if (!wf_bytes_start_with(script, "#!python"))
-        return script;
-    const char *end = memchr(script.data, '\n', script.size);
-    wf_bytes body = wf_bytes_from(script, end ? (size_t)(end + 1 - script.data) : script.size);
-    wf_buffer rewritten = {0};
-    wf_append(s, &rewritten, shebang(s, python));
-    wf_append_bytes(s, &rewritten, body.data, body.size);
-    return (wf_bytes){rewritten.data, rewritten.size};
-}
 
 struct planner {
     const wf_wheel *wheel;
@@ -118,7 +42,8 @@ static void add_member(wf_scope *s, const struct planner *p, wf_placement file,
 {
     file.source = wf_path_join(s, p->wheel->folder, member->path);
     file.executable = member->executable;
-    file.may_be_linked = member->size >= SMALLEST_LINKED && wf_is_library_name(member->path);
+    file.may_be_linked = !WF_LOADED_FILES_STAY && member->size >= SMALLEST_LINKED &&
+                         wf_is_library_name(member->path);
     file.row = (wf_record_row){wf_path_relative(s, file.path, p->root), member->hash,
                                wf_format(s, "%" PRIu64, member->size)};
     WF_PUSH(s, p->layout, file);
@@ -183,7 +108,8 @@ static void add_dist_info(wf_scope *s, const struct planner *p, const wf_info_fi
 
 static int check_distinct(wf_scope *s, const wf_layout *layout)
 {
-    wf_strings paths = WF_TEXTS(s, file, *layout, file->path);
+    wf_strings paths =
+        WF_TEXTS(s, file, *layout, WF_NAMES_IGNORE_CASE ? wf_lower(s, file->path) : file->path);
     WF_SORT(paths, wf_by_string);
     for (size_t i = 1; i < paths.count; i++)
         if (wf_equal(paths.items[i - 1], paths.items[i]))
@@ -213,7 +139,7 @@ int wf_layout_plan(wf_scope *s, wf_layout *layout, const wf_wheel *wheel, const 
             add_member(s, &p, wf_place(s, p.root, "site", member->path), member);
     }
     WF_EACH (launcher, p.launchers)
-        add_script(s, &p, launcher->name, wf_bytes_of(launcher->text));
+        add_script(s, &p, launcher->name, launcher->content);
     add_dist_info(s, &p, added);
     return check_distinct(s, layout);
 }

@@ -75,7 +75,7 @@ static int ask_uv_for_files(wf_scope *s, wf_strings *filenames, const wf_pip *pi
 /* Finds the folder of pip's modules, and a Python to run them with. */
 static int find_pip(wf_scope *s, const char **python, const char **folder, const wf_python *target)
 {
-    *python = wf_either(target->executable, wf_path_find_program(s, "python3"));
+    *python = wf_either(target->executable, wf_path_find_program(s, WF_PYTHON_NAME));
     *folder = wf_pip_folder(s, target);
     if (*folder)
         return WHEELFIT_OK;

@@ -99,10 +99,9 @@ static wf_strings by_priority(wf_scope *s, const wf_strings *configured, size_t 
 static int choose_file(wf_scope *s, const char **path, const char *flag, const char *named,
                        const char *configured)
 {
-    const char *home = wf_getenv("HOME");
     *path = wf_either(named, configured);
-    if (*path && home && wf_skip(path, "~/"))
-        *path = wf_path_join(s, home, *path);
+    if (*path && **path == '~' && wf_is_one_of((*path)[1], WF_PATH_SEPARATORS))
+        *path = wf_either(wf_user_path(s, WF_USER_HOME, *path + strlen("~/")), *path);
     if (*path)
         *path = wf_path_absolute(s, *path);
     if (named && !wf_exists(*path))

@@ -10,7 +10,8 @@
 static const char *project_of(wf_scope *s, const char *line)
 {
     const char *name = wf_copy_while(s, line, WF_NAME_CHARACTERS);
-    bool is_project = wf_name_is_valid(name) && !wf_is_one_of(line[strlen(name)], "/:+") &&
+    bool is_project = wf_name_is_valid(name) &&
+                      !wf_is_one_of(line[strlen(name)], WF_PATH_SEPARATORS ":+") &&
                       !WF_MATCHES(name, "*.whl", "*.zip", "*.tgz", "*.tar", "*.tar.*");
     return is_project ? wf_name_normalize(s, name) : NULL;
 }

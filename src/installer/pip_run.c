@@ -73,7 +73,8 @@ int wf_handover_prepare(wf_scope *s, wf_handover *self, const wf_pip *pip, const
         WF_TRY(hand_to_pip(s, &self->variables, pip));
     if (pip->cache)
         WF_PUSHF(s, &self->variables, "%s_CACHE_DIR=%s", pip->is_uv ? "UV" : "PIP", pip->cache);
-    WF_ADD(s, &self->variables, "PYTHONDONTWRITEBYTECODE=1", "PYTHONSAFEPATH=1");
+    WF_ADD(s, &self->variables, "PYTHONDONTWRITEBYTECODE=1", "PYTHONSAFEPATH=1",
+           WF_ON_WINDOWS ? "PYTHONIOENCODING=utf-8" : NULL);
     return WHEELFIT_OK;
 }
 
@@ -93,9 +94,10 @@ static wf_strings constraints_of(wf_scope *s, const wf_pip *pip)
 
 static int give_file(wf_scope *s, wf_strings *argv, const char *flag, const wf_strings *lines)
 {
-    const char *path;
+    /* Without a byte order mark, an older pip on Windows would read it in the local code page. */
+    const char *path, *mark = WF_ON_WINDOWS ? "\xEF\xBB\xBF" : "";
     WF_TRY(wf_write_private(s, &path, wf_format(s, "%ss.txt", flag),
-                            wf_format(s, "%s\n", wf_join(s, lines, "\n"))));
+                            wf_format(s, "%s%s\n", mark, wf_join(s, lines, "\n"))));
     WF_ADD(s, argv, wf_format(s, "--%s", flag), path);
     return WHEELFIT_OK;
 }
@@ -169,9 +171,15 @@ int wf_pip_run(wf_scope *s, wf_process **process, const wf_pip *pip, const wf_pi
     wf_strings_extend(s, &argv, call->options.items);
     if (call->report)
         WF_ADD(s, &argv, "--dry-run", is_uv ? NULL : wf_format(s, "--report=%s", call->report));
-    /* Even with a prefix, pip would uninstall the environment's own version. */
-    if (call->stage)
-        WF_ADD(s, &argv, "--prefix", call->stage->prefix, is_uv ? NULL : "--ignore-installed");
+    /*
+     * Even with a prefix, pip would uninstall the environment's own version. And the prefix is
+     * deeper than the site, so on Windows a file that fits there might have too long a path here.
+     */
+    if (call->stage && is_uv)
+        WF_ADD(s, &argv, "--prefix", call->stage->prefix);
+    else if (call->stage)
+        WF_ADD(s, &argv, "--prefix", wf_path_unlimited(s, call->stage->prefix),
+               "--ignore-installed");
     WF_TRY(constrain_builds(s, variables, pip, call->withholds_torch));
     /* A target folder's dry run is made against the environment, and writes nothing there. */
     if (pip->break_system_packages || python->destination == WF_TARGET_FOLDER)

@@ -9,16 +9,17 @@
 static wf_strings config_files(wf_scope *s, const char *prefix, bool is_isolated)
 {
     wf_strings files = {0};
-    const char *named = wf_getenv("PIP_CONFIG_FILE"), *home = wf_getenv("HOME");
+    const char *named = wf_getenv("PIP_CONFIG_FILE");
+    const char *old = WF_ON_WINDOWS ? "pip/" WF_PIP_CONFIG : ".pip/" WF_PIP_CONFIG;
+    const char *in_home = wf_user_path(s, WF_USER_HOME, old);
     if (wf_equal(named, wf_os_null_device()))
         return files;
-    WF_EACH (folder, wf_split(s, wf_either(wf_getenv("XDG_CONFIG_DIRS"), "/etc/xdg"), ":"))
-        WF_PUSH(s, &files, wf_path_join(s, *folder, "pip/pip.conf"));
-    WF_PUSH(s, &files, "/etc/pip.conf");
-    if (home && !is_isolated && !(named && wf_exists(named)))
-        WF_ADD(s, &files, wf_path_join(s, home, ".pip/pip.conf"),
-               wf_user_path(s, WF_USER_CONFIG, "pip/pip.conf"));
-    WF_ADD(s, &files, prefix ? wf_path_join(s, prefix, "pip.conf") : NULL, named);
+    WF_EACH (folder, wf_split(s, wf_os_config_folders(), WF_SEARCH_SEPARATOR))
+        WF_PUSH(s, &files, wf_path_join(s, *folder, "pip/" WF_PIP_CONFIG));
+    WF_ADD(s, &files, WF_ON_WINDOWS ? NULL : "/etc/" WF_PIP_CONFIG);
+    if (in_home && !is_isolated && !(named && wf_exists(named)))
+        WF_ADD(s, &files, in_home, wf_user_path(s, WF_USER_CONFIG, "pip/" WF_PIP_CONFIG));
+    WF_ADD(s, &files, prefix ? wf_path_join(s, prefix, WF_PIP_CONFIG) : NULL, named);
     return files;
 }
 

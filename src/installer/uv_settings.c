@@ -28,7 +28,7 @@ static wf_uv_file read_pyproject(wf_scope *s, const char *folder, const wf_uv_fi
 
 static const char *above(wf_scope *s, const char *folder)
 {
-    return wf_equal(folder, "/") ? NULL : wf_path_parent(s, folder);
+    return wf_path_is_root(folder) ? NULL : wf_path_parent(s, folder);
 }
 
 static const char *nearest_project(wf_scope *s, const char *folder)
@@ -89,14 +89,11 @@ static int add_nearest_file(wf_scope *s, wf_uv_files *files, const char *folder,
     return WHEELFIT_OK;
 }
 
-static const char *system_folders(void)
-{
-    return wf_either(wf_getenv("XDG_CONFIG_DIRS"), "/etc/xdg");
-}
-
 static const char *system_file(wf_scope *s)
 {
-    WF_EACH (folder, wf_split(s, wf_format(s, "%s:/etc", system_folders()), ":"))
+    wf_strings folders = wf_split(s, wf_os_config_folders(), WF_SEARCH_SEPARATOR);
+    WF_ADD(s, &folders, WF_ON_WINDOWS ? NULL : "/etc");
+    WF_EACH (folder, folders)
         if (wf_is_file(wf_path_join(s, *folder, "uv/uv.toml")))
             return wf_path_join(s, *folder, "uv/uv.toml");
     return NULL;
@@ -110,10 +107,11 @@ static bool seeks_files(const wf_settings *settings)
 
 const char *wf_uv_system_folders_with(wf_scope *s, const wf_settings *settings, const char *folder)
 {
-    if (!seeks_files(settings) || wf_settings_is_on(settings, "no-system-config") ||
-        system_file(s) || strchr(folder, ':'))
+    /* On Windows, uv has one such folder, and no variable names another. */
+    if (WF_ON_WINDOWS || !seeks_files(settings) ||
+        wf_settings_is_on(settings, "no-system-config") || system_file(s) || strchr(folder, ':'))
         return NULL;
-    return wf_format(s, "%s:%s", folder, system_folders());
+    return wf_format(s, "%s:%s", folder, wf_os_config_folders());
 }
 
 /* Lists uv's files by precedence, with the nearest first. */

@@ -30,9 +30,14 @@ const char *wf_url_encode(wf_scope *s, const char *text, const char *kept)
 
 const char *wf_url_from_location(wf_scope *s, const char *location)
 {
-    return wf_is_url(location)
-               ? location
-               : wf_format(s, "file://%s", wf_url_encode(s, wf_path_absolute(s, location), "/+"));
+    if (wf_is_url(location))
+        return location;
+    const char *path = wf_path_absolute(s, location);
+    /* Windows has file:///C:/folder, and file://server/share for a network path. */
+    if (*path != '/')
+        return wf_format(s, "file:///%s", wf_url_encode(s, path, "/+:"));
+    wf_skip(&path, "//");
+    return wf_format(s, "file://%s", wf_url_encode(s, path, "/+"));
 }
 
 static const char *decode(char *text)
@@ -58,7 +63,10 @@ const char *wf_url_local_path(wf_scope *s, const char *url)
     if (!wf_skip(&url, "file://"))
         return NULL;
     wf_skip(&url, "localhost");
-    return decode(wf_copy_until(s, url, "?#"));
+    const char *path = decode(wf_copy_until(s, url, "?#"));
+    if (WF_ON_WINDOWS && *path == '/' && path[1] && path[2] == ':')
+        return path + 1;
+    return WF_ON_WINDOWS && !wf_path_is_absolute(path) ? wf_format(s, "//%s", path) : path;
 }
 
 static void free_parsed(void *parsed)

@@ -39,6 +39,11 @@ wf_file_info wf_fstat(int fd);
 bool wf_os_may_read(const char *path);
 bool wf_os_may_write(const char *path);
 bool wf_os_may_run(const char *path);
+/* Whether a running program keeps the file from being replaced, as only one on Windows can. */
+bool wf_os_is_in_use(const char *path);
+
+/* Measures a root such as "/", "C:/" or "//server/share/". A relative path has none. */
+size_t wf_os_root_length(const char *path);
 
 typedef enum {
     WF_OPEN_READ,
@@ -88,7 +93,10 @@ void wf_os_unmap(const void *address, size_t size);
  */
 void wf_os_unpin(const void *address, size_t size);
 
-/* Locks go with their descriptor. These never wait: errno is EAGAIN if another has the lock. */
+/*
+ * Locks go with their descriptor. These never wait: errno is EAGAIN if another has the lock. On
+ * Windows, a folder's lock is never shared.
+ */
 bool wf_os_lock(int fd, bool is_shared);
 /* The bytes need not exist. */
 bool wf_os_lock_range(int fd, uint64_t offset, uint64_t size);

@@ -15,6 +15,8 @@
 #define WF_CUDA_DRIVER "nvcuda.dll"
 /* To the compiler, plain `printf` means Microsoft's, which lacks "%zu". */
 #define WF_PRINTF_STYLE gnu_printf
+/* A full quota is a full disk there. */
+#define WF_EDQUOT ENOSPC
 /* Only an administrator may make a symbolic link, or sync a whole disk. */
 #define WF_MAKES_SYMLINKS false
 #define WF_SYNCS_WHOLE_DISK false
@@ -36,6 +38,7 @@
 #define WF_PROGRAM_SUFFIX ""
 #define WF_CUDA_DRIVER "libcuda.so.1"
 #define WF_PRINTF_STYLE printf
+#define WF_EDQUOT EDQUOT
 #define WF_MAKES_SYMLINKS true
 #define WF_SYNCS_WHOLE_DISK true
 #define WF_NAMES_IGNORE_CASE false

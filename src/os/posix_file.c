@@ -84,6 +84,17 @@ bool wf_os_may_run(const char *path)
     return access(path, X_OK) == 0;
 }
 
+bool wf_os_is_in_use(const char *path)
+{
+    (void)path;
+    return false;
+}
+
+size_t wf_os_root_length(const char *path)
+{
+    return *path == '/';
+}
+
 int wf_os_open(const char *path, wf_open_mode how, unsigned mode)
 {
     static const int flags[] = {[WF_OPEN_READ] = O_RDONLY,

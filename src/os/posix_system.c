@@ -5,6 +5,7 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <iconv.h>
 #include <locale.h>
 #include <malloc.h>
 #include <poll.h>
@@ -18,9 +19,14 @@
 #include <time.h>
 #include <unistd.h>
 
+const char *wf_os_start(void)
+{
+    return NULL;
+}
+
 wf_machine wf_os_machine(void)
 {
-    wf_machine machine = {.system = "linux"};
+    wf_machine machine = {.system = WF_THIS_SYSTEM};
     struct utsname system;
     if (uname(&system) == 0) {
         snprintf(machine.name, sizeof machine.name, "%s", system.nodename);
@@ -93,9 +99,12 @@ void *wf_os_library_find(void *library, const char *function)
     return dlsym(library, function);
 }
 
-const char *wf_os_library_error(void)
+const char *wf_os_library_error(bool *is_absent, const char *name)
 {
-    return dlerror();
+    /* The same words about another library mean that this one lacks something that it needs. */
+    const char *error = dlerror();
+    *is_absent = strncmp(error, name, strlen(name)) == 0 && strstr(error, ": cannot open");
+    return error;
 }
 
 unsigned wf_os_user(void)
@@ -106,6 +115,13 @@ unsigned wf_os_user(void)
 const char *wf_os_own_program(void)
 {
     return "/proc/self/exe";
+}
+
+const void *wf_os_launcher(size_t *size, bool has_console)
+{
+    (void)has_console;
+    *size = 0;
+    return NULL;
 }
 
 const char *wf_os_null_device(void)
@@ -134,13 +150,20 @@ const char *wf_os_user_folder(const char **below, wf_user_folder_kind kind)
 {
     static const char *const places[][2] = {[WF_USER_CACHE] = {"XDG_CACHE_HOME", ".cache/"},
                                             [WF_USER_CONFIG] = {"XDG_CONFIG_HOME", ".config/"},
-                                            [WF_USER_STATE] = {"XDG_STATE_HOME", ".local/state/"}};
+                                            [WF_USER_STATE] = {"XDG_STATE_HOME", ".local/state/"},
+                                            [WF_USER_HOME] = {"HOME", ""}};
     const char *named = getenv(places[kind][0]), *home = getenv("HOME");
     *below = "";
     if (named && *named)
         return named;
     *below = places[kind][1];
     return home && *home ? home : NULL;
+}
+
+const char *wf_os_config_folders(void)
+{
+    const char *named = getenv("XDG_CONFIG_DIRS");
+    return named && *named ? named : "/etc/xdg";
 }
 
 const char *const *wf_os_environment(void)
@@ -193,6 +216,18 @@ void wf_os_utf8_end(void *previous)
 {
     if (previous)
         freelocale(uselocale(previous));
+}
+
+ptrdiff_t wf_os_to_utf8(char *text, const char *bytes, size_t size, const char *charset)
+{
+    char *from = (char *)bytes, *to = text;
+    size_t room = 3 * size;
+    iconv_t converter = iconv_open("UTF-8", charset);
+    if ((intptr_t)converter == -1)
+        return -1;
+    iconv(converter, &from, &size, &to, &room);
+    iconv_close(converter);
+    return size ? -1 : to - text;
 }
 
 bool wf_wildcard_match(const char *pattern, const char *text)

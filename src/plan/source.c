@@ -285,7 +285,7 @@ static int try_repository(wf_scope *s, bool *is_decided, wf_chooser *self,
     if (nearest && wf_candidate_is_of(nearest->file, release) &&
         wf_rules_out_python(nearest, request->host))
         return WHEELFIT_OK;
-    if (wf_equal(request->host->os, "windows"))
+    if (wf_is_windows(request->host))
         return give_up(s, choice, "wheelfit compiles on Linux only", NULL);
     if (!may_compile(choice, request))
         return give_up(s, choice, "its repository was not looked up, as compiling is ruled out",

@@ -12,8 +12,9 @@
 static bool is_location(wf_scope *s, const wf_input *input)
 {
     const char *text = input->subject, *start = wf_copy_until(s, text, "@;<>=");
-    return wf_is_url(text) || *text == '.' || strchr(start, '/') || wf_ends_with(start, ".whl") ||
-           wf_is_archive_name(s, start) || (input->is_editable && !strchr(text, '@'));
+    return wf_is_url(text) || *text == '.' || wf_path_has_folder(start) ||
+           wf_ends_with(start, ".whl") || wf_is_archive_name(s, start) ||
+           (input->is_editable && !strchr(text, '@'));
 }
 
 /* "./folder[extra] ; marker" too. The requirement gets no name yet. */
@@ -176,7 +177,7 @@ static bool is_lost_file(wf_scope *s, const wf_requirement *requirement)
 {
     const char *path =
         requirement->name && requirement->url ? wf_url_local_path(s, requirement->url) : NULL;
-    return path && *path == '/' && !strchr(path, '$') && !wf_exists(path);
+    return path && wf_path_is_absolute(path) && !strchr(path, '$') && !wf_exists(path);
 }
 
 /* No installer may change a part of torch, so a line that wants another need not wait for one. */

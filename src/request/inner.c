@@ -82,7 +82,7 @@ static const char *empty_submodules_text(wf_scope *s, const tree *self, const wf
 static void hint_at_superproject(wf_scope *s, const tree *self)
 {
     tree outer = *self;
-    while (self->source->kind == WF_FOLDER && !wf_equal(outer.folder, "/")) {
+    while (self->source->kind == WF_FOLDER && !wf_path_is_root(outer.folder)) {
         outer.folder = wf_path_parent(s, outer.folder);
         wf_strings empty = wf_empty_submodules(s, outer.folder);
         if (wf_strings_have(&empty, wf_path_relative(s, self->folder, outer.folder))) {

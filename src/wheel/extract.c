@@ -12,10 +12,15 @@ typedef struct {
 /* As under tar, a leading slash counts for nothing. */
 static int locate(wf_scope *s, const char **path, const extraction *self, const char *name)
 {
-    wf_strings parts = wf_split(s, name, "/");
+    wf_strings parts = wf_split(s, name, WF_PATH_SEPARATORS);
     if (wf_strings_have(&parts, ".."))
         return wf_fail(s, WHEELFIT_INVALID, "`%s` leads out of the archive", name);
-    *path = wf_path_absolute(s, wf_path_join(s, self->folder, wf_join(s, &parts, "/")));
+    WF_KEEP_IF(part, parts, !wf_equal(*part, "."));
+    const char *inner = wf_join(s, &parts, "/");
+    const char *fault = WF_ON_WINDOWS ? wf_path_fault_on_windows(inner) : NULL;
+    if (fault)
+        return wf_fail(s, WHEELFIT_INVALID, "`%s` cannot be a file on Windows: %s", name, fault);
+    *path = wf_path_absolute(s, wf_path_join(s, self->folder, inner));
     return WHEELFIT_OK;
 }
 
@@ -69,7 +74,8 @@ static int extract(wf_scope *s, const char *folder, const char *archive)
     /* Links come after all files and folders, so that nothing is ever written through one. */
     WF_EACH (link, links) {
         wf_os_remove_file(link->name);
-        if (!wf_os_symlink(link->name, link->target))
+        /* Where there are no links nothing is compiled, and a source is only read. */
+        if (WF_MAKES_SYMLINKS && !wf_os_symlink(link->name, link->target))
             return wf_fail_errno(s, "cannot make the link %s", link->name);
     }
     return WHEELFIT_OK;

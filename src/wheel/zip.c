@@ -1,6 +1,7 @@
 #include "wheel/zip.h"
 
 #include "base/file.h"
+#include "base/table.h"
 #include "base/units.h"
 
 #include <errno.h>
@@ -87,6 +88,10 @@ static int find_directory(wf_scope *s, struct directory *directory, const wf_zip
 static int check_name(wf_scope *s, const char *name, size_t length)
 {
     bool is_folder = wf_ends_with(name, "/");
+    const char *fault =
+        WF_ON_WINDOWS && !strstr(name, "../") ? wf_path_fault_on_windows(name) : NULL;
+    if (fault)
+        return damaged(s, "the member `%s` cannot be a file on Windows: %s", name, fault);
     if (strlen(name) != length || !wf_is_utf8((wf_bytes){name, length}) ||
         !wf_path_is_confined(is_folder ? wf_copy_bytes(s, name, length - 1) : name))
         return damaged(s, "the member `%s` would land outside the install folder", name);
@@ -164,6 +169,23 @@ static int check_distinct(wf_scope *s, wf_zip *zip)
     return WHEELFIT_OK;
 }
 
+/* Names that differ in other letters than ASCII's are found when the second file is created. */
+static int check_distinct_in_any_case(wf_scope *s, const wf_zip *zip)
+{
+    WF_SCOPE(scratch, s);
+    wf_table seen = {0};
+    WF_EACH (member, zip->members) {
+        if (wf_ends_with(member->name, "/"))
+            continue;
+        const char *lower = wf_lower(scratch, member->name);
+        const char *first = *WF_MEMO(scratch, &seen, wf_bytes_of(lower), member->name);
+        if (first != member->name)
+            return damaged(s, "`%s` and `%s` differ only in case, so here they would be one file",
+                           first, member->name);
+    }
+    return WHEELFIT_OK;
+}
+
 int wf_zip_open(wf_scope *s, wf_zip *zip, wf_zip_source source)
 {
     WF_SCOPE(scratch, s);
@@ -180,7 +202,8 @@ int wf_zip_open(wf_scope *s, wf_zip *zip, wf_zip_source source)
     if (zip->members.count != directory.count)
         return damaged(s, "the archive miscounts its members");
     WF_TRY(assign_spans(s, zip, directory.offset));
-    return check_distinct(s, zip);
+    WF_TRY(check_distinct(s, zip));
+    return WF_NAMES_IGNORE_CASE ? check_distinct_in_any_case(s, zip) : WHEELFIT_OK;
 }
 
 static int read_file(wf_scope *s, void *bytes, void *fd, uint64_t offset, size_t size)

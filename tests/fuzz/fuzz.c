@@ -16,6 +16,7 @@
 #include "host/probe.h"
 #include "host/profile.h"
 #include "host/python.h"
+#include "install/launcher.h"
 #include "install/layout.h"
 #include "lock/lock.h"
 #include "net/transfer.h"

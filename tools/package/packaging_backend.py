@@ -40,7 +40,7 @@ def record_row(name: str, content: bytes) -> str:
 
 
 def pack(program: str, platform: str, folder: str, notices: Sequence[str] = ()) -> str:
-    info, script = f"{STEM}.dist-info", f"{STEM}.data/scripts/wheelfit"
+    info, script = f"{STEM}.dist-info", f"{STEM}.data/scripts/{Path(program).name}"
     package = sorted(each for each in ROOT.glob("src/python/*/*") if each.is_file())
     tags = "".join(f"Tag: py3-none-{each}\n" for each in platform.split("."))
     files: Dict[str, bytes] = {

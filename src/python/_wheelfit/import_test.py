@@ -27,6 +27,7 @@ NO_GPU = re.compile(
     r"|(gpu|cuda|device)s?( \w+)? (not |un)(available|found|detected)",
     re.IGNORECASE,
 )
+COMPILER = re.compile(r'(^|[/\\"])(ninja|nvcc)(\.exe)?"?$')
 
 
 class WouldCompile(BaseException):
@@ -40,7 +41,8 @@ class WouldWait(WouldCompile):
 def use_staged(staged: str, *replaced: str) -> None:
     """It takes the site's place, since at the front an old backport would hide Python's module."""
     if staged:
-        sys.path[:] = [staged if os.path.realpath(each) in replaced else each for each in sys.path]
+        staged, sites = os.path.normpath(staged), [os.path.normpath(each) for each in replaced]
+        sys.path[:] = [staged if os.path.realpath(each) in sites else each for each in sys.path]
         site.addsitedir(staged)
 
 
@@ -55,7 +57,7 @@ def forbid_compiling(event: str, arguments: Tuple[Any, ...]) -> None:
         command = arguments[1] if isinstance(arguments[1], (list, tuple)) else [arguments[1]]
         words = " ".join(map(str, command)).split()
         is_query = "--version" in words or "-V" in words
-        if not is_query and any(os.path.basename(word) in ("ninja", "nvcc") for word in words[:3]):
+        if not is_query and any(COMPILER.search(word) for word in words[:3]):
             raise WouldCompile
 
 
@@ -95,7 +97,7 @@ def missing_module(error: BaseException) -> Optional[str]:
 
 
 def is_under(path: str, roots: List[str]) -> bool:
-    return any(path == root or path.startswith(root + "/") for root in roots)
+    return any(path == root or path.startswith(root + os.sep) for root in roots)
 
 
 def is_own(error: BaseException, roots: List[str], torch: Any) -> bool:
@@ -110,7 +112,8 @@ def is_own(error: BaseException, roots: List[str], torch: Any) -> bool:
     if missing_module(error):
         return True
     asked_for_gpu = NO_GPU.search(f"{text} {frames[-1].line}") or any(
-        re.search(r"/torch/cuda/|/triton/.*driver", each.filename) for each in frames
+        re.search(r"/torch/cuda/|/triton/.*driver", each.filename.replace(os.sep, "/"))
+        for each in frames
     )
     return not asked_for_gpu or bool(torch.cuda.is_available())
 
@@ -145,7 +148,7 @@ def used_entries(roots: List[str]) -> List[str]:
 def main(staged: str, purelib: str, platlib: str, text: str) -> None:
     use_staged(staged, purelib, platlib)
     request = json.loads(text)
-    roots = [os.path.join(request["site"], each) for each in request["entries"]]
+    roots = [os.path.normpath(os.path.join(request["site"], each)) for each in request["entries"]]
     try:
         torch = importlib.import_module("torch")
     except Exception as error:

@@ -3,6 +3,7 @@
 import ctypes
 import importlib
 import os
+import subprocess
 import sys
 from typing import Any
 
@@ -19,8 +20,18 @@ def target_of(torch: Any, device: int) -> str:
     return f"sm_{properties.major}{properties.minor}"
 
 
+def load_in_new_python(library: str) -> None:
+    """Windows cannot fork, so torch is imported again."""
+    code = "import sys; sys.path[:] = sys.argv[2:]; import ctypes, torch; ctypes.CDLL(sys.argv[1])"
+    if subprocess.call([sys.executable, "-B", "-c", code, os.path.normpath(library), *sys.path]):
+        sys.exit(1)
+
+
 def load_apart(library: str) -> None:
     """A package's CPU and GPU libraries may register the same operators, and abort together."""
+    if os.name == "nt":
+        load_in_new_python(library)
+        return
     child = os.fork()
     if child == 0:
         try:

@@ -11,7 +11,8 @@ def find_program() -> str:
         files = metadata.files("wheelfit") or []
     except metadata.PackageNotFoundError:
         files = []
-    installed = [os.path.abspath(str(file.locate())) for file in files if file.name == "wheelfit"]
+    names = ("wheelfit", "wheelfit.exe")
+    installed = [os.path.abspath(str(file.locate())) for file in files if file.name in names]
     for path in [*installed, "wheelfit"]:
         found = shutil.which(path)
         if found:
