@@ -12,7 +12,7 @@ PACKAGES := libcurl libcrypto libcjson minizip zlib libarchive libisal $(EXTRA_P
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wwrite-strings -Wvla -Wundef $(if $(WERROR),-Werror)
 FLAGS_posix := -D_GNU_SOURCE -pthread
-FLAGS_windows := -D_WIN32_WINNT=0x0A00 -D__USE_MINGW_ANSI_STDIO -DCURL_STATICLIB \
+FLAGS_windows := -D_WIN32_WINNT=0x0A00 -D__USE_MINGW_ANSI_STDIO -DWIN32_LEAN_AND_MEAN -DCURL_STATICLIB \
 	-DLIBARCHIVE_STATIC -DCJSON_HIDE_SYMBOLS
 LIBS_posix := -ldl -pthread
 LIBS_windows := -lbcrypt
@@ -36,7 +36,7 @@ objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 LIBRARY_OBJECTS := $(call objects,$(LIBRARY_SOURCES)) $(BUILD)/embedded.o
 
 .PHONY: all install dist windows test-windows test-windows-quick demo test test-sanitized test-allocations test-threads test-real \
-	test-packages bench fuzz conformance lint format ptx clean
+	test-packages bench fuzz conformance lint lint-windows format ptx clean
 .DELETE_ON_ERROR:
 
 MANUALS := $(addprefix $(BUILD)/manual.,man bash zsh)
@@ -242,6 +242,11 @@ lint:
 	ruff check .
 	ruff format --check .
 	mypy
+
+# clang lacks gcc's name for the kind of printf that is used.
+lint-windows:
+	clang-tidy --quiet $(filter %.c,$(WINDOWS_C_FILES)) -- --target=$(MINGW) -std=c11 \
+		$(FLAGS_windows) -Dgnu_printf=printf -Iinclude -Isrc -fno-caret-diagnostics
 
 format:
 	clang-format -i $(C_FILES) $(KERNEL_FILES)

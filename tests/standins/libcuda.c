@@ -28,7 +28,8 @@ int cuDriverGetVersion(int *version)
 int cuInit(unsigned flags)
 {
     if (strcmp(mode(), "hang") == 0)
-        pause();
+        for (;;)
+            sleep(60);
     if (strcmp(mode(), "crash") == 0)
         abort();
     return (int)strtol(mode(), NULL, 10);
