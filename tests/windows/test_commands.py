@@ -79,6 +79,7 @@ def test_a_wheel_for_another_torch_is_passed_over_for_its_imports(bare: Environm
         ({"api-ms-win-crt-heap-l1-1-0": ["malloc"], "beside": ["there"]}, None, None),
         ({"absent": ["f"]}, "library", "needs absent.dll"),
         ({"torch_cuda": ["f"]}, "library", "built for a torch with CUDA"),
+        ({"msvcp199": ["f"]}, "library", "install Microsoft's Visual C++ Redistributable"),
         ({"cudart64_12": ["cudaNewer"]}, "symbol", "`cudaNewer` from cudart64_12.dll"),
         ({"python311": ["Py_Future"]}, "symbol", "built for a newer Python"),
         ({"beside": ["elsewhere"]}, "symbol", "`elsewhere` from beside.dll"),
@@ -98,6 +99,25 @@ def test_check_foresees_what_the_loader_does(
     if code != "symbol":
         loaded = env.call(env.python, "-c", "import demo", status=int(bool(code)))
         assert ("DLL load failed" in loaded.stderr) == bool(code)
+
+
+@pytest.mark.parametrize(
+    ("imports", "python", "words"),
+    [
+        ({"c10.dll": ["?removed@c10@@YAHXZ"]}, "python311.dll", "`c10::removed` from c10.dll"),
+        ({"c10.dll": [dlls.STABLE], "cudart64_13.dll": ["f"]}, "python311.dll", "is for CUDA 13"),
+        ({"c10.dll": [dlls.STABLE]}, "python312.dll", "is for Python cp312, this one is cp311"),
+    ],
+)
+def test_check_fix_replaces_a_module_that_would_not_load(
+    env: Environment, imports: dict[str, list[str]], python: str, words: str
+) -> None:
+    broken = dlls.dll("_C.pyd", imports=imports, gpus=GPUS, python=python)
+    wheels.write_tree(env.site, wheels.unpack(dlls.make_wheel(env.folder / "old", broken)))
+    assert words in env.run("check", status=3).stdout
+    dlls.make_wheel(env.files, module())
+    env.run("check", "--fix", "--index", wheels.make_index(env.files, [{"name": "demo"}]))
+    assert env.evaluate("demo", "demo.VERSION") == "1.0"
 
 
 def test_a_dll_on_path_is_not_found_by_python_and_a_bundled_one_is(env: Environment) -> None:

@@ -107,19 +107,41 @@ def test_a_dll_that_a_program_holds_is_an_error_that_loses_nothing(env: Environm
     assert env.install("demo==2.0").package["version"] == "2.0"
 
 
+def test_a_torch_that_a_program_holds_is_not_switched(env: Environment, server: Server) -> None:
+    env.add_pip()
+    wheels.make_wheel(env.files, "torch", "2.9.0", dlls.torch_files("2.9.0"), tag=dlls.TAG)
+    switch = ["switch", "torch==2.9.0", "--index-url", server.publish()]
+    before, code = env.snapshot(), "import torch; print(flush=True); input()"
+    with wine.start(env.python, "-c", code, variables=env.variables) as program:
+        assert program.stdout and program.stdout.readline()
+        said = env.run(*switch, status=1).stderr
+        assert "a running program is using" in said and "torch/lib/c10.dll" in said
+        assert env.snapshot() == before
+        program.communicate("\n")
+    env.run(*switch)
+    assert env.evaluate("torch", "torch.version.__version__") == "2.9.0"
+
+
+@pytest.mark.parametrize(
+    ("installer", "name", "settings"),
+    [
+        ("pip", "pip.ini", "[global]\r\nindex-url = {}\r\n"),
+        ("uv", "uv.toml", 'index-url = "{}"\r\n'),
+    ],
+)
 def test_settings_are_in_appdata_and_the_cache_in_localappdata(
-    env: Environment, server: Server
+    env: Environment, server: Server, installer: str, name: str, settings: str
 ) -> None:
     dlls.make_wheel(env.files, MODULE)
-    settings = f"[global]\r\nindex-url = {server.publish()}\r\n"
-    wheels.write_tree(env.folder, {"roaming/pip/pip.ini": settings})
+    wheels.write_tree(env.folder / "roaming" / installer, {name: settings.format(server.publish())})
+    env.variables["WINEPATH"] = wine.spelled(wine.uv_folder())
     del env.variables["WHEELFIT_CACHE_DIR"], env.variables["PIP_CONFIG_FILE"]
     env.variables.update(WHEELFIT_NO_DEFAULT_INDEX="0", WHEELFIT_ONLY="pypi")
     # Wine sets these two itself, so a program under it must change them.
     code = """import os, subprocess, sys
 os.environ.update(APPDATA=os.path.abspath("roaming"), LOCALAPPDATA=os.path.abspath("local"))
 sys.exit(subprocess.call(sys.argv[1:]))"""
-    env.call(env.python, "-c", code, wine.WHEELFIT, "install", "demo", "--installer", "pip")
+    env.call(env.python, "-c", code, wine.WHEELFIT, "install", "demo", "--installer", installer)
     assert (env.site / "demo/_C.pyd").exists() and list(env.folder.glob("local/wheelfit/v1/*"))
 
 
