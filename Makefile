@@ -12,8 +12,8 @@ PACKAGES := libcurl libcrypto libcjson minizip zlib libarchive libisal $(EXTRA_P
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wwrite-strings -Wvla -Wundef $(if $(WERROR),-Werror)
 FLAGS_posix := -D_GNU_SOURCE -pthread
-FLAGS_windows := -D_WIN32_WINNT=0x0A00 -D__USE_MINGW_ANSI_STDIO -DWIN32_LEAN_AND_MEAN -DCURL_STATICLIB \
-	-DLIBARCHIVE_STATIC -DCJSON_HIDE_SYMBOLS
+FLAGS_windows := -D_WIN32_WINNT=0x0A00 -D__USE_MINGW_ANSI_STDIO -DWIN32_LEAN_AND_MEAN \
+	-DCURL_STATICLIB -DLIBARCHIVE_STATIC -DCJSON_HIDE_SYMBOLS
 LIBS_posix := -ldl -pthread
 LIBS_windows := -lbcrypt
 SOURCE_FLAGS := -std=c11 $(FLAGS_$(SYSTEM)) -Iinclude -Isrc \
@@ -35,8 +35,9 @@ KERNEL_FILES := $(wildcard kernels/*.cu kernels/sample/csrc/*) $(filter %.h,$(ST
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 LIBRARY_OBJECTS := $(call objects,$(LIBRARY_SOURCES)) $(BUILD)/embedded.o
 
-.PHONY: all install dist windows test-windows test-windows-quick demo test test-sanitized test-allocations test-threads test-real \
-	test-packages bench fuzz conformance lint lint-windows format ptx clean
+.PHONY: all install dist windows demo test test-sanitized test-allocations test-threads test-real \
+	test-windows test-windows-quick test-packages bench fuzz conformance lint lint-windows format \
+	ptx clean
 .DELETE_ON_ERROR:
 
 MANUALS := $(addprefix $(BUILD)/manual.,man bash zsh)
@@ -132,7 +133,8 @@ $(BUILD)/wheelfit.exe: $(call objects,$(PROGRAM_SOURCES)) $(BUILD)/libwheelfit.a
 $(BUILD)/unit-tests.exe: $(call objects,$(wildcard tests/unit/*.c)) $(BUILD)/libwheelfit.a
 # These tests need no library but Windows' own.
 $(BUILD)/os-tests.exe: $(call objects,tests/windows/os.c tests/unit/harness.c $(OS_SOURCES) \
-	$(patsubst %,src/base/%.c,file list path process report scope sync temporary text thread unicode units))
+	$(patsubst %,src/base/%.c,file list path process report scope sync temporary text thread \
+	unicode units))
 $(BUILD)/unit-tests.exe $(BUILD)/os-tests.exe: $(BUILD)/manifest.res
 $(addprefix $(BUILD)/,wheelfit.exe unit-tests.exe os-tests.exe):
 	$(LINK_EXE) -o $@ $^ $(LIBS)
@@ -183,14 +185,15 @@ test-threads:
 	@$(MAKE) $(SUBMAKE_FLAGS) -s $(BUILD)/wheelfit BUILD=$(BUILD) CFLAGS="-O1 -g -fsanitize=thread"
 	$(FIXED_ADDRESSES) env $(PYTEST) -n $(TEST_JOBS) $(THREADED_TESTS)
 
-# All of it runs under Wine. It downloads a Python for Windows with micromamba, and the real torch.
+# These run under Wine. They download a Python for Windows with micromamba, and the real torch.
 WINDOWS_TESTS ?= tests/windows
 test-windows: windows
 	@tools/need test wine
 	@$(MAKE_FOR_WINDOWS) $(BUILD)/windows/unit-tests.exe $(BUILD)/windows/os-tests.exe
 	$(PYTEST) -n 2 $(WINDOWS_TESTS)
 
-# The part that needs none of the libraries, which take minutes to build. cJSON's header is portable.
+# The libraries take minutes to build, so this does without them. It runs the tests of os/, and has
+# the cross-compiler check each file that needs no library's header but cJSON's, which is portable.
 LIBRARY_HEADERS := archive|curl/|elf|isa-l/|minizip/|openssl/|regex|zlib
 PORTABLE_SOURCES = $(shell grep -LE 'include <($(LIBRARY_HEADERS))' \
 	$(filter-out src/os/% src/net/%,$(wildcard src/*/*.c)))
@@ -199,7 +202,7 @@ test-windows-quick:
 	@$(MAKE_FOR_WINDOWS) BUILD=$(BUILD)/quick/windows PKG_CONFIG=true CFLAGS=-O0 \
 		$(BUILD)/quick/windows/os-tests.exe $(BUILD)/quick/windows/launchers.res
 	@$(MINGW)-gcc -fsyntax-only -std=c11 $(FLAGS_windows) $(WARNINGS) -Iinclude -Isrc \
-		-isystem /usr/include/cjson $(PORTABLE_SOURCES)
+		$$($(PKG_CONFIG) --cflags libcjson) $(PORTABLE_SOURCES)
 	WHEELFIT_TEST_BUILD=$(abspath $(BUILD))/quick $(PYTHON) -m pytest $(PYTEST_FLAGS) \
 		tests/windows/test_os.py
 
@@ -243,8 +246,9 @@ lint:
 	ruff format --check .
 	mypy
 
-# clang lacks gcc's name for the kind of printf that is used.
+# clang does not know `gnu_printf`, which is gcc's name for the standard printf on Windows.
 lint-windows:
+	@tools/need mingw
 	clang-tidy --quiet $(filter %.c,$(WINDOWS_C_FILES)) -- --target=$(MINGW) -std=c11 \
 		$(FLAGS_windows) -Dgnu_printf=printf -Iinclude -Isrc -fno-caret-diagnostics
 
