@@ -160,8 +160,14 @@ static const char *if_set(const cJSON *object, const char *key, const char *text
     return cJSON_IsTrue(member(object, key)) ? text : "";
 }
 
-static void show_torch(const cJSON *torch)
+static bool is_windows(const cJSON *host)
 {
+    return strcmp(text_or(host, "os", ""), "windows") == 0;
+}
+
+static void show_torch(const cJSON *host)
+{
+    const cJSON *torch = member(host, "torch");
     if (!cJSON_IsObject(torch)) {
         print("torch    not installed\n");
         return;
@@ -176,7 +182,7 @@ static void show_torch(const cJSON *torch)
     if (abi)
         print(", %s ABI\n", cJSON_IsTrue(abi) ? "C++11" : "old C++");
     else
-        print(", unknown C++ ABI\n");
+        print("%s\n", is_windows(host) ? "" : ", unknown C++ ABI");
     if (cJSON_IsTrue(member(torch, "snapshot")))
         print("         a snapshot%s%s, not the release of that number\n",
               member(torch, "ngc") ? " from NGC " : "", text_or(torch, "ngc", ""));
@@ -221,7 +227,7 @@ static bool show_host(const cJSON *host)
     print("Python   %s (%s%s%s), %s\n", text_or(python, "version", ""), text_or(python, "abi", ""),
           if_set(python, "conda", ", conda"), if_set(python, "embedded", ", embedded"),
           text_or(python, "executable", ""));
-    show_torch(member(host, "torch"));
+    show_torch(host);
     show_gpus(host);
     return true;
 }
@@ -234,7 +240,7 @@ static bool show_probe(const cJSON *host, int status)
     EACH (toolkit, host, "toolkits")
         print("%-8s %s in %s\n", text_or(toolkit, "kind", ""), text_or(toolkit, "version", ""),
               text_or(toolkit, "path", ""));
-    if (!first_of(host, "toolkits"))
+    if (!first_of(host, "toolkits") && !is_windows(host))
         print("toolkit  none found; a compile will try to fetch one\n");
     return false;
 }
@@ -276,7 +282,8 @@ static bool show_inspect(const cJSON *result, int status)
             print("\n");
     }
     if (status != WHEELFIT_OK)
-        print("hint: `wheelfit plan NAME` finds a wheel that fits, or a source to compile\n");
+        print("hint: `wheelfit plan NAME` finds a wheel that fits%s\n",
+              WF_ON_WINDOWS ? "" : ", or a source to compile");
     return true;
 }
 

@@ -32,7 +32,8 @@ def test_probe_finds_windows_the_gpus_and_the_environment(env: Environment) -> N
         == (not python["virtual"])
         == (env.python.parent == env.prefix)
     )
-    assert "Windows" in env.run("probe").stdout
+    said = env.run("probe").stdout
+    assert "Windows" in said and "compile" not in said and "ABI" not in said
 
 
 def test_probe_finds_an_active_conda_environment_and_survives_the_driver(bare: Environment) -> None:
@@ -68,6 +69,7 @@ def test_a_wheel_for_another_torch_is_passed_over_for_its_imports(bare: Environm
     newer = dlls.make_wheel(bare.files, module(dlls.ADDED_IN_2_8), "2.0")
     said = bare.run("inspect", newer, status=3)
     assert "`c10::added_in_2_8` from c10.dll: it was built for another torch" in said.stdout
+    assert "compile" not in said.stdout
     assert bare.install("demo").package["version"] == "1.0"
 
 
