@@ -89,6 +89,7 @@ static int refuse_syntax(wf_scope *s, const char *text, const char *stop)
 
 int wf_json_parse(wf_scope *s, const cJSON **value, wf_bytes content)
 {
+    *value = NULL;
     const char *text = wf_decode(s, content, "UTF-8"), *marked = wf_marked_charset(content);
     if (!text) {
         /* Windows PowerShell's `>` writes UTF-16, and marks it. */

@@ -309,15 +309,14 @@ bool wf_look_up_later_types(const wf_tokens *tokens, wf_declaration *declaration
     if (declaration->kind == WF_TYPE ||
         (!declaration->is_addressed && reach <= declaration->horizon))
         return true;
-    /* A function gives out only the type before its parameters, unless that is `auto` or the
-     * function itself is passed on. */
-    const wf_token *parameters = declaration->kind == WF_FUNCTION ? name : NULL;
-    if (declaration->kind == WF_OPERATOR)
-        for (parameters = name + 2; parameters->mark != '('; parameters++)
-            continue;
+    /* A function gives out only the type before its name, unless that is `auto` or the function
+     * itself is passed on. A conversion, such as `operator Type`, has its type after that word. */
+    bool is_function =
+        declaration->kind == WF_FUNCTION ||
+        (declaration->kind == WF_OPERATOR && !name[1].name && name[1].mark != WF_COLONS);
     bool has_own_name = !declaration->is_import, is_given_out = true;
     for (const wf_token *at = declaration->first; at < declaration->end; at++) {
-        if (at == parameters && has_own_name)
+        if (at == name && has_own_name && is_function)
             is_given_out = declaration->is_addressed ||
                            wf_has_word(declaration->head_end, name, WF_WORD_AUTO) ||
                            name[-1].mark == ')';
@@ -348,8 +347,9 @@ static void list_under(wf_scope *s, wf_name *name, wf_declaration *declaration)
 void wf_lookup_begin(wf_scope *s, wf_tokens *tokens, wf_declaration *unit)
 {
     for (wf_declaration *each = unit + 1; each <= unit + unit->member_count; each++) {
-        if (each->name)
-            list_under(s, each->name->name, each);
+        if (!each->name)
+            continue;
+        list_under(s, each->name->name, each);
         for (const wf_token *at = each->name; each->has_bare_values && at < each->end; at++)
             if (wf_is_name(at) && wf_is_mark(at - 1, "{,"))
                 list_under(s, at->name, each);
