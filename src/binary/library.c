@@ -140,6 +140,10 @@ static void read_dll_stack(wf_scope *s, wf_stack *stack, const char *needed)
     if (wf_starts_with(name, "cudart64_")) {
         const char *major = wf_capture(s, name, "^cudart64_(1[0-9]|[2-9])");
         *stack = (wf_stack){WF_STACK_CUDA, wf_version_parse(s, major)};
+    } else if (!stack->version && WF_MATCHES(name, "cublas64_1[1-9].dll")) {
+        /* A DLL that has the runtime inside it may still import cuBLAS, which is numbered alike. */
+        const char *major = wf_capture(s, name, "_([0-9]+)");
+        *stack = (wf_stack){WF_STACK_CUDA, wf_version_parse(s, major)};
     } else if (wf_starts_with(name, "amdhip64")) {
         const char *major = wf_capture(s, name, "^amdhip64_([0-9]+)");
         *stack = (wf_stack){WF_STACK_ROCM, wf_version_parse(s, major)};

@@ -40,6 +40,9 @@ static bool is_plug_in(wf_scope *s, const wf_library *library, const wf_librarie
 static bool is_for_stack(const wf_library *library, const wf_stack *torch)
 {
     const wf_stack *own = &library->needs.stack;
+    /* Only the name tells a plug-in for the CPU from one for a GPU whose vendor we do not know. */
+    if (torch->kind == WF_STACK_CPU)
+        return own->kind == WF_STACK_UNKNOWN && wf_ends_with(library->name, "_cpu.dll");
     return own->kind == torch->kind && own->version && torch->version &&
            wf_version_shares(own->version, torch->version, 1);
 }

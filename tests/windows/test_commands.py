@@ -221,3 +221,27 @@ def test_a_source_is_never_built(env: Environment) -> None:
     assert "platform" in codes(env.run("plan", "--json", folder, status=3).package["problems"])
     assert "Linux or WSL" in env.run("install", folder, "--allow", "platform", status=2).stderr
     assert not list(env.folder.rglob("ran"))
+
+
+@pytest.mark.parametrize("cuda", [None, "12.8", "13.0"])
+def test_of_a_plug_in_for_each_gpu_only_torchs_must_load(
+    bare: Environment, cuda: str | None
+) -> None:
+    """The DLLs import what those of bitsandbytes do."""
+    bare.add_torch(cuda=cuda)
+    bare.variables["WHEELFIT_DRIVER_CUDA"] = "13.0"
+    imported = {
+        "cpu": {},
+        "cuda118": {"cudart64_110.dll": ["cudaFree"], "cublas64_11.dll": ["gemm"]},
+        "cuda128": {"cudart64_12.dll": ["cudaFree"], "cublas64_12.dll": ["gemm"]},
+        "cuda130": {"cublas64_13.dll": ["gemm"]},
+        "xpu": {"sycl8.dll": ["submit"]},
+    }
+    files = {f"demo/lib_{k}.dll": dlls.dll(f"lib_{k}.dll", ["f"], v) for k, v in imported.items()}
+    wheel = wheels.make_wheel(bare.files, files=files, requires=["torch"], tag=dlls.TAG)
+    if cuda:
+        cublas = f"cublas64_{cuda[:2]}.dll"
+        (problem,) = bare.run("inspect", "--json", wheel, status=3).json["problems"]
+        assert cublas in problem["message"]
+        (bare.site / "torch/lib" / cublas).write_bytes(dlls.dll(cublas, ["gemm"]))
+    bare.run("inspect", wheel)
