@@ -344,11 +344,14 @@ int wf_advise(wf_scope *s, const wf_solver *solver, wf_choice *choice)
     }
     /* The first hint is shown as the next step, so the two that seldom help go last. */
     wf_strings hints = choice->hints;
+    const char *other_place = wf_is_windows(request->host)
+                                  ? "if you have found a wheel elsewhere, pass its path or its URL"
+                                  : WF_HINT_NAME_REPOSITORY;
     choice->hints =
         WF_FILTER(s, hint, hints, !WF_IS_AMONG(*hint, WF_HINT_NAME_REPOSITORY, WF_HINT_REFRESH));
     WF_EACH (hint, hints)
         if (WF_IS_AMONG(*hint, WF_HINT_NAME_REPOSITORY, WF_HINT_REFRESH))
-            WF_PUSH(s, &choice->hints, *hint);
+            WF_PUSH(s, &choice->hints, wf_equal(*hint, WF_HINT_REFRESH) ? *hint : other_place);
     if (choice->lookup->unlisted.count && choice->action != WF_WHEEL)
         WF_PUSHF(s, &choice->hints, "%s may have a wheel, but could not be listed; -v says why",
                  wf_join(s, &choice->lookup->unlisted, ", "));

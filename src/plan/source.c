@@ -344,7 +344,9 @@ static void refuse_unlisted(wf_scope *s, wf_choice *choice, const wf_solver *sol
                   "the same name",
                   wf_version_public_text(s, newest), recipe->oldest->text);
         WF_ADD(s, &choice->hints,
-               "name an exact version to take an older one, or to look for a newer one's tag",
+               wf_is_windows(solver->request->host)
+                   ? "name an exact version to take an older one"
+                   : "name an exact version to take an older one, or to look for a newer one's tag",
                WF_HINT_NAME_REPOSITORY);
     } else if (newest) {
         wf_refuse(s, &choice->verdict, WF_CODE_NO_SOURCE,
@@ -384,9 +386,9 @@ void wf_explain_repeat(wf_scope *s, wf_choice *choice)
                  "by its name",
                  origin->listed_at ? origin->listed_at->url : origin->url);
     WF_PUSHF(s, &choice->hints,
-             "name its source folder or URL to `wheelfit install`, or take the project that your "
+             "name its %s or URL to `wheelfit install`, or take the project that your "
              "indexes have: wheelfit install --reinstall %s",
-             name);
+             WF_ON_WINDOWS ? "wheel's path" : "source folder", name);
 }
 
 int wf_choose_source(wf_scope *s, wf_chooser *chooser)

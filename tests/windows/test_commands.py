@@ -245,3 +245,8 @@ def test_of_a_plug_in_for_each_gpu_only_torchs_must_load(
         assert cublas in problem["message"]
         (bare.site / "torch/lib" / cublas).write_bytes(dlls.dll(cublas, ["gemm"]))
     bare.run("inspect", wheel)
+
+
+def test_a_refusal_suggests_a_wheel_and_no_source(env: Environment) -> None:
+    hints = env.run("plan", "--json", "flash-attn", "--no-index", status=3).package["hints"]
+    assert "a wheel elsewhere" in hints[-1] and "git+" not in " ".join(hints)
