@@ -347,6 +347,11 @@ static void show_options(FILE *stream, const command *topic)
 
 void show_help(FILE *stream, const command *topic)
 {
+    /* To cmd.exe a single quote is a letter, so a '>' between two of them would write a file. */
+    if (WF_ON_WINDOWS)
+        fputs("On Windows, wheelfit installs only prebuilt wheels; compiling needs Linux or WSL.\n"
+              "In cmd, type double quotes where this help shows single ones.\n\n",
+              stream);
     if (topic) {
         fprintf(stream, "Usage: wheelfit %s [OPTION...]%s%s\n\n%s.\n\nExamples:\n%s", topic->name,
                 *topic->operands ? " " : "", topic->operands, topic->summary, topic->examples);

@@ -193,7 +193,8 @@ static const struct {
     OPTION(TEXT, as_version, "as-version", "VERSION", "Output", "fetch,build",
            "give the wheel this version, which may differ only after the +"),
     OPTION(TEXT, cache_dir, "cache-dir", "DIR", "Output", NULL,
-           "the cache folder (default: ~/.cache/wheelfit)"),
+           WF_ON_WINDOWS ? "the cache folder (default: %LOCALAPPDATA%\\wheelfit)"
+                         : "the cache folder (default: ~/.cache/wheelfit)"),
     OPTION(SWITCH, no_cache, "no-cache", NULL, "Output", NULL,
            "use a temporary cache that is deleted afterwards"),
 };

@@ -250,3 +250,8 @@ def test_of_a_plug_in_for_each_gpu_only_torchs_must_load(
 def test_a_refusal_suggests_a_wheel_and_no_source(env: Environment) -> None:
     hints = env.run("plan", "--json", "flash-attn", "--no-index", status=3).package["hints"]
     assert "a wheel elsewhere" in hints[-1] and "git+" not in " ".join(hints)
+
+
+def test_the_help_says_what_differs_on_windows() -> None:
+    text = wine.call(wine.WHEELFIT, "install", "--help").stdout
+    assert "only prebuilt wheels" in text and "%LOCALAPPDATA%" in text and "~/" not in text
