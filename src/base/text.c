@@ -280,8 +280,12 @@ static const char *quote_for_windows(wf_scope *s, const char *word)
 {
     if (wf_made_of(word, WF_LETTERS WF_DIGITS "_-+=/\\.:"))
         return word;
-    if (!strpbrk(word, "$`\"") && !wf_ends_with(word, "\\"))
-        return wf_format(s, "\"%s\"", word);
+    /* Backslashes before the closing quote are doubled, or the last one would escape it. */
+    const char *backslashes = word + strlen(word);
+    while (backslashes > word && backslashes[-1] == '\\')
+        backslashes--;
+    if (!strpbrk(word, "$`\""))
+        return wf_format(s, "\"%s%s\"", word, backslashes);
     /* Only PowerShell has a way to write these. */
     return wf_format(s, "'%s'", wf_replace(s, word, "'", "''"));
 }

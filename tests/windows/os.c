@@ -217,6 +217,7 @@ TEST(a_word_in_a_hint_stays_text_in_windows_shells)
 {
     CHECK_TEXT(wf_shell_quote(s, "C:\\env\\python.exe"), "C:\\env\\python.exe");
     CHECK_TEXT(wf_shell_quote(s, "torch>=2 & more"), "\"torch>=2 & more\"");
+    CHECK_TEXT(wf_shell_quote(s, "C:\\my env\\"), "\"C:\\my env\\\\\"");
     CHECK_TEXT(wf_shell_quote(s, "$(it's)"), "'$(it''s)'");
 }
 
