@@ -179,3 +179,7 @@ def test_the_wheel_installs_a_program_that_serves_its_own_python(env: Environmen
         == "2.8.0"
     )
     env.call(env.python, "-m", "wheelfit", "build", "demo", status=2)
+    broken = dlls.make_wheel(env.files, dlls.extension("absent", [80, 90]))
+    wheels.write_tree(env.site, wheels.unpack(broken))
+    hint = env.call(env.python, "-m", "wheelfit", "check", "--json", status=3).package["hints"][0]
+    assert f'--python "{wine.spelled(env.python)}"' in hint
