@@ -53,6 +53,16 @@ static bool is_for_other_programs(const wf_library *library, const wf_host *host
     return wf_is_windows(host) && wf_equal(library->needs.arch, "i686");
 }
 
+/* Recipes name libraries as Linux has them, so their ".so" stands for ".pyd" and ".dll" too. */
+static bool is_optional_in(wf_scope *s, const wf_library *library, const wf_variant *variant)
+{
+    const char *name = library->name, *suffix = strrchr(name, '.');
+    if (suffix && wf_equal(library->os, "windows"))
+        name = wf_format(s, "%.*s.so", (int)(suffix - name), name);
+    return wf_strings_match(&variant->optional, library->name) ||
+           wf_strings_match(&variant->optional, name);
+}
+
 /* Some packages carry a plug-in for each CUDA version and vendor, and load the one for torch. */
 static void mark_optional(wf_scope *s, wf_libraries *libraries, const wf_audit_context *setting)
 {
@@ -60,11 +70,10 @@ static void mark_optional(wf_scope *s, wf_libraries *libraries, const wf_audit_c
     bool has_own = WF_ANY(library, *libraries,
                           is_for_stack(library, torch) && is_plug_in(s, library, libraries));
     WF_EACH (library, *libraries)
-        library->is_optional =
-            (setting->variant && wf_strings_match(&setting->variant->optional, library->name)) ||
-            (((has_own && !is_for_stack(library, torch)) ||
-              is_for_other_programs(library, setting->host)) &&
-             is_plug_in(s, library, libraries));
+        library->is_optional = (setting->variant && is_optional_in(s, library, setting->variant)) ||
+                               (((has_own && !is_for_stack(library, torch)) ||
+                                 is_for_other_programs(library, setting->host)) &&
+                                is_plug_in(s, library, libraries));
 }
 
 static void judge_modules(wf_scope *s, wf_verdict *verdict, const wf_libraries *libraries,

@@ -255,3 +255,11 @@ def test_a_refusal_suggests_a_wheel_and_no_source(env: Environment) -> None:
 def test_the_help_says_what_differs_on_windows() -> None:
     text = wine.call(wine.WHEELFIT, "install", "--help").stdout
     assert "only prebuilt wheels" in text and "%LOCALAPPDATA%" in text and "~/" not in text
+
+
+def test_torchaudio_fits_without_the_ffmpeg_that_it_can_use(env: Environment) -> None:
+    ffmpeg = dlls.dll("_torio_ffmpeg4.pyd", imports={"avutil-56.dll": ["av_free"]})
+    files = {"torio/lib/_torio_ffmpeg4.pyd": ffmpeg}
+    dlls.make_wheel(env.files, module(), "2.8.0", name="torchaudio", files=files)
+    env.install("torchaudio")
+    assert env.run("check", "--json").package["fits"]
