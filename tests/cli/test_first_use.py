@@ -90,6 +90,7 @@ def test_a_script_that_builds_nothing_starts_no_build_and_keeps_its_own_modules(
 def test_with_no_toolkit_or_ninja_of_its_own_a_plain_python_uses_the_build_until_it_is_stale(user):
     del user.variables["CUDA_HOME"]
     assert "torch finds no toolkit" in under_run(user).stderr
+    user.stop_sharing()
     user.run("cache", "prune", "--all")
     user.variables["PATH"] = str(user.folder)
     assert plainly(user).stdout == "one\n"

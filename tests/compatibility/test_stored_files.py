@@ -34,6 +34,7 @@ def test_its_downloads_serve_an_install_and_what_it_compiled_is_compiled_again(
 
 
 def test_its_cache_is_listed_and_pruned_whole(builder, old):
+    builder.stop_sharing()
     old.restore("cache.txt", builder.cache)
     stored = {str(path) for path in builder.cache.glob("v1/*/*")}
     entries = builder.run("cache", "list", "--json").json["entries"]

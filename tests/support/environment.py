@@ -196,6 +196,12 @@ class Environment:
         (self.cache / "v1").mkdir(parents=True, exist_ok=True)
         (self.cache / "v1" / area).symlink_to(native.shared(area))
 
+    def stop_sharing(self):
+        """A test that lists or prunes the whole cache must not meet what other tests are writing."""
+        for area in self.cache.glob("v1/*"):
+            if area.is_symlink():
+                area.unlink()
+
     def share_preflights(self):
         """A real toolchain's trial compile takes seconds."""
         self.share("preflights")
