@@ -1,5 +1,7 @@
 #include "prune/declarations.h"
 
+#include "prune/plain_data.h"
+
 enum { DEEPEST_SCOPE = 64 };
 
 typedef struct {
@@ -157,40 +159,6 @@ static outcome read_operator(reader *self, draft *d)
     return read_function(self, d, WF_FUNCTION);
 }
 
-/* A pointer, or a type of C's. */
-static bool has_plain_type(const draft *d)
-{
-    const wf_token *type = d->listed.name - 1;
-    return type->mark == '*' || (type->name && !type->name->is_type && !type->name->is_value &&
-                                 !wf_is_word(type, WF_WORD_CONST | WF_WORD_AUTO | WF_WORD_USING));
-}
-
-/* Whether the name stands alone in an initialiser, so that it is not called, changed or converted.
- */
-static bool is_only_read(const wf_token *name)
-{
-    return (name[-1].mark == WF_COLONS || wf_is_mark(name - 1, "[={(,")) &&
-           wf_is_mark(name + 1, "]}),;") && !name->name->is_type && !name->name->may_have_class;
-}
-
-/* Whether setting the variable runs no code. */
-static bool is_plain_data(const draft *d)
-{
-    const wf_token *at = d->listed.name + 1;
-    while (at && at < d->at) {
-        bool is_call = at->mark == '(' && wf_is_mark(at - 1, ")]}");
-        if (wf_is_spelled(at, "sizeof"))
-            at = wf_past(at + 1);
-        else if (wf_is_spelled(at, "reinterpret_cast"))
-            at = wf_past_name(at);
-        else if (is_call || (at->name && at[1].mark != WF_COLONS && !is_only_read(at)))
-            return false;
-        else
-            at++;
-    }
-    return at && has_plain_type(d);
-}
-
 static outcome read_import(reader *self, draft *d)
 {
     /* In a class, this may bring in the constructors of its base. */
@@ -213,11 +181,12 @@ static outcome read_value(reader *self, draft *d)
     if (d->words & WF_WORD_USING && has_no_value)
         return read_import(self, d);
     d->listed.name->name->is_value = true;
-    d->listed.name->name->may_have_class |= !has_plain_type(d);
+    d->listed.name->name->may_have_class |= !wf_has_plain_type(d->listed.name);
     if (d->words & (WF_WORD_TYPEDEF | WF_WORD_USING) || d->is_generic)
         return DROPPABLE;
-    bool is_inert = d->words & WF_WORD_CONSTEXPR || (d->words & WF_WORD_EXTERN && has_no_value) ||
-                    (d->words & WF_WORD_STATIC && !self->class_name && is_plain_data(d));
+    bool is_inert =
+        d->words & WF_WORD_CONSTEXPR || (d->words & WF_WORD_EXTERN && has_no_value) ||
+        (d->words & WF_WORD_STATIC && !self->class_name && wf_is_plain_data(d->listed.name, d->at));
     /* These are on the GPU in one of nvcc's two passes, and the code of each names the other's. */
     bool is_twin = d->listed.first->is_cccl && !self->class_name && d->words & WF_WORD_INLINE;
     self->has_effect |= !is_inert && d->words & WF_WORD_INLINE;
@@ -450,38 +419,6 @@ static bool read_scope(reader *self, const wf_token *brace)
     return true;
 }
 
-static void note_extern_names(const wf_tokens *tokens, const wf_token *at)
-{
-    for (; !wf_ends_scope(at) && at->mark != ';'; at = wf_past(at)) {
-        if (!at->name)
-            continue;
-        wf_namespaces seen = wf_namespaces_seen_by(tokens, at);
-        if (at[-1].mark == WF_COLONS || at->sees_all)
-            wf_namespaces_add(&at->name->extern_in, &seen);
-        wf_namespaces_add_one(&at->name->extern_in, at->space);
-    }
-}
-
-static bool may_be_extern(const wf_token *name)
-{
-    return name && wf_namespaces_have(&name->name->extern_in, name->space);
-}
-
-/*
- * The unit makes no code for an extern template, so a call of a hollow one would go unnoticed, and
- * gcc would conclude from that body that the real function neither throws nor returns.
- */
-static void keep_extern_bodies(const wf_tokens *tokens, const listing *found)
-{
-    WF_EACH (token, tokens->all)
-        if (wf_is_word(token, WF_WORD_EXTERN) && wf_is_word(token + 1, WF_WORD_TEMPLATE))
-            note_extern_names(tokens, token);
-    WF_EACH (each, *found)
-        if (may_be_extern(each->name) || may_be_extern(each->outer_class))
-            for (size_t i = 0; i <= each->member_count; i++)
-                each[i].body = NULL;
-}
-
 wf_declaration *wf_declarations_find(wf_scope *s, const wf_tokens *tokens)
 {
     /* Each ends at a token of its own, and each open scope may have one that is being read. */
@@ -494,7 +431,6 @@ wf_declaration *wf_declarations_find(wf_scope *s, const wf_tokens *tokens)
     found.items[0] =
         (wf_declaration){WF_FIXED,          .first = start + 1, .end = end,
                          .head_end = start, .horizon = end,     .member_count = found.count - 1};
-    keep_extern_bodies(tokens, &found);
     return found.items;
 }
 

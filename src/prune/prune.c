@@ -1,5 +1,6 @@
 #include "prune/prune.h"
 
+#include "prune/extern_templates.h"
 #include "prune/locals.h"
 #include "prune/usage.h"
 
@@ -60,6 +61,7 @@ bool wf_prune(wf_scope *s, wf_bytes *pruned, wf_bytes text)
     wf_declaration *unit = wf_declarations_find(s, &tokens);
     if (WF_ANY(token, tokens.all, uses_unspelled_members(token)))
         return false;
+    wf_keep_extern_bodies(&tokens, unit);
     wf_keep_what_is_used(s, &tokens, unit);
     *pruned = kept_text(s, text, unit);
     return true;
