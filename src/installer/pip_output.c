@@ -35,8 +35,7 @@ static int explain_backend(wf_scope *s, const char *output)
         const char *text = wf_trim(s, *line);
         if (said.count && (!*text || wf_equal(text, "[end of output]")))
             break;
-        /* A hook's status comes before its output. pip may go on to other builds, so the last wins.
-         */
+        /* A hook's status precedes its output. pip may go on to other builds, so the last wins. */
         const char *digits =
             wf_either(wf_after(text, "(exit status: "), wf_after(text, "exit code: "));
         if (said.count || wf_skip(&text, "wheelfit: "))
@@ -150,7 +149,7 @@ int wf_pip_explain(wf_scope *s, const wf_process *process)
         gave_up_on_a_page(s, output))
         return wf_fail(s, WHEELFIT_NETWORK, "cannot reach the index for dependencies: %s", reason);
     bool is_conflict = WF_CONTAINS(output, "ResolutionImpossible", "No matching distribution",
-                                   "No solution found");
+                                   "No solution found", "requires a different Python");
     if (is_conflict && unfound)
         return wf_fail(s, WHEELFIT_MISFIT, "%s was not found: %s", unfound, reason);
     if (is_conflict)

@@ -88,3 +88,12 @@ def test_no_repository_is_advised_for_a_release_that_needs_another_python(env, t
 def test_a_plan_gives_a_reason_once(shop, name, reason):
     shop.lend("pip")
     assert refusal(shop, name, command="plan").stdout.count(reason) == 1
+
+
+@pytest.mark.parametrize("installer", ["pip", pytest.param("uv", marks=native.needs("uv"))])
+def test_a_dependency_that_needs_another_python_is_a_misfit(shop, installer):
+    shop.lend("pip")
+    metadata = wheels.metadata("helper", "1.0") + "Requires-Python: >=3.99\n"
+    wheels.make_wheel(shop.files, "helper", tag=wheels.PURE, info={"METADATA": metadata})
+    said = refusal(shop, "app", "--installer", installer).stderr
+    assert "the dependencies cannot be met" in said and ">=3.99" in said
