@@ -225,7 +225,8 @@ static int see_to_journal(wf_scope *s, wf_job *job)
 {
     const wf_python *python = &job->host.python;
     bool is_unfinished = wf_journal_exists(s, python);
-    /* A fix must look at what another command has left. A read-only image may have nothing to fix.
+    /*
+     * A fix must look at what another command has left. A read-only image may have nothing to fix.
      */
     if (job->options.fix &&
         (is_unfinished || wf_environment_check_writable(
@@ -233,7 +234,8 @@ static int see_to_journal(wf_scope *s, wf_job *job)
         return wf_job_claim(s, job);
     if (!is_unfinished)
         return WHEELFIT_OK;
-    /* One that is under way has the lock. Where we may not take that, the journal is all we know.
+    /*
+     * One that is under way has the lock. Where we may not take that, the journal is all we know.
      */
     WF_SCOPE(locked, s);
     wf_lock_out_wheelfit(locked, python);

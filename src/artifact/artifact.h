@@ -76,7 +76,8 @@ int wf_check_listed_hash(wf_scope *s, wf_net *net, const wf_store *store,
 int wf_find_metadata(wf_scope *s, const char **metadata, wf_net *net, const wf_store *store,
                      const wf_candidate *file);
 
-/* `found` is the file that they would most likely take, or NULL. `lookup` has all that are listed.
+/*
+ * `found` is the file that they would most likely take, or NULL. `lookup` has all that are listed.
  */
 int wf_find_likeliest(wf_scope *s, const wf_candidate **found, wf_lookup *lookup, const wf_job *job,
                       const wf_plan_request *request, const wf_requirement *requirement);

@@ -38,7 +38,8 @@ static known_builds fetch_list(wf_scope *s, const wf_job *job, const char *key)
     return list;
 }
 
-/* Of two writers at once, one's build is lost from the list. That costs a link, and nothing else.
+/*
+ * Of two writers at once, one's build is lost from the list. That costs a link, and nothing else.
  */
 static bool add_to_list(wf_scope *s, const wf_job *job, const char *key, const wf_reads *reads)
 {

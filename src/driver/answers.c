@@ -112,7 +112,8 @@ static int compile_together(wf_scope *s, const wf_question **next, const wf_plan
         if (question->topic == WF_ASK_COMPILE)
             WF_PUSH(s, &builders, wf_artifact_of(question->choice)->build->builder);
     WF_TRY(wf_build_together(s, &failed, builders));
-    /* A build that has failed is concluded first, so that its error does not wait for the others.
+    /*
+     * A build that has failed is concluded first, so that its error does not wait for the others.
      */
     WF_EACH (question, plan->questions)
         if (question->topic == WF_ASK_COMPILE &&

@@ -41,7 +41,8 @@ void wf_judge_overwritten(wf_scope *s, wf_verdict *verdict, const wf_job *job,
 int wf_try_installer(wf_scope *s, const void **answer, wf_planner *planner,
                      const wf_question *question);
 
-/* The answer to WF_ASK_TORCH_DRY_RUN. A failure leaves it empty, and the install will report that.
+/*
+ * The answer to WF_ASK_TORCH_DRY_RUN. A failure leaves it empty, and the install will report that.
  */
 void wf_try_torch_lines(wf_scope *s, wf_dry_run *dry_run, const wf_job *job,
                         const wf_question *question);
@@ -62,7 +63,8 @@ int wf_build_old_releases(wf_scope *s, wf_planner *planner);
  * request. */
 int wf_stage_plan(wf_scope *s, wf_planner *planner);
 
-/* Tries each wheel that is ready by itself, so that no compile is spent on a plan that will fail.
+/*
+ * Tries each wheel that is ready by itself, so that no compile is spent on a plan that will fail.
  */
 int wf_rehearse(wf_scope *s, bool *has_failed, const wf_job *job, const wf_plan *plan);
 

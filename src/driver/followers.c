@@ -28,7 +28,8 @@ static bool is_made_for_another(wf_scope *s, const wf_job *job, const wf_dist *d
     return wf_findings_have(&problems, WF_CODE_TORCH) || wf_findings_have(&problems, WF_CODE_CUDA);
 }
 
-/* Any other package must change too if its requirements, label or record rule out the job's torch.
+/*
+ * Any other package must change too if its requirements, label or record rule out the job's torch.
  */
 static void add_objectors(wf_scope *s, wf_dists *followers, wf_job *job)
 {

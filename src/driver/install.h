@@ -40,7 +40,8 @@ int wf_commit(wf_scope *s, bool *has_changed, wf_change *change, const wf_dists 
 void wf_report_commit(wf_scope *s, wf_strings *added, wf_job *job, const wf_choices *choices,
                       const wf_change *change);
 
-/* An editable's build has changed it in place, which only a commit makes final. Returns `status`.
+/*
+ * An editable's build has changed it in place, which only a commit makes final. Returns `status`.
  */
 int wf_undo_builds(wf_scope *s, int status, const wf_python *python);
 

@@ -99,7 +99,8 @@ static bool is_stopped_by_requirements(const wf_findings *problems)
            wf_findings_have(problems, WF_CODE_DEPENDENCY);
 }
 
-/* A source that has failed for another reason, such as its code, gains nothing by losing its pins.
+/*
+ * A source that has failed for another reason, such as its code, gains nothing by losing its pins.
  */
 static bool may_be_to_blame(const blame *self, const wf_choice *choice, const wf_candidate *file,
                             const wf_requirements *pins)
@@ -179,7 +180,8 @@ static void advise(wf_scope *s, int status, const blame *self)
     const char *pins =
         wf_format(s, "%s%s", wf_join(s, &shown, "\n  "),
                   shown.count < self->sentences.count ? "\n  and there are more" : "");
-    /* What pip or uv has printed of an old release's build says nothing that the user can act on.
+    /*
+     * What pip or uv has printed of an old release's build says nothing that the user can act on.
      */
     if (status == WHEELFIT_FAILED && wf_strings_have(&self->names, self->error->subject))
         wf_set_error(s, "%s\npip or uv could not build that %s; --verbose shows its log", pins,

@@ -12,7 +12,8 @@ int wf_make_plan(wf_scope *s, wf_planner *planner, const wf_draft *draft);
 /* Makes the plan as if the torch that the planner has chosen were installed. */
 int wf_plan_for_chosen_torch(wf_scope *s, wf_planner *planner, const wf_draft *draft);
 
-/* Plans as far as the request allows, for the torch that an install would choose if there is none.
+/*
+ * Plans as far as the request allows, for the torch that an install would choose if there is none.
  */
 int wf_foresee_install(wf_scope *s, wf_planner *planner, wf_draft *draft);
 

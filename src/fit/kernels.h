@@ -23,7 +23,8 @@ wf_strings wf_kernels_of_units(wf_scope *s, const wf_strings *paths);
 /* Returns those of a package's kernels that a function is for, by its mangled name. */
 wf_strings wf_kernels_of_symbol(wf_scope *s, const wf_strings *kernels, const char *symbol);
 
-/* Returns the alternatives to those that are kept. If no head size is kept, all stay; so do types.
+/*
+ * Returns the alternatives to those that are kept. If no head size is kept, all stay; so do types.
  */
 wf_strings wf_kernels_omitted(wf_scope *s, const wf_strings *kernels, const wf_strings *keep);
 

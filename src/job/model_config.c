@@ -123,7 +123,8 @@ static void add_setting(wf_scope *s, wf_model *model, const cJSON *object, const
         wf_strings_add_once(s, &model->types, wf_ends_with(text, "bfloat16") ? "bf16" : "fp16");
 }
 
-/* Returns whether the object, or one inside it, is a model or a part of one, such as its encoder.
+/*
+ * Returns whether the object, or one inside it, is a model or a part of one, such as its encoder.
  */
 static bool add_object(wf_scope *s, wf_model *model, const cJSON *object)
 {

@@ -53,7 +53,8 @@ const void *wf_os_launcher(size_t *size, bool has_console);
 const char *wf_os_null_device(void);
 /* The file of the certificates that the system trusts, or NULL. */
 const char *wf_os_ca_bundle(void);
-/* The folder for temporary files. What is in the lasting one is on a disk, and outlives a restart.
+/*
+ * The folder for temporary files. What is in the lasting one is on a disk, and outlives a restart.
  */
 const char *wf_os_temporary_folder(bool is_lasting);
 

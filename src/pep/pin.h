@@ -6,7 +6,8 @@
 
 bool wf_is_pin(const wf_requirement *requirement);
 
-/* Whether an upper bound of `low` lies under a lower bound of `high`, so that nothing meets both.
+/*
+ * Whether an upper bound of `low` lies under a lower bound of `high`, so that nothing meets both.
  */
 bool wf_is_below(const wf_requirement *low, const wf_requirement *high);
 

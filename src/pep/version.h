@@ -83,7 +83,8 @@ const wf_specifier *wf_specifier_both(wf_scope *s, const wf_specifier *a, const 
 
 bool wf_specifier_names_prerelease(const wf_specifier *specifier);
 
-/* Returns the == or === clause, with or without a wildcard; NULL if there is none, or no specifier.
+/*
+ * Returns the == or === clause, with or without a wildcard; NULL if there is none, or no specifier.
  */
 const wf_clause *wf_specifier_pin(const wf_specifier *specifier);
 

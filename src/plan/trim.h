@@ -23,7 +23,8 @@ void wf_choose_features(wf_scope *s, wf_choice *choice, const wf_plan_request *r
 /* Says what --for-model has come to for a build, as the flags that would do the same. */
 const char *wf_model_choice_text(wf_scope *s, const wf_choice *choice);
 
-/* Fails if the plan compiles something, and one of the request's `unchecked` words suits nothing.
+/*
+ * Fails if the plan compiles something, and one of the request's `unchecked` words suits nothing.
  */
 int wf_check_kept(wf_scope *s, const wf_plan *plan, const wf_plan_request *request);
 

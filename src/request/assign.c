@@ -118,7 +118,8 @@ static int take(wf_scope *s, wf_draft *draft, wf_root root, wf_candidate *file,
 {
     bool is_listed = file && file->is_locked;
     WF_TRY(check_hashed(s, &root, draft->request));
-    /* A known extension's sdist is not fetched to see that it is one, since a wheel may stand in.
+    /*
+     * A known extension's sdist is not fetched to see that it is one, since a wheel may stand in.
      */
     if (file && !(is_listed && wf_catalog_knows(draft->job->catalog, file->file.name))) {
         bool is_editable = input->is_editable ||

@@ -169,7 +169,8 @@ static int follow_revision(wf_scope *s, const char *folder, const char *project,
     WF_TRY(wf_git_move_work_tree(s, &has_moved, folder,
                                  &(wf_git_remote){job->net, source->url, true},
                                  wf_git_location_parse(s, file->url).revision, source->commit));
-    /* An editable is built again when these change, and a revision may differ in its version alone.
+    /*
+     * An editable is built again when these change, and a revision may differ in its version alone.
      */
     if (has_moved) {
         wf_store_touch(wf_path_join(s, project, "pyproject.toml"));

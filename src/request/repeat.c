@@ -219,7 +219,8 @@ static int restore_build(wf_scope *s, wf_root *root, wf_repeat *repeat, wf_job *
     return restore_variables(s, repeat, dist, build);
 }
 
-/* A named source has one version, and a requirement that it broke before must not stop its repair.
+/*
+ * A named source has one version, and a requirement that it broke before must not stop its repair.
  */
 static void add_dependents(wf_scope *s, wf_repeat *repeat, const wf_job *job, const wf_root *root)
 {

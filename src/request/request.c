@@ -45,7 +45,8 @@ static int read_lock(wf_scope *s, wf_draft *draft, const char *path)
     return wf_lock_check_host(s, &lock, host, draft->request->allowed);
 }
 
-/* A word that the recipes do not offer in `parts` is left for the plan to look for in the sources.
+/*
+ * A word that the recipes do not offer in `parts` is left for the plan to look for in the sources.
  */
 static int check_kept(wf_scope *s, wf_plan_request *request, const wf_job *job,
                       const wf_strings *parts)

@@ -18,7 +18,8 @@ static bool claim(const char *folder)
            wf_os_disk(folder).runs_programs;
 }
 
-/* Returns NULL if none can be had. The lasting folder comes first, as the other is often in memory.
+/*
+ * Returns NULL if none can be had. The lasting folder comes first, as the other is often in memory.
  */
 static const char *private_folder(wf_scope *s)
 {

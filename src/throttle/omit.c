@@ -106,7 +106,8 @@ static const char *message_for(wf_scope *s, const cJSON *omissions, const wf_str
     wf_strings wanted = {0};
     wf_json_read_texts(s, &wanted, omissions, "kept");
     wf_strings_extend(s, &wanted, missing->items);
-    /* A package with no recipe mostly comes from a folder or a URL, which its name would not find.
+    /*
+     * A package with no recipe mostly comes from a folder or a URL, which its name would not find.
      */
     const char *how = wf_json_get(omissions, "kernels")
                           ? "install it again with"
