@@ -167,9 +167,11 @@ test:
 	@$(MAKE) $(SUBMAKE_FLAGS) -s all $(BUILD)/unit-tests $(BUILD)/failing-wheelfit
 	$(PYTEST) -n $(TEST_JOBS) $(TESTS)
 
+# A sanitizer's report needs only line numbers, and these compile in half the time of -O1 -g.
+SANITIZED_CFLAGS := -Og -g1
 test-sanitized:
 	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/sanitized \
-		CFLAGS="-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all"
+		CFLAGS="$(SANITIZED_CFLAGS) -fsanitize=address,undefined -fno-sanitize-recover=all"
 
 test-allocations:
 	@WHEELFIT_TEST_ALLOCATIONS=all $(MAKE) --no-print-directory test-sanitized \
@@ -182,7 +184,8 @@ FIXED_ADDRESSES = $(shell setarch -R true 2>/dev/null && echo setarch -R)
 test-threads: override BUILD := $(BUILD)/threads
 test-threads:
 	@tools/need build python test
-	@$(MAKE) $(SUBMAKE_FLAGS) -s $(BUILD)/wheelfit BUILD=$(BUILD) CFLAGS="-O1 -g -fsanitize=thread"
+	@$(MAKE) $(SUBMAKE_FLAGS) -s $(BUILD)/wheelfit BUILD=$(BUILD) \
+		CFLAGS="$(SANITIZED_CFLAGS) -fsanitize=thread"
 	$(FIXED_ADDRESSES) env $(PYTEST) -n $(TEST_JOBS) $(THREADED_TESTS)
 
 # These run under Wine. They download a Python for Windows with micromamba, and the real torch.
