@@ -92,6 +92,15 @@ def stock(name, folder, data):
     yield str(run_pip(name, folder))
 
 
+def second_machine(folder, data):
+    """Each machine has its own environment and its own empty cache."""
+    shared = ["--shared-cache", folder / "shared"]
+    (folder / "shared").mkdir()
+    for name, flags in {"first": [*shared, "--share"], "second": shared}.items():
+        took = run_wheelfit("torchsort", flags, folder / name)
+        yield f"the {name} machine: {took.wall:.1f} s"
+
+
 def compare_code(plain, ours):
     for kind in (same_code.kernels, same_code.exports):
         a, b = (same_code.collect(kind, each / "venv/lib") for each in (plain, ours))
@@ -120,5 +129,6 @@ ON_REQUEST = {
     },
     **{f"stock-{name}": functools.partial(stock, name) for name in VERSIONS},
     **{f"shortcuts-{name}": functools.partial(shortcuts, [name]) for name in VERSIONS},
+    "second-machine": second_machine,
     "shortcuts": functools.partial(shortcuts, HEADER_BOUND),
 }
