@@ -7,11 +7,13 @@ from support import projects, slurm
 
 
 def nodes(folder, data, count=64, seconds=2):
-    env, taken = builder(folder), {}
-    env.variables["WHEELFIT_GPU"] = "sm_90"
+    taken = {}
     for size in (1, 4):
+        # Each run has its own cache, or the second would reuse the first one's objects.
+        env = builder(folder / str(size))
+        env.variables["WHEELFIT_GPU"] = "sm_90"
         tree = projects.makefile(
-            folder / str(size), {f"u{i}.cu": projects.curve((seconds, 1)) for i in range(count)}
+            env.folder / "tree", {f"u{i}.cu": projects.curve((seconds, 1)) for i in range(count)}
         )
         done = slurm.run(
             env,
@@ -20,7 +22,9 @@ def nodes(folder, data, count=64, seconds=2):
             cpus=2,
             cwd=tree,
         )
-        taken[size] = json.loads(done.stdout)["compile"]["milliseconds"] / 1000
+        summary = json.loads(done.stdout)["compile"]
+        assert summary["compiled"] == count
+        taken[size] = summary["milliseconds"] / 1000
         yield f"{count} units of {seconds} s on {size} nodes of 2 cores: {taken[size]:.1f} s"
     yield f"{taken[1] / taken[4]:.2f} times faster"
 
