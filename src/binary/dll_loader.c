@@ -19,6 +19,7 @@ typedef struct {
     const wf_library *root;
     const wf_torch *torch;
     WF_LIST(const wf_library *) queue; /* the root, and those of the package that it brings in */
+    wf_strings off_path;               /* the folders that have been warned of */
     wf_link_result result;
 } linker;
 
@@ -118,6 +119,8 @@ static void refuse_absent(wf_scope *s, linker *self, const wf_library *asker, co
     /* The driver installs these, so a machine with no GPU does not have them. */
     if (WF_IS_AMONG(wf_lower(s, name), "nvcuda.dll", "nvml.dll"))
         wf_verdict_skip(s, verdict, WF_CODE_DRIVER, wf_format(s, "%s is not here to ask", name));
+    else if (wf_library_may_lack(self->root, asker, name))
+        WF_PUSH(s, &self->result.lacked, name);
     else
         wf_refuse(s, verdict, WF_CODE_LIBRARY,
                   "%s needs %s, which is not in the package, the environment or the system%s%s",
@@ -173,11 +176,14 @@ static void judge_import(wf_scope *s, linker *self, const wf_library *asker,
     }
     judge_symbols(s, self, asker, import, &found);
     self->result.loads &= !found.is_off_path;
-    if (found.is_off_path && !found.library)
+    const char *folder = wf_path_parent(s, found.path);
+    if (found.is_off_path && !found.library && !wf_strings_have(&self->off_path, folder)) {
+        WF_PUSH(s, &self->off_path, folder);
         wf_doubt(s, &self->result.verdict, WF_CODE_LIBRARY,
                  "%s needs %s, and Python does not look for it in %s: pass that folder to "
                  "os.add_dll_directory unless the package does so itself",
-                 asker->name, import->library, wf_path_parent(s, found.path));
+                 asker->name, import->library, folder);
+    }
     if (found.library && !WF_ANY(known, self->queue, *known == found.library)) {
         WF_PUSH(s, &self->queue, found.library);
         WF_PUSH(s, &self->result.brought, found.library->path);

@@ -88,6 +88,17 @@ bool wf_library_defines(const wf_library *library, const char *symbol)
                                             : wf_elf_defines(&library->elf, symbol, NULL);
 }
 
+bool wf_library_is_module(wf_scope *s, const wf_library *library)
+{
+    const char *stem = wf_copy_until(s, wf_path_name(library->name), ".");
+    return wf_library_defines(library, wf_format(s, "PyInit_%s", stem));
+}
+
+bool wf_library_may_lack(const wf_library *root, const wf_library *asker, const char *name)
+{
+    return root->varying.count && asker && wf_strings_have(&asker->varying, name);
+}
+
 static void read_versions(wf_scope *s, wf_needs *needs, const wf_elf *elf)
 {
     WF_EACH (version, elf->versions) {

@@ -20,6 +20,7 @@ typedef struct {
     wf_needs needs;
     /* wf_audit sets these. */
     bool is_optional;
+    wf_strings varying; /* those of `needed` of which an alternative needs another version */
     wf_maybe loads;
 } wf_library;
 
@@ -30,7 +31,11 @@ typedef struct {
     wf_verdict verdict;
     bool loads;         /* by itself, with every symbol bound at once */
     wf_strings brought; /* the paths of the package's other libraries that it needs */
+    wf_strings lacked;  /* the varying libraries that are absent, which `verdict` leaves out */
 } wf_link_result;
+
+/* Whether an alternative to `root` may do without a library that `asker` needs on its behalf. */
+bool wf_library_may_lack(const wf_library *root, const wf_library *asker, const char *name);
 
 typedef bool wf_name_test(const char *path);
 
@@ -51,6 +56,8 @@ bool wf_is_torch_dll(wf_scope *s, const char *name);
 /* Reads no more of the file than that takes. The answer is unknown if it is damaged. */
 wf_maybe wf_file_links_torch(wf_scope *s, const char *path);
 bool wf_library_defines(const wf_library *library, const char *symbol);
+/* Whether Python could import it. */
+bool wf_library_is_module(wf_scope *s, const wf_library *library);
 
 /* Fills in what the file itself says. */
 int wf_library_read(wf_scope *s, wf_library *library, wf_bytes content);

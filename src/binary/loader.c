@@ -213,6 +213,7 @@ static const char *demangled(wf_scope *s, const char *symbol)
 typedef struct {
     wf_loader process;
     wf_objects closure;
+    const wf_library *root;
     const wf_torch *torch;
     wf_link_result *result;
     bool lacks_driver;
@@ -241,9 +242,12 @@ static bool judge_libraries(wf_scope *s, linker *self, const wf_object *object)
                             wf_format(s, "%s is not here to ask", *name));
             continue;
         }
-        wf_refuse(s, verdict, WF_CODE_LIBRARY,
-                  "%s needs %s, which is not in the package, the environment or the system",
-                  name_of(object), *name);
+        if (wf_library_may_lack(self->root, object->library, *name))
+            WF_PUSH(s, &self->result->lacked, *name);
+        else
+            wf_refuse(s, verdict, WF_CODE_LIBRARY,
+                      "%s needs %s, which is not in the package, the environment or the system",
+                      name_of(object), *name);
         all_found = false;
     }
     if (object->is_off_path) {
@@ -370,7 +374,7 @@ wf_link_result wf_link_objects(wf_scope *s, const wf_loader *process, const wf_l
                                const wf_torch *torch)
 {
     wf_link_result result = {.loads = true};
-    linker self = {.process = *process, .torch = torch, .result = &result};
+    linker self = {.process = *process, .root = library, .torch = torch, .result = &result};
     self.closure = wf_loader_open(s, &self.process, library->path, false);
     wf_objects fresh = {.items = self.process.loaded.items + process->loaded.count,
                         .count = self.process.loaded.count - process->loaded.count};

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "fit/judge.h"
+#include "host/alternatives.h"
 
 /* Returns "pkg._C" for "pkg/_C.cpython-312-x86_64-linux-gnu.so". */
 static const char *module_of(wf_scope *s, const wf_library *library)
@@ -31,8 +32,7 @@ static bool is_for_other_python(wf_scope *s, const wf_library *library, const wf
 static bool is_plug_in(wf_scope *s, const wf_library *library, const wf_libraries *all)
 {
     const char *name = wf_path_name(library->name);
-    if (library->links_torch || library->python_abi ||
-        wf_library_defines(library, wf_format(s, "PyInit_%s", wf_copy_until(s, name, "."))))
+    if (library->links_torch || library->python_abi || wf_library_is_module(s, library))
         return false;
     return !WF_ANY(other, *all, WF_ANY(needed, other->needed, wf_equal_any_case(*needed, name)));
 }
@@ -42,7 +42,7 @@ static bool is_for_stack(const wf_library *library, const wf_stack *torch)
     const wf_stack *own = &library->needs.stack;
     /* Only the name tells a plug-in for the CPU from one for a GPU whose vendor we do not know. */
     if (torch->kind == WF_STACK_CPU)
-        return own->kind == WF_STACK_UNKNOWN && wf_ends_with(library->name, "_cpu.dll");
+        return own->kind == WF_STACK_UNKNOWN && WF_MATCHES(library->name, "*_cpu.so", "*_cpu.dll");
     return own->kind == torch->kind && own->version && torch->version &&
            wf_version_shares(own->version, torch->version, 1);
 }
@@ -126,38 +126,50 @@ static wf_link_result link_library(wf_scope *s, const wf_library *library, const
     return wf_link_objects(s, &process, library, &setting->host->torch);
 }
 
-static void judge_loading(wf_scope *s, wf_verdict *verdict, wf_libraries *libraries,
-                          const wf_audit_context *setting)
+/* Returns a result for each library, which is empty if it could not be tried. */
+static wf_link_result *link_all(wf_scope *s, wf_libraries *libraries,
+                                const wf_audit_context *setting)
 {
-    wf_link_result *results = wf_alloc(s, libraries->count * sizeof *results), *result = results;
-    wf_strings brought = {0};
-    WF_EACH (library, *libraries) {
-        wf_verdict ignored = {0};
-        bool is_needed =
-            !library->is_optional && !is_for_other_python(s, library, libraries, setting->host);
-        if (!judge_kind(s, is_needed ? verdict : &ignored, library, setting->host)) {
+    wf_link_result *results = wf_alloc(s, libraries->count * sizeof *results);
+    for (size_t i = 0; i < libraries->count; i++) {
+        wf_library *library = &libraries->items[i];
+        if (!judge_kind(s, &(wf_verdict){0}, library, setting->host)) {
             library->loads = WF_NO;
         } else if (setting->runtime) {
-            wf_link_result linked = link_library(s, library, libraries, setting);
-            library->loads = wf_maybe_of(linked.loads);
-            if (is_needed)
-                *result = linked;
-            /* Of libraries that need each other, the first one is judged as the root. */
-            if (is_needed && !wf_strings_have(&brought, library->path))
-                wf_strings_extend(s, &brought, linked.brought.items);
+            results[i] = link_library(s, library, libraries, setting);
+            library->loads = wf_maybe_of(results[i].loads);
         }
-        result++;
+    }
+    return results;
+}
+
+static void judge_loading(wf_scope *s, wf_verdict *verdict, const wf_libraries *libraries,
+                          wf_link_result *results, const wf_host *host)
+{
+    wf_strings brought = {0};
+    for (size_t i = 0; i < libraries->count; i++) {
+        const wf_library *library = &libraries->items[i];
+        bool is_needed = !library->is_optional && !is_for_other_python(s, library, libraries, host);
+        if (!is_needed || !judge_kind(s, verdict, library, host))
+            results[i] = (wf_link_result){0};
+        /* Of libraries that need each other, the first one is judged as the root. */
+        else if (!wf_strings_have(&brought, library->path))
+            wf_strings_extend(s, &brought, results[i].brought.items);
     }
     /* A bundled library is judged only as part of the one that loads it, whose RPATH it uses. */
     for (size_t i = 0; i < libraries->count; i++)
         if (!wf_strings_have(&brought, libraries->items[i].path))
             wf_verdict_merge(s, verdict, &results[i].verdict);
+    wf_alternatives_judge(s, verdict, libraries, results);
 }
 
 void wf_audit(wf_scope *s, wf_verdict *verdict, wf_needs *needs, wf_libraries *libraries,
               const wf_audit_context *setting)
 {
     mark_optional(s, libraries, setting);
+    wf_alternatives_find(s, libraries);
+    wf_link_result *results = link_all(s, libraries, setting);
+    wf_alternatives_choose(s, libraries, results);
     wf_libraries needed = WF_FILTER(s, library, *libraries, !library->is_optional);
     wf_needs read = wf_libraries_needs(s, &needed);
     wf_needs_overlay(needs, &read);
@@ -166,7 +178,7 @@ void wf_audit(wf_scope *s, wf_verdict *verdict, wf_needs *needs, wf_libraries *l
     if (setting->variant)
         judge_modules(s, verdict, libraries, setting->variant);
     judge_gpu_code_presence(s, verdict, &read, setting);
-    judge_loading(s, verdict, libraries, setting);
+    judge_loading(s, verdict, libraries, results, setting->host);
     static const wf_code unresolved[] = {WF_CODE_LIBRARY, WF_CODE_LIBSTDCXX, WF_CODE_SYMBOL};
     if (libraries->count && !setting->runtime)
         for (size_t i = 0; i < WF_COUNT(unresolved); i++)

@@ -307,6 +307,14 @@ def test_plug_ins_for_other_cudas_do_no_harm_beside_one_for_this(env, majors, st
     )
 
 
+def test_beside_a_torch_for_the_cpu_only_the_plug_in_for_the_cpu_must_load(bare):
+    bare.add_torch(cuda=None)
+    files = {"demo/lib_cuda12.so": native.library("a.so", "", native.cudart(12)).read_bytes()}
+    inspect(bare, wheels.make_wheel(bare.files, files=files), status=3)
+    files["demo/lib_cpu.so"] = native.library("a.so", "").read_bytes()
+    assert not inspect(bare, wheels.make_wheel(bare.files, files=files))["warnings"]
+
+
 def test_modules_are_required_even_of_a_version_that_lacks_the_gpu(env):
     variants = [{"name": "new", "gpus": [">=sm_80"]}, {"name": "old", "versions": "<1"}]
     recipe = {"name": "demo", "modules": ["demo._C"], "variants": variants}

@@ -263,3 +263,27 @@ def test_torchaudio_fits_without_the_ffmpeg_that_it_can_use(env: Environment) ->
     dlls.make_wheel(env.files, module(), "2.8.0", name="torchaudio", files=files)
     env.install("torchaudio")
     assert env.run("check", "--json").package["fits"]
+
+
+def test_of_a_dll_for_each_ffmpeg_only_one_must_load(env: Environment) -> None:
+    def ffmpeg(major: int) -> dict[str, list[str]]:
+        return {f"avcodec-{major + 54}.dll": ["f"], f"avutil-{major + 52}.dll": ["f"]}
+
+    files = {
+        f"demo/core{n}.dll": dlls.dll(
+            f"core{n}.dll", imports={"c10.dll": [dlls.STABLE], **ffmpeg(n)}
+        )
+        for n in (6, 7)
+    }
+    alone = wheels.make_wheel(env.folder / "alone", files=files, tag=dlls.TAG)
+    (problem,) = env.run("inspect", "--json", alone, status=3).json["problems"]
+    assert "one of avcodec-60.dll, avcodec-61.dll" in problem["message"]
+
+    dlls.make_wheel(env.files, module(), files=files)
+    (warning,) = env.install("demo").package["warnings"]
+    assert "until you install FFmpeg" in warning["message"]
+
+    wheels.write_tree(env.folder / "ffmpeg", {name: dlls.dll(name, ["f"]) for name in ffmpeg(7)})
+    env.variables["WINEPATH"] = wine.spelled(env.folder / "ffmpeg")
+    (warning,) = env.run("inspect", "--json", alone).json["warnings"]
+    assert "demo/core7.dll needs avcodec-61.dll, and Python does not look" in warning["message"]
