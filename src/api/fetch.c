@@ -50,8 +50,8 @@ static const char *path_for(wf_scope *s, const wf_choice *choice, const char *ve
                             const wf_archive *archive, const char *folder)
 {
     const wf_candidate *file = wf_artifact_of(choice)->wheel_file;
-    const char *stem =
-        wf_format(s, "%s/%s-%s", folder, wf_copy_until(s, file->filename, "-"), version);
+    const char *name = wf_copy_until(s, file->filename, "-"),
+               *stem = wf_path_join(s, folder, wf_format(s, "%s-%s", name, version));
     const char *path = wf_format(s, "%s-%s", stem, tags_of(file, true));
     bool is_build = choice->action == WF_BUILD;
     /* A plain project's wheel is the same for every host. */

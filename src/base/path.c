@@ -14,12 +14,12 @@ bool wf_path_is_root(const char *path)
 
 bool wf_path_has_folder(const char *path)
 {
-    return strpbrk(path, WF_PATH_SEPARATORS);
+    return strpbrk(path, WF_PATH_SEPARATORS) || wf_os_drive_length(path);
 }
 
 const char *wf_path_join(wf_scope *s, const char *folder, const char *name)
 {
-    if (wf_path_is_absolute(name))
+    if (wf_path_is_absolute(name) || wf_os_drive_length(name))
         return wf_copy(s, name);
     bool has_separator = *folder && !*wf_path_name(folder);
     return wf_format(s, "%s%s%s", folder, has_separator ? "" : "/", name);
@@ -30,11 +30,13 @@ const char *wf_path_parent(wf_scope *s, const char *path)
     size_t length = (size_t)(wf_path_name(path) - path);
     if (!length)
         return ".";
-    return wf_copy_bytes(s, path, WF_MAX(length - 1, wf_os_root_length(path)));
+    size_t least = wf_os_root_length(path) + wf_os_drive_length(path);
+    return wf_copy_bytes(s, path, WF_MAX(length - 1, least));
 }
 
 const char *wf_path_name(const char *path)
 {
+    path += wf_os_drive_length(path);
     for (const char *separator = WF_PATH_SEPARATORS; *separator; separator++) {
         const char *last = strrchr(path, *separator);
         if (last)
@@ -56,11 +58,11 @@ const char *wf_path_absolute(wf_scope *s, const char *path)
 {
     WF_SCOPE(scratch, s);
     char folder[WF_PATH_SIZE];
-    if (!wf_path_is_absolute(path) && wf_os_working_folder(folder))
-        path = wf_path_join(scratch, folder, path);
+    if (!wf_path_is_absolute(path) && wf_os_working_folder(folder, path))
+        path = wf_path_join(scratch, folder, path + wf_os_drive_length(path));
     size_t root_length = wf_os_root_length(path);
     /* A path from the root of no drive is on that of the working folder. */
-    bool lacks_drive = WF_ON_WINDOWS && root_length == 1 && wf_os_working_folder(folder);
+    bool lacks_drive = WF_ON_WINDOWS && root_length == 1 && wf_os_working_folder(folder, path);
     const char *root = root_of(scratch, lacks_drive ? folder : path);
 
     wf_strings parts = wf_split(scratch, path + root_length, WF_PATH_SEPARATORS), kept = {0};

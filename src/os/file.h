@@ -44,6 +44,8 @@ bool wf_os_is_in_use(const char *path);
 
 /* Measures a root such as "/", "C:/" or "//server/share/". A relative path has none. */
 size_t wf_os_root_length(const char *path);
+/* Measures the drive of a relative path such as "D:a". Most paths have none. */
+size_t wf_os_drive_length(const char *path);
 
 typedef enum {
     WF_OPEN_READ,
@@ -130,7 +132,8 @@ void wf_os_folder_close(void *folder);
 /* The sorted paths that match a shell pattern, and then NULL. One free() releases them. */
 char **wf_os_glob(const char *pattern);
 
-bool wf_os_working_folder(char path[WF_PATH_SIZE]);
+/* The folder at which a relative path starts. Windows keeps one for each drive. */
+bool wf_os_working_folder(char folder[WF_PATH_SIZE], const char *path);
 bool wf_os_real_path(char real[WF_PATH_SIZE], const char *path);
 
 typedef struct {

@@ -95,6 +95,12 @@ size_t wf_os_root_length(const char *path)
     return *path == '/';
 }
 
+size_t wf_os_drive_length(const char *path)
+{
+    (void)path;
+    return 0;
+}
+
 int wf_os_open(const char *path, wf_open_mode how, unsigned mode)
 {
     static const int flags[] = {[WF_OPEN_READ] = O_RDONLY,
@@ -333,9 +339,10 @@ char **wf_os_glob(const char *pattern)
     return paths;
 }
 
-bool wf_os_working_folder(char path[WF_PATH_SIZE])
+bool wf_os_working_folder(char folder[WF_PATH_SIZE], const char *path)
 {
-    return getcwd(path, WF_PATH_SIZE);
+    (void)path;
+    return getcwd(folder, WF_PATH_SIZE);
 }
 
 bool wf_os_real_path(char real[WF_PATH_SIZE], const char *path)

@@ -170,11 +170,12 @@ void wf_os_folder_close(void *folder)
     free(folder);
 }
 
-bool wf_os_working_folder(char path[WF_PATH_SIZE])
+bool wf_os_working_folder(char folder[WF_PATH_SIZE], const char *path)
 {
-    wchar_t wide[WF_PATH_SIZE];
-    DWORD length = GetCurrentDirectoryW(WF_PATH_SIZE, wide);
-    return wf_succeeded(length > 0) && length < WF_PATH_SIZE && wf_narrow_path(path, wide);
+    wchar_t wide[WF_PATH_SIZE], drive[] = {(wchar_t)*path, L':', L'\0'};
+    DWORD length = wf_os_drive_length(path) ? GetFullPathNameW(drive, WF_PATH_SIZE, wide, NULL)
+                                            : GetCurrentDirectoryW(WF_PATH_SIZE, wide);
+    return wf_succeeded(length > 0) && length < WF_PATH_SIZE && wf_narrow_path(folder, wide);
 }
 
 wf_disk wf_os_disk(const char *folder)

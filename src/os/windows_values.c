@@ -151,6 +151,12 @@ size_t wf_os_root_length(const char *path)
     return length;
 }
 
+size_t wf_os_drive_length(const char *path)
+{
+    bool has_drive = isalpha((unsigned char)path[0]) && path[1] == ':';
+    return has_drive && !is_separator(path[2]) ? strlen("C:") : 0;
+}
+
 HANDLE wf_handle_of(int fd)
 {
     return (HANDLE)_get_osfhandle(fd); // NOLINT(performance-no-int-to-ptr)

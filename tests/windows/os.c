@@ -113,6 +113,18 @@ TEST(paths_have_drives_shares_and_either_separator)
     CHECK(!wf_path_is_confined("C:a") && !wf_path_is_confined("a/nul.txt"));
 }
 
+TEST(a_path_may_start_at_the_working_folder_of_a_drive)
+{
+    const char *here = wf_path_absolute(s, "a");
+    CHECK_TEXT(wf_path_absolute(s, wf_format(s, "%.2sa", here)), here);
+    CHECK_TEXT(wf_path_absolute(s, "q:a\\b"), "Q:/a/b");
+    CHECK_TEXT(wf_path_join(s, "C:/a", "D:b"), "D:b");
+    CHECK_TEXT(wf_path_join(s, "D:", "b"), "D:b");
+    CHECK_TEXT(wf_path_name("D:b"), "b");
+    CHECK_TEXT(wf_path_parent(s, "D:b"), "D:");
+    CHECK_TEXT(wf_path_parent(s, "D:a/b"), "D:a");
+}
+
 TEST(a_long_path_with_any_characters_is_written_listed_and_removed)
 {
     const char *top = wf_path_join(s, new_folder(s), "caf\xC3\xA9 \xE6\xA8\xA1\xE5\x9E\x8B"),

@@ -50,6 +50,14 @@ def test_a_long_path_and_a_name_that_changes_its_case(env: Environment) -> None:
     assert env.snapshot() == before
 
 
+def test_a_path_may_name_a_drive_and_no_root_or_end_in_a_backslash(env: Environment) -> None:
+    wheel = dlls.make_wheel(env.files, MODULE)
+    fetched = env.run("fetch", "--json", f"Z:files\\{wheel.name}", "-o", "Z:out\\").json
+    assert fetched["wheels"] == [f"Z:out\\{wheel.name}"]
+    env.run("install", "demo", "--no-index", "--find-links", "z:out")
+    assert env.evaluate("demo", "demo.VERSION") == "1.0"
+
+
 @pytest.mark.parametrize("bare", ["venv", "embedded"], indirect=True)
 def test_a_script_gets_its_arguments_and_gives_its_status(env: Environment) -> None:
     code = """import json, sys
