@@ -3,12 +3,14 @@
 #include "driver/installer_task.h"
 
 /* To pip, a package whose page is down is one that does not exist. That must cost no version. */
-static int check_reachable(wf_scope *s, const wf_job *job, const char *name)
+static int check_reachable(wf_scope *s, wf_dry_run *dry_run, const wf_job *job)
 {
+    const char *name = dry_run->unfound;
     wf_lookup lookup;
     WF_TRY(wf_catalog_find(s, &lookup, job->catalog, name, NULL));
     if (lookup.unreachable.count)
         return wf_fail_with(s, WHEELFIT_NETWORK, lookup.unreachable.items[0]);
+    dry_run->is_unfound_listed = WF_ANY(file, lookup.files, wf_equal((*file)->publisher, "pypi"));
     bool is_remote = lookup.lacks_cached;
     WF_EACH (file, lookup.files)
         is_remote = is_remote || !wf_starts_with((*file)->url, "file:");
@@ -39,7 +41,7 @@ int wf_try_installer(wf_scope *s, const void **answer, wf_planner *self,
     self->blamed_lines = dry_run->blamed_lines;
     wf_strings_extend(s, &self->blamed_requirements, dry_run->blamed_requirements.items);
     if (status == WHEELFIT_OK && dry_run->unfound)
-        status = check_reachable(s, self->job, dry_run->unfound);
+        status = check_reachable(s, dry_run, self->job);
     /* The conflict may be for want of a source whose build has yet to name it. */
     if (status == WHEELFIT_OK && dry_run->conflict && task.given.count < question->planned.count)
         status = wf_fail(s, WHEELFIT_MISFIT, "%s", dry_run->conflict);

@@ -55,6 +55,7 @@ typedef struct {
     wf_strings blamed_lines;        /* and the packages of the task's read lines */
     wf_strings blamed_requirements; /* and those of its requirements */
     const char *unfound;            /* the package of which it saw no version at all; or NULL */
+    bool is_unfound_listed;         /* an index has files of it, none of which would do */
     const char *failure;            /* why there is no answer; or NULL */
     wf_strings pins;        /* "name==version", "name @ URL", or "name" where a line locates it */
     wf_strings pure;        /* the names of those that it says are pure Python */

@@ -34,6 +34,8 @@ static int refuse_request(wf_scope *s, const wf_dry_run *answer)
     if (!answer->unfound)
         return WHEELFIT_MISFIT;
     wf_set_subject(s, answer->unfound);
+    if (answer->is_unfound_listed)
+        return wf_hint(s, WHEELFIT_MISFIT, "it exists, but has no file for this system and Python");
     return wf_hint(s, WHEELFIT_MISFIT, WF_HINT_SPELLING);
 }
 

@@ -89,6 +89,13 @@ def test_a_misspelt_line_is_not_blamed_on_torch(env, server, tool):
     env.run(*command, "-i", f"{server.url}/none", "--extra-index-url", server.publish())
 
 
+def test_a_package_for_another_system_is_not_called_misspelt(env, server):
+    env.lend("pip")
+    wheels.make_wheel(env.files, "triton", tag="py3-none-macosx_11_0_arm64")
+    error = env.run("install", "triton", "-i", server.publish(), "--json", status=3).json["error"]
+    assert error["hints"] == ["it exists, but has no file for this system and Python"]
+
+
 def test_a_new_index_agrees_with_a_changed_file(env):
     build = ["index", "build", "files", "-o", "index.json"]
     wheels.make_wheel(env.files, files={"demo/a.py": "a = 1"})
