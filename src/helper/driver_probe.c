@@ -48,7 +48,9 @@ static const char *failure_text(wf_scope *s, driver *api)
     } known[] = {
         {STUB_LIBRARY, WF_CUDA_DRIVER " is the toolkit's stub, not a driver"},
         {NO_DEVICE,
-         "the driver sees no GPU; check CUDA_VISIBLE_DEVICES and the container's devices"},
+         WF_ON_WINDOWS
+             ? "the driver sees no GPU; check CUDA_VISIBLE_DEVICES and Device Manager"
+             : "the driver sees no GPU; check CUDA_VISIBLE_DEVICES and the container's devices"},
         {802, "the system is not ready; on NVSwitch machines, start the fabric manager"},
         {803, WF_CUDA_DRIVER " does not match the kernel's driver; a reboot usually fixes that"},
         {804, "a cuda-compat library is in use, and this GPU does not support it"},

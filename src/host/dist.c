@@ -127,7 +127,8 @@ const char *wf_dist_reinstall_advice(wf_scope *s, const wf_dist *dist)
         return wf_format(s, "wheelfit install --reinstall %s%s",
                          wf_dist_editable_folder(s, dist) ? "-e " : "",
                          wf_shell_quote(s, location));
-    return "run `wheelfit install` on its source folder or its URL";
+    return WF_ON_WINDOWS ? "run `wheelfit install` on its wheel's path or URL"
+                         : "run `wheelfit install` on its source folder or its URL";
 }
 
 /* A section of requires.txt is headed "[extra]", "[:marker]" or "[extra:marker]". */

@@ -14,7 +14,8 @@
 /* Adds the ways to install the package again to the error that has been set. */
 static int advise_install(wf_scope *s, const wf_dist *dist)
 {
-    wf_add_hint(s, "run `wheelfit install` on its source folder or its repository's URL");
+    wf_add_hint(s, "run `wheelfit install` on its %s",
+                WF_ON_WINDOWS ? "wheel's path or URL" : "source folder or its repository's URL");
     return wf_hint(s, WHEELFIT_MISFIT,
                    "if the project of that name on your indexes is the same: wheelfit install "
                    "--reinstall %s",
@@ -28,8 +29,8 @@ static int refuse_egg(wf_scope *s, const wf_dist *dist)
     wf_strings folders = WF_STRINGS(s, dist->site, wf_path_parent(s, dist->site));
     WF_EACH (folder, folders)
         if (wf_is_file(wf_path_join(s, *folder, "setup.py")))
-            return wf_hint(s, WHEELFIT_MISFIT, "install it from its source: wheelfit install -e %s",
-                           wf_shell_quote(s, *folder));
+            return wf_hint(s, WHEELFIT_MISFIT, "install it from its source: %s install -e %s",
+                           WF_ON_WINDOWS ? "pip" : "wheelfit", wf_shell_quote(s, *folder));
     return advise_install(s, dist);
 }
 

@@ -34,6 +34,8 @@ def test_probe_finds_windows_the_gpus_and_the_environment(env: Environment) -> N
     )
     said = env.run("probe").stdout
     assert "Windows" in said and "compile" not in said and "ABI" not in said
+    env.variables["STANDIN_DRIVER"] = "100"
+    assert "Device Manager" in env.run("probe", "--json").json["driver_problem"]["message"]
 
 
 def test_probe_finds_an_active_conda_environment_and_survives_the_driver(bare: Environment) -> None:
@@ -287,3 +289,15 @@ def test_of_a_dll_for_each_ffmpeg_only_one_must_load(env: Environment) -> None:
     env.variables["WINEPATH"] = wine.spelled(env.folder / "ffmpeg")
     (warning,) = env.run("inspect", "--json", alone).json["warnings"]
     assert "demo/core7.dll needs avcodec-61.dll, and Python does not look" in warning["message"]
+
+
+def test_check_fix_asks_for_a_wheel_where_it_cannot_tell_the_origin(env: Environment) -> None:
+    broken = dlls.make_wheel(env.folder / "old", module("absent"))
+    wheels.write_tree(env.site, wheels.unpack(broken))
+    said = env.run("check", "--fix", "--no-index", status=3).stderr
+    assert "name its wheel's path or URL" in said and "source folder" not in said
+
+    gone = {"url": "file:///C:/gone", "dir_info": {}}
+    (env.site / "demo-1.0.dist-info/direct_url.json").write_text(json.dumps(gone))
+    said = env.run("check", "--fix", "--no-index", status=3).stderr
+    assert "which is gone" in said and "on its wheel's path or URL" in said
