@@ -144,13 +144,29 @@ static const char *system_python(wf_scope *s)
     return WF_ON_WINDOWS ? WF_PYTHON_NAME : "/usr/bin/python3";
 }
 
-static const char *default_python(void)
+/*
+ * The environment that has wheelfit's wheel, on Windows, where that one is seldom on PATH. pipx and
+ * `uv tool` make an environment for wheelfit alone, which is not the one to serve.
+ */
+static const char *own_environment(wf_scope *s)
+{
+    const char *program = WF_ON_WINDOWS ? wf_path_real(s, wf_os_own_program()) : NULL;
+    const char *prefix = program ? wf_path_parent(s, wf_path_parent(s, program)) : NULL;
+    if (!prefix || !wf_is_folder(wf_path_join(s, prefix, "Lib/site-packages/wheelfit")))
+        return NULL;
+    wf_strings tool_marks = WF_STRINGS(s, "pipx_metadata.json", "uv-receipt.toml");
+    return WF_ANY(mark, tool_marks, wf_exists(wf_path_join(s, prefix, *mark))) ? NULL : prefix;
+}
+
+static const char *default_python(wf_scope *s)
 {
     const char *environment = wf_getenv("VIRTUAL_ENV");
     if (!environment)
         environment = wf_getenv("CONDA_PREFIX");
     if (!environment && wf_is_file(".venv/pyvenv.cfg"))
         environment = ".venv";
+    if (!environment)
+        environment = own_environment(s);
     return environment ? environment : WF_PYTHON_NAME;
 }
 
@@ -168,7 +184,7 @@ int wf_python_start(wf_scope *s, wf_python_probe *inquiry, const wf_python_query
 {
     const char *chosen = query->chosen;
     if (!chosen)
-        chosen = query->system ? system_python(s) : default_python();
+        chosen = query->system ? system_python(s) : default_python(s);
     if (query->user && query->target)
         return wf_fail(s, WHEELFIT_USAGE, "--user and --target exclude each other");
     /* Links are not resolved: a venv's python is one, and its target is another environment. */

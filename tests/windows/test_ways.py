@@ -176,12 +176,33 @@ def test_an_embedded_python_that_ignores_its_site_is_refused(env: Environment) -
     assert env.evaluate("demo", "demo.VERSION") == "1.0"
 
 
-def test_the_wheel_installs_a_program_that_serves_its_own_python(env: Environment) -> None:
+def install_own_wheel(env: Environment) -> None:
     packer = ROOT / "tools/package/packaging_backend.py"
     wine.real.call(sys.executable, "-B", packer, wine.WHEELFIT, "win_amd64", env.files)
     env.add_pip()
     env.call(env.python, "-m", "pip", "install", "--no-index", "-f", env.files, "wheelfit")
     del env.variables["WHEELFIT_PYTHON"]
+
+
+@pytest.mark.parametrize("bare", ["venv", "embedded"], indirect=True)
+def test_the_wheels_command_prefers_its_own_python_to_the_one_on_path(env: Environment) -> None:
+    def served() -> str:
+        host = env.call(env.prefix / "Scripts/wheelfit.exe", "probe", "--json").json
+        return host["python"]["paths"]["data"]
+
+    install_own_wheel(env)
+    other = wine.conda_python()
+    env.variables["WINEPATH"] = wine.spelled(other)
+    assert served() == f"Z:{env.prefix}"
+    env.variables["CONDA_PREFIX"] = wine.spelled(other)
+    assert served() == f"Z:{other}"
+    del env.variables["CONDA_PREFIX"]
+    (env.prefix / "uv-receipt.toml").touch()
+    assert served() == f"Z:{other}"
+
+
+def test_the_wheel_installs_a_program_that_serves_its_own_python(env: Environment) -> None:
+    install_own_wheel(env)
     assert (
         env.call(env.python, "-m", "wheelfit", "probe", "--json").json["torch"]["version"]
         == "2.8.0"
