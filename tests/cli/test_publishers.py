@@ -234,6 +234,39 @@ def test_a_windows_host_gets_the_nearest_build_of_the_publishers_for_windows(net
     assert net.chosen("flash-attn", "--trust", "kingbri1", os="windows").endswith(builds[1])
 
 
+@pytest.mark.parametrize(
+    ("publisher", "repository", "stem", "torch"),
+    [
+        ("nunchaku", "nunchaku-ai/nunchaku", "nunchaku-1.2.1+cu12.8torch2.10", "2.10.0"),
+        ("nunchaku", "nunchaku-tech/nunchaku", "nunchaku-1.0.2+torch2.8", "2.8.0"),
+        ("turboderp", "turboderp-org/exllamav2", "exllamav2-0.3.2+cu128.torch2.7.0", "2.7.0"),
+        ("turboderp", "turboderp-org/exllamav3", "exllamav3-0.0.18+cu128.torch2.7.0", "2.7.0"),
+        ("oobabooga", "oobabooga/flash-attention", "flash_attn-2.7.3+cu122torch2.4.1cxx11abiFALSE", "2.4.1"),
+        ("codcordance", "codcordance/flash-attention-win", "flash_attn-2.8.3+cu128torch2.10", "2.10.0"),
+        ("mengqin", "mengqin/SageAttention", "sageattn3-1.0.0+cu128torch271", "2.7.1"),
+        ("munder-sa", "munder-sa/SageAttention_win_blackwell", "sageattn3-1.0.0+cu128torch2.10.0", "2.10.0"),
+        ("woct0rdho", "woct0rdho/SpargeAttn", "spas_sage_attn-0.1.0+cu128torch2.8.0.post3", "2.8.0"),
+    ],
+)  # fmt: skip
+def test_a_publisher_for_windows_is_named_and_then_used(net, publisher, repository, stem, torch):
+    name, wheel = stem.partition("-")[0], f"{stem}-cp312-cp312-win_amd64.whl"
+    net.release(repository, wheel)
+    refused = net.plan(name, os="windows", torch=torch, status=3).package
+    assert f"pass --trust {publisher}" in refused["hints"][0]
+    assert net.chosen(name, "--trust", publisher, os="windows", torch=torch).endswith(wheel)
+    net.plan(name, "--trust", publisher, os="windows", torch="2.5.0", status=3)
+
+
+def test_a_trusted_publishers_build_comes_before_pypis_wheel_without_kernels(net):
+    folder = net.env.files / "pypi.org/simple/exllamav2"
+    pure = wheels.make_wheel(folder, "exllamav2", "0.3.2", tag=wheels.PURE)
+    net.page(folder / "index.html", pure.name)
+    built = "exllamav2-0.3.2+cu128.torch2.8.0-cp312-cp312-win_amd64.whl"
+    net.release("turboderp-org/exllamav2", built)
+    assert net.chosen("exllamav2", os="windows").endswith(pure.name)
+    assert net.chosen("exllamav2", "--trust", "turboderp", os="windows").endswith(built)
+
+
 def test_a_rule_for_known_versions_does_not_bind_a_newer_one(net):
     net.release(OFFICIAL, official(), official("2.7.4.post1"))
     assert "2.7.4" in net.chosen(libc={"kind": "glibc", "version": "2.28"})
