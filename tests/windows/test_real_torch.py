@@ -43,6 +43,14 @@ def test_torchvision_is_installed_and_runs_and_an_old_one_is_refused(
     assert env.evaluate("torch, torchvision", f"{NMS}.tolist()") == "[0, 2]"
 
 
+def test_packages_that_load_one_of_several_dlls_are_installed(with_torch: Environment) -> None:
+    env, wanted = with_torch, ["torchcodec==1.0.0", "bitsandbytes==0.51.0"]
+    packages = env.run("install", "--json", "--build", "never", *wanted).json["packages"]
+    (warning,) = [warning for each in packages for warning in each["warnings"]]
+    assert "until you install FFmpeg" in warning["message"]
+    assert env.evaluate("torchcodec, bitsandbytes", "torchcodec.ffmpeg_major_version") == "None"
+
+
 def test_inspect_reads_the_gpu_code_of_xformers(tmp_path: Path) -> None:
     wheel = wine.pypi_wheel("xformers==0.0.29.post3")
     found = wine.call(wine.WHEELFIT, "inspect", "--json", "--no-cache", wheel).json
