@@ -96,23 +96,29 @@ static void judge_gpu_code_presence(wf_scope *s, wf_verdict *verdict, const wf_n
                   wf_targets_text(s, setting->gpus));
 }
 
-/* Returns whether the loader would get as far as its symbols. */
-static bool judge_kind(wf_scope *s, wf_verdict *verdict, const wf_library *library,
+static bool suits_os(const wf_library *library, const wf_host *host)
+{
+    return !host->os || wf_equal(library->os, host->os);
+}
+
+/* Whether the loader would get as far as its symbols. */
+static bool suits_machine(const wf_library *library, const wf_host *host)
+{
+    return suits_os(library, host) && (!host->arch || wf_equal(library->needs.arch, host->arch));
+}
+
+static void judge_kind(wf_scope *s, wf_verdict *verdict, const wf_library *library,
                        const wf_host *host)
 {
     if (!suits_python(library, host))
         wf_refuse(s, verdict, WF_CODE_PYTHON, "%s is for Python %s, this one is %s", library->name,
                   library->python_abi, host->python.abi);
-    if (host->os && !wf_equal(library->os, host->os)) {
+    if (!suits_os(library, host))
         wf_refuse(s, verdict, WF_CODE_PLATFORM, "%s is for %s, this machine is %s", library->name,
                   library->os, host->os);
-        return false;
-    }
-    if (!host->arch || wf_equal(library->needs.arch, host->arch))
-        return true;
-    wf_refuse(s, verdict, WF_CODE_PLATFORM, "%s is for %s, this machine is %s", library->name,
-              library->needs.arch, host->arch);
-    return false;
+    else if (!suits_machine(library, host))
+        wf_refuse(s, verdict, WF_CODE_PLATFORM, "%s is for %s, this machine is %s", library->name,
+                  library->needs.arch, host->arch);
 }
 
 static wf_link_result link_library(wf_scope *s, const wf_library *library, const wf_libraries *all,
@@ -133,7 +139,7 @@ static wf_link_result *link_all(wf_scope *s, wf_libraries *libraries,
     wf_link_result *results = wf_alloc(s, libraries->count * sizeof *results);
     for (size_t i = 0; i < libraries->count; i++) {
         wf_library *library = &libraries->items[i];
-        if (!judge_kind(s, &(wf_verdict){0}, library, setting->host)) {
+        if (!suits_machine(library, setting->host)) {
             library->loads = WF_NO;
         } else if (setting->runtime) {
             results[i] = link_library(s, library, libraries, setting);
@@ -149,11 +155,13 @@ static void judge_loading(wf_scope *s, wf_verdict *verdict, const wf_libraries *
     wf_strings brought = {0};
     for (size_t i = 0; i < libraries->count; i++) {
         const wf_library *library = &libraries->items[i];
-        bool is_needed = !library->is_optional && !is_for_other_python(s, library, libraries, host);
-        if (!is_needed || !judge_kind(s, verdict, library, host))
+        if (library->is_optional || is_for_other_python(s, library, libraries, host)) {
             results[i] = (wf_link_result){0};
+            continue;
+        }
+        judge_kind(s, verdict, library, host);
         /* Of libraries that need each other, the first one is judged as the root. */
-        else if (!wf_strings_have(&brought, library->path))
+        if (!wf_strings_have(&brought, library->path))
             wf_strings_extend(s, &brought, results[i].brought.items);
     }
     /* A bundled library is judged only as part of the one that loads it, whose RPATH it uses. */
