@@ -136,9 +136,14 @@ static bool is_separator(char c)
     return c == '/' || c == '\\';
 }
 
+static bool has_drive(const char *path)
+{
+    return isalpha((unsigned char)path[0]) && path[1] == ':';
+}
+
 size_t wf_os_root_length(const char *path)
 {
-    if (isalpha((unsigned char)path[0]) && path[1] == ':' && is_separator(path[2]))
+    if (has_drive(path) && is_separator(path[2]))
         return strlen("C:/");
     if (!is_separator(path[0]) || !is_separator(path[1]))
         return is_separator(path[0]);
@@ -153,8 +158,7 @@ size_t wf_os_root_length(const char *path)
 
 size_t wf_os_drive_length(const char *path)
 {
-    bool has_drive = isalpha((unsigned char)path[0]) && path[1] == ':';
-    return has_drive && !is_separator(path[2]) ? strlen("C:") : 0;
+    return has_drive(path) && !is_separator(path[2]) ? strlen("C:") : 0;
 }
 
 HANDLE wf_handle_of(int fd)
