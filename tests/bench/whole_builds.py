@@ -17,8 +17,13 @@ from support.environment import ROOT, WHEELFIT
 CORPUS = json.loads((ROOT / "tests/packages/packages.json").read_text())["packages"]
 VERSIONS = {each["name"]: each["version"] for each in CORPUS if "version" in each}
 KEEP = ["--keep", "hdim128,bf16"]
-TRIM = [*KEEP, "--without", "dropout,alibi,softcap,local"]
-FLASH_CASES = {"flash-keep": KEEP, "flash-trim": TRIM, "flash-trim-8g": [*TRIM, "--memory", "8G"]}
+WITHOUT = ["--without", "dropout,alibi,softcap,local"]
+FLASH_CASES = {
+    "flash-keep": KEEP,
+    "flash-without": WITHOUT,
+    "flash-trim": [*KEEP, *WITHOUT],
+    "flash-trim-8g": [*KEEP, *WITHOUT, "--memory", "8G"],
+}
 # What a user who has read their READMEs sets.
 STOCK = {
     "TORCH_CUDA_ARCH_LIST": "9.0", "FORCE_ONLY_CUDA": "1", "CAUSAL_CONV1D_FORCE_BUILD": "TRUE",
