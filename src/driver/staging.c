@@ -173,22 +173,34 @@ static bool brings_module(wf_scope *s, const wf_replacement *package, const char
                       wf_is_one_of(file->staged[strlen(start)], "/."));
 }
 
-/* Whether its build has seen another version of a package than it would run with. */
-static bool is_stale(wf_scope *s, const wf_choice *choice, const wf_change *change,
-                     const wf_host *preview)
+/*
+ * Marks a build that has seen another version of a package than it would run with, or has missed
+ * one that it would now find.
+ */
+static void mark_if_stale(wf_scope *s, const wf_choice *choice, const wf_change *change,
+                          const wf_host *preview)
 {
     WF_SCOPE(scratch, s);
-    const wf_artifact *artifact = wf_artifact_of(choice);
+    wf_artifact *artifact = wf_artifact_of(choice);
     const wf_reads *reads = choice->action == WF_BUILD ? artifact->build->result.reads : NULL;
-    if (!reads ||
-        !WF_ANY(package, change->packages,
-                !wf_equal(package->name, choice->package->name) &&
-                    WF_ANY(module, reads->modules, brings_module(scratch, package, module->name))))
-        return false;
+    wf_strings arriving = {0};
+    artifact->is_stale = false;
+    if (!reads)
+        return;
+    WF_EACH (package, change->packages)
+        if (!wf_equal(package->name, choice->package->name) &&
+            WF_ANY(module, reads->modules, brings_module(scratch, package, module->name)))
+            WF_PUSH(scratch, &arriving, package->name);
+    if (!arriving.count)
+        return;
     wf_environment environment = wf_environment_read(scratch, preview);
     wf_build_context context = wf_build_context_of(&artifact->build->request);
     context.environment = &environment;
-    return !wf_reads_hold(scratch, reads, &context);
+    artifact->is_stale = !wf_reads_hold(scratch, reads, &context);
+    if (artifact->is_stale)
+        wf_note(s,
+                "Building %s again, since this install adds or changes what its build imports: %s",
+                choice->package->name, wf_join(scratch, &arriving, ", "));
 }
 
 /* Clears `is_final` if the request has gained a package, and must be planned further. */
@@ -210,10 +222,8 @@ static int try_change(wf_scope *s, bool *is_final, wf_planner *planner, const wf
             *is_final = false;
     }
     WF_EACH (choice, planner->plan.choices)
-        if (*is_final &&
-            (wf_artifact_of(*choice)->is_stale = is_stale(s, *choice, change, &preview)))
-            wf_note(s, "%s was built against a package that is being replaced, and is built again",
-                    (*choice)->package->name);
+        if (*is_final)
+            mark_if_stale(s, *choice, change, &preview);
     WF_EACH (choice, tests) {
         if (*is_final && !wf_artifact_of(*choice)->is_stale)
             WF_TRY(try_staged(s, *choice, planner->job, change, (wf_staged){.preview = &preview}));

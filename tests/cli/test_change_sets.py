@@ -162,9 +162,20 @@ def test_a_build_is_repeated_if_the_command_replaces_what_it_read(builder):
     hook = "import lib; open(self.build_lib + '/demo/seen', 'w').write(lib.VERSION)"
     projects.sdist(builder.files, {"a.cu": ""}, requires=["lib>=2"], hook=hook)
     builder.run("install", "lib==1.0")
-    result = builder.run("install", "demo", "--json").json
-    assert result["packages"][0]["installed"] and result["dependencies"] == ["lib 2.0"]
+    done = builder.run("install", "demo", "--json")
+    assert done.json["packages"][0]["installed"] and done.json["dependencies"] == ["lib 2.0"]
     assert (builder.site / "demo/seen").read_text() == "2.0"
+    assert "adds or changes what its build imports: lib\n" in done.stderr
+
+
+@native.needs("ninja")
+def test_a_build_is_repeated_if_the_command_adds_what_it_looked_for(builder):
+    release(builder, "1.0")
+    found = "importlib.util.find_spec('lib') is not None"
+    hook = f"import importlib.util; open(self.build_lib + '/demo/seen', 'w').write(str({found}))"
+    projects.sdist(builder.files, {"a.cu": ""}, requires=["lib"], hook=hook)
+    assert "adds or changes what its build imports: lib\n" in builder.run("install", "demo").stderr
+    assert (builder.site / "demo/seen").read_text() == "True"
 
 
 def test_an_undo_spares_what_the_user_has_installed_since(env):
