@@ -83,7 +83,7 @@ def one_target(folder, data):
     yield f"{cpu['stock'] / cpu['wheelfit']:.2f} times less CPU; {len(ours)} lines of sm_90 code, {same}"
 
 
-def real_units(folder, data, limit=12288):
+def real_units(folder, data, limit=8192):
     rule = f"%.o: csrc/flash_attn/src/%.cu\n\t{' '.join(prepare(folder))} $< -o $@\n"
     (folder / "units.mk").write_text(f"all: {'.o '.join(SHORTEST)}.o\n{rule}")
     command = [

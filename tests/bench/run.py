@@ -1,6 +1,6 @@
 """Usage: run.py DATA [BENCH...]. docs/performance.md describes each benchmark and its baseline.
 
-Each module here lists its benchmarks in USUAL, and in ON_REQUEST those that need a large machine.
+Each module here lists its benchmarks in USUAL, and in ON_REQUEST those that take long.
 """
 
 import importlib
