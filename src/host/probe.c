@@ -87,6 +87,9 @@ static int probe_machine(wf_scope *s, wf_host *host, const wf_probe_settings *se
     if (ask_driver)
         WF_TRY(wf_driver_start(s, &driver, &settings->driver));
     int status = wf_python_start(s, &python, &settings->python);
+    /* A command that can do without a Python, such as `run`, does not choose where to install. */
+    if (status == WHEELFIT_OK && python.guessed && !settings->python_is_optional)
+        wf_note(s, "Using %s; pass --python for another environment", python.guessed);
     const char *root = wf_either(settings->sysroot, "");
     read_system(s, host, root);
     if (status == WHEELFIT_OK)
@@ -153,6 +156,21 @@ static int set_stated_gpus(wf_scope *s, wf_host *host, const char *list, const c
     return WHEELFIT_OK;
 }
 
+/* No GPU has these numbers, and CUDA's releases do. One that comes to have one can be sm_130. */
+static int refuse_cuda_version(wf_scope *s, const char *list)
+{
+    static const char *const releases[] = {"11.[1-8]", "12.[2-9]", "13.[0-9]", NULL};
+    WF_EACH (word, wf_split(s, list, ",;" WF_SPACES))
+        if (wf_matches_any(*word, releases)) {
+            wf_set_error(s, "--gpu: %s is a version of CUDA, and no known GPU has that number",
+                         *word);
+            return wf_hint(s, WHEELFIT_USAGE,
+                           "give the GPU's compute capability, which this prints: nvidia-smi "
+                           "--query-gpu=compute_cap --format=csv");
+        }
+    return WHEELFIT_OK;
+}
+
 static void take_gpus_from_variable(wf_scope *s, wf_host *host)
 {
     const char *name =
@@ -177,6 +195,7 @@ static void take_gpus_from_variable(wf_scope *s, wf_host *host)
 int wf_host_probe(wf_scope *s, wf_host *host, const wf_probe_settings *settings)
 {
     *host = (wf_host){0};
+    WF_TRY(refuse_cuda_version(s, settings->gpu));
     bool from_profile_alone = settings->host && settings->profile_is_whole;
     if (!from_profile_alone)
         WF_TRY(probe_machine(s, host, settings));

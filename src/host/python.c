@@ -158,16 +158,34 @@ static const char *own_environment(wf_scope *s)
     return WF_ANY(mark, tool_marks, wf_exists(wf_path_join(s, prefix, *mark))) ? NULL : prefix;
 }
 
-static const char *default_python(wf_scope *s)
+/*
+ * The .venv of the working folder, or of the nearest folder above it; or NULL. Anyone can write to
+ * a folder above such as /tmp, and we would run that Python, so there it must be ours or root's.
+ */
+static const char *project_environment(wf_scope *s)
 {
-    const char *environment = wf_getenv("VIRTUAL_ENV");
-    if (!environment)
-        environment = wf_getenv("CONDA_PREFIX");
-    if (!environment && wf_is_file(".venv/pyvenv.cfg"))
-        environment = ".venv";
-    if (!environment)
-        environment = own_environment(s);
-    return environment ? environment : WF_PYTHON_NAME;
+    const char *folder = wf_path_absolute(s, "."), *below = NULL;
+    for (; !wf_equal(folder, below); below = folder, folder = wf_path_parent(s, folder)) {
+        const char *venv = wf_path_join(s, folder, ".venv");
+        unsigned owner = wf_lstat(venv).owner;
+        if (wf_is_file(wf_path_join(s, venv, "pyvenv.cfg")) &&
+            (!below || owner == wf_os_user() || owner == 0))
+            return venv;
+    }
+    return NULL;
+}
+
+/* The order is uv's. conda activates its base in every shell, so that says little of intent. */
+static const char *default_python(wf_scope *s, const char **guessed)
+{
+    const char *environment = wf_getenv("VIRTUAL_ENV"), *conda = wf_getenv("CONDA_PREFIX");
+    if (!environment && !wf_equal(wf_getenv("CONDA_DEFAULT_ENV"), "base"))
+        environment = conda;
+    if (environment)
+        return environment;
+    environment = wf_either(project_environment(s), wf_either(conda, own_environment(s)));
+    *guessed = wf_either(environment, wf_path_find_program(s, WF_PYTHON_NAME));
+    return wf_either(*guessed, WF_PYTHON_NAME);
 }
 
 /* On Windows, conda's Python and an embedded one are at the top of their folder. */
@@ -182,9 +200,9 @@ static const char *python_inside(wf_scope *s, const char *folder)
 
 int wf_python_start(wf_scope *s, wf_python_probe *inquiry, const wf_python_query *query)
 {
-    const char *chosen = query->chosen;
+    const char *chosen = query->chosen, *guessed = NULL;
     if (!chosen)
-        chosen = query->system ? system_python(s) : default_python(s);
+        chosen = query->system ? system_python(s) : default_python(s, &guessed);
     if (query->user && query->target)
         return wf_fail(s, WHEELFIT_USAGE, "--user and --target exclude each other");
     /* Links are not resolved: a venv's python is one, and its target is another environment. */
@@ -198,7 +216,8 @@ int wf_python_start(wf_scope *s, wf_python_probe *inquiry, const wf_python_query
     if (!python)
         return wf_fail(s, WHEELFIT_USAGE,
                        "found no Python interpreter at `%s`; name one with --python", chosen);
-    *inquiry = (wf_python_probe){.argv = wf_module_command(s, python, "-B", "describe_python")};
+    *inquiry = (wf_python_probe){.argv = wf_module_command(s, python, "-B", "describe_python"),
+                                 .guessed = guessed};
     WF_ADD(s, &inquiry->argv, query->user ? "user" : NULL, query->target ? "target" : NULL,
            query->target);
     if (query->memory && (inquiry->recalled = recall_answer(s, query->memory, &inquiry->argv)))

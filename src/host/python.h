@@ -19,6 +19,7 @@ typedef struct {
     wf_strings argv;
     wf_process *child;
     const cJSON *recalled;
+    const char *guessed; /* the environment, if the user has neither named nor activated it */
 } wf_python_probe;
 
 int wf_python_start(wf_scope *s, wf_python_probe *inquiry, const wf_python_query *query);

@@ -1,3 +1,4 @@
+import os
 import shutil
 import sys
 from pathlib import Path
@@ -44,6 +45,45 @@ def test_the_default_python_is_the_active_environments(env):
     del env.variables["WHEELFIT_PYTHON"]
     env.variables["VIRTUAL_ENV"] = str(env.prefix)
     assert env.run("probe", "--json").json["python"]["executable"] == str(env.python)
+
+
+@native.needs("uv")
+@pytest.mark.parametrize("inner", [".", "src/models"])
+@pytest.mark.parametrize("conda", [None, "base", "research"])
+def test_with_no_active_venv_the_environment_is_the_one_that_uv_takes(bare, inner, conda):
+    project, prefix = bare.folder / "project", bare.folder / "miniconda3"
+    prefix = prefix / "envs/research" if conda == "research" else prefix
+    for each in (project / ".venv", prefix):
+        bare.call(bare.python, "-m", "venv", "--without-pip", each)
+    (prefix / "conda-meta").mkdir()
+    (project / inner).mkdir(parents=True, exist_ok=True)
+    del bare.variables["WHEELFIT_PYTHON"]
+    if conda:
+        bare.variables.update(CONDA_PREFIX=str(prefix), CONDA_DEFAULT_ENV=conda)
+    done = bare.run("probe", "--json", cwd=project / inner)
+    uvs = bare.call("uv", "python", "find", "--directory", project / inner).stdout.strip()
+    expected = prefix if conda == "research" else project / ".venv"
+    assert os.path.dirname(done.json["python"]["executable"]) == os.path.dirname(uvs)
+    assert os.path.dirname(uvs) == f"{expected}/bin"
+    assert (f"Using {expected};" in done.stderr) == (conda != "research")
+
+
+@pytest.mark.skipif(os.getuid() != 0, reason="only root can give a folder away")
+def test_another_users_venv_in_a_folder_above_is_not_run(bare):
+    planted = bare.folder / ".venv"
+    bare.call(bare.python, "-m", "venv", "--without-pip", planted)
+    os.chown(planted, 12345, 12345)
+    del bare.variables["WHEELFIT_PYTHON"]
+    host = bare.run("probe", "--json", cwd=bare.files).json
+    assert not host["python"]["executable"].startswith(str(planted))
+
+
+def test_condas_base_serves_where_there_is_no_project(bare):
+    del bare.variables["WHEELFIT_PYTHON"]
+    bare.variables.update(CONDA_PREFIX=str(bare.prefix), CONDA_DEFAULT_ENV="base")
+    done = bare.run("probe", "--json")
+    assert done.json["python"]["executable"] == str(bare.python)
+    assert f"Using {bare.prefix};" in done.stderr
 
 
 def test_lists_each_gpu_and_tests_it(env):
