@@ -275,6 +275,10 @@ int wf_toolchain_choose(wf_scope *s, wf_toolchain *toolchain, wf_code *cause, co
     pair_search search = {.host = host, .gpus = gpus, .store = store};
     wf_strings compilers = list_host_compilers(s, host);
     *cause = WF_CODE_COMPILER;
+    if (wf_getenv("CXX") && !named_by(s, "CXX")) {
+        wf_set_error(s, "CXX is `%s`, and there is no such compiler", getenv("CXX"));
+        return wf_hint(s, WHEELFIT_USAGE, "install it, or unset CXX to let wheelfit choose one");
+    }
     for (size_t i = 0; i < WF_MAX(toolkits->count, 1); i++) {
         wf_strings tried = {0};
         search.is_incomplete = false;

@@ -179,3 +179,11 @@ def test_a_header_that_only_an_amd_gpus_pass_reads_is_part_of_the_key(builder):
     assert [compiled(), compiled()] == [1, 0]
     (builder.folder / "device.h").write_text("#define CHANGED\n")
     assert compiled() == 1
+
+
+def test_a_cxx_that_does_not_exist_is_refused_even_with_a_cached_wheel(builder):
+    projects.sdist(builder.files, {"a.cu": ""})
+    builder.install("demo")
+    builder.variables["CXX"] = "ccache g++-99"
+    result = builder.install("demo", "--reinstall", status=2)
+    assert "CXX is `ccache g++-99`, and there is no such compiler" in result.stderr
