@@ -111,6 +111,18 @@ static bool searches_missing_folder(wf_scope *s, const failed_build *e)
     return false;
 }
 
+/* The end of a hint, which names the variable's folders that the compilers cannot have found. */
+static const char *faults_of_search_path(wf_scope *s, const char *variable)
+{
+    wf_strings faults = {0};
+    WF_EACH (folder, wf_split(s, getenv(variable), ":"))
+        if (!wf_is_folder(*folder))
+            WF_PUSHF(s, &faults, "; its `%s` does not exist", *folder);
+        else if (!wf_path_is_absolute(*folder))
+            WF_PUSHF(s, &faults, "; its `%s` is a relative path", *folder);
+    return wf_join(s, &faults, "");
+}
+
 static bool lacks_header(wf_scope *s, wf_failure *failure, const failed_build *e)
 {
     const char *header =
@@ -132,8 +144,8 @@ static bool lacks_header(wf_scope *s, wf_failure *failure, const failed_build *e
     if (!failure->hint)
         failure->hint = wf_format(s,
                                   "if %s is a library's, install that library's development "
-                                  "package, or add its folder's absolute path to CPATH",
-                                  header);
+                                  "package, or add its folder's absolute path to CPATH%s",
+                                  header, faults_of_search_path(s, "CPATH"));
     return true;
 }
 
@@ -143,8 +155,10 @@ static bool lacks_library(wf_scope *s, wf_failure *failure, const failed_build *
     if (!name)
         return false;
     failure->cause = wf_format(s, "the linker finds no lib%s.so", name);
-    failure->hint = "install that library's development package, or add its folder's absolute path "
-                    "to LIBRARY_PATH";
+    failure->hint = wf_format(s,
+                              "install that library's development package, or add its folder's "
+                              "absolute path to LIBRARY_PATH%s",
+                              faults_of_search_path(s, "LIBRARY_PATH"));
     return true;
 }
 

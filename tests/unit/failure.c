@@ -1,5 +1,6 @@
 #include "builder/failure.h"
 #include "harness.h"
+#include "os/system.h"
 
 static wf_failure read_log(wf_scope *s, const char *log)
 {
@@ -58,6 +59,15 @@ TEST(failure_names_the_cause_in_each_tools_words)
         CHECK_THAT(wf_after(failure.cause, cases[i].cause) && failure.status == cases[i].status,
                    "%s", cases[i].log);
     }
+}
+
+TEST(failure_names_the_folders_of_a_search_path_that_cannot_have_counted)
+{
+    wf_os_set_variable("CPATH", "/:.:/nowhere");
+    const char *hint = read_log(s, "a.cpp:1:10: fatal error: 'png.h' file not found").hint;
+    wf_os_set_variable("CPATH", NULL);
+    CHECK_TEXT(wf_after(hint, "to CPATH"),
+               "; its `.` is a relative path; its `/nowhere` does not exist");
 }
 
 TEST(failure_asks_for_the_tool_that_would_mend_it)
