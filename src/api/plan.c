@@ -354,6 +354,26 @@ static int save_lock(wf_scope *s, wf_planner *planner, wf_draft *draft, wf_lock_
     return wf_file_write_text(s, path, write(s, &lock, path));
 }
 
+/* wheelfit's own lock is JSON, which nothing would read under a name meant for pip or uv. */
+static int check_lock_name(wf_scope *s, const char *path, const char *format)
+{
+    const char *name = wf_path_name(path), *meant = NULL;
+    if (wf_equal(name, "pyproject.toml")) {
+        wf_set_error(s, "that would replace pyproject.toml");
+        return wf_hint(s, WHEELFIT_USAGE,
+                       "write another file, and add its table to pyproject.toml");
+    }
+    if (wf_ends_with(name, ".toml"))
+        meant = wf_starts_with(name, "pylock.") ? "pylock" : "uv";
+    else if (wf_ends_with(name, ".txt"))
+        meant = "requirements";
+    if (format || !meant)
+        return WHEELFIT_OK;
+    wf_set_error(s, "%s would get wheelfit's own lock, which is JSON", path);
+    return wf_hint(s, WHEELFIT_USAGE, "pass --format %s, or --format wheelfit if you mean that",
+                   meant);
+}
+
 static int lock(wf_scope *s, const wf_call *call)
 {
     const char *path = call->options->output;
@@ -362,11 +382,7 @@ static int lock(wf_scope *s, const wf_call *call)
     WF_TRY(find_writer(s, &write, call->options->format));
     if (!path)
         return wf_fail(s, WHEELFIT_USAGE, "name the lock to write with -o FILE");
-    if (wf_equal(wf_path_name(path), "pyproject.toml")) {
-        wf_set_error(s, "that would replace pyproject.toml");
-        return wf_hint(s, WHEELFIT_USAGE,
-                       "write another file, and add its table to pyproject.toml");
-    }
+    WF_TRY(check_lock_name(s, path, call->options->format));
     WF_TRY(wf_open_request(s, &draft, call, (wf_probe_settings){.profile_is_whole = true},
                            (wf_goal){WF_OTHERS_IGNORED, .left_open = WF_TOPIC(WF_ASK_CONFIGURE)}));
     draft.request->only_pins = true;

@@ -87,9 +87,16 @@ int wf_named_index_read(wf_scope *s, wf_listing *listing, wf_recipes *recipes, c
     wf_fetched_page page;
     const char *path = wf_url_local_path(s, url),
                *subject = wf_format(s, "the index %s", path ? path : url);
-    WF_TRY(wf_page_fetch(scratch, &page, listing->net, store,
-                         (wf_request){.url = url, .limit = WF_JSON_LIMIT}));
-    WF_TRY(wf_about(s, subject, read_index(s, listing, recipes, url, &page.response, keys, store)));
+    int status = wf_page_fetch(scratch, &page, listing->net, store,
+                               (wf_request){.url = url, .limit = WF_JSON_LIMIT});
+    if (status == WHEELFIT_OK)
+        status =
+            wf_about(s, subject, read_index(s, listing, recipes, url, &page.response, keys, store));
+    /* uv's --index names a package index, whose address usually ends like this. */
+    if (status != WHEELFIT_OK && (wf_ends_with(url, "simple") || wf_ends_with(url, "simple/")))
+        wf_add_hint(s, "--index takes wheelfit's JSON index; for one like PyPI, use --index-url or "
+                       "--extra-index-url");
+    WF_TRY(status);
     wf_page_accept(scratch, &page);
     /* The tree of a large index is many small blocks, which malloc would keep. */
     if (page.response.body.size > 4 * WF_MIB)

@@ -4,7 +4,7 @@
 #include <ctype.h>
 #include <getopt.h>
 
-enum { MOST_OPTIONS = 128, LONGEST_NAME = 64, FLAG_WIDTH = 36 };
+enum { MOST_COMMANDS = 32, MOST_OPTIONS = 128, LONGEST_NAME = 64, FLAG_WIDTH = 36 };
 /* What getopt_long returns for an operand; and for a long flag, with its index added. */
 enum {
     OPERAND = 1,
@@ -161,6 +161,8 @@ static bool refuse_unknown(parser *p, const char *word)
 {
     if (optopt >= SYNONYM)
         return fail(p, "--%s takes no value", synonyms[optopt - SYNONYM].name);
+    if (optopt == 'I')
+        hint(p, "in place of pip's -I, use --reinstall");
     if (optopt)
         return fail(p, "there is no option -%c", optopt);
     char name[LONGEST_NAME];
@@ -200,6 +202,36 @@ static const char *second_word(const command *known, const char *family)
     return wf_skip(&name, family) && wf_skip(&name, " ") ? name : NULL;
 }
 
+static const char *nearest_command(const char *typed)
+{
+    const char *names[MOST_COMMANDS];
+    wf_strings all = {.items = names};
+    for (const command *known = commands; known->name && all.count < MOST_COMMANDS; known++)
+        names[all.count++] = known->name;
+    return wf_nearest(&all, typed);
+}
+
+static bool refuse_command(parser *p, const char *name)
+{
+    const char *nearest = nearest_command(name);
+    if (WF_IS_AMONG(name, "cache purge", "cache clean"))
+        hint(p, "to empty the cache: wheelfit cache prune --all");
+    else if (wf_equal(name, "pip"))
+        hint(p, "leave out `pip`, as in `wheelfit install NAME`");
+    else if (wf_equal(name, "remove"))
+        hint(p, "use `wheelfit uninstall`, or in a uv project `wheelfit run -- uv remove`");
+    else if (WF_IS_AMONG(name, "list", "show", "freeze", "download", "wheel", "config", "hash",
+                         "search", "debug", "completion"))
+        hint(p, "wheelfit leaves that to your installer: pip %s", name);
+    else if (WF_IS_AMONG(name, "sync", "add", "venv"))
+        hint(p, "wheelfit leaves that to uv: wheelfit run -- uv %s", name);
+    else if (nearest)
+        hint(p, "did you mean `wheelfit %s`?", nearest);
+    else
+        hint(p, "`wheelfit --help` lists the commands");
+    return fail(p, "there is no command `%s`", name);
+}
+
 static bool take_command(parser *p, const char *word)
 {
     if (strcmp(word, "help") == 0)
@@ -212,16 +244,7 @@ static bool take_command(parser *p, const char *word)
         else if (second_word(known, name))
             p->family = word;
     }
-    if (p->line->command || p->family == word)
-        return true;
-    if (WF_IS_AMONG(name, "list", "show", "freeze", "download", "wheel", "config", "hash", "search",
-                    "debug", "completion"))
-        hint(p, "wheelfit leaves that to your installer: pip %s", name);
-    else if (WF_IS_AMONG(name, "sync", "add", "remove", "venv", "pip"))
-        hint(p, "wheelfit leaves that to uv: wheelfit run -- uv %s", name);
-    else
-        hint(p, "`wheelfit --help` lists the commands");
-    return fail(p, "there is no command `%s`", name);
+    return p->line->command || p->family == word || refuse_command(p, name);
 }
 
 static bool refuse_family(parser *p)

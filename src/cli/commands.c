@@ -101,12 +101,32 @@ static bool show_plan(const cJSON *result, int status)
     return status == WHEELFIT_MISFIT && has_refusal;
 }
 
-static bool show_install(const cJSON *result, int status)
+static bool show_changes(const cJSON *result, int status)
 {
     if (member(result, "dry_run"))
         return show_plan(result, status);
     print_installed(result);
     return false;
+}
+
+/* A plan has no `dependencies` at all if pip or uv could not be asked. */
+static void show_if_satisfied(const cJSON *result, int status)
+{
+    if (status == WHEELFIT_OK && !first_of(result, "packages") && member(result, "dependencies") &&
+        !first_of(result, "dependencies"))
+        print("There is nothing to install\n");
+}
+
+static bool show_forecast(const cJSON *result, int status)
+{
+    show_if_satisfied(result, status);
+    return show_plan(result, status);
+}
+
+static bool show_install(const cJSON *result, int status)
+{
+    show_if_satisfied(result, status);
+    return show_changes(result, status);
 }
 
 static bool show_uninstall(const cJSON *result, int status)
@@ -140,7 +160,7 @@ static bool show_switch(const cJSON *result, int status)
         print("keep torch %s: it is installed already\n", old);
     if (changes && is_dry)
         print("switch torch %s to %s\n", old, chosen);
-    show_install(result, status);
+    show_changes(result, status);
     if (print_list("Removed what only the old torch required: ", result, "removed"))
         print("\n");
     if (changes && is_dry)
@@ -433,7 +453,7 @@ const command commands[] = {
     {"plan", "REQ...", "Show what install would do, and why",
      "  wheelfit plan flash-attn\n"
      "  wheelfit plan -r requirements.txt --host h100.json\n",
-     .run = wheelfit_plan, .show = show_plan},
+     .run = wheelfit_plan, .show = show_forecast},
     {"probe", "", "Describe this machine and environment",
      "  wheelfit probe\n"
      "  wheelfit probe --json > h100.json\n",

@@ -60,8 +60,12 @@ int wf_switch_open(wf_scope *s, wf_switch *self, const wf_call *call)
     if (call->options->for_packages)
         return WHEELFIT_OK;
     wf_set_error(s, "the request names no torch");
+    const char *first = call->arguments.items[0];
+    if (wf_is_digit(*first) && wf_version_parse(s, first))
+        return wf_hint(s, WHEELFIT_USAGE, "write torch==%s", first);
     return wf_hint(s, WHEELFIT_USAGE,
-                   "add one, such as torch==2.16.0, or pass --for to have one chosen for these");
+                   "add one, such as torch==2.16.0, or pass --for to have one chosen for the "
+                   "packages that you have named");
 }
 
 static int choose_torch(wf_scope *s, wf_switch *self, const wf_dists *followers)

@@ -222,12 +222,27 @@ static bool parse(wf_scope *s, wf_requirement *requirement, const char *text)
     return wf_marker_is_valid(s, requirement->marker);
 }
 
+/* Word processors and web pages put these in the place of the characters that were typed. */
+static const char *advice_on(wf_scope *s, const char *text)
+{
+    static const struct {
+        const char *typeset, *name, *plain;
+    } marks[] = {{"\u2013", "U+2013", "- or --"}, {"\u2014", "U+2014", "--"},
+                 {"\u2018", "U+2018", "'"},       {"\u2019", "U+2019", "'"},
+                 {"\u201C", "U+201C", "\""},      {"\u201D", "U+201D", "\""}};
+    for (size_t i = 0; i < WF_COUNT(marks); i++)
+        if (strstr(text, marks[i].typeset))
+            return wf_format(s, "in place of %s (%s), type %s", marks[i].typeset, marks[i].name,
+                             marks[i].plain);
+    return "write NAME, NAME==1.2 or NAME>=1.2";
+}
+
 int wf_requirement_parse(wf_scope *s, wf_requirement *requirement, const char *text)
 {
-    if (!parse(s, requirement, text))
-        return wf_fail(s, WHEELFIT_USAGE,
-                       "`%s` is not a valid requirement; write NAME, NAME==1.2 or NAME>=1.2", text);
-    return WHEELFIT_OK;
+    if (parse(s, requirement, text))
+        return WHEELFIT_OK;
+    return wf_fail(s, WHEELFIT_USAGE, "`%s` is not a valid requirement; %s", text,
+                   advice_on(s, text));
 }
 
 const char *wf_requirement_text(wf_scope *s, const wf_requirement *requirement)

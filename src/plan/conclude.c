@@ -14,7 +14,7 @@ static void list_once(wf_scope *s, wf_plan *plan, const wf_choice *choice)
 static const char *unchecked_dependencies(const wf_choice *choice, const wf_plan *plan)
 {
     if (!choice->evidence->inspection.metadata && choice->action == WF_BUILD)
-        return "its build has not listed its dependencies yet";
+        return "its requirements are known only once its build runs";
     if (!choice->evidence->inspection.metadata)
         return "the wheel has not been downloaded";
     if (!choice->for_pip.count)

@@ -400,7 +400,12 @@ static int narrow_for_switch(wf_scope *s, settling *self)
         return refuse_without_wheels(s, &found);
     if (!found.best.file && !found.unsuitable.file && !request->policy.torch_backend &&
         !wf_requirements_find(&request->locations, "torch")) {
+        const wf_clause *pin = wish->bound ? wf_specifier_pin(wish->bound) : NULL;
         wf_set_error(s, "no index has a torch that suits the request and this Python");
+        if (pin && pin->version->local)
+            wf_add_hint(
+                s, "only PyTorch's own index has labels such as +%s; PyPI's build is torch==%s",
+                pin->version->local, wf_version_public_text(s, pin->version));
         return wf_hint(s, WHEELFIT_MISFIT,
                        "`wheelfit switch torch` takes the newest that this machine can run");
     }

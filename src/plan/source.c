@@ -32,7 +32,8 @@ static void judge_targets(wf_scope *s, wf_choice *choice)
     if (!gpus->count) {
         wf_refuse(s, &choice->verdict, WF_CODE_NO_GPU_TARGET,
                   "must be compiled, and no GPU is visible or named");
-        WF_PUSH(s, &choice->hints, "name the GPU that it will run on, as in --gpu sm_90");
+        WF_PUSH(s, &choice->hints,
+                "name the GPU that it will run on, as in --gpu sm_90 or WHEELFIT_GPU=sm_90");
     }
     wf_strings names = wf_targets_names(s, gpus);
     if (choice->variant && gpus->count > 1)

@@ -204,6 +204,25 @@ static int check_held(wf_scope *s, const wf_job *job, const wf_requirement *requ
     return WHEELFIT_MISFIT;
 }
 
+/* pip would replace it, so whoever has asked for that must hear that it stays. */
+static void warn_if_torch_stays(wf_scope *s, const wf_job *job, const wf_requirement *requirement)
+{
+    const wf_version *version = job->host.torch.version;
+    const char *command = wf_switch_command(s, job);
+    if (!wf_equal(requirement->name, "torch") || !version || !command)
+        return;
+    if (job->options.reinstall)
+        wf_warn(s,
+                "torch %s is not reinstalled, since an install never changes torch; if it is "
+                "damaged, reinstall it with pip or uv",
+                version->text);
+    else if (job->options.upgrade)
+        wf_warn(s,
+                "torch %s is not upgraded, since an install never changes torch; to upgrade it "
+                "with its extensions: %s %s",
+                version->text, command, wf_shell_quote(s, wf_requirement_text(s, requirement)));
+}
+
 static int assign_line(wf_scope *s, wf_draft *draft, wf_root root, wf_candidate *file,
                        const wf_input *input, const char *line)
 {
@@ -215,6 +234,7 @@ static int assign_line(wf_scope *s, wf_draft *draft, wf_root root, wf_candidate 
         return WHEELFIT_OK;
     if (request->others == WF_OTHERS_TO_PIP && !draft->request->only_lists)
         WF_TRY(check_held(s, job, &root.requirement));
+    warn_if_torch_stays(s, job, &root.requirement);
     /* Dependencies must not undo what the lines say. */
     if (!file)
         WF_PUSH(s, &request->constraints, root.requirement);

@@ -192,6 +192,11 @@ static int read_file(wf_scope *s, source file)
         return wf_about(s, file.path, read_toml(s, &file, text));
     if (wf_starts_with(text, "dependencies:") || strstr(text, "\ndependencies:"))
         return refuse_conda(s, file.path);
+    if (*text == '{') {
+        wf_set_error(s, "%s is JSON, and not a requirements file", file.path);
+        return wf_hint(s, WHEELFIT_USAGE, "if `wheelfit lock` wrote it, write: --locked %s",
+                       wf_shell_quote(s, file.path));
+    }
     WF_TRY(wf_about(s, file.path, wf_requirement_lines_parse(s, &lines, text)));
     WF_EACH (line, lines) {
         const char *place = wf_format(s, "%s, line %zu", file.path, line->number);
@@ -268,6 +273,21 @@ static int read_policy(wf_scope *s, wf_inputs *inputs, wf_job *job)
     return add_overrides(s, policy, &overrides, &job->host.python.markers);
 }
 
+/* A name such as requirements.txt is also a valid name of a package, which an index might have. */
+static int check_argument(wf_scope *s, const char *argument)
+{
+    const char *name = wf_path_name(argument), *quoted = wf_shell_quote(s, argument);
+    bool is_list =
+        wf_ends_with(name, ".txt") || wf_ends_with(name, ".in") || wf_ends_with(name, ".toml");
+    if (!wf_is_file(argument) || !(is_list || wf_equal(name, "setup.py")))
+        return WHEELFIT_OK;
+    wf_set_error(s, "%s is a file, and not a package", argument);
+    if (is_list)
+        return wf_hint(s, WHEELFIT_USAGE, "for the packages that it lists, write: -r %s", quoted);
+    return wf_hint(s, WHEELFIT_USAGE, "name its folder instead: %s",
+                   wf_shell_quote(s, wf_path_parent(s, wf_path_absolute(s, argument))));
+}
+
 static int read_request(wf_scope *s, wf_inputs *inputs, wf_job *job, const wf_options *given)
 {
     bool names_any = job->arguments.count || given->requirement.count || given->editable.count ||
@@ -289,8 +309,10 @@ static int read_request(wf_scope *s, wf_inputs *inputs, wf_job *job, const wf_op
     WF_EACH (group, given->group)
         if (!inputs->has_lock || strchr(*group, ':'))
             WF_TRY(wf_inputs_add_group(s, inputs, job, *group));
-    WF_EACH (argument, job->arguments)
+    WF_EACH (argument, job->arguments) {
+        WF_TRY(check_argument(s, *argument));
         WF_PUSH(s, &inputs->all, (wf_input){.subject = *argument});
+    }
     WF_EACH (folder, given->editable)
         WF_PUSH(s, &inputs->all, (wf_input){.subject = *folder, .is_editable = true});
     return WHEELFIT_OK;

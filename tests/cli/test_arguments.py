@@ -56,3 +56,14 @@ def test_colour_is_for_terminals(env):
     ours, theirs = pty.openpty()
     env.run("plan", status=2, stderr=theirs)
     assert b"\x1b[1;31merror" in os.read(ours, 1000)
+
+
+@pytest.mark.parametrize(
+    ("flag", "said"), [("-U", "is not upgraded"), ("--force-reinstall", "is not reinstalled")]
+)
+def test_whoever_asks_to_replace_torch_hears_that_it_stays(env, flag, said):
+    env.add_installer()
+    result = env.run("install", flag, "torch")
+    assert f"torch 2.8.0 {said}, since an install never changes torch" in result.stderr
+    assert ("wheelfit switch " in result.stderr) == (flag == "-U")
+    assert result.stdout == "There is nothing to install\n"

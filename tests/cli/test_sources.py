@@ -159,6 +159,11 @@ def test_a_malformed_index_is_a_usage_error(env, text, message):
     assert message in env.run("install", "demo", "--index", index, status=2).stderr
 
 
+def test_a_package_index_given_as_uv_spells_it_gets_the_right_flag(env, server):
+    result = env.run("plan", "demo", "--json", "--index", f"{server.url}/simple", status=4)
+    assert "use --index-url" in result.json["error"]["hints"][-1]
+
+
 def test_reads_files_as_notepad_saves_them(env):
     wheels.make_wheel(env.files)
     index, profile = wheels.make_index(env.files), env.profile()

@@ -161,6 +161,11 @@ def test_a_refusal_prints_the_switch_that_mends_it(shop):
     assert f"wheelfit switch --python {shop.python} --find-links files torch==2.8.0" in said
 
 
+def test_a_label_that_no_index_has_is_named(shop):
+    said = shop.run("switch", "torch==2.9.0+cu999", status=3).stderr
+    assert "labels such as +cu999; PyPI's build is torch==2.9.0\n" in said
+
+
 def test_a_power_cut_leaves_one_torch_with_its_own_extensions(shop):
     def files():
         return {path: content for path, content in shop.snapshot().items() if content is not None}
