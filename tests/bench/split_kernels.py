@@ -1,5 +1,9 @@
-"""On a GPU: flash-attn's kernels as nvcc compiles them, beside the same with --split-compile."""
+"""Kernels as nvcc compiles them, beside the same with --split-compile.
 
+split-code-NAME compares their machine code. split-kernels also times flash-attn's, on a GPU.
+"""
+
+import functools
 import json
 import os
 
@@ -55,13 +59,24 @@ def compare(plain, split):
     yield f"results differ by at most {difference:.1e} of their norm"
 
 
+def split_code(name, flags, folder, data):
+    # nvcc takes 1 to mean no splitting, and 0 to mean a thread for each core.
+    for build, threads in {"plain": 1, "split": 0}.items():
+        variables = {**os.environ, "NVCC_APPEND_FLAGS": f"--split-compile={threads}"}
+        yield f"{build}: {whole_builds.run_wheelfit(name, flags, folder / build, variables)}"
+    yield from whole_builds.compare_code(folder / "plain", folder / "split")
+
+
 def split_kernels(folder, data):
-    for name, flags in {"plain": "", "split": "--split-compile=0"}.items():
-        variables = {**os.environ, "NVCC_APPEND_FLAGS": flags}
-        yield from whole_builds.build(
-            "flash-attn", whole_builds.KEEP, folder / name, data, variables
-        )
+    yield from split_code("flash-attn", whole_builds.KEEP, folder, data)
     yield from compare(folder / "plain", folder / "split")
 
 
-ON_REQUEST = {"split-kernels": split_kernels}
+ON_REQUEST = {
+    **{
+        f"split-code-{name}": functools.partial(split_code, name, [])
+        for name in whole_builds.VERSIONS
+    },
+    "split-code-flash-keep": functools.partial(split_code, "flash-attn", whole_builds.KEEP),
+    "split-kernels": split_kernels,
+}

@@ -83,8 +83,8 @@ def run_pip(name, folder):
     return Timed([*pip, "--no-build-isolation", source], env=variables)
 
 
-def build(name, flags, folder, data, variables=None):
-    took = run_wheelfit(name, flags, folder, variables)
+def build(name, flags, folder, data):
+    took = run_wheelfit(name, flags, folder)
     (package,) = json.loads(took.output)["packages"]
     summary, estimate = package["compile"], package.get("estimate", {}).get("seconds")
     yield f"{took}; estimated {estimate} s"
