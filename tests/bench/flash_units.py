@@ -6,7 +6,7 @@ import subprocess
 import time
 
 from reading import torch_python
-from support import real
+from support import real, same_code
 from support.environment import WHEELFIT
 from support.processes import MIB, watch
 
@@ -83,6 +83,17 @@ def one_target(folder, data):
     yield f"{cpu['stock'] / cpu['wheelfit']:.2f} times less CPU; {len(ours)} lines of sm_90 code, {same}"
 
 
+def ptxas_threads(folder, data):
+    nvcc = [word for word in prepare(folder) if "-gencode" not in word]
+    nvcc += ["-arch=sm_90", f"csrc/flash_attn/src/{SHORTEST[0]}.cu"]
+    yield real.call("nvcc", "--version").splitlines()[-1]
+    for name, flags in {"plain": [], "threads": ["-Xptxas=--split-compile=16"]}.items():
+        measure([*nvcc, *flags, "-o", f"{name}.o"], folder)
+    plain, threads = (same_code.kernels(folder / f"{name}.o") for name in ("plain", "threads"))
+    differing = same_code.names((plain - threads) + (threads - plain))
+    yield f"{len(differing)} of {plain.total()} kernels differ"
+
+
 def real_units(folder, data, limit=8192):
     rule = f"%.o: csrc/flash_attn/src/%.cu\n\t{' '.join(prepare(folder))} $< -o $@\n"
     (folder / "units.mk").write_text(f"all: {'.o '.join(SHORTEST)}.o\n{rule}")
@@ -105,4 +116,4 @@ def real_units(folder, data, limit=8192):
 
 
 USUAL = {"one-target": one_target}
-ON_REQUEST = {"real-units": real_units}
+ON_REQUEST = {"ptxas-threads": ptxas_threads, "real-units": real_units}
