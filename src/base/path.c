@@ -34,6 +34,11 @@ const char *wf_path_parent(wf_scope *s, const char *path)
     return wf_copy_bytes(s, path, WF_MAX(length - 1, least));
 }
 
+const char *wf_path_above(wf_scope *s, const char *folder)
+{
+    return wf_path_is_root(folder) ? NULL : wf_path_parent(s, folder);
+}
+
 const char *wf_path_name(const char *path)
 {
     path += wf_os_drive_length(path);

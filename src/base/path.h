@@ -17,6 +17,8 @@ bool wf_path_has_folder(const char *path);
 /* An absolute `name` stands alone. */
 const char *wf_path_join(wf_scope *s, const char *folder, const char *name);
 const char *wf_path_parent(wf_scope *s, const char *path);
+/* The parent of an absolute folder, or NULL at the root, which ends a walk upwards. */
+const char *wf_path_above(wf_scope *s, const char *folder);
 const char *wf_path_name(const char *path);
 
 /* Makes a path absolute and folds away "." and "..". Links are not resolved. */

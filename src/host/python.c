@@ -164,12 +164,12 @@ static const char *own_environment(wf_scope *s)
  */
 static const char *project_environment(wf_scope *s)
 {
-    const char *folder = wf_path_absolute(s, "."), *below = NULL;
-    for (; !wf_equal(folder, below); below = folder, folder = wf_path_parent(s, folder)) {
+    const char *working = wf_path_absolute(s, ".");
+    for (const char *folder = working; folder; folder = wf_path_above(s, folder)) {
         const char *venv = wf_path_join(s, folder, ".venv");
         unsigned owner = wf_lstat(venv).owner;
         if (wf_is_file(wf_path_join(s, venv, "pyvenv.cfg")) &&
-            (!below || owner == wf_os_user() || owner == 0))
+            (folder == working || owner == wf_os_user() || owner == 0))
             return venv;
     }
     return NULL;

@@ -26,15 +26,10 @@ static wf_uv_file read_pyproject(wf_scope *s, const char *folder, const wf_uv_fi
     return file;
 }
 
-static const char *above(wf_scope *s, const char *folder)
-{
-    return wf_path_is_root(folder) ? NULL : wf_path_parent(s, folder);
-}
-
 static const char *nearest_project(wf_scope *s, const char *folder)
 {
     while (folder && !wf_is_file(wf_path_join(s, folder, "pyproject.toml")))
-        folder = above(s, folder);
+        folder = wf_path_above(s, folder);
     return folder;
 }
 
@@ -57,7 +52,7 @@ wf_uv_files wf_uv_project_files(wf_scope *s, const char *folder, const wf_uv_fil
     if (!project)
         return files;
     WF_PUSH(s, &files, read_pyproject(s, project, known, python));
-    const char *outer = nearest_project(s, above(s, project));
+    const char *outer = nearest_project(s, wf_path_above(s, project));
     if (!outer || wf_json_get(files.items[0].values, "workspace"))
         return files;
     wf_uv_file root = read_pyproject(s, outer, known, python);
@@ -77,7 +72,7 @@ static int add_file(wf_scope *s, wf_uv_files *files, const char *path, const cha
 static int add_nearest_file(wf_scope *s, wf_uv_files *files, const char *folder,
                             const wf_uv_files *known, const char *python)
 {
-    for (; folder; folder = above(s, folder)) {
+    for (; folder; folder = wf_path_above(s, folder)) {
         if (wf_is_file(wf_path_join(s, folder, "uv.toml")))
             return add_file(s, files, wf_path_join(s, folder, "uv.toml"), python);
         wf_uv_file project = read_pyproject(s, folder, known, python);
