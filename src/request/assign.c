@@ -208,8 +208,10 @@ static int check_held(wf_scope *s, const wf_job *job, const wf_requirement *requ
 static void warn_if_torch_stays(wf_scope *s, const wf_job *job, const wf_requirement *requirement)
 {
     const wf_version *version = job->host.torch.version;
+    if (!wf_equal(requirement->name, "torch") || !version)
+        return;
     const char *command = wf_switch_command(s, job);
-    if (!wf_equal(requirement->name, "torch") || !version || !command)
+    if (!command)
         return;
     if (job->options.reinstall)
         wf_warn(s,

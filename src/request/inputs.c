@@ -276,14 +276,15 @@ static int read_policy(wf_scope *s, wf_inputs *inputs, wf_job *job)
 /* A name such as requirements.txt is also a valid name of a package, which an index might have. */
 static int check_argument(wf_scope *s, const char *argument)
 {
-    const char *name = wf_path_name(argument), *quoted = wf_shell_quote(s, argument);
+    const char *name = wf_path_name(argument);
     bool is_list =
         wf_ends_with(name, ".txt") || wf_ends_with(name, ".in") || wf_ends_with(name, ".toml");
     if (!wf_is_file(argument) || !(is_list || wf_equal(name, "setup.py")))
         return WHEELFIT_OK;
     wf_set_error(s, "%s is a file, and not a package", argument);
     if (is_list)
-        return wf_hint(s, WHEELFIT_USAGE, "for the packages that it lists, write: -r %s", quoted);
+        return wf_hint(s, WHEELFIT_USAGE, "for the packages that it lists, write: -r %s",
+                       wf_shell_quote(s, argument));
     return wf_hint(s, WHEELFIT_USAGE, "name its folder instead: %s",
                    wf_shell_quote(s, wf_path_parent(s, wf_path_absolute(s, argument))));
 }
