@@ -90,8 +90,7 @@ def ptxas_threads(folder, data):
     for name, flags in {"plain": [], "threads": ["-Xptxas=--split-compile=16"]}.items():
         measure([*nvcc, *flags, "-o", f"{name}.o"], folder)
     plain, threads = (same_code.kernels(folder / f"{name}.o") for name in ("plain", "threads"))
-    differing = same_code.names((plain - threads) + (threads - plain))
-    yield f"{len(differing)} of {plain.total()} kernels differ"
+    yield f"{len(same_code.differing(plain, threads))} of {plain.total()} kernels differ"
 
 
 def real_units(folder, data, limit=8192):

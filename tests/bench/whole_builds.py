@@ -109,7 +109,7 @@ def second_machine(folder, data):
 def compare_code(plain, ours):
     for kind in (same_code.kernels, same_code.exports):
         a, b = (same_code.collect(kind, each / "venv/lib") for each in (plain, ours))
-        names = same_code.names((a - b) + (b - a))
+        names = same_code.differing(a, b)
         yield f"  {len(names)} of {sum(a.values())} {kind.__name__} differ {' '.join(names[:5])}"
 
 

@@ -39,7 +39,7 @@ def test_the_kernels_and_functions_are_the_same(name, tmp_path):
     for kind in (same_code.kernels, same_code.exports):
         quick, plain = (same_code.collect(kind, each) for each in folders)
         print(name, sum(quick.values()), kind.__name__)
-        assert quick and not same_code.names((quick - plain) + (plain - quick))
+        assert quick and not same_code.differing(quick, plain)
     # A library has only one of its units' copies of an inline function, so this reads the objects.
     quick, plain = (
         {

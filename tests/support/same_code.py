@@ -56,3 +56,8 @@ def collect(kind, folder):
 
 def names(things):
     return sorted({name for name, _ in things})
+
+
+def differing(one, other):
+    """The names of what either of two builds has and the other lacks."""
+    return names((one - other) + (other - one))
