@@ -89,6 +89,30 @@ static const char *failed_package(wf_scope *s, const char *output)
     return name;
 }
 
+/* Returns the last lines that a failed build printed, which hold its cause, or NULL. */
+static const char *build_ending(wf_scope *s, const char *output)
+{
+    enum { MOST_LINES = 10 };
+    const char *start =
+        wf_either(wf_after(output, " lines of output]"),
+                  wf_either(wf_after(output, "[stderr]"), wf_after(output, "[stdout]")));
+    wf_strings lines = {0};
+    size_t margin = 0;
+    WF_EACH (line, wf_split(s, wf_either(start, ""), "\r\n")) {
+        const char *text = wf_trim(s, *line);
+        size_t indent = strspn(*line, " ");
+        if (wf_equal(text, "[end of output]") || wf_starts_with(text, "hint: "))
+            break;
+        if (!*text)
+            continue;
+        /* Both tools indent a build's output, by as much as its first line shows. */
+        if (!lines.count || indent < margin)
+            margin = indent;
+        WF_PUSHF(s, &lines, "  %.400s", *line + margin);
+    }
+    return lines.count ? wf_last_lines(s, wf_join(s, &lines, "\n"), MOST_LINES) : NULL;
+}
+
 const char *wf_pip_wants_torch(wf_scope *s, const wf_process *process)
 {
     bool wants_torch = wf_pip_says(process, "No module named 'torch'", WF_NO_TORCH);
@@ -154,10 +178,15 @@ int wf_pip_explain(wf_scope *s, const wf_process *process)
         return wf_fail(s, WHEELFIT_MISFIT, "%s was not found: %s", unfound, reason);
     if (is_conflict)
         return wf_fail(s, WHEELFIT_MISFIT, "the dependencies cannot be met: %s", reason);
+    bool is_build = WF_CONTAINS(output, " build `", "Failed building wheel",
+                                "subprocess-exited-with-error", "BackendUnavailable");
+    const char *package = is_build ? failed_package(s, output) : NULL,
+               *ending = build_ending(s, output);
+    if (ending)
+        reason = wf_format(s, "the build of %s failed, and its output ends with:\n%s",
+                           wf_either(package, "one"), ending);
     wf_set_error(s, "installing dependencies failed: %s", reason);
-    if (WF_CONTAINS(output, " build `", "Failed building wheel", "subprocess-exited-with-error",
-                    "BackendUnavailable"))
-        wf_set_subject(s, failed_package(s, output));
+    wf_set_subject(s, package);
     return strstr(output, "No space left") ? WHEELFIT_RESOURCES : WHEELFIT_FAILED;
 }
 
