@@ -262,6 +262,15 @@ static int take_installers(wf_scope *s, settling *self, const wf_torch_build *li
                 "the one that pip or uv takes for the request");
 }
 
+/* Adds a hint to the error if the request names a label, for which no build was found. */
+static void explain_label(wf_scope *s, const wf_torch_wish *wish)
+{
+    const wf_clause *pin = wish->bound ? wf_specifier_pin(wish->bound) : NULL;
+    if (pin && pin->version->local)
+        wf_add_hint(s, "only PyTorch's own index has labels such as +%s; PyPI's build is torch==%s",
+                    pin->version->local, wf_version_public_text(s, pin->version));
+}
+
 /* Decides what to do when none of the listed builds suits the machine. */
 static int take_unsuitable(wf_scope *s, settling *self, const wf_torch_search *found, int status,
                            const wf_error *refusal)
@@ -280,8 +289,12 @@ static int take_unsuitable(wf_scope *s, settling *self, const wf_torch_search *f
         return wf_hint(s, WHEELFIT_MISFIT,
                        "set UV_TORCH_BACKEND to another, or ask for another version");
     }
-    if (self->wish.lines.count || (newest->file && newest->torch.stack.kind != WF_STACK_CPU))
-        return is_guarded(self->request) ? take_installers(s, self, newest) : WHEELFIT_OK;
+    if (self->wish.lines.count || (newest->file && newest->torch.stack.kind != WF_STACK_CPU)) {
+        status = is_guarded(self->request) ? take_installers(s, self, newest) : WHEELFIT_OK;
+        if (status == WHEELFIT_MISFIT && !newest->file)
+            explain_label(s, &self->wish);
+        return status;
+    }
     wf_fail_with(s, status, refusal);
     if (found->reason)
         wf_add_hint(s, "none that is listed would run here: torch %s", found->reason);
@@ -400,12 +413,9 @@ static int narrow_for_switch(wf_scope *s, settling *self)
         return refuse_without_wheels(s, &found);
     if (!found.best.file && !found.unsuitable.file && !request->policy.torch_backend &&
         !wf_requirements_find(&request->locations, "torch")) {
-        const wf_clause *pin = wish->bound ? wf_specifier_pin(wish->bound) : NULL;
-        wf_set_error(s, "no index has a torch that suits the request and this Python");
-        if (pin && pin->version->local)
-            wf_add_hint(
-                s, "only PyTorch's own index has labels such as +%s; PyPI's build is torch==%s",
-                pin->version->local, wf_version_public_text(s, pin->version));
+        wf_set_error(s, "no index has a wheel of torch%s for Python %s on this system",
+                     wish->bound ? wish->bound->text : "", request->host->python.version->text);
+        explain_label(s, wish);
         return wf_hint(s, WHEELFIT_MISFIT,
                        "`wheelfit switch torch` takes the newest that this machine can run");
     }

@@ -1,6 +1,7 @@
 """`wheelfit switch`: torch and its extensions change together, or nothing does."""
 
 import random
+import re
 import shutil
 
 import pytest
@@ -163,7 +164,12 @@ def test_a_refusal_prints_the_switch_that_mends_it(shop):
 
 def test_a_label_that_no_index_has_is_named(shop):
     said = shop.run("switch", "torch==2.9.0+cu999", status=3).stderr
+    assert "no index has a wheel of torch==2.9.0+cu999 for Python 3." in said
     assert "labels such as +cu999; PyPI's build is torch==2.9.0\n" in said
+    shop.run("uninstall", "vision", "torch")
+    said = shop.run("install", "torch==2.9.0+cu999", status=3).stderr
+    shop.run("install", re.search(r"PyPI's build is (\S+)", said)[1])
+    assert versions(shop)["torch"] == "2.9.0"
 
 
 def test_a_power_cut_leaves_one_torch_with_its_own_extensions(shop):
