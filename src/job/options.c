@@ -5,7 +5,7 @@
 #include "base/process.h"
 #include "base/units.h"
 #include "fit/verdict.h"
-#include "installer/setting.h"
+#include "installer/policy.h"
 #include "net/url.h"
 
 typedef enum { SWITCH, TEXT, TEXTS, NAMES, CODES, SIZE, COUNT, POLICY } option_kind;
@@ -399,6 +399,19 @@ static int store(wf_scope *s, void *member, option_kind kind, const char *value)
     else if (!parse_value(member, kind, value))
         return wf_fail(s, WHEELFIT_USAGE, "expected %s, not `%s`", forms[kind], value);
     return WHEELFIT_OK;
+}
+
+/* :all: clears the other option's names, so it goes first and leaves them as its exceptions. */
+wf_format_options wf_options_formats(wf_scope *s, const wf_options *options)
+{
+    const wf_format_option sources = {&options->no_binary, false},
+                           wheels = {&options->only_binary, true};
+    bool has_wheels_first = wf_strings_have(wheels.names, WF_ALL_NAMES) &&
+                            !wf_strings_have(sources.names, WF_ALL_NAMES);
+    wf_format_options formats = {0};
+    WF_PUSH(s, &formats, has_wheels_first ? wheels : sources);
+    WF_PUSH(s, &formats, has_wheels_first ? sources : wheels);
+    return formats;
 }
 
 int wf_options_set(wf_scope *s, wf_options *options, const char *name, const char *value)

@@ -40,6 +40,16 @@ const char *wf_command_with(wf_scope *s, const char *command, const wf_options *
 /* "WHEELFIT_NAME=value" for those that also hold for a build backend that pip or uv may start. */
 wf_strings wf_options_for_backend(wf_scope *s, const wf_options *options);
 
+/* The names of --only-binary if `is_binary`, and else those of --no-binary. */
+typedef struct {
+    const wf_strings *names;
+    bool is_binary;
+} wf_format_option;
+typedef WF_LIST(wf_format_option) wf_format_options;
+
+/* Returns the two options in the order in which they must be applied. */
+wf_format_options wf_options_formats(wf_scope *s, const wf_options *options);
+
 int wf_options_set(wf_scope *s, wf_options *options, const char *name, const char *value);
 
 /* Sets each option of this command that one of the settings stands for. */

@@ -70,10 +70,16 @@ static bool may_compile(const wf_choice *choice, const wf_plan_request *request)
     return request->build != WF_BUILD_NEVER;
 }
 
-static const char *way_to_compile(const wf_plan_request *request)
+static const char *way_to_compile(wf_scope *s, const wf_choice *choice,
+                                  const wf_plan_request *request)
 {
-    return request->build == WF_BUILD_NEVER ? "pass --build auto"
-                                            : "leave it out of --only-binary and `no-build`";
+    const char *name = choice->package->name;
+    if (request->build == WF_BUILD_NEVER)
+        return "pass --build auto";
+    /* A package cannot be left out of :all:, but its name in --no-binary counts for more. */
+    if (!request->policy.is_resolved && !wf_strings_have(&request->policy.only_binary, name))
+        return wf_format(s, "pass --no-binary %s", name);
+    return "leave it out of --only-binary and `no-build`";
 }
 
 static int judge_compile(wf_scope *s, wf_choice *choice, const wf_solver *solver,
@@ -93,7 +99,7 @@ static int judge_compile(wf_scope *s, wf_choice *choice, const wf_solver *solver
         if (!wf_nearest_miss(choice) && !choice->conflicts.count)
             wf_refuse(s, &choice->verdict, WF_CODE_NO_SOURCE,
                       "has no wheel, and compiling is ruled out");
-        WF_PUSHF(s, &choice->hints, "%s to compile it", way_to_compile(solver->request));
+        WF_PUSHF(s, &choice->hints, "%s to compile it", way_to_compile(s, choice, solver->request));
         return WHEELFIT_OK;
     }
     if (file->is_plain || choice->shared)
@@ -289,8 +295,9 @@ static int try_repository(wf_scope *s, bool *is_decided, wf_chooser *self,
     if (wf_is_windows(request->host))
         return give_up(s, choice, "wheelfit compiles on Linux only", NULL);
     if (!may_compile(choice, request))
-        return give_up(s, choice, "its repository was not looked up, as compiling is ruled out",
-                       wf_format(s, "%s to try its repository", way_to_compile(request)));
+        return give_up(
+            s, choice, "its repository was not looked up, as compiling is ruled out",
+            wf_format(s, "%s to try its repository", way_to_compile(s, choice, request)));
     if (choice->lookup->is_locked)
         return give_up(s, choice, "the lock has no sdist that can be built",
                        "lock another version");

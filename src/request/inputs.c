@@ -258,8 +258,8 @@ static int read_policy(wf_scope *s, wf_inputs *inputs, wf_job *job)
             WF_PUSH(s, &inputs->constraints, *override);
     policy->build_constraints = WF_TEXTS(s, input, for_builds, input->line);
     policy->exclusions = WF_TEXTS(s, input, exclusions, wf_leading_name(s, input->subject));
-    wf_policy_add_format(s, policy, &options->no_binary, false);
-    wf_policy_add_format(s, policy, &options->only_binary, true);
+    WF_EACH (format, wf_options_formats(s, options))
+        wf_policy_add_format(s, policy, format->names, format->is_binary);
 
     /* The flag alone leaves arguments to their published ones. */
     policy->requires_hashes |= inputs->requires_hashes ||

@@ -112,3 +112,46 @@ def test_checks_report_has_the_host_and_no_login(env, server):
     for flags in ([], ["--json"]):
         report = env.run("check", "-v", *flags)
         assert "2.8.0" in report.stdout and "secret" not in report.stdout + report.stderr
+
+
+@pytest.mark.parametrize("tool", ["pip", pytest.param("uv", marks=native.needs("uv"))])
+@pytest.mark.parametrize("hook", ["get_requires_for_build_wheel", "build_wheel"])
+def test_a_dependency_whose_build_fails_is_quoted(env, tool, hook):
+    env.lend("pip")
+    backend = f"""import sys
+def prepare_metadata_for_build_wheel(folder, config_settings=None):
+    import os, shutil
+    os.mkdir(f"{{folder}}/helper-1.0.dist-info")
+    shutil.copy("PKG-INFO", f"{{folder}}/helper-1.0.dist-info/METADATA")
+    return "helper-1.0.dist-info"
+def {hook}(*arguments, **options):
+    print("chatter\\n" * 1000, flush=True)
+    sys.exit("pg_config was not found at http://me:secret@localhost/\\n\\n  Add it to PATH.")
+"""
+    system = '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n'
+    wheels.make_sdist(env.files, {"pyproject.toml": system, "backend.py": backend}, "helper")
+    wheels.make_wheel(env.files, requires=["helper"])
+    before = env.snapshot()
+    said = env.run("install", "demo", "-f", env.files, "--installer", tool, status=1).stderr
+    assert "the build of helper failed" in said and "pg_config was not found" in said
+    assert "\n    Add it to PATH.\n" in said
+    assert "secret" not in said and len(said.splitlines()) < 20
+    assert env.snapshot() == before
+
+
+@native.needs("ninja")
+@pytest.mark.parametrize("tool", ["pip", pytest.param("uv", marks=native.needs("uv"))])
+@pytest.mark.parametrize("is_flag", [True, False])
+def test_one_package_is_let_out_of_only_binary(builder, tool, is_flag):
+    builder.lend("pip")
+    projects.sdist(builder.files, {"a.cu": ""}, requires=["helper"])
+    wheels.make_wheel(builder.files, "helper", tag=wheels.PURE)
+    command = ["install", "demo", "-f", builder.files, "--installer", tool]
+    if is_flag:
+        command += ["--only-binary", ":all:"]
+    elif tool == "pip":
+        builder.variables["PIP_ONLY_BINARY"] = ":all:"
+    else:
+        wheels.write_tree(builder.folder, {"uv.toml": "no-build = true\n"})
+    flags = re.search(r"pass (.*) to compile it", builder.run(*command, status=3).stderr)[1]
+    assert builder.run(*command, *flags.split(), "--json").package["action"] == "build"
