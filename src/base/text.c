@@ -206,6 +206,18 @@ const char *wf_last_lines(wf_scope *s, const char *text, size_t count)
     return wf_join(s, &lines, "\n");
 }
 
+const char *wf_without_colours(wf_scope *s, const char *output)
+{
+    wf_buffer plain = {0};
+    for (const char *escape; (escape = strstr(output, "\033["));) {
+        wf_append_bytes(s, &plain, output, (size_t)(escape - output));
+        output = escape + 2 + strspn(escape + 2, WF_DIGITS ";");
+        output += wf_is_one_of(*output, "mK");
+    }
+    wf_append(s, &plain, output);
+    return wf_buffer_text(&plain);
+}
+
 const char *wf_counted(wf_scope *s, uint64_t count, const char *one, const char *many)
 {
     return wf_format(s, "%" PRIu64 " %s", count, count == 1 ? one : many);

@@ -105,6 +105,8 @@ const char *wf_join(wf_scope *s, const wf_strings *list, const char *separator);
 
 /* The last `count` lines that are not empty. */
 const char *wf_last_lines(wf_scope *s, const char *text, size_t count);
+/* Drops the escapes that colour a program's output, which cut through its very words. */
+const char *wf_without_colours(wf_scope *s, const char *output);
 /* "1 unit" or "2 units". */
 const char *wf_counted(wf_scope *s, uint64_t count, const char *one, const char *many);
 

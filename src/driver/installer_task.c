@@ -63,9 +63,7 @@ wf_pip_task wf_pip_task_for(wf_scope *s, const wf_job *job, const wf_plan_reques
     WF_ADD(s, &task.options, options->pre ? "--pre" : NULL, request->no_deps ? "--no-deps" : NULL,
            options->upgrade && upgrades_others ? "--upgrade" : NULL,
            options->no_build_isolation ? "--no-build-isolation" : NULL);
-    WF_EACH (format, wf_options_formats(s, options))
-        WF_EACH (name, *format->names)
-            WF_PUSHF(s, &task.options, "--%s-binary=%s", format->is_binary ? "only" : "no", *name);
+    WF_EXTEND(s, &task.options, job->pip.format_flags);
     WF_EACH (setting, options->config_settings)
         if (task.lines.count)
             WF_PUSHF(s, &task.options, "--config-settings=%s", *setting);

@@ -243,8 +243,12 @@ int wf_pip_try(wf_scope *s, wf_dry_run *dry_run, const wf_pip *pip, const wf_pip
         return status;
     dry_run->conflict =
         process ? wf_pip_conflict(s, process, pip, task) : wf_copy(s, wf_error_message(s));
-    if (process)
-        assign_blame(s, dry_run, process, task);
+    if (!process)
+        return WHEELFIT_OK;
+    assign_blame(s, dry_run, process, task);
+    if ((dry_run->wheelless = wf_pip_wheelless(s, process, pip->policy)))
+        dry_run->conflict = wf_format(s, "%s (--only-binary or `no-build` rules out building %s)",
+                                      dry_run->conflict, dry_run->wheelless);
     return WHEELFIT_OK;
 }
 
@@ -414,6 +418,10 @@ int wf_pip_install_apart(wf_scope *s, const wf_pip *pip, const wf_requirements *
     wf_pip_call call = call_for(scratch, &outside, &(wf_pip_task){.requirements = *requirements});
     wf_strings_extend(scratch, &call.pins, pip->policy->build_constraints.items);
     WF_ADD(scratch, &call.options, "--target", folder);
+    /* Nothing may be built here that the user has ruled out, but cmake need not be compiled. */
+    WF_EACH (flag, pip->format_flags)
+        if (!wf_equal(*flag, "--no-binary=" WF_ALL_NAMES))
+            WF_PUSH(scratch, &call.options, *flag);
     /* uv does not apply these two settings to the tools of its own builds either. */
     if (pip->is_uv)
         WF_ADD(scratch, &call.options, "--resolution=highest", "--deps");

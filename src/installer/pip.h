@@ -22,7 +22,8 @@ typedef struct {
     const char *config_file;    /* for uv to read in place of the user's files; or NULL */
     const char *cache;          /* in place of its own; or NULL */
     bool break_system_packages;
-    bool requires_hashes; /* only what a requirements file lists with a hash is installed */
+    bool requires_hashes;    /* only what a requirements file lists with a hash is installed */
+    wf_strings format_flags; /* wheelfit's own --only-binary and --no-binary, in their order */
     wf_requirements constraints;
     wf_strings constraint_lines; /* the user's that have a URL or a hash, and so must stay whole */
     wf_strings locked;           /* the packages whose lines stand for an index's wheel in a lock */
@@ -56,7 +57,8 @@ typedef struct {
     wf_strings blamed_requirements; /* and those of its requirements */
     const char *unfound;            /* the package of which it saw no version at all; or NULL */
     bool is_unfound_listed;         /* an index has files of it, none of which would do */
-    const char *failure;            /* why there is no answer; or NULL */
+    const char *wheelless;  /* the package that has no wheel, and may not be built; or NULL */
+    const char *failure;    /* why there is no answer; or NULL */
     wf_strings pins;        /* "name==version", "name @ URL", or "name" where a line locates it */
     wf_strings pure;        /* the names of those that it says are pure Python */
     wf_strings needs_torch; /* packages that stopped it, and that are or seem to be extensions */

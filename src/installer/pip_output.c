@@ -13,7 +13,7 @@ const char *wf_pip_reason(wf_scope *s, const wf_process *process)
         const char *start = wf_after(output, starts[i]), *end;
         if (!start)
             continue;
-        if ((end = strstr(start, "\nERROR: No matching")) || (end = strstr(start, "\n\n")))
+        if ((end = strstr(start, "ERROR: No matching")) || (end = strstr(start, "\n\n")))
             start = wf_copy_bytes(s, start, (size_t)(end - start));
         /* pip gives each requirement of a conflict a line, and uv gives its cause one. */
         start = wf_replace(s, start, i == 0 ? "\n    " : "\nERROR: ", "; ");
@@ -89,28 +89,43 @@ static const char *failed_package(wf_scope *s, const char *output)
     return name;
 }
 
-/* Returns the last lines that a failed build printed, which hold its cause, or NULL. */
-static const char *build_ending(wf_scope *s, const char *output)
+/* Returns the last lines of a build's output, which hold its cause. Both tools indent that. */
+static const char *build_ending(wf_scope *s, const char *indented)
 {
     enum { MOST_LINES = 10 };
-    const char *start =
-        wf_either(wf_after(output, " lines of output]"),
-                  wf_either(wf_after(output, "[stderr]"), wf_after(output, "[stdout]")));
     wf_strings lines = {0};
     size_t margin = 0;
-    WF_EACH (line, wf_split(s, wf_either(start, ""), "\r\n")) {
+    WF_EACH (line, wf_split(s, wf_without_colours(s, indented), "\r\n")) {
         const char *text = wf_trim(s, *line);
         size_t indent = strspn(*line, " ");
-        if (wf_equal(text, "[end of output]") || wf_starts_with(text, "hint: "))
-            break;
-        if (!*text)
+        if (!*text || wf_equal(text, "[stderr]"))
             continue;
-        /* Both tools indent a build's output, by as much as its first line shows. */
+        if (!indent || wf_equal(text, "[end of output]"))
+            break;
         if (!lines.count || indent < margin)
             margin = indent;
         WF_PUSHF(s, &lines, "  %.400s", *line + margin);
     }
-    return lines.count ? wf_last_lines(s, wf_join(s, &lines, "\n"), MOST_LINES) : NULL;
+    return wf_last_lines(s, wf_join(s, &lines, "\n"), MOST_LINES);
+}
+
+/* Returns the reason for the first build that failed, and what that printed last. */
+static const char *explain_build(wf_scope *s, const char *output, const char *package,
+                                 const char *reason)
+{
+    const char *printed = wf_either(wf_after(output, "[stdout]"), wf_after(output, "[stderr]"));
+    const char *report = wf_after(output, "did not run successfully");
+    const char *code = report ? wf_after(report, "exit code: ") : NULL;
+    /* uv's reason says how the build ended. pip says that in a report, which ends with a note. */
+    if (code) {
+        const char *end = strstr(code, "note: This error originates");
+        report = end ? wf_copy_bytes(s, code, (size_t)(end - code)) : code;
+        printed = wf_after(report, " lines of output]");
+        reason = wf_format(s, "the build of %s failed with exit code %s", wf_either(package, "one"),
+                           wf_copy_until(s, code, "\r\n"));
+    }
+    const char *ending = printed ? build_ending(s, printed) : "";
+    return *ending ? wf_format(s, "%s; its output ends with:\n%s", reason, ending) : reason;
 }
 
 const char *wf_pip_wants_torch(wf_scope *s, const wf_process *process)
@@ -127,6 +142,14 @@ const char *wf_pip_unfound(wf_scope *s, const wf_process *process)
     if (strstr(wf_pip_reason(s, process), " was not found in "))
         return name_at(s, wf_after(output, "Because "));
     return NULL;
+}
+
+const char *wf_pip_wheelless(wf_scope *s, const wf_process *process, const wf_policy *policy)
+{
+    const char *output = wf_buffer_text(&process->output);
+    const char *name = wf_either(name_at(s, wf_after(output, "Wheels are required for `")),
+                                 wf_pip_unfound(s, process));
+    return name && !wf_policy_allows_source(policy, name) ? name : NULL;
 }
 
 /*
@@ -180,12 +203,9 @@ int wf_pip_explain(wf_scope *s, const wf_process *process)
         return wf_fail(s, WHEELFIT_MISFIT, "the dependencies cannot be met: %s", reason);
     bool is_build = WF_CONTAINS(output, " build `", "Failed building wheel",
                                 "subprocess-exited-with-error", "BackendUnavailable");
-    const char *package = is_build ? failed_package(s, output) : NULL,
-               *ending = build_ending(s, output);
-    if (ending)
-        reason = wf_format(s, "the build of %s failed, and its output ends with:\n%s",
-                           wf_either(package, "one"), ending);
-    wf_set_error(s, "installing dependencies failed: %s", reason);
+    const char *package = is_build ? failed_package(s, output) : NULL;
+    wf_set_error(s, "installing dependencies failed: %s",
+                 is_build ? explain_build(s, output, package, reason) : reason);
     wf_set_subject(s, package);
     return strstr(output, "No space left") ? WHEELFIT_RESOURCES : WHEELFIT_FAILED;
 }

@@ -182,6 +182,10 @@ int wf_job_connect(wf_scope *s, wf_job *self)
         .break_system_packages = options->break_system_packages,
         .backend_variables = wf_options_for_backend(s, &for_backend),
     };
+    WF_EACH (format, wf_options_formats(s, options))
+        WF_EACH (name, *format->names)
+            WF_PUSHF(s, &self->pip.format_flags, "--%s-binary=%s",
+                     format->is_binary ? "only" : "no", *name);
     /* A backend does not get --key, so it must not use a shared cache that needs signatures. */
     if (options->key.count)
         WF_ADD(s, &self->pip.backend_variables, "WHEELFIT_SHARED_CACHE", "WHEELFIT_SHARE");

@@ -27,13 +27,16 @@ static const char *text_of(wf_scope *s, const part *tried)
 }
 
 /* The request's own lines are at fault, so no choice of versions would help. */
-static int refuse_request(wf_scope *s, const wf_dry_run *answer)
+static int refuse_request(wf_scope *s, const wf_dry_run *answer, const wf_policy *policy)
 {
     wf_set_error(s, "%s", answer->conflict);
     wf_set_problem(s, wf_code_name(WF_CODE_DEPENDENCY));
+    wf_set_subject(s, answer->unfound);
+    if (answer->wheelless && (!answer->unfound || answer->is_unfound_listed))
+        return wf_hint(s, WHEELFIT_MISFIT, "if it has an sdist, %s to build it",
+                       wf_way_to_allow_source(s, policy, answer->wheelless));
     if (!answer->unfound)
         return WHEELFIT_MISFIT;
-    wf_set_subject(s, answer->unfound);
     if (answer->is_unfound_listed)
         return wf_hint(s, WHEELFIT_MISFIT, "it exists, but has no file for this system and Python");
     return wf_hint(s, WHEELFIT_MISFIT, WF_HINT_SPELLING);
@@ -49,7 +52,7 @@ static int rule_out(wf_scope *s, wf_search *self, const part *tried, const wf_dr
     WF_EACH (name, answer->blamed)
         WF_PUSH(s, &terms, wf_decided_term(s, wf_domain_named(self, *name)));
     if (!terms.count)
-        return refuse_request(s, answer);
+        return refuse_request(s, answer, &self->solver->request->policy);
     const wf_incompatibility *refusal = wf_pubgrub_add(&self->logic, &terms);
     for (size_t i = 1; i < self->count; i++) {
         wf_domain *by = self->decisions[i].domain;

@@ -81,6 +81,8 @@ int wf_choose(wf_scope *s, wf_choice *choice, const wf_solver *solver, wf_domain
               wf_bitset allowed);
 /* Takes the first of the trusted wheels, or of the untrusted ones, that fits. */
 int wf_try_wheels(wf_scope *s, wf_chooser *self, const wf_candidates *files, bool are_untrusted);
+/* What the user must do so that --only-binary and `no-build` let this package be built. */
+const char *wf_way_to_allow_source(wf_scope *s, const wf_policy *policy, const char *name);
 /* Takes a source or refuses, once no wheel is left. */
 int wf_choose_source(wf_scope *s, wf_chooser *chooser);
 

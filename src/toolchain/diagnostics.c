@@ -18,18 +18,6 @@ static const char *const error_signs[] = {": error: ",
                                           "No space left on device",
                                           NULL};
 
-const char *wf_without_colours(wf_scope *s, const char *output)
-{
-    wf_buffer plain = {0};
-    for (const char *escape; (escape = strstr(output, "\033["));) {
-        wf_append_bytes(s, &plain, output, (size_t)(escape - output));
-        output = escape + 2 + strspn(escape + 2, WF_DIGITS ";");
-        output += wf_is_one_of(*output, "mK");
-    }
-    wf_append(s, &plain, output);
-    return wf_buffer_text(&plain);
-}
-
 /* The source line, its caret and the chain of instantiations are all indented. */
 static bool explains_error(const char *line)
 {

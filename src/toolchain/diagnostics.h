@@ -4,9 +4,6 @@
 
 #include "base/text.h"
 
-/* With -fdiagnostics-color=always, escapes cut through the very words that are looked for. */
-const char *wf_without_colours(wf_scope *s, const char *output);
-
 /* Returns the first error in a build's output, in at most `most` lines of a readable length. */
 const char *wf_first_error(wf_scope *s, const char *output, size_t most);
 

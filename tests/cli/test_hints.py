@@ -7,6 +7,7 @@ import pytest
 from support import native, projects, wheels
 
 OTHER_PYTHON = f"cp399-cp399-linux_{wheels.ARCH}"
+EACH_TOOL = pytest.mark.parametrize("tool", ["pip", pytest.param("uv", marks=native.needs("uv"))])
 
 
 def refusal(env, *arguments):
@@ -77,7 +78,7 @@ def test_an_error_in_a_folder_names_the_file_to_edit(builder):
     builder.run("install", folder)
 
 
-@pytest.mark.parametrize("tool", ["pip", pytest.param("uv", marks=native.needs("uv"))])
+@EACH_TOOL
 def test_a_misspelt_line_is_not_blamed_on_torch(env, server, tool):
     env.lend("pip")
     wheels.make_wheel(env.files, "helper", tag=wheels.PURE)
@@ -114,33 +115,82 @@ def test_checks_report_has_the_host_and_no_login(env, server):
         assert "2.8.0" in report.stdout and "secret" not in report.stdout + report.stderr
 
 
-@pytest.mark.parametrize("tool", ["pip", pytest.param("uv", marks=native.needs("uv"))])
+def plain_sdist(env, name, hook="build_wheel", code=""):
+    """Its backend runs the code in that hook. If it gets so far, it hands over a ready wheel."""
+    wheel = wheels.make_wheel(env.folder / "ready", name, tag=wheels.PURE)
+    backend = f"""import os, shutil, sys
+def prepare_metadata_for_build_wheel(folder, config_settings=None):
+    os.mkdir(f"{{folder}}/{name}-1.0.dist-info")
+    shutil.copy("PKG-INFO", f"{{folder}}/{name}-1.0.dist-info/METADATA")
+    return "{name}-1.0.dist-info"
+def {hook}(folder=None, *arguments, **options):
+    exec({code!r})
+    return os.path.basename(shutil.copy({str(wheel)!r}, folder))
+"""
+    system = '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n'
+    wheels.make_sdist(env.files, {"pyproject.toml": system, "backend.py": backend}, name)
+
+
+FAILING = r"""
+print("chatter\n" * 1000 + "hint: its own\n\33[31mpg_config\33[0m was not found", flush=True)
+sys.exit("See http://me:secret@localhost/\n\n  Add it to PATH.")
+"""
+
+
+@EACH_TOOL
 @pytest.mark.parametrize("hook", ["get_requires_for_build_wheel", "build_wheel"])
 def test_a_dependency_whose_build_fails_is_quoted(env, tool, hook):
     env.lend("pip")
-    backend = f"""import sys
-def prepare_metadata_for_build_wheel(folder, config_settings=None):
-    import os, shutil
-    os.mkdir(f"{{folder}}/helper-1.0.dist-info")
-    shutil.copy("PKG-INFO", f"{{folder}}/helper-1.0.dist-info/METADATA")
-    return "helper-1.0.dist-info"
-def {hook}(*arguments, **options):
-    print("chatter\\n" * 1000, flush=True)
-    sys.exit("pg_config was not found at http://me:secret@localhost/\\n\\n  Add it to PATH.")
-"""
-    system = '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n'
-    wheels.make_sdist(env.files, {"pyproject.toml": system, "backend.py": backend}, "helper")
+    plain_sdist(env, "helper", hook, FAILING)
     wheels.make_wheel(env.files, requires=["helper"])
     before = env.snapshot()
     said = env.run("install", "demo", "-f", env.files, "--installer", tool, status=1).stderr
-    assert "the build of helper failed" in said and "pg_config was not found" in said
-    assert "\n    Add it to PATH.\n" in said
+    assert re.search(r"error: .*helper.* ends with:\n", said)
+    assert "\n  pg_config was not found\n" in said and said.endswith("\n    Add it to PATH.\n")
     assert "secret" not in said and len(said.splitlines()) < 20
     assert env.snapshot() == before
 
 
+@EACH_TOOL
+def test_a_dependency_whose_build_is_killed_shows_the_signal(env, tool):
+    env.lend("pip")
+    plain_sdist(env, "helper", code="os.kill(os.getpid(), 9)")
+    said = env.run("install", "helper", "-f", env.files, "--installer", tool, status=1).stderr
+    assert re.search(r"error: .*helper.*(exit code -9|signal: 9 \(SIGKILL\)\))\n$", said)
+
+
+@EACH_TOOL
+def test_a_plain_package_is_let_out_of_only_binary(env, tool):
+    env.lend("pip")
+    plain_sdist(env, "helper")
+    wheels.make_wheel(env.files, requires=["helper"])
+    command = ["install", "-f", env.files, "--installer", tool, "--only-binary", ":all:"]
+    assert "rules out building helper" in env.run(*command, "demo", status=3).stderr
+    flags = re.search(r"pass (.*) to build it", env.run(*command, "helper", status=3).stderr)[1]
+    env.run(*command, "helper", *flags.split())
+    assert env.evaluate("helper", "helper.VERSION") == "1.0"
+
+
 @native.needs("ninja")
-@pytest.mark.parametrize("tool", ["pip", pytest.param("uv", marks=native.needs("uv"))])
+@EACH_TOOL
+def test_only_binary_holds_for_a_builds_tools(builder, tool):
+    builder.lend("pip")
+    ran = builder.folder / "ran"
+    plain_sdist(builder, "helper", code=f"open({str(ran)!r}, 'w').close()")
+    files = projects.project({"a.cu": ""}, hook="import helper")
+    files["pyproject.toml"] = files["pyproject.toml"].replace(
+        "requires = [", 'requires = ["helper", '
+    )
+    wheels.make_sdist(builder.files, files)
+    command = ["install", "demo", "-f", builder.files, "--installer", tool, "--only-binary=:all:"]
+    assert "helper" in builder.run(*command, "--no-binary=demo", status=3).stderr
+    assert not ran.exists()
+    builder.run(*command, "--no-binary=demo,helper")
+    assert ran.exists()
+
+
+@native.needs("ninja")
+@EACH_TOOL
 @pytest.mark.parametrize("is_flag", [True, False])
 def test_one_package_is_let_out_of_only_binary(builder, tool, is_flag):
     builder.lend("pip")
