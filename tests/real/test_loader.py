@@ -84,7 +84,8 @@ def test_the_verdict_on_loading_is_the_loaders(name, version, torch, monkeypatch
     assert [library["loads"] for library in verdict["libraries"]] == links
     assert [library["loads"] for library in audit["libraries"]] == links
     assert verdict["fits"] or (name, version, torch) not in RELEASED_TOGETHER
-    assert audit["fits"] == verdict["fits"]
+    # The wheel went in without its dependencies, which only `check` can notice.
+    assert (codes(audit["problems"]) <= {"dependency"}) == verdict["fits"]
 
 
 @pytest.mark.parametrize(("name", "version"), RELEASES)
