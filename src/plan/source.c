@@ -75,15 +75,16 @@ const char *wf_way_to_allow_source(wf_scope *s, const wf_policy *policy, const c
     /* A package cannot be left out of :all:, but its name in --no-binary counts for more. */
     if (!policy->is_resolved && !wf_strings_have(&policy->only_binary, name))
         return wf_format(s, "pass --no-binary %s", name);
-    return "leave it out of --only-binary and `no-build`";
+    return "leave it out of that setting";
 }
 
 static const char *way_to_compile(wf_scope *s, const wf_choice *choice,
                                   const wf_plan_request *request)
 {
-    return request->build == WF_BUILD_NEVER
-               ? "pass --build auto"
-               : wf_way_to_allow_source(s, &request->policy, choice->package->name);
+    if (request->build == WF_BUILD_NEVER)
+        return "pass --build auto";
+    return wf_format(s, "--only-binary or `no-build` applies to it; %s",
+                     wf_way_to_allow_source(s, &request->policy, choice->package->name));
 }
 
 static int judge_compile(wf_scope *s, wf_choice *choice, const wf_solver *solver,
