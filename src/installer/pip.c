@@ -211,9 +211,12 @@ static int try_task(wf_scope *s, wf_dry_run *answer, wf_process **process, const
 }
 
 static void assign_blame(wf_scope *s, wf_dry_run *dry_run, const wf_process *process,
-                         const wf_pip_task *task)
+                         const wf_pip_task *task, const wf_policy *policy)
 {
     dry_run->unfound = wf_pip_unfound(s, process);
+    const char *wheelless = wf_either(wf_pip_wheelless(s, process), dry_run->unfound);
+    if (wheelless && !wf_policy_allows_source(policy, wheelless))
+        dry_run->wheelless = wheelless;
     WF_EACH (name, task->extensions)
         if (wf_pip_blames(s, process, *name))
             WF_PUSH(s, &dry_run->needs_torch, *name);
@@ -243,10 +246,9 @@ int wf_pip_try(wf_scope *s, wf_dry_run *dry_run, const wf_pip *pip, const wf_pip
         return status;
     dry_run->conflict =
         process ? wf_pip_conflict(s, process, pip, task) : wf_copy(s, wf_error_message(s));
-    if (!process)
-        return WHEELFIT_OK;
-    assign_blame(s, dry_run, process, task);
-    if ((dry_run->wheelless = wf_pip_wheelless(s, process, pip->policy)))
+    if (process)
+        assign_blame(s, dry_run, process, task, pip->policy);
+    if (dry_run->wheelless)
         dry_run->conflict = wf_format(s, "%s (--only-binary or `no-build` rules out building %s)",
                                       dry_run->conflict, dry_run->wheelless);
     return WHEELFIT_OK;

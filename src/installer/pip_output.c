@@ -144,12 +144,9 @@ const char *wf_pip_unfound(wf_scope *s, const wf_process *process)
     return NULL;
 }
 
-const char *wf_pip_wheelless(wf_scope *s, const wf_process *process, const wf_policy *policy)
+const char *wf_pip_wheelless(wf_scope *s, const wf_process *process)
 {
-    const char *output = wf_buffer_text(&process->output);
-    const char *name = wf_either(name_at(s, wf_after(output, "Wheels are required for `")),
-                                 wf_pip_unfound(s, process));
-    return name && !wf_policy_allows_source(policy, name) ? name : NULL;
+    return name_at(s, wf_after(wf_buffer_text(&process->output), "Wheels are required for `"));
 }
 
 /*

@@ -66,8 +66,8 @@ bool wf_pip_blames_backend(wf_scope *s, const wf_process *process);
 bool wf_pip_blames(wf_scope *s, const wf_process *process, const char *name);
 /* Returns the package of which the tool found no version at all, or NULL. */
 const char *wf_pip_unfound(wf_scope *s, const wf_process *process);
-/* Returns the package of which the tool found no wheel and may build no sdist, or NULL. */
-const char *wf_pip_wheelless(wf_scope *s, const wf_process *process, const wf_policy *policy);
+/* Returns the package that uv says it may not build, or NULL. To pip, such a one is unfound. */
+const char *wf_pip_wheelless(wf_scope *s, const wf_process *process);
 /* Fills in the packages that a dry run would install. */
 int wf_pip_planned(wf_scope *s, wf_dry_run *answer, const wf_process *dry_run,
                    const wf_pip_call *call);
