@@ -64,6 +64,9 @@ def test_the_verdict_on_loading_is_the_loaders(name, version, torch, monkeypatch
     real.call(
         python, "-m", "pip", "install", "--no-deps", "--no-compile", "--force-reinstall", wheel
     )
+    # `check` would report this dependency as missing, which `inspect` cannot know.
+    if name == "torchvision":
+        real.call(python, "-m", "pip", "install", "pillow")
     try:
         # wheelfit takes the driver for granted, so the loader gets one too.
         variables = {
@@ -84,8 +87,7 @@ def test_the_verdict_on_loading_is_the_loaders(name, version, torch, monkeypatch
     assert [library["loads"] for library in verdict["libraries"]] == links
     assert [library["loads"] for library in audit["libraries"]] == links
     assert verdict["fits"] or (name, version, torch) not in RELEASED_TOGETHER
-    # The wheel went in without its dependencies, which only `check` can notice.
-    assert (codes(audit["problems"]) <= {"dependency"}) == verdict["fits"]
+    assert audit["fits"] == verdict["fits"]
 
 
 @pytest.mark.parametrize(("name", "version"), RELEASES)
