@@ -25,7 +25,6 @@ index = "%s"
 SMALL_PYPROJECT = PYPROJECT.replace('["wheelfit"]', '["wheelfit", "backend"]').replace(
     "[tool.wheelfit]", '[tool.wheelfit]\nfallback = "backend"'
 )
-TOOLS = ["pip", pytest.param("uv", marks=native.needs("uv"))]
 # For what the backend does alike under both. pip takes a second longer to start a build.
 EITHER = "uv" if shutil.which("uv") else "pip"
 pytestmark = native.needs("ninja")
@@ -128,7 +127,7 @@ def demo(builder, server, build_tools, current_pip):
     return Adopter(builder, server, build_tools, current_pip)
 
 
-@pytest.mark.parametrize("tool", TOOLS)
+@pytest.mark.parametrize("tool", native.INSTALLERS)
 @pytest.mark.parametrize("isolated", [True, False])
 @pytest.mark.parametrize("path", ["prebuilt", "compiled"])
 def test_a_plain_install_gets_the_wheel_or_the_compile(demo, tool, isolated, path):
@@ -143,7 +142,7 @@ def test_a_plain_install_gets_the_wheel_or_the_compile(demo, tool, isolated, pat
     assert (demo.env.site / "demo-1.0.dist-info").is_dir()
 
 
-@pytest.mark.parametrize("tool", TOOLS)
+@pytest.mark.parametrize("tool", native.INSTALLERS)
 def test_a_label_inside_the_wheel_is_removed_so_that_the_cache_serves_it_again(demo, tool):
     wheel = wheels.make_wheel(demo.env.folder, requires=["torch"])
     demo.env.run(
@@ -154,7 +153,7 @@ def test_a_label_inside_the_wheel_is_removed_so_that_the_cache_serves_it_again(d
     assert "Building" in output[0] and "Building" not in output[1]
 
 
-@pytest.mark.parametrize("tool", TOOLS)
+@pytest.mark.parametrize("tool", native.INSTALLERS)
 @pytest.mark.parametrize("flags", [[], ["-e"]])
 def test_a_checkout_is_compiled_and_never_swapped(demo, tool, flags):
     demo.write(setuptools=True)
@@ -309,7 +308,7 @@ def test_a_system_python_is_the_target_when_uv_says_so(demo):
     assert "torch2.9" in (site / "demo/__init__.py").read_text()
 
 
-@pytest.mark.parametrize("tool", TOOLS)
+@pytest.mark.parametrize("tool", native.INSTALLERS)
 def test_a_torch_that_the_same_command_would_change_is_not_built_for(demo, tool):
     demo.publish()
     wheels.make_wheel(demo.env.folder / "sdists", "torch", "2.9.0")
@@ -434,7 +433,7 @@ def test_install_r_keeps_a_backend_from_the_default_sources(demo, server):
     assert demo.label == "1.0" and not server.requests
 
 
-@pytest.mark.parametrize("tool", TOOLS)
+@pytest.mark.parametrize("tool", native.INSTALLERS)
 def test_install_r_tells_a_backends_failure_from_another_builds(demo, tool):
     env = demo.env
     env.lend(*["pip"] * (tool == "pip"))

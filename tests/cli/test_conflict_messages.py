@@ -90,7 +90,7 @@ def test_a_plan_gives_a_reason_once(shop, name, reason):
     assert refusal(shop, name, command="plan").stdout.count(reason) == 1
 
 
-@pytest.mark.parametrize("installer", ["pip", pytest.param("uv", marks=native.needs("uv"))])
+@pytest.mark.parametrize("installer", native.INSTALLERS)
 def test_a_dependency_that_needs_another_python_is_a_misfit(shop, installer):
     shop.lend("pip")
     metadata = wheels.metadata("helper", "1.0") + "Requires-Python: >=3.99\n"

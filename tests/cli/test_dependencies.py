@@ -5,7 +5,7 @@ from support import native, projects, wheels
 from support.environment import codes
 
 
-@pytest.mark.parametrize("tool", ["pip", pytest.param("uv", marks=native.needs("uv"))])
+@pytest.mark.parametrize("tool", native.INSTALLERS)
 def test_dependencies_install_with_torch_held_fixed(env, server, tool):
     env.lend(*(["pip"] if tool == "pip" else []))
     wheels.make_wheel(
@@ -87,7 +87,7 @@ def test_a_dependency_with_no_fit_leads_to_an_older_version(env, server, command
     assert "a wheel would fit with demo==1.0" in error["hints"]
 
 
-@pytest.mark.parametrize("tool", ["pip", pytest.param("uv", marks=native.needs("uv"))])
+@pytest.mark.parametrize("tool", native.INSTALLERS)
 @pytest.mark.parametrize("has_ranges", [True, False])
 def test_plan_names_what_install_takes(builder, server, tool, has_ranges):
     builder.lend(*["pip"] * (tool == "pip"))

@@ -7,7 +7,6 @@ import pytest
 from support import native, projects, wheels
 
 OTHER_PYTHON = f"cp399-cp399-linux_{wheels.ARCH}"
-EACH_TOOL = pytest.mark.parametrize("tool", ["pip", pytest.param("uv", marks=native.needs("uv"))])
 
 
 def refusal(env, *arguments):
@@ -78,7 +77,7 @@ def test_an_error_in_a_folder_names_the_file_to_edit(builder):
     builder.run("install", folder)
 
 
-@EACH_TOOL
+@pytest.mark.parametrize("tool", native.INSTALLERS)
 def test_a_misspelt_line_is_not_blamed_on_torch(env, server, tool):
     env.lend("pip")
     wheels.make_wheel(env.files, "helper", tag=wheels.PURE)
@@ -137,7 +136,7 @@ sys.exit("See http://me:secret@localhost/\n\n  Add it to PATH.")
 """
 
 
-@EACH_TOOL
+@pytest.mark.parametrize("tool", native.INSTALLERS)
 @pytest.mark.parametrize("hook", ["get_requires_for_build_wheel", "build_wheel"])
 def test_a_dependency_whose_build_fails_is_quoted(env, tool, hook):
     env.lend("pip")
@@ -151,7 +150,7 @@ def test_a_dependency_whose_build_fails_is_quoted(env, tool, hook):
     assert env.snapshot() == before
 
 
-@EACH_TOOL
+@pytest.mark.parametrize("tool", native.INSTALLERS)
 def test_a_dependency_whose_build_is_killed_shows_the_signal(env, tool):
     env.lend("pip")
     plain_sdist(env, "helper", code="os.kill(os.getpid(), 9)")
@@ -159,7 +158,7 @@ def test_a_dependency_whose_build_is_killed_shows_the_signal(env, tool):
     assert re.search(r"error: .*helper.*(exit code -9|signal: 9 \(SIGKILL\)\))\n$", said)
 
 
-@EACH_TOOL
+@pytest.mark.parametrize("tool", native.INSTALLERS)
 def test_a_plain_package_is_let_out_of_only_binary(env, tool):
     env.lend("pip")
     plain_sdist(env, "helper")
@@ -172,7 +171,7 @@ def test_a_plain_package_is_let_out_of_only_binary(env, tool):
 
 
 @native.needs("ninja")
-@EACH_TOOL
+@pytest.mark.parametrize("tool", native.INSTALLERS)
 def test_only_binary_holds_for_a_builds_tools(builder, tool):
     builder.lend("pip")
     ran = builder.folder / "ran"
@@ -190,7 +189,7 @@ def test_only_binary_holds_for_a_builds_tools(builder, tool):
 
 
 @native.needs("ninja")
-@EACH_TOOL
+@pytest.mark.parametrize("tool", native.INSTALLERS)
 @pytest.mark.parametrize("is_flag", [True, False])
 def test_one_package_is_let_out_of_only_binary(builder, tool, is_flag):
     builder.lend("pip")

@@ -72,7 +72,7 @@ def test_a_source_is_locked_without_compiling_and_built_later(builder):
     assert builder.run("install", "--locked", "lock.json", "--json").package["action"] == "build"
 
 
-@pytest.mark.parametrize("tool", ["pip", pytest.param("uv", marks=native.needs("uv"))])
+@pytest.mark.parametrize("tool", native.INSTALLERS)
 @pytest.mark.parametrize(
     ("form", "name"), [("requirements", "pins.txt"), ("pylock", "pylock.toml")]
 )
@@ -104,7 +104,7 @@ def test_a_uv_project_keeps_the_extension_through_two_syncs(env, published):
     env.run("lock", *published, "--format", "uv", "-o", "pyproject.toml", status=2)
 
 
-@pytest.mark.parametrize("tool", ["pip", pytest.param("uv", marks=native.needs("uv"))])
+@pytest.mark.parametrize("tool", native.INSTALLERS)
 def test_a_fetched_folder_suits_pip_and_uv(env, published, current_pip, tool):
     env.run("fetch", *published, "-o", "out")
     command = (

@@ -74,7 +74,7 @@ def test_index_lines_variables_and_editables(project, server):
     assert project.evaluate("mine, demo", "mine.X, demo.VERSION") == "7 2.0+torch2.8"
 
 
-@pytest.mark.parametrize("installer", ["pip", pytest.param("uv", marks=native.needs("uv"))])
+@pytest.mark.parametrize("installer", native.INSTALLERS)
 def test_a_line_that_needs_the_extension_bounds_it(project, installer):
     if installer == "uv":
         (project.site / "lent.pth").unlink()
@@ -102,7 +102,7 @@ def test_a_refusal_comes_before_any_line_is_installed(project):
     assert project.snapshot() == before
 
 
-@pytest.mark.parametrize("installer", ["pip", pytest.param("uv", marks=native.needs("uv"))])
+@pytest.mark.parametrize("installer", native.INSTALLERS)
 def test_torch_can_go_first_with_the_hashes_of_what_it_needs(project, installer):
     if installer == "uv":
         (project.site / "lent.pth").unlink()
@@ -182,7 +182,7 @@ def test_a_bad_file_is_named_before_anything_changes(project, text, message):
     assert project.snapshot() == before
 
 
-@pytest.mark.parametrize("installer", ["pip", pytest.param("uv", marks=native.needs("uv"))])
+@pytest.mark.parametrize("installer", native.INSTALLERS)
 def test_target_gets_the_package_and_what_the_environment_lacks(env, installer):
     env.lend(*["pip"] * (installer == "pip"))
     wheels.make_wheel(env.folder / "pure", "helper", requires=["torch"], tag=wheels.PURE)
@@ -202,7 +202,7 @@ def test_target_gets_the_package_and_what_the_environment_lacks(env, installer):
     assert env.install(*flags).package["action"] == "keep"
 
 
-@pytest.mark.parametrize("installer", ["pip", pytest.param("uv", marks=native.needs("uv"))])
+@pytest.mark.parametrize("installer", native.INSTALLERS)
 def test_target_gets_exactly_what_the_dry_run_resolved(env, installer):
     env.lend(*["pip"] * (installer == "pip"))
     make = functools.partial(wheels.make_wheel, tag=wheels.PURE)

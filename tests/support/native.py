@@ -43,6 +43,9 @@ def needs(*programs):
     return pytest.mark.skipif(bool(missing), reason=f"needs {' and '.join(missing)}")
 
 
+INSTALLERS = ["pip", pytest.param("uv", marks=needs("uv"))]
+
+
 def shared(name):
     """A folder that all the workers of one test run see."""
     folder = Path(os.environ.setdefault("WHEELFIT_TEST_SHARED", SCRATCH.name), name)
